@@ -1,0 +1,113 @@
+# make            build every tool into build/bin
+# make deps       install the packages that building and testing need
+# make demo       profile a sample program into flame.svg
+# make test       run the tests; ONLY=pattern picks files, UPDATE=1 rewrites golden files
+# make lint       check formatting, clang-tidy, warnings, ESLint and types; make format mends the first
+# make bench      measure against the peers found on PATH
+# make install    honours PREFIX and DESTDIR
+# SANITIZE=1      does any of these under ASan and UBSan, in build/sanitize
+
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+MANDIR ?= $(PREFIX)/share/man
+BUILD ?= $(if $(SANITIZE),build/sanitize,build)
+CFLAGS ?= -O2 -g
+
+WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wno-unused-parameter
+LANGUAGE = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I.
+SANITIZERS = $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all)
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZERS) -ffile-prefix-map=$(CURDIR)=. $(CPPFLAGS) $(CFLAGS)
+# With --as-needed, each tool loads only the libraries that it calls.
+LINK = $(CC) $(SANITIZERS) $(CFLAGS) -pthread -Wl,--as-needed $(LDFLAGS)
+LIBS = -ldw -lelf -lunwind-generic -lunwind -liberty -ljansson -lzstd -llzma -lz -lm $(LDLIBS)
+
+# A tool is a folder with a main.c, or one file in filters/.
+FOLDER_prec = record
+FOLDER_pcollapse = collapse
+FOLDER_pdemangle = demangle
+FOLDER_pflame = flamegraph
+FOLDER_TOOLS = prec pcollapse pdemangle pflame
+FILTERS = $(basename $(notdir $(wildcard filters/*.c)))
+TOOLS = $(FOLDER_TOOLS) $(FILTERS)
+FOLDERS = lib filters $(foreach tool,$(FOLDER_TOOLS),$(FOLDER_$(tool)))
+
+sources_in = $(wildcard $(1)/*.c $(1)/*/*.c)
+objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+
+SOURCES = $(foreach folder,$(FOLDERS),$(call sources_in,$(folder)))
+MANUAL_SOURCES = $(wildcard $(FOLDERS:=/*.1.scd))
+MANUALS = $(patsubst %.scd,$(BUILD)/man/%,$(notdir $(MANUAL_SOURCES)))
+# tests/unit/FOLDER/NAME.c tests the code in FOLDER. tests/tools/ has the tests' own helpers.
+UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*/*.c))
+HELPERS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c bench/*.c))
+
+.PHONY: all deps demo test lint format bench install clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+.SECONDEXPANSION:
+
+all: $(TOOLS:%=$(BUILD)/bin/%)
+
+deps:
+	@scripts/deps install build test
+
+# In "make -j deps demo", nothing is compiled until the packages are there.
+$(BUILD)/deps-checked: scripts/deps | $(filter deps,$(MAKECMDGOALS))
+	@CC="$(CC) $(CPPFLAGS)" scripts/deps check
+	@mkdir -p $(@D) && touch $@
+
+$(BUILD)/obj/%.o: %.c | $(BUILD)/deps-checked
+	@mkdir -p $(@D)
+	$(COMPILE) -MMD -MP -c $< -o $@
+
+# The assembler's .incbin reads these, which the compiler's list of dependencies leaves out.
+$(BUILD)/obj/flamegraph/assets.o: $(wildcard flamegraph/viewer/*)
+
+$(BUILD)/obj/%.a: $$(call objects_of,$$(filter-out $$*/main.c,$$(call sources_in,$$*)))
+	@rm -f $@
+	$(AR) rcs $@ $^
+
+$(FOLDER_TOOLS:%=$(BUILD)/bin/%): $(BUILD)/bin/%: \
+		$(BUILD)/obj/$$(FOLDER_$$*)/main.o $(BUILD)/obj/$$(FOLDER_$$*).a $(BUILD)/obj/lib.a
+	@mkdir -p $(@D)
+	$(LINK) $^ $(LIBS) -o $@
+
+$(FILTERS:%=$(BUILD)/bin/%): $(BUILD)/bin/%: $(BUILD)/obj/filters/%.o $(BUILD)/obj/lib.a
+	@mkdir -p $(@D)
+	$(LINK) $^ $(LIBS) -o $@
+
+$(UNIT_TESTS): $(BUILD)/tests/unit/%: \
+		$(BUILD)/obj/tests/unit/%.o $(BUILD)/obj/$$(*D).a $(BUILD)/obj/lib.a
+	@mkdir -p $(@D)
+	$(LINK) $^ -lcmocka -lexpat $(LIBS) -o $@
+
+$(HELPERS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/obj/lib.a
+	@mkdir -p $(@D)
+	$(LINK) $^ -lexpat $(LIBS) -o $@
+
+$(BUILD)/man/%: $$(filter $$(addsuffix /$$*.scd,$(FOLDERS)),$(MANUAL_SOURCES)) | $(BUILD)/deps-checked
+	@command -v scdoc >/dev/null || { echo "The manual pages need the package scdoc: run make deps" >&2; exit 1; }
+	@mkdir -p $(@D)
+	scdoc < $< > $@
+
+demo: all
+	@scripts/demo $(BUILD) flame.svg
+
+test: all $(UNIT_TESTS) $(HELPERS) $(MANUALS)
+	@BUILD=$(BUILD) SANITIZE=$(SANITIZE) UPDATE=$(UPDATE) tests/run $(ONLY)
+
+bench: all $(HELPERS)
+	@BUILD=$(BUILD) bench/run $(ONLY)
+
+lint format:
+	@LANGUAGE_FLAGS="$(LANGUAGE)" WARNINGS="$(WARNINGS)" scripts/lint $@ $(ONLY)
+
+install: all $(MANUALS)
+	install -d "$(DESTDIR)$(BINDIR)" "$(DESTDIR)$(MANDIR)/man1"
+	install -m 755 $(TOOLS:%=$(BUILD)/bin/%) "$(DESTDIR)$(BINDIR)"
+	install -m 644 $(MANUALS) "$(DESTDIR)$(MANDIR)/man1"
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d $(BUILD)/obj/*/*/*/*.d)

@@ -1,0 +1,97 @@
+#include "lib/diag.h"
+
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "lib/utf8.h"
+
+#define MESSAGE_MAX 2048
+#define ESCAPE_LEN (sizeof("\\xff") - 1)
+#define ERASE_LINE "\r\033[K"
+
+static const char *tool = "pflame";
+static int die_status = 1;
+static bool silenced;
+static atomic_bool progress_shown;
+
+void diag_init(const char *tool_name, int failure_status)
+{
+	tool = tool_name;
+	die_status = failure_status;
+}
+
+void diag_set_quiet(bool quiet)
+{
+	silenced = quiet;
+}
+
+void diag_clear_progress(void)
+{
+	if (atomic_exchange(&progress_shown, false))
+		fputs(ERASE_LINE, stderr);
+}
+
+/* Allocates nothing, because running out of memory is reported here too. */
+__attribute__((format(printf, 2, 0))) static void print(const char *ending, const char *format,
+							va_list args)
+{
+	char message[MESSAGE_MAX];
+	char escaped[MESSAGE_MAX * ESCAPE_LEN];
+	char *end = escaped;
+
+	vsnprintf(message, sizeof(message), format, args);
+	for (struct str rest = str_from(message); rest.len;) {
+		const char *at = rest.ptr;
+		uint32_t c = utf8_next(&rest);
+
+		for (; at < rest.ptr; at++) {
+			if (c == '\t')
+				*end++ = ' ';
+			else if (c == UTF8_INVALID || utf8_is_control(c))
+				end += sprintf(end, "\\x%02x", (unsigned char)*at);
+			else
+				*end++ = *at;
+		}
+	}
+	diag_clear_progress();
+	fprintf(stderr, "%s: %.*s%s", tool, (int)(end - escaped), escaped, ending);
+}
+
+#define PRINT_ARGUMENTS(ending, format)      \
+	do {                                 \
+		va_list args;                \
+		va_start(args, format);      \
+		print(ending, format, args); \
+		va_end(args);                \
+	} while (0)
+
+void diag_warn(const char *format, ...)
+{
+	if (!silenced)
+		PRINT_ARGUMENTS("\n", format);
+}
+
+void diag_error(const char *format, ...)
+{
+	PRINT_ARGUMENTS("\n", format);
+}
+
+void diag_die(const char *format, ...)
+{
+	PRINT_ARGUMENTS("\n", format);
+	/* Not exit(): other threads may be running, and no stdio stream holds output. */
+	_exit(die_status);
+}
+
+void diag_progress(const char *format, ...)
+{
+	const char *term = getenv("TERM");
+
+	if (silenced || !isatty(STDERR_FILENO) || (term && strcmp(term, "dumb") == 0))
+		return;
+	PRINT_ARGUMENTS("", format);
+	progress_shown = true;
+}

@@ -1,0 +1,33 @@
+#include "lib/filter.h"
+
+static bool keep_time_order, drop_meta;
+
+const struct option_spec filter_option_table[] = {
+	{ "time-order", 0, NULL, "keep the input's order instead of sorting", option_true,
+	  &keep_time_order },
+	{ "no-meta", 0, NULL, "leave out the metadata line", option_true, &drop_meta },
+	{ 0 },
+};
+
+int filter_run(const struct tool_call *call, filter_fn *change)
+{
+	struct folded_options options = folded_flags;
+	struct profile profile;
+	struct output out;
+	struct error err;
+
+	if (keep_time_order)
+		options.order = ORDER_KEEP;
+	tool_open_output(&out, call->output_path);
+	profile_init(&profile);
+
+	int status = folded_read(call->operands, &options, &profile, &err);
+	if (status == 0)
+		status = change(&profile, &err);
+	if (drop_meta)
+		meta_deinit(&profile.meta);
+	if (status == 0)
+		status = folded_write(&profile, &out, &err);
+	profile_deinit(&profile);
+	return tool_finish(&out, status, &err);
+}

@@ -1,0 +1,13 @@
+/* The frame of a filter: read folded stacks, change the profile, write folded stacks. */
+#pragma once
+
+#include "lib/folded.h"
+#include "lib/tool.h"
+
+/* --time-order and --no-meta. A filter lists this and folded_option_table among its options. */
+extern const struct option_spec filter_option_table[];
+
+typedef int filter_fn(struct profile *profile, struct error *err);
+
+/* Returns what main() should. */
+int filter_run(const struct tool_call *call, filter_fn *change);

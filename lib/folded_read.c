@@ -1,0 +1,312 @@
+#include "lib/folded.h"
+
+#include <inttypes.h>
+
+#include "lib/diag.h"
+#include "lib/input.h"
+#include "lib/sniff.h"
+
+/* A frame of the previous line: where its text ends, and its node. */
+struct step {
+	uint32_t end, node;
+};
+
+struct reader {
+	const struct folded_options *options;
+	struct profile *profile;
+	/*
+	 * Whether the input is a differential is known only at its end. While it may be one, BEFORE
+	 * is read as part of the leaf's name, and each stack's `before` counts its lines.
+	 */
+	bool may_be_differential;
+	uint64_t two_number_lines, stack_lines;
+	bool has_file_without_meta;
+	/* Neighbouring lines share most of their frames, which then need no look-up. */
+	struct buf previous;
+	VEC(struct step) steps;
+};
+
+struct folded_options folded_flags;
+
+static int set_two_columns(const char *value, void *columns, struct error *err)
+{
+	*(enum folded_columns *)columns = COLUMNS_TWO;
+	return 0;
+}
+
+static int set_one_column(const char *value, void *columns, struct error *err)
+{
+	*(enum folded_columns *)columns = COLUMNS_ONE;
+	return 0;
+}
+
+const struct option_spec folded_option_table[] = {
+	{ "diff", 0, NULL, "read lines as STACK BEFORE AFTER", set_two_columns,
+	  &folded_flags.columns },
+	{ "no-diff", 0, NULL, "read only a line's last number as its weight", set_one_column,
+	  &folded_flags.columns },
+	{ "strict", 0, NULL, "fail on a line that cannot be read", option_true,
+	  &folded_flags.strict },
+	{ 0 },
+};
+
+/* Takes a number off the end of *text, if blanks and some other text stand before it. */
+static enum weight_syntax cut_number(struct str *text, struct weight *ret)
+{
+	const char *start = str_end(*text);
+
+	if (!text->len || !(is_digit(start[-1]) || start[-1] == '.'))
+		return WEIGHT_NOT_A_NUMBER;
+	while (start > text->ptr && !is_blank(start[-1]) && start[-1] != ';')
+		start--;
+
+	struct str rest = str_trim_right(str_between(text->ptr, start));
+	if (!rest.len || str_end(rest) == start)
+		return WEIGHT_NOT_A_NUMBER;
+
+	enum weight_syntax syntax = weight_parse(str_between(start, str_end(*text)), ret);
+	if (syntax == WEIGHT_VALID)
+		*text = rest;
+	return syntax;
+}
+
+/* The node for a stack's text, or TREE_NONE if it is too deep. */
+static uint32_t find_node(struct reader *reader, struct str text)
+{
+	size_t shared = str_common_prefix(text, buf_str(&reader->previous));
+
+	/* A frame carries over if the ';' after it does too. */
+	while (reader->steps.count && vec_last(&reader->steps).end >= shared)
+		reader->steps.count--;
+	reader->previous.len = shared;
+	buf_add(&reader->previous, str_skip(text, shared));
+
+	uint32_t node = reader->steps.count ? vec_last(&reader->steps).node : TREE_ROOT;
+	size_t at = reader->steps.count ? vec_last(&reader->steps).end + 1 : 0;
+
+	while (at <= text.len) {
+		struct str rest = str_skip(text, at);
+		const char *separator = str_find_char(rest, ';');
+		struct str name = separator ? str_between(rest.ptr, separator) : rest;
+
+		if (reader->steps.count == STACK_FRAMES_MAX)
+			return TREE_NONE;
+		node = profile_child(reader->profile, node, name);
+		vec_push(&reader->steps, (struct step){ (uint32_t)(at + name.len), node });
+		at += name.len + 1;
+	}
+	return node;
+}
+
+static int read_stack(struct reader *reader, struct input *in, struct str line, struct error *err)
+{
+	struct profile *profile = reader->profile;
+	struct stack stack = { 0 };
+	struct str text = line;
+	enum weight_syntax syntax = cut_number(&text, &stack.weight);
+
+	if (syntax == WEIGHT_VALID && profile->differential)
+		syntax = cut_number(&text, &stack.before);
+	if (syntax == WEIGHT_NOT_A_NUMBER)
+		return input_reject(in, line,
+				    profile->differential ? "expected STACK BEFORE AFTER"
+							  : "expected a stack and then its weight",
+				    err);
+	if (syntax == WEIGHT_TOO_LARGE) {
+		error_format(err, "the weight is more than 2^64 - 1; scale the weights down");
+		return input_locate_error(in, err);
+	}
+
+	struct str shorter = text;
+	struct weight before;
+	bool has_two = !profile->differential && cut_number(&shorter, &before) == WEIGHT_VALID;
+	reader->two_number_lines += has_two;
+	reader->may_be_differential &= has_two;
+	if (reader->may_be_differential)
+		stack.before = weight_of(1);
+
+	if (reader->stack_lines++ == 0 && reader->options->order == ORDER_FROM_META)
+		profile->time_order = meta_text_is(&profile->meta, "order", "time");
+	stack.node = find_node(reader, text);
+	if (stack.node == TREE_NONE)
+		error_format(err, STACK_TOO_DEEP_TEXT "; is this folded text?");
+	else if (profile_add(profile, stack, err) == 0)
+		return 0;
+	return input_locate_error(in, err);
+}
+
+static int read_meta(struct reader *reader, struct input *in, struct str line, struct error *err)
+{
+	enum meta_status status = meta_join_line(&reader->profile->meta, line, err);
+
+	if (status == META_UNREADABLE)
+		return input_reject(in, line, err->text, err);
+	return status == META_FAILED ? input_locate_error(in, err) : 0;
+}
+
+static int read_lines(struct reader *reader, struct input *in, struct error *err)
+{
+	uint64_t earlier_lines = reader->stack_lines;
+	bool has_meta = false;
+	struct str line;
+	int status;
+
+	while ((status = input_line(in, &line, err)) > 0) {
+		line = str_trim_left(line);
+		if (line.len && line.ptr[0] != '#') {
+			status = read_stack(reader, in, line, err);
+		} else if (meta_is_line(line)) {
+			has_meta = true;
+			status = read_meta(reader, in, line, err);
+		}
+		if (status < 0)
+			return -1;
+	}
+	reader->has_file_without_meta |= !has_meta && reader->stack_lines > earlier_lines;
+	return status;
+}
+
+static void explain_emptiness(const struct input *in, struct error *why)
+{
+	if (input_first_reject(in))
+		error_format(
+			why,
+			"%s; no line is a folded stack such as \"main;work 12\"; pcollapse makes them from a profiler's output",
+			input_first_reject(in));
+	else if (in->line_number)
+		error_format(
+			why,
+			"%s: no stacks, only comments or blank lines; were any samples recorded and kept?",
+			in->name);
+	else
+		error_format(why, "%s: the input is empty; did the command that makes it fail?",
+			     in->name);
+}
+
+static int check_content(struct input *in, struct error *err)
+{
+	struct str head;
+
+	if (input_peek(in, &head, err) < 0)
+		return -1;
+
+	enum content content = sniff_content(head);
+	if (content == CONTENT_FOLDED || content == CONTENT_UNKNOWN)
+		return 0;
+	return error_set(err, "%s: %s", in->name, sniff_advice(content));
+}
+
+static int read_file(struct reader *reader, const char *path, bool is_only_file, struct error *err)
+{
+	uint64_t earlier_lines = reader->stack_lines;
+	struct input in;
+
+	if (input_open(&in, path, reader->options->strict, err) < 0)
+		return -1;
+
+	int status = check_content(&in, err) < 0 ? -1 : read_lines(reader, &in, err);
+	if (status == 0 && reader->stack_lines > earlier_lines) {
+		input_warn_of_rejects(&in);
+	} else if (status == 0) {
+		explain_emptiness(&in, err);
+		if (is_only_file)
+			status = -1;
+		else
+			diag_warn("%s", err->text);
+	}
+	input_close(&in);
+	return status;
+}
+
+/* Moves BEFORE from each leaf's name to its column. */
+static int split_off_before(struct profile *profile, struct error *err)
+{
+	uint32_t *node_map = xcalloc(tree_count(&profile->tree), sizeof(*node_map));
+	bool fits = true;
+
+	vec_foreach (stack, &profile->stacks) {
+		struct str name = profile_name(profile, stack->node);
+		uint64_t lines = stack->before.whole;
+		struct weight before = weight_of(0);
+
+		/* In "a; 1 2" the leaf has no name of its own. */
+		if (cut_number(&name, &before) != WEIGHT_VALID) {
+			weight_parse(str_trim(name), &before);
+			name = STR("");
+		}
+		for (stack->before = weight_of(0); lines; lines--)
+			fits &= weight_add(&stack->before, before);
+		node_map[stack->node] =
+			profile_child(profile, tree_parent(&profile->tree, stack->node), name);
+	}
+	profile->differential = true;
+
+	int status = fits ? profile_remap(profile, NULL, node_map, err)
+			  : error_set(err, WEIGHT_OVERFLOW_TEXT);
+	free(node_map);
+	return status;
+}
+
+static int settle_columns(const struct reader *reader, struct error *err)
+{
+	struct profile *profile = reader->profile;
+	bool meta_says_two =
+		meta_has(&profile->meta, "before") || meta_has(&profile->meta, "after");
+	bool meta_says_one = !meta_says_two && meta_has(&profile->meta, "weight");
+
+	if (reader->options->columns != COLUMNS_DETECT)
+		return 0;
+	if (reader->may_be_differential && !meta_says_one)
+		return split_off_before(profile, err);
+	if (meta_says_two)
+		return error_set(err,
+				 "the metadata describes a differential, but only %" PRIu64
+				 " of %" PRIu64
+				 " lines have two weights; choose with --diff or --no-diff",
+				 reader->two_number_lines, reader->stack_lines);
+	vec_foreach (stack, &profile->stacks)
+		stack->before = weight_of(0);
+	return 0;
+}
+
+static int finish(const struct reader *reader, struct error *err)
+{
+	struct profile *profile = reader->profile;
+
+	if (!reader->stack_lines)
+		return error_set(err, "none of the files holds a stack");
+	if (settle_columns(reader, err) < 0)
+		return -1;
+	if (reader->has_file_without_meta && meta_exists(&profile->meta)) {
+		diag_warn(
+			"only some of the files have metadata, so it is dropped; pcollapse --meta adds it");
+		meta_deinit(&profile->meta);
+	}
+	if (reader->options->order != ORDER_KEEP &&
+	    !(profile->time_order && meta_text_is(&profile->meta, "order", "time")))
+		return profile_forget_order(profile, err);
+	if (meta_exists(&profile->meta))
+		meta_set_text(&profile->meta, "order", STR("time"));
+	return 0;
+}
+
+int folded_read(char *const *paths, const struct folded_options *options, struct profile *profile,
+		struct error *err)
+{
+	struct reader reader = {
+		.options = options,
+		.profile = profile,
+		.may_be_differential = options->columns == COLUMNS_DETECT,
+	};
+	int status = 0;
+
+	profile->differential = options->columns == COLUMNS_TWO;
+	profile->time_order = options->order == ORDER_KEEP;
+	for (char *const *path = paths; *path && status == 0; path++)
+		status = read_file(&reader, *path, !paths[1], err);
+	if (status == 0)
+		status = finish(&reader, err);
+	buf_deinit(&reader.previous);
+	vec_deinit(&reader.steps);
+	return status;
+}

@@ -1,0 +1,37 @@
+/* The parts of a frame's text in folded stacks, module`name_[k]:file:line, and marker frames. */
+#pragma once
+
+#include "lib/buf.h"
+
+/* Frames that do not come from the program. */
+#define MARKER_TRUNCATED "[truncated]"
+#define MARKER_ESTIMATED "[estimated]"
+#define MARKER_OFF_CPU "[off-cpu]"
+#define MARKER_OTHER "[other]"
+
+/* Each is the letter between the brackets. */
+enum frame_mark {
+	MARK_NONE = 0,
+	MARK_KERNEL = 'k',
+	MARK_JIT = 'j',
+	MARK_INLINED = 'i',
+	MARK_WAKER = 'w',
+};
+
+/* A part that is absent is empty. */
+struct frame_parts {
+	struct str module;
+	struct str name;
+	enum frame_mark mark;
+	struct str file, line;
+};
+
+struct frame_parts frame_split(struct str text);
+
+/* Adds the frame's text: the inverse of frame_split(). */
+void frame_join(struct buf *buf, const struct frame_parts *parts);
+
+/* Adds text that becomes part of a frame, with ':' for ';' and a space for a newline. */
+void frame_add_text(struct buf *buf, struct str text);
+
+bool frame_is_marker(struct str text);

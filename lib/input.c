@@ -1,0 +1,161 @@
+#include "lib/input.h"
+
+#include <inttypes.h>
+
+#include "lib/diag.h"
+
+/* Small enough that a parser finds the bytes still in the CPU's cache. */
+#define READ_SIZE ((size_t)128 << 10)
+#define PEEK_SIZE ((size_t)16 << 10)
+
+int input_open(struct input *in, const char *path, bool strict, struct error *err)
+{
+	*in = (struct input){ .strict = strict, .lines = STR("") };
+	if (stream_open(path, STREAM_TEXT, &in->stream, err) < 0)
+		return -1;
+	in->name = stream_name(in->stream);
+	return 0;
+}
+
+void input_close(struct input *in)
+{
+	stream_close(in->stream);
+	buf_deinit(&in->buffer);
+	in->stream = NULL;
+}
+
+static int read_more(struct input *in, struct error *err)
+{
+	ssize_t got = stream_read(in->stream, buf_reserve(&in->buffer, READ_SIZE), READ_SIZE, err);
+
+	if (got < 0)
+		return -1;
+	in->buffer.len += got;
+	in->at_end = got == 0;
+	return 0;
+}
+
+int input_peek(struct input *in, struct str *head, struct error *err)
+{
+	while (in->buffer.len < PEEK_SIZE && !in->at_end) {
+		if (read_more(in, err) < 0)
+			return -1;
+	}
+	*head = buf_str(&in->buffer);
+	str_cut_prefix(head, STR(UTF8_BOM));
+	return 0;
+}
+
+/*
+ * A name may hold a CR, so a lone one ends a line only in text that has no LF: none up to its end,
+ * or none in a whole read after the first CR.
+ */
+static void settle_line_ends(struct input *in, struct str fresh)
+{
+	if (str_find_char(fresh, '\n')) {
+		in->line_ends_known = true;
+	} else if (in->at_end || str_find_char(fresh, '\r')) {
+		in->line_ends_known = in->at_end || in->buffer.len >= READ_SIZE;
+		in->lone_cr_ends_lines = in->line_ends_known;
+	}
+}
+
+/* The end of the last whole line in the buffer, given that none ends before `from`; 0 if none. */
+static size_t find_lines_end(struct input *in, size_t from)
+{
+	if (!in->line_ends_known) {
+		settle_line_ends(in, str_skip(buf_str(&in->buffer), from));
+		if (in->lone_cr_ends_lines)
+			from = 0;
+	}
+	for (size_t i = from; in->lone_cr_ends_lines && i < in->buffer.len; i++) {
+		if (in->buffer.data[i] == '\r')
+			in->buffer.data[i] = '\n';
+	}
+
+	const char *newline = str_find_last_char(str_skip(buf_str(&in->buffer), from), '\n');
+	return newline ? (size_t)(newline + 1 - in->buffer.data) : 0;
+}
+
+/* Only the first new line can be long: any later one lies within a single read. */
+static int check_line_length(struct input *in, size_t start, struct error *err)
+{
+	struct str rest = str_skip(buf_str(&in->buffer), start);
+
+	if (rest.len <= INPUT_LINE_MAX)
+		return 0;
+
+	struct str line = str_split(&rest, '\n');
+	str_cut_prefix(&line, STR(UTF8_BOM));
+	str_cut_suffix(&line, STR("\r"));
+	if (line.len <= INPUT_LINE_MAX)
+		return 0;
+	return error_set(err,
+			 "%s:%" PRIu64
+			 ": the line is longer than the limit of 64 MiB; is this a text profile?",
+			 in->name, in->line_number + 1);
+}
+
+int input_fill(struct input *in, struct error *err)
+{
+	size_t kept = in->lines.len;
+	size_t scanned = kept;
+	size_t end;
+
+	buf_consume(&in->buffer, in->lines_end - kept);
+	for (;;) {
+		end = find_lines_end(in, scanned);
+		if (check_line_length(in, kept, err) < 0)
+			return -1;
+		if (end || in->at_end)
+			break;
+		scanned = in->buffer.len;
+		if (read_more(in, err) < 0)
+			return -1;
+	}
+	if (!end) {
+		if (in->buffer.len > kept)
+			buf_add_char(&in->buffer, '\n');
+		end = in->buffer.len;
+	}
+	in->lines_end = end;
+	in->lines = str_take(buf_str(&in->buffer), end);
+	return end > kept;
+}
+
+int input_locate_error(const struct input *in, struct error *err)
+{
+	return error_set(err, "%s:%" PRIu64 ": %s", in->name, in->line_number, err->text);
+}
+
+int input_reject(struct input *in, struct str line, const char *reason, struct error *err)
+{
+	if (in->rejected_count++ == 0) {
+		line = str_trim(line);
+		/* Both ends of a long line: the start tells which it is, the end what is wrong. */
+		if (line.len > 100)
+			error_format(&in->first_rejection, "%s: \"%.50s...%.40s\"", reason,
+				     line.ptr, str_end(line) - 40);
+		else
+			error_format(&in->first_rejection, "%s: \"%.*s\"", reason, (int)line.len,
+				     line.ptr);
+		input_locate_error(in, &in->first_rejection);
+	}
+	return in->strict ? error_set(err, "%s; mend the line, or leave out --strict to skip it",
+				      in->first_rejection.text)
+			  : 0;
+}
+
+void input_warn_of_rejects(const struct input *in)
+{
+	if (in->rejected_count == 1)
+		diag_warn("%s; skipped this line", in->first_rejection.text);
+	else if (in->rejected_count)
+		diag_warn("%s; skipped this line and %" PRIu64 " more", in->first_rejection.text,
+			  in->rejected_count - 1);
+}
+
+const char *input_first_reject(const struct input *in)
+{
+	return in->rejected_count ? in->first_rejection.text : NULL;
+}

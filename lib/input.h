@@ -1,0 +1,73 @@
+/* Text input, line by line, however it was saved. It also keeps the account of unreadable lines. */
+#pragma once
+
+#include "lib/buf.h"
+#include "lib/error.h"
+#include "lib/stream.h"
+#include "lib/utf8.h"
+
+#define INPUT_LINE_MAX ((size_t)64 << 20)
+
+struct input {
+	const char *name;
+	uint64_t line_number; /* of the line last returned */
+	/*
+	 * The whole lines at hand, each ending in '\n'. A parser may take several at once, if it
+	 * advances line_number to match.
+	 */
+	struct str lines;
+	struct stream *stream;
+
+	/* Private. */
+	struct buf buffer;
+	size_t lines_end;
+	bool strict, at_end, line_ends_known, lone_cr_ends_lines;
+	uint64_t rejected_count;
+	struct error first_rejection;
+};
+
+/* "-" is standard input. With strict, input_reject() fails instead of skipping. */
+int input_open(struct input *in, const char *path, bool strict, struct error *err);
+void input_close(struct input *in);
+
+/*
+ * Gives the start of the input, for telling formats apart: 16 KiB or more if there is that much,
+ * so it may stop in mid-line. Call it before reading any line.
+ */
+int input_peek(struct input *in, struct str *head, struct error *err);
+
+/* Reads on until in->lines has grown by at least a line. Returns 1, or 0 at the end, or -1. */
+int input_fill(struct input *in, struct error *err);
+
+/*
+ * Gives the next line, without trailing blanks, line end or byte order mark. It is valid until the
+ * next call. Returns 1, or 0 at the end, or -1.
+ */
+static inline int input_line(struct input *in, struct str *line, struct error *err)
+{
+	if (!in->lines.len) {
+		int status = input_fill(in, err);
+
+		if (status <= 0)
+			return status;
+	}
+	*line = str_between(in->lines.ptr, rawmemchr(in->lines.ptr, '\n'));
+	in->lines = str_skip(in->lines, line->len + 1);
+	in->line_number++;
+	/* On any line, because files that were joined with cat each bring their own. */
+	str_cut_prefix(line, STR(UTF8_BOM));
+	*line = str_trim_right(*line);
+	return 1;
+}
+
+/* Puts "file:line: " before the message in err, and returns -1. */
+int input_locate_error(const struct input *in, struct error *err);
+
+/* Counts the current line as unreadable, for the reason given. Returns 0, or -1 if strict. */
+int input_reject(struct input *in, struct str line, const char *reason, struct error *err);
+
+/* Warns of the rejected lines, if any: shows the first and counts the rest. */
+void input_warn_of_rejects(const struct input *in);
+
+/* "file:line: reason: text" of the first rejected line, or NULL. */
+const char *input_first_reject(const struct input *in);

@@ -1,0 +1,20 @@
+/* Allocation that cannot fail: running out of memory ends the tool with a message. */
+#pragma once
+
+#include <stddef.h>
+#include <stdlib.h>
+
+#define ARRAY_LEN(array) (sizeof(array) / sizeof((array)[0]))
+
+#define ALLOCATES __attribute__((returns_nonnull, warn_unused_result))
+
+ALLOCATES void *xmalloc(size_t size);
+ALLOCATES void *xcalloc(size_t count, size_t size);
+ALLOCATES void *xreallocarray(void *old, size_t count, size_t size);
+ALLOCATES char *xstrdup(const char *text);
+ALLOCATES char *xasprintf(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* For allocations that a library makes: returns ptr, unless it is NULL. */
+ALLOCATES void *must_allocate(void *ptr);
+
+_Noreturn void out_of_memory(void);

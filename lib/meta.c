@@ -1,0 +1,351 @@
+#include "lib/meta.h"
+
+#include <jansson.h>
+#include <stdio.h>
+
+#include "lib/utf8.h"
+
+#define PREFIX "# pflame"
+/* Lists the keys dropped for differing, so that joining a joined profile cannot bring them back. */
+#define MIXED "mixed"
+
+enum join_rule {
+	KEEP_IF_EQUAL, /* a side that lacks the key does not count */
+	KEEP_IF_IN_ALL,
+	MUST_BE_EQUAL,
+	ADD,
+	JOIN_INSIDE,
+	OWN_RULE,
+};
+
+/* In the order of writing. Other keys follow, sorted, and are kept if equal. */
+static const struct key {
+	const char *name;
+	enum join_rule rule;
+} known_keys[] = {
+	{ "version", OWN_RULE },
+	{ "event", KEEP_IF_EQUAL },
+	{ "unit", MUST_BE_EQUAL },
+	{ "samples", ADD },
+	{ "weight", ADD },
+	{ "lost", ADD },
+	{ "truncated", ADD },
+	{ "unnamed", ADD },
+	{ "estimated", ADD },
+	{ "frame_pointer", ADD },
+	{ "throttled", ADD },
+	{ "unseen_system_time", ADD },
+	{ "duration", ADD },
+	{ "command", KEEP_IF_EQUAL },
+	{ "sampler", KEEP_IF_EQUAL },
+	{ "order", KEEP_IF_IN_ALL },
+	{ "before", JOIN_INSIDE },
+	{ "after", JOIN_INSIDE },
+	{ MIXED, OWN_RULE },
+};
+
+static enum join_rule rule_of(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_LEN(known_keys); i++) {
+		if (strcmp(known_keys[i].name, name) == 0)
+			return known_keys[i].rule;
+	}
+	return KEEP_IF_EQUAL;
+}
+
+/* Takes over the reference to value. */
+static void set(json_t *object, const char *key, json_t *value)
+{
+	if (json_object_set_new(object, key, value) < 0)
+		out_of_memory();
+}
+
+static json_t *object_of(struct meta *meta)
+{
+	if (!meta->object)
+		meta->object = must_allocate(json_pack("{si}", "version", META_VERSION));
+	return meta->object;
+}
+
+void meta_deinit(struct meta *meta)
+{
+	json_decref(meta->object);
+	meta->object = NULL;
+}
+
+static bool to_number(const json_t *value, struct weight *ret)
+{
+	char text[400]; /* the largest double, in full */
+
+	*ret = weight_of(0);
+	if (json_is_integer(value)) {
+		ret->whole = json_integer_value(value);
+		return json_integer_value(value) >= 0;
+	}
+	if (json_is_real(value))
+		snprintf(text, sizeof(text), "%.9f", json_real_value(value));
+	else if (json_is_string(value))
+		snprintf(text, sizeof(text), "%s", json_string_value(value));
+	else
+		return false;
+	return weight_parse(str_from(text), ret) == WEIGHT_VALID;
+}
+
+/* What a JSON integer cannot hold exactly in common parsers, jansson included, goes in a string. */
+static json_t *from_number(struct weight number)
+{
+	if (!number.fraction && number.whole <= INT64_MAX)
+		return json_integer((json_int_t)number.whole);
+
+	struct buf text = { 0 };
+	weight_format(&text, number);
+	json_t *value = json_string(buf_cstr(&text));
+	buf_deinit(&text);
+	return value;
+}
+
+static bool is_mixed(const json_t *object, const char *key)
+{
+	return json_object_get(json_object_get(object, MIXED), key) != NULL;
+}
+
+static void mark_mixed(json_t *object, const char *key)
+{
+	if (!json_object_get(object, MIXED))
+		set(object, MIXED, json_object());
+	set(json_object_get(object, MIXED), key, json_true());
+	json_object_del(object, key);
+}
+
+static int join_objects(json_t *into, json_t *from, struct error *err);
+
+static int join_values(json_t *into, const char *key, json_t *value, struct error *err)
+{
+	json_t *own = json_object_get(into, key);
+	struct weight sum, addend;
+
+	switch (rule_of(key)) {
+	case KEEP_IF_EQUAL:
+		if (own && !json_equal(own, value))
+			mark_mixed(into, key);
+		break;
+	case MUST_BE_EQUAL:
+		if (own && !json_equal(own, value))
+			return error_set(
+				err,
+				"cannot add profiles whose %ss differ, %s and %s; use them one at a time, or make both with pcollapse --count",
+				key, json_string_value(own), json_string_value(value));
+		break;
+	case ADD:
+		to_number(own, &sum);
+		to_number(value, &addend);
+		if (!weight_add(&sum, addend))
+			return error_set(err, "the metadata's \"%s\" adds up to more than 2^64 - 1",
+					 key);
+		set(into, key, from_number(sum));
+		return 0;
+	case JOIN_INSIDE:
+		if (own)
+			return join_objects(own, value, err);
+		break;
+	case KEEP_IF_IN_ALL:
+	case OWN_RULE:
+		return 0;
+	}
+	if (!own && !is_mixed(into, key))
+		set(into, key, json_deep_copy(value));
+	return 0;
+}
+
+static int join_objects(json_t *into, json_t *from, struct error *err)
+{
+	const char *key;
+	json_t *value;
+
+	for (size_t i = 0; i < ARRAY_LEN(known_keys); i++) {
+		key = known_keys[i].name;
+		if (known_keys[i].rule == KEEP_IF_IN_ALL &&
+		    !json_equal(json_object_get(into, key), json_object_get(from, key)))
+			json_object_del(into, key);
+	}
+	json_object_foreach (json_object_get(from, MIXED), key, value) {
+		if (rule_of(key) == KEEP_IF_EQUAL)
+			mark_mixed(into, key);
+	}
+	json_object_foreach (from, key, value) {
+		if (join_values(into, key, value, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int meta_join(struct meta *meta, const struct meta *other, struct error *err)
+{
+	if (!other->object)
+		return 0;
+	if (meta->object)
+		return join_objects(meta->object, other->object, err);
+	meta->object = must_allocate(json_deep_copy(other->object));
+	return 0;
+}
+
+static int check_types(json_t *object, struct error *err)
+{
+	struct weight number;
+	const char *key;
+	json_t *value;
+
+	json_object_foreach (object, key, value) {
+		enum join_rule rule = rule_of(key);
+		bool holds_keys = rule == JOIN_INSIDE || strcmp(key, MIXED) == 0;
+
+		if (rule == ADD && !to_number(value, &number))
+			return error_set(err, "the metadata's \"%s\" is not a count", key);
+		if (rule == MUST_BE_EQUAL && !json_is_string(value))
+			return error_set(err, "the metadata's \"%s\" is not text", key);
+		if (holds_keys && !json_is_object(value))
+			return error_set(err, "the metadata's \"%s\" is not an object", key);
+		if (rule == JOIN_INSIDE && check_types(value, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+/* The JSON of a metadata line, or nothing for any other line. */
+static struct str json_of(struct str line)
+{
+	line = str_trim_left(line);
+	if (!str_cut_prefix(&line, STR("#")))
+		return STR("");
+	line = str_trim_left(line);
+	if (!str_cut_prefix(&line, STR("pflame")))
+		return STR("");
+	line = str_trim_left(line);
+	return str_starts_with(line, STR("{")) ? line : STR("");
+}
+
+bool meta_is_line(struct str line)
+{
+	return json_of(line).len > 0;
+}
+
+static json_t *parse(struct str json, struct error *err)
+{
+	struct buf valid = { 0 };
+	json_error_t problem;
+
+	/* A file saved in a legacy encoding has spoilt only the text meant for people. */
+	utf8_add_valid(&valid, json);
+	json_t *object = json_loadb(valid.data, valid.len, 0, &problem);
+	buf_deinit(&valid);
+	if (!object)
+		error_format(err, "the metadata is not valid JSON (%s)", problem.text);
+	return object;
+}
+
+enum meta_status meta_join_line(struct meta *meta, struct str line, struct error *err)
+{
+	struct meta parsed = { parse(json_of(line), err) };
+	enum meta_status status = META_UNREADABLE;
+
+	if (!parsed.object)
+		return status;
+	if (meta_number(&parsed, "version").whole > META_VERSION) {
+		error_format(err,
+			     "this profile is in a format newer than version %d; upgrade pflame",
+			     META_VERSION);
+		status = META_FAILED;
+	} else if (check_types(parsed.object, err) == 0) {
+		set(parsed.object, "version", json_integer(META_VERSION));
+		status = meta_join(meta, &parsed, err) < 0 ? META_FAILED : META_JOINED;
+	}
+	meta_deinit(&parsed);
+	return status;
+}
+
+static int add_json(const char *data, size_t size, void *buf)
+{
+	buf_add(buf, (struct str){ data, size });
+	return 0;
+}
+
+static void dump(const json_t *value, struct buf *buf)
+{
+	if (json_dump_callback(value, add_json, buf,
+			       JSON_COMPACT | JSON_SORT_KEYS | JSON_ENCODE_ANY) < 0)
+		out_of_memory();
+}
+
+void meta_format(const struct meta *meta, struct buf *buf)
+{
+	if (!meta->object)
+		return;
+
+	json_t *others = must_allocate(json_copy(meta->object));
+	char separator = '{';
+
+	buf_add(buf, STR(PREFIX " "));
+	for (size_t i = 0; i < ARRAY_LEN(known_keys); i++) {
+		const char *key = known_keys[i].name;
+
+		if (!meta_has(meta, key))
+			continue;
+		buf_printf(buf, "%c\"%s\":", separator, key);
+		dump(json_object_get(meta->object, key), buf);
+		json_object_del(others, key);
+		separator = ',';
+	}
+	if (json_object_size(others)) {
+		size_t opening_brace = buf->len;
+
+		dump(others, buf);
+		buf->data[opening_brace] = separator;
+	} else {
+		buf_add_char(buf, '}');
+	}
+	buf_add_char(buf, '\n');
+	json_decref(others);
+}
+
+bool meta_has(const struct meta *meta, const char *key)
+{
+	return json_object_get(meta->object, key) != NULL;
+}
+
+void meta_remove(struct meta *meta, const char *key)
+{
+	json_object_del(meta->object, key);
+}
+
+const char *meta_text(const struct meta *meta, const char *key)
+{
+	return json_string_value(json_object_get(meta->object, key));
+}
+
+bool meta_text_is(const struct meta *meta, const char *key, const char *text)
+{
+	const char *own = meta_text(meta, key);
+
+	return own && strcmp(own, text) == 0;
+}
+
+void meta_set_text(struct meta *meta, const char *key, struct str text)
+{
+	struct buf valid = { 0 };
+
+	utf8_add_valid(&valid, text);
+	set(object_of(meta), key, json_string(buf_cstr(&valid)));
+	buf_deinit(&valid);
+}
+
+struct weight meta_number(const struct meta *meta, const char *key)
+{
+	struct weight number;
+
+	return to_number(json_object_get(meta->object, key), &number) ? number : weight_of(0);
+}
+
+void meta_set_number(struct meta *meta, const char *key, struct weight number)
+{
+	set(object_of(meta), key, from_number(number));
+}

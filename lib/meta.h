@@ -1,0 +1,48 @@
+/* The "# pflame {...}" line, which says what the numbers mean and how far to trust them. */
+#pragma once
+
+#include "lib/error.h"
+#include "lib/weight.h"
+
+#define META_VERSION 1
+
+/* Starts zeroed, which means that the profile has no metadata. Setting any key gives it some. */
+struct meta {
+	struct json_t *object;
+};
+
+void meta_deinit(struct meta *meta);
+
+static inline bool meta_exists(const struct meta *meta)
+{
+	return meta->object != NULL;
+}
+
+bool meta_is_line(struct str line);
+
+enum meta_status {
+	META_FAILED = -1, /* from a later format version, or it cannot be joined */
+	META_JOINED,
+	META_UNREADABLE, /* err says why; nothing was changed */
+};
+
+/* Joins a line for which meta_is_line() holds into meta. */
+enum meta_status meta_join_line(struct meta *meta, struct str line, struct error *err);
+
+/* Joins the metadata of another profile, by the rules in docs/formats.md. */
+int meta_join(struct meta *meta, const struct meta *other, struct error *err);
+
+/* Adds the line and its newline, or nothing if there is no metadata. Keys are in a fixed order. */
+void meta_format(const struct meta *meta, struct buf *buf);
+
+bool meta_has(const struct meta *meta, const char *key);
+void meta_remove(struct meta *meta, const char *key);
+
+/* NULL if the key is absent or not text. The string lives until the key changes. */
+const char *meta_text(const struct meta *meta, const char *key);
+bool meta_text_is(const struct meta *meta, const char *key, const char *text);
+void meta_set_text(struct meta *meta, const char *key, struct str text);
+
+/* 0 if the key is absent or not a number. */
+struct weight meta_number(const struct meta *meta, const char *key);
+void meta_set_number(struct meta *meta, const char *key, struct weight number);

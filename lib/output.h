@@ -1,0 +1,43 @@
+/*
+ * Buffered output to standard output or to -o FILE. A regular file is replaced only when
+ * output_commit() succeeds, so no failure and no signal leaves a part of the output in its place.
+ */
+#pragma once
+
+#include "lib/buf.h"
+#include "lib/error.h"
+
+struct output {
+	/* Add to this, and call output_drain() now and then. */
+	struct buf buf;
+	/* The errno of the first failed write. Later output is thrown away. */
+	int write_errno;
+	int fd;
+
+	/* Private. */
+	char *name, *final_path, *temp_path;
+};
+
+/* NULL or "-" is standard output. */
+int output_open(struct output *out, const char *path, struct error *err);
+
+/* Finishes and closes the output. Reports any write that failed since it was opened. */
+int output_commit(struct output *out, struct error *err);
+
+/* Closes the output and leaves the file as it was. */
+void output_discard(struct output *out);
+
+void output_flush(struct output *out);
+
+/* Writes the buffer if it is worth a system call. */
+static inline void output_drain(struct output *out)
+{
+	if (out->buf.len >= (size_t)128 << 10)
+		output_flush(out);
+}
+
+static inline void output_write(struct output *out, struct str s)
+{
+	buf_add(&out->buf, s);
+	output_drain(out);
+}

@@ -1,0 +1,103 @@
+#include "lib/sniff.h"
+
+#include "lib/mem.h"
+#include "lib/weight.h"
+
+#define MAGIC(bytes, content)                         \
+	{                                             \
+		{ bytes, sizeof(bytes) - 1 }, content \
+	}
+
+static const struct {
+	struct str bytes;
+	enum content content;
+} magics[] = {
+	MAGIC("PERFILE2", CONTENT_PERF_DATA), MAGIC("2ELIFREP", CONTENT_PERF_DATA),
+	MAGIC("\177ELF", CONTENT_PROGRAM),    MAGIC("<?xml ", CONTENT_GRAPH),
+	MAGIC("<svg xmlns", CONTENT_GRAPH),   MAGIC("\3757zXZ", CONTENT_ARCHIVE),
+	MAGIC("BZh91AY&SY", CONTENT_ARCHIVE), MAGIC("PK\3\4", CONTENT_ARCHIVE),
+};
+
+static struct str last_word(struct str line)
+{
+	const char *start = str_end(line);
+
+	while (start > line.ptr && !is_blank(start[-1]))
+		start--;
+	return str_between(start, str_end(line));
+}
+
+static bool is_folded_line(struct str line)
+{
+	struct str word = last_word(line);
+	struct weight weight;
+
+	return word.len < line.len && weight_parse(word, &weight) != WEIGHT_NOT_A_NUMBER;
+}
+
+/* A frame, "ADDRESS name (module)"; or a sample's header, which has "TIME:" or ends in "event:". */
+static bool is_perf_script_line(struct str line)
+{
+	struct str rest = line;
+	struct str first = str_split(&rest, ' ');
+
+	if (!rest.len || (is_folded_line(line) && str_find_char(line, ';')))
+		return false;
+	if (str_ends_with(line, STR(":")) || (str_all(first, is_hex) && !is_folded_line(line)))
+		return true;
+	while (rest.len) {
+		struct str word = str_split(&rest, ' ');
+		struct weight time;
+
+		if (str_cut_suffix(&word, STR(":")) && str_find_char(word, '.') &&
+		    weight_parse(word, &time) == WEIGHT_VALID)
+			return true;
+	}
+	return false;
+}
+
+enum content sniff_content(struct str head)
+{
+	size_t folded = 0, perf_script = 0;
+
+	for (size_t i = 0; i < ARRAY_LEN(magics); i++) {
+		if (str_starts_with(head, magics[i].bytes))
+			return magics[i].content;
+	}
+
+	/* perf's own header may be longer than the head. */
+	bool has_perf_header = str_starts_with(head, STR("# ========"));
+	while (head.len) {
+		struct str line = str_trim(str_split(&head, '\n'));
+
+		if (!line.len || line.ptr[0] == '#')
+			continue;
+		if (is_perf_script_line(line))
+			perf_script++;
+		else if (is_folded_line(line) || (!head.len && str_find_char(line, ';')))
+			folded++;
+	}
+	if (perf_script > folded || (has_perf_header && !folded))
+		return CONTENT_PERF_SCRIPT;
+	return folded ? CONTENT_FOLDED : CONTENT_UNKNOWN;
+}
+
+const char *sniff_advice(enum content content)
+{
+	static const char *const advice[] = {
+		[CONTENT_FOLDED] =
+			"these are folded stacks already; give them to pdemangle or pflame",
+		[CONTENT_PERF_SCRIPT] =
+			"these are samples from prec or perf script, not folded stacks; pipe them through pcollapse first",
+		[CONTENT_PERF_DATA] =
+			"this is a binary perf.data file; run perf script -i FILE | pcollapse",
+		[CONTENT_PROGRAM] =
+			"this is a program, not a profile; record it with prec PROGRAM | pcollapse",
+		[CONTENT_GRAPH] =
+			"this is SVG or XML, not a profile; open a flame graph in a browser",
+		[CONTENT_ARCHIVE] =
+			"this is xz, bzip2 or zip data; unpack it first, as only gzip and zstd are read directly",
+	};
+
+	return advice[content];
+}

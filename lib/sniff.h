@@ -1,0 +1,20 @@
+/* Tells what an input is from its first bytes, so that a tool can say which other tool reads it. */
+#pragma once
+
+#include "lib/str.h"
+
+enum content {
+	CONTENT_UNKNOWN,
+	CONTENT_FOLDED,
+	CONTENT_PERF_SCRIPT,
+	CONTENT_PERF_DATA,
+	CONTENT_PROGRAM,
+	CONTENT_GRAPH,
+	CONTENT_ARCHIVE,
+};
+
+/* head is what input_peek() gives. */
+enum content sniff_content(struct str head);
+
+/* "this is ...; what to do with it", for a tool that does not read it. NULL for CONTENT_UNKNOWN. */
+const char *sniff_advice(enum content content);

@@ -1,0 +1,31 @@
+/* The bytes of a file or of standard input, with gzip and zstd undone. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "lib/error.h"
+#include "lib/str.h"
+
+enum stream_content {
+	STREAM_BYTES,
+	STREAM_TEXT, /* UTF-16 becomes UTF-8 too */
+};
+
+struct stream;
+
+/* "-" is standard input. The path must outlive the stream. */
+int stream_open(const char *path, enum stream_content content, struct stream **ret,
+		struct error *err);
+void stream_close(struct stream *stream);
+
+/* The path, or "stdin". */
+const char *stream_name(const struct stream *stream);
+
+/*
+ * Reads what is at hand, up to size bytes, which is at least 4. Returns 0 at the end. A cut or
+ * damaged compressed stream is an error.
+ */
+ssize_t stream_read(struct stream *stream, char *data, size_t size, struct error *err);
+
+/* Long reads show progress on a terminal, unless this is called. */
+void stream_hide_progress(struct stream *stream);

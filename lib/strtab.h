@@ -1,0 +1,33 @@
+/* Stores each distinct string once, and numbers them from 0 in order of arrival. */
+#pragma once
+
+#include "lib/arena.h"
+#include "lib/vec.h"
+
+#define STRTAB_NONE UINT32_MAX
+
+/* Starts zeroed. */
+struct strtab {
+	VEC(struct str) strings;
+	struct strtab_slot *slots;
+	size_t slot_count;
+	struct arena arena;
+};
+
+void strtab_deinit(struct strtab *tab);
+
+uint32_t strtab_intern(struct strtab *tab, struct str s);
+
+/* The id of s, or STRTAB_NONE. */
+uint32_t strtab_find(const struct strtab *tab, struct str s);
+
+static inline uint32_t strtab_count(const struct strtab *tab)
+{
+	return (uint32_t)tab->strings.count;
+}
+
+/* The string has a NUL after it, and lives as long as tab. */
+static inline struct str strtab_get(const struct strtab *tab, uint32_t id)
+{
+	return tab->strings.items[id];
+}

@@ -1,0 +1,36 @@
+#include "lib/utf8.h"
+
+uint32_t utf8_next(struct str *s)
+{
+	static const uint32_t smallest[] = { 0, 0, 0x80, 0x800, 0x10000 };
+	struct str bytes = *s;
+	uint32_t c = (unsigned char)bytes.ptr[0];
+
+	*s = str_skip(bytes, 1);
+	if (c < 0x80)
+		return c;
+
+	size_t len = c >= 0xf0 ? 4 : c >= 0xe0 ? 3 : 2;
+	if (c < 0xc0 || c >= 0xf8 || len > bytes.len)
+		return UTF8_INVALID;
+	c &= 0x7f >> len;
+	for (size_t i = 1; i < len; i++) {
+		if ((bytes.ptr[i] & 0xc0) != 0x80)
+			return UTF8_INVALID;
+		c = c << 6 | (bytes.ptr[i] & 0x3f);
+	}
+	if (c < smallest[len] || c > 0x10ffff || (c >= 0xd800 && c < 0xe000))
+		return UTF8_INVALID;
+	*s = str_skip(bytes, len);
+	return c;
+}
+
+void utf8_add_valid(struct buf *buf, struct str s)
+{
+	while (s.len) {
+		const char *start = s.ptr;
+		bool valid = utf8_next(&s) != UTF8_INVALID;
+
+		buf_add(buf, valid ? str_between(start, s.ptr) : STR(UTF8_REPLACEMENT));
+	}
+}
