@@ -1,0 +1,123 @@
+/* C++. libiberty has two ways to take exponential time in silence, and both are foreseen here. */
+#include <libiberty/demangle.h>
+
+#include "demangle/language.h"
+#include "lib/mem.h"
+
+#define BACKTRACKS_MAX 10
+/* Fewer back references than this cannot make a tree much larger than its symbol. */
+#define HARMLESS_REFERENCES 12
+/* libiberty prints no tree that is half as deep. */
+#define TREE_DEPTH_MAX 4096
+
+/* The parsed symbol. Back references share nodes, which all lie in one array. */
+struct parse {
+	const struct demangle_component *nodes;
+	size_t node_count;
+	uint32_t *sizes; /* of each node's subtree with the sharing undone; 0 until known */
+};
+
+/*
+ * In a conversion operator's type, the parser reads the arguments after a template parameter
+ * ("T_I...") twice, so each one nested in another doubles its time.
+ */
+static bool may_backtrack_too_often(struct str symbol)
+{
+	const char *at = strstr(symbol.ptr, "cv");
+	int count = 0;
+
+	while (at && (at = strchr(at, 'T'))) {
+		at += 1 + strspn(at + 1, "0123456789");
+		count += at[0] == '_' && at[1] == 'I';
+	}
+	return count > BACKTRACKS_MAX;
+}
+
+static bool may_search_a_large_pack(struct str symbol)
+{
+	size_t references = 0;
+
+	for (size_t i = 0; i < symbol.len; i++)
+		references += symbol.ptr[i] == 'S';
+	return references > HARMLESS_REFERENCES &&
+	       (strstr(symbol.ptr, "Dp") || strstr(symbol.ptr, "sp") || strstr(symbol.ptr, "sZ"));
+}
+
+static uint32_t tree_size(struct parse *parse, const struct demangle_component *node, int depth);
+
+static uint64_t children_size(struct parse *parse, const struct demangle_component *node, int depth)
+{
+	switch (node->type) {
+	case DEMANGLE_COMPONENT_NAME:
+	case DEMANGLE_COMPONENT_OPERATOR:
+	case DEMANGLE_COMPONENT_BUILTIN_TYPE:
+	case DEMANGLE_COMPONENT_FIXED_TYPE:
+	case DEMANGLE_COMPONENT_SUB_STD:
+	case DEMANGLE_COMPONENT_CHARACTER:
+	case DEMANGLE_COMPONENT_NUMBER:
+	case DEMANGLE_COMPONENT_TEMPLATE_PARAM:
+	case DEMANGLE_COMPONENT_FUNCTION_PARAM:
+	case DEMANGLE_COMPONENT_UNNAMED_TYPE:
+		return 0;
+	case DEMANGLE_COMPONENT_EXTENDED_OPERATOR:
+		return tree_size(parse, node->u.s_extended_operator.name, depth);
+	case DEMANGLE_COMPONENT_CTOR:
+		return tree_size(parse, node->u.s_ctor.name, depth);
+	case DEMANGLE_COMPONENT_DTOR:
+		return tree_size(parse, node->u.s_dtor.name, depth);
+	case DEMANGLE_COMPONENT_LAMBDA:
+	case DEMANGLE_COMPONENT_DEFAULT_ARG:
+		return tree_size(parse, node->u.s_unary_num.sub, depth);
+	default:
+		return (uint64_t)tree_size(parse, node->u.s_binary.left, depth) +
+		       tree_size(parse, node->u.s_binary.right, depth);
+	}
+}
+
+static uint32_t tree_size(struct parse *parse, const struct demangle_component *node, int depth)
+{
+	uintptr_t offset = (uintptr_t)node - (uintptr_t)parse->nodes;
+	size_t index = offset / sizeof(*node);
+
+	/* No child; or a kind of leaf that is not listed above, whose fields are not nodes. */
+	if (index >= parse->node_count || offset % sizeof(*node) || depth > TREE_DEPTH_MAX)
+		return 0;
+	if (!parse->sizes[index]) {
+		uint64_t size = 1 + children_size(parse, node, depth + 1);
+
+		parse->sizes[index] = size < UINT32_MAX ? (uint32_t)size : UINT32_MAX;
+	}
+	return parse->sizes[index];
+}
+
+/* Before it prints a pack expansion, libiberty searches the whole pattern for the pack. */
+static size_t pack_search_cost(struct str symbol, int options)
+{
+	const char *encoding = strstr(symbol.ptr, "_Z");
+	void *nodes = NULL;
+	const struct demangle_component *root =
+		encoding ? cplus_demangle_v3_components(encoding, options, &nodes) : NULL;
+
+	if (!root)
+		return 0;
+
+	struct parse parse = { nodes, 2 * strlen(encoding), NULL };
+	parse.sizes = xcalloc(parse.node_count, sizeof(*parse.sizes));
+
+	size_t cost = tree_size(&parse, root, 0);
+	free(parse.sizes);
+	free(nodes);
+	return cost;
+}
+
+bool demangle_cxx(struct str symbol, bool params, struct answer *answer)
+{
+	/* The "recursion" limit refuses any symbol over 1,024 bytes, and real ones are longer. */
+	int options = DMGL_ANSI | DMGL_NO_RECURSE_LIMIT | (params ? DMGL_PARAMS : 0);
+
+	if (may_backtrack_too_often(symbol))
+		answer_refuse(answer);
+	if (may_search_a_large_pack(symbol))
+		answer_spend(answer, pack_search_cost(symbol, options));
+	return cplus_demangle_v3_callback(symbol.ptr, options, answer_add, answer);
+}

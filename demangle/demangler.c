@@ -1,0 +1,62 @@
+#include "demangle/demangler.h"
+
+#include <inttypes.h>
+
+#include "demangle/mend.h"
+#include "demangle/shorten.h"
+#include "lib/diag.h"
+
+void demangler_init(struct demangler *demangler, bool params, bool shorten)
+{
+	*demangler = (struct demangler){
+		.worker = { .demangle = demangle_any, .params = params },
+		.shorten = shorten,
+	};
+}
+
+void demangler_deinit(struct demangler *demangler)
+{
+	worker_deinit(&demangler->worker);
+	buf_deinit(&demangler->mended);
+}
+
+uint32_t demangler_ask(struct demangler *demangler, struct str *word)
+{
+	/* PowerPC's entry points start with '.', and assemblers' immediates with '$'. */
+	if (!str_cut_prefix(word, STR(".")))
+		str_cut_prefix(word, STR("$"));
+	if (!has_mangled_prefix(*word))
+		return SYMBOL_NONE;
+	/* These end a sentence, but libiberty would drop them as a clone's suffix. */
+	while (str_cut_suffix(word, STR(".")))
+		;
+	return strtab_intern(&demangler->worker.symbols, *word);
+}
+
+void demangler_add_tidy(struct demangler *demangler, struct buf *buf, struct str name)
+{
+	if (!demangler->shorten) {
+		mend_rust(buf, name);
+		return;
+	}
+	demangler->mended.len = 0;
+	mend_rust(&demangler->mended, name);
+	shorten_name(buf, buf_str(&demangler->mended));
+}
+
+void demangler_warn(const struct demangler *demangler)
+{
+	const struct worker *worker = &demangler->worker;
+
+	if (!worker->refused_count)
+		return;
+
+	struct str first = strtab_get(&worker->symbols, worker->first_refused);
+	if (worker->refused_count == 1)
+		diag_warn("\"%.*s\" is too long or too complex to demangle; left it as it is",
+			  STR_BRIEF(first));
+	else
+		diag_warn("\"%.*s\" and %" PRIu32
+			  " more are too long or too complex to demangle; left them as they are",
+			  STR_BRIEF(first), worker->refused_count - 1);
+}

@@ -1,0 +1,30 @@
+/* Turns words into readable names, in two steps so that many symbols share one worker process. */
+#pragma once
+
+#include "demangle/worker.h"
+#include "lib/buf.h"
+
+#define SYMBOL_NONE STRTAB_NONE
+
+struct demangler {
+	struct worker worker;
+	bool shorten;
+
+	/* Private. */
+	struct buf mended;
+};
+
+void demangler_init(struct demangler *demangler, bool params, bool shorten);
+void demangler_deinit(struct demangler *demangler);
+
+/*
+ * Narrows *word, a run of symbol characters, to the symbol in it, and gives that an id for
+ * worker.names, which worker_run() fills. SYMBOL_NONE if the word is plainly not mangled.
+ */
+uint32_t demangler_ask(struct demangler *demangler, struct str *word);
+
+/* Adds a demangled name, ours or another tool's, mended and shortened. */
+void demangler_add_tidy(struct demangler *demangler, struct buf *buf, struct str name);
+
+/* Warns of the symbols that were refused, if any. */
+void demangler_warn(const struct demangler *demangler);

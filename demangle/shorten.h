@@ -1,0 +1,10 @@
+/* Folds the template and generic arguments in a demangled name. */
+#pragma once
+
+#include "lib/buf.h"
+
+/*
+ * Adds the name with "<…>" for each outermost argument list, or "!(…)" in D. From a bracket that is
+ * never closed, the rest is added as it is.
+ */
+void shorten_name(struct buf *buf, struct str name);

@@ -1,0 +1,123 @@
+#include "demangle/text.h"
+
+#include "lib/stream.h"
+
+#define READ_SIZE ((size_t)1 << 20)
+
+struct mention {
+	struct str symbol;
+	uint32_t id;
+};
+
+struct copier {
+	struct demangler *demangler;
+	struct output *out;
+	struct buf pending;
+	/* The pending text continues a word that was too long to hold back. */
+	bool in_long_word;
+	VEC(struct mention) mentions;
+};
+
+static const char *word_end(const char *at, const char *end)
+{
+	while (at < end && is_symbol_char(*at))
+		at++;
+	return at;
+}
+
+static void find_mentions(struct copier *copier, struct str text)
+{
+	const char *end = str_end(text);
+	const char *at = copier->in_long_word ? word_end(text.ptr, end) : text.ptr;
+
+	copier->mentions.count = 0;
+	/* Every symbol has '_' at or next to its start. */
+	for (const char *start; (start = str_find_char(str_between(at, end), '_'));) {
+		at = word_end(start, end);
+		while (start > text.ptr && is_symbol_char(start[-1]))
+			start--;
+
+		struct mention mention = { .symbol = str_between(start, at) };
+		mention.id = demangler_ask(copier->demangler, &mention.symbol);
+		if (mention.id != SYMBOL_NONE)
+			vec_push(&copier->mentions, mention);
+	}
+}
+
+static int copy(struct copier *copier, struct str text, struct error *err)
+{
+	struct worker *worker = &copier->demangler->worker;
+	const char *copied = text.ptr;
+
+	find_mentions(copier, text);
+	if (worker_run(worker, err) < 0)
+		return -1;
+	vec_foreach (mention, &copier->mentions) {
+		struct str name = worker->names.items[mention->id];
+
+		if (!name.len)
+			continue;
+		output_write(copier->out, str_between(copied, mention->symbol.ptr));
+		demangler_add_tidy(copier->demangler, &copier->out->buf, name);
+		copied = str_end(mention->symbol);
+	}
+	buf_add(&copier->out->buf, str_between(copied, str_end(text)));
+	output_flush(copier->out);
+	return 0;
+}
+
+/* Copies all but a last word, which the next read may continue. */
+static int copy_whole_words(struct copier *copier, struct error *err)
+{
+	struct str text = buf_str(&copier->pending);
+	size_t len = text.len;
+
+	while (len && is_symbol_char(text.ptr[len - 1]))
+		len--;
+	if (len) {
+		if (copy(copier, str_take(text, len), err) < 0)
+			return -1;
+		copier->in_long_word = false;
+	}
+	if (text.len - len > 2 * SYMBOL_LEN_MAX) {
+		output_write(copier->out, str_skip(text, len));
+		copier->in_long_word = true;
+		len = text.len;
+	}
+	buf_consume(&copier->pending, len);
+	return 0;
+}
+
+static int copy_stream(struct copier *copier, struct stream *stream, struct error *err)
+{
+	/* The caller reports a failed write when it commits the output. */
+	while (!copier->out->write_errno) {
+		ssize_t got = stream_read(stream, buf_reserve(&copier->pending, READ_SIZE),
+					  READ_SIZE, err);
+
+		if (got <= 0)
+			return got < 0 ? -1 : copy(copier, buf_str(&copier->pending), err);
+		copier->pending.len += got;
+		if (copy_whole_words(copier, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int demangle_text(struct demangler *demangler, const char *path, struct output *out,
+		  struct error *err)
+{
+	struct copier copier = { .demangler = demangler, .out = out };
+	struct stream *stream;
+
+	if (stream_open(path, STREAM_TEXT, &stream, err) < 0)
+		return -1;
+	/* The output may be going to the same terminal. */
+	stream_hide_progress(stream);
+
+	int status = copy_stream(&copier, stream, err);
+	stream_close(stream);
+	buf_deinit(&copier.pending);
+	vec_deinit(&copier.mentions);
+	return status;
+}

@@ -1,0 +1,190 @@
+#include "demangle/worker.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/*
+ * Each symbol earns credit by its length and may spend what earlier ones left over. So any name
+ * may be very long, yet a file full of explosive ones takes time in proportion to its size.
+ */
+#define CREDIT_PER_BYTE 64
+#define FIRST_CREDIT (32 * NAME_COST_MAX)
+
+#define BATCH_NAMES_MAX 65536
+#define BATCH_TEXT_SIZE (8 * NAME_COST_MAX)
+#define REFUSED UINT32_MAX
+
+/* Enough for libiberty to recurse on every byte of the longest symbol. */
+#define STACK_SIZE (SYMBOL_LEN_MAX * 1024)
+
+/* An ordinary name takes microseconds, and one of the greatest cost about two ticks. */
+#define TICK_US 5000
+#define PATIENT_TICKS 100
+#define IMPATIENT_TICKS 4
+#define PATIENT_DEATHS 2
+
+/* Memory that the child shares. It holds the results so far, however the child ends. */
+struct exchange {
+	uint64_t credit;
+	uint32_t count;
+	bool ended_well;
+	uint32_t lengths[BATCH_NAMES_MAX];
+	char text[BATCH_TEXT_SIZE];
+};
+
+static volatile sig_atomic_t ticks_left;
+
+void worker_deinit(struct worker *worker)
+{
+	if (worker->exchange)
+		munmap(worker->exchange, sizeof(*worker->exchange));
+	strtab_deinit(&worker->symbols);
+	vec_deinit(&worker->names);
+	arena_deinit(&worker->arena);
+}
+
+static void on_tick(int signo)
+{
+	if (--ticks_left <= 0)
+		_exit(1);
+}
+
+/* Exiting leaves no core file, and no report of a crash that the tool survives. */
+static void on_crash(int signo)
+{
+	_exit(1);
+}
+
+static void handle(int signo, void (*handler)(int))
+{
+	sigset_t set;
+
+	sigaction(signo, &(struct sigaction){ .sa_handler = handler, .sa_flags = SA_ONSTACK },
+		  NULL);
+	sigemptyset(&set);
+	sigaddset(&set, signo);
+	sigprocmask(SIG_UNBLOCK, &set, NULL);
+}
+
+static void guard_child(void)
+{
+	static const int crashes[] = { SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL };
+	static char signal_stack[64 << 10];
+	const struct timeval tick = { .tv_usec = TICK_US };
+	struct rlimit stack;
+
+	if (getrlimit(RLIMIT_STACK, &stack) == 0) {
+		stack.rlim_cur = stack.rlim_max < STACK_SIZE ? stack.rlim_max : STACK_SIZE;
+		setrlimit(RLIMIT_STACK, &stack);
+	}
+	sigaltstack(&(stack_t){ .ss_sp = signal_stack, .ss_size = sizeof(signal_stack) }, NULL);
+	for (size_t i = 0; i < ARRAY_LEN(crashes); i++)
+		handle(crashes[i], on_crash);
+	ticks_left = PATIENT_TICKS;
+	handle(SIGPROF, on_tick);
+	setitimer(ITIMER_PROF, &(struct itimerval){ tick, tick }, NULL);
+}
+
+/* The length of the name, 0 if there is none, or REFUSED. */
+static uint32_t attempt(const struct worker *worker, struct str symbol, struct answer *answer)
+{
+	if (symbol.len > SYMBOL_LEN_MAX)
+		return REFUSED;
+	if (setjmp(answer->too_costly))
+		return REFUSED;
+	return worker->demangle(symbol, worker->params, answer) ? (uint32_t)answer->len : 0;
+}
+
+static _Noreturn void run_child(const struct worker *worker)
+{
+	struct exchange *exchange = worker->exchange;
+	struct answer answer = { .text = exchange->text };
+
+	guard_child();
+	for (uint32_t id = (uint32_t)worker->names.count;
+	     id < strtab_count(&worker->symbols) && exchange->count < BATCH_NAMES_MAX &&
+	     answer.text + NAME_COST_MAX <= exchange->text + BATCH_TEXT_SIZE;
+	     id++) {
+		struct str symbol = strtab_get(&worker->symbols, id);
+		uint64_t credit = exchange->credit + (uint64_t)symbol.len * CREDIT_PER_BYTE;
+		size_t allowance = credit < NAME_COST_MAX ? (size_t)credit : NAME_COST_MAX;
+
+		ticks_left = worker->deaths < PATIENT_DEATHS ? PATIENT_TICKS : IMPATIENT_TICKS;
+		answer.len = 0;
+		answer.allowance = allowance;
+
+		uint32_t len = attempt(worker, symbol, &answer);
+		exchange->credit = credit - (allowance - answer.allowance);
+		exchange->lengths[exchange->count] = len;
+		__atomic_store_n(&exchange->count, exchange->count + 1, __ATOMIC_RELEASE);
+		answer.text += len == REFUSED ? 0 : len;
+	}
+	exchange->ended_well = true;
+	_exit(0);
+}
+
+static void note_refusal(struct worker *worker)
+{
+	if (worker->refused_count++ == 0)
+		worker->first_refused = (uint32_t)worker->names.count;
+	vec_push(&worker->names, STR(""));
+}
+
+static void collect(struct worker *worker)
+{
+	const struct exchange *exchange = worker->exchange;
+	const char *text = exchange->text;
+
+	for (uint32_t i = 0; i < exchange->count; i++) {
+		struct str name = { text, exchange->lengths[i] };
+
+		if (name.len == REFUSED) {
+			note_refusal(worker);
+			continue;
+		}
+		vec_push(&worker->names, arena_copy_str(&worker->arena, name));
+		text += name.len;
+	}
+	if (!exchange->ended_well && worker->names.count < strtab_count(&worker->symbols)) {
+		worker->deaths++;
+		note_refusal(worker);
+	}
+}
+
+static void map_exchange(struct worker *worker)
+{
+	worker->exchange = mmap(NULL, sizeof(*worker->exchange), PROT_READ | PROT_WRITE,
+				MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	if (worker->exchange == MAP_FAILED)
+		out_of_memory();
+	worker->exchange->credit = FIRST_CREDIT;
+}
+
+int worker_run(struct worker *worker, struct error *err)
+{
+	while (worker->names.count < strtab_count(&worker->symbols)) {
+		if (!worker->exchange)
+			map_exchange(worker);
+		worker->exchange->count = 0;
+		worker->exchange->ended_well = false;
+
+		pid_t child = fork();
+		if (child < 0)
+			return error_set(
+				err,
+				"cannot start the process that demangles: %s; raise the limit on processes (ulimit -u)",
+				strerror(errno));
+		if (child == 0)
+			run_child(worker);
+		/* Where SIGCHLD is ignored this fails, but only once the child has ended. */
+		while (waitpid(child, NULL, 0) < 0 && errno == EINTR)
+			;
+		collect(worker);
+	}
+	return 0;
+}

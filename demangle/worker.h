@@ -1,0 +1,36 @@
+/*
+ * Demangles symbols in a child process, so that none can hang or crash the tool. Work is counted,
+ * not timed, so the same symbols give the same names on any machine. Only a symbol that spins
+ * without spending its allowance meets the last resort, a limit on CPU time.
+ */
+#pragma once
+
+#include "demangle/language.h"
+#include "lib/error.h"
+#include "lib/strtab.h"
+
+#define SYMBOL_LEN_MAX ((size_t)64 << 10)
+/* The most that one name may cost, and so its greatest length. */
+#define NAME_COST_MAX ((size_t)1 << 20)
+
+/* Starts zeroed, but for the first two fields. */
+struct worker {
+	demangle_fn *demangle;
+	bool params;
+
+	struct strtab symbols; /* the caller adds to these */
+	/* By the symbol's id. The name of a symbol that was not demangled is empty. */
+	VEC(struct str) names;
+	/* The symbols that cost too much or crashed, as against those that are simply not valid. */
+	uint32_t refused_count, first_refused;
+
+	/* Private. */
+	struct exchange *exchange;
+	struct arena arena;
+	uint32_t deaths;
+};
+
+void worker_deinit(struct worker *worker);
+
+/* Finds the names of the symbols added since the last call. Fails only if no process can start. */
+int worker_run(struct worker *worker, struct error *err);
