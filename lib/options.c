@@ -71,7 +71,7 @@ int option_choose(const char *value, const char *const *choices, struct error *e
 }
 
 struct parser {
-	VEC(const struct option_spec *) specs;
+	VEC(struct option_spec) specs;
 	VEC(struct option) long_options;
 	struct buf letters;
 };
@@ -85,7 +85,7 @@ static void add_option(struct parser *parser, const struct option_spec *spec)
 	};
 
 	vec_push(&parser->long_options, option);
-	vec_push(&parser->specs, spec);
+	vec_push(&parser->specs, *spec);
 	if (spec->letter)
 		buf_printf(&parser->letters, "%c%s", spec->letter, spec->value_name ? ":" : "");
 }
@@ -93,8 +93,8 @@ static void add_option(struct parser *parser, const struct option_spec *spec)
 static const struct option_spec *find_spec(const struct parser *parser, int code)
 {
 	for (size_t i = 0; code && i < parser->specs.count; i++) {
-		if (code == FIRST_LONG_CODE + (int)i || code == parser->specs.items[i]->letter)
-			return parser->specs.items[i];
+		if (code == FIRST_LONG_CODE + (int)i || code == parser->specs.items[i].letter)
+			return &parser->specs.items[i];
 	}
 	return NULL;
 }
