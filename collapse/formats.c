@@ -1,0 +1,104 @@
+#include "collapse/formats.h"
+
+#include <inttypes.h>
+
+#include "collapse/summary.h"
+#include "lib/diag.h"
+#include "lib/sniff.h"
+
+/* perf's text has no signature, so it comes last and claims all text. */
+static const struct format *const formats[] = { &format_perf_script };
+
+static const struct format *find_format(struct str head)
+{
+	for (size_t i = 0; i < ARRAY_LEN(formats); i++) {
+		if (formats[i]->claims(head))
+			return formats[i];
+	}
+	return NULL;
+}
+
+static int refuse(const struct input *in, enum content content, struct error *err)
+{
+	if (content != CONTENT_UNKNOWN && content != CONTENT_PERF_SCRIPT)
+		return error_set(err, "%s: %s", in->name, sniff_advice(content));
+	return error_set(err, "%s; is this the output of prec or perf script?",
+			 input_first_reject(in));
+}
+
+static int read_input(struct input *in, struct sink *sink, struct error *err)
+{
+	uint64_t seen = sink->selection.seen;
+	struct str head;
+
+	if (input_peek(in, &head, err) < 0)
+		return -1;
+
+	enum content content = sniff_content(head);
+	const struct format *format = find_format(head);
+	if (!format && sniff_advice(content))
+		return refuse(in, content, err);
+	if (!format)
+		return error_set(err,
+				 "%s: this is binary data, not the output of prec or perf script",
+				 in->name);
+
+	int status = format->read(in, sink, err);
+	/* A guess from the first bytes only ever explains why nothing could be read. */
+	if (sink->selection.seen == seen && input_first_reject(in) &&
+	    (status == 0 || content == CONTENT_FOLDED))
+		return refuse(in, content, err);
+	if (status < 0)
+		return -1;
+	input_warn_of_rejects(in);
+	if (sink->settings->verbose)
+		diag_warn("%s: %s, %" PRIu64 " lines, %" PRIu64 " samples", in->name, format->name,
+			  in->line_number, sink->selection.seen - seen);
+	return 0;
+}
+
+static int read_path(const char *path, struct sink *sink, struct error *err)
+{
+	struct input in;
+	int status = input_open(&in, path, sink->settings->strict, err);
+
+	if (status == 0)
+		status = read_input(&in, sink, err);
+	input_close(&in);
+	return status;
+}
+
+static int explain_no_samples(char *const *paths, const struct profile *profile, struct error *err)
+{
+	const char *name = paths[1] ? "the input" : strcmp(*paths, "-") == 0 ? "stdin" : *paths;
+
+	if (meta_exists(&profile->meta))
+		return error_set(
+			err,
+			"%s has no samples; the program may have used too little CPU time: run it for longer, or raise prec -F",
+			name);
+	return error_set(
+		err,
+		"%s has no samples; the command that wrote it may have failed, or the recording was too short",
+		name);
+}
+
+int collapse_files(char *const *paths, const struct settings *settings, struct profile *profile,
+		   struct error *err)
+{
+	struct sink sink;
+	int status = 0;
+
+	sink_init(&sink, settings, profile);
+	for (char *const *path = paths; *path && status == 0; path++)
+		status = read_path(*path, &sink, err);
+	if (status == 0)
+		status = sink.selection.seen ? sink_finish(&sink, err)
+					     : explain_no_samples(paths, profile, err);
+	if (status == 0) {
+		summary_warn(&sink);
+		summary_write_meta(&sink);
+	}
+	sink_deinit(&sink);
+	return status;
+}

@@ -1,0 +1,23 @@
+/* The input formats. Each is a file or a folder, and a row of the table in formats.c. */
+#pragma once
+
+#include "collapse/sink.h"
+#include "lib/input.h"
+
+struct format {
+	const char *name;
+	/* head is what input_peek() gives. The first row that claims an input reads it. */
+	bool (*claims)(struct str head);
+	/* Reads to the end. Unreadable lines go to input_reject(), metadata to the sink's profile.
+	 */
+	int (*read)(struct input *in, struct sink *sink, struct error *err);
+};
+
+extern const struct format format_perf_script;
+
+/*
+ * Reads the NULL-terminated paths, as if joined, into a profile fresh from profile_init(). Warns of
+ * what it skips. Keeping no sample at all is an error.
+ */
+int collapse_files(char *const *paths, const struct settings *settings, struct profile *profile,
+		   struct error *err);

@@ -1,0 +1,94 @@
+/* pcollapse: turns samples into folded stacks. */
+#include "collapse/formats.h"
+#include "lib/folded.h"
+#include "lib/tool.h"
+
+static struct settings settings;
+
+static int set_all(const char *value, void *target, struct error *err)
+{
+	settings.kernel = settings.jit = true;
+	return 0;
+}
+
+static int set_meta(const char *value, void *target, struct error *err)
+{
+	settings.meta = settings.no_meta = false;
+	return option_true(value, target, err);
+}
+
+/* An upper bound, which one thread always meets. inferno also takes 0. */
+static int check_threads(const char *value, void *target, struct error *err)
+{
+	return str_all(str_from(value), is_digit) ? 0 : error_set(err, "expected a whole number");
+}
+
+static int refuse_inline(const char *value, void *target, struct error *err)
+{
+	tool_usage_error(
+		"--inline and --context are not supported yet; prec and perf script --inline give inlined frames themselves, and --srcline adds positions");
+}
+
+static const struct option_spec options[] = {
+	{ "event-filter", 0, "EVENT", "keep this event instead of the first", option_string,
+	  &settings.event },
+	{ "cpu", 0, "LIST", "keep samples from these CPUs, as in 0,2-3", option_cpu_list,
+	  &settings.cpus },
+	{ "range", 0, "START,END", "keep these seconds, counted from the first sample",
+	  option_time_range, &settings.range },
+	{ "count", 0, NULL, "weigh each sample 1, not its period", option_true, &settings.count },
+	{ "pid", 0, NULL, "root stacks in comm-PID", option_true, &settings.pid },
+	{ "tid", 0, NULL, "root stacks in comm-PID/TID", option_true, &settings.tid },
+	{ "no-comm", 0, NULL, "leave out the thread's name", option_true, &settings.no_comm },
+	{ "by-cpu", 0, NULL, "put the CPU at the root", option_true, &settings.by_cpu },
+	{ "skip-after", 0, "NAME", "root stacks in this function; may be repeated", option_append,
+	  &settings.skip_after },
+	{ "kernel", 0, NULL, "mark kernel frames with _[k]", option_true, &settings.kernel },
+	{ "jit", 0, NULL, "mark JIT frames with _[j]", option_true, &settings.jit },
+	{ "all", 0, NULL, "both --kernel and --jit", set_all, NULL },
+	{ "mark-inlined", 0, NULL, "mark inlined frames with _[i]", option_true,
+	  &settings.mark_inlined },
+	{ "modules", 0, NULL, "name frames module`name", option_true, &settings.modules },
+	{ "srcline", 0, NULL, "name frames name:file:line", option_true, &settings.srcline },
+	{ "addrs", 0, NULL, "show the addresses of frames with no symbol", option_true,
+	  &settings.addrs },
+	{ "time-order", 0, NULL, "keep each thread's samples in order, for --flamechart",
+	  option_true, &settings.time_order },
+	{ "meta", 0, NULL, "write the metadata line even if the input has none", set_meta,
+	  &settings.meta },
+	{ "no-meta", 0, NULL, "leave out the metadata line", set_meta, &settings.no_meta },
+	{ "strict", 0, NULL, "fail on a line that cannot be read", option_true, &settings.strict },
+	{ "verbose", 'v', NULL, "say what was read and kept", option_true, &settings.verbose },
+	{ "nthreads", 'n', "N", NULL, check_threads, NULL },
+	{ "inline", 0, NULL, NULL, refuse_inline, NULL },
+	{ "context", 0, NULL, NULL, refuse_inline, NULL },
+	{ 0 },
+};
+
+static const struct tool tool = {
+	.name = "pcollapse",
+	.summary = "Turns samples from prec or perf script into folded stacks.\n",
+	.examples =
+		"  prec ./app | pcollapse | pdemangle | pflame > flame.svg\n"
+		"  perf script | pcollapse --all --mark-inlined > app.folded\n"
+		"  pcollapse --tid --range 2,3 --time-order perf.txt | pflame --flamechart > chart.svg\n",
+	.options = { options },
+};
+
+int main(int argc, char **argv)
+{
+	struct tool_call call = tool_start(&tool, argc, argv);
+	struct profile profile;
+	struct output out;
+	struct error err;
+
+	tool_open_output(&out, call.output_path);
+	profile_init(&profile);
+
+	int status = collapse_files(call.operands, &settings, &profile, &err);
+	if (status == 0)
+		status = folded_write(&profile, &out, &err);
+	profile_deinit(&profile);
+	settings_deinit(&settings);
+	return tool_finish(&out, status, &err);
+}

@@ -1,0 +1,82 @@
+/*
+ * Names frames, for every input format, in two steps. The first depends on a frame's own text, so
+ * a reader can cache its result. The second adds the module, mark and position that were asked for,
+ * which may come from neighbouring lines and frames.
+ */
+#pragma once
+
+#include "collapse/settings.h"
+#include "lib/strtab.h"
+
+#define UNKNOWN_NAME "[unknown]"
+
+/* A frame as the input gives it. What it lacks is empty. */
+struct raw_frame {
+	struct str address; /* in hex */
+	struct str symbol;  /* without an offset */
+	struct str module;  /* a path */
+	bool inlined;
+};
+
+enum frame_flag {
+	FRAME_KERNEL = 1 << 0,
+	FRAME_JIT = 1 << 1,
+	FRAME_INLINED = 1 << 2,
+	FRAME_CHAINED = 1 << 3, /* inlined by a JVM, and so always marked */
+	FRAME_UNNAMED = 1 << 4,
+	FRAME_NEW_ROOT = 1 << 5, /* --skip-after names it */
+	FRAME_MARKER = 1 << 6,
+	FRAME_TRUNCATED = 1 << 7,
+	FRAME_ESTIMATED = 1 << 8,
+	FRAME_HAS_MODULE = 1 << 9,
+};
+
+/* The first step's result. */
+struct frame {
+	uint32_t name;     /* in the profile's names */
+	uint32_t module;   /* 0 for none */
+	uint32_t position; /* from naming_position(), or 0 */
+	uint32_t flags;
+	uint32_t site; /* the low bits of the address, which ties an inlined frame to its holder */
+};
+
+typedef VEC(struct frame) frame_list;
+
+struct naming {
+	const struct settings *settings;
+	struct strtab *names;
+	bool any_position;
+
+	/* Private. */
+	struct strtab parts;        /* modules and positions; their ids are one more */
+	struct strtab combinations; /* of a name and what the second step adds */
+	VEC(uint32_t) full_names;   /* for each combination */
+	struct buf text;
+};
+
+void naming_init(struct naming *naming, const struct settings *settings, struct strtab *names);
+void naming_deinit(struct naming *naming);
+
+/*
+ * The first step. Appends one frame, or for a Java inline chain several, innermost first. in_jvm is
+ * as for symbol_is_java().
+ */
+void naming_add_frames(struct naming *naming, const struct raw_frame *raw, bool in_jvm,
+		       frame_list *frames);
+
+/* The id of "file:line"; 0 if that is no real position, or if positions were not asked for. */
+uint32_t naming_position(struct naming *naming, struct str text);
+
+/* Whether the second step can change a stack whose frames have, between them, these flags. */
+static inline bool naming_decorates(const struct naming *naming, uint32_t flags)
+{
+	const struct settings *settings = naming->settings;
+
+	return settings->modules || settings->srcline || (flags & FRAME_CHAINED) ||
+	       (settings->kernel && (flags & FRAME_KERNEL)) ||
+	       (settings->jit && (flags & FRAME_JIT)) ||
+	       (settings->mark_inlined && (flags & FRAME_INLINED));
+}
+
+/* The second step: replaces each name in a stack, which is given leaf first. */
+void naming_decorate(struct naming *naming, struct frame *frames, size_t count);

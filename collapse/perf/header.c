@@ -1,0 +1,332 @@
+#include "collapse/perf/header.h"
+
+#include "collapse/perf/words.h"
+#include "lib/clock.h"
+
+#define COMM_LEN_MAX 15
+/* simpleperf gives a main thread its whole package name. */
+#define LONG_COMM_LEN_MAX 255
+#define PID_MAX (1 << 22)
+#define TID_COLUMNS 5
+#define PERIOD_COLUMNS 10
+
+/* How much each thing speaks for a reading. */
+enum evidence {
+	FOR_ODDLY_PADDED_TID = 1,
+	FOR_USUAL_FIELDS = 2,
+	FOR_PADDED_NUMBER = 3,
+	FOR_DISTINCT_SHAPE = 4,
+	FOR_PADDED_COMM = 4,
+	FOR_EVENT = 8,
+	FOR_TIME = 16,
+};
+
+/* One way to read a line. */
+struct reading {
+	struct header header; /* its tail is the text still to read */
+	struct word word;     /* the first of that text */
+	int score;
+};
+
+static void advance(struct reading *reading, unsigned field, int evidence)
+{
+	reading->header.sample.fields |= field;
+	reading->score += evidence;
+	reading->header.tail = str_skip(reading->header.tail, reading->word.width);
+	reading->word = first_word(reading->header.tail);
+}
+
+static struct word word_after(const struct reading *reading)
+{
+	return first_word(str_skip(reading->header.tail, reading->word.width));
+}
+
+/* perf prints -1 for what it does not know. */
+static bool parse_id(struct str text, int32_t *id)
+{
+	bool negative = str_cut_prefix(&text, STR("-"));
+	uint64_t number;
+
+	if (!str_to_u64(text, &number) || number > (negative ? 1 : INT32_MAX))
+		return false;
+	*id = negative ? -(int32_t)number : (int32_t)number;
+	return true;
+}
+
+static void read_ids(struct reading *reading)
+{
+	struct sample *sample = &reading->header.sample;
+	struct word word = reading->word;
+	struct str second = word.text;
+	struct str first = str_split(&second, '/');
+	size_t columns = word.width - (sample->comm.len > 0);
+	int32_t pid, tid;
+
+	if (!parse_id(first, &pid))
+		return;
+	if (first.len == word.text.len) {
+		bool padded = columns >= TID_COLUMNS && columns < PERIOD_COLUMNS && pid <= PID_MAX;
+
+		sample->tid = pid;
+		advance(reading, SAMPLE_TID, padded ? FOR_PADDED_NUMBER : FOR_ODDLY_PADDED_TID);
+	} else if (parse_id(second, &tid)) {
+		sample->pid = pid;
+		sample->tid = tid;
+		advance(reading, SAMPLE_PID | SAMPLE_TID, FOR_DISTINCT_SHAPE);
+	}
+}
+
+static void read_cpu(struct reading *reading)
+{
+	struct str text = reading->word.text;
+
+	if (str_cut_prefix(&text, STR("[")) && str_cut_suffix(&text, STR("]")) &&
+	    parse_id(text, &reading->header.sample.cpu))
+		advance(reading, SAMPLE_CPU, text.len >= 3 ? FOR_DISTINCT_SHAPE : 0);
+}
+
+static bool is_misc_letter(char c)
+{
+	return c && strchr("KUHGgMESp", c);
+}
+
+/* The processor's mode, "U" or "K", in a column wide enough to tell it from the end of a comm. */
+static void read_misc(struct reading *reading)
+{
+	struct str text = reading->word.text;
+
+	if (!text.len || text.len > 3 || !str_all(text, is_misc_letter))
+		return;
+
+	struct word next = word_after(reading);
+	if (reading->header.sample.fields & NUMBER_FIELDS)
+		advance(reading, 0, 0);
+	else if (text.len == 1 && strchr("KU", *text.ptr) && next.width - next.text.len >= 5)
+		advance(reading, 0, FOR_ODDLY_PADDED_TID);
+}
+
+/* "2025-03-04 09:15:02.123456" */
+static void read_time_of_day(struct reading *reading)
+{
+	struct str date = reading->word.text;
+
+	if (date.len == 10 && is_digit(date.ptr[0]) && date.ptr[4] == '-' && date.ptr[7] == '-' &&
+	    str_find_char(word_after(reading).text, ':')) {
+		advance(reading, 0, FOR_DISTINCT_SHAPE);
+		advance(reading, 0, 0);
+	}
+}
+
+static bool parse_time(struct str text, uint64_t *time_ns)
+{
+	uint64_t seconds, fraction;
+
+	if (!str_cut_suffix(&text, STR(":")) || !str_to_u64(str_split(&text, '.'), &seconds) ||
+	    text.len > 9 || !str_to_u64(text, &fraction))
+		return false;
+	for (size_t digits = text.len; digits < 9; digits++)
+		fraction *= 10;
+	*time_ns = seconds * NS_PER_S + fraction;
+	return true;
+}
+
+static bool is_event(struct str text)
+{
+	uint64_t time_ns;
+
+	return text.len > 1 && str_end(text)[-1] == ':' && str_end(text)[-2] != ':' &&
+	       (is_alpha(*text.ptr) || *text.ptr == '_' ||
+		(is_digit(*text.ptr) && !parse_time(text, &time_ns)));
+}
+
+static void read_period(struct reading *reading)
+{
+	struct word word = reading->word;
+	bool padded = word.width >= PERIOD_COLUMNS && word.width <= ADDRESS_DIGITS;
+	uint64_t period;
+
+	if (!str_to_u64(word.text, &period))
+		return;
+	if (!padded) {
+		struct str next = word_after(reading).text;
+
+		/* With no event after it, a number may be an address that has no letters. */
+		if (!is_event(next) && !str_equal(next, STR("raw")) &&
+		    (word.width > ADDRESS_DIGITS || (next.len && !is_address(next))))
+			return;
+	}
+	reading->header.sample.period = period;
+	advance(reading, SAMPLE_PERIOD, padded || period > PID_MAX ? FOR_PADDED_NUMBER : 0);
+}
+
+static void read_event(struct reading *reading)
+{
+	const char *start = reading->word.text.ptr;
+
+	/* Old versions name a raw event "raw 0x1a8". */
+	if (str_equal(reading->word.text, STR("raw")) &&
+	    str_starts_with(word_after(reading).text, STR("0x")))
+		advance(reading, 0, 1);
+	if (!is_event(reading->word.text))
+		return;
+	reading->header.sample.event = str_between(start, str_end(reading->word.text) - 1);
+	advance(reading, SAMPLE_EVENT, FOR_EVENT);
+}
+
+/* The search for a line's best reading. */
+struct search {
+	struct str line;
+	unsigned usual;
+	bool bare;
+	struct reading best; /* its score is negative until there is one */
+};
+
+static bool is_acceptable(const struct search *search, const struct reading *reading)
+{
+	const struct sample *sample = &reading->header.sample;
+
+	if (search->bare)
+		return !reading->word.text.len;
+	if (sample->comm.len > COMM_LEN_MAX)
+		return (sample->fields & SAMPLE_TIME) ||
+		       ((sample->fields & SAMPLE_TID) && (sample->fields & ANCHOR_FIELDS));
+	return sample->fields & ANCHOR_FIELDS;
+}
+
+static void try_reading(struct search *search, size_t comm_end, bool with_ids)
+{
+	struct reading reading = { .header.tail = str_skip(search->line, comm_end) };
+	struct sample *sample = &reading.header.sample;
+
+	sample->comm = str_trim_left(str_take(search->line, comm_end));
+	sample->event = STR("");
+	sample->fields = sample->comm.len ? SAMPLE_COMM : 0;
+	reading.word = first_word(reading.header.tail);
+	if (with_ids) {
+		read_ids(&reading);
+		if (!(sample->fields & SAMPLE_TID))
+			return;
+	}
+	if (!search->bare)
+		read_cpu(&reading);
+	read_misc(&reading);
+	read_time_of_day(&reading);
+	if (!search->bare && parse_time(reading.word.text, &sample->time_ns))
+		advance(&reading, SAMPLE_TIME, FOR_TIME);
+	read_period(&reading);
+	if (!search->bare)
+		read_event(&reading);
+
+	if (header_has_fields(&reading.header, search->usual) &&
+	    (sample->comm.len || !(search->usual & SAMPLE_COMM) || (sample->fields & SAMPLE_TIME)))
+		reading.score += FOR_USUAL_FIELDS;
+	if (search->bare && comm_end == COMM_COLUMNS && header_has_padded_comm(search->line))
+		reading.score += FOR_PADDED_COMM;
+	if (reading.score > search->best.score && is_acceptable(search, &reading))
+		search->best = reading;
+}
+
+static bool best_has(const struct search *search, unsigned fields)
+{
+	return (search->best.header.sample.fields & fields) == fields;
+}
+
+/* No comm is long enough to imitate all of this, so no other reading need be tried. */
+static bool is_beyond_doubt(const struct search *search)
+{
+	const struct header *best = &search->best.header;
+
+	return best_has(search, SAMPLE_TID | SAMPLE_TIME | SAMPLE_EVENT) &&
+	       best->tail.ptr - best->sample.comm.ptr > COMM_LEN_MAX;
+}
+
+/* Tries the end of each word as the end of the comm. */
+static bool find_best(struct search *search, struct header *header)
+{
+	size_t indent = search->line.len - str_trim_left(search->line).len;
+	size_t end = 0;
+
+	search->best.score = -1;
+	for (;;) {
+		struct word next = first_word(str_skip(search->line, end));
+
+		if (next.text.len && (is_digit(*next.text.ptr) || *next.text.ptr == '-'))
+			try_reading(search, end, true);
+		if (is_beyond_doubt(search))
+			break;
+		/* Without a comm, a line starts with a number, a bracket, a mode or an event. */
+		if (end || !is_alpha(*next.text.ptr) || next.text.len == 1 || is_event(next.text))
+			try_reading(search, end, false);
+		end += next.width;
+
+		bool settled = search->bare || best_has(search, SAMPLE_TIME) ||
+			       best_has(search, SAMPLE_TID | SAMPLE_EVENT);
+		if (!next.text.len || end - indent > (settled ? COMM_LEN_MAX : LONG_COMM_LEN_MAX))
+			break;
+	}
+	*header = search->best.header;
+	return search->best.score >= 0;
+}
+
+/* A guest's samples can start with "VM: 1234 VCPU:001 ". */
+static struct str without_guest(struct str line)
+{
+	struct str rest = line;
+
+	if (str_cut_prefix(&rest, STR("VM:")) && str_all(take_word(&rest).text, is_digit) &&
+	    rest.len)
+		line = str_skip(rest, 1);
+	rest = line;
+	if (str_cut_prefix(&rest, STR("VCPU:")) && str_all(take_word(&rest).text, is_digit) &&
+	    rest.len)
+		line = str_skip(rest, 1);
+	return line;
+}
+
+bool header_parse(struct str line, unsigned usual, struct header *header)
+{
+	struct search search = { .line = without_guest(line), .usual = usual };
+
+	return str_trim_left(search.line).len && find_best(&search, header);
+}
+
+bool header_has_padded_comm(struct str line)
+{
+	return line.len >= COMM_COLUMNS && line.ptr[0] == ' ' &&
+	       !is_blank(line.ptr[COMM_COLUMNS - 1]) &&
+	       (line.len == COMM_COLUMNS || line.ptr[COMM_COLUMNS] == ' ');
+}
+
+/* With no anchor to end the fields, the tail starts at an address or at a tracepoint's "key=". */
+static size_t bare_fields_len(struct str line)
+{
+	size_t len = header_has_padded_comm(line) ? COMM_COLUMNS : 0;
+
+	while (len < line.len) {
+		struct word word = first_word(str_skip(line, len));
+		/* An empty comm leaves its 16 blanks before the tid. */
+		bool after_empty_comm = !len && word.width > COMM_COLUMNS + TID_COLUMNS &&
+					word.width <= COMM_COLUMNS + 1 + PERIOD_COLUMNS;
+
+		if ((is_padded_address(word) && !after_empty_comm) ||
+		    (len && str_find_char(word.text, '=')))
+			break;
+		len += word.width;
+	}
+	return len;
+}
+
+bool header_parse_bare(struct str line, unsigned usual, struct header *header)
+{
+	line = without_guest(line);
+
+	size_t len = bare_fields_len(line);
+	struct search search = { .line = str_take(line, len), .usual = usual, .bare = true };
+
+	if (!str_trim_left(search.line).len)
+		*header = (struct header){ .sample = { .comm = STR(""), .event = STR("") } };
+	else if (!find_best(&search, header))
+		return false;
+	header->tail = str_skip(line, len);
+	return true;
+}

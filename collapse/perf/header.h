@@ -1,0 +1,39 @@
+/*
+ * The line that opens a sample. perf prints any selection of these fields, always in this order:
+ *
+ *     comm pid/tid [cpu] misc tod time: period event: tail
+ *
+ * A comm may hold anything, and a lone number may be a tid, a period or the end of the comm. So
+ * each reading of a line is weighed, and doubt is settled by the fields that other lines have.
+ */
+#pragma once
+
+#include "collapse/sample.h"
+
+/* A comm is right-aligned in this many columns when no call chain follows. */
+#define COMM_COLUMNS 16
+
+/* Fields that cannot be mistaken for words of a comm or a message. */
+#define ANCHOR_FIELDS (SAMPLE_CPU | SAMPLE_TIME | SAMPLE_EVENT)
+#define NUMBER_FIELDS (SAMPLE_TID | SAMPLE_CPU | SAMPLE_TIME | SAMPLE_PERIOD)
+
+struct header {
+	struct sample sample;
+	/* With its padding: a tracepoint's arguments, or the frame of a sample with no call chain.
+	 */
+	struct str tail;
+};
+
+/* Reads a line that has an anchor field. usual is the fields of neighbouring headers. */
+bool header_parse(struct str line, unsigned usual, struct header *header);
+
+/* Reads a line that has none. Almost any short line passes, so the caller must expect one. */
+bool header_parse_bare(struct str line, unsigned usual, struct header *header);
+
+/* An empty comm cannot be told from none, so this compares the other fields. */
+static inline bool header_has_fields(const struct header *header, unsigned fields)
+{
+	return !((header->sample.fields ^ fields) & ~SAMPLE_COMM);
+}
+
+bool header_has_padded_comm(struct str line);

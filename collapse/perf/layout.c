@@ -1,0 +1,180 @@
+#include "collapse/perf/layout.h"
+
+#include "collapse/perf/asides.h"
+#include "collapse/perf/frames.h"
+#include "collapse/perf/words.h"
+#include "lib/utf8.h"
+
+/* The headers of one shape. */
+struct candidate {
+	size_t count;
+	struct str first;
+	unsigned fields;
+	bool any_comm;
+};
+
+struct survey {
+	struct candidate anchored, bare_chains, bare_lines;
+	size_t lines, frames, exact_frames, timed;
+	size_t frames_with_path, frames_without_group;
+};
+
+typedef bool header_parser(struct str line, unsigned usual, struct header *header);
+
+struct str next_filled_line(struct str lines)
+{
+	while (lines.len) {
+		struct str line = str_trim_right(str_split(&lines, '\n'));
+
+		if (line.len)
+			return line;
+	}
+	return STR("");
+}
+
+/*
+ * "Pool 3 12.5:" seems to have a tid, until "main 12.6:" shows that the text has none. So other
+ * fields replace those of the first header if it can be read as having them.
+ */
+static void note_header(struct candidate *candidate, header_parser *parse, struct str line,
+			const struct header *header)
+{
+	struct header first;
+
+	if (candidate->count++ == 0) {
+		candidate->first = line;
+		candidate->fields = header->sample.fields;
+	} else if (!header_has_fields(header, candidate->fields) &&
+		   parse(candidate->first, header->sample.fields, &first) &&
+		   header_has_fields(&first, header->sample.fields)) {
+		candidate->fields = header->sample.fields;
+	}
+	candidate->any_comm |= header->sample.comm.len > 0;
+}
+
+static void note_frame(struct survey *survey, struct str frame)
+{
+	if (frame_parse(frame, false).module.len)
+		survey->frames_with_path++;
+	else if (frame.len && !str_ends_with(frame, STR(")")))
+		survey->frames_without_group++;
+}
+
+static bool has_padded_address(struct str text)
+{
+	while (text.len) {
+		if (is_padded_address(take_word(&text)))
+			return true;
+	}
+	return false;
+}
+
+/* Prose has words that end in a colon too, so an event alone does not make a header. */
+static bool is_credible(const struct header *header, struct str line, struct str next)
+{
+	unsigned fields = header->sample.fields;
+
+	if ((fields & SAMPLE_TIME) || has_padded_address(header->tail))
+		return true;
+	if (!header->tail.len && ((fields & NUMBER_FIELDS) || header_has_padded_comm(line)))
+		return true;
+	if ((fields & SAMPLE_TID) && (fields & SAMPLE_CPU))
+		return true;
+	return is_exact_frame(next) || (may_be_frame(next) && !may_be_frame(line) &&
+					(!header->tail.len || (fields & NUMBER_FIELDS)));
+}
+
+static bool is_bare_sample(struct str line)
+{
+	struct word first = first_word(line);
+
+	if (is_address(first.text) && first.width > ADDRESS_DIGITS + 1)
+		return has_padded_address(str_skip(line, first.width));
+	return header_has_padded_comm(line) || has_padded_address(line);
+}
+
+/* Neither prose that starts with "a" nor the folded stack "face 12". */
+static bool is_likely_frame(struct str line)
+{
+	struct word address = take_word(&line);
+
+	return address.text.len > 2 &&
+	       (line.len ? !is_digit(*str_trim_left(line).ptr) : address.width > ADDRESS_DIGITS);
+}
+
+static void survey_line(struct survey *survey, struct str line, struct str next)
+{
+	struct source_line source;
+	struct header header;
+
+	if (header_parse(line, survey->anchored.fields, &header) &&
+	    is_credible(&header, line, next)) {
+		note_header(&survey->anchored, header_parse, line, &header);
+		note_frame(survey, frame_in_tail(header.tail, true));
+		survey->timed += (header.sample.fields & SAMPLE_TIME) != 0;
+		survey->lines++;
+		return;
+	}
+	if (!may_be_frame(line) && source_line_parse(line, &source))
+		return;
+	survey->lines++;
+	if (is_bare_sample(line) && header_parse_bare(line, survey->bare_lines.fields, &header)) {
+		note_header(&survey->bare_lines, header_parse_bare, line, &header);
+		note_frame(survey, frame_in_tail(header.tail, true));
+	} else if (may_be_frame(line) && !is_exact_frame(next)) {
+		survey->frames += is_likely_frame(line);
+		note_frame(survey, line);
+		return;
+	}
+	if (may_be_frame(next) && header_parse_bare(line, survey->bare_chains.fields, &header))
+		note_header(&survey->bare_chains, header_parse_bare, line, &header);
+}
+
+static struct layout layout_of(enum layout_shape shape, const struct candidate *candidate)
+{
+	return (struct layout){ .shape = shape,
+				.fields = candidate->fields |
+					  (candidate->any_comm ? SAMPLE_COMM : 0) };
+}
+
+static struct layout conclude(const struct survey *survey)
+{
+	size_t anchored = survey->anchored.count;
+	bool has_chains = survey->exact_frames || survey->frames * 2 >= survey->lines;
+
+	if (survey->timed * 2 > anchored && anchored * 2 >= survey->bare_chains.count)
+		return layout_of(SHAPE_ANCHORED, &survey->anchored);
+	if (!survey->exact_frames && survey->bare_lines.count * 2 > survey->lines)
+		return layout_of(SHAPE_BARE_LINES, &survey->bare_lines);
+	if (has_chains && survey->bare_chains.count > anchored)
+		return layout_of(SHAPE_BARE_CHAINS, &survey->bare_chains);
+	if (has_chains && !anchored && survey->lines)
+		return (struct layout){ .shape = SHAPE_NO_HEADERS };
+	return layout_of(SHAPE_ANCHORED, &survey->anchored);
+}
+
+struct layout layout_survey(struct str lines)
+{
+	struct survey survey = { 0 };
+	struct losses losses = { 0 };
+
+	if (lines.len > SURVEY_SIZE)
+		lines = str_between(lines.ptr, rawmemchr(lines.ptr + SURVEY_SIZE - 1, '\n') + 1);
+	while (lines.len) {
+		struct str line = str_trim_right(str_split(&lines, '\n'));
+
+		str_cut_prefix(&line, STR(UTF8_BOM));
+		if (is_exact_frame(line)) {
+			survey.exact_frames++;
+			survey.lines++;
+			note_frame(&survey, line);
+		} else if (line.len && line.ptr[0] != '#' && !aside_is_record(line, &losses) &&
+			   !aside_is_message(line, &losses) && !aside_is_detail(line)) {
+			survey_line(&survey, line, next_filled_line(lines));
+		}
+	}
+
+	struct layout layout = conclude(&survey);
+	layout.has_modules = survey.frames_with_path || !survey.frames_without_group;
+	return layout;
+}

@@ -1,0 +1,29 @@
+/* Which fields perf was asked to print. The text does not say, but its first lines show. */
+#pragma once
+
+#include "collapse/perf/header.h"
+
+/* A survey looks at this much, so that the sizes of reads cannot change its result. */
+#define SURVEY_SIZE ((size_t)64 << 10)
+
+enum layout_shape {
+	/* Headers have a time, an event or a CPU, and so are known on sight. */
+	SHAPE_ANCHORED,
+	/* They have none. Each is followed by a call chain. */
+	SHAPE_BARE_CHAINS,
+	/* They have none, and each line is a sample. */
+	SHAPE_BARE_LINES,
+	/* Nothing but call chains, with blank lines between them. */
+	SHAPE_NO_HEADERS,
+};
+
+struct layout {
+	enum layout_shape shape;
+	unsigned fields; /* of enum sample_field */
+	bool has_modules;
+};
+
+struct layout layout_survey(struct str lines);
+
+/* The first line that is not blank, without its trailing blanks; or nothing. */
+struct str next_filled_line(struct str lines);

@@ -1,0 +1,234 @@
+#include "collapse/selection.h"
+
+#include <inttypes.h>
+
+#include "lib/clock.h"
+#include "lib/diag.h"
+#include "lib/human.h"
+
+#define EVENTS_LISTED_MAX 10
+
+struct event_tally {
+	uint32_t event;
+	bool kept;
+	uint64_t samples;
+};
+
+void selection_init(struct selection *selection, const struct settings *settings)
+{
+	*selection = (struct selection){ .settings = settings, .lowest_cpu = UINT32_MAX };
+}
+
+void selection_deinit(struct selection *selection)
+{
+	strtab_deinit(&selection->spellings);
+	strtab_deinit(&selection->events);
+	vec_deinit(&selection->tallies);
+}
+
+/* A machine with several kinds of core has a PMU for each, and perf opens an event on all. */
+static bool is_core_pmu(struct str pmu)
+{
+	static const char *const prefixes[] = { "cpu_core", "cpu_atom", "cpu_lowpower", "armv7_",
+						"armv8_",   "armv9_",   "apple_" };
+
+	for (size_t i = 0; i < ARRAY_LEN(prefixes); i++) {
+		if (str_starts_with(pmu, str_from(prefixes[i])))
+			return true;
+	}
+	return false;
+}
+
+/* Both "cpu_core/cycles/u" and "cpu_atom/cycles:u/" are "cycles:u". */
+static uint32_t intern_event(struct selection *selection, struct str spelling)
+{
+	struct str rest = spelling;
+	struct buf name = { 0 };
+
+	if (is_core_pmu(str_split(&rest, '/')) && rest.len) {
+		buf_add(&name, str_split(&rest, '/'));
+		str_cut_prefix(&rest, STR(":"));
+		if (rest.len)
+			buf_add_char(&name, ':');
+		buf_add(&name, rest);
+		spelling = buf_str(&name);
+	}
+
+	uint32_t event = strtab_intern(&selection->events, spelling);
+	buf_deinit(&name);
+	return event;
+}
+
+static void add_tally(struct selection *selection, struct str spelling)
+{
+	const char *wanted = selection->settings->event;
+	struct event_tally tally = { .event = intern_event(selection, spelling) };
+	struct str event = strtab_get(&selection->events, tally.event);
+
+	tally.kept =
+		wanted ? str_equal(spelling, str_from(wanted)) || str_equal(event, str_from(wanted))
+		       : tally.event == 0;
+	vec_push(&selection->tallies, tally);
+}
+
+static bool test_event(struct selection *selection, struct str spelling)
+{
+	if (!selection->tallies.count ||
+	    !str_equal(spelling, strtab_get(&selection->spellings, selection->last_spelling))) {
+		selection->last_spelling = strtab_intern(&selection->spellings, spelling);
+		if (selection->last_spelling == selection->tallies.count)
+			add_tally(selection, spelling);
+	}
+
+	struct event_tally *tally = &selection->tallies.items[selection->last_spelling];
+	tally->samples++;
+	return tally->kept;
+}
+
+static bool test_cpu(struct selection *selection, uint32_t cpu)
+{
+	if (cpu < selection->lowest_cpu)
+		selection->lowest_cpu = cpu;
+	if (cpu > selection->highest_cpu)
+		selection->highest_cpu = cpu;
+	vec_foreach (span, &selection->settings->cpus) {
+		if (cpu >= span->first && cpu <= span->last)
+			return true;
+	}
+	return false;
+}
+
+/* Samples from different CPUs can come slightly out of order, and so before the first. */
+static bool test_time(struct selection *selection, uint64_t time_ns)
+{
+	const struct time_range *range = &selection->settings->range;
+	uint64_t offset_ns = time_ns > selection->origin_ns ? time_ns - selection->origin_ns : 0;
+
+	if (offset_ns > selection->last_offset_ns)
+		selection->last_offset_ns = offset_ns;
+	return offset_ns >= range->start_ns && offset_ns < range->end_ns;
+}
+
+static int check_fields(const struct settings *settings, const struct sample *sample,
+			struct error *err)
+{
+	if ((settings->cpus.count || settings->by_cpu) &&
+	    (!(sample->fields & SAMPLE_CPU) || sample->cpu < 0))
+		return error_set(
+			err,
+			"%s needs each sample's CPU, and this one has none; record with perf record --sample-cpu or -a, and print with perf script -F +cpu",
+			settings->cpus.count ? "--cpu" : "--by-cpu");
+	if (settings->range.is_set && !(sample->fields & SAMPLE_TIME))
+		return error_set(
+			err,
+			"--range needs each sample's time, and this one has none; record with perf record -T, and print with perf script -F +time");
+	return 0;
+}
+
+int selection_test(struct selection *selection, const struct sample *sample, struct error *err)
+{
+	const struct settings *settings = selection->settings;
+
+	selection->seen++;
+	if (!selection->has_origin && (sample->fields & SAMPLE_TIME)) {
+		selection->has_origin = true;
+		selection->origin_ns = sample->time_ns;
+	}
+	if (!test_event(selection, sample->event))
+		return 0;
+	selection->of_event++;
+	if (check_fields(settings, sample, err) < 0)
+		return -1;
+	if (settings->cpus.count && !test_cpu(selection, sample->cpu))
+		return 0;
+	selection->on_cpus++;
+	if (settings->range.is_set && !test_time(selection, sample->time_ns))
+		return 0;
+	selection->in_range++;
+	return 1;
+}
+
+struct str selection_event(const struct selection *selection)
+{
+	const char *wanted = selection->settings->event;
+
+	return wanted ? str_from(wanted) : strtab_get(&selection->events, 0);
+}
+
+static void describe_event(struct buf *text, struct str event, uint64_t samples)
+{
+	if (!event.len)
+		event = STR("an unnamed event");
+	buf_printf(text, "%.*s (", STR_BRIEF(event));
+	human_count(text, samples);
+	buf_add(text, samples == 1 ? STR(" sample)") : STR(" samples)"));
+}
+
+/* Lists the events that were left out, in order of appearance. */
+static void describe_others(const struct selection *selection, struct buf *text)
+{
+	uint32_t count = strtab_count(&selection->events);
+	uint64_t *left_out = xcalloc(count, sizeof(*left_out));
+	uint32_t listed = 0;
+
+	vec_foreach (tally, &selection->tallies)
+		left_out[tally->event] += tally->kept ? 0 : tally->samples;
+	for (uint32_t event = 0; event < count; event++) {
+		if (!left_out[event] || ++listed > EVENTS_LISTED_MAX)
+			continue;
+		if (listed > 1)
+			buf_add(text, STR(", "));
+		describe_event(text, strtab_get(&selection->events, event), left_out[event]);
+	}
+	if (listed > EVENTS_LISTED_MAX)
+		buf_printf(text, " and %" PRIu32 " more", listed - EVENTS_LISTED_MAX);
+	free(left_out);
+}
+
+static int explain_no_event(const struct selection *selection, struct error *err)
+{
+	struct buf others = { 0 };
+
+	if (selection->tallies.count == 1 && !strtab_get(&selection->events, 0).len)
+		return error_set(
+			err,
+			"--event-filter needs the samples' events, and the input names none; print with perf script -F +event");
+	describe_others(selection, &others);
+	error_format(err, "no sample is of the event '%s'; the input has %s",
+		     selection->settings->event, buf_cstr(&others));
+	buf_deinit(&others);
+	return -1;
+}
+
+static void warn_of_others(const struct selection *selection)
+{
+	struct buf text = { 0 };
+
+	describe_event(&text, selection_event(selection), selection->of_event);
+	buf_add(&text, STR(" and left out "));
+	describe_others(selection, &text);
+	diag_warn("kept %s%s", buf_cstr(&text),
+		  selection->settings->event ? "" : "; choose with --event-filter");
+	buf_deinit(&text);
+}
+
+int selection_finish(const struct selection *selection, struct error *err)
+{
+	const struct settings *settings = selection->settings;
+
+	if (!selection->of_event)
+		return explain_no_event(selection, err);
+	if (selection->of_event < selection->seen && (!settings->event || settings->verbose))
+		warn_of_others(selection);
+	if (!selection->on_cpus)
+		return error_set(err,
+				 "--cpu leaves no sample; the lowest CPU sampled is %" PRIu32
+				 " and the highest is %" PRIu32,
+				 selection->lowest_cpu, selection->highest_cpu);
+	if (!selection->in_range)
+		return error_set(
+			err,
+			"--range leaves no sample; it counts seconds from the first sample, and the last is at %.6f",
+			(double)selection->last_offset_ns / (double)NS_PER_S);
+	return 0;
+}

@@ -1,0 +1,33 @@
+/* Chooses samples by event, CPU and time, and accounts for those left out. */
+#pragma once
+
+#include "collapse/sample.h"
+#include "collapse/settings.h"
+#include "lib/strtab.h"
+
+struct selection {
+	const struct settings *settings;
+	uint64_t seen; /* samples of any event */
+
+	/* Private. */
+	struct strtab spellings;         /* events as the input names them */
+	struct strtab events;            /* with the spellings of one event joined */
+	VEC(struct event_tally) tallies; /* for each spelling */
+	uint32_t last_spelling;
+	uint64_t of_event, on_cpus, in_range; /* samples that passed each test in turn */
+	bool has_origin;
+	uint64_t origin_ns, last_offset_ns;
+	uint32_t lowest_cpu, highest_cpu;
+};
+
+void selection_init(struct selection *selection, const struct settings *settings);
+void selection_deinit(struct selection *selection);
+
+/* Returns 1 to keep the sample, 0 to leave it out, or -1 if it lacks a field that is needed. */
+int selection_test(struct selection *selection, const struct sample *sample, struct error *err);
+
+/* The event that is kept; empty if the input names none. */
+struct str selection_event(const struct selection *selection);
+
+/* After at least one sample: fails if none was kept, and otherwise warns of other events. */
+int selection_finish(const struct selection *selection, struct error *err);

@@ -1,0 +1,37 @@
+/* What the command line asks for. Zeroed settings are the defaults. */
+#pragma once
+
+#include "lib/options.h"
+
+struct cpu_span {
+	uint32_t first, last;
+};
+
+typedef VEC(struct cpu_span) cpu_list;
+
+/* From start_ns up to, but not including, end_ns; both count from the first sample. */
+struct time_range {
+	bool is_set;
+	uint64_t start_ns, end_ns;
+};
+
+struct settings {
+	/* Which samples to keep. */
+	const char *event;
+	cpu_list cpus;
+	struct time_range range;
+
+	/* What stands at the root. */
+	bool pid, tid, no_comm, by_cpu;
+	string_list skip_after;
+
+	/* How frames are named. */
+	bool kernel, jit, mark_inlined, addrs, modules, srcline;
+
+	bool count, time_order, meta, no_meta, strict, verbose;
+};
+
+void settings_deinit(struct settings *settings);
+
+option_setter option_cpu_list;   /* cpu_list, from "0,2-3" */
+option_setter option_time_range; /* struct time_range, from "1.5,2", "1.5," or ",2" */

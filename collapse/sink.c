@@ -1,0 +1,212 @@
+#include "collapse/sink.h"
+
+#include "lib/frame.h"
+
+struct path_step {
+	uint32_t name, node;
+};
+
+void sink_init(struct sink *sink, const struct settings *settings, struct profile *profile)
+{
+	*sink = (struct sink){ .settings = settings, .profile = profile };
+	naming_init(&sink->naming, settings, &profile->names);
+	selection_init(&sink->selection, settings);
+	profile->time_order = settings->time_order;
+}
+
+void sink_deinit(struct sink *sink)
+{
+	naming_deinit(&sink->naming);
+	selection_deinit(&sink->selection);
+	timeline_deinit(&sink->timeline);
+	vec_deinit(&sink->frames);
+	vec_deinit(&sink->path);
+	buf_deinit(&sink->text);
+}
+
+static void add_comm(struct buf *text, struct str comm)
+{
+	if (!comm.len)
+		comm = STR(UNKNOWN_NAME);
+
+	char *to = buf_reserve(text, comm.len);
+	for (size_t i = 0; i < comm.len; i++) {
+		char c = comm.ptr[i];
+
+		to[i] = (char)(is_blank(c) || c == '\n' ? '_' : c == ';' ? ':' : c);
+	}
+	text->len += comm.len;
+}
+
+static void add_id(struct buf *text, bool is_known, int32_t id)
+{
+	if (!is_known) {
+		buf_add_char(text, '?');
+		return;
+	}
+	if (id < 0)
+		buf_add_char(text, '-');
+	buf_add_u64(text, llabs(id));
+}
+
+/* Below parent, the node for "comm-PID/TID", or as much of it as was asked for. */
+static uint32_t thread_node(struct sink *sink, uint32_t parent, const struct sample *sample)
+{
+	const struct settings *settings = sink->settings;
+	struct buf *text = &sink->text;
+
+	text->len = 0;
+	if ((sample->fields & SAMPLE_COMM) && !settings->no_comm)
+		add_comm(text, sample->comm);
+	if (settings->pid || settings->tid) {
+		if (text->len)
+			buf_add_char(text, '-');
+		add_id(text, sample->fields & SAMPLE_PID, sample->pid);
+	}
+	if (settings->tid) {
+		buf_add_char(text, '/');
+		add_id(text, sample->fields & SAMPLE_TID, sample->tid);
+	}
+	return text->len ? profile_child(sink->profile, parent, buf_str(text)) : parent;
+}
+
+static uint32_t cpu_node(struct sink *sink, uint32_t cpu)
+{
+	sink->text.len = 0;
+	buf_add(&sink->text, STR("cpu"));
+	buf_add_u64(&sink->text, cpu);
+	return profile_child(sink->profile, TREE_ROOT, buf_str(&sink->text));
+}
+
+int sink_begin(struct sink *sink, const struct sample *sample, struct error *err)
+{
+	const struct settings *settings = sink->settings;
+	int status = selection_test(&sink->selection, sample, err);
+
+	sink->frames.count = 0;
+	if (status <= 0)
+		return status;
+	sink->open.cpu_root = settings->by_cpu ? cpu_node(sink, sample->cpu) : TREE_ROOT;
+	sink->open.root = thread_node(sink, sink->open.cpu_root, sample);
+	/* A period of 0 would hide a sample that was taken. */
+	sink->open.weight = settings->count || !sample->period ? 1 : sample->period;
+	sink->open.time_ns = sample->time_ns;
+	if (settings->time_order)
+		sink->open.thread = timeline_thread(&sink->timeline, sample);
+	sink->totals.fields |= sample->fields;
+	sink->totals.with_period += (sample->fields & SAMPLE_PERIOD) != 0;
+	return 1;
+}
+
+static uint32_t flags_of(const frame_list *frames)
+{
+	uint32_t flags = 0;
+
+	for (size_t i = 0; i < frames->count; i++)
+		flags |= frames->items[i].flags;
+	return flags;
+}
+
+/* Drops the callers of the innermost frame that --skip-after names, and the thread. */
+static void cut_at_new_root(struct sink *sink, uint32_t flags)
+{
+	size_t last = 0;
+
+	while (!(sink->frames.items[last].flags & FRAME_NEW_ROOT))
+		last++;
+	sink->frames.count = last + 1;
+	sink->open.root = sink->open.cpu_root;
+	if ((flags & FRAME_ESTIMATED) && !(flags_of(&sink->frames) & FRAME_ESTIMATED)) {
+		struct raw_frame marker = { .symbol = STR(MARKER_ESTIMATED) };
+
+		naming_add_frames(&sink->naming, &marker, false, &sink->frames);
+	}
+}
+
+static bool leaf_is_unnamed(const frame_list *frames)
+{
+	vec_foreach (frame, frames) {
+		if (!(frame->flags & FRAME_MARKER))
+			return frame->flags & FRAME_UNNAMED;
+	}
+	return false;
+}
+
+static int count_sample(struct sink *sink, uint32_t flags, struct error *err)
+{
+	struct totals *totals = &sink->totals;
+
+	totals->samples++;
+	totals->with_frames += sink->frames.count > 0;
+	totals->truncated += (flags & FRAME_TRUNCATED) != 0;
+	totals->estimated += (flags & FRAME_ESTIMATED) != 0;
+	totals->unnamed += leaf_is_unnamed(&sink->frames);
+	totals->frame_flags |= flags;
+	if (__builtin_add_overflow(totals->weight, sink->open.weight, &totals->weight))
+		return error_set(err, "the periods add up to more than 2^64 - 1; try --count");
+	return 0;
+}
+
+/* Neighbouring samples share most of their callers, which then need no search in the tree. */
+static uint32_t leaf_node(struct sink *sink)
+{
+	const struct frame *frames = sink->frames.items;
+	size_t count = sink->frames.count;
+	size_t known = sink->path_root == sink->open.root ? sink->path.count : 0;
+	size_t depth = 0;
+
+	if (known > count)
+		known = count;
+	vec_reserve(&sink->path, count);
+
+	struct path_step *path = sink->path.items;
+	while (depth < known && path[depth].name == frames[count - 1 - depth].name)
+		depth++;
+
+	uint32_t node = depth ? path[depth - 1].node : sink->open.root;
+	for (; depth < count; depth++) {
+		uint32_t name = frames[count - 1 - depth].name;
+
+		node = tree_child(&sink->profile->tree, node, name);
+		path[depth] = (struct path_step){ name, node };
+	}
+	sink->path.count = count;
+	sink->path_root = sink->open.root;
+	return node == TREE_ROOT ? profile_child(sink->profile, node, STR(UNKNOWN_NAME)) : node;
+}
+
+static size_t stack_depth(const struct sink *sink)
+{
+	return sink->frames.count + (sink->open.cpu_root != TREE_ROOT) +
+	       (sink->open.root != sink->open.cpu_root);
+}
+
+int sink_end(struct sink *sink, struct error *err)
+{
+	uint32_t flags = flags_of(&sink->frames);
+
+	if (flags & FRAME_NEW_ROOT) {
+		cut_at_new_root(sink, flags);
+		flags = flags_of(&sink->frames);
+	}
+	if (stack_depth(sink) > STACK_FRAMES_MAX)
+		return error_set(err, STACK_TOO_DEEP_TEXT);
+	if (count_sample(sink, flags, err) < 0)
+		return -1;
+	if (naming_decorates(&sink->naming, flags))
+		naming_decorate(&sink->naming, sink->frames.items, sink->frames.count);
+
+	struct stack stack = { .node = leaf_node(sink), .weight = weight_of(sink->open.weight) };
+	if (!sink->settings->time_order)
+		return profile_add(sink->profile, stack, err);
+	timeline_add(&sink->timeline, sink->open.thread, sink->open.time_ns, stack.node,
+		     sink->open.weight);
+	return 0;
+}
+
+int sink_finish(struct sink *sink, struct error *err)
+{
+	if (selection_finish(&sink->selection, err) < 0)
+		return -1;
+	return timeline_finish(&sink->timeline, sink->profile, err);
+}

@@ -1,0 +1,54 @@
+/*
+ * Where every input format puts its samples: sink_begin(), then frames onto sink->frames, then
+ * sink_end(). The sink chooses samples, builds their stacks and adds them to a profile.
+ */
+#pragma once
+
+#include "collapse/naming.h"
+#include "collapse/selection.h"
+#include "collapse/timeline.h"
+
+/* Counts of the samples that were kept. */
+struct totals {
+	uint64_t samples, weight;
+	uint64_t truncated, estimated, unnamed;
+	uint64_t with_period, with_frames;
+	unsigned fields;      /* that any sample has */
+	uint32_t frame_flags; /* that any frame has */
+};
+
+struct sink {
+	const struct settings *settings;
+	struct profile *profile;
+	struct naming naming;
+	struct selection selection;
+	struct totals totals;
+	/* Of the open sample, leaf first. */
+	frame_list frames;
+	/* Samples that the input reports lost, other than in its metadata. */
+	uint64_t lost;
+
+	/* Private. */
+	struct {
+		uint32_t root; /* the node that its frames hang from */
+		uint32_t cpu_root;
+		uint32_t thread;
+		uint64_t weight, time_ns;
+	} open;
+	VEC(struct path_step) path; /* the last stack, below path_root */
+	uint32_t path_root;
+	struct timeline timeline;
+	struct buf text;
+};
+
+/* The profile is fresh from profile_init(). It and the settings outlive the sink. */
+void sink_init(struct sink *sink, const struct settings *settings, struct profile *profile);
+void sink_deinit(struct sink *sink);
+
+/* Returns 1 if the sample is now open, 0 if it is left out, or -1. Keeps no pointer into it. */
+int sink_begin(struct sink *sink, const struct sample *sample, struct error *err);
+
+int sink_end(struct sink *sink, struct error *err);
+
+/* After at least one sample: completes the profile's stacks, or says why none was kept. */
+int sink_finish(struct sink *sink, struct error *err);

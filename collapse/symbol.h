@@ -1,0 +1,22 @@
+/* What a symbol's or a module's name says, by the conventions of each language and of Linux. */
+#pragma once
+
+#include "lib/buf.h"
+
+/*
+ * Adds the symbol without its final parameter list and the qualifiers after it. Other parentheses
+ * stay: those of operator(), of an enclosing function, of a type, and of a script's path.
+ */
+void symbol_add_without_parameters(struct buf *buf, struct str symbol);
+
+/*
+ * Whether the symbol is a Java method, or a chain of inlined ones, "a->b".
+ * in_jvm says that the thread is known to run Java, which settles the doubtful names.
+ */
+bool symbol_is_java(struct str symbol, bool is_jit, bool in_jvm);
+
+/* Takes the first method off a chain, and returns it without its signature. */
+struct str symbol_next_java_method(struct str *chain, bool in_jvm);
+
+bool module_is_kernel(struct str path);
+bool module_is_jit(struct str path);
