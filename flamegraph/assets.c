@@ -1,0 +1,75 @@
+#include "flamegraph/assets.h"
+
+/* Declares the string `symbol`, with the contents of a file in viewer/. */
+#define EMBED(symbol, file)                                \
+	__asm__(".pushsection .rodata\n"                   \
+		".globl " #symbol "\n"                     \
+		".hidden " #symbol "\n" #symbol ":\n"      \
+		".incbin \"flamegraph/viewer/" file "\"\n" \
+		".byte 0\n"                                \
+		".popsection");                            \
+	extern const char symbol[] /* NOLINT(bugprone-macro-parentheses): a declarator */
+
+EMBED(asset_graph_css, "graph.css");
+EMBED(asset_dark_css, "dark.css");
+EMBED(asset_armor_js, "armor.js");
+EMBED(asset_model_js, "model.js");
+EMBED(asset_view_data_js, "view-data.js");
+EMBED(asset_units_js, "units.js");
+EMBED(asset_label_js, "label.js");
+EMBED(asset_layout_js, "layout.js");
+EMBED(asset_search_js, "search.js");
+EMBED(asset_address_js, "address.js");
+EMBED(asset_dom_js, "dom.js");
+EMBED(asset_picture_js, "picture.js");
+EMBED(asset_controls_js, "controls.js");
+EMBED(asset_viewer_js, "viewer.js");
+EMBED(asset_input_js, "input.js");
+EMBED(asset_main_js, "main.js");
+
+/* They will share one scope, so no two may declare the same name. Each follows what it imports. */
+static const char *const modules[] = {
+	asset_armor_js,    asset_model_js,  asset_view_data_js, asset_units_js, asset_label_js,
+	asset_layout_js,   asset_search_js, asset_address_js,   asset_dom_js,   asset_picture_js,
+	asset_controls_js, asset_viewer_js, asset_input_js,     asset_main_js,
+};
+
+/* Leaves out indentation, comments that have lines of their own, `export`, and one-line imports. */
+static void add_source(struct buf *buf, const char *source)
+{
+	bool in_comment = false;
+
+	for (struct str rest = str_from(source); rest.len;) {
+		struct str line = str_trim(str_split(&rest, '\n'));
+
+		if (in_comment || str_starts_with(line, STR("/*"))) {
+			in_comment = !str_ends_with(line, STR("*/"));
+			continue;
+		}
+		if (!line.len || str_starts_with(line, STR("//")) ||
+		    str_starts_with(line, STR("import ")))
+			continue;
+		str_cut_prefix(&line, STR("export "));
+		buf_add(buf, line);
+		buf_add_char(buf, '\n');
+	}
+}
+
+void assets_add_style(struct buf *buf, enum theme theme)
+{
+	add_source(buf, asset_graph_css);
+	if (theme == THEME_AUTO)
+		buf_add(buf, STR("@media (prefers-color-scheme: dark) {\n"));
+	if (theme != THEME_LIGHT)
+		add_source(buf, asset_dark_css);
+	if (theme == THEME_AUTO)
+		buf_add(buf, STR("}\n"));
+}
+
+void assets_add_script(struct buf *buf)
+{
+	buf_add(buf, STR("(() => {\n\"use strict\";\n"));
+	for (size_t i = 0; i < ARRAY_LEN(modules); i++)
+		add_source(buf, modules[i]);
+	buf_add(buf, STR("})();\n"));
+}

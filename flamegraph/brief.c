@@ -1,0 +1,206 @@
+#include "flamegraph/brief.h"
+
+#include "flamegraph/label.h"
+
+/* In bytes. No label is wide enough to show more. */
+#define SCOPES_MAX 512
+#define OWN_NAME_MAX 512
+/* The longest bracketed text that is a name in itself, like "(anonymous namespace)". */
+#define KEPT_GROUP_MAX 48
+#define RUST_HASH_DIGITS 16
+
+struct writer {
+	struct buf *brief;
+	size_t start;
+	/* Until something shows that it is not Java's or Go's, a name has scopes at '.' and '/'. */
+	bool may_be_dotted;
+};
+
+static bool is_word(char c)
+{
+	return is_alpha(c) || is_digit(c) || c == '_' || c == '$';
+}
+
+static size_t word_len(struct str text)
+{
+	size_t len = 0;
+
+	while (len < text.len && is_word(text.ptr[len]))
+		len++;
+	return len;
+}
+
+static bool is_opening(char c)
+{
+	return c == '<' || c == '(' || c == '[' || c == '{';
+}
+
+/* The length of the word that starts the text, with its symbol if it is a C++ operator. */
+static size_t token_len(struct str text)
+{
+	static const char *const symbols[] = { "()", "[]", "<=>", "<<=", ">>=", "->", "<<",
+					       ">>", "<=", ">=",  "<",   ">",   "/" };
+	size_t len = word_len(text);
+
+	if (!str_equal(str_take(text, len), STR("operator")))
+		return len ? len : 1;
+	for (size_t i = 0; i < ARRAY_LEN(symbols); i++) {
+		if (str_starts_with(str_skip(text, len), str_from(symbols[i])))
+			return len + strlen(symbols[i]);
+	}
+	return len;
+}
+
+/*
+ * The length of the bracketed group that starts the text, or of all the text if it never closes.
+ * Only brackets of the first one's kind count, and within <>, none that stands in parentheses.
+ * If as_ret is not NULL, it gets the place of a Rust " as " directly inside the group.
+ */
+static size_t group_len(struct str text, size_t *as_ret)
+{
+	char opening = text.ptr[0];
+	char closing = opening == '(' ? ')' : (char)(opening + 2);
+	size_t depth = 0, parentheses = 0;
+
+	for (size_t at = 0; at < text.len; at += token_len(str_skip(text, at))) {
+		char c = text.ptr[at];
+
+		if (opening == '<' && (c == '(' || (c == ')' && parentheses)))
+			parentheses += c == '(' ? 1 : -1;
+		if (parentheses)
+			continue;
+		depth += c == opening;
+		if (c == closing && !(c == '>' && text.ptr[at - 1] == '-') && --depth == 0)
+			return at + 1;
+		if (as_ret && depth == 1 && str_starts_with(str_skip(text, at), STR(" as ")))
+			*as_ret = at;
+	}
+	return text.len;
+}
+
+static struct str written(const struct writer *writer)
+{
+	return str_skip(buf_str(writer->brief), writer->start);
+}
+
+static void add_group(struct writer *writer, struct str group)
+{
+	struct str before = written(writer);
+	char opening = group.ptr[0], last = before.len ? str_end(before)[-1] : BRIEF_BREAK;
+	bool is_arguments = (opening == '<' || opening == '(') && last != BRIEF_BREAK;
+
+	/* Rust's "name::<T>" belongs to the name. */
+	if (opening == '<' && str_ends_with(before, STR("::\t")) &&
+	    !str_starts_with(group, STR("<impl "))) {
+		writer->brief->len -= strlen("::\t");
+		is_arguments = true;
+	}
+	if (group.len <= (is_arguments ? strlen("<T>") : KEPT_GROUP_MAX) ||
+	    (opening == '[' && !is_word(last))) {
+		buf_add(writer->brief, group);
+		return;
+	}
+	buf_add_char(writer->brief, opening);
+	buf_add(writer->brief, STR(ELLIPSIS));
+	buf_add_char(writer->brief, opening == '(' ? ')' : (char)(opening + 2));
+}
+
+/* Whether what follows a "::" says nothing without the scope before it. */
+static bool needs_its_scope(struct str before, struct str rest)
+{
+	struct str word = str_take(rest, word_len(rest));
+
+	if (str_cut_prefix(&word, STR("h")) && word.len == RUST_HASH_DIGITS)
+		return str_all(word, is_hex);
+	if (str_starts_with(rest, STR("operator()")))
+		return str_ends_with(before, STR("}::")) ||
+		       (before.len > 2 && is_digit(str_end(before)[-3]));
+	return !rest.len || rest.ptr[0] == '{' || str_starts_with(rest, STR("$_"));
+}
+
+/* Whether what follows a '.' is a compiler's suffix, a file's, or Go's name for a closure. */
+static bool is_suffix(struct str rest)
+{
+	static const char *const suffixes[] = {
+		"cold", "part", "isra", "constprop", "llvm", "lto_priv", "localalias", "__uniq",
+		"so",   "js",   "mjs",  "py",        "rb",   "php",      "lua",        "pl",
+	};
+	struct str word = str_take(rest, word_len(rest));
+
+	for (size_t i = 0; i < ARRAY_LEN(suffixes); i++) {
+		if (str_equal(word, str_from(suffixes[i])))
+			return true;
+	}
+	str_cut_prefix(&word, STR("func"));
+	return !rest.len || str_all(word, is_digit);
+}
+
+static void add_path(struct writer *writer, struct str rest)
+{
+	while (rest.len) {
+		char c = rest.ptr[0];
+		size_t len = is_opening(c) ? group_len(rest, NULL) : token_len(rest);
+		bool ends_scope = false;
+
+		/* In Java's "Lpkg/Class:::method", the first colon was a ';'. */
+		if (str_starts_with(rest, STR("::")))
+			len = str_starts_with(rest, STR(":::")) ? 3 : 2;
+
+		struct str token = str_take(rest, len);
+		rest = str_skip(rest, len);
+		if (is_opening(c))
+			add_group(writer, token);
+		else
+			buf_add(writer->brief, token);
+
+		if (c == ':' && len > 1)
+			ends_scope = !needs_its_scope(written(writer), rest);
+		else if (c == '.' || c == '/')
+			ends_scope = writer->may_be_dotted && !is_suffix(rest);
+		if (ends_scope)
+			buf_add_char(writer->brief, BRIEF_BREAK);
+		if (c == ' ' || (c == ':' && !str_starts_with(rest, STR("."))))
+			writer->may_be_dotted = false;
+	}
+}
+
+/* Of Rust's "<Type as Trait>::method", the type says most. Returns what is left to add. */
+static struct str add_self_type(struct writer *writer, struct str name)
+{
+	if (!str_starts_with(name, STR("<")))
+		return name;
+
+	size_t type_end = 0, len = group_len(name, &type_end);
+	if (!str_starts_with(str_skip(name, len), STR("::")))
+		return name;
+	add_path(writer, str_skip(str_take(name, type_end ? type_end : len - 1), 1));
+	return str_skip(name, len);
+}
+
+static void limit_length(const struct writer *writer)
+{
+	struct buf *brief = writer->brief;
+	const char *last_break = str_find_last_char(written(writer), BRIEF_BREAK);
+	size_t own_start = last_break ? (size_t)(last_break + 1 - brief->data) : writer->start;
+
+	label_shorten(brief, own_start, OWN_NAME_MAX);
+	if (own_start - writer->start <= SCOPES_MAX)
+		return;
+
+	/* What is left starts with the ellipsis as a scope of its own. */
+	const char *kept = rawmemchr(brief->data + own_start - SCOPES_MAX / 2, BRIEF_BREAK);
+	struct str tail = str_between(kept, brief->data + brief->len);
+
+	brief->len = writer->start;
+	buf_add(brief, STR(ELLIPSIS));
+	memmove(brief->data + brief->len, tail.ptr, tail.len);
+	brief->len += tail.len;
+}
+
+void brief_add(struct buf *brief, struct str name)
+{
+	struct writer writer = { brief, brief->len, .may_be_dotted = true };
+
+	add_path(&writer, add_self_type(&writer, name));
+	limit_length(&writer);
+}

@@ -1,0 +1,96 @@
+#include "flamegraph/charset.h"
+
+#include <iconv.h>
+#include <strings.h>
+
+#include "lib/utf8.h"
+
+#define UTF8_LEN_MAX 4
+
+/* Adds text in UTF-8. Adds nothing if it is not valid in the encoding. */
+static bool convert(struct buf *buf, struct str text, const char *encoding)
+{
+	iconv_t converter = iconv_open("UTF-8", encoding);
+	size_t room = text.len * UTF8_LEN_MAX;
+	char *source = (char *)text.ptr, *sink = buf_reserve(buf, room);
+
+	if ((intptr_t)converter == -1)
+		return false;
+
+	/* The second call flushes a letter that was held back in case an accent followed. */
+	bool is_valid = iconv(converter, &source, &text.len, &sink, &room) != (size_t)-1 &&
+			iconv(converter, NULL, NULL, &sink, &room) != (size_t)-1;
+	if (is_valid)
+		buf->len = (size_t)(sink - buf->data);
+	iconv_close(converter);
+	return is_valid;
+}
+
+static bool may_be_in_name(char c)
+{
+	return is_alpha(c) || is_digit(c) || c == '.' || c == '_' || c == '-';
+}
+
+int charset_check(const char *encoding, struct error *err)
+{
+	struct str sample = STR("<?xml a=\"+1\"?>&#;[]{}|");
+	struct buf converted = { 0 };
+	bool is_usable = is_alpha(*encoding) && str_all(str_from(encoding), may_be_in_name) &&
+			 convert(&converted, sample, encoding) &&
+			 str_equal(buf_str(&converted), sample);
+
+	buf_deinit(&converted);
+	if (!is_usable)
+		return error_set(err,
+				 "expected an encoding that extends ASCII, such as ISO-8859-1");
+	return 0;
+}
+
+bool charset_is_legacy(const char *encoding)
+{
+	return encoding && strcasecmp(encoding, "UTF-8") != 0 && strcasecmp(encoding, "UTF8") != 0;
+}
+
+static bool is_utf8(struct str text)
+{
+	while (text.len) {
+		if (utf8_next(&text) == UTF8_INVALID)
+			return false;
+	}
+	return true;
+}
+
+static size_t count_plain_ascii(struct str text)
+{
+	size_t len = 0;
+
+	while (len < text.len && (unsigned char)(text.ptr[len] - ' ') <= '~' - ' ')
+		len++;
+	return len;
+}
+
+void charset_add_printable(struct buf *buf, struct str text, const char *encoding)
+{
+	struct buf converted = { 0 };
+
+	if (charset_is_legacy(encoding) && !is_utf8(text) && convert(&converted, text, encoding))
+		text = buf_str(&converted);
+	for (;;) {
+		size_t plain = count_plain_ascii(text);
+
+		buf_add(buf, str_take(text, plain));
+		text = str_skip(text, plain);
+		if (!text.len)
+			break;
+
+		const char *start = text.ptr;
+		uint32_t c = utf8_next(&text);
+		if (c == '\t' || c == '\n')
+			buf_add_char(buf, ' ');
+		else if (c == UTF8_INVALID || utf8_is_control(c) || c == 0xfffe || c == 0xffff)
+			buf_add(buf, STR(UTF8_REPLACEMENT));
+		else
+			buf_add(buf, str_between(start, text.ptr));
+	}
+	buf_deinit(&converted);
+}

@@ -1,0 +1,16 @@
+/* The output formats. A new one is a file, and a row in format.c. */
+#pragma once
+
+#include "flamegraph/graph.h"
+#include "lib/output.h"
+
+struct format {
+	const char *name;
+	void (*write)(const struct graph *graph, struct output *out);
+};
+
+extern const struct format format_svg;
+/* What a terminal gets unless --format says otherwise. It has no name. */
+extern const struct format format_hint;
+
+int format_find(const char *name, const struct format **ret, struct error *err);

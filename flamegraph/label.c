@@ -1,0 +1,70 @@
+#include "flamegraph/label.h"
+
+#include "flamegraph/brief.h"
+#include "lib/utf8.h"
+
+#define COLUMNS_MIN 3
+/* From Hangul on, characters are wide, or come from a fallback font in which they may be. */
+#define FIRST_WIDE 0x1100
+#define ELLIPSIS_CODE 0x2026
+
+/* Takes the longest start that fits off *text, and returns its columns. Breaks take no room. */
+static size_t take_columns(struct str *text, size_t limit)
+{
+	size_t columns = 0;
+
+	while (text->len) {
+		struct str rest = *text;
+		uint32_t c = utf8_next(&rest);
+		size_t width = c >= FIRST_WIDE && c != ELLIPSIS_CODE ? 2 : c != BRIEF_BREAK;
+
+		if (columns + width > limit)
+			break;
+		columns += width;
+		*text = rest;
+	}
+	return columns;
+}
+
+size_t label_columns(struct str text, size_t limit)
+{
+	size_t columns = take_columns(&text, limit);
+
+	return text.len ? limit + 1 : columns;
+}
+
+static bool fits(struct str text, size_t columns)
+{
+	/* No character has more columns than bytes. */
+	return text.len <= columns || label_columns(text, columns) <= columns;
+}
+
+void label_shorten(struct buf *buf, size_t start, size_t columns)
+{
+	struct str rest = str_skip(buf_str(buf), start);
+
+	if (fits(rest, columns))
+		return;
+	take_columns(&rest, columns ? columns - 1 : 0);
+	buf->len -= rest.len;
+	buf_add(buf, STR(ELLIPSIS));
+}
+
+void label_add(struct buf *buf, struct str text, struct str brief, size_t columns)
+{
+	struct str rest = !brief.len || fits(text, columns) ? text : brief;
+	size_t start = buf->len;
+
+	if (columns < COLUMNS_MIN)
+		return;
+	for (size_t room = columns; !fits(rest, room) && str_find_char(rest, BRIEF_BREAK);) {
+		str_split(&rest, BRIEF_BREAK);
+		room = columns - 1;
+		/* The own name alone needs no sign that its scopes are missing. */
+		if (fits(rest, room) && str_find_char(rest, BRIEF_BREAK))
+			buf_add(buf, STR(ELLIPSIS));
+	}
+	while (rest.len)
+		buf_add(buf, str_split(&rest, BRIEF_BREAK));
+	label_shorten(buf, start, columns);
+}

@@ -1,0 +1,21 @@
+/*
+ * Fits text into a number of columns, of which a wide character takes two. viewer/label.js does the
+ * same for the boxes that the viewer draws.
+ */
+#pragma once
+
+#include "lib/buf.h"
+
+#define ELLIPSIS "\u2026"
+
+/* Counts no further than just past the limit. */
+size_t label_columns(struct str text, size_t limit);
+
+/* Cuts what the buffer holds from `start` on, ending it with an ellipsis, if it does not fit. */
+void label_shorten(struct buf *buf, size_t start, size_t columns);
+
+/*
+ * Adds the first of these that fits: the text; the brief form (see brief_add()), if there is one;
+ * that with fewer and fewer scopes; the start of the own name. Under 3 columns, adds nothing.
+ */
+void label_add(struct buf *buf, struct str text, struct str brief, size_t columns);

@@ -1,0 +1,59 @@
+/* pflame: draws folded stacks as a flame graph. */
+#include <unistd.h>
+
+#include "flamegraph/format.h"
+#include "lib/diag.h"
+#include "lib/folded.h"
+#include "lib/tool.h"
+
+static const struct tool tool = {
+	.name = "pflame",
+	.summary = "Draws folded stacks as a flame graph: one SVG file, to open in a browser.\n"
+		   "It also takes all the options of flamegraph.pl and inferno-flamegraph.\n",
+	.examples =
+		"  prec ./app | pcollapse --all --mark-inlined | pdemangle | pflame > flame.svg\n"
+		"  pflame --reverse --inverted app.folded -o callers.svg\n"
+		"  prec ./app | pcollapse --time-order | pflame --flamechart > chart.svg\n",
+	.options = { settings_option_table, folded_option_table },
+};
+
+static int draw(struct profile *profile, const struct settings *settings, struct output *out,
+		struct error *err)
+{
+	const struct format *format = isatty(out->fd) ? &format_hint : &format_svg;
+	struct graph graph;
+
+	if (profile->differential)
+		diag_warn(
+			"the input is a differential, of which only the AFTER weights are drawn; if its frames merely end in numbers, use --no-diff");
+
+	int status = graph_init(&graph, profile, settings, err);
+	if (status == 0)
+		(settings->format ? settings->format : format)->write(&graph, out);
+	graph_deinit(&graph);
+	return status;
+}
+
+int main(int argc, char **argv)
+{
+	struct arena arguments = { 0 };
+	struct profile profile;
+	struct output out;
+	struct error err;
+
+	settings_mend_single_dashes(argv, &arguments);
+
+	struct tool_call call = tool_start(&tool, argc, argv);
+	struct folded_options options = folded_flags;
+
+	options.order = settings_flags.flame_chart ? ORDER_KEEP : ORDER_MERGE;
+	tool_open_output(&out, call.output_path);
+	profile_init(&profile);
+
+	int status = folded_read(call.operands, &options, &profile, &err);
+	if (status == 0)
+		status = draw(&profile, &settings_flags, &out, &err);
+	profile_deinit(&profile);
+	arena_deinit(&arguments);
+	return tool_finish(&out, status, &err);
+}

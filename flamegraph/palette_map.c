@@ -1,0 +1,97 @@
+#include "flamegraph/palette_map.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "lib/input.h"
+#include "lib/output.h"
+#include "lib/strtab.h"
+
+struct entry {
+	struct str name;
+	color color;
+};
+
+struct map {
+	struct strtab names;
+	VEC(struct entry) entries; /* by the name's id */
+};
+
+/* Returns the name's colour, which is the one given if the name is new. */
+static color remember(struct map *map, struct str name, color fresh)
+{
+	uint32_t id = strtab_intern(&map->names, name);
+
+	if (id == map->entries.count)
+		vec_push(&map->entries, (struct entry){ strtab_get(&map->names, id), fresh });
+	return map->entries.items[id].color;
+}
+
+static bool read_entry(struct map *map, struct str line)
+{
+	/* The last arrow, because a name may be "operator->". */
+	const char *tip = str_find_last_char(line, '>');
+	color known;
+
+	if (!tip || tip == line.ptr || tip[-1] != '-' ||
+	    !color_parse(str_trim(str_between(tip + 1, str_end(line))), &known))
+		return false;
+	remember(map, str_between(line.ptr, tip - 1), known);
+	return true;
+}
+
+static int read_map(struct map *map, const char *path, struct error *err)
+{
+	struct input in;
+	struct str line;
+	int status;
+
+	if (access(path, F_OK) < 0 && errno == ENOENT)
+		return 0;
+	/* Strictly, as a line that was skipped would be lost when the file is written again. */
+	if (input_open(&in, path, true, err) < 0)
+		return -1;
+	while ((status = input_line(&in, &line, err)) > 0) {
+		if (line.len && !read_entry(map, line)) {
+			status = input_reject(&in, line, "expected NAME->rgb(R,G,B)", err);
+			break;
+		}
+	}
+	input_close(&in);
+	return status;
+}
+
+static int compare_entries(const void *a, const void *b)
+{
+	return str_compare(((const struct entry *)a)->name, ((const struct entry *)b)->name);
+}
+
+static int write_map(struct map *map, const char *path, struct error *err)
+{
+	struct output out;
+
+	if (output_open(&out, path, err) < 0)
+		return -1;
+	vec_sort(&map->entries, compare_entries);
+	vec_foreach (entry, &map->entries) {
+		output_write(&out, entry->name);
+		buf_printf(&out.buf, "->rgb(%u,%u,%u)\n", color_channel(entry->color, 0),
+			   color_channel(entry->color, 1), color_channel(entry->color, 2));
+	}
+	return output_commit(&out, err);
+}
+
+int palette_map_apply(const char *path, struct name *names, size_t count, struct error *err)
+{
+	struct map map = { 0 };
+	int status = read_map(&map, path, err);
+
+	if (status == 0) {
+		for (size_t i = 0; i < count; i++)
+			names[i].color = remember(&map, names[i].raw, names[i].color);
+		status = write_map(&map, path, err);
+	}
+	strtab_deinit(&map.names);
+	vec_deinit(&map.entries);
+	return status;
+}

@@ -1,0 +1,107 @@
+/* One self-contained SVG document: a whole picture, the profile, and the viewer. */
+#include "flamegraph/svg.h"
+
+#include "flamegraph/assets.h"
+#include "flamegraph/charset.h"
+#include "flamegraph/format.h"
+#include "flamegraph/view_data.h"
+#include "flamegraph/xml.h"
+#include "lib/packed.h"
+
+#define DEFAULT_FONTS "ui-monospace,Menlo,Consolas,'DejaVu Sans Mono','Liberation Mono',monospace"
+/* libxml2, which many renderers use, refuses a text node of more than 10 MB. */
+#define TEXT_NODE_MAX ((size_t)1 << 20)
+
+void svg_drain(struct svg *svg)
+{
+	/* Character references mean the same in whatever encoding the document declares. */
+	if (charset_is_legacy(svg->page->graph->settings->encoding))
+		xml_add_as_ascii(&svg->out->buf, buf_str(&svg->xml));
+	else
+		buf_add(&svg->out->buf, buf_str(&svg->xml));
+	svg->xml.len = 0;
+	output_drain(svg->out);
+}
+
+static void add_prologue(struct svg *svg)
+{
+	const struct page *page = svg->page;
+	const struct settings *settings = page->graph->settings;
+	struct buf *xml = &svg->xml;
+
+	buf_printf(xml, "<?xml version=\"1.0\" encoding=\"%s\" standalone=\"no\"?>\n",
+		   charset_is_legacy(settings->encoding) ? settings->encoding : "UTF-8");
+	buf_add(xml, STR("<svg xmlns=\"http://www.w3.org/2000/svg\""
+			 " xmlns:xlink=\"http://www.w3.org/1999/xlink\" version=\"1.1\""));
+	xml_add_number(xml, "width", page->width);
+	xml_add_number(xml, "height", page->height);
+	buf_printf(xml, " viewBox=\"0 0 %.0f %.0f\" preserveAspectRatio=\"xMidYMin meet\"",
+		   page->width, page->height);
+	xml_add_attribute(xml, "font-family",
+			  str_from(settings->font_family ? settings->font_family : DEFAULT_FONTS));
+	xml_add_number(xml, "font-size", page->text_size);
+	buf_add(xml, settings->width ? STR(">\n") : STR(" class=\"fluid\">\n"));
+	if (settings->notes) {
+		svg->scratch.len = 0;
+		buf_add(&svg->scratch, STR("NOTES: "));
+		charset_add_printable(&svg->scratch, str_from(settings->notes), settings->encoding);
+		xml_add_comment(xml, buf_str(&svg->scratch));
+	}
+}
+
+/* The base64 text is in svg->scratch. */
+static void add_metadata(struct svg *svg, const char *id)
+{
+	buf_printf(&svg->xml, "<metadata id=\"%s\">", id);
+	for (struct str rest = buf_str(&svg->scratch); rest.len;) {
+		size_t len = rest.len < TEXT_NODE_MAX ? rest.len : TEXT_NODE_MAX;
+
+		buf_add(&svg->xml, str_take(rest, len));
+		rest = str_skip(rest, len);
+		if (rest.len)
+			buf_add(&svg->xml, STR("<!---->"));
+		svg_drain(svg);
+	}
+	buf_add(&svg->xml, STR("</metadata>\n"));
+}
+
+static void add_profile(struct svg *svg)
+{
+	const struct graph *graph = svg->page->graph;
+
+	svg->scratch.len = 0;
+	packed_write(graph->profile, &graph->outline, graph->settings->reverse, &svg->scratch);
+	add_metadata(svg, "pflame-profile");
+}
+
+static void add_viewer(struct svg *svg)
+{
+	svg->scratch.len = 0;
+	view_data_write(svg->page, &svg->scratch);
+	add_metadata(svg, "pflame-view");
+	buf_add(&svg->xml, STR("<script><![CDATA[\n"));
+	assets_add_script(&svg->xml);
+	buf_add(&svg->xml, STR("]]></script>\n"));
+}
+
+static void write_svg(const struct graph *graph, struct output *out)
+{
+	struct page page;
+	struct svg svg = { .page = &page, .out = out };
+
+	page_init(&page, graph);
+	add_prologue(&svg);
+	svg_add_theme(&svg);
+	svg_add_frames(&svg);
+	svg_add_margins(&svg);
+	add_profile(&svg);
+	if (!graph->settings->no_javascript)
+		add_viewer(&svg);
+	buf_add(&svg.xml, STR("</svg>\n"));
+	svg_drain(&svg);
+	buf_deinit(&svg.xml);
+	buf_deinit(&svg.scratch);
+	page_deinit(&page);
+}
+
+const struct format format_svg = { .name = "svg", .write = write_svg };

@@ -1,0 +1,31 @@
+/* Weights as people read them: "1.21 s, 1,203 samples, 34.2%". viewer/units.js does the same. */
+#pragma once
+
+#include "flamegraph/settings.h"
+#include "lib/meta.h"
+
+enum scale {
+	SCALE_COUNT,
+	SCALE_TIME,
+	SCALE_BYTES,
+};
+
+struct units {
+	enum scale scale;
+	const char *word; /* what follows a count */
+	double factor;
+	/* 0 if sample counts are unknown, or if the weights are those counts. */
+	double samples_per_weight;
+	bool samples_are_exact;
+};
+
+struct graph;
+
+/* The word lives as long as the graph's settings and metadata. */
+struct units units_of(const struct graph *graph);
+
+/* Adds "1.21 s, 1,203 samples". */
+void units_add_amount(struct buf *buf, const struct units *units, struct weight weight);
+
+/* Adds a share of 1 as "34.2%" or "0.08%". It says "100%" and "0%" only when they are true. */
+void units_add_share(struct buf *buf, double share);

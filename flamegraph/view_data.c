@@ -1,0 +1,155 @@
+#include "flamegraph/view_data.h"
+
+#include "flamegraph/charset.h"
+#include "lib/armor.h"
+
+#define MARK_LEN (sizeof("_[k]") - 1)
+
+static void set(json_t *object, const char *key, json_t *value)
+{
+	if (json_object_set_new(object, key, value) < 0)
+		out_of_memory();
+}
+
+static json_t *text_value(const struct graph *graph, const char *text)
+{
+	struct buf printable = { 0 };
+
+	charset_add_printable(&printable, str_from(text), graph->settings->encoding);
+
+	json_t *value = json_string(buf_cstr(&printable));
+	buf_deinit(&printable);
+	return value;
+}
+
+static json_t *describe_units(const struct graph *graph)
+{
+	static const char *const scales[] = {
+		[SCALE_COUNT] = "count", [SCALE_TIME] = "time", [SCALE_BYTES] = "bytes"
+	};
+	const struct units *units = &graph->units;
+	json_t *object = must_allocate(json_object());
+
+	set(object, "scale", json_string(scales[units->scale]));
+	set(object, "word", text_value(graph, units->word));
+	set(object, "factor", json_real(units->factor));
+	set(object, "samplesPerWeight", json_real(units->samples_per_weight));
+	set(object, "samplesAreExact", json_boolean(units->samples_are_exact));
+	return object;
+}
+
+static json_t *describe_geometry(const struct page *page)
+{
+	const struct settings *settings = page->graph->settings;
+	const struct min_width *least = &settings->min_width;
+	double least_pixels = least->is_percent ? 0 : least->value;
+	json_t *object = must_allocate(json_object());
+
+	set(object, "width", json_real(settings->width ? page->width : PAGE_FLUID_WIDTH_MIN));
+	set(object, "isFluid", json_boolean(!settings->width));
+	set(object, "margin", json_real(PAGE_MARGIN));
+	set(object, "headerHeight", json_real(page->header_height));
+	set(object, "footerHeight", json_real(page->footer_height));
+	set(object, "cutHeight", json_real(PAGE_CUT_HEIGHT));
+	set(object, "rowHeight", json_real(page->row_height));
+	set(object, "boxHeight", json_real(page_box_height(page)));
+	set(object, "baseline", json_real(page_baseline(page)));
+	set(object, "labelInset", json_real(PAGE_LABEL_INSET));
+	set(object, "labelSize", json_real(page->label_size));
+	set(object, "textSize", json_real(page->text_size));
+	set(object, "fontWidth", json_real(settings->font_width));
+	set(object, "screenRows", json_real(page->screen_rows));
+	set(object, "leastPixels", json_real(least->is_given ? least_pixels : PAGE_BOX_WIDTH_MIN));
+	set(object, "leastShare", json_real(least->is_percent ? least->value / 100 : 0));
+	set(object, "showsDust", json_boolean(!least->is_given));
+	set(object, "isInverted", json_boolean(settings->inverted));
+	set(object, "isFullHeight", json_boolean(settings->full_height));
+	return object;
+}
+
+static json_t *describe_attributes(const struct graph *graph)
+{
+	json_t *object = must_allocate(json_object());
+	struct buf key = { 0 };
+
+	for (size_t i = 0; i < graph->outline.names.count; i++) {
+		json_t *attributes = nameattr_find(&graph->nameattr, graph->names.items[i].raw);
+
+		if (!attributes)
+			continue;
+		key.len = 0;
+		buf_add_u64(&key, i);
+		set(object, buf_cstr(&key), json_incref(attributes));
+	}
+	buf_deinit(&key);
+	return object;
+}
+
+static json_t *describe_kinds(void)
+{
+	json_t *array = must_allocate(json_array());
+
+	for (size_t kind = 0; kind < KIND_COUNT; kind++) {
+		if (json_array_append_new(array, json_string(name_kind_words[kind])) < 0)
+			out_of_memory();
+	}
+	return array;
+}
+
+static void add_settings_line(struct buf *bytes, const struct page *page)
+{
+	const struct graph *graph = page->graph;
+	const char *name_type = graph->settings->name_type;
+	json_t *object = must_allocate(json_object());
+
+	set(object, "geometry", describe_geometry(page));
+	set(object, "units", describe_units(graph));
+	set(object, "total", json_real(graph_total(graph)));
+	set(object, "nameType", text_value(graph, name_type ? name_type : "Function:"));
+	set(object, "kinds", describe_kinds());
+	set(object, "attributes", describe_attributes(graph));
+
+	char *json = must_allocate(json_dumps(object, JSON_COMPACT));
+	buf_printf(bytes, "%s\n", json);
+	free(json);
+	json_decref(object);
+}
+
+/* The viewer has the raw names, so most texts are told by one character. */
+static void add_name_line(struct buf *bytes, const struct name *name, bool is_root)
+{
+	bool is_prefix = !is_root && name->text.ptr == name->raw.ptr;
+
+	buf_add_char(bytes, (char)('0' + name->kind));
+	if (is_prefix && name->text.len == name->raw.len) {
+		buf_add_char(bytes, '=');
+	} else if (is_prefix && name->text.len + MARK_LEN == name->raw.len) {
+		buf_add_char(bytes, '-');
+	} else {
+		buf_add_char(bytes, ':');
+		buf_add(bytes, name->text);
+	}
+	if (name->brief.len) {
+		buf_add_char(bytes, '\t');
+		buf_add(bytes, name->brief);
+	}
+	buf_add_char(bytes, '\n');
+}
+
+void view_data_write(const struct page *page, struct buf *text)
+{
+	const struct graph *graph = page->graph;
+	struct buf bytes = { 0 };
+
+	add_settings_line(&bytes, page);
+	vec_foreach (name, &graph->names)
+		color_format(&bytes, name->color);
+	buf_add_char(&bytes, '\n');
+	for (size_t i = 0; graph->box_colors && i < graph->boxes.count; i++)
+		color_format(&bytes, graph->box_colors[i]);
+	buf_add_char(&bytes, '\n');
+	vec_foreach (name, &graph->names)
+		add_name_line(&bytes, name, name == &vec_last(&graph->names));
+	armor_encode(buf_str(&bytes), text);
+	buf_deinit(&bytes);
+}

@@ -1,0 +1,13 @@
+/* Changes to the shape of every stack in a profile. Stacks that become equal are merged. */
+#pragma once
+
+#include "lib/profile.h"
+
+/* Puts each stack's leaf at the root. Doing it twice gives the profile back. */
+int reshape_reverse(struct profile *profile, struct error *err);
+
+/*
+ * Starts each stack at its innermost frame for whose name id is_base[] holds, and drops the stacks
+ * with none. An [estimated] marker that would be cut off stays, at the root.
+ */
+int reshape_rebase(struct profile *profile, const bool *is_base, struct error *err);
