@@ -129,7 +129,8 @@ static int try_codec(struct stream *stream, const struct codec *codec, struct er
 	struct layer *top = &stream->layers[stream->top];
 	ssize_t got = 1;
 
-	while (got > 0 && top->ahead.len < CODEC_MAGIC_LEN)
+	/* A short line is plain text, and whoever wrote it may be waiting for an answer. */
+	while (got > 0 && top->ahead.len < CODEC_MAGIC_LEN && !str_ends_with(ahead(top), STR("\n")))
 		got = read_ahead(stream, stream->top, err);
 	if (got < 0)
 		return -1;
