@@ -35,24 +35,22 @@ static size_t operator_len(struct str name, size_t at)
 }
 
 /* The length of a token at `at` whose brackets open and close nothing; or 0. */
-static size_t bracket_token_len(struct str name, size_t at)
+static size_t bracket_token_len(struct str name, size_t at, size_t open_angles)
 {
 	/* In an expression, libiberty puts operands in parentheses, and always those of '>'. */
-	static const char *const after_operand[] = { "<=>", "<<", "<=", "<", ">=", ">>(", NULL };
+	static const char *const after_operand[] = { "<=>", "<<", "<=", "<", ">=", NULL };
 	struct str rest = str_skip(name, at);
 
 	if (str_starts_with(rest, STR("->")))
 		return 2;
 	if (rest.len >= 3 && rest.ptr[0] == '\'' && rest.ptr[2] == '\'')
 		return 3;
-	if (at && name.ptr[at - 1] == ')' &&
-	    !str_ends_with(str_take(name, at), STR("operator()"))) {
-		size_t len = match_any(rest, after_operand);
-
-		if (len)
-			return len - (rest.ptr[len - 1] == '(');
-	}
-	return operator_len(name, at);
+	if (!at || name.ptr[at - 1] != ')' || str_ends_with(str_take(name, at), STR("operator()")))
+		return operator_len(name, at);
+	/* A shift; but an empty pack can leave "f<g<void ()>>(int)" without its space. */
+	if (str_starts_with(rest, STR(">>(")) && open_angles != 2)
+		return 2;
+	return match_any(rest, after_operand);
 }
 
 /* The index of the '>' that closes the '<' at `open`, or 0. */
@@ -61,7 +59,7 @@ static size_t find_closing_angle(struct str name, size_t open)
 	size_t angles = 1, parens = 0;
 
 	for (size_t at = open + 1; at < name.len; at++) {
-		size_t token = bracket_token_len(name, at);
+		size_t token = bracket_token_len(name, at, angles);
 		char c = name.ptr[at];
 
 		if (token)

@@ -1,0 +1,112 @@
+pdemangle(1)
+
+# NAME
+
+pdemangle - demangle the C++, Rust and D names in folded stacks
+
+# SYNOPSIS
+
+*pdemangle* [_OPTIONS_] [_FILE_...]
+
+# DESCRIPTION
+
+*pdemangle* reads folded stacks from the files, or from standard input, makes
+their names readable, and merges the stacks that become equal. Input may be
+compressed with gzip or zstd.
+
+C++
+	Reads as *c++filt -p -i* prints it: no parameter list, and no suffix of a
+	clone. So overloads share a frame, and so do a function's _.cold_,
+	_.isra.0_ and _.llvm.N_ parts. Unlike c++filt, *pdemangle* also reads
+	symbols of more than 1,024 bytes.
+
+Rust
+	Both manglings, legacy and v0, without hashes, crate disambiguators or
+	clone suffixes. Names that another tool demangled in part are finished:
+	_$LT$_ and the other escapes are undone, ".." becomes "::", and
+	_::h0123456789abcdef_ and the brackets in _core[846817f741e54dfd]::_ go.
+
+D
+	Without the final parameter list or clone suffixes.
+
+Any other name passes through, C's _inflate.cold_ included. What surrounds a
+symbol stays: a module prefix, _@plt_, a symbol version, an offset, a mark and a
+source position. A ";" in a name, as in Rust's [u8; 4], becomes ":".
+
+# OPTIONS
+
+*--params*
+	Keep parameter lists, and so tell overloads apart. C++ then reads as
+	*c++filt -i* prints it, with return types and "[clone .cold]".
+
+*--short*
+	Fold template and generic arguments to <…>, or to !(…) in D, so that all
+	instances of a template share a frame. This applies to names that arrive
+	demangled too. Rust's <T as Trait>::f keeps its outer brackets.
+
+*--text*
+	Filter any text instead of folded stacks, as c++filt does: each word that
+	is a mangled symbol is replaced, and every other byte is kept, but that
+	UTF-16 becomes UTF-8. Each line is answered as it arrives. Names read as
+	they do in stacks, so add *--params* for parameter lists. The options on
+	order, metadata, differentials and unreadable lines have no effect.
+
+*--time-order*
+	Keep the input's order and merge only neighbouring lines, for a flame
+	chart. Metadata that says the stacks are in time order does the same.
+
+*--no-meta*
+	Leave out the metadata line. Otherwise it is passed on with its totals
+	unchanged.
+
+*--diff*, *--no-diff*
+	Read each line as _STACK BEFORE AFTER_, or as _STACK WEIGHT_. By default
+	the input is a differential only if every line ends in two numbers.
+
+*--strict*
+	Fail on a line that cannot be read, instead of skipping it with a warning.
+
+*-o*, *--output* _FILE_
+	Write to _FILE_, which is replaced only once the output is whole.
+
+*-q*, *--quiet*
+	Print nothing but errors.
+
+*-h*, *--help*
+	Show a summary of the options.
+
+*-V*, *--version*
+	Show the version.
+
+# EXIT STATUS
+
+0 for success, 1 for failure, 2 for a wrong call. When reading a pipe, the tool
+outlasts the first Ctrl-C, writes its output and exits with 130.
+
+# LIMITS
+
+A short symbol can stand for a name of astronomical length. *pdemangle* leaves a
+symbol as it is, with a warning, if it is over 64 KiB, or if its name would be
+over 1 MiB or take as much work. All symbols together may grow to 64 times their
+size plus 32 MiB, so a file full of such symbols is quick too. These limits are
+counted, so they give the same output on any machine.
+
+The demanglers run in a child process. As a last resort, a symbol is also left
+as it is if it crashes that process or takes 0.5 s of CPU time; after two such
+symbols, 20 ms.
+
+# EXAMPLES
+
+```
+$ echo 'app;_ZNSt6vectorIiSaIiEE9push_backERKi 7' > app.folded
+$ pdemangle app.folded
+app;std::vector<int, std::allocator<int> >::push_back 7
+$ pdemangle --short --params app.folded
+app;std::vector<…>::push_back(int const&) 7
+$ echo 'call _ZN3foo3barEi@plt' | pdemangle --text --params
+call foo::bar(int)@plt
+```
+
+# SEE ALSO
+
+*pcollapse*(1), *precurse*(1), *pthreshold*(1), *pflame*(1), *c++filt*(1)

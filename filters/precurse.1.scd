@@ -1,0 +1,78 @@
+precurse(1)
+
+# NAME
+
+precurse - merge recursive calls in folded stacks
+
+# SYNOPSIS
+
+*precurse* [_OPTIONS_] [_FILE_...]
+
+# DESCRIPTION
+
+*precurse* reads folded stacks from the files, or from standard input, and turns
+each run of frames of one function into one frame: _m;f;f;f;g_ becomes _m;f;g_.
+Stacks that become equal are merged, and the total weight stays the same, on both
+sides of a differential. Input may be compressed with gzip or zstd.
+
+Two frames are of one function if they have the same name and module, whatever
+their source positions, and whether or not they are marked as inlined. A kernel,
+JIT or waker frame matches only its own kind. The merged frame has the mark of
+the outermost call and the position of the innermost, where the stack goes on.
+
+Names are all that *precurse* sees, so a run of _[unknown]_ is merged too. Before
+*pdemangle* in a pipeline, it keeps a call from one overload to another; after
+it, it merges them.
+
+# OPTIONS
+
+*--cycles*
+	Also merge repeated runs of any length, as mutual recursion leaves them:
+	_m;a;b;a;b;c_ becomes _m;a;b;c_. Repeats are removed from the root
+	outwards, until no run directly follows itself. A partial turn stays:
+	_a;b;a;b;a_ becomes _a;b;a_.
+
+*--time-order*
+	Keep the input's order and merge only neighbouring lines, for a flame
+	chart. Metadata that says the stacks are in time order does the same.
+
+*--no-meta*
+	Leave out the metadata line. Otherwise it is passed on with its totals
+	unchanged.
+
+*--diff*, *--no-diff*
+	Read each line as _STACK BEFORE AFTER_, or as _STACK WEIGHT_. By default
+	the input is a differential only if every line ends in two numbers.
+
+*--strict*
+	Fail on a line that cannot be read, instead of skipping it with a warning.
+
+*-o*, *--output* _FILE_
+	Write to _FILE_, which is replaced only once the output is whole.
+
+*-q*, *--quiet*
+	Print nothing but errors.
+
+*-h*, *--help*
+	Show a summary of the options.
+
+*-V*, *--version*
+	Show the version.
+
+# EXIT STATUS
+
+0 for success, 1 for failure, 2 for a wrong call. When reading a pipe, the tool
+outlasts the first Ctrl-C, writes its output and exits with 130.
+
+# EXAMPLES
+
+```
+$ printf 'main;sort;sort;swap 3\\nmain;sort;swap 2\\n' | precurse
+main;sort;swap 5
+$ echo 'main;eval;call;eval;call;add 4' | precurse --cycles
+main;eval;call;add 4
+```
+
+# SEE ALSO
+
+*pcollapse*(1), *pdemangle*(1), *pthreshold*(1), *pflame*(1)
