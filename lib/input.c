@@ -90,19 +90,22 @@ static int check_line_length(struct input *in, size_t start, struct error *err)
 	str_cut_suffix(&line, STR("\r"));
 	if (line.len <= INPUT_LINE_MAX)
 		return 0;
+
+	uint64_t number = in->line_number + 1;
+	for (size_t i = 0; i < start; i++)
+		number += in->buffer.data[i] == '\n';
 	return error_set(err,
 			 "%s:%" PRIu64
 			 ": the line is longer than the limit of 64 MiB; is this a text profile?",
-			 in->name, in->line_number + 1);
+			 in->name, number);
 }
 
-int input_fill(struct input *in, struct error *err)
+/* Reads until a line ends after the first `kept` bytes, and moves lines_end past the last such. */
+static int read_whole_lines(struct input *in, size_t kept, struct error *err)
 {
-	size_t kept = in->lines.len;
 	size_t scanned = kept;
 	size_t end;
 
-	buf_consume(&in->buffer, in->lines_end - kept);
 	for (;;) {
 		end = find_lines_end(in, scanned);
 		if (check_line_length(in, kept, err) < 0)
@@ -119,8 +122,20 @@ int input_fill(struct input *in, struct error *err)
 		end = in->buffer.len;
 	}
 	in->lines_end = end;
-	in->lines = str_take(buf_str(&in->buffer), end);
 	return end > kept;
+}
+
+int input_fill(struct input *in, struct error *err)
+{
+	size_t kept = in->lines.len;
+
+	buf_consume(&in->buffer, in->lines_end - kept);
+	in->lines_end = kept;
+
+	int status = read_whole_lines(in, kept, err);
+	/* After a failure too, because the buffer has moved. */
+	in->lines = str_take(buf_str(&in->buffer), in->lines_end);
+	return status;
 }
 
 int input_locate_error(const struct input *in, struct error *err)
