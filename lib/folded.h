@@ -36,6 +36,7 @@ int folded_read(char *const *paths, const struct folded_options *options, struct
 
 /*
  * Writes the metadata, if any, and the stacks: sorted bytewise, or as they stand in time order. A
- * root frame that would turn its line into a comment is renamed in the profile, "#a" to "_#a".
+ * root frame that would turn its line into a comment is renamed in the profile, "#a" to "_#a",
+ * and a stack of one blank frame to "_".
  */
 int folded_write(struct profile *profile, struct output *out, struct error *err);

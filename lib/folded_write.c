@@ -119,12 +119,19 @@ static bool would_start_a_comment(const struct profile *profile, uint32_t node)
 	       str_starts_with(str_trim_left(profile_name(profile, node)), STR("#"));
 }
 
-static int rename_comment_roots(struct profile *profile, struct error *err)
+static bool would_leave_only_a_weight(const struct profile *profile, uint32_t node)
+{
+	return tree_parent(&profile->tree, node) == TREE_ROOT &&
+	       !str_trim_left(profile_name(profile, node)).len;
+}
+
+static int rename_unreadable_roots(struct profile *profile, struct error *err)
 {
 	const struct tree *old = &profile->tree;
 	uint32_t node = 1;
 
-	while (node < tree_count(old) && !would_start_a_comment(profile, node))
+	while (node < tree_count(old) && !would_start_a_comment(profile, node) &&
+	       !would_leave_only_a_weight(profile, node))
 		node++;
 	if (node == tree_count(old))
 		return 0;
@@ -145,6 +152,12 @@ static int rename_comment_roots(struct profile *profile, struct error *err)
 		}
 		node_map[node] = tree_child(&renamed, node_map[tree_parent(old, node)], name);
 	}
+	/* Only now, because the stacks that go on from a blank root can be read as they are. */
+	for (node = 1; node < tree_count(old); node++) {
+		if (would_leave_only_a_weight(profile, node))
+			node_map[node] = tree_child(&renamed, TREE_ROOT,
+						    strtab_intern(&profile->names, STR("_")));
+	}
 
 	int status = profile_remap(profile, &renamed, node_map, err);
 	buf_deinit(&text);
@@ -154,7 +167,7 @@ static int rename_comment_roots(struct profile *profile, struct error *err)
 
 int folded_write(struct profile *profile, struct output *out, struct error *err)
 {
-	if (rename_comment_roots(profile, err) < 0)
+	if (rename_unreadable_roots(profile, err) < 0)
 		return -1;
 	meta_format(&profile->meta, &out->buf);
 	if (profile->time_order)
