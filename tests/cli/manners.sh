@@ -1,0 +1,311 @@
+# shellcheck shell=bash disable=SC2016
+# What docs/formats.md promises of every tool that reads text. Each check runs once per tool, with
+# $tool set and with a sound input in the file "in" and its result in "expected".
+
+FILTERS=(pdemangle precurse pthreshold)
+FOLDED_READERS=("${FILTERS[@]}" pflame)
+TOOLS=(pcollapse "${FOLDED_READERS[@]}")
+LINE_MAX=$((64 << 20))
+
+samples() {
+	printf '%b\n' 'app 7 1.000001: 3 cycles:' '\t4005d0 café (/app)' '\t4005e0 main (/app)' '' \
+		'app 7 1.000002: 2 cycles:' '\t4005e0 main (/app)' ''
+}
+
+stacks() {
+	printf '%s\n' 'app;main 2' 'app;main;café 3'
+}
+
+# each CHECK TOOL...
+each() {
+	local check=$1 tool
+	for tool in "${@:2}"; do
+		echo "$check: $tool"
+		mkdir -p "$check/$tool"
+		(
+			cd "$check/$tool" || exit
+			if [[ $tool == pcollapse ]]; then samples; else stacks; fi >in
+			"$tool" in >expected
+			"$check"
+		)
+	done
+}
+
+# gives_expected ARGUMENT...: the tool gives the sound input's result, and says nothing.
+gives_expected() {
+	run 0 "$tool" "$@"
+	cmp out expected
+	lines_are err
+}
+
+# refuses REGEX ARGUMENT...: the tool fails with this message and writes nothing.
+refuses() {
+	run 1 "$tool" "${@:2}"
+	has err "^$tool: .*$1"
+	lines_are out
+}
+
+# wait_until COMMAND...
+wait_until() {
+	local tries
+	for ((tries = 0; tries < 2000; tries++)); do
+		"$@" && return
+		sleep 0.01
+	done
+	fail "waited in vain for: $*"
+}
+
+help_and_version() {
+	run 0 "$tool" --version
+	has out "^$tool \(pflame\) [0-9]+\.[0-9]+\.[0-9]+$"
+	run 0 "$tool" --help
+	has out "^Usage: $tool "
+	has out '^Examples:$'
+	lines_are err
+	tr -d '*\\' <"$(echo "$ROOT"/*/"$tool.1.scd")" >manual
+	sed -n '/^Options:/,/^$/p' out | grep -oE '^ +(-., )?--[a-z0-9-]+' | grep -oE -- '-[^ ,]+' >options
+	has options '^--quiet$'
+	while read -r option; do
+		has manual "(^|[^a-z-])$option([^a-z-]|$)"
+	done <options
+}
+test_help_is_backed_by_the_manual() { each help_and_version "${TOOLS[@]}"; }
+
+wrong_calls() {
+	for call in --no-such-option -o --quiet=yes; do
+		run 2 "$tool" in "$call"
+		has err "^$tool: .*; see $tool --help$"
+		lines_are out
+	done
+	refuses 'missing: cannot open: No such file' in missing
+	refuses 'Is a directory' .
+	refuses '(empty|no samples)' /dev/null
+	refuses '' <<<'# only a comment'
+	refuses '' -q <<<'no profile here'
+}
+test_wrong_calls_and_missing_input_fail() { each wrong_calls "${TOOLS[@]}"; }
+
+operands() {
+	gives_expected <in
+	gives_expected - -o - < <(cat in)
+	cp in ./-name
+	LC_ALL=C.UTF-8 gives_expected -- -name
+	cat in in | "$tool" >expected
+	gives_expected in - < <(cat in)
+}
+test_files_and_standard_input_are_alike() { each operands "${TOOLS[@]}"; }
+
+output_file() {
+	mkdir place
+	echo old >place/file
+	chmod 640 place/file
+	ln -s place/file link
+	refuses '' -o link /dev/null
+	lines_are place/file old
+	run 0 "$tool" -o link in
+	lines_are out
+	cmp place/file expected
+	[[ -L link ]]
+	same "$(stat -c %a place/file)" 640
+	refuses '' -o place/new /dev/null
+	same "$(ls -A place)" file
+	refuses 'nowhere/file: cannot write' -o nowhere/file in
+
+	mkfifo fifo
+	"$tool" -o fifo in &
+	cmp fifo expected
+	wait $!
+	[[ -p fifo ]]
+	gives_expected -o /dev/stdout in
+	"$tool" -o in in
+	cmp in expected
+}
+test_output_replaces_a_file_only_when_whole() { each output_file "${TOOLS[@]}"; }
+
+failed_writes() {
+	refuses '/dev/full: cannot write: No space left' -o /dev/full in
+	run 1 sh -c '"$0" in >/dev/full' "$tool"
+	has err 'standard output: cannot write: No space left'
+	run 1 sh -c '"$0" in >&-' "$tool"
+	has err 'standard output: cannot write'
+	echo old >file
+	same "$(trap '' XFSZ && ulimit -f 0 && { "$tool" -o file in 2>&1 || echo "$?"; })" \
+		"$tool: file: cannot write: File too large"$'\n1'
+	lines_are file old
+}
+test_a_failed_write_is_an_error() { each failed_writes "${TOOLS[@]}"; }
+
+closed_pipe() {
+	mkfifo fifo
+	# A writer whose only reader has gone.
+	exec 3<>fifo
+	exec 4>fifo 3<&-
+	for handling in --default-signal=PIPE --ignore-signal=PIPE; do
+		run 141 sh -c 'exec env "$1" "$0" in >&4' "$tool" "$handling"
+		lines_are err
+	done
+}
+test_a_closed_pipe_ends_a_tool_quietly() { each closed_pipe "${TOOLS[@]}"; }
+
+compressed() {
+	for packer in gzip zstd; do
+		"$packer" <in >packed
+		gives_expected packed
+		gives_expected < <(head -c 20 in | "$packer" && tail -c +21 in | "$packer")
+		refuses "$packer data is cut short" < <(head -c -3 packed)
+		refuses "$packer data is damaged" < <(head -c -8 packed && printf XXXXXXXX)
+	done
+}
+test_compressed_input_is_read_whole_or_not_at_all() {
+	need gzip zstd
+	each compressed "${TOOLS[@]}"
+}
+
+saved_forms() {
+	gives_expected < <(printf '\xef\xbb\xbf' && cat in)
+	gives_expected < <(sed 's/$/\r/' in)
+	gives_expected < <(sed 's/$/ \t /' in)
+	gives_expected < <(sed -E 's/ ([0-9])/\t\1/' in)
+	gives_expected < <(printf '\n# a comment 12\n\n' && cat in && printf '\n\n# end\n')
+	gives_expected < <(printf %s "$(cat in)")
+	for charset in UTF-16 UTF-16LE UTF-16BE; do
+		gives_expected < <(sed 's/$/\r/' in | iconv -f UTF-8 -t "$charset")
+	done
+}
+test_how_a_file_was_saved_changes_nothing() { each saved_forms "${TOOLS[@]}"; }
+
+unreadable_lines() {
+	local line=$(($(wc -l <in) + 1))
+	{ cat in && printf 'stray\033[2Jwords\n\nmore of them\n'; } >bad
+	run 0 "$tool" bad
+	cmp out expected
+	has err "^$tool: bad:$line: .*stray.x1b.2Jwords.* 1 more"
+	same "$(wc -l <err)" 1
+	gives_expected -q bad
+	refuses "bad:$line: " --strict bad
+}
+test_unreadable_lines_are_skipped_unless_strict() { each unreadable_lines "${TOOLS[@]}"; }
+
+wrong_tool() {
+	refuses 'perf script' <<<PERFILE2
+	refuses 'prec' "$(command -v "$tool")"
+	if [[ $tool == pcollapse ]]; then
+		refuses pflame < <(stacks)
+	else
+		refuses pcollapse < <(samples)
+	fi
+}
+test_input_for_another_tool_names_that_tool() { each wrong_tool "${TOOLS[@]}"; }
+
+catches_sigint() {
+	[[ $(readlink "/proc/$1/exe") == */"$tool" ]] &&
+		((0x$(awk '/^SigCgt/ { print substr($2, length($2)) }' "/proc/$1/status") & 2))
+}
+
+lets_sigint_through() {
+	! catches_sigint "$1"
+}
+
+# Starts the tool as $pid on a pipe whose other end is descriptor 3, and interrupts it once.
+interrupt_reader() {
+	rm -f pipe && mkfifo pipe
+	env --default-signal=INT "$tool" -o file <pipe &
+	pid=$!
+	exec 3>pipe
+	wait_until catches_sigint "$pid"
+	kill -INT "$pid"
+	wait_until lets_sigint_through "$pid"
+}
+
+interrupts() {
+	local pid
+	interrupt_reader
+	cat in >&3
+	exec 3>&-
+	run 130 wait "$pid"
+	cmp file expected
+
+	echo old >file
+	interrupt_reader
+	cat in >&3
+	kill -INT "$pid"
+	run 130 wait "$pid"
+	lines_are file old
+	same "$(find . -name '.?*')" ''
+}
+test_the_first_interrupt_is_survived_and_the_second_is_not() { each interrupts "${TOOLS[@]}"; }
+
+# A stack of this many frames, the comm included.
+deep_input() {
+	if [[ $tool == pcollapse ]]; then
+		echo 'app 7 1.000001: 1 cycles:'
+		seq -f $'\t4005d0 f%g (/app)' $(($1 - 1))
+	else
+		echo "$(seq -s ';' "$1") 1"
+	fi
+}
+
+depth_limit() {
+	deep_input 100000 >deep
+	(ulimit -s 1024 && run 0 "$tool" deep)
+	[[ $tool == pflame ]] || same "$(tr ';' '\n' <out | wc -l)" 100000
+	refuses '100,000 frames' < <(deep_input 100001)
+}
+test_a_stack_may_have_100000_frames() { each depth_limit "${TOOLS[@]}"; }
+
+long_comment() {
+	printf '#'
+	head -c $(($1 - 1)) /dev/zero | tr '\0' x
+	echo
+}
+
+line_limit() {
+	gives_expected < <(cat in "$CACHE/longest")
+	refuses ":$(($(wc -l <in) + 1)): .*64 MiB" < <(cat in && printf '#' && cat "$CACHE/longest")
+}
+test_a_line_may_have_64_mib() {
+	long_comment "$LINE_MAX" >"$CACHE/longest"
+	each line_limit "${TOOLS[@]}"
+	tail -c +4 "$CACHE/longest" | sed 's/$/x 1/' >longest
+	precurse longest | cmp - longest
+	run 1 pdemangle /dev/zero
+	has err '64 MiB'
+}
+
+overflow() {
+	run 0 "$tool" <<<$'a 18446744073709551614\na 1'
+	[[ $tool == pflame ]] || lines_are out 'a 18446744073709551615'
+	refuses '2\^64' <<<$'a 18446744073709551615\na 1'
+	refuses '2\^64' <<<'a 18446744073709551616'
+}
+test_weights_are_exact_until_they_overflow() { each overflow "${FOLDED_READERS[@]}"; }
+
+folded_text() {
+	run 0 "$tool" <<<$'m;f;g 0.1\nm;f.cold 2\nm;\xff\x01 3\nm;f 4\nm;f;g 0.2'
+	lines_are out 'm;f 4' 'm;f.cold 2' 'm;f;g 0.3' $'m;\xff\x01 3'
+	printf '%s\n' 'thread 12 1' 'thread 12 2' >doubtful
+	same "$("$tool" doubtful)" 'thread 24 3'
+	same "$("$tool" --no-diff doubtful)" 'thread 12 3'
+	same "$("$tool" doubtful - <<<'x 1')" $'thread 12 3\nx 1'
+	same "$("$tool" -q --diff doubtful - <<<'x 1')" 'thread 24 3'
+	same "$("$tool" --time-order <<<$'b 1\nb 1\na 1\nb 1')" $'b 2\na 1\nb 1'
+}
+test_filters_write_sorted_merged_stacks() { each folded_text "${FILTERS[@]}"; }
+
+metadata() {
+	printf '%s\n' '# pflame {"version":1,"unit":"ns","samples":2,"weight":20,"command":"a","x":1}' 'a 20' >a
+	printf '%s\n' '# pflame {"version":1,"unit":"ns","samples":1,"weight":10,"command":"a"}' 'b 10' >b
+	sed s/ns/bytes/ b >bytes
+	refuses 'units differ' a bytes
+	refuses 'upgrade' < <(sed 's/"version":1/"version":2/' a)
+	cat a b | "$tool" >expected
+	gives_expected a b
+	[[ $tool != pflame ]] || return 0
+
+	lines_are out '# pflame {"version":1,"unit":"ns","samples":3,"weight":30,"command":"a","x":1}' 'a 20' 'b 10'
+	same "$("$tool" --no-meta a)" 'a 20'
+	run 0 "$tool" a in
+	lacks out pflame
+	has err 'only some of the files have metadata'
+}
+test_metadata_is_joined_and_passed_on() { each metadata "${FOLDED_READERS[@]}"; }
