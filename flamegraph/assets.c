@@ -21,6 +21,7 @@ EMBED(asset_layout_js, "layout.js");
 EMBED(asset_search_js, "search.js");
 EMBED(asset_address_js, "address.js");
 EMBED(asset_dom_js, "dom.js");
+EMBED(asset_scene_js, "scene.js");
 EMBED(asset_picture_js, "picture.js");
 EMBED(asset_controls_js, "controls.js");
 EMBED(asset_viewer_js, "viewer.js");
@@ -29,9 +30,9 @@ EMBED(asset_main_js, "main.js");
 
 /* They will share one scope, so no two may declare the same name. Each follows what it imports. */
 static const char *const modules[] = {
-	asset_armor_js,    asset_model_js,  asset_view_data_js, asset_units_js, asset_label_js,
-	asset_layout_js,   asset_search_js, asset_address_js,   asset_dom_js,   asset_picture_js,
-	asset_controls_js, asset_viewer_js, asset_input_js,     asset_main_js,
+	asset_armor_js,   asset_model_js,    asset_view_data_js, asset_units_js, asset_label_js,
+	asset_layout_js,  asset_search_js,   asset_address_js,   asset_dom_js,   asset_scene_js,
+	asset_picture_js, asset_controls_js, asset_viewer_js,    asset_input_js, asset_main_js,
 };
 
 /* Leaves out indentation, comments that have lines of their own, `export`, and one-line imports. */

@@ -4,6 +4,7 @@
 #include "lib/utf8.h"
 
 #define COLUMNS_MIN 3
+#define SCOPE_COLUMNS_MIN 4
 /* From Hangul on, characters are wide, or come from a fallback font in which they may be. */
 #define FIRST_WIDE 0x1100
 #define ELLIPSIS_CODE 0x2026
@@ -50,6 +51,24 @@ void label_shorten(struct buf *buf, size_t start, size_t columns)
 	buf_add(buf, STR(ELLIPSIS));
 }
 
+/* Adds as much of the scope as leaves room for the own name: "InstComb…::", before "run". */
+static void add_start_of_scope(struct buf *buf, struct str scope, struct str own, size_t columns)
+{
+	struct str name = scope;
+	size_t start = buf->len;
+
+	while (name.len && str_find_char(STR(":./"), name.ptr[name.len - 1]))
+		name.len--;
+
+	struct str separator = str_skip(scope, name.len);
+	size_t taken = separator.len + label_columns(own, columns);
+	if (taken + SCOPE_COLUMNS_MIN > columns)
+		return;
+	buf_add(buf, name);
+	label_shorten(buf, start, columns - taken);
+	buf_add(buf, separator);
+}
+
 void label_add(struct buf *buf, struct str text, struct str brief, size_t columns)
 {
 	struct str rest = !brief.len || fits(text, columns) ? text : brief;
@@ -58,10 +77,12 @@ void label_add(struct buf *buf, struct str text, struct str brief, size_t column
 	if (columns < COLUMNS_MIN)
 		return;
 	for (size_t room = columns; !fits(rest, room) && str_find_char(rest, BRIEF_BREAK);) {
-		str_split(&rest, BRIEF_BREAK);
+		struct str scope = str_split(&rest, BRIEF_BREAK);
+
 		room = columns - 1;
-		/* The own name alone needs no sign that its scopes are missing. */
-		if (fits(rest, room) && str_find_char(rest, BRIEF_BREAK))
+		if (!str_find_char(rest, BRIEF_BREAK))
+			add_start_of_scope(buf, scope, rest, columns);
+		else if (fits(rest, room))
 			buf_add(buf, STR(ELLIPSIS));
 	}
 	while (rest.len)

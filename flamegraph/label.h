@@ -16,6 +16,7 @@ void label_shorten(struct buf *buf, size_t start, size_t columns);
 
 /*
  * Adds the first of these that fits: the text; the brief form (see brief_add()), if there is one;
- * that with fewer and fewer scopes; the start of the own name. Under 3 columns, adds nothing.
+ * that with fewer and fewer scopes; the own name after the start of its scope; the own name, or
+ * its start. Under 3 columns, adds nothing.
  */
 void label_add(struct buf *buf, struct str text, struct str brief, size_t columns);

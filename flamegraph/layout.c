@@ -1,5 +1,7 @@
 #include "flamegraph/layout.h"
 
+#include <math.h>
+
 /* A row may be cut if no box has WIDE_BOX of it, and its legible boxes have less than WIDE_ROW. */
 #define WIDE_BOX 0.1
 #define WIDE_ROW 0.3
@@ -7,39 +9,68 @@
 /* Rows kept above the last wide one, to show what its frames call. */
 #define HEADROOM 2
 /* How much of the first screen boxes must cover. */
-#define SCREEN_FILL (1.0 / 3)
+#define SCREEN_FILL 0.25
 #define ROWS_MAX 400
 /* In pixels. */
 #define DUST_GAP 0.3
 #define DUST_WIDTH_MIN 0.5
 #define CUT_GAP 5
 
-static bool is_visible(const struct layout *layout, const struct row_summary *row)
+static struct run run_of(const struct box *box)
 {
-	double total = graph_total(layout->graph);
+	return (struct run){ box->start, box->start + weight_to_double(box->weight), box->depth,
+			     box->depth };
+}
 
-	if (row->widest * total >= layout->resolution.least_box)
-		return true;
-	return !layout->graph->settings->min_width.is_given && row->covered >= 4 * LEGIBLE_BOX;
+/* Adds next to the run, unless the run is empty or they are further apart than the gap. */
+static bool extend(struct run *run, struct run next, double gap)
+{
+	if (run->end <= run->start || next.start - run->end > gap)
+		return false;
+	run->end = next.end;
+	run->deepest = next.deepest > run->deepest ? next.deepest : run->deepest;
+	return true;
+}
+
+static bool is_as_wide(const struct run *run, double least)
+{
+	return run->end > run->start && run->end - run->start >= least;
+}
+
+/* Across how wide a gap thin boxes look like one. With --minwidth they are left out altogether. */
+static double dust_gap(const struct layout *layout)
+{
+	if (layout->graph->settings->min_width.is_given)
+		return -INFINITY;
+	return DUST_GAP * layout->resolution.pixel;
 }
 
 void layout_init(struct layout *layout, const struct graph *graph, struct resolution resolution)
 {
-	double total = graph_total(graph);
-
 	*layout = (struct layout){ .graph = graph, .resolution = resolution };
-	vec_foreach (box, &graph->boxes) {
-		double share = weight_to_double(box->weight) / total;
 
+	double total = graph_total(graph), gap = dust_gap(layout);
+	size_t visible_rows = 1;
+
+	vec_foreach (box, &graph->boxes) {
+		double weight = weight_to_double(box->weight), share = weight / total;
+
+		if (weight <= 0)
+			continue;
 		vec_extend(&layout->rows, (size_t)box->depth + 1);
 
 		struct row_summary *row = &layout->rows.items[box->depth];
 		row->widest = share > row->widest ? share : row->widest;
 		row->covered += share;
 		row->covered_legibly += share >= LEGIBLE_BOX ? share : 0;
+		if (!extend(&row->last_run, run_of(box), gap))
+			row->last_run = run_of(box);
+		if (box->depth >= visible_rows &&
+		    (weight >= resolution.least_box ||
+		     is_as_wide(&row->last_run, resolution.least_box)))
+			visible_rows = box->depth + 1;
 	}
-	while (layout->rows.count > 1 && !is_visible(layout, &vec_last(&layout->rows)))
-		layout->rows.count--;
+	layout->rows.count = visible_rows;
 }
 
 void layout_deinit(struct layout *layout)
@@ -73,61 +104,54 @@ uint32_t layout_row_count(const struct layout *layout, uint32_t screen_rows)
 	return count > screen_rows ? count : screen_rows;
 }
 
-/* Adds the box to the run, unless they are further apart than the gap. */
-static bool extend(struct run *run, const struct box *box, double gap)
+static void keep_dust(const struct layout *layout, const struct run *run, run_list *dust)
 {
-	if (run->end <= run->start || box->start - run->end > gap)
-		return false;
-	run->end = box->start + weight_to_double(box->weight);
-	return true;
-}
-
-static void restart(struct run *run, const struct box *box)
-{
-	*run = (struct run){ box->start, box->start + weight_to_double(box->weight), box->depth,
-			     box->depth };
-}
-
-static void keep_if_wide(run_list *runs, const struct run *run, double least)
-{
-	if (run->end > run->start && run->end - run->start >= least)
-		vec_push(runs, *run);
+	if (is_as_wide(run, DUST_WIDTH_MIN * layout->resolution.pixel))
+		vec_push(dust, *run);
 }
 
 void layout_find_dust(const struct layout *layout, uint32_t row_count, run_list *dust)
 {
-	double pixel = layout->resolution.pixel;
+	if (layout->graph->settings->min_width.is_given)
+		return;
+
 	struct run *open = xcalloc(row_count, sizeof(*open));
+	double gap = dust_gap(layout);
 
 	vec_foreach (box, &layout->graph->boxes) {
 		if (box->depth >= row_count || weight_is_zero(box->weight) ||
 		    weight_to_double(box->weight) >= layout->resolution.least_box ||
-		    extend(&open[box->depth], box, DUST_GAP * pixel))
+		    extend(&open[box->depth], run_of(box), gap))
 			continue;
-		keep_if_wide(dust, &open[box->depth], DUST_WIDTH_MIN * pixel);
-		restart(&open[box->depth], box);
+		keep_dust(layout, &open[box->depth], dust);
+		open[box->depth] = run_of(box);
 	}
 	for (uint32_t row = 0; row < row_count; row++)
-		keep_if_wide(dust, &open[row], DUST_WIDTH_MIN * pixel);
+		keep_dust(layout, &open[row], dust);
 	free(open);
+}
+
+/* Only what would have been seen gets a mark, and marks that would overlap become one. */
+static void keep_cut(const struct layout *layout, const struct run *run, run_list *cuts)
+{
+	if (is_as_wide(run, layout->resolution.least_box) &&
+	    !(cuts->count && extend(&vec_last(cuts), *run, CUT_GAP * layout->resolution.pixel)))
+		vec_push(cuts, *run);
 }
 
 void layout_find_cuts(const struct layout *layout, uint32_t row_count, run_list *cuts)
 {
 	struct run run = { 0 };
 
-	if (row_count == layout->rows.count)
-		return;
 	vec_foreach (box, &layout->graph->boxes) {
-		if (weight_is_zero(box->weight))
+		if (box->depth < row_count || weight_is_zero(box->weight))
 			continue;
-		if (box->depth > run.deepest && box->depth > row_count)
-			run.deepest = box->depth;
-		if (box->depth != row_count ||
-		    extend(&run, box, CUT_GAP * layout->resolution.pixel))
-			continue;
-		keep_if_wide(cuts, &run, layout->resolution.least_box);
-		restart(&run, box);
+		if (box->depth > row_count) {
+			run.deepest = box->depth > run.deepest ? box->depth : run.deepest;
+		} else if (!extend(&run, run_of(box), dust_gap(layout))) {
+			keep_cut(layout, &run, cuts);
+			run = run_of(box);
+		}
 	}
-	keep_if_wide(cuts, &run, layout->resolution.least_box);
+	keep_cut(layout, &run, cuts);
 }

@@ -24,6 +24,7 @@ typedef VEC(struct run) run_list;
 struct row_summary {
 	double widest, covered;
 	double covered_legibly; /* by boxes wide enough to point at */
+	struct run last_run;
 };
 
 struct layout {

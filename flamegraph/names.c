@@ -5,14 +5,14 @@
 #include "flamegraph/label.h"
 
 const char *const name_kind_words[KIND_COUNT] = {
-	[KIND_PLAIN] = "native",  [KIND_INLINED] = "inlined", [KIND_JIT] = "JIT",
-	[KIND_KERNEL] = "kernel", [KIND_WAKER] = "waker",     [KIND_OFF_CPU] = "off-CPU",
-	[KIND_MARKER] = "marker",
+	[KIND_PLAIN] = "native",    [KIND_INLINED] = "inlined", [KIND_JIT] = "JIT",
+	[KIND_KERNEL] = "kernel",   [KIND_WAKER] = "waker",     [KIND_OFF_CPU] = "off-CPU",
+	[KIND_UNNAMED] = "unnamed", [KIND_MARKER] = "marker",
 };
 
-static enum name_kind kind_of(struct str raw, enum frame_mark mark)
+static enum name_kind kind_of(struct str raw, const struct frame_parts *parts)
 {
-	switch (mark) {
+	switch (parts->mark) {
 	case MARK_INLINED:
 		return KIND_INLINED;
 	case MARK_JIT:
@@ -28,6 +28,8 @@ static enum name_kind kind_of(struct str raw, enum frame_mark mark)
 		return KIND_OFF_CPU;
 	if (frame_is_marker(raw) || str_equal(raw, STR("-")) || str_equal(raw, STR("--")))
 		return KIND_MARKER;
+	if (str_starts_with(parts->name, STR("[")) && str_ends_with(parts->name, STR("]")))
+		return KIND_UNNAMED;
 	return KIND_PLAIN;
 }
 
@@ -48,7 +50,7 @@ static struct str shown_text(struct str raw, const struct frame_parts *parts, co
 struct name name_describe(struct str raw, const char *encoding, struct arena *arena)
 {
 	struct frame_parts parts = frame_split(raw);
-	struct name name = { .raw = raw, .brief = STR(""), .kind = kind_of(raw, parts.mark) };
+	struct name name = { .raw = raw, .brief = STR(""), .kind = kind_of(raw, &parts) };
 	struct buf scratch = { 0 }, brief = { 0 };
 
 	charset_add_printable(&scratch, parts.name, encoding);

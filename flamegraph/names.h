@@ -15,7 +15,8 @@ enum name_kind {
 	KIND_KERNEL,
 	KIND_WAKER,
 	KIND_OFF_CPU,
-	KIND_MARKER, /* also the root, and the separators "-" and "--" */
+	KIND_UNNAMED, /* "[unknown]", or a module in brackets */
+	KIND_MARKER,  /* also the root, and the separators "-" and "--" */
 	KIND_COUNT,
 };
 

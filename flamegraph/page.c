@@ -113,9 +113,7 @@ void page_init(struct page *page, const struct graph *graph)
 	choose_rows(page);
 	page->height = page->header_height + PAGE_CUT_HEIGHT + page->row_count * page->row_height +
 		       page->footer_height;
-	/* With --minwidth, what is under it is to be left out altogether. */
-	if (!settings->min_width.is_given)
-		layout_find_dust(&page->layout, page->row_count, &page->dust);
+	layout_find_dust(&page->layout, page->row_count, &page->dust);
 	layout_find_cuts(&page->layout, page->row_count, &page->cuts);
 }
 

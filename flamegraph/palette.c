@@ -29,7 +29,8 @@ static const struct family by_kind[KIND_COUNT] = {
 	[KIND_KERNEL] = { 0x8c9cec, 0xb0a4ec, 0x0c100c },
 	[KIND_WAKER] = { 0x50bcc0, 0x80d8d4, 0x080808 },
 	[KIND_OFF_CPU] = { 0x7cc0f0, 0x7cc0f0, 0 },
-	[KIND_MARKER] = { 0xc3c7cd, 0xc3c7cd, 0 },
+	[KIND_UNNAMED] = { 0xc09c88, 0xccac94, 0 },
+	[KIND_MARKER] = { 0xb6bdc7, 0xb6bdc7, 0 },
 };
 
 static bool holds(const struct name *name, const char *part)

@@ -100,7 +100,7 @@ static void add_dust(struct svg *svg)
 	const struct page *page = svg->page;
 	struct buf *xml = &svg->xml;
 
-	buf_add(xml, STR("<path id=\"dust\" stroke=\"#ecd3bc\""));
+	buf_add(xml, STR("<path id=\"dust\" stroke=\"#8a7058\" stroke-opacity=\"0.28\""));
 	xml_add_number(xml, "stroke-width", page_box_height(page));
 	buf_add(xml, STR(" d=\""));
 	vec_foreach (run, &page->dust) {
@@ -138,7 +138,7 @@ void svg_add_frames(struct svg *svg)
 	const struct page *page = svg->page;
 
 	add_dust(svg);
-	buf_add(&svg->xml, STR("<g id=\"frames\" fill=\"#1c1a17\""));
+	buf_add(&svg->xml, STR("<g id=\"frames\" fill=\"#111111\""));
 	xml_add_number(&svg->xml, "font-size", page->label_size);
 	buf_add(&svg->xml, STR(">\n"));
 	vec_foreach (box, &page->graph->boxes) {

@@ -6,8 +6,11 @@
 #include "flamegraph/palette.h"
 #include "flamegraph/xml.h"
 
-#define CUT_NOTE "Towers go on past the saw teeth; --full-height draws them"
+#define CUT_NOTE "Saw teeth: a tower was cut"
+#define DUST_NOTE "Faint grey: frames too thin to draw"
 #define SUMMARY_GAP 14
+/* A proportional font is about this much wider in bold. */
+#define BOLD_WIDTH 1.15
 /* In columns. */
 #define SWATCH_WIDTH 2
 #define LEGEND_GAP 2
@@ -40,7 +43,9 @@ static void add_header(struct svg *svg)
 	const struct page *page = svg->page;
 	const struct caption *caption = &page->caption;
 	double width = page->width - 2 * PAGE_MARGIN, y = ceil(page->title_size) + 6;
-	double column = page->title_size * page->graph->settings->font_width;
+	const struct settings *settings = page->graph->settings;
+	double column =
+		page->title_size * settings->font_width * (settings->font_family ? BOLD_WIDTH : 1);
 	double title_end = PAGE_MARGIN + column * (double)label_columns(caption->title, 1 << 20);
 
 	buf_add(&svg->xml, STR("<g id=\"header\">\n"));
@@ -109,6 +114,15 @@ static double add_legend(struct svg *svg, double y)
 	return kinds ? width : 0;
 }
 
+static struct str explanation(const struct page *page)
+{
+	if (page->cuts.count && page->dust.count)
+		return STR(CUT_NOTE " \u00b7 " DUST_NOTE);
+	if (page->cuts.count)
+		return STR(CUT_NOTE);
+	return page->dust.count ? STR(DUST_NOTE) : STR("");
+}
+
 static void add_footer(struct svg *svg)
 {
 	const struct page *page = svg->page;
@@ -118,7 +132,7 @@ static void add_footer(struct svg *svg)
 		   page->height - page->footer_height);
 
 	double legend_width = add_legend(svg, y);
-	add_line(svg, "id=\"details\"", page->cuts.count ? STR(CUT_NOTE) : STR(""),
+	add_line(svg, "id=\"details\"", explanation(page),
 		 page->width - 2 * PAGE_MARGIN - legend_width, y);
 	buf_add(&svg->xml, STR("</g>\n"));
 }

@@ -105,7 +105,7 @@ void units_add_amount(struct buf *buf, const struct units *units, struct weight 
 
 		/* What has any weight has at least one sample. */
 		samples = fmax(samples, !weight_is_zero(weight));
-		buf_add(buf, units->samples_are_exact ? STR(", ") : STR(", ~"));
+		buf_add(buf, units->samples_are_exact ? STR(", ") : STR(", \u2248"));
 		add_real(buf, samples);
 		add_word(buf, "samples", samples == 1);
 	}

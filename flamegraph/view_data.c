@@ -116,7 +116,7 @@ static void add_settings_line(struct buf *bytes, const struct page *page)
 }
 
 /* The viewer has the raw names, so most texts are told by one character. */
-static void add_name_line(struct buf *bytes, const struct name *name, bool is_root)
+static void add_name_line(struct buf *bytes, const struct name *name, bool is_root, bool has_brief)
 {
 	bool is_prefix = !is_root && name->text.ptr == name->raw.ptr;
 
@@ -129,7 +129,7 @@ static void add_name_line(struct buf *bytes, const struct name *name, bool is_ro
 		buf_add_char(bytes, ':');
 		buf_add(bytes, name->text);
 	}
-	if (name->brief.len) {
+	if (has_brief && name->brief.len) {
 		buf_add_char(bytes, '\t');
 		buf_add(bytes, name->brief);
 	}
@@ -149,7 +149,8 @@ void view_data_write(const struct page *page, struct buf *text)
 		color_format(&bytes, graph->box_colors[i]);
 	buf_add_char(&bytes, '\n');
 	vec_foreach (name, &graph->names)
-		add_name_line(&bytes, name, name == &vec_last(&graph->names));
+		add_name_line(&bytes, name, name == &vec_last(&graph->names),
+			      !graph->settings->truncate_right);
 	armor_encode(buf_str(&bytes), text);
 	buf_deinit(&bytes);
 }

@@ -1,0 +1,174 @@
+import { readAddress, writeAddress } from "./address.js";
+import { Controls } from "./controls.js";
+import { setAttributes } from "./dom.js";
+import { fitLabel, shorten } from "./label.js";
+import { ROOT } from "./model.js";
+import { Picture } from "./picture.js";
+import { composeScene } from "./scene.js";
+import { Search } from "./search.js";
+import { formatShare, formatWeight } from "./units.js";
+
+/** @typedef {import("./address.js").View} View */
+
+const SCREEN_ROWS_MIN = 10;
+/* In columns. With less room for the name, the details give up their end instead. */
+const DETAILS_NAME_MIN = 20;
+
+/** Holds the view, and keeps the page and the URL in step with it. */
+export class Viewer {
+  /**
+   * @param {SVGSVGElement} root
+   * @param {import("./view-data.js").ViewData} data
+   */
+  constructor(root, data) {
+    this.data = data;
+    this.model = data.model;
+    this.geometry = data.settings.geometry;
+    this.root = root;
+    this.picture = new Picture(data);
+    this.controls = new Controls(this.geometry);
+    /** @type {View} */
+    this.view = { zoom: ROOT, pattern: "", ignoresCase: false, togglesHeight: false };
+    /** @type {Search | undefined} */
+    this.search = undefined;
+    /** @type {import("./scene.js").SceneBox[]} */
+    this.boxes = [];
+    /** @type {import("./scene.js").SceneBox | undefined} */
+    this.selected = undefined;
+    /* The rows of the static picture, and then of the last view that was not zoomed. */
+    const rowsHeight = Number(this.root.getAttribute("height")) - this.marginsHeight;
+    this.homeRows = Math.round(rowsHeight / this.geometry.rowHeight);
+    /* Window pixels for each of the page's. */
+    this.scale = 1;
+  }
+
+  get marginsHeight() {
+    return this.geometry.headerHeight + this.geometry.cutHeight + this.geometry.footerHeight;
+  }
+
+  /** @param {View} view */
+  show(view) {
+    const old = this.view;
+    this.view = view;
+    if (view.pattern !== old.pattern || view.ignoresCase !== old.ignoresCase) {
+      this.search = view.pattern ? new Search(this.data, view.pattern, view.ignoresCase) : undefined;
+    }
+    this.draw();
+    if (view.zoom === old.zoom && view.togglesHeight === old.togglesHeight) return;
+    // A view that is cut has its wide frames at the top. A whole one has them at the root.
+    scrollTo(0, this.isFullHeight && !this.geometry.isInverted ? this.picture.height : 0);
+  }
+
+  showAddress() {
+    this.show(readAddress(this.model));
+  }
+
+  /** @param {Partial<View>} changes */
+  change(changes) {
+    const view = { ...this.view, ...changes };
+    writeAddress(this.model, view, view.zoom !== this.view.zoom);
+    this.show(view);
+  }
+
+  /** @param {1 | -1} step */
+  zoomToMatch(step) {
+    const zoom = this.search?.after(this.view.zoom, step);
+    if (zoom !== undefined) this.change({ zoom });
+  }
+
+  get isFullHeight() {
+    return this.view.togglesHeight !== this.geometry.isFullHeight;
+  }
+
+  get screenRows() {
+    // A frame or an <object> may take its height from ours, so only a window's own counts.
+    if (window !== window.top) return this.geometry.screenRows;
+    const rows = (innerHeight / this.scale - this.marginsHeight) / this.geometry.rowHeight;
+    return Math.max(SCREEN_ROWS_MIN, Math.floor(rows));
+  }
+
+  draw() {
+    const windowWidth = this.root.clientWidth;
+    this.drawAt(windowWidth);
+    // The new height may have brought a scroll bar, or taken one away.
+    if (this.root.clientWidth !== windowWidth) this.drawAt(this.root.clientWidth);
+  }
+
+  /** @param {number} windowWidth */
+  drawAt(windowWidth) {
+    const { isFluid, margin, rowHeight } = this.geometry;
+    const width = isFluid ? Math.max(windowWidth, this.geometry.width) : this.geometry.width;
+    this.scale = isFluid && windowWidth ? windowWidth / width : 1;
+
+    const { screenRows, isFullHeight } = this;
+    const stage = { width: width - 2 * margin, screenRows, isFullHeight };
+    const scene = composeScene(this.data, stage, this.view.zoom, this.search);
+    if (this.view.zoom === ROOT) this.homeRows = scene.rowCount;
+    // The root stays where it was, unless that is out of sight.
+    const rowCount = Math.max(scene.rowCount, Math.min(this.homeRows, screenRows));
+    const height = Math.max(this.marginsHeight + rowCount * rowHeight, this.controls.leastHeight);
+
+    const size = { width: width * this.scale, height: height * this.scale };
+    setAttributes(this.root, { ...size, viewBox: `0 0 ${width} ${height}` });
+    this.root.classList.toggle("searching", Boolean(this.search));
+    this.boxes = scene.boxes;
+    this.picture.draw(scene, height, this.search);
+    this.controls.update(width, this.view, this.describeMatches());
+    this.select(this.boxes.find((placed) => placed.box === this.selected?.box));
+    this.followScroll();
+  }
+
+  followScroll() {
+    // An <object> may shrink the picture instead of scrolling it, so ask where it really is.
+    const { d: scale, f: offset } = this.root.getScreenCTM() ?? { d: 1, f: 0 };
+    this.controls.follow(Math.max(0, -offset / scale), (innerHeight + 1 - offset) / scale, this.picture.height);
+  }
+
+  describeMatches() {
+    const { search, view, model } = this;
+    if (!search) return "";
+    const how = search.isPlainText ? " as plain text" : "";
+    const weight = search.weightOn(ROOT);
+    if (!weight) return `No match${how}`;
+    const whole = `Matched${how}: ${formatShare(weight / model.weight[ROOT])}`;
+    if (view.zoom === ROOT) return whole;
+    return `${whole} (${formatShare(search.weightOn(view.zoom) / model.weight[view.zoom])} of zoom)`;
+  }
+
+  /** @param {import("./scene.js").SceneBox | undefined} placed */
+  select(placed) {
+    this.selected = placed;
+    this.picture.showCursor(placed);
+    const hasDetails = placed && !placed.skipped;
+    this.controls.showDetails(hasDetails ? (columns) => this.describeBox(placed.box, columns) : undefined);
+  }
+
+  /**
+   * @param {number} box
+   * @param {number} columns
+   */
+  describeBox(box, columns) {
+    const { data, model } = this;
+    const { nameType, units, total } = data.settings;
+    const name = model.name[box];
+    const self = model.self[box];
+    const facts = [
+      ` (${this.picture.figures(box)})`,
+      self > 0 && `self ${formatWeight(units, self)}, ${formatShare(self / total)}`,
+      box !== ROOT && data.kind(name),
+    ];
+    const [start, end] = [nameType && `${nameType} `, facts.filter(Boolean).join(" \u00b7 ")];
+    const room = Math.max(DETAILS_NAME_MIN, columns - start.length - end.length);
+    return shorten(start + fitLabel(data.text(name), data.brief(name), room) + end, columns);
+  }
+
+  /** Scrolls until the selected box is clear of the header and the footer. */
+  revealSelected() {
+    if (!this.selected) return;
+    const { headerHeight, footerHeight, rowHeight } = this.geometry;
+    const top = this.picture.rowTop(this.selected.row);
+    const highest = (top - headerHeight) * this.scale;
+    const lowest = (top + rowHeight + footerHeight) * this.scale - innerHeight;
+    scrollTo(scrollX, Math.min(Math.max(scrollY, lowest), highest));
+  }
+}
