@@ -1,8 +1,6 @@
 /* C++. libiberty has two ways to take exponential time in silence, and both are foreseen here. */
-#include <libiberty/demangle.h>
-
 #include "demangle/language.h"
-#include "lib/mem.h"
+#include "demangle/libiberty.h"
 
 #define BACKTRACKS_MAX 10
 /* Fewer back references than this cannot make a tree much larger than its symbol. */
@@ -37,10 +35,11 @@ static bool may_search_a_large_pack(struct str symbol)
 {
 	size_t references = 0;
 
-	for (size_t i = 0; i < symbol.len; i++)
-		references += symbol.ptr[i] == 'S';
+	for (const char *at = symbol.ptr; (at = strchr(at, 'S')); at++)
+		references++;
 	return references > HARMLESS_REFERENCES &&
-	       (strstr(symbol.ptr, "Dp") || strstr(symbol.ptr, "sp") || strstr(symbol.ptr, "sZ"));
+	       (strstr(symbol.ptr, "Dp") || strstr(symbol.ptr, "sp") || strstr(symbol.ptr, "sZ") ||
+		strstr(symbol.ptr, "sP"));
 }
 
 static uint32_t tree_size(struct parse *parse, const struct demangle_component *node, int depth);

@@ -1,8 +1,6 @@
 /* D. */
-#include <libiberty/demangle.h>
-
 #include "demangle/language.h"
-#include "lib/mem.h"
+#include "demangle/libiberty.h"
 
 static struct answer *metered;
 

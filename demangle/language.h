@@ -17,5 +17,10 @@ bool has_mangled_prefix(struct str text);
 /* The bytes that make up a symbol, for assemblers and for c++filt. */
 static inline bool is_symbol_char(char c)
 {
-	return is_alpha(c) || is_digit(c) || c == '_' || c == '$' || c == '.';
+	static const bool table[256] = {
+		['a' ... 'z'] = true, ['A' ... 'Z'] = true, ['0' ... '9'] = true,
+		['_'] = true,         ['$'] = true,         ['.'] = true,
+	};
+
+	return table[(unsigned char)c];
 }

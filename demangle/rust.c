@@ -1,8 +1,6 @@
 /* Rust, without hashes and crate disambiguators. */
-#include <libiberty/demangle.h>
-
 #include "demangle/language.h"
-#include "lib/mem.h"
+#include "demangle/libiberty.h"
 
 bool demangle_rust_legacy(struct str symbol, bool params, struct answer *answer)
 {

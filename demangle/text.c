@@ -3,6 +3,8 @@
 #include "lib/stream.h"
 
 #define READ_SIZE ((size_t)1 << 20)
+/* A longer word is copied unseen, whether or not it came in one read. */
+#define WORD_LEN_MAX (2 * SYMBOL_LEN_MAX)
 
 struct mention {
 	struct str symbol;
@@ -36,6 +38,8 @@ static void find_mentions(struct copier *copier, struct str text)
 		at = word_end(start, end);
 		while (start > text.ptr && is_symbol_char(start[-1]))
 			start--;
+		if ((size_t)(at - start) > WORD_LEN_MAX)
+			continue;
 
 		struct mention mention = { .symbol = str_between(start, at) };
 		mention.id = demangler_ask(copier->demangler, &mention.symbol);
@@ -79,7 +83,7 @@ static int copy_whole_words(struct copier *copier, struct error *err)
 			return -1;
 		copier->in_long_word = false;
 	}
-	if (text.len - len > 2 * SYMBOL_LEN_MAX) {
+	if (text.len - len > WORD_LEN_MAX) {
 		output_write(copier->out, str_skip(text, len));
 		copier->in_long_word = true;
 		len = text.len;

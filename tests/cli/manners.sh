@@ -62,7 +62,7 @@ help_and_version() {
 	has out "^Usage: $tool "
 	has out '^Examples:$'
 	lines_are err
-	tr -d '*\\' <"$(echo "$ROOT"/*/"$tool.1.scd")" >manual
+	tr -d '\\*' <"$(echo "$ROOT"/*/"$tool.1.scd")" >manual
 	sed -n '/^Options:/,/^$/p' out | grep -oE '^ +(-., )?--[a-z0-9-]+' | grep -oE -- '-[^ ,]+' >options
 	has options '^--quiet$'
 	while read -r option; do

@@ -113,8 +113,8 @@ test_a_small_stack_and_an_ignored_sigchld_change_nothing() {
 }
 
 test_text_keeps_every_other_byte() {
-	printf '\xef\xbb\xbf\0a\t‘_Z1fi’;x_Z1fi $_Z1fi@plt \r\n\n# \xff_Z1gv. a..b::h0123456789abcdef _Z1hv' >in
-	printf '\xef\xbb\xbf\0a\t‘f’;x_Z1fi $f@plt \r\n\n# \xffg. a..b::h0123456789abcdef h' >expected
+	printf '\xef\xbb\xbf\0a\t«_Z1fi»;x_Z1fi $_Z1fi@plt \r\n\n# \xff_Z1gv. a..b::h0123456789abcdef _Z1hv' >in
+	printf '\xef\xbb\xbf\0a\t«f»;x_Z1fi $f@plt \r\n\n# \xffg. a..b::h0123456789abcdef h' >expected
 	pdemangle --text in | cmp - expected
 	run 0 pdemangle --text /dev/null
 	lines_are out
