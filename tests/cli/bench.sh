@@ -19,6 +19,10 @@ test_each_target_gets_a_verdict() {
 	has out '^Targets: 1 met, 1 missed, 1 not measured$'
 }
 
+failing_race() {
+	(race 'echo ours' false)
+}
+
 test_a_missing_peer_is_skipped_and_a_failing_one_is_an_error() {
 	source "$ROOT/bench/report.sh"
 	export PATH="$BUILD/bench:$PATH" RUNS=2
@@ -26,7 +30,6 @@ test_a_missing_peer_is_skipped_and_a_failing_one_is_an_error() {
 	race 'echo ours' 'no-such-peer file' >out
 	has out 'no-such-peer +skipped: not on PATH'
 	same "$(wc -l <'times/echo ours')" 2
-	failing_race() { (race 'echo ours' false); }
 	run 1 failing_race
 	has err 'false failed'
 }
