@@ -138,6 +138,20 @@ int input_fill(struct input *in, struct error *err)
 	return status;
 }
 
+struct str input_take(struct input *in, size_t len, struct buf *memory)
+{
+	struct str taken = str_take(in->lines, len);
+	struct buf full = in->buffer;
+
+	in->buffer = *memory;
+	in->buffer.len = 0;
+	buf_add(&in->buffer, str_between(str_end(taken), str_end(buf_str(&full))));
+	in->lines_end = in->lines.len - len;
+	in->lines = str_take(buf_str(&in->buffer), in->lines_end);
+	*memory = full;
+	return taken;
+}
+
 int input_locate_error(const struct input *in, struct error *err)
 {
 	return error_set(err, "%s:%" PRIu64 ": %s", in->name, in->line_number, err->text);

@@ -40,6 +40,12 @@ int input_peek(struct input *in, struct str *head, struct error *err);
 int input_fill(struct input *in, struct error *err);
 
 /*
+ * Takes the first len bytes off in->lines without copying them: *memory is swapped for the buffer
+ * that holds them and the lines after them. The caller advances line_number.
+ */
+struct str input_take(struct input *in, size_t len, struct buf *memory);
+
+/*
  * Gives the next line, without trailing blanks, line end or byte order mark. It is valid until the
  * next call. Returns 1, or 0 at the end, or -1.
  */
