@@ -44,7 +44,7 @@ static void add_style(struct buf *xml, const struct settings *settings)
 		buf_add(xml, STR("#background { fill: url(#gradient); }\n"));
 		add_rule(xml, "#header .backing { fill", settings->background.top);
 		add_rule(xml, "#footer .backing { fill", settings->background.bottom);
-		add_rule(xml, ":root { background", settings->background.bottom);
+		add_rule(xml, "svg:root { background", settings->background.bottom);
 	}
 	buf_add(xml, STR("]]></style>\n"));
 }

@@ -106,6 +106,7 @@ static void add_settings_line(struct buf *bytes, const struct page *page)
 	set(object, "units", describe_units(graph));
 	set(object, "total", json_real(graph_total(graph)));
 	set(object, "nameType", text_value(graph, name_type ? name_type : "Function:"));
+	set(object, "isReversed", json_boolean(graph->settings->reverse));
 	set(object, "kinds", describe_kinds());
 	set(object, "attributes", describe_attributes(graph));
 

@@ -30,6 +30,7 @@ import { decodeLines } from "./armor.js";
  * @property {import("./units.js").Units} units
  * @property {number} total the weight that is 100%
  * @property {string} nameType
+ * @property {boolean} isReversed
  * @property {string[]} kinds the first is that of ordinary frames
  * @property {Record<number, Record<string, string> | undefined>} attributes from --nameattr
  */

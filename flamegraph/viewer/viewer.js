@@ -149,9 +149,10 @@ export class Viewer {
    */
   describeBox(box, columns) {
     const { data, model } = this;
-    const { nameType, units, total } = data.settings;
+    const { nameType, units, total, isReversed } = data.settings;
     const name = model.name[box];
-    const self = model.self[box];
+    // A reversed stack ends in its outermost caller, so what ends at a box is not its own work.
+    const self = isReversed ? 0 : model.self[box];
     const facts = [
       ` (${this.picture.figures(box)})`,
       self > 0 && `self ${formatWeight(units, self)}, ${formatShare(self / total)}`,

@@ -1,0 +1,241 @@
+pflame(1)
+
+# NAME
+
+pflame - draw folded stacks as a flame graph
+
+# SYNOPSIS
+
+*pflame* [_OPTIONS_] [_FILE_...] > _flame.svg_
+
+# DESCRIPTION
+
+*pflame* reads folded stacks from the files, or from standard input, and writes
+one self-contained SVG. Input may be in any order, and compressed with gzip or
+zstd. If the output is a terminal, it gets a hint instead of XML.
+
+Each box is a frame, lying on its caller, and as wide as the weight of the
+stacks that run through it. The picture is complete without scripts: boxes have
+labels, and tooltips such as "parse (1.21 s, 1,203 samples, 34.2%)". In a
+browser it also follows the window's width, and can be zoomed and searched; press
+*?* there for the keys. The whole profile is embedded, so frames that are not
+drawn can still be found.
+
+Boxes under a pixel wide are drawn together, in faint grey. Thin towers that
+would push the wide frames off a screen 800 pixels high are cut, and marked with
+saw teeth. A name that does not fit loses its template arguments and scopes
+before the function's own name.
+
+The metadata line gives the units, the sample counts and the subtitle. A note
+under the title says when much was lost, truncated, estimated, unnamed, unseen or
+filtered out. Without metadata, weights are called samples.
+
+*pflame* takes every option of flamegraph.pl and inferno-flamegraph. Where the
+two differ, as in *--minwidth* and *--flamechart*, it follows flamegraph.pl.
+Long options may be abbreviated, and the graph's own may have a single dash.
+
+# OPTIONS
+
+## What is drawn
+
+*--sort* name|weight
+	The order of a frame's callees, from the left: by name (the default), or
+	heaviest first.
+
+*--reverse*
+	Merge stacks from their leaves, to show who calls the busy functions.
+
+*-i*, *--inverted*
+	Put the root on top: an icicle graph. Merging does not change.
+
+*--flamechart*
+	Keep the input's order, first line on the left, and merge only neighbours.
+	The axis is cumulative weight. Use it with *pcollapse --time-order*, whose
+	output is otherwise merged like any other. *--sort* has no effect.
+
+*--base* _NAME_
+	Keep only the stacks that have a frame of this name, and start each at its
+	innermost such frame. The name may leave out a module, a mark and a source
+	position. May be repeated. An _[estimated]_ marker stays.
+
+*--minwidth* _N_[%]
+	Leave out boxes under _N_ pixels, or _N_% of the width, with no grey in
+	their place. They appear on zooming in, and searches count them.
+
+*--full-height*
+	Cut no tower. Without this, wide frames too are cut above 400 rows.
+
+*--total* _WEIGHT_
+	Make this weight the whole width, to draw several graphs to one scale. It
+	is ignored, with a warning, if the stacks weigh more.
+
+*--diff*, *--no-diff*
+	Say whether lines are "STACK BEFORE AFTER". By default they are if every
+	line has two numbers. Of a differential, only the AFTER weights are drawn,
+	with a warning; both are embedded.
+
+*--strict*
+	Fail on a line that cannot be read, instead of skipping it.
+
+## Words and numbers
+
+*--title* _TEXT_
+	The default is Flame Graph, Icicle Graph or Flame Chart.
+
+*--subtitle* _TEXT_
+	The default is the profiled command. An empty text removes it.
+
+*--countname* _TEXT_
+	Show weights as plain numbers with this word, whatever the metadata says.
+
+*--factor* _NUMBER_
+	Multiply the weights that are shown.
+
+*--nametype* _TEXT_
+	What the details line starts with. The default is "Function:".
+
+*--notes* _TEXT_
+	Put a comment in the XML. There, "--" becomes "- -".
+
+*--nameattr* _FILE_
+	Give attributes to the boxes of some frames. Each line is a name and then
+	_KEY_=_VALUE_ fields, all separated by tabs. The keys are *id*, *class*,
+	*title* (the tooltip), *href* (which makes the box a link), *target*
+	(\_top by default), and *g_extra* and *a_extra*, which hold further
+	attributes as name="value" pairs.
+
+## Sizes
+
+*--width* _PIXELS_
+	Fix the width. Otherwise it follows the browser's window, and is 1200
+	where no script runs.
+
+*--height* _PIXELS_
+	The height of a row. The default is 16, or as little as 13 if that brings
+	all the wide frames onto the first screen.
+
+*--fonttype* _FAMILY_
+	A CSS font family. The default is monospaced.
+
+*--fontsize* _PIXELS_
+	The default is 12. If only one of this and *--height* is given, the other
+	follows as far as labels need.
+
+*--fontwidth* _RATIO_
+	A character's width, divided by the font's size. The default is 0.61. In
+	the static picture, labels in a wider font can overflow.
+
+*--truncate-text-right*
+	Cut labels on the right, instead of keeping the function's own name.
+
+## Colours
+
+A _COLOR_ is #rrggbb.
+
+*--theme* auto|light|dark
+	By default the picture follows the reader's system, in an <img> too.
+
+*-c*, *--colors* _PALETTE_
+	Also spelled *--color*. In every palette, a name always has the same
+	colour, markers are grey, and _[off-cpu]_ is sky blue.
+
+[[ *Palette*
+:< *Colours*
+|  default
+:  Orange for native frames, pale for inlined, green for JIT, violet for kernel, teal for wakers, brown for unnamed; with a legend
+|  hot, mem, io, wakeup
+:  Red to yellow; greens; blues; aqua
+|  chain
+:  Blue, and aqua for wakers, which follow a "--" frame
+|  java
+:  Green for Java, aqua for inlined, yellow for C++, orange for kernel, red for the rest
+|  js
+:  Green for scripts, aqua for built-ins; the rest as for java
+|  perl
+:  Green for Perl; the rest as for java
+|  python
+:  Yellow for the standard library, aqua for site-packages, red for the rest
+|  rust
+:  Orange for the standard library, aqua for other Rust, yellow for the rest
+|  red, green, blue, aqua, yellow, purple, orange
+:  Shades of that colour
+
+*--bgcolors* yellow|blue|green|grey|_COLOR_
+	A gradient or a flat background. Unless *--theme* is light or dark, the
+	text suits it. Each palette but the default has a gradient of its own, in
+	the light theme.
+
+*--hash*
+	Take a name's shade from its first and last three characters, so that
+	similar names look alike.
+
+*--random*
+	Give names other shades on each run.
+
+*--cp*
+	Keep colours across graphs: take them from _./palette.map_, and add new
+	names to it, as lines of "name->rgb(r,g,b)".
+
+*--colordiffusion*
+	Make wider boxes redder, whatever their names.
+
+*--search-color* _COLOR_, *--stroke-color* _COLOR_|none, *--uicolor* _COLOR_
+	The colour of matches, of an outline around each box, and of the text
+	around the graph.
+
+## The file
+
+*-o*, *--output* _FILE_
+	Write to the file, replacing it once the output is whole.
+
+*--format* svg
+	Write SVG, even to a terminal.
+
+*--no-javascript*
+	Leave out the viewer. The profile is still embedded.
+
+*--pretty-xml*
+	Put each part of a box on a line of its own.
+
+*--encoding* _NAME_
+	Declare this encoding, which must extend ASCII, and read in it the names
+	that are not UTF-8. Otherwise such bytes are shown as U+FFFD.
+
+*-q*, *--quiet*
+	Print nothing but errors.
+
+*-h*, *--help*, *-V*, *--version*
+	Show a summary, or the version.
+
+*--deterministic*, *--no-sort*, *--negate*, *-v*, *--verbose*
+	Accepted, and change nothing.
+
+# EXIT STATUS
+
+0 on success, 1 on failure, and 2 for a wrong call. Input with no usable stack,
+or whose weights are all 0, is a failure, and nothing is written. After Ctrl-C,
+*pflame* reads a pipe to its end, writes the graph and exits with 130.
+
+# EXAMPLES
+
+Profile a program, with kernel, JIT and inlined frames in their own colours:
+
+```
+prec ./app | pcollapse --all --mark-inlined | pdemangle | pflame > flame.svg
+```
+
+Show the busiest functions first, with their callers under them:
+
+```
+pflame --reverse --inverted --sort weight app.folded -o callers.svg
+```
+
+Show what ran when:
+
+```
+prec ./app | pcollapse --time-order | pdemangle | pflame --flamechart > chart.svg
+```
+
+# SEE ALSO
+
+*prec*(1), *pcollapse*(1), *pdemangle*(1), *precurse*(1), *pthreshold*(1)

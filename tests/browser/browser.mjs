@@ -1,0 +1,132 @@
+// What the browser tests share: Chromium, graphs made by the pflame on PATH, and ways to read them.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, join } from "node:path";
+import { after, test } from "node:test";
+import { fileURLToPath, pathToFileURL } from "node:url";
+
+const executablePath = (process.env.PATH ?? "")
+  .split(delimiter)
+  .flatMap((folder) => ["chromium", "chromium-browser"].map((name) => join(folder, name)))
+  .find((path) => existsSync(path));
+const playwright = await import("playwright-core").catch(() => undefined);
+const skip =
+  (!executablePath && "chromium is not on PATH") ||
+  (!playwright && "playwright-core is not installed; run make deps");
+
+const FLAGS = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync"];
+const browser = skip ? undefined : await playwright.chromium.launch({ executablePath, args: FLAGS });
+const folder = mkdtempSync(join(tmpdir(), "pflame-test-"));
+let fileCount = 0;
+
+after(async () => {
+  await browser?.close();
+  rmSync(folder, { recursive: true });
+});
+
+/** Writes a scratch file, and returns its path. */
+export function scratchFile(extension, contents) {
+  const path = join(folder, `${fileCount++}.${extension}`);
+  writeFileSync(path, contents);
+  return path;
+}
+
+/** Runs pflame on folded stacks, and returns the graph's URL. */
+export function draw(folded, ...options) {
+  const path = scratchFile("svg", "");
+  execFileSync("pflame", ["-q", "-o", path, ...options], { input: folded });
+  return pathToFileURL(path).href;
+}
+
+/** The folded stacks of a profile in sample-data/. */
+export function sampleProfile(name) {
+  const path = fileURLToPath(new URL(`../../sample-data/${name}.perf.zst`, import.meta.url));
+  const maxBuffer = 1 << 28;
+  const input = execFileSync("pcollapse", ["-q", "--all", "--mark-inlined", "--meta", path], { maxBuffer });
+  return execFileSync("pdemangle", { input, maxBuffer });
+}
+
+/**
+ * A test that gets open(url, options), which returns a page of 1280x800 once the viewer has started.
+ * The options are those of a Playwright context. Any script error or request fails the test.
+ */
+export function browserTest(name, body) {
+  test(name, { skip }, async () => {
+    const contexts = [];
+    const problems = [];
+    const open = async (url, options = {}) => {
+      const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, offline: true, ...options });
+      contexts.push(context);
+      const page = await context.newPage();
+      page.on("pageerror", (error) => problems.push(error.message));
+      page.on("request", (request) => request.url().startsWith("file:") || problems.push(request.url()));
+      await page.goto(url);
+      if (options.javaScriptEnabled !== false && /\.svg\b/.test(url)) await started(page);
+      return page;
+    };
+    try {
+      await body(open);
+    } finally {
+      await Promise.all(contexts.map((context) => context.close()));
+      assert.deepEqual(problems, []);
+    }
+  });
+}
+
+export function started(page) {
+  return page.waitForSelector("svg.live", { state: "attached" });
+}
+
+/** Every box, with its place in the window and whether its label stays inside it. */
+export function boxes(page) {
+  return page.evaluate(() =>
+    [...document.querySelectorAll("#frames > *")].map((box) => {
+      const [title, rect, text] = box.children;
+      const { x, y, width, height } = rect.getBoundingClientRect();
+      const label = text.getBoundingClientRect();
+      return {
+        title: title.textContent,
+        name: title.textContent.replace(/ \([^(]*\)$/, ""),
+        label: text.textContent,
+        fill: rect.getAttribute("fill"),
+        classes: [...box.classList],
+        spills: text.textContent !== "" && (label.x < x || label.right > x + width),
+        ...{ x, y, width, height },
+      };
+    }),
+  );
+}
+
+export async function boxNamed(page, name) {
+  const found = (await boxes(page)).find((box) => box.name === name);
+  assert.ok(found, `no box is called ${name}`);
+  return found;
+}
+
+export async function names(page) {
+  return (await boxes(page)).map((box) => box.name);
+}
+
+export async function pointAt(page, name) {
+  const { x, y, width, height } = await boxNamed(page, name);
+  await page.mouse.move(x + width / 2, y + height / 2);
+}
+
+export async function clickOn(page, name) {
+  await pointAt(page, name);
+  await page.mouse.down();
+  await page.mouse.up();
+}
+
+/** Types a search as a reader would, and returns what the page says of it. */
+export async function search(page, pattern) {
+  await page.keyboard.press("Control+f");
+  await page.keyboard.insertText(pattern);
+  return textOf(page, "#matched");
+}
+
+export function textOf(page, selector) {
+  return page.evaluate((query) => document.querySelector(query).textContent, selector);
+}
