@@ -1,0 +1,24 @@
+/*
+ * Which functions, inlined into one another, hold an address. libdw's own search is slow and misses
+ * most Rust and much clang code, so this keeps range tables, each built when it is first needed.
+ */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "lib/vec.h"
+
+struct dwarf_scopes {
+	Dwarf_Die unit; /* the one with the line table */
+	/* The inlined calls, innermost first, and then the real function. Empty if none is known.
+	 */
+	VEC(Dwarf_Die) functions;
+};
+
+struct dwarf_index;
+
+struct dwarf_index *dwarf_index_create(Dwarf *dwarf);
+void dwarf_index_destroy(struct dwarf_index *index);
+
+/* NULL if no unit covers addr. The result lasts until the next call. */
+struct dwarf_scopes *dwarf_index_lookup(struct dwarf_index *index, uint64_t addr);

@@ -1,0 +1,153 @@
+#include "lib/symbols/elf_file.h"
+
+#include <elfutils/libdwelf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+int open_regular_file(const char *path)
+{
+	struct stat st;
+
+	if (stat(path, &st) < 0)
+		return -1;
+	if (!S_ISREG(st.st_mode)) {
+		errno = EINVAL;
+		return -1;
+	}
+	return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+}
+
+__attribute__((constructor)) static void start_libelf(void)
+{
+	elf_version(EV_CURRENT);
+}
+
+static Elf *only_if_elf(Elf *elf)
+{
+	if (elf_kind(elf) == ELF_K_ELF)
+		return elf;
+	elf_end(elf);
+	return NULL;
+}
+
+Elf *elf_file_from_fd(int fd)
+{
+	Elf *elf = only_if_elf(elf_begin(fd, ELF_C_READ_MMAP, NULL));
+
+	/* This reads the file only where it could not be mapped, and lets go of the descriptor. */
+	if (elf && elf_cntl(elf, ELF_C_FDREAD) < 0) {
+		elf_end(elf);
+		return NULL;
+	}
+	return elf;
+}
+
+Elf *elf_file_from_image(char *image, size_t size)
+{
+	return only_if_elf(elf_memory(image, size));
+}
+
+Elf *elf_file_open(const char *path)
+{
+	int fd = open_regular_file(path);
+
+	if (fd < 0)
+		return NULL;
+
+	Elf *elf = elf_file_from_fd(fd);
+	close(fd);
+	return elf;
+}
+
+struct build_id elf_file_build_id(Elf *elf)
+{
+	struct build_id id = { 0 };
+	const void *bytes;
+	ssize_t len = dwelf_elf_gnu_build_id(elf, &bytes);
+
+	if (len > 0 && (size_t)len <= sizeof(id.bytes)) {
+		id.len = (uint8_t)len;
+		memcpy(id.bytes, bytes, len);
+	}
+	return id;
+}
+
+bool elf_file_next_section(Elf *elf, struct elf_section *section)
+{
+	size_t names;
+
+	if (elf_getshdrstrndx(elf, &names) < 0)
+		return false;
+	while ((section->scn = elf_nextscn(elf, section->scn))) {
+		if (!gelf_getshdr(section->scn, &section->header))
+			continue;
+		section->name = elf_strptr(elf, names, section->header.sh_name);
+		if (section->name)
+			return true;
+	}
+	return false;
+}
+
+bool elf_file_find_section(Elf *elf, const char *name, struct elf_section *ret)
+{
+	for (*ret = (struct elf_section){ 0 }; elf_file_next_section(elf, ret);) {
+		if (ret->header.sh_type != SHT_NOBITS && strcmp(ret->name, name) == 0)
+			return true;
+	}
+	return false;
+}
+
+bool elf_file_has_dwarf(Elf *elf, const char *name)
+{
+	struct elf_section section;
+	char plain[32], compressed[32];
+
+	snprintf(plain, sizeof(plain), ".debug_%s", name);
+	snprintf(compressed, sizeof(compressed), ".zdebug_%s", name);
+	return elf_file_find_section(elf, plain, &section) ||
+	       elf_file_find_section(elf, compressed, &section);
+}
+
+struct str elf_section_bytes(const struct elf_section *section)
+{
+	Elf_Data *data = elf_rawdata(section->scn, NULL);
+
+	return data && data->d_buf ? (struct str){ data->d_buf, data->d_size } : STR("");
+}
+
+bool elf_section_is_plt(const struct elf_section *section)
+{
+	struct str name = str_from(section->name);
+
+	return (section->header.sh_flags & SHF_EXECINSTR) &&
+	       (str_starts_with(name, STR(".plt")) || str_equal(name, STR(".iplt")));
+}
+
+bool elf_file_next_segment(Elf *elf, uint32_t type, size_t *index, GElf_Phdr *ret)
+{
+	while (gelf_getphdr(elf, (int)(*index)++, ret)) {
+		if (ret->p_type == type)
+			return true;
+	}
+	return false;
+}
+
+struct str elf_file_bytes_at(Elf *elf, uint64_t addr)
+{
+	size_t file_size = 0;
+	const char *file = elf_rawfile(elf, &file_size);
+	GElf_Phdr segment;
+
+	for (size_t i = 0; file && elf_file_next_segment(elf, PT_LOAD, &i, &segment);) {
+		uint64_t offset = addr - segment.p_vaddr;
+
+		if (offset < segment.p_filesz && segment.p_offset <= file_size &&
+		    segment.p_filesz <= file_size - segment.p_offset)
+			return (struct str){ file + segment.p_offset + offset,
+					     segment.p_filesz - offset };
+	}
+	return STR("");
+}

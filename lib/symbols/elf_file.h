@@ -1,0 +1,56 @@
+/*
+ * Opening ELF files and finding things in them. An Elf handle serves one thread, holds no
+ * descriptor, and is closed with elf_end(). An address here is the file's own, before loading.
+ */
+#pragma once
+
+#include <gelf.h>
+
+#include "lib/str.h"
+
+struct build_id {
+	uint8_t len; /* 0 if there is none */
+	uint8_t bytes[32];
+};
+
+static inline bool build_id_equal(const struct build_id *a, const struct build_id *b)
+{
+	return a->len == b->len && memcmp(a->bytes, b->bytes, a->len) == 0;
+}
+
+/* Opens only a regular file, so that a path to a FIFO or device cannot block. -1 and errno if not.
+ */
+int open_regular_file(const char *path);
+
+/* These give NULL for what is not ELF. The image must outlive its handle, which may write to it. */
+Elf *elf_file_from_fd(int fd);
+Elf *elf_file_from_image(char *image, size_t size);
+Elf *elf_file_open(const char *path);
+
+struct build_id elf_file_build_id(Elf *elf);
+
+/* A place in the list of sections. Zero it, and call elf_file_next_section() until it fails. */
+struct elf_section {
+	Elf_Scn *scn;
+	GElf_Shdr header;
+	const char *name;
+};
+
+bool elf_file_next_section(Elf *elf, struct elf_section *section);
+
+/* Finds a section whose contents are in this file. */
+bool elf_file_find_section(Elf *elf, const char *name, struct elf_section *ret);
+
+/* Whether the file has DWARF's .debug_NAME, compressed or not. */
+bool elf_file_has_dwarf(Elf *elf, const char *name);
+
+/* A section's bytes as the file has them; empty if it is damaged. */
+struct str elf_section_bytes(const struct elf_section *section);
+
+bool elf_section_is_plt(const struct elf_section *section);
+
+/* Gives each segment of a type in turn. *index starts at 0. */
+bool elf_file_next_segment(Elf *elf, uint32_t type, size_t *index, GElf_Phdr *ret);
+
+/* What is loaded from the file at addr, up to the end of its segment; empty if nothing is. */
+struct str elf_file_bytes_at(Elf *elf, uint64_t addr);

@@ -1,0 +1,74 @@
+#include "lib/symbols/elf_symbols.h"
+
+#define VERSION_HIDDEN 0x8000
+
+struct table {
+	Elf *elf;
+	Elf_Data *symbols, *versions;
+	size_t strings;
+};
+
+static enum symbol_binding binding_of(const struct table *table, int index, const GElf_Sym *sym)
+{
+	GElf_Versym version;
+
+	if (GELF_ST_BIND(sym->st_info) == STB_LOCAL)
+		return BINDING_LOCAL;
+	if (table->versions && gelf_getversym(table->versions, index, &version) &&
+	    (version & VERSION_HIDDEN))
+		return BINDING_OLD_VERSION;
+	return GELF_ST_BIND(sym->st_info) == STB_WEAK ? BINDING_WEAK : BINDING_GLOBAL;
+}
+
+static void add_symbol(struct symtab *tab, const struct table *table, int index,
+		       const GElf_Sym *sym)
+{
+	int type = GELF_ST_TYPE(sym->st_info);
+	uint64_t end = sym->st_value + sym->st_size;
+
+	if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) ||
+	    sym->st_shndx == SHN_UNDEF)
+		return;
+	/* Assembly often declares neither type nor size, and then its section must tell. */
+	if (type == STT_NOTYPE || !sym->st_size) {
+		GElf_Shdr section;
+
+		if (!gelf_getshdr(elf_getscn(table->elf, sym->st_shndx), &section) ||
+		    !(section.sh_flags & SHF_EXECINSTR) || sym->st_value < section.sh_addr)
+			return;
+		if (!sym->st_size)
+			end = section.sh_addr + section.sh_size;
+	}
+
+	const char *name = elf_strptr(table->elf, table->strings, sym->st_name);
+	/* "$x" and its like mark kinds of code on ARM and RISC-V, and name nothing. */
+	if (!name || !*name || (type == STT_NOTYPE && *name == '$'))
+		return;
+	symtab_add(tab, sym->st_value, end,
+		   (struct symbol){ .name = name,
+				    .binding = binding_of(table, index, sym),
+				    .unsized = !sym->st_size });
+}
+
+bool elf_symbols_add(struct symtab *tab, Elf *elf)
+{
+	bool has_symtab = false;
+
+	for (struct elf_section section = { 0 }; elf_file_next_section(elf, &section);) {
+		uint32_t type = section.header.sh_type;
+		struct elf_section versions;
+		GElf_Sym sym;
+
+		if (type != SHT_SYMTAB && type != SHT_DYNSYM)
+			continue;
+
+		struct table table = { elf, elf_getdata(section.scn, NULL), NULL,
+				       section.header.sh_link };
+		if (type == SHT_DYNSYM && elf_file_find_section(elf, ".gnu.version", &versions))
+			table.versions = elf_getdata(versions.scn, NULL);
+		for (int i = 1; gelf_getsym(table.symbols, i, &sym); i++)
+			add_symbol(tab, &table, i, &sym);
+		has_symtab |= type == SHT_SYMTAB;
+	}
+	return has_symtab;
+}

@@ -1,0 +1,7 @@
+/* The kernel's symbols, from text in the format of /proc/kallsyms. */
+#pragma once
+
+#include "lib/symbols/symtab.h"
+
+/* Adds the functions and finishes the table. It stays empty if the kernel hides its addresses. */
+void kallsyms_add(struct symtab *tab, struct str text);

@@ -1,0 +1,161 @@
+#include "lib/symbols/symbolizer.h"
+
+#include <dwarf.h>
+
+#include "lib/symbols/dwarf_index.h"
+#include "lib/symbols/dwarf_names.h"
+#include "lib/symbols/elf_symbols.h"
+
+struct symbolizer {
+	const struct symbolizer_options *options;
+	Elf *debug_file, *unpacked;
+	struct buf unpacked_image;
+	struct symtab symtab;
+	bool has_symtab;
+
+	Elf *unread_dwarf; /* the file that has DWARF, until the first look-up that needs it */
+	const char *dwarf_problem;
+	Dwarf *dwarf;
+	struct dwarf_index *index;
+	struct dwarf_names *names;
+
+	struct source_frames found;
+};
+
+struct symbolizer *symbolizer_create(Elf *elf, const char *path,
+				     const struct symbolizer_options *options)
+{
+	struct symbolizer *self = xcalloc(1, sizeof(*self));
+
+	self->options = options;
+	self->has_symtab = elf_symbols_add(&self->symtab, elf);
+	if (elf_file_has_dwarf(elf, "info"))
+		self->unread_dwarf = elf;
+	if (!self->has_symtab || !self->unread_dwarf)
+		self->debug_file = debug_file_open(elf, path, &options->debug_dirs);
+	if (self->debug_file) {
+		self->has_symtab |= elf_symbols_add(&self->symtab, self->debug_file);
+		if (elf_file_has_dwarf(self->debug_file, "info"))
+			self->unread_dwarf = self->debug_file;
+	}
+	if (!self->has_symtab && (self->unpacked = debug_file_unpack(elf, &self->unpacked_image)))
+		self->has_symtab = elf_symbols_add(&self->symtab, self->unpacked);
+
+	symtab_finish(&self->symtab);
+	if (!self->has_symtab && strcmp(path, "[vdso]") == 0)
+		elf_symbols_add_jump_targets(&self->symtab, elf);
+	elf_symbols_add_plt(&self->symtab, elf);
+	return self;
+}
+
+void symbolizer_destroy(struct symbolizer *symbolizer)
+{
+	if (!symbolizer)
+		return;
+	vec_deinit(&symbolizer->found.frames);
+	dwarf_names_destroy(symbolizer->names);
+	dwarf_index_destroy(symbolizer->index);
+	dwarf_end(symbolizer->dwarf);
+	symtab_deinit(&symbolizer->symtab);
+	elf_end(symbolizer->debug_file);
+	elf_end(symbolizer->unpacked);
+	buf_deinit(&symbolizer->unpacked_image);
+	free(symbolizer);
+}
+
+static struct dwarf_scopes *find_scopes(struct symbolizer *self, uint64_t addr)
+{
+	if (self->unread_dwarf) {
+		self->dwarf = dwarf_begin_elf(self->unread_dwarf, DWARF_C_READ, NULL);
+		self->unread_dwarf = NULL;
+		if (!self->dwarf) {
+			self->dwarf_problem = dwarf_errmsg(-1);
+			return NULL;
+		}
+		self->index = dwarf_index_create(self->dwarf);
+		self->names = dwarf_names_create();
+	}
+	return self->index ? dwarf_index_lookup(self->index, addr) : NULL;
+}
+
+static void set_position(struct source_frame *frame, Dwarf_Die *unit, const char *file,
+			 unsigned line)
+{
+	Dwarf_Attribute attribute;
+
+	if (!file)
+		return;
+	frame->file = file;
+	frame->line = line;
+	if (file[0] == '/')
+		return;
+
+	/* libdw has already put the directory before some files; it shows if that is relative. */
+	const char *directory = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+	size_t len = directory ? strlen(directory) : 0;
+	if (len && (strncmp(file, directory, len) != 0 || file[len] != '/'))
+		frame->directory = directory;
+}
+
+static void set_own_position(struct source_frame *frame, Dwarf_Die *unit, uint64_t addr)
+{
+	Dwarf_Line *row = dwarf_getsrc_die(unit, addr);
+	int line;
+
+	if (row && dwarf_lineno(row, &line) == 0)
+		set_position(frame, unit, dwarf_linesrc(row, NULL, NULL), (unsigned)line);
+}
+
+/* An inlined call holds the position, in its caller, that it was called from. */
+static void set_call_position(struct source_frame *caller, Dwarf_Die *unit, Dwarf_Die *call)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word file, line;
+	Dwarf_Files *files;
+
+	if (dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute), &file) == 0 &&
+	    dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute), &line) == 0 &&
+	    dwarf_getsrcfiles(unit, &files, NULL) == 0)
+		set_position(caller, unit, dwarf_filesrc(files, file, NULL, NULL), (unsigned)line);
+}
+
+const struct source_frames *symbolizer_lookup(struct symbolizer *symbolizer, uint64_t addr)
+{
+	const struct symbolizer_options *options = symbolizer->options;
+	struct source_frames *found = &symbolizer->found;
+	struct symbol_match symbol = { .name = STR(""), .start = addr };
+	bool named = symtab_lookup(&symbolizer->symtab, addr, &symbol);
+	struct dwarf_scopes *scopes =
+		options->inlined || options->lines ? find_scopes(symbolizer, addr) : NULL;
+	struct source_frame frame = { 0 };
+
+	found->frames.count = 0;
+	if (scopes && options->lines)
+		set_own_position(&frame, &scopes->unit, addr);
+	for (size_t i = 0; scopes && options->inlined && i + 1 < scopes->functions.count; i++) {
+		Dwarf_Die *call = &scopes->functions.items[i];
+
+		frame.name = dwarf_names_function(symbolizer->names, call);
+		if (frame.name.len)
+			vec_push(&found->frames, frame);
+		frame = (struct source_frame){ 0 };
+		if (options->lines)
+			set_call_position(&frame, &scopes->unit, call);
+	}
+	frame.name = symbol.name;
+	if (!named && scopes && scopes->functions.count)
+		frame.name = dwarf_names_function(symbolizer->names, &vec_last(&scopes->functions));
+	vec_push(&found->frames, frame);
+	found->offset = addr - symbol.start;
+	return found;
+}
+
+bool symbolizer_is_stripped(const struct symbolizer *symbolizer)
+{
+	return !symbolizer->has_symtab;
+}
+
+const char *symbolizer_dwarf_problem(const struct symbolizer *symbolizer)
+{
+	return symbolizer->dwarf_problem;
+}

@@ -1,0 +1,39 @@
+/* Turns addresses in one binary into functions, inlined ones included, and source positions. */
+#pragma once
+
+#include "lib/symbols/debug_file.h"
+
+struct symbolizer_options {
+	bool inlined; /* give the inlined functions too */
+	bool lines;
+	struct debug_dirs debug_dirs;
+};
+
+struct source_frame {
+	struct str name; /* mangled; empty if unknown */
+	/* The file is relative to the directory, unless that is NULL. No position has line 0. */
+	const char *directory, *file;
+	unsigned line;
+};
+
+struct source_frames {
+	/* Innermost first. All but the last, which is always there, are inlined. */
+	VEC(struct source_frame) frames;
+	uint64_t offset; /* from the start of the last one's symbol */
+};
+
+struct symbolizer;
+
+/* Reads the symbols now, and the DWARF at need. The arguments must outlive it. */
+struct symbolizer *symbolizer_create(Elf *elf, const char *path,
+				     const struct symbolizer_options *options);
+void symbolizer_destroy(struct symbolizer *symbolizer);
+
+/* The result lasts until the next call. For a return address, pass the one before it. */
+const struct source_frames *symbolizer_lookup(struct symbolizer *symbolizer, uint64_t addr);
+
+/* Whether only the exported names were found. */
+bool symbolizer_is_stripped(const struct symbolizer *symbolizer);
+
+/* Why the binary's DWARF could not be read, or NULL if it could, or if there is none. */
+const char *symbolizer_dwarf_problem(const struct symbolizer *symbolizer);

@@ -1,0 +1,37 @@
+/* What unwinding needs to know about a CPU. Registers go by their DWARF numbers. */
+#pragma once
+
+#include "record/rule.h"
+
+/* The code around an address that has no call-frame information. */
+struct code_view {
+	struct str before; /* from the function's start if that is known, else a few bytes */
+	struct str after;  /* from the address on */
+	bool start_is_known;
+	bool is_return_addr;
+	bool in_plt;
+};
+
+struct arch {
+	const char *name;
+	uint16_t elf_machine;
+	uint8_t reg_count;
+	uint8_t pc_reg, sp_reg, fp_reg;
+	uint8_t ra_reg;        /* holds the return address after a step */
+	uint64_t callee_saved; /* a bit for each register */
+	/* The registers to ask of perf, and the DWARF number for each of perf's. */
+	uint64_t perf_reg_mask;
+	const uint8_t *reg_of_perf_reg;
+
+	/* Whether code that ends so ends with a call, and with a system call of what length. */
+	bool (*ends_with_call)(struct str code);
+	size_t (*system_call_len)(struct str code);
+	/* What the instructions suggest, which may be RULE_NONE. */
+	struct rule (*guess_rule)(const struct code_view *code);
+};
+
+extern const struct arch arch_x86_64;
+
+/* NULL if stacks of that ELF machine, or of this one, cannot be unwound. */
+const struct arch *arch_for_machine(uint16_t elf_machine);
+const struct arch *arch_native(void);

@@ -1,0 +1,112 @@
+#include "record/child.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "lib/fd.h"
+
+static _Noreturn void wait_and_exec(int socket, char **argv, bool output_to_stderr)
+{
+	char go;
+
+	if (fd_read(socket, &go, 1) != 1)
+		_exit(STATUS_OWN_FAILURE);
+	if (output_to_stderr)
+		dup2(STDERR_FILENO, STDOUT_FILENO);
+	execvp(argv[0], argv);
+
+	int cause = errno;
+	send(socket, &cause, sizeof(cause), MSG_NOSIGNAL);
+	_exit(cause == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
+}
+
+int child_prepare(struct child *child, char **argv, bool output_to_stderr, struct error *err)
+{
+	int ends[2];
+
+	*child = (struct child){ .name = argv[0] };
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+		return error_set(err, "cannot start %s: %s", argv[0], strerror(errno));
+	child->pid = fork();
+	if (child->pid == 0) {
+		close(ends[0]);
+		wait_and_exec(ends[1], argv, output_to_stderr);
+	}
+	if (child->pid < 0) {
+		error_format(err, "cannot start %s: %s", argv[0], strerror(errno));
+		close(ends[0]);
+	}
+	close(ends[1]);
+	child->socket = ends[0];
+	/* If prec inherited it as ignored, the kernel would throw the exit status away. */
+	signal(SIGCHLD, SIG_DFL);
+	return child->pid < 0 ? -1 : 0;
+}
+
+static void reap(struct child *child, int options)
+{
+	int status;
+
+	if (child->has_ended || wait4(child->pid, &status, options, &child->usage) != child->pid)
+		return;
+	child->has_ended = true;
+	child->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+void child_check(struct child *child)
+{
+	reap(child, WNOHANG);
+}
+
+void child_abandon(struct child *child)
+{
+	close(child->socket);
+	reap(child, 0);
+}
+
+int child_release(struct child *child, struct error *err)
+{
+	int cause;
+
+	/* A successful exec closes the other end without a word. */
+	send(child->socket, "", 1, MSG_NOSIGNAL);
+	if (fd_read(child->socket, &cause, sizeof(cause)) != sizeof(cause)) {
+		close(child->socket);
+		return 0;
+	}
+	child_abandon(child);
+	if (cause == ENOENT && access(child->name, F_OK) == 0) {
+		if (strchr(child->name, '/'))
+			return error_set(err, "cannot run %s: its interpreter was not found",
+					 child->name);
+		return error_set(err, "cannot run %s: not found on PATH; try ./%s", child->name,
+				 child->name);
+	}
+	return error_set(err, "cannot run %s: %s", child->name, strerror(cause));
+}
+
+void child_signal(const struct child *child, int signo)
+{
+	if (!child->has_ended)
+		kill(child->pid, signo);
+}
+
+static bool needs_no_quotes(char c)
+{
+	return is_alpha(c) || is_digit(c) || strchr("%+,-./:=@_", c) || (c & 0x80);
+}
+
+void child_describe_command(char **argv, struct buf *text)
+{
+	for (char **word = argv; *word; word++) {
+		const char *quote = str_all(str_from(*word), needs_no_quotes) ? "" : "'";
+
+		buf_printf(text, "%s%s", word == argv ? "" : " ", quote);
+		for (const char *c = *word; *c; c++)
+			buf_add(text, *c == '\'' ? STR("'\\''") : (struct str){ c, 1 });
+		buf_add(text, str_from(quote));
+	}
+}

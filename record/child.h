@@ -1,0 +1,45 @@
+/* The program that prec starts. It is held before its exec until sampling is ready. */
+#pragma once
+
+#include <signal.h>
+#include <sys/resource.h>
+
+#include "lib/buf.h"
+#include "lib/error.h"
+
+/* As env(1). */
+#define STATUS_OWN_FAILURE 125
+#define STATUS_CANNOT_RUN 126
+#define STATUS_NOT_FOUND 127
+
+struct child {
+	pid_t pid;
+	bool has_ended;
+	/* Once it has ended: its status as a shell gives it, and what it used. */
+	int status;
+	struct rusage usage;
+
+	/* Private. */
+	const char *name;
+	int socket;
+};
+
+/*
+ * Forks. Call it before changing any signal, limit or descriptor, so that the program inherits none
+ * of that. With output_to_stderr, the program's standard output is prec's standard error.
+ */
+int child_prepare(struct child *child, char **argv, bool output_to_stderr, struct error *err);
+
+/* Lets it exec. If that fails, the child has ended with STATUS_CANNOT_RUN or STATUS_NOT_FOUND. */
+int child_release(struct child *child, struct error *err);
+
+/* Ends a child that was never released. */
+void child_abandon(struct child *child);
+
+/* Sets has_ended if it has. */
+void child_check(struct child *child);
+
+void child_signal(const struct child *child, int signo);
+
+/* Adds the command as one would type it in a shell. */
+void child_describe_command(char **argv, struct buf *text);

@@ -1,0 +1,19 @@
+/* The DWARF expressions that call-frame rules use. */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "lib/arena.h"
+#include "record/snapshot.h"
+
+struct expression;
+
+/* libdw's operations last only as long as their frame; this copy lasts as long as the arena. */
+const struct expression *expression_copy(struct arena *arena, const Dwarf_Op *ops, size_t count);
+
+/* Whether it gives a register's value, and not the address where that was saved. */
+bool expression_gives_value(const struct expression *expression);
+
+/* False if it needs a register or memory that is not at hand, or is not a valid expression. */
+bool expression_evaluate(const struct expression *expression, const struct registers *regs,
+			 struct stack_copy *stack, uint64_t cfa, uint64_t *ret);

@@ -1,0 +1,76 @@
+#include "record/queue.h"
+
+/* Minutes of one busy CPU at the default rate. */
+#define QUEUED_BYTES_MAX ((size_t)128 << 20)
+
+void batch_destroy(struct batch *batch)
+{
+	if (!batch)
+		return;
+	vec_deinit(&batch->samples);
+	vec_deinit(&batch->frames);
+	free(batch);
+}
+
+static size_t batch_bytes(const struct batch *batch)
+{
+	return batch->samples.capacity * sizeof(*batch->samples.items) +
+	       batch->frames.capacity * sizeof(*batch->frames.items);
+}
+
+void queue_init(struct queue *queue)
+{
+	*queue = (struct queue){ 0 };
+	pthread_mutex_init(&queue->lock, NULL);
+	pthread_cond_init(&queue->changed, NULL);
+}
+
+void queue_deinit(struct queue *queue)
+{
+	queue_close(queue);
+	for (struct batch *batch; (batch = queue_take(queue));)
+		batch_destroy(batch);
+	pthread_mutex_destroy(&queue->lock);
+	pthread_cond_destroy(&queue->changed);
+}
+
+bool queue_put(struct queue *queue, struct batch *batch)
+{
+	pthread_mutex_lock(&queue->lock);
+
+	bool fits = queue->bytes < QUEUED_BYTES_MAX;
+	if (fits) {
+		*(queue->first ? &queue->last->next : &queue->first) = batch;
+		queue->last = batch;
+		queue->bytes += batch_bytes(batch);
+	}
+	pthread_mutex_unlock(&queue->lock);
+	if (fits)
+		pthread_cond_signal(&queue->changed);
+	else
+		batch_destroy(batch);
+	return fits;
+}
+
+void queue_close(struct queue *queue)
+{
+	pthread_mutex_lock(&queue->lock);
+	queue->closed = true;
+	pthread_cond_signal(&queue->changed);
+	pthread_mutex_unlock(&queue->lock);
+}
+
+struct batch *queue_take(struct queue *queue)
+{
+	pthread_mutex_lock(&queue->lock);
+	while (!queue->first && !queue->closed)
+		pthread_cond_wait(&queue->changed, &queue->lock);
+
+	struct batch *batch = queue->first;
+	if (batch) {
+		queue->first = batch->next;
+		queue->bytes -= batch_bytes(batch);
+	}
+	pthread_mutex_unlock(&queue->lock);
+	return batch;
+}

@@ -1,0 +1,42 @@
+/* How to get from a frame's registers to its caller's, at one address. */
+#pragma once
+
+#include "record/snapshot.h"
+
+enum rule_kind {
+	RULE_NONE,
+	RULE_ROOT,        /* there is no caller */
+	RULE_EH_FRAME,    /* from the compiler's call-frame information, */
+	RULE_DEBUG_FRAME, /* in either section */
+	RULE_KNOWN_CODE,  /* a PLT stub or signal trampoline, whose frame the ABI fixes */
+	/* Guesses, which count only if they lead to an address that follows a call. */
+	RULE_FRAMELESS,
+	RULE_FRAME_POINTER,
+};
+
+struct saved_register {
+	uint8_t reg;
+	int32_t cfa_offset;
+};
+
+struct computed_register {
+	uint8_t reg;
+	const struct expression *expression;
+};
+
+/* The CFA, or canonical frame address, is the caller's stack pointer unless the rule sets that. */
+struct rule {
+	enum rule_kind kind : 8;
+	bool is_signal_frame : 1; /* the caller was interrupted, and made no call */
+	bool is_entry_code : 1;   /* a root, if the frame pointer is still as the kernel set it */
+	uint8_t cfa_reg, saved_count, computed_count;
+	int32_t cfa_offset;
+	const struct expression *cfa_expression; /* if set, in place of cfa_reg and cfa_offset */
+	const struct computed_register *computed;
+	const struct saved_register *saved;
+};
+
+static inline bool rule_is_guess(const struct rule *rule)
+{
+	return rule->kind >= RULE_FRAMELESS;
+}

@@ -1,0 +1,25 @@
+/* A way to sample live processes. */
+#pragma once
+
+#include "lib/error.h"
+#include "record/procfs.h"
+#include "record/settings.h"
+
+struct sampler {
+	const char *name;
+	/*
+	 * Gets ready to sample the process, with its threads and children, from its next exec on.
+	 * Events will go to the handler. Returns the sampler's state, or NULL.
+	 */
+	void *(*open)(const struct settings *settings, uint32_t pid, event_handler *handle,
+		      void *context, struct sampling *ret, struct error *err);
+	void (*close)(void *state);
+	/* A descriptor that is readable when drain() should be called without delay. */
+	int (*wake_fd)(void *state);
+	/* Hands over the events so far, in time order. */
+	int (*drain)(void *state, struct error *err);
+	/* Takes no more samples, and hands over the last events. */
+	int (*stop)(void *state, struct error *err);
+};
+
+extern const struct sampler sampler_perf;

@@ -1,0 +1,124 @@
+#include "record/site.h"
+
+#include "lib/symbols/elf_symbols.h"
+#include "record/cfi.h"
+
+/* More than any one instruction. */
+#define LOOK_BEHIND 16
+/* ld.so's entry code has no call-frame information, and in a stripped file no size either. */
+#define ENTRY_CODE_SIZE 96
+
+void sites_deinit(struct sites *sites)
+{
+	vec_deinit(&sites->all);
+	arena_deinit(&sites->arena);
+}
+
+/* Up to len bytes that end at addr. */
+static struct str code_before(const struct module *module, uint64_t addr, uint64_t len)
+{
+	for (; module->elf && len; len = len > LOOK_BEHIND ? LOOK_BEHIND : len - 1) {
+		struct str code = elf_file_bytes_at(module->elf, addr - len);
+
+		if (code.len >= len)
+			return str_take(code, len);
+	}
+	return STR("");
+}
+
+static bool is_in_plt(Elf *elf, uint64_t addr)
+{
+	for (struct elf_section section = { 0 }; elf_file_next_section(elf, &section);) {
+		if (addr - section.header.sh_addr < section.header.sh_size &&
+		    elf_section_is_plt(&section))
+			return true;
+	}
+	return false;
+}
+
+static bool find_function_start(struct module *module, uint64_t addr, uint64_t *ret)
+{
+	struct symbol_match match;
+
+	if (!module->function_starts) {
+		module->function_starts = xcalloc(1, sizeof(*module->function_starts));
+		elf_symbols_add(module->function_starts, module->elf);
+		symtab_finish(module->function_starts);
+	}
+	/* A cold part runs in the frame that its function set up elsewhere. */
+	if (!symtab_lookup(module->function_starts, addr, &match) ||
+	    str_find(match.name, STR(".cold")))
+		return false;
+	*ret = match.start;
+	return true;
+}
+
+static struct rule guess_rule(const struct arch *arch, struct module *module, uint64_t addr,
+			      bool is_return_addr)
+{
+	struct code_view code = { .before = STR(""),
+				  .after = STR(""),
+				  .is_return_addr = is_return_addr };
+	uint64_t start = addr - LOOK_BEHIND;
+	GElf_Ehdr header;
+
+	if (!module->elf || !gelf_getehdr(module->elf, &header))
+		return arch->guess_rule(&code);
+
+	code.in_plt = is_in_plt(module->elf, addr - is_return_addr);
+	code.start_is_known =
+		!code.in_plt && find_function_start(module, addr - is_return_addr, &start);
+	code.before = code_before(module, addr, addr - start);
+	code.after = elf_file_bytes_at(module->elf, addr);
+
+	struct rule rule = arch->guess_rule(&code);
+	rule.is_entry_code =
+		header.e_entry && addr - header.e_entry < ENTRY_CODE_SIZE &&
+		!(code.start_is_known && start != header.e_entry && rule.kind != RULE_NONE);
+	return rule;
+}
+
+static struct rule derive_rule(struct sites *sites, struct module *module, uint64_t addr,
+			       bool is_return_addr)
+{
+	const struct arch *arch = sites->arch;
+
+	if (!module->elf)
+		return guess_rule(arch, module, addr, is_return_addr);
+	if (module->arch != arch)
+		return (struct rule){ .kind = RULE_NONE };
+	if (!module->cfi)
+		module->cfi = cfi_create(module->elf, module->path, sites->debug_dirs, arch);
+
+	/* A call may be its function's last instruction, so look inside it and not after it. */
+	struct rule rule = cfi_rule(module->cfi, addr - is_return_addr, &sites->arena);
+	if (rule.kind != RULE_NONE)
+		return rule;
+
+	/* glibc's information for clone and sigreturn stops at the system call, or just before. */
+	size_t len =
+		is_return_addr ? 0 : arch->system_call_len(code_before(module, addr, LOOK_BEHIND));
+	if (len)
+		rule = cfi_rule(module->cfi, addr - len - 1, &sites->arena);
+	return rule.kind != RULE_NONE ? rule : guess_rule(arch, module, addr, is_return_addr);
+}
+
+const struct site *sites_add(struct sites *sites, struct module *module, uint64_t addr,
+			     bool is_return_addr)
+{
+	struct site *site = arena_alloc(&sites->arena, sizeof(*site));
+
+	*site = (struct site){ .module = module, .index = (uint32_t)sites->all.count };
+	if (sites->arch && module->kind != MODULE_KERNEL && module->kind != MODULE_UNMAPPED) {
+		site->rule = derive_rule(sites, module, addr, is_return_addr);
+		site->follows_call =
+			!module->elf ||
+			sites->arch->ends_with_call(code_before(module, addr, LOOK_BEHIND));
+	}
+	/* A signal handler returns to the trampoline's first instruction, which no call precedes.
+	 */
+	site->addr = site->rule.is_signal_frame ? addr : addr - is_return_addr;
+	intmap_put(&module->sites, site_key(addr, is_return_addr), site->index);
+	vec_push(&sites->all, site);
+	return site;
+}

@@ -1,0 +1,38 @@
+/* The account of what was written, and of what is missing from it. */
+#pragma once
+
+#include "record/session.h"
+
+/* The samples that a module is to blame for. */
+struct module_tally {
+	const struct module *module; /* NULL if no stack starts or is cut there */
+	uint64_t unnamed;
+	uint64_t ends[STACK_END_COUNT];
+};
+
+/* Starts zeroed. */
+struct tally {
+	uint64_t samples, weight;
+	uint64_t truncated;
+	uint64_t unnamed; /* samples whose leaf has no name */
+	uint64_t frame_pointer;
+	VEC(struct module_tally) modules; /* by module */
+};
+
+/* What only the source of the samples knows. */
+struct outcome {
+	struct losses losses;
+	uint64_t duration_ns;
+	/* The program's own CPU time. user_ns is 0 if it was still running. */
+	uint64_t user_ns, system_ns;
+};
+
+static inline uint64_t outcome_lost(const struct outcome *outcome)
+{
+	return outcome->losses.in_rings + outcome->losses.in_queue;
+}
+
+void tally_deinit(struct tally *tally);
+
+void tally_add(struct tally *tally, const struct queued_sample *sample,
+	       const struct site *const *frames, bool leaf_is_named);

@@ -1,0 +1,125 @@
+#include "record/tasks.h"
+
+#include <stdio.h>
+
+static void *table_get(const struct id_table *table, uint32_t id)
+{
+	uint32_t slot = intmap_get(&table->slot_of, id);
+
+	return slot == INTMAP_NONE ? NULL : table->slots.items[slot];
+}
+
+static void table_add(struct id_table *table, uint32_t id, void *thing)
+{
+	uint32_t slot = table->free_slots.count ? table->free_slots.items[--table->free_slots.count]
+						: (uint32_t)table->slots.count;
+
+	vec_extend(&table->slots, (size_t)slot + 1);
+	table->slots.items[slot] = thing;
+	intmap_put(&table->slot_of, id, slot);
+}
+
+static void table_remove(struct id_table *table, uint32_t id)
+{
+	uint32_t slot = intmap_get(&table->slot_of, id);
+
+	table->slots.items[slot] = NULL;
+	vec_push(&table->free_slots, slot);
+	intmap_remove(&table->slot_of, id);
+}
+
+static void table_deinit(struct id_table *table)
+{
+	intmap_deinit(&table->slot_of);
+	vec_deinit(&table->slots);
+	vec_deinit(&table->free_slots);
+}
+
+/* The process goes with its last thread. */
+static void destroy_thread(struct tasks *tasks, struct thread *thread)
+{
+	struct process *process = thread->process;
+
+	free(thread);
+	if (--process->thread_count)
+		return;
+	table_remove(&tasks->processes, process->pid);
+	address_space_deinit(&process->space);
+	free(process);
+}
+
+void tasks_deinit(struct tasks *tasks)
+{
+	vec_foreach (slot, &tasks->threads.slots) {
+		if (*slot)
+			destroy_thread(tasks, *slot);
+	}
+	table_deinit(&tasks->threads);
+	table_deinit(&tasks->processes);
+}
+
+static void forget_thread(struct tasks *tasks, uint32_t tid)
+{
+	struct thread *thread = table_get(&tasks->threads, tid);
+
+	if (thread) {
+		table_remove(&tasks->threads, tid);
+		destroy_thread(tasks, thread);
+	}
+}
+
+struct thread *tasks_thread(struct tasks *tasks, uint32_t pid, uint32_t tid)
+{
+	struct thread *thread = table_get(&tasks->threads, tid);
+
+	if (thread && thread->process->pid == pid)
+		return thread;
+	/* If its id is in use, a thread's exit went unseen. */
+	forget_thread(tasks, tid);
+
+	struct process *process = table_get(&tasks->processes, pid);
+	if (!process) {
+		process = xcalloc(1, sizeof(*process));
+		process->pid = pid;
+		table_add(&tasks->processes, pid, process);
+	}
+	process->thread_count++;
+	thread = xcalloc(1, sizeof(*thread));
+	thread->process = process;
+	table_add(&tasks->threads, tid, thread);
+	return thread;
+}
+
+static void on_fork(struct tasks *tasks, const struct event *event)
+{
+	struct thread *child = tasks_thread(tasks, event->pid, event->tid);
+	const struct thread *parent = table_get(&tasks->threads, event->parent.tid);
+	const struct process *parent_process = table_get(&tasks->processes, event->parent.pid);
+
+	if (parent && parent != child)
+		memcpy(child->comm, parent->comm, sizeof(child->comm));
+	if (parent_process && parent_process != child->process)
+		address_space_copy(&child->process->space, &parent_process->space);
+}
+
+static void on_comm(struct tasks *tasks, const struct event *event)
+{
+	struct thread *thread = tasks_thread(tasks, event->pid, event->tid);
+
+	snprintf(thread->comm, sizeof(thread->comm), "%.*s", (int)event->comm.name.len,
+		 event->comm.name.ptr);
+	if (event->comm.is_exec) {
+		thread->process->space.mappings.count = 0;
+		thread->process->in_exec = true;
+	}
+}
+
+void tasks_update(struct tasks *tasks, const struct event *event)
+{
+	if (event->kind == EVENT_FORK)
+		on_fork(tasks, event);
+	else if (event->kind == EVENT_COMM)
+		on_comm(tasks, event);
+	else if (event->kind == EVENT_EXIT)
+		forget_thread(tasks, event->tid);
+}

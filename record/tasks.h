@@ -1,0 +1,41 @@
+/* The threads and processes that are alive at the time of the latest event. */
+#pragma once
+
+#include "record/address_space.h"
+
+#define COMM_SIZE 16
+
+struct process {
+	uint32_t pid;
+	uint32_t thread_count;
+	struct address_space space;
+	/* It has called exec, and its registers may still be the old program's. */
+	bool in_exec;
+	uint64_t maps_read_ns; /* when its mappings were last read from /proc */
+	uint64_t filled_hole_addr;
+};
+
+struct thread {
+	char comm[COMM_SIZE]; /* empty if unknown */
+	struct process *process;
+};
+
+/* Things by id, where ids come and go. */
+struct id_table {
+	struct intmap slot_of;
+	VEC(void *) slots;
+	VEC(uint32_t) free_slots;
+};
+
+/* Starts zeroed. */
+struct tasks {
+	struct id_table threads, processes;
+};
+
+void tasks_deinit(struct tasks *tasks);
+
+/* Finds the thread, or adds it, and its process, with nothing known about them. */
+struct thread *tasks_thread(struct tasks *tasks, uint32_t pid, uint32_t tid);
+
+/* Takes in an EVENT_FORK, EVENT_COMM or EVENT_EXIT. */
+void tasks_update(struct tasks *tasks, const struct event *event);

@@ -1,0 +1,111 @@
+#include "record/unwind.h"
+
+#include "lib/profile.h"
+
+/* Inlined functions multiply the frames, and the result must stay within what the tools read. */
+#define FRAMES_MAX (STACK_FRAMES_MAX / 10)
+/* An address this far beyond the copy is taken to be on another stack, or no address at all. */
+#define SAME_STACK_DISTANCE ((uint64_t)8 << 20)
+#define GUESSED_FRAME_MAX ((uint64_t)64 << 10)
+
+const struct unwinder *const unwinders[] = { &unwinder_rules, &unwinder_libunwind, NULL };
+
+static bool is_root(const struct unwind_frame *frame)
+{
+	const struct rule *rule = &frame->site->rule;
+	unsigned fp = frame->arch->fp_reg;
+
+	return rule->kind == RULE_ROOT ||
+	       (rule->is_entry_code && registers_has(&frame->regs, fp) && !frame->regs.values[fp]);
+}
+
+/* Why the step from a frame with that stack pointer failed. */
+static enum stack_end explain_failure(const struct unwind_frame *frame, uint64_t sp,
+				      uint64_t window)
+{
+	const struct stack_copy *stack = &frame->stack;
+	bool is_guess = rule_is_guess(&frame->site->rule);
+
+	if (sp - stack->start_addr > SAME_STACK_DISTANCE)
+		return END_OTHER_STACK;
+	if (stack->missed_addr && !(is_guess && stack->missed_addr - sp > GUESSED_FRAME_MAX))
+		return stack->bytes.len < window && stack->missed_addr - stack->start_addr < window
+			       ? END_HOLE
+			       : END_WINDOW;
+	return is_guess ? END_NO_RULE : END_BAD_RULE;
+}
+
+/* The stack grows down, but a leaf may have no frame, and a signal may switch stacks. */
+static bool made_progress(const struct unwind_frame *frame, uint64_t old_sp)
+{
+	uint64_t sp = frame->regs.values[frame->arch->sp_reg];
+
+	if (!registers_has(&frame->regs, frame->arch->ra_reg) ||
+	    !registers_has(&frame->regs, frame->arch->sp_reg))
+		return false;
+	return sp > old_sp || frame->site->rule.is_signal_frame ||
+	       (sp == old_sp && !frame->pc_is_return_addr);
+}
+
+/* Moves the frame to its caller, or says why the walk ends. */
+static bool advance(const struct unwind_context *context, struct unwind_frame *frame,
+		    uint64_t window, enum stack_end *end)
+{
+	const struct arch *arch = frame->arch;
+	const struct rule *rule = &frame->site->rule;
+	uint64_t sp = frame->regs.values[arch->sp_reg];
+
+	*end = is_root(frame) ? END_ROOT : END_NO_RULE;
+	if (*end == END_ROOT || rule->kind == RULE_NONE)
+		return false;
+	if (!context->unwinder->step(context->state, frame) || !made_progress(frame, sp)) {
+		*end = explain_failure(frame, sp, window);
+		return false;
+	}
+
+	uint64_t pc = frame->regs.values[arch->ra_reg];
+	const struct site *caller =
+		sites_in_space(context->sites, frame->space, pc, !rule->is_signal_frame);
+	if (rule_is_guess(rule) &&
+	    !(caller && (caller->follows_call || caller->rule.is_signal_frame)))
+		return false;
+	if (!caller) {
+		/* Coroutine libraries end their stacks with a zero return address. */
+		*end = pc ? END_BAD_RULE : END_ROOT;
+		return false;
+	}
+	registers_set(&frame->regs, arch->pc_reg, pc);
+	frame->pc_is_return_addr = !rule->is_signal_frame;
+	frame->site = caller;
+	return true;
+}
+
+struct unwind_result unwind_stack(const struct unwind_context *context,
+				  const struct address_space *space,
+				  const struct sample_event *sample, site_list *frames)
+{
+	const struct arch *arch = context->sites->arch;
+	struct unwind_result result = { .end = END_BAD_RULE };
+	struct unwind_frame frame = {
+		.arch = arch,
+		.space = space,
+		.site = sites_in_space(context->sites, space, sample->regs.values[arch->pc_reg],
+				       false),
+		.regs = sample->regs,
+		.stack = { .start_addr = sample->regs.values[arch->sp_reg],
+			   .bytes = sample->stack },
+	};
+
+	for (int depth = 0; frame.site && depth < FRAMES_MAX; depth++) {
+		bool by_frame_pointer = frame.site->rule.kind == RULE_FRAME_POINTER;
+
+		vec_push(frames, frame.site);
+		if (sample->is_32_bit)
+			return (struct unwind_result){ .end = END_FOREIGN_CODE };
+		if (!advance(context, &frame, sample->window, &result.end))
+			return result;
+		result.used_frame_pointer |= by_frame_pointer;
+	}
+	result.end = END_BAD_RULE;
+	return result;
+}

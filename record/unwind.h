@@ -1,0 +1,57 @@
+/* Walks a copied stack from the sampled frame to the root. */
+#pragma once
+
+#include "record/site.h"
+
+/* Why a stack ends where it does. All but the first leave it truncated. */
+enum stack_end {
+	END_ROOT,
+	END_WINDOW,       /* the stack is deeper than the copy */
+	END_HOLE,         /* the copy stopped early, at a page that was never touched */
+	END_OTHER_STACK,  /* it goes on elsewhere, as after a handler on a sigaltstack */
+	END_NO_RULE,      /* no call-frame information, and no frame pointer */
+	END_BAD_RULE,     /* the rule leads nowhere, or to no code */
+	END_CHAIN_LIMIT,  /* the kernel's frame-pointer walk reached its depth limit */
+	END_FOREIGN_CODE, /* a 32-bit program */
+	STACK_END_COUNT,
+};
+
+/* One frame of a walk. */
+struct unwind_frame {
+	const struct arch *arch;
+	const struct address_space *space;
+	const struct site *site;
+	bool pc_is_return_addr;
+	struct registers regs;
+	struct stack_copy stack;
+};
+
+struct unwinder {
+	const char *name;
+	/* NULL, with destroy, if it keeps no state. */
+	void *(*create)(void);
+	void (*destroy)(void *state);
+	/* Turns the frame's registers into its caller's, with the return address in ra_reg. */
+	bool (*step)(void *state, struct unwind_frame *frame);
+};
+
+extern const struct unwinder unwinder_rules, unwinder_libunwind;
+
+/* NULL-terminated. The first is the default. */
+extern const struct unwinder *const unwinders[];
+
+struct unwind_context {
+	const struct unwinder *unwinder;
+	void *state;
+	struct sites *sites;
+};
+
+struct unwind_result {
+	enum stack_end end;
+	bool used_frame_pointer;
+};
+
+/* Adds the sample's user frames to *frames, leaf first: none if the leaf is in no mapping. */
+struct unwind_result unwind_stack(const struct unwind_context *context,
+				  const struct address_space *space,
+				  const struct sample_event *sample, site_list *frames);

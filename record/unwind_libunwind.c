@@ -1,0 +1,200 @@
+/*
+ * The second opinion: libunwind reads .eh_frame and steps by itself, on the same stack copies. Code
+ * that has no entry in .eh_frame_hdr, where libunwind would only guess, is left to our rules.
+ */
+#include <dwarf.h>
+#include <libunwind.h>
+
+#include "lib/cursor.h"
+#include "record/unwind.h"
+
+#define CACHE_SLOTS 16384
+#define TABLE_ENTRY_SIZE 8
+
+/* Exported for remote unwinders, but in no public header. */
+#define dwarf_search_unwind_table UNW_OBJ(dwarf_search_unwind_table)
+extern int dwarf_search_unwind_table(unw_addr_space_t space, unw_word_t ip, unw_dyn_info_t *table,
+				     unw_proc_info_t *info, int need_unwind_info, void *arg);
+
+struct state {
+	unw_addr_space_t space;
+	/* libunwind caches rules by address: these are the mappings that its cache has seen. */
+	struct address_space cached;
+	struct unwind_frame *frame;
+	const struct mapping *mapping;
+	unw_dyn_info_t table;
+};
+
+/* Describes the search table of .eh_frame_hdr, if it is in the one encoding that linkers write. */
+static bool find_table(const struct mapping *mapping, unw_dyn_info_t *ret)
+{
+	static const char encodings[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
+					  DW_EH_PE_datarel | DW_EH_PE_sdata4 };
+	Elf *elf = mapping->module->elf;
+	GElf_Phdr segment;
+	size_t index = 0;
+
+	if (!elf_file_next_segment(elf, PT_GNU_EH_FRAME, &index, &segment))
+		return false;
+
+	struct str bytes = elf_file_bytes_at(elf, segment.p_vaddr);
+	struct cursor cur = { .rest = bytes };
+	if (!str_cut_prefix(&cur.rest, (struct str){ encodings, sizeof(encodings) }))
+		return false;
+	cursor_u32(&cur); /* the address of .eh_frame */
+
+	uint64_t entries = cursor_u32(&cur);
+	uint64_t header_addr = segment.p_vaddr + mapping->bias;
+	*ret = (unw_dyn_info_t){
+		.format = UNW_INFO_FORMAT_REMOTE_TABLE,
+		.start_ip = mapping->start,
+		.end_ip = mapping->end,
+		.u.rti.segbase = header_addr,
+		.u.rti.table_data = header_addr + (bytes.len - cur.rest.len),
+		.u.rti.table_len = entries * TABLE_ENTRY_SIZE / sizeof(unw_word_t),
+	};
+	return !cur.failed;
+}
+
+static int find_proc_info(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t *info,
+			  int need_unwind_info, void *arg)
+{
+	struct state *state = arg;
+
+	return dwarf_search_unwind_table(space, ip, &state->table, info, need_unwind_info, arg);
+}
+
+static void put_unwind_info(unw_addr_space_t space, unw_proc_info_t *info, void *arg)
+{
+}
+
+static int get_dyn_info_list_addr(unw_addr_space_t space, unw_word_t *addr, void *arg)
+{
+	return -UNW_ENOINFO;
+}
+
+static int access_mem(unw_addr_space_t space, unw_word_t addr, unw_word_t *value, int write,
+		      void *arg)
+{
+	struct state *state = arg;
+	struct str bytes =
+		elf_file_bytes_at(state->mapping->module->elf, addr - state->mapping->bias);
+	uint64_t word = 0;
+
+	if (bytes.len)
+		memcpy(&word, bytes.ptr, bytes.len < sizeof(word) ? bytes.len : sizeof(word));
+	else if (!stack_read(&state->frame->stack, addr, &word))
+		return -UNW_EINVAL;
+	*value = word;
+	return write ? -UNW_EINVAL : 0;
+}
+
+/* libunwind numbers general registers as DWARF does. */
+static int access_reg(unw_addr_space_t space, unw_regnum_t reg, unw_word_t *value, int write,
+		      void *arg)
+{
+	const struct unwind_frame *frame = ((struct state *)arg)->frame;
+
+	if (write || !registers_has(&frame->regs, reg))
+		return -UNW_EBADREG;
+	/* A new cursor takes its address as exact. */
+	*value = frame->regs.values[reg] - (reg == frame->arch->pc_reg && frame->pc_is_return_addr);
+	return 0;
+}
+
+static int access_fpreg(unw_addr_space_t space, unw_regnum_t reg, unw_fpreg_t *value, int write,
+			void *arg)
+{
+	return -UNW_EBADREG;
+}
+
+static void *create(void)
+{
+	static unw_accessors_t accessors = {
+		.find_proc_info = find_proc_info,
+		.put_unwind_info = put_unwind_info,
+		.get_dyn_info_list_addr = get_dyn_info_list_addr,
+		.access_mem = access_mem,
+		.access_reg = access_reg,
+		.access_fpreg = access_fpreg,
+	};
+	struct state *state = xcalloc(1, sizeof(*state));
+
+	state->space = must_allocate(unw_create_addr_space(&accessors, 0));
+	unw_set_caching_policy(state->space, UNW_CACHE_GLOBAL);
+	unw_set_cache_size(state->space, CACHE_SLOTS, 0);
+	return state;
+}
+
+static void destroy(void *arg)
+{
+	struct state *state = arg;
+
+	unw_destroy_addr_space(state->space);
+	address_space_deinit(&state->cached);
+	free(state);
+}
+
+/* Empties libunwind's cache if it knows other code at these addresses. */
+static void enter_mapping(struct state *state, const struct mapping *mapping)
+{
+	vec_foreach (seen, &state->cached.mappings) {
+		if (seen->start >= mapping->end || seen->end <= mapping->start)
+			continue;
+		if (seen->module != mapping->module || seen->bias != mapping->bias) {
+			unw_flush_cache(state->space, 0, 0);
+			state->cached.mappings.count = 0;
+		}
+	}
+	address_space_map(&state->cached, *mapping);
+	state->mapping = mapping;
+}
+
+static bool was_popped(unw_cursor_t *cursor, int reg, const struct stack_copy *stack)
+{
+	unw_save_loc_t place;
+
+	return unw_get_save_loc(cursor, reg, &place) == 0 && place.type == UNW_SLT_MEMORY &&
+	       place.u.addr < stack->start_addr;
+}
+
+static bool step(void *arg, struct unwind_frame *frame)
+{
+	const struct arch *arch = frame->arch;
+	uint64_t pc = frame->regs.values[arch->pc_reg];
+	const struct mapping *mapping =
+		address_space_find(frame->space, pc - frame->pc_is_return_addr);
+	struct registers caller = { 0 };
+	struct state *state = arg;
+	unw_proc_info_t info;
+	unw_cursor_t cursor;
+
+	if (frame->site->rule.kind != RULE_EH_FRAME || !find_table(mapping, &state->table))
+		return unwinder_rules.step(NULL, frame);
+	enter_mapping(state, mapping);
+	state->frame = frame;
+	/* Just after some system calls, our rule comes from the instruction before. */
+	if (!frame->pc_is_return_addr &&
+	    unw_get_proc_info_by_ip(state->space, pc, &info, state) < 0)
+		return unwinder_rules.step(NULL, frame);
+	if (unw_init_remote(&cursor, state->space, state) < 0 || unw_step(&cursor) < 0)
+		return false;
+
+	for (uint8_t reg = 0; reg < arch->reg_count; reg++) {
+		bool is_callee_saved = arch->callee_saved >> reg & 1;
+		unw_word_t value;
+
+		if (!is_callee_saved && reg != arch->sp_reg && reg != arch->ra_reg &&
+		    !frame->site->rule.is_signal_frame)
+			continue;
+		if (unw_get_reg(&cursor, reg, &value) == 0)
+			registers_set(&caller, reg, value);
+		else if (is_callee_saved && registers_has(&frame->regs, reg) &&
+			 was_popped(&cursor, reg, &frame->stack))
+			registers_set(&caller, reg, frame->regs.values[reg]);
+	}
+	frame->regs = caller;
+	return true;
+}
+
+const struct unwinder unwinder_libunwind = { "libunwind", create, destroy, step };

@@ -1,0 +1,175 @@
+#include "record/writer.h"
+
+#include <errno.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "lib/clock.h"
+#include "lib/frame.h"
+#include "lib/meta.h"
+
+#define HEADER_RULE "# ========\n"
+#define TRUNCATED_FRAME "\t               0 " MARKER_TRUNCATED " ([unknown])\n"
+
+static void describe(const struct writer *writer, struct meta *meta)
+{
+	meta_set_text(meta, "event", str_from(writer->sampling->event));
+	meta_set_text(meta, "unit", STR("ns"));
+	meta_set_text(meta, "command", str_from(writer->command));
+	meta_set_text(meta, "sampler", str_from(writer->sampling->sampler));
+}
+
+static void write_opening(struct writer *writer)
+{
+	struct meta meta = { 0 };
+
+	describe(writer, &meta);
+	output_write(writer->out, STR(HEADER_RULE));
+	meta_format(&meta, &writer->out->buf);
+	output_write(writer->out, STR(HEADER_RULE "#\n"));
+	meta_deinit(&meta);
+}
+
+static void write_closing(struct writer *writer)
+{
+	const struct outcome *outcome = &writer->outcome;
+	const struct tally *tally = &writer->tally;
+	struct meta meta = { 0 };
+
+	describe(writer, &meta);
+	meta_set_number(&meta, "samples", weight_of(tally->samples));
+	meta_set_number(&meta, "weight", weight_of(tally->weight));
+	meta_set_number(&meta, "lost", weight_of(outcome_lost(outcome)));
+	meta_set_number(&meta, "truncated", weight_of(tally->truncated));
+	meta_set_number(&meta, "unnamed", weight_of(tally->unnamed));
+	meta_set_number(&meta, "duration", weight_of(outcome->duration_ns));
+	if (tally->frame_pointer)
+		meta_set_number(&meta, "frame_pointer", weight_of(tally->frame_pointer));
+	if (outcome->losses.throttles)
+		meta_set_number(&meta, "throttled", weight_of(outcome->losses.throttles));
+	if (writer->sampling->user_only)
+		meta_set_number(&meta, "unseen_system_time", weight_of(outcome->system_ns));
+	meta_format(&meta, &writer->out->buf);
+	meta_deinit(&meta);
+}
+
+static void add_comm(struct buf *text, const struct queued_sample *sample)
+{
+	struct str comm = str_trim(str_from(sample->comm));
+
+	/* As in perf, a thread with no name goes by its id. A leading '#' would make a comment. */
+	if (!comm.len) {
+		buf_add_char(text, ':');
+		buf_add_u64(text, sample->tid);
+	} else if (comm.ptr[0] == '#' || comm.ptr[0] == '\n') {
+		buf_add_char(text, '_');
+	}
+	buf_add_replacing(text, comm, '\n', ' ');
+}
+
+static void add_header(struct buf *text, const struct sampling *sampling,
+		       const struct queued_sample *sample)
+{
+	add_comm(text, sample);
+	buf_add_char(text, ' ');
+	buf_add_u64(text, sample->pid);
+	buf_add_char(text, '/');
+	buf_add_u64(text, sample->tid);
+	buf_add(text, STR(" ["));
+	buf_add_padded(text, sample->cpu, 3);
+	buf_add(text, STR("] "));
+	buf_add_u64(text, sample->time_ns / NS_PER_S);
+	buf_add_char(text, '.');
+	buf_add_padded(text, sample->time_ns % NS_PER_S / NS_PER_US, 6);
+	buf_add(text, STR(": "));
+	buf_add_u64(text, sample->period);
+	buf_add_char(text, ' ');
+	buf_add(text, str_from(sampling->event));
+	buf_add(text, sampling->user_only ? STR(":u: \n") : STR(": \n"));
+}
+
+static void write_sample(struct writer *writer, const struct queued_sample *sample,
+			 const struct site *const *frames)
+{
+	struct buf *text = &writer->out->buf;
+	bool leaf_is_named = true;
+
+	add_header(text, writer->sampling, sample);
+	for (uint32_t i = 0; i < sample->frame_count; i++) {
+		struct site_text frame = naming_text(writer->naming, frames[i]);
+
+		buf_add(text, frame.lines);
+		leaf_is_named &= i > 0 || frame.is_named;
+	}
+	if (sample->unwound.end != END_ROOT)
+		buf_add(text, STR(TRUNCATED_FRAME));
+	output_write(writer->out, STR("\n"));
+	tally_add(&writer->tally, sample, frames, leaf_is_named);
+}
+
+static void *run(void *arg)
+{
+	struct writer *writer = arg;
+	struct output *out = writer->out;
+
+	write_opening(writer);
+	for (struct batch *batch; !out->write_errno && (batch = queue_take(&writer->queue));) {
+		size_t first = 0;
+
+		vec_foreach (sample, &batch->samples) {
+			write_sample(writer, sample,
+				     sample->frame_count ? &batch->frames.items[first] : NULL);
+			first += sample->frame_count;
+		}
+		batch_destroy(batch);
+		output_flush(out);
+	}
+	if (!out->write_errno && !writer->is_cancelled) {
+		write_closing(writer);
+		output_flush(out);
+	}
+	eventfd_write(writer->done_fd, 1);
+	return NULL;
+}
+
+int writer_start(struct writer *writer, struct output *out, const struct settings *settings,
+		 const struct sampling *sampling, const char *command, struct error *err)
+{
+	*writer = (struct writer){ .out = out, .sampling = sampling, .command = command };
+	queue_init(&writer->queue);
+	writer->naming = naming_create(&settings->symbols);
+	writer->done_fd = eventfd(0, EFD_CLOEXEC);
+
+	int cause =
+		writer->done_fd < 0 ? errno : pthread_create(&writer->thread, NULL, run, writer);
+	if (!cause)
+		return 0;
+	writer_deinit(writer);
+	return error_set(err, "cannot start a thread: %s", strerror(cause));
+}
+
+void writer_deinit(struct writer *writer)
+{
+	if (writer->done_fd >= 0)
+		close(writer->done_fd);
+	tally_deinit(&writer->tally);
+	naming_destroy(writer->naming);
+	queue_deinit(&writer->queue);
+}
+
+void writer_close(struct writer *writer, const struct outcome *outcome)
+{
+	writer->outcome = *outcome;
+	queue_close(&writer->queue);
+}
+
+void writer_cancel(struct writer *writer)
+{
+	writer->is_cancelled = true;
+	queue_close(&writer->queue);
+}
+
+void writer_join(struct writer *writer)
+{
+	pthread_join(writer->thread, NULL);
+}

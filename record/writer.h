@@ -1,0 +1,37 @@
+/* The thread that names queued samples and writes them as the sample stream. */
+#pragma once
+
+#include "lib/output.h"
+#include "record/naming.h"
+#include "record/tally.h"
+
+struct writer {
+	struct queue queue;
+	/* Becomes readable when the thread has finished, as it does early if a write fails. */
+	int done_fd;
+	/* The thread's own, until writer_join(). */
+	struct naming *naming;
+	struct tally tally;
+
+	/* Private. */
+	struct output *out;
+	const struct sampling *sampling;
+	const char *command;
+	struct outcome outcome;
+	bool is_cancelled;
+	pthread_t thread;
+};
+
+/* The arguments must outlive it. The output is the thread's until writer_join(). */
+int writer_start(struct writer *writer, struct output *out, const struct settings *settings,
+		 const struct sampling *sampling, const char *command, struct error *err);
+void writer_deinit(struct writer *writer);
+
+/* No more will be queued: the thread writes what is left, and the closing metadata. */
+void writer_close(struct writer *writer, const struct outcome *outcome);
+
+/* Ends the stream before it has begun, so that nothing is written. */
+void writer_cancel(struct writer *writer);
+
+/* Call it after writer_close() or writer_cancel(). */
+void writer_join(struct writer *writer);
