@@ -1,7 +1,13 @@
 /* pcollapse: turns samples into folded stacks. */
+#include <sched.h>
+
 #include "collapse/formats.h"
 #include "lib/folded.h"
 #include "lib/tool.h"
+
+/* Threads read the input in turn, so a few keep up with it, and each has a cache to fill. */
+#define DEFAULT_THREADS_MAX 4
+#define THREADS_MAX 16
 
 static struct settings settings;
 
@@ -17,10 +23,23 @@ static int set_meta(const char *value, void *target, struct error *err)
 	return option_true(value, target, err);
 }
 
-/* An upper bound, which one thread always meets. inferno also takes 0. */
-static int check_threads(const char *value, void *target, struct error *err)
+static uint32_t default_threads(void)
 {
-	return str_all(str_from(value), is_digit) ? 0 : error_set(err, "expected a whole number");
+	cpu_set_t cpus;
+	int count = sched_getaffinity(0, sizeof(cpus), &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
+
+	return count < DEFAULT_THREADS_MAX ? count : DEFAULT_THREADS_MAX;
+}
+
+/* inferno takes 0 for 1, and any larger number. */
+static int set_threads(const char *value, void *target, struct error *err)
+{
+	uint64_t count;
+
+	if (!str_to_u64(str_from(value), &count))
+		return error_set(err, "expected a whole number");
+	settings.threads = count < THREADS_MAX ? (uint32_t)count : THREADS_MAX;
+	return 0;
 }
 
 static int refuse_inline(const char *value, void *target, struct error *err)
@@ -59,7 +78,7 @@ static const struct option_spec options[] = {
 	{ "no-meta", 0, NULL, "leave out the metadata line", set_meta, &settings.no_meta },
 	{ "strict", 0, NULL, "fail on a line that cannot be read", option_true, &settings.strict },
 	{ "verbose", 'v', NULL, "say what was read and kept", option_true, &settings.verbose },
-	{ "nthreads", 'n', "N", NULL, check_threads, NULL },
+	{ "nthreads", 'n', "N", "read with at most N threads", set_threads, NULL },
 	{ "inline", 0, NULL, NULL, refuse_inline, NULL },
 	{ "context", 0, NULL, NULL, refuse_inline, NULL },
 	{ 0 },
@@ -77,6 +96,8 @@ static const struct tool tool = {
 
 int main(int argc, char **argv)
 {
+	settings.threads = default_threads();
+
 	struct tool_call call = tool_start(&tool, argc, argv);
 	struct profile profile;
 	struct output out;

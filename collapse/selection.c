@@ -1,6 +1,7 @@
 #include "collapse/selection.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
 #include "lib/clock.h"
 #include "lib/diag.h"
@@ -71,7 +72,7 @@ static void add_tally(struct selection *selection, struct str spelling)
 	vec_push(&selection->tallies, tally);
 }
 
-static bool test_event(struct selection *selection, struct str spelling)
+static struct event_tally *tally_of(struct selection *selection, struct str spelling)
 {
 	if (!selection->tallies.count ||
 	    !str_equal(spelling, strtab_get(&selection->spellings, selection->last_spelling))) {
@@ -79,18 +80,42 @@ static bool test_event(struct selection *selection, struct str spelling)
 		if (selection->last_spelling == selection->tallies.count)
 			add_tally(selection, spelling);
 	}
+	return &selection->tallies.items[selection->last_spelling];
+}
 
-	struct event_tally *tally = &selection->tallies.items[selection->last_spelling];
+void selection_follow(struct selection *selection, const struct selection *model)
+{
+	tally_of(selection, strtab_get(&model->spellings, 0));
+	selection->has_origin = model->has_origin;
+	selection->origin_ns = model->origin_ns;
+}
+
+void selection_absorb(struct selection *selection, const struct selection *other)
+{
+	for (uint32_t i = 0; i < other->tallies.count; i++)
+		tally_of(selection, strtab_get(&other->spellings, i))->samples +=
+			other->tallies.items[i].samples;
+	selection->seen += other->seen;
+	selection->of_event += other->of_event;
+	selection->on_cpus += other->on_cpus;
+	selection->in_range += other->in_range;
+	selection->lowest_cpu = MIN(selection->lowest_cpu, other->lowest_cpu);
+	selection->highest_cpu = MAX(selection->highest_cpu, other->highest_cpu);
+	selection->last_offset_ns = MAX(selection->last_offset_ns, other->last_offset_ns);
+}
+
+static bool test_event(struct selection *selection, struct str spelling)
+{
+	struct event_tally *tally = tally_of(selection, spelling);
+
 	tally->samples++;
 	return tally->kept;
 }
 
 static bool test_cpu(struct selection *selection, uint32_t cpu)
 {
-	if (cpu < selection->lowest_cpu)
-		selection->lowest_cpu = cpu;
-	if (cpu > selection->highest_cpu)
-		selection->highest_cpu = cpu;
+	selection->lowest_cpu = MIN(selection->lowest_cpu, cpu);
+	selection->highest_cpu = MAX(selection->highest_cpu, cpu);
 	vec_foreach (span, &selection->settings->cpus) {
 		if (cpu >= span->first && cpu <= span->last)
 			return true;
@@ -104,8 +129,7 @@ static bool test_time(struct selection *selection, uint64_t time_ns)
 	const struct time_range *range = &selection->settings->range;
 	uint64_t offset_ns = time_ns > selection->origin_ns ? time_ns - selection->origin_ns : 0;
 
-	if (offset_ns > selection->last_offset_ns)
-		selection->last_offset_ns = offset_ns;
+	selection->last_offset_ns = MAX(selection->last_offset_ns, offset_ns);
 	return offset_ns >= range->start_ns && offset_ns < range->end_ns;
 }
 
@@ -164,25 +188,41 @@ static void describe_event(struct buf *text, struct str event, uint64_t samples)
 	buf_add(text, samples == 1 ? STR(" sample)") : STR(" samples)"));
 }
 
-/* Lists the events that were left out, in order of appearance. */
+struct left_out {
+	struct str event;
+	uint64_t samples;
+};
+
+static int compare_left_out(const void *left, const void *right)
+{
+	const struct left_out *a = left, *b = right;
+
+	if (a->samples != b->samples)
+		return a->samples > b->samples ? -1 : 1;
+	return str_compare(a->event, b->event);
+}
+
+/* Lists the events that were left out, the most frequent first. */
 static void describe_others(const struct selection *selection, struct buf *text)
 {
 	uint32_t count = strtab_count(&selection->events);
-	uint64_t *left_out = xcalloc(count, sizeof(*left_out));
-	uint32_t listed = 0;
+	struct left_out *others = xcalloc(count, sizeof(*others));
 
-	vec_foreach (tally, &selection->tallies)
-		left_out[tally->event] += tally->kept ? 0 : tally->samples;
-	for (uint32_t event = 0; event < count; event++) {
-		if (!left_out[event] || ++listed > EVENTS_LISTED_MAX)
-			continue;
-		if (listed > 1)
-			buf_add(text, STR(", "));
-		describe_event(text, strtab_get(&selection->events, event), left_out[event]);
+	vec_foreach (tally, &selection->tallies) {
+		others[tally->event].event = strtab_get(&selection->events, tally->event);
+		others[tally->event].samples += tally->kept ? 0 : tally->samples;
 	}
-	if (listed > EVENTS_LISTED_MAX)
-		buf_printf(text, " and %" PRIu32 " more", listed - EVENTS_LISTED_MAX);
-	free(left_out);
+	qsort(others, count, sizeof(*others), compare_left_out);
+	while (count && !others[count - 1].samples)
+		count--;
+	for (uint32_t i = 0; i < MIN(count, EVENTS_LISTED_MAX); i++) {
+		if (i)
+			buf_add(text, STR(", "));
+		describe_event(text, others[i].event, others[i].samples);
+	}
+	if (count > EVENTS_LISTED_MAX)
+		buf_printf(text, " and %" PRIu32 " more", count - EVENTS_LISTED_MAX);
+	free(others);
 }
 
 static int explain_no_event(const struct selection *selection, struct error *err)

@@ -7,7 +7,8 @@
 
 struct selection {
 	const struct settings *settings;
-	uint64_t seen; /* samples of any event */
+	uint64_t seen;   /* samples of any event */
+	bool has_origin; /* one of them had a time */
 
 	/* Private. */
 	struct strtab spellings;         /* events as the input names them */
@@ -15,13 +16,18 @@ struct selection {
 	VEC(struct event_tally) tallies; /* for each spelling */
 	uint32_t last_spelling;
 	uint64_t of_event, on_cpus, in_range; /* samples that passed each test in turn */
-	bool has_origin;
 	uint64_t origin_ns, last_offset_ns;
 	uint32_t lowest_cpu, highest_cpu;
 };
 
 void selection_init(struct selection *selection, const struct settings *settings);
 void selection_deinit(struct selection *selection);
+
+/* Makes a fresh selection keep the event, and count from the time, that model has settled on. */
+void selection_follow(struct selection *selection, const struct selection *model);
+
+/* Adds the counts of a selection that followed this one. */
+void selection_absorb(struct selection *selection, const struct selection *other);
 
 /* Returns 1 to keep the sample, 0 to leave it out, or -1 if it lacks a field that is needed. */
 int selection_test(struct selection *selection, const struct sample *sample, struct error *err);

@@ -2,6 +2,8 @@
 
 #include "lib/frame.h"
 
+#define OVERFLOW_TEXT "the periods add up to more than 2^64 - 1; try --count"
+
 struct path_step {
 	uint32_t name, node;
 };
@@ -12,6 +14,12 @@ void sink_init(struct sink *sink, const struct settings *settings, struct profil
 	naming_init(&sink->naming, settings, &profile->names);
 	selection_init(&sink->selection, settings);
 	profile->time_order = settings->time_order;
+}
+
+void sink_init_like(struct sink *sink, const struct sink *model, struct profile *profile)
+{
+	sink_init(sink, model->settings, profile);
+	selection_follow(&sink->selection, &model->selection);
 }
 
 void sink_deinit(struct sink *sink)
@@ -83,7 +91,6 @@ int sink_begin(struct sink *sink, const struct sample *sample, struct error *err
 	const struct settings *settings = sink->settings;
 	int status = selection_test(&sink->selection, sample, err);
 
-	sink->frames.count = 0;
 	if (status <= 0)
 		return status;
 	sink->open.cpu_root = settings->by_cpu ? cpu_node(sink, sample->cpu) : TREE_ROOT;
@@ -143,7 +150,7 @@ static int count_sample(struct sink *sink, uint32_t flags, struct error *err)
 	totals->unnamed += leaf_is_unnamed(&sink->frames);
 	totals->frame_flags |= flags;
 	if (__builtin_add_overflow(totals->weight, sink->open.weight, &totals->weight))
-		return error_set(err, "the periods add up to more than 2^64 - 1; try --count");
+		return error_set(err, OVERFLOW_TEXT);
 	return 0;
 }
 
@@ -202,6 +209,50 @@ int sink_end(struct sink *sink, struct error *err)
 	timeline_add(&sink->timeline, sink->open.thread, sink->open.time_ns, stack.node,
 		     sink->open.weight);
 	return 0;
+}
+
+static bool add_totals(struct totals *sum, const struct totals *more)
+{
+	sum->samples += more->samples;
+	sum->truncated += more->truncated;
+	sum->estimated += more->estimated;
+	sum->unnamed += more->unnamed;
+	sum->with_period += more->with_period;
+	sum->with_frames += more->with_frames;
+	sum->fields |= more->fields;
+	sum->frame_flags |= more->frame_flags;
+	return !__builtin_add_overflow(sum->weight, more->weight, &sum->weight);
+}
+
+static int add_stacks(struct profile *into, const struct profile *from, struct error *err)
+{
+	uint32_t *names = xcalloc(strtab_count(&from->names) + 1, sizeof(*names));
+	uint32_t *nodes = xcalloc(tree_count(&from->tree), sizeof(*nodes));
+	int status = 0;
+
+	for (uint32_t name = 0; name < strtab_count(&from->names); name++)
+		names[name] = strtab_intern(&into->names, strtab_get(&from->names, name));
+	for (uint32_t node = 1; node < tree_count(&from->tree); node++)
+		nodes[node] = tree_child(&into->tree, nodes[tree_parent(&from->tree, node)],
+					 names[tree_name(&from->tree, node)]);
+	for (size_t i = 0; i < from->stacks.count && status == 0; i++) {
+		struct stack stack = from->stacks.items[i];
+
+		stack.node = nodes[stack.node];
+		status = profile_add(into, stack, err);
+	}
+	free(names);
+	free(nodes);
+	return status;
+}
+
+int sink_absorb(struct sink *sink, const struct sink *other, struct error *err)
+{
+	if (!add_totals(&sink->totals, &other->totals))
+		return error_set(err, OVERFLOW_TEXT);
+	selection_absorb(&sink->selection, &other->selection);
+	sink->naming.any_position |= other->naming.any_position;
+	return add_stacks(sink->profile, other->profile, err);
 }
 
 int sink_finish(struct sink *sink, struct error *err)

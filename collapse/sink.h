@@ -1,6 +1,6 @@
 /*
- * Where every input format puts its samples: sink_begin(), then frames onto sink->frames, then
- * sink_end(). The sink chooses samples, builds their stacks and adds them to a profile.
+ * Where every input format puts its samples: sink_begin(), then sink_end() once sink->frames holds
+ * the sample's frames. The sink chooses samples, builds their stacks and adds them to a profile.
  */
 #pragma once
 
@@ -23,7 +23,7 @@ struct sink {
 	struct naming naming;
 	struct selection selection;
 	struct totals totals;
-	/* Of the open sample, leaf first. */
+	/* Leaf first. The format empties it for each sample. */
 	frame_list frames;
 	/* Samples that the input reports lost, other than in its metadata. */
 	uint64_t lost;
@@ -43,12 +43,19 @@ struct sink {
 
 /* The profile is fresh from profile_init(). It and the settings outlive the sink. */
 void sink_init(struct sink *sink, const struct settings *settings, struct profile *profile);
+
+/* A sink for another thread, which chooses the samples that model would. Not for time order. */
+void sink_init_like(struct sink *sink, const struct sink *model, struct profile *profile);
+
 void sink_deinit(struct sink *sink);
 
 /* Returns 1 if the sample is now open, 0 if it is left out, or -1. Keeps no pointer into it. */
 int sink_begin(struct sink *sink, const struct sample *sample, struct error *err);
 
 int sink_end(struct sink *sink, struct error *err);
+
+/* Adds the stacks and counts of a sink from sink_init_like(). */
+int sink_absorb(struct sink *sink, const struct sink *other, struct error *err);
 
 /* After at least one sample: completes the profile's stacks, or says why none was kept. */
 int sink_finish(struct sink *sink, struct error *err);

@@ -34,6 +34,15 @@ static bool cut_offset(struct str *text)
 	return true;
 }
 
+/* As the inside of "(/srv/a.js) (./app)" does. */
+static bool spans_two_groups(struct str inside)
+{
+	const char *close = str_find_char(inside, ')');
+
+	return close && str_starts_with(str_between(close, str_end(inside)), STR(") (")) &&
+	       !str_find_char(str_between(inside.ptr, close), '(');
+}
+
 /* Whether a '(' in text, which ends in ')', opens "(/path)" or "([name])". */
 static bool opens_path(struct str text, const char *open)
 {
@@ -42,7 +51,7 @@ static bool opens_path(struct str text, const char *open)
 	if (open == text.ptr || !is_blank(open[-1]) || !inside.len)
 		return false;
 	if (*inside.ptr != '[')
-		return *inside.ptr == '/';
+		return *inside.ptr == '/' && !spans_two_groups(inside);
 	str_cut_suffix(&inside, STR(" (deleted)"));
 	cut_offset(&inside);
 	return str_ends_with(inside, STR("]"));
@@ -157,11 +166,19 @@ static bool is_position(struct str text)
 	bool is_offset = str_cut_suffix(&text, STR("]"));
 	const char *mark = str_find_last_char(text, is_offset ? '[' : ':');
 
-	if (!mark)
+	if (!mark || (is_offset && mark == text.ptr))
 		return false;
 
 	struct str number = str_between(mark + 1, str_end(text));
 	return str_all(number, is_offset ? is_hex : is_digit) || str_equal(number, STR("?"));
+}
+
+bool is_exact_source_line(struct str line)
+{
+	struct word first = first_word(line);
+
+	return str_starts_with(line, STR("  ")) && first.width == first.text.len + 2 &&
+	       !is_address(first.text) && *first.text.ptr != '#' && !str_find(line, STR(": "));
 }
 
 bool source_line_parse(struct str line, struct source_line *source)
@@ -173,6 +190,9 @@ bool source_line_parse(struct str line, struct source_line *source)
 		struct word word = take_word(&rest);
 		struct str next = first_word(rest).text;
 
+		/* A sample with no call chain can end in a script's position too. */
+		if (is_padded_address(word))
+			return false;
 		if (is_position(word.text) && (!next.len || starts_later_field(next) ||
 					       str_equal(next, STR("(discriminator")))) {
 			source->position = str_trim_left(str_between(line.ptr, rest.ptr));

@@ -28,4 +28,7 @@ struct source_line {
 	bool inlined;
 };
 
+/* Whether the line is indented as perf indents a source line, and cannot be a header or a frame. */
+bool is_exact_source_line(struct str line);
+
 bool source_line_parse(struct str line, struct source_line *source);

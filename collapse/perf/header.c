@@ -19,6 +19,8 @@ enum evidence {
 	FOR_PADDED_COMM = 4,
 	FOR_EVENT = 8,
 	FOR_TIME = 16,
+	FOR_PLAIN_TAIL = 40,
+	FOR_USUAL_LAYOUT = 80, /* the usual fields, and nothing odd about them */
 };
 
 /* One way to read a line. */
@@ -26,6 +28,7 @@ struct reading {
 	struct header header; /* its tail is the text still to read */
 	struct word word;     /* the first of that text */
 	int score;
+	bool odd; /* a number is not written as perf writes that field */
 };
 
 static void advance(struct reading *reading, unsigned field, int evidence)
@@ -39,6 +42,15 @@ static void advance(struct reading *reading, unsigned field, int evidence)
 static struct word word_after(const struct reading *reading)
 {
 	return first_word(str_skip(reading->header.tail, reading->word.width));
+}
+
+/* Such as "401000", before a symbol that could pass for an event, "LazyCompile: f". */
+static bool is_frames_address(const struct reading *reading)
+{
+	struct word word = reading->word;
+
+	return is_padded_address(word) && word.text.len < ADDRESS_DIGITS &&
+	       !str_ends_with(reading->header.tail, STR(":"));
 }
 
 /* perf prints -1 for what it does not know. */
@@ -62,12 +74,13 @@ static void read_ids(struct reading *reading)
 	size_t columns = word.width - (sample->comm.len > 0);
 	int32_t pid, tid;
 
-	if (!parse_id(first, &pid))
+	if (!parse_id(first, &pid) || is_frames_address(reading))
 		return;
 	if (first.len == word.text.len) {
 		bool padded = columns >= TID_COLUMNS && columns < PERIOD_COLUMNS && pid <= PID_MAX;
 
 		sample->tid = pid;
+		reading->odd |= columns >= PERIOD_COLUMNS && sample->comm.len;
 		advance(reading, SAMPLE_TID, padded ? FOR_PADDED_NUMBER : FOR_ODDLY_PADDED_TID);
 	} else if (parse_id(second, &tid)) {
 		sample->pid = pid;
@@ -130,13 +143,25 @@ static bool parse_time(struct str text, uint64_t *time_ns)
 	return true;
 }
 
+static void read_time(struct reading *reading)
+{
+	if (!parse_time(reading->word.text, &reading->header.sample.time_ns))
+		return;
+	reading->odd |= reading->word.text.len < STR("0.000000:").len;
+	advance(reading, SAMPLE_TIME, FOR_TIME);
+}
+
 static bool is_event(struct str text)
 {
 	uint64_t time_ns;
 
-	return text.len > 1 && str_end(text)[-1] == ':' && str_end(text)[-2] != ':' &&
-	       (is_alpha(*text.ptr) || *text.ptr == '_' ||
-		(is_digit(*text.ptr) && !parse_time(text, &time_ns)));
+	if (text.len < 2 || str_end(text)[-1] != ':' || str_end(text)[-2] == ':')
+		return false;
+	/* "cpu/period=9/:" is an event, and "comm=a:" a tracepoint's argument. */
+	if (str_find_char(text, '=') && !str_find_char(text, '/'))
+		return false;
+	return is_alpha(*text.ptr) || *text.ptr == '_' ||
+	       (is_digit(*text.ptr) && !parse_time(text, &time_ns));
 }
 
 static void read_period(struct reading *reading)
@@ -145,7 +170,7 @@ static void read_period(struct reading *reading)
 	bool padded = word.width >= PERIOD_COLUMNS && word.width <= ADDRESS_DIGITS;
 	uint64_t period;
 
-	if (!str_to_u64(word.text, &period))
+	if (!str_to_u64(word.text, &period) || is_frames_address(reading))
 		return;
 	if (!padded) {
 		struct str next = word_after(reading).text;
@@ -156,6 +181,7 @@ static void read_period(struct reading *reading)
 			return;
 	}
 	reading->header.sample.period = period;
+	reading->odd |= !padded && !(reading->header.sample.fields & SAMPLE_TIME);
 	advance(reading, SAMPLE_PERIOD, padded || period > PID_MAX ? FOR_PADDED_NUMBER : 0);
 }
 
@@ -193,6 +219,33 @@ static bool is_acceptable(const struct search *search, const struct reading *rea
 	return sample->fields & ANCHOR_FIELDS;
 }
 
+/* Whether the tail can be a tracepoint's, rather than fields that a wrong reading left over. */
+static bool has_arguments(const struct header *header)
+{
+	return str_find_char(header->sample.event, ':') || str_find_char(header->tail, '=');
+}
+
+static int evidence_of_whole(const struct search *search, const struct reading *reading,
+			     size_t comm_end)
+{
+	struct str comm = reading->header.sample.comm;
+	int score = 0;
+
+	if (comm.len > COMM_LEN_MAX)
+		return 0;
+	if (!reading->word.text.len || is_padded_address(reading->word))
+		score += FOR_PLAIN_TAIL;
+	if (search->bare && comm_end == COMM_COLUMNS && header_has_padded_comm(search->line))
+		score += FOR_PADDED_COMM;
+	if (!header_has_fields(&reading->header, search->usual))
+		return score;
+	/* Joined files may differ in their fields. Padding inside a comm gives that away. */
+	if (reading->odd || str_find(comm, STR("  ")) ||
+	    !(score || has_arguments(&reading->header)))
+		return score + FOR_USUAL_FIELDS;
+	return score + FOR_USUAL_LAYOUT + (!comm.len == !(search->usual & SAMPLE_COMM));
+}
+
 static void try_reading(struct search *search, size_t comm_end, bool with_ids)
 {
 	struct reading reading = { .header.tail = str_skip(search->line, comm_end) };
@@ -211,17 +264,13 @@ static void try_reading(struct search *search, size_t comm_end, bool with_ids)
 		read_cpu(&reading);
 	read_misc(&reading);
 	read_time_of_day(&reading);
-	if (!search->bare && parse_time(reading.word.text, &sample->time_ns))
-		advance(&reading, SAMPLE_TIME, FOR_TIME);
+	if (!search->bare)
+		read_time(&reading);
 	read_period(&reading);
 	if (!search->bare)
 		read_event(&reading);
 
-	if (header_has_fields(&reading.header, search->usual) &&
-	    (sample->comm.len || !(search->usual & SAMPLE_COMM) || (sample->fields & SAMPLE_TIME)))
-		reading.score += FOR_USUAL_FIELDS;
-	if (search->bare && comm_end == COMM_COLUMNS && header_has_padded_comm(search->line))
-		reading.score += FOR_PADDED_COMM;
+	reading.score += evidence_of_whole(search, &reading, comm_end);
 	if (reading.score > search->best.score && is_acceptable(search, &reading))
 		search->best = reading;
 }
@@ -236,15 +285,20 @@ static bool is_beyond_doubt(const struct search *search)
 {
 	const struct header *best = &search->best.header;
 
-	return best_has(search, SAMPLE_TID | SAMPLE_TIME | SAMPLE_EVENT) &&
-	       best->tail.ptr - best->sample.comm.ptr > COMM_LEN_MAX;
+	return best_has(search, TELLING_FIELDS) && header_has_fields(best, search->usual) &&
+	       !search->best.odd && best->tail.ptr - best->sample.comm.ptr > COMM_LEN_MAX;
+}
+
+static bool has_empty_comm(struct str line)
+{
+	return line.len - str_trim_left(line).len > COMM_COLUMNS;
 }
 
 /* Tries the end of each word as the end of the comm. */
 static bool find_best(struct search *search, struct header *header)
 {
 	size_t indent = search->line.len - str_trim_left(search->line).len;
-	size_t end = 0;
+	size_t end = has_empty_comm(search->line) ? COMM_COLUMNS : 0;
 
 	search->best.score = -1;
 	for (;;) {
@@ -261,7 +315,7 @@ static bool find_best(struct search *search, struct header *header)
 
 		bool settled = search->bare || best_has(search, SAMPLE_TIME) ||
 			       best_has(search, SAMPLE_TID | SAMPLE_EVENT);
-		if (!next.text.len || end - indent > (settled ? COMM_LEN_MAX : LONG_COMM_LEN_MAX))
+		if (!next.text.len || end > indent + (settled ? COMM_LEN_MAX : LONG_COMM_LEN_MAX))
 			break;
 	}
 	*header = search->best.header;
@@ -290,6 +344,38 @@ bool header_parse(struct str line, unsigned usual, struct header *header)
 	return str_trim_left(search.line).len && find_best(&search, header);
 }
 
+bool header_parse_like(struct str line, const struct header_memo *memo, struct header *header)
+{
+	struct str lead = buf_str(&memo->lead);
+	struct str rest = line;
+
+	if (!lead.len || !str_cut_prefix(&rest, lead) || !rest.len || !is_blank(*rest.ptr))
+		return false;
+
+	struct reading reading = { .header = { memo->sample, rest }, .word = first_word(rest) };
+	struct sample *sample = &reading.header.sample;
+
+	sample->comm.ptr = line.ptr + memo->comm_offset;
+	sample->fields &= SAMPLE_COMM | SAMPLE_PID | SAMPLE_TID;
+	read_cpu(&reading);
+	read_time(&reading);
+	read_period(&reading);
+	read_event(&reading);
+	*header = reading.header;
+	return sample->fields == memo->sample.fields;
+}
+
+void header_remember(struct header_memo *memo, struct str line, const struct header *header)
+{
+	struct str rest = str_between(str_end(header->sample.comm), str_end(line));
+
+	memo->lead.len = 0;
+	take_word(&rest);
+	buf_add(&memo->lead, str_between(line.ptr, rest.ptr));
+	memo->comm_offset = header->sample.comm.ptr - line.ptr;
+	memo->sample = header->sample;
+}
+
 bool header_has_padded_comm(struct str line)
 {
 	return line.len >= COMM_COLUMNS && line.ptr[0] == ' ' &&
@@ -300,16 +386,12 @@ bool header_has_padded_comm(struct str line)
 /* With no anchor to end the fields, the tail starts at an address or at a tracepoint's "key=". */
 static size_t bare_fields_len(struct str line)
 {
-	size_t len = header_has_padded_comm(line) ? COMM_COLUMNS : 0;
+	size_t len = header_has_padded_comm(line) || has_empty_comm(line) ? COMM_COLUMNS : 0;
 
 	while (len < line.len) {
 		struct word word = first_word(str_skip(line, len));
-		/* An empty comm leaves its 16 blanks before the tid. */
-		bool after_empty_comm = !len && word.width > COMM_COLUMNS + TID_COLUMNS &&
-					word.width <= COMM_COLUMNS + 1 + PERIOD_COLUMNS;
 
-		if ((is_padded_address(word) && !after_empty_comm) ||
-		    (len && str_find_char(word.text, '=')))
+		if (is_padded_address(word) || (len && str_find_char(word.text, '=')))
 			break;
 		len += word.width;
 	}
@@ -329,4 +411,19 @@ bool header_parse_bare(struct str line, unsigned usual, struct header *header)
 		return false;
 	header->tail = str_skip(line, len);
 	return true;
+}
+
+bool event_is_tracepoint(struct str event)
+{
+	str_split(&event, ':');
+	for (size_t i = 0; i < event.len; i++) {
+		if (!strchr("ukhpPGHSDIWebRX/", event.ptr[i]))
+			return true;
+	}
+	return false;
+}
+
+bool event_is_pseudo(struct str event)
+{
+	return str_starts_with(event, STR("PERF_RECORD_")) || str_equal(event, STR("metric"));
 }

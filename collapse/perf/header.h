@@ -9,13 +9,20 @@
 #pragma once
 
 #include "collapse/sample.h"
+#include "lib/buf.h"
 
 /* A comm is right-aligned in this many columns when no call chain follows. */
 #define COMM_COLUMNS 16
 
+/* In place of the usual fields, when those are not known. */
+#define NO_USUAL_FIELDS (1U << 31)
+
 /* Fields that cannot be mistaken for words of a comm or a message. */
 #define ANCHOR_FIELDS (SAMPLE_CPU | SAMPLE_TIME | SAMPLE_EVENT)
 #define NUMBER_FIELDS (SAMPLE_TID | SAMPLE_CPU | SAMPLE_TIME | SAMPLE_PERIOD)
+
+/* Fields that, all together, leave no doubt about a line. perf prints them by default. */
+#define TELLING_FIELDS (SAMPLE_TID | SAMPLE_TIME | SAMPLE_EVENT)
 
 struct header {
 	struct sample sample;
@@ -30,6 +37,19 @@ bool header_parse(struct str line, unsigned usual, struct header *header);
 /* Reads a line that has none. Almost any short line passes, so the caller must expect one. */
 bool header_parse_bare(struct str line, unsigned usual, struct header *header);
 
+/* The thread of an earlier header, which spares weighing the next ones. Starts zeroed. */
+struct header_memo {
+	struct buf lead; /* the line up to the end of its tid */
+	size_t comm_offset;
+	struct sample sample;
+};
+
+/* The header has the TELLING_FIELDS. */
+void header_remember(struct header_memo *memo, struct str line, const struct header *header);
+
+/* Reads a line that has the remembered thread and fields. */
+bool header_parse_like(struct str line, const struct header_memo *memo, struct header *header);
+
 /* An empty comm cannot be told from none, so this compares the other fields. */
 static inline bool header_has_fields(const struct header *header, unsigned fields)
 {
@@ -37,3 +57,9 @@ static inline bool header_has_fields(const struct header *header, unsigned field
 }
 
 bool header_has_padded_comm(struct str line);
+
+/* "sched:sched_switch", as against an event with modifiers, "cycles:ppp". */
+bool event_is_tracepoint(struct str event);
+
+/* Other records, and -F metric, repeat the start of a header on lines of their own. */
+bool event_is_pseudo(struct str event);

@@ -5,11 +5,12 @@
 #include "collapse/perf/words.h"
 #include "lib/utf8.h"
 
+#define FIELD_SETS (SAMPLE_EVENT << 1)
+
 /* The headers of one shape. */
 struct candidate {
-	size_t count;
-	struct str first;
-	unsigned fields;
+	VEC(struct str) lines;
+	size_t votes[FIELD_SETS]; /* how many lines seem, taken alone, to have each set of fields */
 	bool any_comm;
 };
 
@@ -32,23 +33,10 @@ struct str next_filled_line(struct str lines)
 	return STR("");
 }
 
-/*
- * "Pool 3 12.5:" seems to have a tid, until "main 12.6:" shows that the text has none. So other
- * fields replace those of the first header if it can be read as having them.
- */
-static void note_header(struct candidate *candidate, header_parser *parse, struct str line,
-			const struct header *header)
+static void note_header(struct candidate *candidate, struct str line, const struct header *header)
 {
-	struct header first;
-
-	if (candidate->count++ == 0) {
-		candidate->first = line;
-		candidate->fields = header->sample.fields;
-	} else if (!header_has_fields(header, candidate->fields) &&
-		   parse(candidate->first, header->sample.fields, &first) &&
-		   header_has_fields(&first, header->sample.fields)) {
-		candidate->fields = header->sample.fields;
-	}
+	vec_push(&candidate->lines, line);
+	candidate->votes[header->sample.fields & ~SAMPLE_COMM]++;
 	candidate->any_comm |= header->sample.comm.len > 0;
 }
 
@@ -74,6 +62,10 @@ static bool is_credible(const struct header *header, struct str line, struct str
 {
 	unsigned fields = header->sample.fields;
 
+	/* Numbers that are left over show that the anchor was part of a comm. */
+	if (!(fields & SAMPLE_EVENT) && str_all(str_trim(header->tail), is_digit) &&
+	    !has_padded_address(header->tail))
+		return false;
 	if ((fields & SAMPLE_TIME) || has_padded_address(header->tail))
 		return true;
 	if (!header->tail.len && ((fields & NUMBER_FIELDS) || header_has_padded_comm(line)))
@@ -98,8 +90,17 @@ static bool is_likely_frame(struct str line)
 {
 	struct word address = take_word(&line);
 
-	return address.text.len > 2 &&
+	return address.text.len > 2 && is_address(address.text) &&
 	       (line.len ? !is_digit(*str_trim_left(line).ptr) : address.width > ADDRESS_DIGITS);
+}
+
+/* Whether all that could be an anchor lies within the columns of a comm. */
+static bool hides_anchors_in_comm(struct str line)
+{
+	struct header header;
+
+	return header_has_padded_comm(line) && header_parse_bare(line, NO_USUAL_FIELDS, &header) &&
+	       has_padded_address(header.tail);
 }
 
 static void survey_line(struct survey *survey, struct str line, struct str next)
@@ -107,9 +108,9 @@ static void survey_line(struct survey *survey, struct str line, struct str next)
 	struct source_line source;
 	struct header header;
 
-	if (header_parse(line, survey->anchored.fields, &header) &&
+	if (!hides_anchors_in_comm(line) && header_parse(line, NO_USUAL_FIELDS, &header) &&
 	    is_credible(&header, line, next)) {
-		note_header(&survey->anchored, header_parse, line, &header);
+		note_header(&survey->anchored, line, &header);
 		note_frame(survey, frame_in_tail(header.tail, true));
 		survey->timed += (header.sample.fields & SAMPLE_TIME) != 0;
 		survey->lines++;
@@ -118,35 +119,65 @@ static void survey_line(struct survey *survey, struct str line, struct str next)
 	if (!may_be_frame(line) && source_line_parse(line, &source))
 		return;
 	survey->lines++;
-	if (is_bare_sample(line) && header_parse_bare(line, survey->bare_lines.fields, &header)) {
-		note_header(&survey->bare_lines, header_parse_bare, line, &header);
+	if (is_bare_sample(line) && header_parse_bare(line, NO_USUAL_FIELDS, &header)) {
+		note_header(&survey->bare_lines, line, &header);
 		note_frame(survey, frame_in_tail(header.tail, true));
-	} else if (may_be_frame(line) && !is_exact_frame(next)) {
-		survey->frames += is_likely_frame(line);
+	} else if (is_likely_frame(line) && !is_exact_frame(next)) {
+		survey->frames++;
 		note_frame(survey, line);
 		return;
 	}
-	if (may_be_frame(next) && header_parse_bare(line, survey->bare_chains.fields, &header))
-		note_header(&survey->bare_chains, header_parse_bare, line, &header);
+	if (may_be_frame(next) && header_parse_bare(line, NO_USUAL_FIELDS, &header))
+		note_header(&survey->bare_chains, line, &header);
 }
 
+static size_t count_readable(const struct candidate *candidate, header_parser *parse,
+			     unsigned fields)
+{
+	struct header header;
+	size_t count = 0;
+
+	vec_foreach (line, &candidate->lines)
+		count += parse(*line, fields, &header) && header_has_fields(&header, fields);
+	return count;
+}
+
+/*
+ * "Pool 3 12.5:" seems to have a tid, until "main 12.6:" shows that the text has none. So the
+ * fields are those that the most headers can be read as having.
+ */
 static struct layout layout_of(enum layout_shape shape, const struct candidate *candidate)
 {
-	return (struct layout){ .shape = shape,
-				.fields = candidate->fields |
-					  (candidate->any_comm ? SAMPLE_COMM : 0) };
+	header_parser *parse = shape == SHAPE_ANCHORED ? header_parse : header_parse_bare;
+	unsigned comm = candidate->any_comm ? SAMPLE_COMM : 0;
+	struct layout layout = { .shape = shape, .fields = NO_USUAL_FIELDS };
+	size_t best = 0, best_votes = 0;
+
+	for (unsigned fields = 0; fields < FIELD_SETS; fields++) {
+		size_t votes = candidate->votes[fields];
+		size_t count = votes ? count_readable(candidate, parse, fields | comm) : 0;
+
+		if (count > best || (count == best && votes > best_votes)) {
+			layout.fields = fields | comm;
+			best = count;
+			best_votes = votes;
+		}
+	}
+	return layout;
 }
 
 static struct layout conclude(const struct survey *survey)
 {
-	size_t anchored = survey->anchored.count;
+	size_t anchored = survey->anchored.lines.count;
 	bool has_chains = survey->exact_frames || survey->frames * 2 >= survey->lines;
 
-	if (survey->timed * 2 > anchored && anchored * 2 >= survey->bare_chains.count)
+	/* A few comms can look like a time, and in real headers a time is rarely missing. */
+	if (survey->timed * 2 > anchored && anchored * 2 >= survey->bare_chains.lines.count &&
+	    anchored * 2 >= survey->bare_lines.lines.count)
 		return layout_of(SHAPE_ANCHORED, &survey->anchored);
-	if (!survey->exact_frames && survey->bare_lines.count * 2 > survey->lines)
+	if (!survey->exact_frames && survey->bare_lines.lines.count * 2 > survey->lines)
 		return layout_of(SHAPE_BARE_LINES, &survey->bare_lines);
-	if (has_chains && survey->bare_chains.count > anchored)
+	if (has_chains && survey->bare_chains.lines.count > anchored)
 		return layout_of(SHAPE_BARE_CHAINS, &survey->bare_chains);
 	if (has_chains && !anchored && survey->lines)
 		return (struct layout){ .shape = SHAPE_NO_HEADERS };
@@ -176,5 +207,8 @@ struct layout layout_survey(struct str lines)
 
 	struct layout layout = conclude(&survey);
 	layout.has_modules = survey.frames_with_path || !survey.frames_without_group;
+	vec_deinit(&survey.anchored.lines);
+	vec_deinit(&survey.bare_chains.lines);
+	vec_deinit(&survey.bare_lines.lines);
 	return layout;
 }

@@ -2,13 +2,14 @@
 #include <inttypes.h>
 
 #include "collapse/formats.h"
-#include "collapse/line_cache.h"
 #include "collapse/perf/asides.h"
-#include "collapse/perf/frames.h"
 #include "collapse/perf/layout.h"
+#include "collapse/perf/parallel.h"
 #include "collapse/perf/words.h"
-#include "lib/diag.h"
 #include "lib/sniff.h"
+
+/* Threads are worth starting only for a long input. */
+#define LINES_BEFORE_THREADS 5000
 
 enum sample_state {
 	NO_SAMPLE,
@@ -16,26 +17,18 @@ enum sample_state {
 	SAMPLE_LEFT_OUT, /* its lines are read all the same, and dropped */
 };
 
-/* The kinds of cached line. A source line's position and flags travel in a struct frame. */
-enum line_kind {
-	LINE_FRAMES,
-	LINE_SOURCE,
-};
-
-struct reader {
+struct script {
 	struct input *in;
-	struct sink *sink;
 	struct error *err;
-	struct line_cache cache;
+	struct reader reader;
 	struct layout layout;
 	bool surveyed;
 	struct losses losses;
+	uint64_t threads_line_number; /* from where to try reading in parallel */
 
 	enum sample_state state;
-	bool in_jvm;
-	bool has_chain; /* until then, sink->frames holds at most the frame in the header's tail */
 	bool after_blank; /* nothing but blank lines has come since the last frame or header */
-	bool tabbed;      /* the last frame that was parsed starts with a tab */
+	char indent;      /* the first byte of the last chain's first frame */
 	uint64_t header_line_number;
 };
 
@@ -45,217 +38,155 @@ struct line {
 	struct str whole; /* as it stands in the input, with its newline */
 };
 
-static int reject(struct reader *reader, struct str line, const char *reason)
+static int reject(struct script *script, struct str line, const char *reason)
 {
-	return input_reject(reader->in, line, reason, reader->err);
+	return input_reject(script->in, line, reason, script->err);
 }
 
-static int fail_in_sample(struct reader *reader)
+static int fail_in_sample(struct script *script)
 {
-	return error_set(reader->err, "%s:%" PRIu64 ": %s", reader->in->name,
-			 reader->header_line_number, reader->err->text);
+	return error_set(script->err, "%s:%" PRIu64 ": %s", script->in->name,
+			 script->header_line_number, script->err->text);
 }
 
-static int end_sample(struct reader *reader)
+static int end_sample(struct script *script)
 {
-	bool kept = reader->state == SAMPLE_KEPT;
+	bool kept = script->state == SAMPLE_KEPT;
 
-	reader->state = NO_SAMPLE;
-	reader->has_chain = false;
-	return kept && sink_end(reader->sink, reader->err) < 0 ? fail_in_sample(reader) : 0;
+	script->state = NO_SAMPLE;
+	script->reader.has_chain = false;
+	return kept && sink_end(script->reader.sink, script->err) < 0 ? fail_in_sample(script) : 0;
 }
 
-static int check_depth(struct reader *reader)
+static int check_depth(struct script *script)
 {
-	if (reader->sink->frames.count <= STACK_FRAMES_MAX)
+	if (script->reader.sink->frames.count <= STACK_FRAMES_MAX)
 		return 0;
-	error_format(reader->err, STACK_TOO_DEEP_TEXT);
-	return fail_in_sample(reader);
+	error_format(script->err, STACK_TOO_DEEP_TEXT);
+	return fail_in_sample(script);
 }
 
-static inline void add_cached(frame_list *frames, const struct cached_line *line)
-{
-	vec_reserve(frames, frames->count + line->frame_count);
-	frames->items[frames->count++] = line->frames[0];
-	for (size_t i = 1; i < line->frame_count; i++)
-		frames->items[frames->count++] = line->frames[i];
-}
-
-static inline void add_source(frame_list *frames, const struct frame *source)
-{
-	vec_last(frames).position = source->position;
-	vec_last(frames).flags |= source->flags;
-}
-
-/* Names the frame in text, and caches the result under key. */
-static void add_parsed(struct reader *reader, struct str text, struct str key)
-{
-	frame_list *frames = &reader->sink->frames;
-	struct raw_frame raw = frame_parse(text, reader->layout.has_modules);
-	size_t first = frames->count;
-
-	naming_add_frames(&reader->sink->naming, &raw, reader->in_jvm, frames);
-	line_cache_add(&reader->cache, key, reader->in_jvm, LINE_FRAMES, frames->items + first,
-		       frames->count - first);
-}
-
-/* "sched:sched_switch", as against an event with modifiers, "cycles:ppp". */
-static bool is_tracepoint(struct str event)
-{
-	str_split(&event, ':');
-	for (size_t i = 0; i < event.len; i++) {
-		if (!strchr("ukhpPGHSDIWebRX/", event.ptr[i]))
-			return true;
-	}
-	return false;
-}
-
-static void add_tail_frame(struct reader *reader, const struct header *header)
-{
-	struct str text = frame_in_tail(header->tail, is_tracepoint(header->sample.event));
-
-	if (!text.len)
-		return;
-
-	const struct cached_line *line = line_cache_find(&reader->cache, text, reader->in_jvm);
-	if (line)
-		add_cached(&reader->sink->frames, line);
-	else
-		add_parsed(reader, text, text);
-}
-
-static int begin_sample(struct reader *reader, struct header *header)
+static int begin_sample(struct script *script, struct header *header)
 {
 	struct sample *sample = &header->sample;
 
-	if (end_sample(reader) < 0)
+	if (end_sample(script) < 0)
 		return -1;
-	sample->fields |= reader->layout.fields & SAMPLE_COMM;
+	sample->fields |= script->layout.fields & SAMPLE_COMM;
 	if (sample->fields & ANCHOR_FIELDS) {
-		reader->layout.shape = SHAPE_ANCHORED;
-		reader->layout.fields = sample->fields;
+		script->layout.shape = SHAPE_ANCHORED;
+		script->layout.fields = sample->fields;
 	}
-	reader->header_line_number = reader->in->line_number;
-	reader->in_jvm = str_starts_with(sample->comm, STR("java"));
-	reader->after_blank = false;
-	line_cache_break(&reader->cache);
+	script->header_line_number = script->in->line_number;
+	script->after_blank = false;
+	reader_start_frames(&script->reader, header, script->in->lines);
 
-	int status = sink_begin(reader->sink, sample, reader->err);
+	int status = sink_begin(script->reader.sink, sample, script->err);
 	if (status < 0)
-		return fail_in_sample(reader);
-	reader->state = status ? SAMPLE_KEPT : SAMPLE_LEFT_OUT;
-	if (header->tail.len && !is_exact_frame(next_filled_line(reader->in->lines)))
-		add_tail_frame(reader, header);
+		return fail_in_sample(script);
+	script->state = status ? SAMPLE_KEPT : SAMPLE_LEFT_OUT;
 	return 0;
 }
 
-static inline void begin_chain(struct reader *reader)
+static int begin_without_header(struct script *script)
 {
-	if (!reader->has_chain)
-		reader->sink->frames.count = 0;
-	reader->has_chain = true;
-	reader->after_blank = false;
+	struct header none = { .sample = { .comm = STR(""), .event = STR("") } };
+
+	return begin_sample(script, &none);
 }
 
-static int read_frame(struct reader *reader, const struct line *line)
+static int read_frame(struct script *script, const struct line *line)
 {
-	if (reader->state == NO_SAMPLE) {
-		struct header none = { .sample = { .comm = STR(""), .event = STR("") } };
-
-		if (reader->layout.shape != SHAPE_NO_HEADERS)
-			return reject(reader, line->text, "a frame with no sample header above it");
-		if (begin_sample(reader, &none) < 0)
+	if (script->state == NO_SAMPLE) {
+		if (script->layout.shape != SHAPE_NO_HEADERS)
+			return reject(script, line->text, "a frame with no sample header above it");
+		if (begin_without_header(script) < 0)
 			return -1;
 	}
-	begin_chain(reader);
-	reader->tabbed = line->text.ptr[0] == '\t';
-
-	/* A chain's first line comes this way even if it is in the cache. */
-	const struct cached_line *known =
-		reader->sink->frames.count
-			? NULL
-			: line_cache_find(&reader->cache, line->whole, reader->in_jvm);
-	if (known && known->kind == LINE_FRAMES)
-		add_cached(&reader->sink->frames, known);
-	else
-		add_parsed(reader, line->text, line->whole);
-	return check_depth(reader);
+	if (!script->reader.has_chain)
+		script->indent = line->text.ptr[0];
+	script->after_blank = false;
+	reader_add_frame(&script->reader, line->text, line->whole);
+	return check_depth(script);
 }
 
-static bool read_source_line(struct reader *reader, const struct line *line)
+static bool read_source_line(struct script *script, const struct line *line)
 {
 	struct word first = first_word(line->text);
 	struct source_line source;
 
-	if (reader->state == NO_SAMPLE || !reader->sink->frames.count ||
+	if (script->state == NO_SAMPLE || !script->reader.sink->frames.count ||
 	    !source_line_parse(line->text, &source))
 		return false;
 	/* Both "  a b.c:1" and "7f3c JS:f a.js:1" start with hex; perf indents the first by two. */
 	if (is_address(first.text) && (first.width != first.text.len + 2 || first.text.len > 5))
 		return false;
-
-	struct frame frame = {
-		.position = naming_position(&reader->sink->naming, source.position),
-		.flags = source.inlined ? FRAME_INLINED : 0,
-	};
-	add_source(&reader->sink->frames, &frame);
-	if (reader->has_chain)
-		line_cache_add(&reader->cache, line->whole, reader->in_jvm, LINE_SOURCE, &frame, 1);
+	/* A header can be just "kworker/0:1". */
+	if (is_blank(script->indent) && !is_blank(*line->text.ptr) &&
+	    script->layout.shape == SHAPE_BARE_CHAINS)
+		return false;
+	reader_add_source(&script->reader, &source, line->whole);
 	return true;
 }
 
 /* Whether a line that can be read as an anchored header is one. */
-static bool is_header(struct reader *reader, struct str line, const struct header *header)
+static bool is_header(struct script *script, struct str line, const struct header *header)
 {
 	unsigned fields = header->sample.fields;
-	bool expected = reader->layout.shape == SHAPE_ANCHORED;
+	bool expected = script->layout.shape == SHAPE_ANCHORED;
 
 	if (fields & SAMPLE_TIME)
 		return expected || (fields & SAMPLE_EVENT);
-	if (expected && header_has_fields(header, reader->layout.fields)) {
+	if ((fields & (NUMBER_FIELDS | SAMPLE_EVENT) & ~SAMPLE_PERIOD) ==
+	    (SAMPLE_TID | SAMPLE_CPU | SAMPLE_EVENT))
+		return true;
+	if (expected && header_has_fields(header, script->layout.fields)) {
 		/* With only an event to go by, "7f3c LazyCompile: f" and "note: x" would pass. */
 		if ((fields & NUMBER_FIELDS) || !header->tail.len ||
 		    frame_in_tail(header->tail, true).len)
 			return true;
-		return is_tracepoint(header->sample.event) && !may_be_frame(line);
+		return event_is_tracepoint(header->sample.event) && !may_be_frame(line);
 	}
-	return (fields & NUMBER_FIELDS) && !header->tail.len &&
-	       may_be_frame(next_filled_line(reader->in->lines));
+	return (fields & NUMBER_FIELDS) && (expected || (fields & SAMPLE_EVENT)) &&
+	       (!header->tail.len || event_is_tracepoint(header->sample.event)) &&
+	       may_be_frame(next_filled_line(script->in->lines));
 }
 
-static bool is_bare_header(struct reader *reader, struct str line, struct header *header)
+static bool is_bare_header(struct script *script, struct str line, struct header *header)
 {
-	struct str lines = reader->in->lines;
+	struct str lines = script->in->lines;
 	struct str next = next_filled_line(lines);
 
-	if (reader->layout.shape != SHAPE_BARE_CHAINS && reader->layout.shape != SHAPE_BARE_LINES)
+	if (script->layout.shape != SHAPE_BARE_CHAINS && script->layout.shape != SHAPE_BARE_LINES)
 		return false;
-	if (!header_parse_bare(line, reader->layout.fields, header) ||
-	    !header_has_fields(header, reader->layout.fields))
+	if (!header_parse_bare(line, script->layout.fields, header) ||
+	    !header_has_fields(header, script->layout.fields))
 		return false;
-	if (reader->layout.shape == SHAPE_BARE_LINES)
+	if (script->layout.shape == SHAPE_BARE_LINES)
 		return header->tail.len || header_has_padded_comm(line) ||
 		       (header->sample.fields & NUMBER_FIELDS);
 	/* What looks like a frame is a header only where one is due. */
 	if (may_be_frame(line))
-		return reader->state == NO_SAMPLE ||
-		       (reader->has_chain && (reader->after_blank || reader->tabbed) &&
-			(!is_blank(*line.ptr) || !(reader->layout.fields & SAMPLE_COMM)));
+		return script->state == NO_SAMPLE ||
+		       (script->indent == '\t' && *line.ptr != '\t') ||
+		       (script->reader.has_chain && script->after_blank &&
+			first_word(line).width < ADDRESS_DIGITS) ||
+		       (script->indent == ' ' && !is_blank(*line.ptr));
 	/* A blank line below stands for an empty call chain. */
 	return may_be_frame(next) || !str_trim(str_split(&lines, '\n')).len;
 }
 
-static int read_meta(struct reader *reader, struct str line)
+static int read_meta(struct script *script, struct str line)
 {
 	/* prec shows its own progress, and the time is the program's, not ours. */
-	stream_hide_progress(reader->in->stream);
-	switch (meta_join_line(&reader->sink->profile->meta, line, reader->err)) {
+	stream_hide_progress(script->in->stream);
+	switch (meta_join_line(&script->reader.sink->profile->meta, line, script->err)) {
 	case META_FAILED:
-		return input_locate_error(reader->in, reader->err);
+		return input_locate_error(script->in, script->err);
 	case META_UNREADABLE: {
-		struct error reason = *reader->err;
+		struct error reason = *script->err;
 
-		return reject(reader, line, reason.text);
+		return reject(script, line, reason.text);
 	}
 	default:
 		return 0;
@@ -263,33 +194,37 @@ static int read_meta(struct reader *reader, struct str line)
 }
 
 /* A thread's name may start with '#'. Its call chain or its padding tells it from a comment. */
-static bool is_comment(struct reader *reader, struct str line)
+static bool is_comment(struct script *script, struct str line)
 {
 	struct header header;
 
 	if (*str_trim_left(line).ptr != '#')
 		return false;
 	if (header_has_padded_comm(line) && line.len > COMM_COLUMNS)
-		return !header_parse(line, reader->layout.fields, &header) &&
-		       reader->layout.shape != SHAPE_BARE_LINES;
-	if (reader->layout.shape == SHAPE_BARE_LINES)
+		return script->layout.shape != SHAPE_BARE_LINES &&
+		       !header_parse(line, script->layout.fields, &header);
+	if (script->layout.shape == SHAPE_BARE_LINES)
 		return !header_has_padded_comm(line);
-	if (!may_be_frame(next_filled_line(reader->in->lines)))
+	if (!may_be_frame(next_filled_line(script->in->lines)))
 		return true;
-	if (reader->layout.shape == SHAPE_BARE_CHAINS)
+	if (script->layout.shape == SHAPE_BARE_CHAINS)
 		return line.len == 1 || is_blank(line.ptr[1]) ||
-		       (reader->state != NO_SAMPLE && !reader->after_blank);
-	return !header_parse(line, reader->layout.fields, &header) ||
-	       header.sample.comm.len >= COMM_COLUMNS || !(header.sample.fields & NUMBER_FIELDS);
+		       (script->state != NO_SAMPLE && !script->after_blank);
+	return !header_parse(line, script->layout.fields, &header) ||
+	       header.sample.comm.len >= COMM_COLUMNS ||
+	       !((header.sample.fields & NUMBER_FIELDS) ||
+		 (header_has_fields(&header, script->layout.fields) && !is_blank(line.ptr[1])));
 }
 
-/* After a call chain, phys_addr and brstackinsn print lines that start with an address too. */
-static bool is_address_detail(const struct reader *reader, struct str line)
+/* After a call chain, phys_addr, brstackinsn and simpleperf's "fd : 3" start with hex too. */
+static bool is_address_detail(const struct script *script, struct str line)
 {
 	struct word first = first_word(line);
 
-	if (!reader->has_chain || !reader->tabbed)
+	if (!script->reader.has_chain || script->indent != '\t')
 		return false;
+	if (str_equal(first_word(str_skip(line, first.width)).text, STR(":")))
+		return true;
 	if (line.ptr[0] != '\t')
 		return first.width == ADDRESS_DIGITS &&
 		       (line.len == first.width || aside_is_detail(str_skip(line, first.width)));
@@ -297,94 +232,96 @@ static bool is_address_detail(const struct reader *reader, struct str line)
 	       line.ptr[first.width] == '\t' && !str_ends_with(line, STR(")"));
 }
 
-static int read_unknown(struct reader *reader, struct str line)
+static int read_unknown(struct script *script, struct str line)
 {
 	/* This may be a damaged header, whose frames do not belong to the sample above. */
-	if (reader->after_blank && reader->has_chain && end_sample(reader) < 0)
+	if (script->after_blank && end_sample(script) < 0)
 		return -1;
-	return reject(reader, line, "neither a sample nor a frame");
+	return reject(script, line, "neither a sample nor a frame");
 }
 
-static int read_other_line(struct reader *reader, const struct line *line)
+static int read_other_line(struct script *script, const struct line *line)
 {
 	struct str text = line->text;
 	struct header header;
-	bool parsed = header_parse(text, reader->layout.fields, &header);
+	bool parsed = header_parse(text, script->layout.fields, &header);
 	bool has_event = parsed && (header.sample.fields & SAMPLE_EVENT);
 
-	if ((!has_event || str_starts_with(header.sample.event, STR("PERF_RECORD_")) ||
+	if ((!has_event || event_is_pseudo(header.sample.event) ||
 	     header.sample.comm.len >= COMM_COLUMNS) &&
-	    aside_is_record(text, &reader->losses))
+	    aside_is_record(text, &script->losses))
 		return 0;
 	if (!(has_event && (header.sample.fields & SAMPLE_TIME)) &&
-	    aside_is_message(text, &reader->losses))
+	    aside_is_message(text, &script->losses))
 		return 0;
-	if (parsed && is_header(reader, text, &header)) {
-		/* -F metric repeats the start of the header on a line of its own. */
-		if (str_equal(header.sample.event, STR("metric")))
+	if (parsed && is_header(script, text, &header)) {
+		if (event_is_pseudo(header.sample.event))
 			return 0;
-		return begin_sample(reader, &header);
+		return begin_sample(script, &header);
 	}
-	if (read_source_line(reader, line))
+	if (read_source_line(script, line))
 		return 0;
-	if (may_be_frame(text) ? is_address_detail(reader, text) : aside_is_detail(text))
+	if (may_be_frame(text) ? is_address_detail(script, text) : aside_is_detail(text))
 		return 0;
-	if (is_bare_header(reader, text, &header))
-		return begin_sample(reader, &header);
-	if (may_be_frame(text) && reader->layout.shape != SHAPE_BARE_LINES &&
-	    (is_blank(*text.ptr) || !reader->tabbed || first_word(text).text.len > 3))
-		return read_frame(reader, line);
-	return read_unknown(reader, text);
+	if (is_bare_header(script, text, &header))
+		return begin_sample(script, &header);
+	if (may_be_frame(text) && script->layout.shape != SHAPE_BARE_LINES &&
+	    (is_blank(*text.ptr) || script->indent != '\t' || first_word(text).text.len > 3))
+		return read_frame(script, line);
+	return read_unknown(script, text);
 }
 
-static int read_line(struct reader *reader, const struct line *line)
+/* A header ends the sample before it, so blank lines can be lost or added without harm. */
+static int read_blank_line(struct script *script, const struct line *line)
 {
-	/* A header ends the sample before it, so blank lines can be lost or added without harm. */
-	if (!line->text.len) {
-		reader->after_blank = true;
-		return reader->layout.shape == SHAPE_NO_HEADERS ? end_sample(reader) : 0;
-	}
+	bool follows_blank = script->after_blank;
+
+	script->after_blank = true;
+	if (script->layout.shape == SHAPE_NO_HEADERS)
+		return end_sample(script);
+	/* Where a header is only a comm, an empty comm leaves only the space after it. */
+	if (script->layout.fields == SAMPLE_COMM && follows_blank && *line->whole.ptr == ' ' &&
+	    may_be_frame(next_filled_line(script->in->lines)))
+		return begin_without_header(script);
+	return 0;
+}
+
+static int read_line(struct script *script, const struct line *line)
+{
+	struct header header;
+
+	if (!line->text.len)
+		return read_blank_line(script, line);
+	if (reader_parse_plain_header(&script->reader, line->text, &header))
+		return begin_sample(script, &header);
 	if (is_exact_frame(line->text))
-		return read_frame(reader, line);
+		return read_frame(script, line);
 	if (meta_is_line(line->text))
-		return read_meta(reader, line->text);
-	return is_comment(reader, line->text) ? 0 : read_other_line(reader, line);
+		return read_meta(script, line->text);
+	return is_comment(script, line->text) ? 0 : read_other_line(script, line);
 }
 
-/* The path that nearly every line takes: frames and source lines that were seen before. */
-static int read_cached_lines(struct reader *reader)
+static int read_chain(struct script *script)
 {
-	frame_list *frames = &reader->sink->frames;
-	struct str lines = reader->in->lines;
-	uint64_t count = 0;
+	struct input *in = script->in;
+	bool is_first = !script->reader.has_chain;
+	char indent = *in->lines.ptr;
+	size_t count = reader_take_chain(&script->reader, &in->lines);
 
-	for (; lines.len && *lines.ptr != '\n'; count++) {
-		const struct cached_line *line =
-			line_cache_find_first(&reader->cache, lines, reader->in_jvm);
-
-		if (!line)
-			break;
-		if (line->kind == LINE_SOURCE)
-			add_source(frames, line->frames);
-		else
-			add_cached(frames, line);
-		lines = str_skip(lines, line->len);
-	}
-	reader->in->lines = lines;
-	reader->in->line_number += count;
-	reader->after_blank &= !count;
-	return check_depth(reader);
+	in->line_number += count;
+	script->after_blank &= !count;
+	if (is_first && script->reader.has_chain)
+		script->indent = indent;
+	return check_depth(script);
 }
 
-/* Whether a line that is not blank follows the first. */
+/* Whether a line that is not blank follows the first, or there is no hope of one. */
 static bool shows_next_line(struct str lines)
 {
+	if (lines.len >= SURVEY_SIZE)
+		return true;
 	str_split(&lines, '\n');
-	for (size_t i = 0; i < lines.len; i++) {
-		if (!is_blank(lines.ptr[i]) && lines.ptr[i] != '\n')
-			return true;
-	}
-	return lines.len >= SURVEY_SIZE;
+	return next_filled_line(lines).len > 0;
 }
 
 /* Whether the first line is one of those that can precede the samples at any length. */
@@ -398,54 +335,125 @@ static bool starts_with_preamble(struct str lines)
 	       aside_is_record(line, &ignored);
 }
 
-/* Brings the lines to hand that it takes to judge the first. Returns 0 at the end. */
-static int look_ahead(struct reader *reader)
+/* Whether the lines at hand are too few to judge the first. */
+static bool needs_more(const struct script *script)
 {
-	struct input *in = reader->in;
-	int status = 1;
+	struct str lines = script->in->lines;
 
-	while (status > 0 &&
-	       (!in->lines.len || (*in->lines.ptr != '\n' && !shows_next_line(in->lines))))
-		status = input_fill(in, reader->err);
-	if (status >= 0 && !reader->surveyed && !starts_with_preamble(in->lines)) {
-		while (status > 0 && in->lines.len <= SURVEY_SIZE)
-			status = input_fill(in, reader->err);
-		reader->layout = layout_survey(in->lines);
-		reader->surveyed = true;
-	}
-	return status < 0 ? -1 : in->lines.len > 0;
+	if (!lines.len)
+		return true;
+	if (!script->surveyed && !starts_with_preamble(lines))
+		return lines.len <= SURVEY_SIZE;
+	return *lines.ptr != '\n' && !shows_next_line(lines);
 }
 
-static int read_lines(struct reader *reader)
+static void survey(struct script *script)
 {
-	struct input *in = reader->in;
+	struct layout layout = layout_survey(script->in->lines);
 
-	for (;;) {
-		if (reader->has_chain && read_cached_lines(reader) < 0)
-			return -1;
+	script->layout = layout;
+	script->surveyed = true;
+	script->reader.expect_modules = layout.has_modules;
+	if ((layout.fields & TELLING_FIELDS) == TELLING_FIELDS)
+		script->reader.plain_fields = layout.fields;
+}
 
-		int status = look_ahead(reader);
-		if (status <= 0)
-			return status < 0 ? -1 : end_sample(reader);
+static int read_next_line(struct script *script)
+{
+	struct input *in = script->in;
+	struct line line = { .whole = in->lines };
 
-		struct line line = { .whole = in->lines };
-		if (input_line(in, &line.text, reader->err) < 0)
-			return -1;
-		line.whole.len -= in->lines.len;
-		if (read_line(reader, &line) < 0)
+	if (!script->surveyed && !starts_with_preamble(in->lines))
+		survey(script);
+	if (input_line(in, &line.text, script->err) < 0)
+		return -1;
+	line.whole.len -= in->lines.len;
+	return read_line(script, &line);
+}
+
+/* This only spares the cache some searches that would fail. */
+static bool expects_chain(const struct script *script)
+{
+	struct str lines = script->in->lines;
+
+	return script->state != NO_SAMPLE && lines.len &&
+	       (*lines.ptr == '\t' || (script->indent && !script->after_blank));
+}
+
+/* A piece_reader. */
+static int read_piece(void *context, size_t keep)
+{
+	struct script *script = context;
+	struct input *in = script->in;
+
+	reader_drop_lines(&script->reader);
+	while (in->lines.len > keep) {
+		if (read_next_line(script) < 0 || (expects_chain(script) && read_chain(script) < 0))
 			return -1;
 	}
+	return end_sample(script);
+}
+
+static bool can_start_threads(struct script *script)
+{
+	const struct sink *sink = script->reader.sink;
+	struct str lines = script->in->lines;
+	struct header header;
+
+	return script->in->line_number >= script->threads_line_number &&
+	       sink->settings->threads > 1 && !sink->settings->time_order &&
+	       sink->selection.has_origin &&
+	       reader_parse_plain_header(&script->reader, take_line(&lines), &header);
+}
+
+static int read_in_parallel(struct script *script)
+{
+	if (end_sample(script) < 0 ||
+	    parallel_read(script->in, &script->reader, read_piece, script, script->err) < 0)
+		return -1;
+	reader_drop_lines(&script->reader);
+	/* Plain headers may come back, but must not have threads start and stop all the time. */
+	script->threads_line_number = script->in->line_number * 2;
+	return 0;
+}
+
+static int read_lines(struct script *script)
+{
+	struct input *in = script->in;
+	int more = 1;
+
+	while (more > 0 || (more == 0 && in->lines.len)) {
+		if (expects_chain(script) && read_chain(script) < 0)
+			return -1;
+		if (more && needs_more(script)) {
+			reader_drop_lines(&script->reader);
+			more = input_fill(in, script->err);
+		} else if (more && can_start_threads(script)) {
+			if (read_in_parallel(script) < 0)
+				return -1;
+		} else if (in->lines.len && read_next_line(script) < 0) {
+			return -1;
+		}
+	}
+	return more < 0 ? -1 : end_sample(script);
 }
 
 static int read_perf_script(struct input *in, struct sink *sink, struct error *err)
 {
-	struct reader reader = { .in = in, .sink = sink, .err = err, .layout.has_modules = true };
-	int status = read_lines(&reader);
+	struct script script = {
+		.in = in,
+		.err = err,
+		.layout.fields = NO_USUAL_FIELDS,
+		.threads_line_number = LINES_BEFORE_THREADS,
+	};
 
+	reader_init(&script.reader, sink);
+
+	int status = read_lines(&script);
 	if (status == 0)
-		losses_warn(&reader.losses, in->name);
-	sink->lost += reader.losses.records;
-	line_cache_deinit(&reader.cache);
+		losses_warn(&script.losses, in->name);
+	sink->lost += script.losses.records;
+	reader_deinit(&script.reader);
 	return status;
 }
 

@@ -1,0 +1,202 @@
+pcollapse(1)
+
+# NAME
+
+pcollapse - turn samples from prec or perf script into folded stacks
+
+# SYNOPSIS
+
+*pcollapse* [_OPTIONS_] [_FILE_...]
+
+# DESCRIPTION
+
+*pcollapse* reads the text that *prec*, *perf script* and simpleperf's
+report_sample.py print, from the files or from standard input, and writes one line
+for each distinct stack, sorted bytewise:
+
+	comm;root;caller;leaf WEIGHT
+
+Input may be compressed with gzip or zstd. Several files are read as one profile.
+
+A sample weighs its period, or 1 if it has none or the period is 0. Only the first
+event is kept; a warning lists the others with their counts. Where perf opens an
+event on each kind of core, as in _cpu\_core/cycles/_ and _cpu\_atom/cycles/_, those
+are one event, _cycles_. A sample with no frames counts under its comm.
+
+# OPTIONS
+
+## Choosing samples
+
+An option that needs a field which the input lacks is an error, and so is a choice
+that leaves no sample.
+
+*--event-filter* _EVENT_
+	Keep this event instead of the first. The name must match in full, with its
+	modifiers: _cycles_ is not _cycles:u_. _cycles_ selects every kind of core,
+	and _cpu\_atom/cycles/_ only that one.
+
+*--cpu* _LIST_
+	Keep samples from these CPUs, as in _0,2-3_.
+
+*--range* _START_,_END_
+	Keep samples from _START_ up to, but not including, _END_, in seconds from
+	the input's first sample. Either may be left out: _2.5,_ or _,10_.
+
+## Shaping stacks
+
+*--count*
+	Weigh each sample 1, not its period.
+
+*--pid*
+	Root stacks in _comm-PID_. perf prints only the thread id unless it is given
+	*-F +pid*; the root is then _comm-?_, with a warning.
+
+*--tid*
+	Root stacks in _comm-PID/TID_, or _comm-?/TID_. Wins over *--pid*.
+
+*--no-comm*
+	Leave out the comm, which merges threads. With *--pid* or *--tid* the ids
+	stay. A sample that is left with no frame counts under _[unknown]_.
+
+*--by-cpu*
+	Put a frame for the CPU, such as _cpu3_, before the comm.
+
+*--skip-after* _NAME_
+	In stacks that hold this function, drop its callers and the comm. The
+	innermost match becomes the root. _NAME_ is a whole name, with or without its
+	parameters, and without module or mark. May be repeated.
+
+*--time-order*
+	Do not sort: keep each thread's samples together and in order of time, for
+	*pflame --flamechart*. Threads come in order of their first sample, and only
+	neighbouring equal stacks are merged. This holds 32 bytes for each sample.
+
+## Naming frames
+
+With everything on, a frame is _module\`name\_[k]:file:line_. The marker frames
+_[truncated]_, _[estimated]_ and _[off-cpu]_ are never changed. An option that
+finds no module or no position in the whole input gives a warning.
+
+*--kernel*
+	Mark with _\_[k]_ the frames of vmlinux, kernel modules, BPF programs and any
+	module in brackets, _[vdso]_ included.
+
+*--jit*
+	Mark with _\_[j]_ the frames of _perf-PID.map_ and _jitted-\*.so_.
+
+*--all*
+	Both *--kernel* and *--jit*.
+
+*--mark-inlined*
+	Mark inlined frames with _\_[i]_. A frame has one mark, and this one wins.
+
+*--modules*
+	Put the module's file name and a backquote before each name. An inlined frame
+	takes the module, and the kernel or JIT mark, of the frame at the same address
+	that holds it.
+
+*--srcline*
+	Add the positions from *prec --lines* or *perf script -F +srcline*. What is
+	not a file and a line, such as _??:0_ or _libc.so.6[2724a]_, is dropped, and
+	so is a file with a colon or a semicolon in its name.
+
+*--addrs*
+	Give frames with no symbol their address: _[libc.so.6 <7f3c2a>]_.
+
+## Other options
+
+*--meta*, *--no-meta*
+	Write the metadata line even if the input has none, or leave it out.
+
+*--strict*
+	Fail on a line that cannot be read, instead of skipping it with a warning.
+
+*-n*, *--nthreads* _N_
+	Read with at most _N_ threads, up to 16. The default is one for each CPU, up to
+	4. The output is the same with any number. Threads share the work on samples
+	with a thread id, a time and an event, which perf prints by default, and not
+	under *--time-order*.
+
+*-v*, *--verbose*
+	Say how much was read and kept.
+
+*-o*, *--output* _FILE_
+	Write to _FILE_, which is replaced only once the output is whole.
+
+*-q*, *--quiet*
+	Print nothing but errors.
+
+*-h*, *--help*
+	Show a summary of the options.
+
+*-V*, *--version*
+	Show the version.
+
+# NAMES
+
+- Blanks in a comm become _\__, and an empty comm is _[unknown]_. A _;_ in any name
+  becomes _:_.
+- Offsets such as _+0x1d_ are dropped. A frame with no symbol is named after its
+  module, _[libc.so.6]_, or else _[unknown]_.
+- A name loses its final parameter list and the qualifiers after it (_const_, _&&_,
+  _noexcept_), and nothing else. _f(int)::{lambda()#1}::operator()(int) const_
+  becomes _f(int)::{lambda()#1}::operator()_, and _@plt_ and _[clone .cold]_ stay.
+- A Java method loses its signature, even one that was cut short. In a thread whose
+  comm starts with _java_, a class with a package loses its leading _L_. The inline
+  chain _a->b_ becomes _a;b\_[i]_.
+- Mangled names pass through, for *pdemangle*.
+
+# INPUT
+
+Any selection of *perf script -F* fields is read, with or without call chains.
+Frames need the field _ip_. Fields that add nothing to a stack (registers, data
+addresses, instructions, branches, source code), _PERF\_RECORD\__ lines, comments
+and perf's own messages are passed over. If they report lost samples, a warning says
+so.
+
+The text does not say which fields it has, so *pcollapse* works that out from its
+first 64 KiB and from perf's column widths. Text that has a time in its headers
+also survives lost indentation and lost or added blank lines. Two things stay in
+doubt:
+
+- With no _tid_ field, a number that ends every comm is taken for one.
+- Where the padding is lost and there is no time, a lone number is taken for the
+  thread id, not the period.
+
+A stack may have 100,000 frames, and a line 64 MiB.
+
+# METADATA
+
+If the input has metadata, as prec's does, or with *--meta*, the output starts with
+one _# pflame {...}_ line. _samples_, _weight_, _truncated_, _estimated_ and
+_unnamed_ (samples whose leaf has no symbol) are counted from what was kept.
+_unit_ is _ns_ for cpu-clock and task-clock, _samples_ under *--count* or without
+periods, and otherwise _events_. _order_ is _time_ under *--time-order*. The other
+keys pass through. For perf's text, _lost_ needs *perf script --show-lost-events*.
+
+# COMPATIBILITY
+
+The options of stackcollapse-perf.pl and inferno-collapse-perf keep their meanings,
+and the Perl's where the two differ: events match with their modifiers. *--inline*
+and *--context* are not supported yet. Unlike the Perl script, *pcollapse* keeps
+quotes, frames that start with a parenthesis and a last sample with no blank line
+after it, and it tells tracepoints apart.
+
+# EXIT STATUS
+
+0 for success, 1 for failure, 2 for a wrong call. When it reads a pipe,
+*pcollapse* survives the first Ctrl-C, finishes its output and exits with 130.
+
+# EXAMPLES
+
+	prec ./app | pcollapse | pdemangle | pflame > flame.svg
+
+	perf script | pcollapse --all --mark-inlined > app.folded
+
+The third second, thread by thread:
+
+	perf script -F +pid | pcollapse --tid --range 2,3 --time-order | pflame --flamechart > chart.svg
+
+# SEE ALSO
+
+*prec*(1), *pdemangle*(1), *precurse*(1), *pthreshold*(1), *pflame*(1), *perf-script*(1)

@@ -1,0 +1,59 @@
+/*
+ * Builds samples from lines of perf's text whose kind is known, and reads plain lines: those whose
+ * kind does not depend on the lines around them. Nearly all lines are plain.
+ */
+#pragma once
+
+#include "collapse/line_cache.h"
+#include "collapse/perf/frames.h"
+#include "collapse/perf/header.h"
+#include "collapse/sink.h"
+
+struct reader {
+	struct sink *sink;
+	/* What a plain header has, with a tid, a time and an event; 0 if no header is plain. */
+	unsigned plain_fields;
+	bool expect_modules;
+
+	/* Of the current sample. */
+	bool in_jvm;
+	bool has_chain; /* until then, sink->frames holds at most the frame in the header's tail */
+
+	/* Private. */
+	struct line_cache cache;
+	struct header_memo memo;
+};
+
+void reader_init(struct reader *reader, struct sink *sink);
+void reader_deinit(struct reader *reader);
+
+/* The line has no newline and no trailing blanks. */
+bool reader_parse_plain_header(struct reader *reader, struct str line, struct header *header);
+
+/* Starts the frames of a new sample. below is the lines after its header. */
+void reader_start_frames(struct reader *reader, const struct header *header, struct str below);
+
+/* whole is the line as it stands in the input, with its newline; text is without trailing blanks.
+ */
+void reader_add_frame(struct reader *reader, struct str text, struct str whole);
+
+/* For the frame that was added last. */
+void reader_add_source(struct reader *reader, const struct source_line *source, struct str whole);
+
+/*
+ * Takes frames and source lines off *lines, for as long as they are plain or were met before, or
+ * until there are too many frames. Returns how many lines it took.
+ */
+size_t reader_take_chain(struct reader *reader, struct str *lines);
+
+/* Call this when the text of the lines has moved. */
+static inline void reader_drop_lines(struct reader *reader)
+{
+	line_cache_drop_batch(&reader->cache);
+}
+
+/* The first of some whole lines, without its newline and trailing blanks; moves *lines past it. */
+static inline struct str take_line(struct str *lines)
+{
+	return str_trim_right(str_split(lines, '\n'));
+}
