@@ -1,6 +1,9 @@
 #include "flamegraph/nameattr.h"
 
+#include <inttypes.h>
+
 #include "flamegraph/charset.h"
+#include "lib/diag.h"
 #include "lib/frame.h"
 #include "lib/input.h"
 
@@ -84,8 +87,8 @@ static bool is(struct str key, const char *text)
 	return str_equal(key, str_from(text));
 }
 
-/* Returns what is wrong with the fields, or NULL. */
-static const char *read_fields(json_t *object, struct str fields)
+/* Returns what is wrong with the fields, or NULL. Any key that means nothing goes in *unknown. */
+static const char *read_fields(json_t *object, struct str fields, struct str *unknown)
 {
 	struct str target = STR("_top"), link_extras = STR("");
 
@@ -93,6 +96,8 @@ static const char *read_fields(json_t *object, struct str fields)
 		struct str value = str_trim(str_split(&fields, '\t'));
 		struct str key = str_split(&value, '=');
 
+		if (!value.len && !key.len)
+			continue;
 		if (is(key, "id") || is(key, "class") || is(key, "title"))
 			set_from_markup(object, key, value);
 		else if (is(key, "href"))
@@ -101,8 +106,8 @@ static const char *read_fields(json_t *object, struct str fields)
 			target = value;
 		else if (is(key, "a_extra"))
 			link_extras = value;
-		else if (key.len && !is(key, "g_extra"))
-			return "expected the keys id, class, title, href, target, g_extra or a_extra";
+		else if (!is(key, "g_extra"))
+			*unknown = key;
 		else if (!read_extras(object, value))
 			return "expected NAME=\"VALUE\" pairs in g_extra";
 	}
@@ -115,13 +120,21 @@ static const char *read_fields(json_t *object, struct str fields)
 static int read_line(struct nameattr *table, struct input *in, struct str line, struct error *err)
 {
 	json_t *object = must_allocate(json_object());
-	struct str fields = line, name = str_split(&fields, '\t');
-	const char *problem = fields.len ? read_fields(object, fields)
+	struct str fields = line, name = str_trim(str_split(&fields, '\t')), unknown = STR("");
+	const char *problem = fields.len ? read_fields(object, fields, &unknown)
 					 : "expected a name, a tab and then KEY=VALUE";
 
 	if (problem) {
 		json_decref(object);
 		return input_reject(in, line, problem, err);
+	}
+
+	if (unknown.len && !table->has_unknown_keys) {
+		table->has_unknown_keys = true;
+		diag_warn(
+			"%s:%" PRIu64
+			": the key \"%.*s\" is ignored, as is any but id, class, title, href, target, g_extra and a_extra",
+			in->name, in->line_number, STR_BRIEF(unknown));
 	}
 
 	uint32_t id = strtab_intern(&table->names, name);

@@ -10,6 +10,7 @@
 struct nameattr {
 	struct strtab names;
 	VEC(json_t *) objects; /* by the name's id */
+	bool has_unknown_keys;
 };
 
 int nameattr_read(struct nameattr *table, const char *path, bool strict, struct error *err);

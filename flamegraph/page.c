@@ -7,7 +7,8 @@
 #define DEFAULT_ROW_HEIGHT 16
 /* Rows tighten down to this, if that brings all the wide frames onto the first screen. */
 #define TIGHT_ROW_HEIGHT 13
-#define TIGHT_FONT_SIZE 11
+/* With less, underscores touch the next row, and vanish in the dark theme. */
+#define ROW_PADDING 3
 #define FIRST_SCREEN_HEIGHT 800
 #define SCREEN_ROWS_MIN 10
 #define WARNING_SEPARATOR " \u00b7 "
@@ -77,14 +78,14 @@ static void choose_rows(struct page *page)
 							  : fmax(DEFAULT_ROW_HEIGHT,
 								 ceil(page->text_size * 4 / 3)));
 		if (settings->font_size <= 0)
-			page->label_size = fmax(1, fmin(page->text_size, page->row_height - 2));
+			page->label_size =
+				fmax(1, fmin(page->text_size, page->row_height - ROW_PADDING));
 		return;
 	}
 	for (int height = DEFAULT_ROW_HEIGHT; height >= TIGHT_ROW_HEIGHT; height--) {
 		if (!try_row_height(page, height))
 			continue;
-		if (height < DEFAULT_ROW_HEIGHT - 1)
-			page->label_size = TIGHT_FONT_SIZE;
+		page->label_size = fmin(DEFAULT_FONT_SIZE, height - ROW_PADDING);
 		return;
 	}
 	try_row_height(page, DEFAULT_ROW_HEIGHT);
@@ -140,5 +141,5 @@ double page_box_height(const struct page *page)
 
 double page_baseline(const struct page *page)
 {
-	return round(page_box_height(page) / 2 + page->label_size * 0.3);
+	return ceil(page_box_height(page) / 2 + page->label_size * 0.3) - 1;
 }

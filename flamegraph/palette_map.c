@@ -48,12 +48,16 @@ static int read_map(struct map *map, const char *path, struct error *err)
 
 	if (access(path, F_OK) < 0 && errno == ENOENT)
 		return 0;
-	/* Strictly, as a line that was skipped would be lost when the file is written again. */
 	if (input_open(&in, path, true, err) < 0)
 		return -1;
 	while ((status = input_line(&in, &line, err)) > 0) {
 		if (line.len && !read_entry(map, line)) {
-			status = input_reject(&in, line, "expected NAME->rgb(R,G,B)", err);
+			/* A line that was skipped would be lost when the file is written again. */
+			error_format(
+				err,
+				"expected NAME->rgb(R,G,B), not \"%.*s\"; mend the line or remove it",
+				STR_BRIEF(line));
+			status = input_locate_error(&in, err);
 			break;
 		}
 	}

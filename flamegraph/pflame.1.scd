@@ -118,8 +118,8 @@ Long options may be abbreviated, and the graph's own may have a single dash.
 	A CSS font family. The default is monospaced.
 
 *--fontsize* _PIXELS_
-	The default is 12. If only one of this and *--height* is given, the other
-	follows as far as labels need.
+	The default is 12, and less in rows under 15 pixels high. Given this but
+	not *--height*, rows grow to hold the labels.
 
 *--fontwidth* _RATIO_
 	A character's width, divided by the font's size. The default is 0.61. In

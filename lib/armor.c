@@ -2,7 +2,7 @@
 
 #include <zlib.h>
 
-/* The first level that matches lazily. Level 6 saves 6% more, and takes twice as long. */
+/* The first level that matches lazily. Level 6 saves 6% more, and takes half as long again. */
 #define COMPRESSION_LEVEL 4
 #define INFLATE_STEP ((size_t)1 << 16)
 

@@ -365,13 +365,14 @@ test_the_palette_map_is_read_and_extended() {
 }
 
 test_nameattr() {
-	printf '%b\n' 'f\tclass=hot\ttitle=A & <b>\tg_extra=data-a="1 2" class='"'cold'" \
+	printf '%b\n' ' f \tcolour=red\tclass=hot\ttitle=A & <b>\tg_extra=data-a="1 2" class='"'cold'" \
 		'g\thref=/g?a=1&amp;b=2\ta_extra=rel="help"' 'h\tg_extra=a="1" ><script' 'no tab' >attributes
 	stacks 'f;g_[k];h 1' >in
 	draw --nameattr attributes in
 	has graph.svg '^<g class="cold" data-a="1 2"><title>A &amp; &lt;b&gt;</title>'
 	has graph.svg '^<a xlink:href="/g\?a=1&amp;b=2" target="_top" rel="help"><title>g .*</a>$'
 	has graph.svg '^<g><title>h '
+	has err 'attributes:1: the key "colour" is ignored'
 	has err 'attributes:3: expected NAME="VALUE"'
 	run 1 pflame --strict --nameattr attributes in
 	run 1 pflame --nameattr absent in
