@@ -134,7 +134,7 @@ const struct option_spec settings_option_table[] = {
 	{ "title", 0, "TEXT", "the heading", option_string, SET(title) },
 	{ "subtitle", 0, "TEXT", "a second line, in place of the profiled command", option_string,
 	  SET(subtitle) },
-	{ "countname", 0, "TEXT", "what the weights count, if no metadata says", option_string,
+	{ "countname", 0, "TEXT", "show weights as plain numbers of this", option_string,
 	  SET(count_name) },
 	{ "sort", 0, "name|weight", "the order of callees, left to right", set_sort,
 	  SET(sort_by_weight) },
