@@ -68,19 +68,15 @@ static int read_path(const char *path, struct sink *sink, struct error *err)
 	return status;
 }
 
-static int explain_no_samples(char *const *paths, const struct profile *profile, struct error *err)
+static int explain_no_samples(const struct profile *profile, struct error *err)
 {
-	const char *name = paths[1] ? "the input" : strcmp(*paths, "-") == 0 ? "stdin" : *paths;
-
 	if (meta_exists(&profile->meta))
 		return error_set(
 			err,
-			"%s has no samples; the program may have used too little CPU time: run it for longer, or raise prec -F",
-			name);
+			"the input has no samples; the program may have used too little CPU time: run it for longer, or raise prec -F");
 	return error_set(
 		err,
-		"%s has no samples; the command that wrote it may have failed, or the recording was too short",
-		name);
+		"the input has no samples; the command that wrote it may have failed, or the recording was too short");
 }
 
 int collapse_files(char *const *paths, const struct settings *settings, struct profile *profile,
@@ -94,7 +90,7 @@ int collapse_files(char *const *paths, const struct settings *settings, struct p
 		status = read_path(*path, &sink, err);
 	if (status == 0)
 		status = sink.selection.seen ? sink_finish(&sink, err)
-					     : explain_no_samples(paths, profile, err);
+					     : explain_no_samples(profile, err);
 	if (status == 0) {
 		summary_warn(&sink);
 		summary_write_meta(&sink);

@@ -100,6 +100,7 @@ static bool hides_anchors_in_comm(struct str line)
 	struct header header;
 
 	return header_has_padded_comm(line) && header_parse_bare(line, NO_USUAL_FIELDS, &header) &&
+	       str_end(header.sample.comm) == line.ptr + COMM_COLUMNS &&
 	       has_padded_address(header.tail);
 }
 

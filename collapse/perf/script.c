@@ -315,13 +315,10 @@ static int read_chain(struct script *script)
 	return check_depth(script);
 }
 
-/* Whether a line that is not blank follows the first, or there is no hope of one. */
+/* Whether a line that is not blank follows the first, or it does not matter. */
 static bool shows_next_line(struct str lines)
 {
-	if (lines.len >= SURVEY_SIZE)
-		return true;
-	str_split(&lines, '\n');
-	return next_filled_line(lines).len > 0;
+	return lines.len >= SURVEY_SIZE || !take_line(&lines).len || next_filled_line(lines).len;
 }
 
 /* Whether the first line is one of those that can precede the samples at any length. */
@@ -340,11 +337,11 @@ static bool needs_more(const struct script *script)
 {
 	struct str lines = script->in->lines;
 
-	if (!lines.len)
+	if (!lines.len || str_equal(lines, STR(" \n")))
 		return true;
 	if (!script->surveyed && !starts_with_preamble(lines))
 		return lines.len <= SURVEY_SIZE;
-	return *lines.ptr != '\n' && !shows_next_line(lines);
+	return !shows_next_line(lines);
 }
 
 static void survey(struct script *script)

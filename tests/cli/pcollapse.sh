@@ -339,7 +339,7 @@ test_other_kinds_of_input_are_named() {
 	prec_stream | pcollapse | refuses 1 'folded stacks already'
 	printf 'PERFILE2\0\0' | refuses 1 'perf script -i'
 	printf 'Note: this is prose.\nA word: another\n' | refuses 1 'stdin:1: .*is this the output of prec'
-	refuses 1 'stdin has no samples' </dev/null
+	refuses 1 'the input has no samples' </dev/null
 	prec_stream | grep '^#' | refuses 1 'no samples.*too little CPU time'
 }
 
