@@ -6,7 +6,7 @@
 #include "lib/diag.h"
 #include "lib/sniff.h"
 
-/* perf's text has no signature, so it comes last and claims all text. */
+/* perf's text has no signature, so it comes last and claims all but known binary files. */
 static const struct format *const formats[] = { &format_perf_script };
 
 static const struct format *find_format(struct str head)
@@ -18,10 +18,25 @@ static const struct format *find_format(struct str head)
 	return NULL;
 }
 
-static int refuse(const struct input *in, enum content content, struct error *err)
+/* What the input is and what to do with it, if its start tells; or NULL. */
+static const char *advice_for(struct str head)
 {
-	if (content != CONTENT_UNKNOWN && content != CONTENT_PERF_SCRIPT)
-		return error_set(err, "%s: %s", in->name, sniff_advice(content));
+	enum content content = sniff_content(head);
+
+	if (content != CONTENT_UNKNOWN && content != CONTENT_PERF_SCRIPT &&
+	    content != CONTENT_FOLDED)
+		return sniff_advice(content);
+	if (str_find_char(head, '\0'))
+		return "this is binary data, not the output of prec or perf script";
+	if (str_find(head, STR("\n# Event count (approx.):")))
+		return "this is the output of perf report; run perf script | pcollapse";
+	return content == CONTENT_FOLDED ? sniff_advice(content) : NULL;
+}
+
+static int refuse(const struct input *in, const char *advice, struct error *err)
+{
+	if (advice)
+		return error_set(err, "%s: %s", in->name, advice);
 	return error_set(err, "%s; is this the output of prec or perf script?",
 			 input_first_reject(in));
 }
@@ -34,20 +49,16 @@ static int read_input(struct input *in, struct sink *sink, struct error *err)
 	if (input_peek(in, &head, err) < 0)
 		return -1;
 
-	enum content content = sniff_content(head);
+	const char *advice = advice_for(head);
 	const struct format *format = find_format(head);
-	if (!format && sniff_advice(content))
-		return refuse(in, content, err);
 	if (!format)
-		return error_set(err,
-				 "%s: this is binary data, not the output of prec or perf script",
-				 in->name);
+		return refuse(in, advice, err);
 
 	int status = format->read(in, sink, err);
+	bool none_read = sink->selection.seen == seen && input_first_reject(in);
 	/* A guess from the first bytes only ever explains why nothing could be read. */
-	if (sink->selection.seen == seen && input_first_reject(in) &&
-	    (status == 0 || content == CONTENT_FOLDED))
-		return refuse(in, content, err);
+	if (status == FORMAT_MISTAKEN || (none_read && (status == 0 || advice)))
+		return refuse(in, advice, err);
 	if (status < 0)
 		return -1;
 	input_warn_of_rejects(in);

@@ -4,6 +4,9 @@
 #include "collapse/sink.h"
 #include "lib/input.h"
 
+/* From read(): the input proved to be something else, and some of its lines were rejected. */
+#define FORMAT_MISTAKEN 1
+
 struct format {
 	const char *name;
 	/* head is what input_peek() gives. The first row that claims an input reads it. */

@@ -161,7 +161,8 @@ static bool is_event(struct str text)
 	if (str_find_char(text, '=') && !str_find_char(text, '/'))
 		return false;
 	return is_alpha(*text.ptr) || *text.ptr == '_' ||
-	       (is_digit(*text.ptr) && !parse_time(text, &time_ns));
+	       (is_digit(*text.ptr) && !parse_time(text, &time_ns) &&
+		!str_all(str_take(text, text.len - 1), is_hex));
 }
 
 static void read_period(struct reading *reading)

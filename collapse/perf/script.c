@@ -24,6 +24,8 @@ struct script {
 	struct layout layout;
 	bool surveyed;
 	struct losses losses;
+	uint64_t rejected; /* lines */
+	bool any_time;
 	uint64_t threads_line_number; /* from where to try reading in parallel */
 
 	enum sample_state state;
@@ -40,6 +42,7 @@ struct line {
 
 static int reject(struct script *script, struct str line, const char *reason)
 {
+	script->rejected++;
 	return input_reject(script->in, line, reason, script->err);
 }
 
@@ -77,6 +80,7 @@ static int begin_sample(struct script *script, struct header *header)
 		script->layout.shape = SHAPE_ANCHORED;
 		script->layout.fields = sample->fields;
 	}
+	script->any_time |= (sample->fields & SAMPLE_TIME) != 0;
 	script->header_line_number = script->in->line_number;
 	script->after_blank = false;
 	reader_start_frames(&script->reader, header, script->in->lines);
@@ -435,6 +439,13 @@ static int read_lines(struct script *script)
 	return more < 0 ? -1 : end_sample(script);
 }
 
+/* With few fields, stray lines of any table pass for samples. The other lines give it away. */
+static bool is_other_text(const struct script *script)
+{
+	return !script->any_time && script->indent != '\t' && script->rejected > 3 &&
+	       script->rejected > script->in->line_number / 10;
+}
+
 static int read_perf_script(struct input *in, struct sink *sink, struct error *err)
 {
 	struct script script = {
@@ -447,6 +458,8 @@ static int read_perf_script(struct input *in, struct sink *sink, struct error *e
 	reader_init(&script.reader, sink);
 
 	int status = read_lines(&script);
+	if (status == 0 && is_other_text(&script))
+		status = FORMAT_MISTAKEN;
 	if (status == 0)
 		losses_warn(&script.losses, in->name);
 	sink->lost += script.losses.records;

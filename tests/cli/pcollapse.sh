@@ -339,6 +339,11 @@ test_other_kinds_of_input_are_named() {
 	prec_stream | pcollapse | refuses 1 'folded stacks already'
 	printf 'PERFILE2\0\0' | refuses 1 'perf script -i'
 	printf 'Note: this is prose.\nA word: another\n' | refuses 1 'stdin:1: .*is this the output of prec'
+	printf 'a\0b 1\n' | refuses 1 'binary data'
+	{
+		printf '%s\n' '#' '# Event count (approx.): 92' '     1.09%  app           lib.so   [.] add'
+		printf '    %s%%  1234          lib.so                [.] f\n' 8.70 6.52 10.87 21.74 52.17
+	} | refuses 1 'output of perf report; run perf script'
 	refuses 1 'the input has no samples' </dev/null
 	prec_stream | grep '^#' | refuses 1 'no samples.*too little CPU time'
 }
