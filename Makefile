@@ -81,7 +81,7 @@ $(UNIT_TESTS): $(BUILD)/tests/unit/%: \
 	@mkdir -p $(@D)
 	$(LINK) $^ -lcmocka -lexpat $(LIBS) -o $@
 
-$(HELPERS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/obj/lib.a
+$(HELPERS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/obj/record.a $(BUILD)/obj/lib.a
 	@mkdir -p $(@D)
 	$(LINK) $^ -lexpat $(LIBS) -o $@
 

@@ -35,6 +35,7 @@ static const struct key {
 	{ "frame_pointer", ADD },
 	{ "throttled", ADD },
 	{ "unseen_system_time", ADD },
+	{ "unsampled_time", ADD },
 	{ "duration", ADD },
 	{ "command", KEEP_IF_EQUAL },
 	{ "sampler", KEEP_IF_EQUAL },

@@ -154,7 +154,8 @@ static struct rule guess_rule(const struct code_view *code)
 		return has_no_frame ? (struct rule){ .kind = RULE_NONE } : by_frame_pointer;
 	if (code->in_plt)
 		return above_sp(RULE_KNOWN_CODE, words_pushed_in_plt(code));
-	if (str_starts_with(code->after, STR(RET)) || starts_with_push(code->after))
+	if (str_starts_with(code->after, STR(RET)) || starts_with_push(code->after) ||
+	    (!code->start_is_known && str_starts_with(code->after, STR(ENDBR64))))
 		return above_sp(RULE_FRAMELESS, 0);
 	if (str_starts_with(code->after, STR(MOV_RSP_TO_RBP)))
 		return above_sp(RULE_FRAMELESS, 1);

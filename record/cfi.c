@@ -44,21 +44,13 @@ void cfi_destroy(struct cfi *cfi)
 	free(cfi);
 }
 
-/*
- * libdw unpacks every debug section when it opens a file. That takes seconds for a large one, and
- * rings overflow meanwhile, so the others are hidden from this handle first.
+/* Unpacking the other sections of a large file takes seconds, and rings would overflow meanwhile.
  */
 static Dwarf *open_debug_frame_alone(Elf *elf)
 {
-	if (!elf || !elf_file_has_dwarf(elf, "frame"))
-		return NULL;
-	for (struct elf_section section = { 0 }; elf_file_next_section(elf, &section);) {
-		if (strstr(section.name, "debug_") && !strstr(section.name, "debug_frame")) {
-			section.header.sh_type = SHT_NOBITS;
-			gelf_update_shdr(section.scn, &section.header);
-		}
-	}
-	return dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	static const char *const sections[] = { "frame", NULL };
+
+	return elf && elf_file_has_dwarf(elf, "frame") ? elf_file_open_dwarf(elf, sections) : NULL;
 }
 
 static Dwarf_CFI *debug_frame(struct cfi *cfi)

@@ -26,11 +26,11 @@ static struct str code_before(const struct module *module, uint64_t addr, uint64
 	return STR("");
 }
 
-static bool is_in_plt(Elf *elf, uint64_t addr)
+static bool find_code_section(Elf *elf, uint64_t addr, struct elf_section *ret)
 {
-	for (struct elf_section section = { 0 }; elf_file_next_section(elf, &section);) {
-		if (addr - section.header.sh_addr < section.header.sh_size &&
-		    elf_section_is_plt(&section))
+	for (*ret = (struct elf_section){ 0 }; elf_file_next_section(elf, ret);) {
+		if ((ret->header.sh_flags & SHF_EXECINSTR) &&
+		    addr - ret->header.sh_addr < ret->header.sh_size)
 			return true;
 	}
 	return false;
@@ -60,14 +60,23 @@ static struct rule guess_rule(const struct arch *arch, struct module *module, ui
 				  .after = STR(""),
 				  .is_return_addr = is_return_addr };
 	uint64_t start = addr - LOOK_BEHIND;
+	struct elf_section section;
 	GElf_Ehdr header;
 
 	if (!module->elf || !gelf_getehdr(module->elf, &header))
 		return arch->guess_rule(&code);
 
-	code.in_plt = is_in_plt(module->elf, addr - is_return_addr);
-	code.start_is_known =
-		!code.in_plt && find_function_start(module, addr - is_return_addr, &start);
+	bool in_section = find_code_section(module->elf, addr - is_return_addr, &section);
+	if (in_section && elf_section_is_plt(&section)) {
+		code.in_plt = true;
+	} else if (in_section &&
+		   (!strcmp(section.name, ".init") || !strcmp(section.name, ".fini"))) {
+		/* Each is one function, even in a stripped file. */
+		code.start_is_known = true;
+		start = section.header.sh_addr;
+	} else {
+		code.start_is_known = find_function_start(module, addr - is_return_addr, &start);
+	}
 	code.before = code_before(module, addr, addr - start);
 	code.after = elf_file_bytes_at(module->elf, addr);
 

@@ -10,9 +10,6 @@
 #define TRUNCATED_LARGE 2
 #define UNNAMED_LARGE 5
 #define UNSEEN_LARGE 10
-#define UNSAMPLED_LARGE 25
-/* Less CPU time than this many periods is too little to tell what the samples missed. */
-#define PERIODS_TO_JUDGE 20
 
 static bool is_large(uint64_t part, uint64_t whole, unsigned percent)
 {
@@ -197,26 +194,24 @@ static void advise_on_names(const struct summary *summary, struct buf *line)
 static void advise_on_unseen_time(const struct summary *summary, struct buf *line)
 {
 	const struct sampling *sampling = summary->sampling;
-	const struct outcome *outcome = summary->outcome;
-	uint64_t accounted = summary->tally->weight + outcome_lost(outcome) * sampling->period_ns;
-	uint64_t visible = outcome->user_ns + (sampling->user_only ? 0 : outcome->system_ns);
-	uint64_t enough = PERIODS_TO_JUDGE * sampling->period_ns;
+	const struct tally *tally = summary->tally;
+	uint64_t unseen = sampling->user_only ? summary->outcome->system_ns : 0;
+	uint64_t unsampled = tally_unsampled_ns(tally, summary->outcome, sampling);
 
-	if (sampling->user_only && outcome->system_ns > enough &&
-	    is_large(outcome->system_ns, outcome->system_ns + accounted, UNSEEN_LARGE))
+	if (unseen > PERIODS_TO_JUDGE * sampling->period_ns &&
+	    is_large(unseen, unseen + tally->weight, UNSEEN_LARGE))
 		advise(line,
 		       "system time: only root may sample the kernel here; use sudo, or sudo sysctl kernel.perf_event_paranoid=1");
-	if (visible > accounted + enough &&
-	    is_large(visible - accounted, visible, UNSAMPLED_LARGE)) {
+	if (unsampled) {
 		advise(line, "unsampled: ");
-		human_duration(line, (double)(visible - accounted));
+		human_duration(line, (double)unsampled);
 		buf_printf(
 			line,
-			" of CPU time, in setuid programs or in processes shorter than the sampling period; raise -F for those");
-	} else if (!summary->tally->samples && !accounted) {
+			" of CPU time, in setuid programs or in threads shorter than the sampling period; raise -F for the latter");
+	}
+	if (!tally->samples && !line->len)
 		advise(line,
 		       "no samples: the program hardly used the CPU; give it more work, or raise -F");
-	}
 }
 
 static void advise_on_dwarf(const struct summary *summary, struct buf *line)

@@ -1,5 +1,19 @@
 #include "record/tally.h"
 
+/* Each new thread starts a whole period from its first sample, and setuid programs give none. */
+uint64_t tally_unsampled_ns(const struct tally *tally, const struct outcome *outcome,
+			    const struct sampling *sampling)
+{
+	uint64_t accounted = tally->weight + outcome_lost(outcome) * sampling->period_ns;
+	uint64_t visible = outcome->user_ns + (sampling->user_only ? 0 : outcome->system_ns);
+	uint64_t missing = visible > accounted ? visible - accounted : 0;
+
+	if (outcome->losses.throttles || missing < visible / 4 ||
+	    missing < PERIODS_TO_JUDGE * sampling->period_ns)
+		return 0;
+	return missing;
+}
+
 void tally_deinit(struct tally *tally)
 {
 	vec_deinit(&tally->modules);

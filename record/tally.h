@@ -27,10 +27,17 @@ struct outcome {
 	uint64_t user_ns, system_ns;
 };
 
+/* Less CPU time than this many periods is too little to tell what the samples missed. */
+#define PERIODS_TO_JUDGE 20
+
 static inline uint64_t outcome_lost(const struct outcome *outcome)
 {
 	return outcome->losses.in_rings + outcome->losses.in_queue;
 }
+
+/* CPU time in which samples were due but none came; 0 unless it is a large share. */
+uint64_t tally_unsampled_ns(const struct tally *tally, const struct outcome *outcome,
+			    const struct sampling *sampling);
 
 void tally_deinit(struct tally *tally);
 

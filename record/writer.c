@@ -34,6 +34,7 @@ static void write_closing(struct writer *writer)
 {
 	const struct outcome *outcome = &writer->outcome;
 	const struct tally *tally = &writer->tally;
+	uint64_t unsampled_ns = tally_unsampled_ns(tally, outcome, writer->sampling);
 	struct meta meta = { 0 };
 
 	describe(writer, &meta);
@@ -47,6 +48,8 @@ static void write_closing(struct writer *writer)
 		meta_set_number(&meta, "frame_pointer", weight_of(tally->frame_pointer));
 	if (outcome->losses.throttles)
 		meta_set_number(&meta, "throttled", weight_of(outcome->losses.throttles));
+	if (unsampled_ns)
+		meta_set_number(&meta, "unsampled_time", weight_of(unsampled_ns));
 	if (writer->sampling->user_only)
 		meta_set_number(&meta, "unseen_system_time", weight_of(outcome->system_ns));
 	meta_format(&meta, &writer->out->buf);

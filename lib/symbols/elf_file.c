@@ -3,7 +3,6 @@
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -100,15 +99,43 @@ bool elf_file_find_section(Elf *elf, const char *name, struct elf_section *ret)
 	return false;
 }
 
+/* NAME for .debug_NAME and .zdebug_NAME, and otherwise NULL. */
+static const char *dwarf_name_of(const struct elf_section *section)
+{
+	struct str name = str_from(section->name);
+
+	if (section->header.sh_type == SHT_NOBITS)
+		return NULL;
+	return str_cut_prefix(&name, STR(".debug_")) || str_cut_prefix(&name, STR(".zdebug_"))
+		       ? name.ptr
+		       : NULL;
+}
+
 bool elf_file_has_dwarf(Elf *elf, const char *name)
 {
-	struct elf_section section;
-	char plain[32], compressed[32];
+	for (struct elf_section section = { 0 }; elf_file_next_section(elf, &section);) {
+		const char *own = dwarf_name_of(&section);
 
-	snprintf(plain, sizeof(plain), ".debug_%s", name);
-	snprintf(compressed, sizeof(compressed), ".zdebug_%s", name);
-	return elf_file_find_section(elf, plain, &section) ||
-	       elf_file_find_section(elf, compressed, &section);
+		if (own && strcmp(own, name) == 0)
+			return true;
+	}
+	return false;
+}
+
+Dwarf *elf_file_open_dwarf(Elf *elf, const char *const *names)
+{
+	for (struct elf_section section = { 0 }; elf_file_next_section(elf, &section);) {
+		const char *own = dwarf_name_of(&section);
+		const char *const *wanted = names;
+
+		while (own && *wanted && strcmp(own, *wanted) != 0)
+			wanted++;
+		if (own && !*wanted) {
+			section.header.sh_type = SHT_NOBITS;
+			gelf_update_shdr(section.scn, &section.header);
+		}
+	}
+	return dwarf_begin_elf(elf, DWARF_C_READ, NULL);
 }
 
 struct str elf_section_bytes(const struct elf_section *section)

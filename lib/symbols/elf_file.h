@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <elfutils/libdw.h>
 #include <gelf.h>
 
 #include "lib/str.h"
@@ -43,6 +44,12 @@ bool elf_file_find_section(Elf *elf, const char *name, struct elf_section *ret);
 
 /* Whether the file has DWARF's .debug_NAME, compressed or not. */
 bool elf_file_has_dwarf(Elf *elf, const char *name);
+
+/*
+ * Opens the DWARF with only the NULL-terminated .debug_NAME sections. libdw unpacks every section
+ * that it sees, so the others are hidden from this handle, for good.
+ */
+Dwarf *elf_file_open_dwarf(Elf *elf, const char *const *names);
 
 /* A section's bytes as the file has them; empty if it is damaged. */
 struct str elf_section_bytes(const struct elf_section *section);

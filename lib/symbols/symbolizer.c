@@ -65,8 +65,14 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
 
 static struct dwarf_scopes *find_scopes(struct symbolizer *self, uint64_t addr)
 {
+	/* The first is needed only for positions. */
+	static const char *const sections[] = { "line",   "line_str", "info",        "types",
+						"abbrev", "str",      "str_offsets", "addr",
+						"ranges", "rnglists", NULL };
+
 	if (self->unread_dwarf) {
-		self->dwarf = dwarf_begin_elf(self->unread_dwarf, DWARF_C_READ, NULL);
+		self->dwarf =
+			elf_file_open_dwarf(self->unread_dwarf, sections + !self->options->lines);
 		self->unread_dwarf = NULL;
 		if (!self->dwarf) {
 			self->dwarf_problem = dwarf_errmsg(-1);
