@@ -21,12 +21,14 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZERS) -ffile-prefix-map=$(CURDIR
 LINK = $(CC) $(SANITIZERS) $(CFLAGS) -pthread -Wl,--as-needed $(LDFLAGS)
 LIBS = -ldw -lelf -lunwind-generic -lunwind -liberty -ljansson -lzstd -llzma -lz -lm $(LDLIBS)
 
-# A tool is a folder with a main.c, or one file in filters/.
+# A tool is a folder with a main.c, here or in filters/, or one file in filters/.
 FOLDER_prec = record
 FOLDER_pcollapse = collapse
 FOLDER_pdemangle = demangle
 FOLDER_pflame = flamegraph
-FOLDER_TOOLS = prec pcollapse pdemangle pflame
+FILTER_FOLDERS = $(patsubst filters/%/main.c,%,$(wildcard filters/*/main.c))
+$(foreach tool,$(FILTER_FOLDERS),$(eval FOLDER_$(tool) = filters/$(tool)))
+FOLDER_TOOLS = prec pcollapse pdemangle pflame $(FILTER_FOLDERS)
 FILTERS = $(basename $(notdir $(wildcard filters/*.c)))
 TOOLS = $(FOLDER_TOOLS) $(FILTERS)
 FOLDERS = lib filters $(foreach tool,$(FOLDER_TOOLS),$(FOLDER_$(tool)))
@@ -38,7 +40,7 @@ SOURCES = $(foreach folder,$(FOLDERS),$(call sources_in,$(folder)))
 MANUAL_SOURCES = $(wildcard $(FOLDERS:=/*.1.scd))
 MANUALS = $(patsubst %.scd,$(BUILD)/man/%,$(notdir $(MANUAL_SOURCES)))
 # tests/unit/FOLDER/NAME.c tests the code in FOLDER. tests/tools/ has the tests' own helpers.
-UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*/*.c))
+UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*/*.c tests/unit/filters/*/*.c))
 HELPERS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c bench/*.c))
 
 .PHONY: all deps demo test lint format bench install clean
@@ -110,4 +112,4 @@ install: all $(MANUALS)
 clean:
 	rm -rf $(BUILD)
 
--include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d $(BUILD)/obj/*/*/*/*.d)
+-include $(wildcard $(foreach depth,* */* */*/* */*/*/*,$(BUILD)/obj/$(depth)/*.d))
