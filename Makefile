@@ -19,7 +19,7 @@ SANITIZERS = $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined -fno-sanit
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZERS) -ffile-prefix-map=$(CURDIR)=. $(CPPFLAGS) $(CFLAGS)
 # With --as-needed, each tool loads only the libraries that it calls.
 LINK = $(CC) $(SANITIZERS) $(CFLAGS) -pthread -Wl,--as-needed $(LDFLAGS)
-LIBS = -ldw -lelf -lunwind-generic -lunwind -liberty -ljansson -lzstd -llzma -lz -lm $(LDLIBS)
+LIBS = -ldw -lelf -lunwind-generic -lunwind -liberty -lexpat -ljansson -lzstd -llzma -lz -lm $(LDLIBS)
 
 # A tool is a folder with a main.c, here or in filters/, or one file in filters/.
 FOLDER_prec = record
@@ -81,11 +81,11 @@ $(FILTERS:%=$(BUILD)/bin/%): $(BUILD)/bin/%: $(BUILD)/obj/filters/%.o $(BUILD)/o
 $(UNIT_TESTS): $(BUILD)/tests/unit/%: \
 		$(BUILD)/obj/tests/unit/%.o $(BUILD)/obj/$$(*D).a $(BUILD)/obj/lib.a
 	@mkdir -p $(@D)
-	$(LINK) $^ -lcmocka -lexpat $(LIBS) -o $@
+	$(LINK) $^ -lcmocka $(LIBS) -o $@
 
 $(HELPERS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/obj/record.a $(BUILD)/obj/lib.a
 	@mkdir -p $(@D)
-	$(LINK) $^ -lexpat $(LIBS) -o $@
+	$(LINK) $^ $(LIBS) -o $@
 
 $(BUILD)/man/%: $$(filter $$(addsuffix /$$*.scd,$(FOLDERS)),$(MANUAL_SOURCES)) | $(BUILD)/deps-checked
 	@command -v scdoc >/dev/null || { echo "The manual pages need the package scdoc: run make deps" >&2; exit 1; }
