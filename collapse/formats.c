@@ -104,7 +104,7 @@ int collapse_files(char *const *paths, const struct settings *settings, struct p
 					     : explain_no_samples(profile, err);
 	if (status == 0) {
 		summary_warn(&sink);
-		summary_write_meta(&sink);
+		status = summary_write_meta(&sink, err);
 	}
 	sink_deinit(&sink);
 	return status;

@@ -1,7 +1,7 @@
 /* A sample, as any input format hands it over. */
 #pragma once
 
-#include "lib/str.h"
+#include "lib/weight.h"
 
 enum sample_field {
 	SAMPLE_COMM = 1 << 0, /* the comm may still be empty */
@@ -11,6 +11,17 @@ enum sample_field {
 	SAMPLE_TIME = 1 << 4,
 	SAMPLE_PERIOD = 1 << 5,
 	SAMPLE_EVENT = 1 << 6,
+	SAMPLE_SUM = 1 << 7, /* from any format but perf's text; `sum` stands in for the period */
+};
+
+/* What a record weighs when its format has added samples up, or says what a weight counts. */
+struct sample_sum {
+	struct weight weight;
+	struct weight before; /* in a differential */
+	uint64_t samples;     /* how many it stands for; 0 if the input does not say */
+	const char *unit;     /* as in the metadata, and static; NULL if the input does not say */
+	bool in_order;        /* the records come in order of time, as --time-order needs */
+	bool in_meta;         /* metadata in sink->given_meta has counted it already */
 };
 
 /* All but the frames. A field that the input lacks is zero or empty. */
@@ -19,4 +30,11 @@ struct sample {
 	struct str comm, event;
 	int32_t pid, tid, cpu;
 	uint64_t time_ns, period;
+	struct sample_sum sum;
 };
+
+/* For advice that holds only for perf's text: the text, or "" for samples with these fields. */
+static inline const char *perf_advice(unsigned fields, const char *text)
+{
+	return fields & SAMPLE_SUM ? "" : text;
+}

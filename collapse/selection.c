@@ -104,11 +104,11 @@ void selection_absorb(struct selection *selection, const struct selection *other
 	selection->last_offset_ns = MAX(selection->last_offset_ns, other->last_offset_ns);
 }
 
-static bool test_event(struct selection *selection, struct str spelling)
+static bool test_event(struct selection *selection, struct str spelling, uint64_t samples)
 {
 	struct event_tally *tally = tally_of(selection, spelling);
 
-	tally->samples++;
+	tally->samples += samples;
 	return tally->kept;
 }
 
@@ -139,36 +139,51 @@ static int check_fields(const struct settings *settings, const struct sample *sa
 	if ((settings->cpus.count || settings->by_cpu) &&
 	    (!(sample->fields & SAMPLE_CPU) || sample->cpu < 0))
 		return error_set(
-			err,
-			"%s needs each sample's CPU, and this one has none; record with perf record --sample-cpu or -a, and print with perf script -F +cpu",
-			settings->cpus.count ? "--cpu" : "--by-cpu");
+			err, "%s needs each sample's CPU, and this one has none%s",
+			settings->cpus.count ? "--cpu" : "--by-cpu",
+			perf_advice(
+				sample->fields,
+				"; record with perf record --sample-cpu or -a, and print with perf script -F +cpu"));
 	if (settings->range.is_set && !(sample->fields & SAMPLE_TIME))
 		return error_set(
+			err, "--range needs each sample's time, and this one has none%s",
+			perf_advice(
+				sample->fields,
+				"; record with perf record -T, and print with perf script -F +time"));
+	if (!(sample->fields & SAMPLE_SUM))
+		return 0;
+	if (settings->time_order && !sample->sum.in_order)
+		return error_set(
 			err,
-			"--range needs each sample's time, and this one has none; record with perf record -T, and print with perf script -F +time");
+			"--time-order needs the samples' order, and this input has only their totals");
+	if (settings->count && !sample->sum.samples && !weight_is_zero(sample->sum.weight))
+		return error_set(
+			err, "--count needs numbers of samples, and this input has only weights");
 	return 0;
 }
 
 int selection_test(struct selection *selection, const struct sample *sample, struct error *err)
 {
 	const struct settings *settings = selection->settings;
+	uint64_t samples = MAX(sample->sum.samples, 1);
 
-	selection->seen++;
+	selection->seen += samples;
+	selection->fields |= sample->fields;
 	if (!selection->has_origin && (sample->fields & SAMPLE_TIME)) {
 		selection->has_origin = true;
 		selection->origin_ns = sample->time_ns;
 	}
-	if (!test_event(selection, sample->event))
+	if (!test_event(selection, sample->event, samples))
 		return 0;
-	selection->of_event++;
+	selection->of_event += samples;
 	if (check_fields(settings, sample, err) < 0)
 		return -1;
 	if (settings->cpus.count && !test_cpu(selection, sample->cpu))
 		return 0;
-	selection->on_cpus++;
+	selection->on_cpus += samples;
 	if (settings->range.is_set && !test_time(selection, sample->time_ns))
 		return 0;
-	selection->in_range++;
+	selection->in_range += samples;
 	return 1;
 }
 
@@ -231,8 +246,8 @@ static int explain_no_event(const struct selection *selection, struct error *err
 
 	if (selection->tallies.count == 1 && !strtab_get(&selection->events, 0).len)
 		return error_set(
-			err,
-			"--event-filter needs the samples' events, and the input names none; print with perf script -F +event");
+			err, "--event-filter needs the samples' events, and the input names none%s",
+			perf_advice(selection->fields, "; print with perf script -F +event"));
 	describe_others(selection, &others);
 	error_format(err, "no sample is of the event '%s'; the input has %s",
 		     selection->settings->event, buf_cstr(&others));

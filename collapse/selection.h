@@ -15,6 +15,7 @@ struct selection {
 	struct strtab events;            /* with the spellings of one event joined */
 	VEC(struct event_tally) tallies; /* for each spelling */
 	uint32_t last_spelling;
+	unsigned fields;                      /* that any sample has */
 	uint64_t of_event, on_cpus, in_range; /* samples that passed each test in turn */
 	uint64_t origin_ns, last_offset_ns;
 	uint32_t lowest_cpu, highest_cpu;

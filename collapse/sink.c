@@ -27,6 +27,7 @@ void sink_deinit(struct sink *sink)
 	naming_deinit(&sink->naming);
 	selection_deinit(&sink->selection);
 	timeline_deinit(&sink->timeline);
+	meta_deinit(&sink->given_meta);
 	vec_deinit(&sink->frames);
 	vec_deinit(&sink->path);
 	buf_deinit(&sink->text);
@@ -86,6 +87,28 @@ static uint32_t cpu_node(struct sink *sink, uint32_t cpu)
 	return profile_child(sink->profile, TREE_ROOT, buf_str(&sink->text));
 }
 
+static int open_sum(struct sink *sink, struct sample_sum sum, struct error *err)
+{
+	struct totals *totals = &sink->totals;
+
+	if (sink->settings->count) {
+		sum.weight = weight_of(sum.samples);
+		sum.unit = "samples";
+	}
+	sink->open.sum = sum;
+	if (sum.in_meta)
+		return 0;
+	if (totals->sum_unit && sum.unit && totals->sum_unit != sum.unit &&
+	    strcmp(totals->sum_unit, sum.unit) != 0)
+		return error_set(err, SINK_UNITS_DIFFER, totals->sum_unit, sum.unit);
+	if (sum.unit)
+		totals->sum_unit = sum.unit;
+	totals->sums++;
+	totals->unitless += !sum.unit;
+	totals->uncounted += !sum.samples && !weight_is_zero(sum.weight);
+	return 0;
+}
+
 int sink_begin(struct sink *sink, const struct sample *sample, struct error *err)
 {
 	const struct settings *settings = sink->settings;
@@ -95,10 +118,19 @@ int sink_begin(struct sink *sink, const struct sample *sample, struct error *err
 		return status;
 	sink->open.cpu_root = settings->by_cpu ? cpu_node(sink, sample->cpu) : TREE_ROOT;
 	sink->open.root = thread_node(sink, sink->open.cpu_root, sample);
-	/* A period of 0 would hide a sample that was taken. */
-	sink->open.weight = settings->count || !sample->period ? 1 : sample->period;
+	if (!(sample->fields & SAMPLE_SUM)) {
+		/* A period of 0 would hide a sample that was taken. */
+		uint64_t weight = settings->count || !sample->period ? 1 : sample->period;
+
+		sink->open.sum = (struct sample_sum){ .weight = weight_of(weight), .samples = 1 };
+	} else if (open_sum(sink, sample->sum, err) < 0) {
+		return -1;
+	}
 	sink->open.time_ns = sample->time_ns;
-	if (settings->time_order)
+	/* Sums that name no thread are in their final order already. */
+	sink->open.in_timeline =
+		settings->time_order && (sample->fields & (SAMPLE_SUM | SAMPLE_TID)) != SAMPLE_SUM;
+	if (sink->open.in_timeline)
 		sink->open.thread = timeline_thread(&sink->timeline, sample);
 	sink->totals.fields |= sample->fields;
 	sink->totals.with_period += (sample->fields & SAMPLE_PERIOD) != 0;
@@ -142,15 +174,19 @@ static bool leaf_is_unnamed(const frame_list *frames)
 static int count_sample(struct sink *sink, uint32_t flags, struct error *err)
 {
 	struct totals *totals = &sink->totals;
+	uint64_t samples = sink->open.sum.samples;
 
-	totals->samples++;
 	totals->with_frames += sink->frames.count > 0;
-	totals->truncated += (flags & FRAME_TRUNCATED) != 0;
-	totals->estimated += (flags & FRAME_ESTIMATED) != 0;
-	totals->unnamed += leaf_is_unnamed(&sink->frames);
 	totals->frame_flags |= flags;
-	if (__builtin_add_overflow(totals->weight, sink->open.weight, &totals->weight))
-		return error_set(err, OVERFLOW_TEXT);
+	if (sink->open.sum.in_meta)
+		return 0;
+	totals->records++;
+	totals->truncated += flags & FRAME_TRUNCATED ? samples : 0;
+	totals->estimated += flags & FRAME_ESTIMATED ? samples : 0;
+	totals->unnamed += leaf_is_unnamed(&sink->frames) ? samples : 0;
+	if (__builtin_add_overflow(totals->samples, samples, &totals->samples) ||
+	    !weight_add(&totals->weight, sink->open.sum.weight))
+		return error_set(err, "%s", totals->sums ? WEIGHT_OVERFLOW_TEXT : OVERFLOW_TEXT);
 	return 0;
 }
 
@@ -203,17 +239,18 @@ int sink_end(struct sink *sink, struct error *err)
 	if (naming_decorates(&sink->naming, flags))
 		naming_decorate(&sink->naming, sink->frames.items, sink->frames.count);
 
-	struct stack stack = { .node = leaf_node(sink), .weight = weight_of(sink->open.weight) };
-	if (!sink->settings->time_order)
+	struct stack stack = { leaf_node(sink), sink->open.sum.weight, sink->open.sum.before };
+	if (!sink->open.in_timeline)
 		return profile_add(sink->profile, stack, err);
 	timeline_add(&sink->timeline, sink->open.thread, sink->open.time_ns, stack.node,
-		     sink->open.weight);
+		     stack.weight.whole);
 	return 0;
 }
 
 static bool add_totals(struct totals *sum, const struct totals *more)
 {
 	sum->samples += more->samples;
+	sum->records += more->records;
 	sum->truncated += more->truncated;
 	sum->estimated += more->estimated;
 	sum->unnamed += more->unnamed;
@@ -221,7 +258,7 @@ static bool add_totals(struct totals *sum, const struct totals *more)
 	sum->with_frames += more->with_frames;
 	sum->fields |= more->fields;
 	sum->frame_flags |= more->frame_flags;
-	return !__builtin_add_overflow(sum->weight, more->weight, &sum->weight);
+	return weight_add(&sum->weight, more->weight);
 }
 
 static int add_stacks(struct profile *into, const struct profile *from, struct error *err)

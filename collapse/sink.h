@@ -8,9 +8,17 @@
 #include "collapse/selection.h"
 #include "collapse/timeline.h"
 
+#define SINK_UNITS_DIFFER \
+	"cannot add profiles whose units differ, %s and %s; use them one at a time"
+
 /* Counts of the samples that were kept. */
 struct totals {
-	uint64_t samples, weight;
+	uint64_t samples;
+	struct weight weight;
+	uint64_t records,
+		sums; /* all, and those with SAMPLE_SUM; neither counts any that is in_meta */
+	uint64_t uncounted, unitless; /* sums that lack their number of samples, or their unit */
+	const char *sum_unit;         /* NULL if no sum states one */
 	uint64_t truncated, estimated, unnamed;
 	uint64_t with_period, with_frames;
 	unsigned fields;      /* that any sample has */
@@ -27,13 +35,18 @@ struct sink {
 	frame_list frames;
 	/* Samples that the input reports lost, other than in its metadata. */
 	uint64_t lost;
+	/* From inputs that are whole profiles, with totals of their own. It is passed on as it is.
+	 */
+	struct meta given_meta;
 
 	/* Private. */
 	struct {
 		uint32_t root; /* the node that its frames hang from */
 		uint32_t cpu_root;
 		uint32_t thread;
-		uint64_t weight, time_ns;
+		uint64_t time_ns;
+		struct sample_sum sum;
+		bool in_timeline;
 	} open;
 	VEC(struct path_step) path; /* the last stack, below path_root */
 	uint32_t path_root;

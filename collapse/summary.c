@@ -12,11 +12,19 @@ static bool counts_time(struct str event)
 	return str_equal(event, STR("cpu-clock")) || str_equal(event, STR("task-clock"));
 }
 
-static const char *unit_of(const struct sink *sink)
+static const char *unit_of_periods(const struct sink *sink)
 {
 	if (sink->settings->count || !sink->totals.with_period)
 		return "samples";
 	return counts_time(selection_event(&sink->selection)) ? "ns" : "events";
+}
+
+/* NULL if the input does not say. */
+static const char *unit_of(const struct sink *sink)
+{
+	const struct totals *totals = &sink->totals;
+
+	return totals->records > totals->sums ? unit_of_periods(sink) : totals->sum_unit;
 }
 
 /* Where the source does not mark such samples, a count of 0 would claim too much. */
@@ -26,51 +34,95 @@ static void recount_markers(struct meta *meta, const char *key, uint64_t count)
 		meta_set_number(meta, key, weight_of(count));
 }
 
-void summary_write_meta(const struct sink *sink)
+static void recount(const struct sink *sink, struct meta *meta)
 {
 	const struct totals *totals = &sink->totals;
-	struct meta *meta = &sink->profile->meta;
 	struct str event = selection_event(&sink->selection);
 
-	if (sink->settings->no_meta || !(sink->settings->meta || meta_exists(meta))) {
-		meta_deinit(meta);
-		return;
-	}
 	if (event.len)
 		meta_set_text(meta, "event", event);
-	meta_set_text(meta, "unit", str_from(unit_of(sink)));
-	meta_set_number(meta, "samples", weight_of(totals->samples));
-	meta_set_number(meta, "weight", weight_of(totals->weight));
-	meta_set_number(meta, "unnamed", weight_of(totals->unnamed));
-	recount_markers(meta, "truncated", totals->truncated);
-	recount_markers(meta, "estimated", totals->estimated);
+	if (unit_of(sink))
+		meta_set_text(meta, "unit", str_from(unit_of(sink)));
+	meta_set_number(meta, "weight", totals->weight);
+	if (!totals->uncounted) {
+		meta_set_number(meta, "samples", weight_of(totals->samples));
+		meta_set_number(meta, "unnamed", weight_of(totals->unnamed));
+		recount_markers(meta, "truncated", totals->truncated);
+		recount_markers(meta, "estimated", totals->estimated);
+	}
 	/* A recorder that writes metadata has counted its own losses. */
 	if (sink->lost && !meta_has(meta, "lost"))
 		meta_set_number(meta, "lost", weight_of(sink->lost));
 	meta_remove(meta, "order");
+}
+
+static int check_units(const struct sink *sink, struct error *err)
+{
+	const struct totals *totals = &sink->totals;
+
+	if (totals->sum_unit && totals->records > totals->sums &&
+	    strcmp(totals->sum_unit, unit_of_periods(sink)) != 0)
+		return error_set(err, SINK_UNITS_DIFFER, unit_of_periods(sink), totals->sum_unit);
+	return 0;
+}
+
+int summary_write_meta(const struct sink *sink, struct error *err)
+{
+	const struct totals *totals = &sink->totals;
+	struct meta *meta = &sink->profile->meta;
+	/* Stacks with no metadata are taken to count samples, so any other unit must be told. */
+	bool has_unit = totals->sum_unit && strcmp(totals->sum_unit, "samples") != 0;
+	bool is_wanted = sink->settings->meta || has_unit || meta_exists(meta) ||
+			 meta_exists(&sink->given_meta);
+
+	if (check_units(sink, err) < 0)
+		return -1;
+	if (totals->records)
+		recount(sink, meta);
+	if (meta_join(meta, &sink->given_meta, err) < 0)
+		return -1;
+	if (totals->unitless && meta_has(meta, "unit")) {
+		diag_warn(
+			"only some of the files say what their weights count, so the metadata is dropped");
+		is_wanted = false;
+	}
 	if (sink->settings->time_order)
 		meta_set_text(meta, "order", STR("time"));
+
+	int status = 0;
+	if (sink->profile->time_order && !meta_text_is(meta, "order", "time"))
+		status = profile_forget_order(sink->profile, err);
+	if (sink->settings->no_meta || !is_wanted)
+		meta_deinit(meta);
+	return status;
 }
 
 static void warn_of_frames(const struct sink *sink)
 {
 	const struct settings *settings = sink->settings;
 	uint32_t flags = sink->totals.frame_flags;
+	unsigned fields = sink->totals.fields;
 
 	if (!sink->totals.with_frames) {
 		diag_warn(
-			"no sample has a frame; record with perf record -g, and print with perf script -F +ip,+sym,+dso");
+			"no sample has a frame%s",
+			perf_advice(
+				fields,
+				"; record with perf record -g, and print with perf script -F +ip,+sym,+dso"));
 		return;
 	}
 	if ((settings->modules || settings->kernel || settings->jit) && !(flags & FRAME_HAS_MODULE))
-		diag_warn(
-			"%s needs the frames' modules, and the input has none; print with perf script -F +dso",
-			settings->modules  ? "--modules"
-			: settings->kernel ? "--kernel"
-					   : "--jit");
+		diag_warn("%s needs the frames' modules, and the input has none%s",
+			  settings->modules  ? "--modules"
+			  : settings->kernel ? "--kernel"
+					     : "--jit",
+			  perf_advice(fields, "; print with perf script -F +dso"));
 	if (settings->srcline && !sink->naming.any_position)
 		diag_warn(
-			"--srcline found no source positions; record with prec --lines, or print with perf script -F +srcline");
+			"--srcline found no source positions%s",
+			perf_advice(
+				fields,
+				"; record with prec --lines, or print with perf script -F +srcline"));
 	if (settings->skip_after.count && !(flags & FRAME_NEW_ROOT))
 		diag_warn(
 			"--skip-after matches no frame; give a whole name, mangled if the input's names are");
@@ -80,20 +132,26 @@ void summary_warn(const struct sink *sink)
 {
 	const struct settings *settings = sink->settings;
 	const struct totals *totals = &sink->totals;
+	const char *advice = perf_advice(totals->fields, "; print with perf script -F +pid,+tid");
 
 	warn_of_frames(sink);
+	if (settings->no_comm && (totals->fields & (SAMPLE_SUM | SAMPLE_COMM)) == SAMPLE_SUM)
+		diag_warn("--no-comm found no thread names; pfocus --hide removes any frame");
 	if (settings->tid && !(totals->fields & SAMPLE_TID))
-		diag_warn("--tid found no thread ids; print with perf script -F +pid,+tid");
+		diag_warn("--tid found no thread ids%s", advice);
 	else if (settings->pid && !settings->tid && !(totals->fields & SAMPLE_PID))
-		diag_warn("--pid found no process ids; print with perf script -F +pid,+tid");
-	if (!settings->count && totals->with_period && totals->with_period < totals->samples)
+		diag_warn("--pid found no process ids%s", advice);
+	if (!settings->count && !totals->sums && totals->with_period &&
+	    totals->with_period < totals->samples)
 		diag_warn(
 			"%" PRIu64 " of %" PRIu64
 			" samples have no period and weigh only 1; use --count to weigh all alike",
 			totals->samples - totals->with_period, totals->samples);
-	if (settings->verbose)
+	if (settings->verbose && (totals->uncounted || !totals->records || !unit_of(sink)))
+		diag_warn("kept %zu stacks", sink->profile->stacks.count);
+	else if (settings->verbose)
 		diag_warn("kept %" PRIu64 " of %" PRIu64
 			  " samples, in %zu stacks that weigh %" PRIu64 " %s",
 			  totals->samples, sink->selection.seen, sink->profile->stacks.count,
-			  totals->weight, unit_of(sink));
+			  totals->weight.whole, unit_of(sink));
 }

@@ -4,7 +4,7 @@
 #include "collapse/sink.h"
 
 /* Makes the profile's metadata describe what was kept, or removes it, as the settings say. */
-void summary_write_meta(const struct sink *sink);
+int summary_write_meta(const struct sink *sink, struct error *err);
 
 /* Warns of options that found nothing to work on, and with --verbose gives the totals. */
 void summary_warn(const struct sink *sink);

@@ -7,6 +7,7 @@
 /* Small enough that a parser finds the bytes still in the CPU's cache. */
 #define READ_SIZE ((size_t)128 << 10)
 #define PEEK_SIZE ((size_t)16 << 10)
+#define WHOLE_SIZE_MAX ((size_t)2 << 30)
 
 int input_open(struct input *in, const char *path, bool strict, struct error *err)
 {
@@ -44,6 +45,18 @@ int input_peek(struct input *in, struct str *head, struct error *err)
 	*head = buf_str(&in->buffer);
 	str_cut_prefix(head, STR(UTF8_BOM));
 	return 0;
+}
+
+int input_read_all(struct input *in, struct str *all, struct error *err)
+{
+	while (!in->at_end) {
+		if (read_more(in, err) < 0)
+			return -1;
+		if (in->buffer.len > WHOLE_SIZE_MAX)
+			return error_set(err, "%s: a profile in this format may have at most 2 GiB",
+					 in->name);
+	}
+	return input_peek(in, all, err);
 }
 
 /*

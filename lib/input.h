@@ -36,6 +36,12 @@ void input_close(struct input *in);
  */
 int input_peek(struct input *in, struct str *head, struct error *err);
 
+/*
+ * Gives the whole input, up to 2 GiB, for a format that is not made of lines. Call it instead of
+ * reading lines. The bytes last until input_close().
+ */
+int input_read_all(struct input *in, struct str *all, struct error *err);
+
 /* Reads on until in->lines has grown by at least a line. Returns 1, or 0 at the end, or -1. */
 int input_fill(struct input *in, struct error *err);
 
