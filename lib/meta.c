@@ -23,26 +23,13 @@ static const struct key {
 	const char *name;
 	enum join_rule rule;
 } known_keys[] = {
-	{ "version", OWN_RULE },
-	{ "event", KEEP_IF_EQUAL },
-	{ "unit", MUST_BE_EQUAL },
-	{ "samples", ADD },
-	{ "weight", ADD },
-	{ "lost", ADD },
-	{ "truncated", ADD },
-	{ "unnamed", ADD },
-	{ "estimated", ADD },
-	{ "frame_pointer", ADD },
-	{ "throttled", ADD },
-	{ "unseen_system_time", ADD },
-	{ "unsampled_time", ADD },
-	{ "duration", ADD },
-	{ "command", KEEP_IF_EQUAL },
-	{ "sampler", KEEP_IF_EQUAL },
-	{ "order", KEEP_IF_IN_ALL },
-	{ "before", JOIN_INSIDE },
-	{ "after", JOIN_INSIDE },
-	{ MIXED, OWN_RULE },
+	{ "version", OWN_RULE },      { "event", KEEP_IF_EQUAL },  { "unit", MUST_BE_EQUAL },
+	{ "samples", ADD },           { "weight", ADD },           { "lost", ADD },
+	{ "truncated", ADD },         { "unnamed", ADD },          { "estimated", ADD },
+	{ "frame_pointer", ADD },     { "throttled", ADD },        { "unseen_system_time", ADD },
+	{ "unsampled_time", ADD },    { "duration", ADD },         { "command", KEEP_IF_EQUAL },
+	{ "sampler", KEEP_IF_EQUAL }, { "order", KEEP_IF_IN_ALL }, { "before", JOIN_INSIDE },
+	{ "after", JOIN_INSIDE },     { MIXED, OWN_RULE },
 };
 
 static enum join_rule rule_of(const char *name)
@@ -306,6 +293,17 @@ void meta_format(const struct meta *meta, struct buf *buf)
 	}
 	buf_add_char(buf, '\n');
 	json_decref(others);
+}
+
+const char *meta_unit_of(struct str event, bool has_periods)
+{
+	if (!has_periods)
+		return "samples";
+	/* "cpu-clock", "cpu-clock:u", "task-clock/period=1000/" */
+	event = str_split(&event, ':');
+	event = str_split(&event, '/');
+	return str_equal(event, STR("cpu-clock")) || str_equal(event, STR("task-clock")) ? "ns"
+											 : "events";
 }
 
 bool meta_has(const struct meta *meta, const char *key)

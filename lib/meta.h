@@ -35,6 +35,9 @@ int meta_join(struct meta *meta, const struct meta *other, struct error *err);
 /* Adds the line and its newline, or nothing if there is no metadata. Keys are in a fixed order. */
 void meta_format(const struct meta *meta, struct buf *buf);
 
+/* The unit of the weights of samples of an event such as "cpu-clock:u". */
+const char *meta_unit_of(struct str event, bool has_periods);
+
 bool meta_has(const struct meta *meta, const char *key);
 void meta_remove(struct meta *meta, const char *key);
 

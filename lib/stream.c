@@ -225,3 +225,20 @@ void stream_hide_progress(struct stream *stream)
 {
 	stream->next_progress_ns = 0;
 }
+
+int stream_dup_plain_file(const struct stream *stream, uint64_t *start)
+{
+	off_t position =
+		stream->file_size && stream->top == 0 ? lseek(stream->fd, 0, SEEK_CUR) : -1;
+
+	if (position < 0)
+		return -1;
+	*start = (uint64_t)position - stream->bytes_read;
+	return fcntl(stream->fd, F_DUPFD_CLOEXEC, 3);
+}
+
+void stream_show_position(struct stream *stream, uint64_t position)
+{
+	stream->bytes_read = position;
+	show_progress(stream);
+}

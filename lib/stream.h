@@ -29,3 +29,12 @@ ssize_t stream_read(struct stream *stream, char *data, size_t size, struct error
 
 /* Long reads show progress on a terminal, unless this is called. */
 void stream_hide_progress(struct stream *stream);
+
+/*
+ * For reading out of order: a new descriptor for the stream's file, with the offset at which the
+ * stream began, if that is a regular file and needs no decoding. Otherwise -1.
+ */
+int stream_dup_plain_file(const struct stream *stream, uint64_t *start);
+
+/* Shows the progress of a reader that uses such a descriptor. */
+void stream_show_position(struct stream *stream, uint64_t position);

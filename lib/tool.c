@@ -96,14 +96,14 @@ static void note_interrupt(int signo)
 	interrupted = 1;
 }
 
-static void survive_first_interrupt(void)
+void tool_survive_interrupt_if_piped(char **paths)
 {
 	struct sigaction action = { .sa_handler = note_interrupt,
 				    .sa_flags = SA_RESTART | SA_RESETHAND };
 	struct sigaction old;
 
 	/* A shell starts background jobs with SIGINT ignored, and means it. */
-	if (sigaction(SIGINT, NULL, &old) == 0 && old.sa_handler != SIG_IGN)
+	if (reads_a_pipe(paths) && sigaction(SIGINT, NULL, &old) == 0 && old.sa_handler != SIG_IGN)
 		sigaction(SIGINT, &action, NULL);
 }
 
@@ -143,14 +143,13 @@ struct tool_call tool_start(const struct tool *tool, int argc, char **argv)
 		answer_and_exit(tables);
 	diag_set_quiet(common.quiet);
 
-	struct tool_call call = { argv + first, common.output_path };
+	struct tool_call call = { argv + first, common.output_path, first < argc };
 	if (call.output_path && strcmp(call.output_path, "-") == 0)
 		call.output_path = NULL;
 	if (tool->runs_command)
 		return call;
 	if (first == argc)
 		call.operands = standard_input;
-	if (reads_a_pipe(call.operands))
-		survive_first_interrupt();
+	tool_survive_interrupt_if_piped(call.operands);
 	return call;
 }

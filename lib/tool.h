@@ -24,6 +24,7 @@ struct tool_call {
 	/* NULL-terminated. A tool that reads files gets "-" if none was named. */
 	char **operands;
 	const char *output_path; /* NULL for standard output */
+	bool has_operands;       /* on the command line */
 };
 
 /*
@@ -31,6 +32,9 @@ struct tool_call {
  * will survive the first SIGINT, so that it can finish with what the pipe's writer flushes.
  */
 struct tool_call tool_start(const struct tool *tool, int argc, char **argv);
+
+/* What tool_start() does for inputs, for a tool that has one among its options. */
+void tool_survive_interrupt_if_piped(char **paths);
 
 _Noreturn void tool_usage_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

@@ -5,7 +5,7 @@
 
 struct mapping {
 	uint64_t start, end;
-	uint64_t bias; /* an address, less this, is the module's own */
+	uint64_t bias; /* an address, less this, is the offset in the module */
 	struct module *module;
 };
 

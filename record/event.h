@@ -2,7 +2,25 @@
 #pragma once
 
 #include "lib/symbols/elf_file.h"
-#include "record/snapshot.h"
+#include "record/unwind/snapshot.h"
+
+#define CPU_UNKNOWN UINT32_MAX
+
+enum call_graph {
+	CALL_GRAPH_DWARF,
+	CALL_GRAPH_FP,
+	CALL_GRAPH_LBR,
+	CALL_GRAPH_NONE,
+};
+
+/* What a sample counts, and how its stack was taken. */
+struct event_type {
+	const char *name; /* as perf prints it, such as "cpu-clock:u" */
+	bool has_period;  /* if not, each sample weighs 1 */
+	enum call_graph call_graph;
+	/* The most entries in a chain and in the branches. One that long is cut. */
+	uint32_t chain_depth, branch_depth;
+};
 
 enum event_kind {
 	EVENT_IGNORED,
@@ -16,12 +34,16 @@ enum event_kind {
 };
 
 struct sample_event {
+	const struct event_type *type;
 	uint32_t cpu;
 	uint64_t period;
 	uint64_t ip;
 	bool in_kernel;
 	/* The kernel's own walk: 64-bit addresses, leaf first, among PERF_CONTEXT_ markers. */
 	struct str chain;
+	struct str branches; /* perf_branch_entry */
+	struct str counters; /* of a group that is sampled as one */
+	bool swap;           /* these three are in the other byte order */
 	/* User code, if it was copied; regs.known is 0 if not. */
 	struct registers regs;
 	bool is_32_bit;
@@ -29,12 +51,18 @@ struct sample_event {
 	uint64_t window; /* the size of stack that was asked for */
 };
 
+/* What tells one file from another at the same path. Any of it may be unknown, and so zero. */
+struct file_identity {
+	struct build_id build_id;
+	uint64_t inode, inode_generation;
+	uint64_t mtime; /* in seconds; a weak sign, since copying changes it */
+};
+
 struct map_event {
 	uint64_t start, len, file_offset;
 	struct str path;
-	/* Which file was mapped: by one of these, or by neither. */
-	struct build_id build_id;
-	uint64_t inode;
+	bool in_kernel; /* a loadable module */
+	struct file_identity identity;
 };
 
 struct event {
@@ -46,6 +74,7 @@ struct event {
 		struct map_event map;
 		struct {
 			uint32_t pid, tid;
+			bool shares_nothing; /* its mappings will be told */
 		} parent;
 		struct {
 			struct str name;
@@ -54,3 +83,5 @@ struct event {
 		uint64_t lost;
 	};
 };
+
+typedef void event_handler(void *context, const struct event *event);

@@ -3,43 +3,60 @@
 
 #include "lib/intmap.h"
 #include "lib/strtab.h"
-#include "lib/symbols/debug_file.h"
 #include "lib/symbols/symtab.h"
-#include "record/arch.h"
 #include "record/event.h"
+#include "record/unwind/arch.h"
+
+#define VDSO_PATH "[vdso]"
+#define ANONYMOUS_PATH "//anon"
 
 enum module_kind {
-	MODULE_ELF,
-	MODULE_UNREADABLE, /* a file that is gone, has changed or is not ELF */
-	MODULE_ANONYMOUS,  /* generated code */
+	MODULE_FILE, /* the vDSO too */
+	MODULE_ANONYMOUS,
 	MODULE_KERNEL,
+	MODULE_KERNEL_MODULE,
 	MODULE_UNMAPPED, /* stands for every address outside the known mappings */
 };
 
+/* Why a file cannot be used. Where several were tried, the one listed last here is told. */
+enum module_problem {
+	PROBLEM_NONE,
+	PROBLEM_MISSING,
+	PROBLEM_NOT_ELF,
+	PROBLEM_FORBIDDEN,
+	PROBLEM_OTHER_MACHINE,
+	PROBLEM_OTHER_FILE, /* another inode, and no build id to tell more */
+	PROBLEM_OTHER_BUILD,
+};
+
 struct module {
-	/* Fixed from the start, so any thread may read these. */
+	/* Fixed before its first site exists, so any thread may read these. */
 	enum module_kind kind;
 	uint32_t index;
-	char *path;
-	const char *problem; /* why it is MODULE_UNREADABLE */
+	char *path; /* as recorded */
+	struct file_identity identity;
+	uint64_t load_addr; /* of a kernel module or the vDSO; 0 if unknown */
+	char *found_path;   /* the file that was opened, or refused; NULL if none */
+	enum module_problem problem;
 
 	/* For the thread that names frames. libelf's handles cannot be shared. */
 	Elf *naming_elf;
 
 	/* For the thread that unwinds. */
+	bool was_sought;
 	Elf *elf;
 	const struct arch *arch; /* NULL if its stacks cannot be unwound */
 	struct cfi *cfi;
 	struct symtab *function_starts;
 	struct intmap sites;
 
-	/* Private: the bytes behind each handle, where there is no file. */
+	/* The bytes behind each handle, where there is no file. */
 	char *images[2];
 };
 
 struct modules {
 	VEC(struct module *) all;
-	struct module *kernel, *unmapped;
+	struct module *kernel, *anonymous, *unmapped;
 	/* Private: what tells modules apart, in the order of all. */
 	struct strtab keys;
 };
@@ -47,8 +64,17 @@ struct modules {
 void modules_init(struct modules *modules);
 void modules_deinit(struct modules *modules);
 
-/* Finds the module behind a mapping. A new one is opened at once, before its file can go away. */
-struct module *modules_get(struct modules *modules, uint32_t pid, const struct map_event *map);
+/* Finds or adds the module behind a mapping. It does not open it. */
+struct module *modules_get(struct modules *modules, const struct map_event *map);
 
-/* What to subtract from an address in the mapping to get the module's own address. */
-uint64_t module_bias(const struct module *module, const struct map_event *map);
+void module_close_files(struct module *module);
+
+static inline const char *module_file_path(const struct module *module)
+{
+	return module->found_path ? module->found_path : module->path;
+}
+
+static inline bool module_is_in_kernel(const struct module *module)
+{
+	return module->kind == MODULE_KERNEL || module->kind == MODULE_KERNEL_MODULE;
+}

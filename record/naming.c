@@ -2,24 +2,24 @@
 
 #include <inttypes.h>
 
-#include "lib/fd.h"
-#include "lib/symbols/kallsyms.h"
+#include "record/kernel_names.h"
 
 struct naming {
-	const struct symbolizer_options *options;
+	const struct settings *settings;
+	const struct origin *origin;
 	VEC(struct site_text) texts;          /* by site */
 	VEC(struct symbolizer *) symbolizers; /* by module */
-	struct symtab kernel;
-	bool has_read_kernel;
+	struct kernel_names *kernel;
 	struct arena arena;
 	struct buf text;
 };
 
-struct naming *naming_create(const struct symbolizer_options *options)
+struct naming *naming_create(const struct settings *settings, const struct origin *origin)
 {
 	struct naming *naming = xcalloc(1, sizeof(*naming));
 
-	naming->options = options;
+	naming->settings = settings;
+	naming->origin = origin;
 	return naming;
 }
 
@@ -31,7 +31,7 @@ void naming_destroy(struct naming *naming)
 		symbolizer_destroy(*symbolizer);
 	vec_deinit(&naming->symbolizers);
 	vec_deinit(&naming->texts);
-	symtab_deinit(&naming->kernel);
+	kernel_names_destroy(naming->kernel);
 	arena_deinit(&naming->arena);
 	buf_deinit(&naming->text);
 	free(naming);
@@ -52,7 +52,7 @@ static void add_position(struct buf *text, const struct site *site,
 			 const struct source_frame *frame)
 {
 	buf_add(text, STR("  "));
-	if (!frame->line) {
+	if (!frame->line || site->is_whole_function) {
 		add_on_one_line(text, str_basename(str_from(site->module->path)));
 		buf_printf(text, "[%" PRIx64 "]\n", site->addr);
 		return;
@@ -83,44 +83,61 @@ static void add_frame(struct naming *naming, const struct site *site,
 	}
 	add_on_one_line(text, str_from(place));
 	buf_add(text, STR(")\n"));
-	if (naming->options->lines && site->module->kind != MODULE_UNMAPPED)
+	if (naming->settings->symbols.lines && site->module->kind != MODULE_UNMAPPED)
 		add_position(text, site, frame);
 }
 
-static bool add_kernel_frame(struct naming *naming, const struct site *site)
-{
-	struct symbol_match match = { .name = STR("") };
-
-	if (!naming->has_read_kernel) {
-		struct buf list = { 0 };
-
-		naming->has_read_kernel = true;
-		if (read_whole_file("/proc/kallsyms", &list) == 0)
-			kallsyms_add(&naming->kernel, buf_str(&list));
-		buf_deinit(&list);
-	}
-
-	bool is_named = symtab_lookup(&naming->kernel, site->addr, &match);
-	add_frame(naming, site, &(struct source_frame){ .name = match.name },
-		  site->addr - match.start, match.owner ? match.owner : site->module->path);
-	return is_named;
-}
-
-static bool add_elf_frames(struct naming *naming, const struct site *site)
+/* NULL if the module has no names at all. *place gets the module to print. */
+static const struct source_frames *look_up(struct naming *naming, const struct site *site,
+					   const char **place)
 {
 	const struct module *module = site->module;
 
+	*place = module->path;
+	if (module_is_in_kernel(module)) {
+		if (!naming->kernel)
+			naming->kernel = kernel_names_create(naming->settings, naming->origin);
+		return kernel_names_lookup(naming->kernel, site, place);
+	}
+	if (!module->naming_elf)
+		return NULL;
 	vec_extend(&naming->symbolizers, (size_t)module->index + 1);
 
 	struct symbolizer **symbolizer = &naming->symbolizers.items[module->index];
 	if (!*symbolizer)
-		*symbolizer = symbolizer_create(module->naming_elf, module->path, naming->options);
+		*symbolizer = symbolizer_create(module->naming_elf, module_file_path(module),
+						&naming->settings->symbols);
+	return symbolizer_lookup(*symbolizer, site->addr);
+}
 
-	const struct source_frames *found = symbolizer_lookup(*symbolizer, site->addr);
-	for (size_t i = 0; i < found->frames.count; i++)
+bool naming_function_start(struct naming *naming, const struct site *site, uint64_t *ret)
+{
+	const char *place;
+	const struct source_frames *found = look_up(naming, site, &place);
+
+	if (!found || !vec_last(&found->frames).name.len)
+		return false;
+	*ret = site->addr - found->offset;
+	return true;
+}
+
+/* Returns whether the innermost frame has a name. */
+static bool add_frames(struct naming *naming, const struct site *site)
+{
+	const char *place;
+	const struct source_frames *found = look_up(naming, site, &place);
+
+	if (!found) {
+		add_frame(naming, site, &(struct source_frame){ 0 }, 0, place);
+		return false;
+	}
+
+	size_t last = found->frames.count - 1;
+	size_t first = site->is_whole_function ? last : 0;
+	for (size_t i = first; i <= last; i++)
 		add_frame(naming, site, &found->frames.items[i], found->offset,
-			  i + 1 < found->frames.count ? "inlined" : module->path);
-	return found->frames.items[0].name.len > 0;
+			  i < last ? "inlined" : place);
+	return found->frames.items[first].name.len > 0;
 }
 
 struct site_text naming_text(struct naming *naming, const struct site *site)
@@ -128,16 +145,10 @@ struct site_text naming_text(struct naming *naming, const struct site *site)
 	vec_extend(&naming->texts, (size_t)site->index + 1);
 
 	struct site_text *known = &naming->texts.items[site->index];
-	if (known->lines.ptr)
-		return *known;
-
-	naming->text.len = 0;
-	if (site->module->kind == MODULE_KERNEL)
-		known->is_named = add_kernel_frame(naming, site);
-	else if (site->module->kind == MODULE_ELF)
-		known->is_named = add_elf_frames(naming, site);
-	else
-		add_frame(naming, site, &(struct source_frame){ 0 }, 0, site->module->path);
-	known->lines = arena_copy_str(&naming->arena, buf_str(&naming->text));
+	if (!known->lines.ptr) {
+		naming->text.len = 0;
+		known->is_named = add_frames(naming, site);
+		known->lines = arena_copy_str(&naming->arena, buf_str(&naming->text));
+	}
 	return *known;
 }

@@ -1,7 +1,6 @@
 /* The text of each site, as perf script prints frames, made once and kept. */
 #pragma once
 
-#include "lib/symbols/symbolizer.h"
 #include "record/site.h"
 
 struct site_text {
@@ -11,11 +10,14 @@ struct site_text {
 
 struct naming;
 
-/* The options must outlive it, and it must not outlive the modules that it has seen. */
-struct naming *naming_create(const struct symbolizer_options *options);
+/* The arguments must outlive it, and it must not outlive the modules that it has seen. */
+struct naming *naming_create(const struct settings *settings, const struct origin *origin);
 void naming_destroy(struct naming *naming);
 
 struct site_text naming_text(struct naming *naming, const struct site *site);
+
+/* Finds the function, not an inlined one, that holds a site. False if it has no name. */
+bool naming_function_start(struct naming *naming, const struct site *site, uint64_t *ret);
 
 /* NULL unless the module is ELF and some site in it has been named. */
 const struct symbolizer *naming_symbolizer(const struct naming *naming,

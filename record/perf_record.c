@@ -4,19 +4,38 @@
 
 #include "lib/cursor.h"
 
+#define WORD sizeof(uint64_t)
 #define BUILD_ID_FIELD_LEN 20
-#ifndef PERF_RECORD_MISC_MMAP_BUILD_ID
-#define PERF_RECORD_MISC_MMAP_BUILD_ID (1 << 14)
-#endif
+#define BRANCH_ENTRY_SIZE (3 * WORD)
+/* These are newer than some supported kernel headers. */
+#define MISC_MMAP_BUILD_ID (1 << 14)
+#define FORMAT_LOST (1 << 4)
+#define BRANCH_HW_INDEX (1 << 17)
+#define BRANCH_COUNTERS (1 << 19)
 
-static struct perf_event_header read_header(struct cursor *cur)
+/* The fields that end every other record under sample_id_all, one word each. */
+#define TRAILER_FIELDS                                                                 \
+	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | \
+	 PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
+
+static struct perf_header read_header(struct cursor *cur)
 {
-	struct perf_event_header header;
+	struct perf_header header;
 
 	header.type = cursor_u32(cur);
 	header.misc = cursor_u16(cur);
 	header.size = cursor_u16(cur);
 	return header;
+}
+
+struct perf_header perf_record_header(struct str record, bool swap)
+{
+	return read_header(&(struct cursor){ .rest = record, .swap = swap });
+}
+
+static void skip_words(struct cursor *cur, uint64_t fields)
+{
+	cursor_items(cur, __builtin_popcountll(fields), WORD);
 }
 
 static void read_ids(struct cursor *cur, struct event *event)
@@ -25,14 +44,63 @@ static void read_ids(struct cursor *cur, struct event *event)
 	event->tid = cursor_u32(cur);
 }
 
-static void read_registers(struct cursor *cur, const struct arch *arch, struct sample_event *sample)
+static size_t counter_size(const struct perf_layout *layout)
 {
+	return WORD *
+	       (1 + __builtin_popcountll(layout->read_format & (PERF_FORMAT_ID | FORMAT_LOST)));
+}
+
+static void read_counters(struct cursor *cur, const struct perf_layout *layout,
+			  struct sample_event *sample)
+{
+	bool is_group = layout->read_format & PERF_FORMAT_GROUP;
+	uint64_t count = is_group ? cursor_u64(cur) : 1;
+
+	skip_words(cur, layout->read_format &
+				(PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
+
+	struct str counters = cursor_items(cur, count, counter_size(layout));
+	if (is_group && (layout->read_format & PERF_FORMAT_ID))
+		sample->counters = counters;
+}
+
+bool perf_record_next_counter(const struct perf_layout *layout, struct str *counters, uint64_t *id,
+			      uint64_t *value)
+{
+	struct cursor cur = { .rest = *counters, .swap = layout->swap };
+
+	*value = cursor_u64(&cur);
+	*id = cursor_u64(&cur);
+	skip_words(&cur, layout->read_format & FORMAT_LOST);
+	*counters = cur.rest;
+	return !cur.failed;
+}
+
+static void read_branches(struct cursor *cur, const struct perf_layout *layout,
+			  struct sample_event *sample)
+{
+	uint64_t count = cursor_u64(cur);
+
+	skip_words(cur, layout->branch_sample_type & BRANCH_HW_INDEX);
+	sample->branches = cursor_items(cur, count, BRANCH_ENTRY_SIZE);
+	if (layout->branch_sample_type & BRANCH_COUNTERS)
+		cursor_items(cur, count, WORD);
+}
+
+static void read_registers(struct cursor *cur, const struct perf_layout *layout,
+			   struct sample_event *sample)
+{
+	const struct arch *arch = layout->arch;
 	uint64_t abi = cursor_u64(cur);
 
 	sample->is_32_bit = abi == PERF_SAMPLE_REGS_ABI_32;
-	for (uint64_t mask = abi ? arch->perf_reg_mask : 0; mask; mask &= mask - 1)
-		registers_set(&sample->regs, arch->reg_of_perf_reg[__builtin_ctzll(mask)],
-			      cursor_u64(cur));
+	for (uint64_t mask = abi ? layout->reg_mask : 0; mask; mask &= mask - 1) {
+		int bit = __builtin_ctzll(mask);
+		uint64_t value = cursor_u64(cur);
+
+		if (arch && (arch->perf_reg_mask >> bit & 1))
+			registers_set(&sample->regs, arch->reg_of_perf_reg[bit], value);
+	}
 }
 
 static void read_stack(struct cursor *cur, struct sample_event *sample)
@@ -47,48 +115,59 @@ static void read_stack(struct cursor *cur, struct sample_event *sample)
 		cur->failed = true;
 }
 
-static void read_sample(struct cursor *cur, const struct perf_layout *layout, uint16_t misc,
-			struct event *event)
+static void read_sample(struct cursor *cur, const struct perf_layout *layout, struct event *event)
 {
 	struct sample_event *sample = &event->sample;
 	uint64_t has = layout->sample_type;
 
-	sample->in_kernel = (misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
+	skip_words(cur, has & PERF_SAMPLE_IDENTIFIER);
 	if (has & PERF_SAMPLE_IP)
 		sample->ip = cursor_u64(cur);
 	if (has & PERF_SAMPLE_TID)
 		read_ids(cur, event);
-	if (has & PERF_SAMPLE_TIME)
-		cursor_u64(cur);
+	skip_words(cur, has & (PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_ID |
+			       PERF_SAMPLE_STREAM_ID));
 	if (has & PERF_SAMPLE_CPU) {
 		sample->cpu = cursor_u32(cur);
 		cursor_u32(cur);
 	}
 	sample->period = has & PERF_SAMPLE_PERIOD ? cursor_u64(cur) : layout->fixed_period;
+	if (has & PERF_SAMPLE_READ)
+		read_counters(cur, layout, sample);
 	if (has & PERF_SAMPLE_CALLCHAIN)
-		sample->chain = cursor_items(cur, cursor_u64(cur), sizeof(uint64_t));
+		sample->chain = cursor_items(cur, cursor_u64(cur), WORD);
+	if (has & PERF_SAMPLE_RAW)
+		cursor_bytes(cur, cursor_u32(cur));
+	if (has & PERF_SAMPLE_BRANCH_STACK)
+		read_branches(cur, layout, sample);
 	if (has & PERF_SAMPLE_REGS_USER)
-		read_registers(cur, layout->arch, sample);
+		read_registers(cur, layout, sample);
 	if (has & PERF_SAMPLE_STACK_USER)
 		read_stack(cur, sample);
 }
 
-static void read_map(struct cursor *cur, uint16_t misc, struct map_event *map)
+static void read_identity(struct cursor *cur, uint16_t misc, struct file_identity *identity)
+{
+	if (misc & MISC_MMAP_BUILD_ID) {
+		cursor_copy(cur, &identity->build_id.len, 1);
+		cursor_bytes(cur, 3);
+		cursor_copy(cur, identity->build_id.bytes, BUILD_ID_FIELD_LEN);
+		cur->failed |= identity->build_id.len > BUILD_ID_FIELD_LEN;
+	} else {
+		cursor_u64(cur); /* the device */
+		identity->inode = cursor_u64(cur);
+		identity->inode_generation = cursor_u64(cur);
+	}
+	cursor_u64(cur); /* protection and flags */
+}
+
+static void read_map(struct cursor *cur, struct perf_header header, struct map_event *map)
 {
 	map->start = cursor_u64(cur);
 	map->len = cursor_u64(cur);
 	map->file_offset = cursor_u64(cur);
-	if (misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
-		cursor_copy(cur, &map->build_id.len, 1);
-		cursor_bytes(cur, 3);
-		cursor_copy(cur, map->build_id.bytes, BUILD_ID_FIELD_LEN);
-		cur->failed |= map->build_id.len > BUILD_ID_FIELD_LEN;
-	} else {
-		cursor_u64(cur); /* the device */
-		map->inode = cursor_u64(cur);
-		cursor_u64(cur); /* the inode's generation */
-	}
-	cursor_u64(cur); /* protection and flags */
+	if (header.type == PERF_RECORD_MMAP2)
+		read_identity(cur, header.misc, &map->identity);
 	map->path = cursor_cstr(cur);
 }
 
@@ -103,20 +182,27 @@ static void read_task(struct cursor *cur, struct event *event)
 int perf_record_decode(const struct perf_layout *layout, struct str record, struct event *ret,
 		       struct error *err)
 {
-	struct cursor cur = { .rest = record };
-	struct perf_event_header header = read_header(&cur);
+	struct cursor cur = { .rest = record, .swap = layout->swap };
+	struct perf_header header = read_header(&cur);
+	bool in_kernel = (header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
 
 	memset(ret, 0, sizeof(*ret));
 	ret->time_ns = perf_record_time(layout, record);
 	switch (header.type) {
 	case PERF_RECORD_SAMPLE:
 		ret->kind = EVENT_SAMPLE;
-		read_sample(&cur, layout, header.misc, ret);
+		ret->sample.type = layout->type;
+		ret->sample.in_kernel = in_kernel;
+		ret->sample.swap = layout->swap;
+		ret->sample.cpu = CPU_UNKNOWN;
+		read_sample(&cur, layout, ret);
 		break;
+	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
-		ret->kind = EVENT_MAP;
+		ret->kind = header.misc & PERF_RECORD_MISC_MMAP_DATA ? EVENT_IGNORED : EVENT_MAP;
+		ret->map.in_kernel = in_kernel;
 		read_ids(&cur, ret);
-		read_map(&cur, header.misc, &ret->map);
+		read_map(&cur, header, &ret->map);
 		break;
 	case PERF_RECORD_COMM:
 		ret->kind = EVENT_COMM;
@@ -128,6 +214,9 @@ int perf_record_decode(const struct perf_layout *layout, struct str record, stru
 	case PERF_RECORD_EXIT:
 		ret->kind = header.type == PERF_RECORD_FORK ? EVENT_FORK : EVENT_EXIT;
 		read_task(&cur, ret);
+		/* The same bit as for COMM: perf made this up, for a process that was there before.
+		 */
+		ret->parent.shares_nothing = header.misc & PERF_RECORD_MISC_COMM_EXEC;
 		break;
 	case PERF_RECORD_LOST:
 		ret->kind = EVENT_LOST;
@@ -141,24 +230,45 @@ int perf_record_decode(const struct perf_layout *layout, struct str record, stru
 		ret->kind = EVENT_IGNORED;
 	}
 	if (cur.failed)
-		return error_set(err, "a perf record of type %u does not fit its %zu bytes",
-				 header.type, record.len);
+		return error_set(err, "a record of type %u does not fit its %zu bytes", header.type,
+				 record.len);
 	return 0;
+}
+
+/* One word of a record, given the fields that come before it in a sample and in a trailer. */
+static uint64_t read_field(const struct perf_layout *layout, struct str record,
+			   uint64_t before_in_sample, uint64_t before_in_trailer)
+{
+	struct cursor cur = { .rest = record, .swap = layout->swap };
+	uint64_t has = layout->sample_type;
+
+	if (read_header(&cur).type == PERF_RECORD_SAMPLE) {
+		skip_words(&cur, has & before_in_sample);
+	} else if (layout->sample_id_all) {
+		cursor_bytes(&cur,
+			     cur.rest.len - WORD * __builtin_popcountll(has & TRAILER_FIELDS));
+		skip_words(&cur, has & before_in_trailer);
+	} else {
+		return 0;
+	}
+	return cursor_u64(&cur);
 }
 
 uint64_t perf_record_time(const struct perf_layout *layout, struct str record)
 {
-	struct cursor cur = { .rest = record };
-	uint64_t has = layout->sample_type;
+	if (!(layout->sample_type & PERF_SAMPLE_TIME))
+		return 0;
+	return read_field(layout, record, PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID,
+			  PERF_SAMPLE_TID);
+}
 
-	if (read_header(&cur).type == PERF_RECORD_SAMPLE) {
-		cursor_items(&cur, !!(has & PERF_SAMPLE_IP) + !!(has & PERF_SAMPLE_TID),
-			     sizeof(uint64_t));
-	} else {
-		/* Other records end with the time, and then the CPU. */
-		size_t tail = sizeof(uint64_t) * (has & PERF_SAMPLE_CPU ? 2 : 1);
-
-		cursor_bytes(&cur, cur.rest.len - tail);
-	}
-	return has & PERF_SAMPLE_TIME ? cursor_u64(&cur) : 0;
+uint64_t perf_record_id(const struct perf_layout *layout, struct str record)
+{
+	if (layout->sample_type & PERF_SAMPLE_IDENTIFIER)
+		return read_field(layout, record, 0, TRAILER_FIELDS & ~PERF_SAMPLE_IDENTIFIER);
+	if (!(layout->sample_type & PERF_SAMPLE_ID))
+		return 0;
+	return read_field(layout, record,
+			  PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR,
+			  PERF_SAMPLE_TID | PERF_SAMPLE_TIME);
 }

@@ -1,21 +1,39 @@
-/* Decodes the kernel's perf records into events. */
+/* Decodes the kernel's perf records, live or saved, into events. */
 #pragma once
 
 #include "lib/error.h"
-#include "record/arch.h"
 #include "record/event.h"
+#include "record/unwind/arch.h"
 
-/* The settings that decide a record's layout. Every record carries a time (sample_id_all). */
+#define PERF_HEADER_SIZE 8
+
+/* The settings of a perf event that decide its records' layout. */
 struct perf_layout {
-	/* Any of PERF_SAMPLE_IP, TID, TIME, CPU, PERIOD, CALLCHAIN, REGS_USER and STACK_USER. */
-	uint64_t sample_type;
-	const struct arch *arch; /* for REGS_USER */
-	uint64_t fixed_period;   /* for samples without PERIOD */
+	const struct event_type *type;
+	bool swap; /* the records are in the other byte order */
+	bool sample_id_all;
+	uint64_t sample_type, read_format, branch_sample_type;
+	uint64_t reg_mask;
+	const struct arch *arch; /* NULL to pass over the registers */
+	uint64_t fixed_period;   /* for samples without PERF_SAMPLE_PERIOD */
 };
 
-/* A record is its header and all that follows. The event points into it. */
+struct perf_header {
+	uint32_t type;
+	uint16_t misc, size;
+};
+
+/* Throughout, a record is its header and all that follows. */
+struct perf_header perf_record_header(struct str record, bool swap);
+
+/* The event points into the record. */
 int perf_record_decode(const struct perf_layout *layout, struct str record, struct event *ret,
 		       struct error *err);
 
-/* A record's time alone, for putting records in order. */
+/* A record's time, or the id of its event, alone; 0 if it has none. */
 uint64_t perf_record_time(const struct perf_layout *layout, struct str record);
+uint64_t perf_record_id(const struct perf_layout *layout, struct str record);
+
+/* Takes the next counter off a sample's counters. False at their end. */
+bool perf_record_next_counter(const struct perf_layout *layout, struct str *counters, uint64_t *id,
+			      uint64_t *value);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "lib/clock.h"
+#include "lib/cursor.h"
 #include "lib/fd.h"
 
 /* Places in /proc/PID/stat, counted from the field after the name. */
@@ -61,6 +62,28 @@ uint64_t procfs_system_time_ns(uint32_t pid)
 	return ticks * (NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK));
 }
 
+struct build_id procfs_kernel_build_id(void)
+{
+	struct buf notes = read_proc("/sys/kernel/notes");
+	struct cursor cur = { .rest = buf_str(&notes) };
+	struct build_id id = { 0 };
+
+	while (cur.rest.len && !cur.failed) {
+		uint64_t name_len = cursor_u32(&cur), len = cursor_u32(&cur),
+			 type = cursor_u32(&cur);
+		struct str name = cursor_items(&cur, (name_len + 3) / 4, 4);
+		struct str bytes = cursor_items(&cur, (len + 3) / 4, 4);
+
+		if (!cur.failed && type == NT_GNU_BUILD_ID && str_equal(name, STR("GNU\0")) &&
+		    len <= sizeof(id.bytes)) {
+			id.len = (uint8_t)len;
+			memcpy(id.bytes, bytes.ptr, len);
+		}
+	}
+	buf_deinit(&notes);
+	return id;
+}
+
 void procfs_report_comm(uint32_t pid, uint32_t tid, event_handler *handle, void *context)
 {
 	struct buf text = read_proc("/proc/%" PRIu32 "/task/%" PRIu32 "/comm", pid, tid);
@@ -85,7 +108,7 @@ static bool parse_executable_map(struct str line, struct map_event *map)
 		return false;
 	str_split(&line, ' ');
 	map->len = end - map->start;
-	if (!str_to_u64(str_split(&line, ' '), &map->inode))
+	if (!str_to_u64(str_split(&line, ' '), &map->identity.inode))
 		return false;
 	map->path = str_trim_left(line);
 	return true;

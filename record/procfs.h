@@ -13,7 +13,8 @@ bool procfs_has_seccomp_filter(void);
 /* The system time of a process and of the children that it has waited for; 0 if unknown. */
 uint64_t procfs_system_time_ns(uint32_t pid);
 
-typedef void event_handler(void *context, const struct event *event);
+/* Of the running kernel. Its length is 0 if unknown. */
+struct build_id procfs_kernel_build_id(void);
 
 /* Reports a thread's name, and its process's executable mappings, as they are now. */
 void procfs_report_comm(uint32_t pid, uint32_t tid, event_handler *handle, void *context);

@@ -2,6 +2,8 @@
 
 /* Minutes of one busy CPU at the default rate. */
 #define QUEUED_BYTES_MAX ((size_t)128 << 20)
+/* For a caller that may wait: enough to go on unwinding while a debug file loads. */
+#define QUEUED_BYTES_ENOUGH ((size_t)8 << 20)
 
 void batch_destroy(struct batch *batch)
 {
@@ -34,11 +36,13 @@ void queue_deinit(struct queue *queue)
 	pthread_cond_destroy(&queue->changed);
 }
 
-bool queue_put(struct queue *queue, struct batch *batch)
+bool queue_put(struct queue *queue, struct batch *batch, bool may_wait)
 {
 	pthread_mutex_lock(&queue->lock);
+	while (may_wait && !queue->closed && queue->bytes >= QUEUED_BYTES_ENOUGH)
+		pthread_cond_wait(&queue->changed, &queue->lock);
 
-	bool fits = queue->bytes < QUEUED_BYTES_MAX;
+	bool fits = !queue->closed && queue->bytes < QUEUED_BYTES_MAX;
 	if (fits) {
 		*(queue->first ? &queue->last->next : &queue->first) = batch;
 		queue->last = batch;
@@ -70,6 +74,7 @@ struct batch *queue_take(struct queue *queue)
 	if (batch) {
 		queue->first = batch->next;
 		queue->bytes -= batch_bytes(batch);
+		pthread_cond_signal(&queue->changed);
 	}
 	pthread_mutex_unlock(&queue->lock);
 	return batch;

@@ -1,20 +1,24 @@
 /*
  * Hands unwound samples from the thread that empties the rings to the one that names and writes
- * them. The first never waits for the second.
+ * them. While a program runs, the first never waits for the second.
  */
 #pragma once
 
 #include <pthread.h>
 
-#include "record/tasks.h"
-#include "record/unwind.h"
+#include "record/unwind/unwind.h"
 
+/* What it points to lasts as long as the session. */
 struct queued_sample {
+	const struct event_type *type;
+	const char *comm; /* NULL if unknown */
 	uint64_t time_ns, period;
-	uint32_t pid, tid, cpu;
+	uint64_t repeat; /* how many equal samples it stands for */
+	uint32_t pid, tid;
+	uint32_t cpu; /* or CPU_UNKNOWN */
 	uint32_t frame_count;
 	struct unwind_result unwound;
-	char comm[COMM_SIZE];
+	bool is_estimated; /* built from arcs */
 };
 
 struct batch {
@@ -36,8 +40,11 @@ void batch_destroy(struct batch *batch);
 void queue_init(struct queue *queue);
 void queue_deinit(struct queue *queue);
 
-/* Takes over the batch. False, and the batch is dropped, if too much is waiting already. */
-bool queue_put(struct queue *queue, struct batch *batch);
+/*
+ * Takes over the batch. False, and the batch is dropped, if the queue is closed, or if too much is
+ * waiting already and the caller may not wait.
+ */
+bool queue_put(struct queue *queue, struct batch *batch, bool may_wait);
 
 /* After this, queue_take() gives what is left and then NULL. */
 void queue_close(struct queue *queue);

@@ -1,23 +1,23 @@
 #include "record/session.h"
 
-#include <linux/perf_event.h>
-
 #include "lib/clock.h"
-#include "lib/cursor.h"
+#include "record/finder.h"
 #include "record/procfs.h"
+#include "record/stacks.h"
 
-#define BATCH_FRAMES_MAX 65536
+#define BATCH_FRAMES_MAX 16384
+#define BATCH_SAMPLES_MAX 1024
 #define MAPS_READ_INTERVAL_NS (50 * NS_PER_MS)
 
 void session_init(struct session *session, const struct settings *settings,
-		  const struct sampling *sampling, struct queue *queue)
+		  const struct origin *origin, struct queue *queue)
 {
 	const struct unwinder *unwinder = settings->unwinder;
 
-	*session = (struct session){ .settings = settings, .sampling = sampling, .queue = queue };
+	*session = (struct session){ .origin = origin, .queue = queue };
 	modules_init(&session->modules);
-	session->sites.arch = settings->call_graph == CALL_GRAPH_DWARF ? arch_native() : NULL;
-	session->sites.debug_dirs = &settings->symbols.debug_dirs;
+	session->sites.debug_search = &settings->symbols.debug_search;
+	session->sites.origin = origin;
 	session->unwind =
 		(struct unwind_context){ unwinder, unwinder->create ? unwinder->create() : NULL,
 					 &session->sites };
@@ -30,67 +30,100 @@ void session_deinit(struct session *session)
 	batch_destroy(session->batch);
 	sites_deinit(&session->sites);
 	tasks_deinit(&session->tasks);
+	address_space_deinit(&session->kernel_modules);
 	modules_deinit(&session->modules);
+	arena_deinit(&session->arena);
+}
+
+const struct event_type *session_add_event_type(struct session *session, struct event_type type)
+{
+	if (type.call_graph == CALL_GRAPH_DWARF)
+		session->sites.arch = arch_for_machine(session->origin->elf_machine);
+	type.name = arena_copy_str(&session->arena, str_from(type.name)).ptr;
+	return arena_copy(&session->arena, &type, sizeof(type));
+}
+
+const char *session_keep_comm(struct session *session, struct str comm)
+{
+	return tasks_keep_comm(&session->tasks, comm);
 }
 
 void session_flush(struct session *session)
 {
 	size_t count = session->batch ? session->batch->samples.count : 0;
 
-	if (count && !queue_put(session->queue, session->batch))
+	/* Saved data can wait for the writer. A running program cannot. */
+	if (count && !queue_put(session->queue, session->batch, !session->origin->is_live)) {
 		session->losses.in_queue += count;
+		session->is_unwanted = !session->origin->is_live;
+	}
 	session->batch = NULL;
+}
+
+static site_list *batch_frames(struct session *session)
+{
+	if (!session->batch)
+		session->batch = xcalloc(1, sizeof(*session->batch));
+	return &session->batch->frames;
+}
+
+/* Its frames are in the batch already. */
+static void finish_sample(struct session *session, const struct queued_sample *sample)
+{
+	struct batch *batch = session->batch;
+
+	if (!session->sample_count++ || sample->time_ns < session->first_sample_ns)
+		session->first_sample_ns = sample->time_ns;
+	if (sample->time_ns > session->last_sample_ns)
+		session->last_sample_ns = sample->time_ns;
+	vec_push(&batch->samples, *sample);
+	if (batch->frames.count >= BATCH_FRAMES_MAX || batch->samples.count >= BATCH_SAMPLES_MAX)
+		session_flush(session);
+}
+
+void session_add_stack(struct session *session, const struct queued_sample *sample,
+		       const struct site *const *frames)
+{
+	site_list *list = batch_frames(session);
+
+	for (uint32_t i = 0; i < sample->frame_count; i++)
+		vec_push(list, frames[i]);
+	finish_sample(session, sample);
 }
 
 static void add_map(struct session *session, const struct event *event)
 {
 	const struct map_event *map = &event->map;
-	struct process *process = tasks_thread(&session->tasks, event->pid, event->tid)->process;
-	struct module *module = modules_get(&session->modules, event->pid, map);
+	struct module *module = modules_get(&session->modules, map);
+	struct address_space *space =
+		map->in_kernel
+			? &session->kernel_modules
+			: &tasks_thread(&session->tasks, event->pid, event->tid)->process->space;
+	uint64_t bias = module->kind == MODULE_ANONYMOUS ? 0 : map->start;
 
-	address_space_map(&process->space, (struct mapping){ map->start, map->start + map->len,
-							     module_bias(module, map), module });
+	/* Old kernels give the vDSO's address as its offset. */
+	if (module->kind == MODULE_FILE && map->path.ptr[0] != '[')
+		bias -= map->file_offset;
+	if (session->origin->is_live && module->kind == MODULE_FILE && !module->was_sought)
+		finder_open_live(module, event->pid, map);
+	address_space_map(space,
+			  (struct mapping){ map->start, map->start + map->len, bias, module });
 }
 
-/* An address with no code is worth showing only as the leaf, where it cannot be a wrong guess. */
-static bool add_address(struct session *session, struct process *process, uint64_t addr,
-			bool in_kernel, bool is_leaf)
+/* What was lost may have been a fork, an exec or a mapping, so ask the process how it is now. */
+static void make_up_for_losses(struct session *session, struct thread *thread,
+			       const struct event *event)
 {
-	struct sites *sites = &session->sites;
-	const struct site *site =
-		in_kernel ? sites_get(sites, session->modules.kernel, addr, !is_leaf)
-			  : sites_in_space(sites, &process->space, addr, !is_leaf);
+	struct process *process = thread->process;
+	bool is_stale = process->maps_read_ns < session->last_loss_ns &&
+			process->maps_read_ns + MAPS_READ_INTERVAL_NS < event->time_ns;
 
-	if (!site && is_leaf && !process->in_exec)
-		site = sites_get(sites, session->modules.unmapped, addr, false);
-	if (site)
-		vec_push(&session->batch->frames, site);
-	return site != NULL;
-}
-
-/* Adds the frames that the kernel found by frame pointers: its own, and any of user code. */
-static enum stack_end add_chain(struct session *session, struct process *process, struct str chain)
-{
-	struct cursor cur = { .rest = chain };
-	bool in_kernel = false, is_leaf = true;
-	uint32_t depth = 0;
-
-	while (cur.rest.len) {
-		uint64_t addr = cursor_u64(&cur);
-
-		if (addr >= (uint64_t)PERF_CONTEXT_MAX) {
-			in_kernel = addr == (uint64_t)PERF_CONTEXT_KERNEL;
-			is_leaf = true;
-			continue;
-		}
-		/* Past the last real frame, the kernel follows whatever the register happens to
-		 * hold. */
-		if (!add_address(session, process, addr, in_kernel, is_leaf))
-			return END_ROOT;
-		is_leaf = false;
-		depth++;
+	if (is_stale || !thread->comm)
+		procfs_report_comm(event->pid, event->tid, session_handle, session);
+	if (is_stale) {
+		process->maps_read_ns = event->time_ns;
+		procfs_report_maps(event->pid, session_handle, session);
 	}
-	return depth >= session->sampling->chain_depth ? END_CHAIN_LIMIT : END_ROOT;
 }
 
 /* The kernel's copy stops at a page that is not mapped in. Once it is, later samples are whole. */
@@ -104,84 +137,40 @@ static void fill_hole(struct session *session, struct process *process, const st
 	process->filled_hole_addr = addr;
 }
 
-static struct unwind_result add_user_frames(struct session *session, struct process *process,
-					    const struct event *event)
-{
-	const struct sample_event *sample = &event->sample;
-	site_list *frames = &session->batch->frames;
-	size_t before = frames->count;
-
-	/* While the kernel sets a process up or tears it down, there is no user stack to find. */
-	if (!sample->regs.known || (process->in_exec && !sample->stack.len))
-		return (struct unwind_result){ .end = END_ROOT };
-
-	struct unwind_result result =
-		unwind_stack(&session->unwind, &process->space, sample, frames);
-	if (frames->count == before &&
-	    !add_address(session, process, sample->regs.values[session->sites.arch->pc_reg], false,
-			 true))
-		result.end = END_ROOT;
-	if (result.end == END_HOLE)
-		fill_hole(session, process, event);
-	return result;
-}
-
-static struct unwind_result add_frames(struct session *session, struct process *process,
-				       const struct event *event)
-{
-	const struct sample_event *sample = &event->sample;
-
-	switch (session->settings->call_graph) {
-	case CALL_GRAPH_DWARF:
-		add_chain(session, process, sample->chain);
-		return add_user_frames(session, process, event);
-	case CALL_GRAPH_FP:
-		return (struct unwind_result){ .end = add_chain(session, process, sample->chain) };
-	default:
-		add_address(session, process, sample->ip, sample->in_kernel, true);
-		return (struct unwind_result){ .end = END_ROOT };
-	}
-}
-
-/* What was lost may have been a fork, an exec or a mapping, so ask the process how it is now. */
-static void make_up_for_losses(struct session *session, struct thread *thread,
-			       const struct event *event)
-{
-	struct process *process = thread->process;
-	bool is_stale = process->maps_read_ns < session->last_loss_ns &&
-			process->maps_read_ns + MAPS_READ_INTERVAL_NS < event->time_ns;
-
-	if (is_stale || !thread->comm[0])
-		procfs_report_comm(event->pid, event->tid, session_handle, session);
-	if (is_stale) {
-		process->maps_read_ns = event->time_ns;
-		procfs_report_maps(event->pid, session_handle, session);
-	}
-}
-
 static void add_sample(struct session *session, const struct event *event)
 {
 	struct thread *thread = tasks_thread(&session->tasks, event->pid, event->tid);
-	struct queued_sample queued = {
-		.time_ns = event->time_ns,
-		.period = event->sample.period,
-		.pid = event->pid,
-		.tid = event->tid,
-		.cpu = event->sample.cpu,
+	const struct sample_event *sample = &event->sample;
+	bool is_live = session->origin->is_live;
+
+	if (is_live)
+		make_up_for_losses(session, thread, event);
+	thread->process->in_exec &= sample->in_kernel;
+
+	struct stack_builder builder = {
+		.unwind = &session->unwind,
+		.modules = &session->modules,
+		.kernel_modules = &session->kernel_modules,
+		.process = thread->process,
+		.frames = batch_frames(session),
 	};
+	size_t before = builder.frames->count;
+	struct unwind_result unwound = stacks_add_frames(&builder, sample);
 
-	make_up_for_losses(session, thread, event);
-	thread->process->in_exec &= event->sample.in_kernel;
-	if (!session->batch)
-		session->batch = xcalloc(1, sizeof(*session->batch));
-
-	size_t before = session->batch->frames.count;
-	queued.unwound = add_frames(session, thread->process, event);
-	queued.frame_count = (uint32_t)(session->batch->frames.count - before);
-	memcpy(queued.comm, thread->comm, sizeof(queued.comm));
-	vec_push(&session->batch->samples, queued);
-	if (session->batch->frames.count > BATCH_FRAMES_MAX)
-		session_flush(session);
+	if (is_live && unwound.end == END_HOLE)
+		fill_hole(session, thread->process, event);
+	finish_sample(session, &(struct queued_sample){
+				       .type = sample->type,
+				       .comm = thread->comm,
+				       .time_ns = event->time_ns,
+				       .period = sample->period,
+				       .repeat = 1,
+				       .pid = event->pid,
+				       .tid = event->tid,
+				       .cpu = sample->cpu,
+				       .frame_count = (uint32_t)(builder.frames->count - before),
+				       .unwound = unwound,
+			       });
 }
 
 void session_handle(void *context, const struct event *event)

@@ -1,37 +1,66 @@
-/* Follows the events of a recording, in time order, and turns each sample into a stack of sites. */
+/*
+ * Turns what a source finds into stacks of sites, and queues them for the writer. A source either
+ * hands over events in time order, or builds stacks itself from the modules and sites here.
+ */
 #pragma once
 
 #include "record/queue.h"
 #include "record/settings.h"
+#include "record/tasks.h"
 
 struct losses {
-	uint64_t in_rings;  /* records that the kernel had no room for */
+	uint64_t in_rings;  /* records that the recorder had no room for */
 	uint64_t in_queue;  /* samples dropped because the output was not being read */
 	uint64_t throttles; /* times that the kernel paused sampling */
 };
 
 struct session {
+	struct modules modules;
+	struct sites sites;
 	struct losses losses;
+	uint64_t sample_count;
 
 	/* Private. */
-	const struct settings *settings;
-	const struct sampling *sampling;
+	const struct origin *origin;
 	struct queue *queue;
 	struct batch *batch;
-	struct modules modules;
 	struct tasks tasks;
-	struct sites sites;
+	struct address_space kernel_modules;
 	struct unwind_context unwind;
-	uint64_t last_loss_ns;
+	struct arena arena;
+	uint64_t first_sample_ns, last_sample_ns, last_loss_ns;
+	bool is_unwanted;
 };
 
 /* The arguments must outlive it. What it queues points into it. */
 void session_init(struct session *session, const struct settings *settings,
-		  const struct sampling *sampling, struct queue *queue);
+		  const struct origin *origin, struct queue *queue);
 void session_deinit(struct session *session);
+
+/* A copy, name included, that lasts as long as the session. */
+const struct event_type *session_add_event_type(struct session *session, struct event_type type);
+
+/* A copy of a thread's name that lasts as long as the session. */
+const char *session_keep_comm(struct session *session, struct str comm);
 
 /* An event_handler, whose context is the session. */
 void session_handle(void *context, const struct event *event);
 
+/* Adds a stack of sample->frame_count sites, leaf first. */
+void session_add_stack(struct session *session, const struct queued_sample *sample,
+		       const struct site *const *frames);
+
 /* Queues the samples since the last call. */
 void session_flush(struct session *session);
+
+/* False once the output has failed or been closed. */
+static inline bool session_wants_more(const struct session *session)
+{
+	return !session->is_unwanted;
+}
+
+/* From the first sample to the last; 0 if they have no times. */
+static inline uint64_t session_duration_ns(const struct session *session)
+{
+	return session->last_sample_ns - session->first_sample_ns;
+}

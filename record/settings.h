@@ -1,18 +1,18 @@
-/* What the command line asks of a recording. */
+/* What the command line asks for, and what a source of samples tells about itself. */
 #pragma once
 
 #include "lib/symbols/symbolizer.h"
+#include "record/event.h"
 
 #define DEFAULT_FREQUENCY 997
 #define FREQUENCY_MAX UINT32_MAX /* whatever the kernel allows */
 /* A perf record, with its stack copy, must fit 16 bits. */
 #define WINDOW_MAX 65528
+/* How many frame pointers the kernel follows, unless it is told otherwise. */
+#define DEFAULT_CHAIN_DEPTH 127
 
-enum call_graph {
-	CALL_GRAPH_DWARF,
-	CALL_GRAPH_FP,
-	CALL_GRAPH_NONE,
-};
+/* As env(1). */
+#define STATUS_OWN_FAILURE 125
 
 struct settings {
 	uint32_t frequency; /* in Hz; 0 for the default */
@@ -21,15 +21,37 @@ struct settings {
 	uint32_t chain_depth; /* frames for CALL_GRAPH_FP; 0 for the kernel's limit */
 	const struct unwinder *unwinder;
 	struct symbolizer_options symbols;
+	struct str kallsyms; /* the text of --kallsyms */
+	const char *vmlinux;
+	const char *exe;
 };
 
-/* What a source of samples settled on, which the session and the summary need to know. */
-struct sampling {
+/*
+ * Where samples come from. It starts zeroed, which means unknown, and the source fills in what it
+ * knows before its first sample.
+ */
+struct origin {
+	bool is_live;
 	const char *sampler;
-	const char *event;
-	bool user_only;
-	uint64_t period_ns;
+	struct buf command;
+
+	/* The machine. */
+	uint16_t elf_machine;
+	char host[65], release[65];
+	struct build_id kernel_id;
+	/* A kernel symbol and its recorded address, which show where that boot had put the kernel.
+	 */
+	char anchor_symbol[32];
+	uint64_t anchor_addr;
+	uint64_t text_end_addr; /* of _etext */
+
+	/* How stacks were taken. */
 	uint32_t window;
 	uint32_t chain_depth;
+
+	/* Only for live recordings. */
+	const char *event;
+	uint64_t period_ns;
+	bool user_only;
 	bool ring_was_limited; /* by the allowance of locked memory */
 };

@@ -1,7 +1,8 @@
 #include "record/site.h"
 
 #include "lib/symbols/elf_symbols.h"
-#include "record/cfi.h"
+#include "record/finder.h"
+#include "record/unwind/cfi.h"
 
 /* More than any one instruction. */
 #define LOOK_BEHIND 16
@@ -96,8 +97,13 @@ static struct rule derive_rule(struct sites *sites, struct module *module, uint6
 		return guess_rule(arch, module, addr, is_return_addr);
 	if (module->arch != arch)
 		return (struct rule){ .kind = RULE_NONE };
-	if (!module->cfi)
-		module->cfi = cfi_create(module->elf, module->path, sites->debug_dirs, arch);
+	if (!module->cfi) {
+		struct debug_search search = *sites->debug_search;
+
+		/* A download would stall the rings. */
+		search.use_debuginfod &= !sites->origin->is_live;
+		module->cfi = cfi_create(module->elf, module_file_path(module), search, arch);
+	}
 
 	/* A call may be its function's last instruction, so look inside it and not after it. */
 	struct rule rule = cfi_rule(module->cfi, addr - is_return_addr, &sites->arena);
@@ -112,22 +118,44 @@ static struct rule derive_rule(struct sites *sites, struct module *module, uint6
 	return rule.kind != RULE_NONE ? rule : guess_rule(arch, module, addr, is_return_addr);
 }
 
-const struct site *sites_add(struct sites *sites, struct module *module, uint64_t addr,
-			     bool is_return_addr)
+void sites_open_module(struct sites *sites, struct module *module)
+{
+	if (module->kind == MODULE_FILE && !module->was_sought)
+		finder_open_saved(module, sites->debug_search, sites->origin);
+}
+
+const struct site *sites_add(struct sites *sites, struct module *module, uint64_t offset,
+			     enum site_kind kind)
 {
 	struct site *site = arena_alloc(&sites->arena, sizeof(*site));
+	bool is_return_addr = kind == SITE_RETURN;
+	uint64_t addr = offset;
 
-	*site = (struct site){ .module = module, .index = (uint32_t)sites->all.count };
-	if (sites->arch && module->kind != MODULE_KERNEL && module->kind != MODULE_UNMAPPED) {
+	sites_open_module(sites, module);
+	*site = (struct site){ .module = module,
+			       .index = (uint32_t)sites->all.count,
+			       .is_whole_function = kind == SITE_FUNCTION };
+	/* A return address may lie just past the end of its segment. */
+	if (module->elf && kind != SITE_FUNCTION &&
+	    elf_file_address_of(module->elf, offset - is_return_addr, &addr))
+		addr += is_return_addr;
+	if (sites->arch && (module->kind == MODULE_FILE || module->kind == MODULE_ANONYMOUS)) {
 		site->rule = derive_rule(sites, module, addr, is_return_addr);
 		site->follows_call =
 			!module->elf ||
 			sites->arch->ends_with_call(code_before(module, addr, LOOK_BEHIND));
 	}
-	/* A signal handler returns to the trampoline's first instruction, which no call precedes.
-	 */
+	/* A signal handler returns to the trampoline's first instruction, with no call before. */
 	site->addr = site->rule.is_signal_frame ? addr : addr - is_return_addr;
-	intmap_put(&module->sites, site_key(addr, is_return_addr), site->index);
+	intmap_put(&module->sites, site_key(offset, kind), site->index);
 	vec_push(&sites->all, site);
 	return site;
+}
+
+const struct site *sites_get_function(struct sites *sites, struct module *module, uint64_t addr)
+{
+	uint32_t index = intmap_get(&module->sites, site_key(addr, SITE_FUNCTION));
+
+	return index != INTMAP_NONE ? sites->all.items[index]
+				    : sites_add(sites, module, addr, SITE_FUNCTION);
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "record/address_space.h"
+#include "record/settings.h"
 
 struct site {
 	/* Fixed from the start, so any thread may read these. */
@@ -12,7 +13,8 @@ struct site {
 	/* The module's own address to name: for a return address, one in the call before it. */
 	uint64_t addr;
 	uint32_t index;
-	bool follows_call; /* also if the code cannot be read */
+	bool is_whole_function; /* named without inlined frames or a position */
+	bool follows_call;      /* also if the code cannot be read */
 	struct rule rule;
 };
 
@@ -21,7 +23,8 @@ typedef VEC(const struct site *) site_list;
 /* Starts zeroed, but for the settings. */
 struct sites {
 	const struct arch *arch; /* NULL if nothing will be unwound */
-	const struct debug_dirs *debug_dirs;
+	const struct debug_search *debug_search;
+	const struct origin *origin;
 
 	/* Private. */
 	site_list all;
@@ -30,24 +33,40 @@ struct sites {
 
 void sites_deinit(struct sites *sites);
 
-/* For sites_get(). */
-const struct site *sites_add(struct sites *sites, struct module *module, uint64_t addr,
-			     bool is_return_addr);
+enum site_kind {
+	SITE_EXACT,
+	SITE_RETURN,
+	SITE_FUNCTION,
+};
 
-static inline uint64_t site_key(uint64_t addr, bool is_return_addr)
+/* For the functions below. */
+const struct site *sites_add(struct sites *sites, struct module *module, uint64_t offset,
+			     enum site_kind kind);
+
+static inline uint64_t site_key(uint64_t offset, enum site_kind kind)
 {
-	return addr << 1 | is_return_addr;
+	return offset << 2 | kind;
 }
 
-/* addr is the module's own. The site lasts as long as sites. */
+/*
+ * The offset is into a file or a kernel module; for other modules it is the address itself. The
+ * site lasts as long as sites.
+ */
 static inline const struct site *sites_get(struct sites *sites, struct module *module,
-					   uint64_t addr, bool is_return_addr)
+					   uint64_t offset, bool is_return_addr)
 {
-	uint32_t index = intmap_get(&module->sites, site_key(addr, is_return_addr));
+	enum site_kind kind = is_return_addr ? SITE_RETURN : SITE_EXACT;
+	uint32_t index = intmap_get(&module->sites, site_key(offset, kind));
 
 	return index != INTMAP_NONE ? sites->all.items[index]
-				    : sites_add(sites, module, addr, is_return_addr);
+				    : sites_add(sites, module, offset, kind);
 }
+
+/* A site that stands for a whole function, by an address in it such as another site's. */
+const struct site *sites_get_function(struct sites *sites, struct module *module, uint64_t addr);
+
+/* Opens a module's file now, which otherwise waits for its first site. */
+void sites_open_module(struct sites *sites, struct module *module);
 
 /* The site for an address in a process, or NULL if no code is mapped there. */
 static inline const struct site *sites_in_space(struct sites *sites,

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "lib/clock.h"
+#include "lib/diag.h"
 #include "lib/human.h"
 
 /* The shares, in percent, from which advice is worth a line. */
@@ -29,19 +29,26 @@ static void add_share(struct buf *line, uint64_t part, uint64_t whole, const cha
 		buf_printf(line, "%.1f%% %s", percent < 99.9 ? percent : 99.9, what);
 }
 
-void summary_add_figures(const struct summary *summary, struct buf *line)
+static void add_figures(const struct summary *summary, struct buf *line)
 {
 	const struct tally *tally = summary->tally;
 	uint64_t lost = outcome_lost(summary->outcome);
 
 	human_count(line, tally->samples);
-	buf_printf(line, " sample%s in ", tally->samples == 1 ? "" : "s");
-	human_duration(line, (double)summary->outcome->duration_ns);
+	buf_printf(line, " sample%s", tally->samples == 1 ? "" : "s");
+	if (summary->outcome->duration_ns) {
+		buf_add(line, STR(" in "));
+		human_duration(line, (double)summary->outcome->duration_ns);
+	}
 	buf_add(line, STR("; "));
 	add_share(line, lost, lost + tally->samples, "lost, ");
 	add_share(line, tally->truncated, tally->samples, "truncated, ");
 	add_share(line, tally->unnamed, tally->samples, "unnamed");
-	if (summary->sampling->user_only) {
+	if (tally->estimated) {
+		buf_add(line, STR(", "));
+		add_share(line, tally->estimated, tally->samples, "estimated from arcs");
+	}
+	if (summary->origin->user_only) {
 		buf_add(line, STR("; "));
 		human_duration(line, (double)summary->outcome->system_ns);
 		buf_add(line, STR(" of system time not seen"));
@@ -69,17 +76,29 @@ static void advise_on_losses(const struct summary *summary, struct buf *line)
 		       losses->throttles);
 	if (!is_large(lost, lost + summary->tally->samples, LOST_LARGE))
 		return;
-	if (losses->in_queue > losses->in_rings)
+	if (!summary->origin->is_live)
+		advise(line,
+		       "lost: the recorder fell behind; record again at a lower rate, or with larger buffers");
+	else if (losses->in_queue > losses->in_rings)
 		advise(line, "lost: the output was not being read; write it to a file with -o");
 	else
 		advise(line,
 		       "lost: the kernel's buffers filled up; %slower -F, or copy less stack with --call-graph dwarf,16384",
-		       summary->sampling->ring_was_limited ? "raise ulimit -l, " : "");
+		       summary->origin->ring_was_limited ? "raise ulimit -l, " : "");
+}
+
+static const char *problem_text(enum module_problem problem)
+{
+	if (problem == PROBLEM_MISSING)
+		return "was deleted while it ran";
+	if (problem == PROBLEM_NOT_ELF)
+		return "is not an ELF file";
+	return problem == PROBLEM_FORBIDDEN ? "is not readable" : "was replaced while it ran";
 }
 
 /* For memory that is no readable ELF file. Returns whether it was. */
-static bool advise_on_missing_file(struct buf *line, const char *symptom,
-				   const struct module *module)
+static bool advise_on_missing_file(const struct summary *summary, struct buf *line,
+				   const char *symptom, const struct module *module)
 {
 	if (module->kind == MODULE_ANONYMOUS)
 		advise(line,
@@ -89,22 +108,22 @@ static bool advise_on_missing_file(struct buf *line, const char *symptom,
 		advise(line,
 		       "%s at addresses outside the known mappings; if records were lost, lower -F",
 		       symptom);
-	else if (module->kind == MODULE_UNREADABLE)
+	else if (module->problem && summary->origin->is_live)
 		advise(line,
 		       "%s in %s, which %s; keep a readable copy in place until the program ends",
-		       symptom, module->path, module->problem);
-	else
-		return false;
-	return true;
+		       symptom, module->path, problem_text(module->problem));
+	/* With saved data, a missing file was reported when it was first needed. */
+	return module->kind == MODULE_ANONYMOUS || module->kind == MODULE_UNMAPPED ||
+	       module->problem;
 }
 
-static void advise_on_window(const struct sampling *sampling, struct buf *line, const char *path)
+static void advise_on_window(const struct origin *origin, struct buf *line, const char *path)
 {
 	advise(line, "truncated in %s: stacks are deeper than the %" PRIu32 " bytes copied; ", path,
-	       sampling->window);
-	if (sampling->window < WINDOW_MAX)
+	       origin->window);
+	if (origin->window < WINDOW_MAX)
 		buf_printf(line, "use --call-graph dwarf,%d%s", WINDOW_MAX,
-			   sampling->ring_was_limited ? " and raise ulimit -l" : "");
+			   origin->ring_was_limited ? " and raise ulimit -l" : "");
 	else
 		buf_printf(
 			line,
@@ -117,7 +136,7 @@ static void advise_on_end(const struct summary *summary, struct buf *line,
 	const char *path = module->path;
 
 	if (end == END_WINDOW)
-		advise_on_window(summary->sampling, line, path);
+		advise_on_window(summary->origin, line, path);
 	else if (end == END_HOLE)
 		advise(line,
 		       "truncated in %s: the kernel's copy stops at stack pages that were never touched; record for longer, or clear large local arrays",
@@ -130,12 +149,16 @@ static void advise_on_end(const struct summary *summary, struct buf *line,
 		advise(line,
 		       "truncated in %s: the kernel follows %" PRIu32
 		       " frame pointers at most; use --call-graph dwarf, or raise kernel.perf_event_max_stack",
-		       path, summary->sampling->chain_depth);
+		       path, summary->origin->chain_depth);
+	else if (end == END_BRANCH_LIMIT)
+		advise(line,
+		       "truncated in %s: the CPU remembers only its last few calls; use --call-graph dwarf",
+		       path);
 	else if (end == END_FOREIGN_CODE)
 		advise(line,
-		       "truncated in %s: 32-bit programs cannot be unwound; use --call-graph fp",
+		       "truncated in %s: only 64-bit x86 programs can be unwound; use --call-graph fp",
 		       path);
-	else if (advise_on_missing_file(line, "truncated", module))
+	else if (advise_on_missing_file(summary, line, "truncated", module))
 		return;
 	else if (end == END_NO_RULE)
 		advise(line,
@@ -176,9 +199,11 @@ static void advise_on_names(const struct summary *summary, struct buf *line)
 		if (entry->unnamed > (worst ? worst->unnamed : 0))
 			worst = entry;
 	}
-	if (!worst || advise_on_missing_file(line, "unnamed", worst->module))
+	if (!worst || advise_on_missing_file(summary, line, "unnamed", worst->module))
 		return;
-	if (worst->module->kind == MODULE_KERNEL)
+	if (module_is_in_kernel(worst->module) && !summary->origin->is_live)
+		return;
+	if (module_is_in_kernel(worst->module))
 		advise(line,
 		       "unnamed in the kernel, which hides its symbols; run as root, with kernel.kptr_restrict below 2");
 	else if (symbolizer_is_stripped(naming_symbolizer(summary->naming, worst->module)))
@@ -193,12 +218,12 @@ static void advise_on_names(const struct summary *summary, struct buf *line)
 
 static void advise_on_unseen_time(const struct summary *summary, struct buf *line)
 {
-	const struct sampling *sampling = summary->sampling;
+	const struct origin *origin = summary->origin;
 	const struct tally *tally = summary->tally;
-	uint64_t unseen = sampling->user_only ? summary->outcome->system_ns : 0;
-	uint64_t unsampled = tally_unsampled_ns(tally, summary->outcome, sampling);
+	uint64_t unseen = origin->user_only ? summary->outcome->system_ns : 0;
+	uint64_t unsampled = tally_unsampled_ns(tally, summary->outcome, origin);
 
-	if (unseen > PERIODS_TO_JUDGE * sampling->period_ns &&
+	if (unseen > PERIODS_TO_JUDGE * origin->period_ns &&
 	    is_large(unseen, unseen + tally->weight, UNSEEN_LARGE))
 		advise(line,
 		       "system time: only root may sample the kernel here; use sudo, or sudo sysctl kernel.perf_event_paranoid=1");
@@ -222,19 +247,30 @@ static void advise_on_dwarf(const struct summary *summary, struct buf *line)
 		const char *problem = symbolizer ? symbolizer_dwarf_problem(symbolizer) : NULL;
 
 		if (problem) {
-			advise(line,
-			       "no inlined frames or lines in %s, whose DWARF cannot be read (%s); if it is packed with zstd, use zlib",
-			       entry->module->path, problem);
+			advise(line, "no inlined frames in %s: %s", entry->module->path, problem);
 			return;
 		}
 	}
 }
 
-void summary_add_advice(const struct summary *summary, struct buf *line)
+static void add_advice(const struct summary *summary, struct buf *line)
 {
 	advise_on_losses(summary, line);
 	advise_on_truncation(summary, line);
 	advise_on_names(summary, line);
 	advise_on_dwarf(summary, line);
 	advise_on_unseen_time(summary, line);
+}
+
+void summary_print(const struct summary *summary)
+{
+	struct buf line = { 0 };
+
+	add_figures(summary, &line);
+	diag_warn("%s", buf_cstr(&line));
+	line.len = 0;
+	add_advice(summary, &line);
+	if (line.len)
+		diag_warn("%s", buf_cstr(&line));
+	buf_deinit(&line);
 }

@@ -5,13 +5,11 @@
 #include "record/tally.h"
 
 struct summary {
-	const struct sampling *sampling;
+	const struct origin *origin;
 	const struct outcome *outcome;
 	const struct tally *tally;
 	const struct naming *naming;
 };
 
-void summary_add_figures(const struct summary *summary, struct buf *line);
-
-/* Adds nothing if no share is large. */
-void summary_add_advice(const struct summary *summary, struct buf *line);
+/* Prints the figures and, if some share is large, a second line of advice. */
+void summary_print(const struct summary *summary);

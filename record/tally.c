@@ -2,14 +2,14 @@
 
 /* Each new thread starts a whole period from its first sample, and setuid programs give none. */
 uint64_t tally_unsampled_ns(const struct tally *tally, const struct outcome *outcome,
-			    const struct sampling *sampling)
+			    const struct origin *origin)
 {
-	uint64_t accounted = tally->weight + outcome_lost(outcome) * sampling->period_ns;
-	uint64_t visible = outcome->user_ns + (sampling->user_only ? 0 : outcome->system_ns);
+	uint64_t accounted = tally->weight + outcome_lost(outcome) * origin->period_ns;
+	uint64_t visible = outcome->user_ns + (origin->user_only ? 0 : outcome->system_ns);
 	uint64_t missing = visible > accounted ? visible - accounted : 0;
 
 	if (outcome->losses.throttles || missing < visible / 4 ||
-	    missing < PERIODS_TO_JUDGE * sampling->period_ns)
+	    missing < PERIODS_TO_JUDGE * origin->period_ns)
 		return 0;
 	return missing;
 }
@@ -32,7 +32,11 @@ void tally_add(struct tally *tally, const struct queued_sample *sample,
 	       const struct site *const *frames, bool leaf_is_named)
 {
 	tally->samples++;
-	tally->weight += sample->period;
+	tally->weight += sample->type->has_period ? sample->period : 1;
+	if (!tally->type)
+		tally->type = sample->type;
+	tally->has_other_types |= sample->type != tally->type;
+	tally->estimated += sample->is_estimated;
 	tally->frame_pointer += sample->unwound.used_frame_pointer;
 	if (!sample->frame_count)
 		return;

@@ -13,7 +13,11 @@ struct module_tally {
 /* Starts zeroed. */
 struct tally {
 	uint64_t samples, weight;
-	uint64_t truncated;
+	/* The type of the first sample. If there are others, the weights are of different things.
+	 */
+	const struct event_type *type;
+	bool has_other_types;
+	uint64_t truncated, estimated;
 	uint64_t unnamed; /* samples whose leaf has no name */
 	uint64_t frame_pointer;
 	VEC(struct module_tally) modules; /* by module */
@@ -37,9 +41,10 @@ static inline uint64_t outcome_lost(const struct outcome *outcome)
 
 /* CPU time in which samples were due but none came; 0 unless it is a large share. */
 uint64_t tally_unsampled_ns(const struct tally *tally, const struct outcome *outcome,
-			    const struct sampling *sampling);
+			    const struct origin *origin);
 
 void tally_deinit(struct tally *tally);
 
+/* Counts one sample, whatever it repeats. */
 void tally_add(struct tally *tally, const struct queued_sample *sample,
 	       const struct site *const *frames, bool leaf_is_named);

@@ -1,7 +1,5 @@
 #include "record/tasks.h"
 
-#include <stdio.h>
-
 static void *table_get(const struct id_table *table, uint32_t id)
 {
 	uint32_t slot = intmap_get(&table->slot_of, id);
@@ -56,6 +54,7 @@ void tasks_deinit(struct tasks *tasks)
 	}
 	table_deinit(&tasks->threads);
 	table_deinit(&tasks->processes);
+	strtab_deinit(&tasks->comms);
 }
 
 static void forget_thread(struct tasks *tasks, uint32_t tid)
@@ -90,15 +89,21 @@ struct thread *tasks_thread(struct tasks *tasks, uint32_t pid, uint32_t tid)
 	return thread;
 }
 
+const char *tasks_keep_comm(struct tasks *tasks, struct str comm)
+{
+	return strtab_get(&tasks->comms, strtab_intern(&tasks->comms, comm)).ptr;
+}
+
 static void on_fork(struct tasks *tasks, const struct event *event)
 {
 	struct thread *child = tasks_thread(tasks, event->pid, event->tid);
 	const struct thread *parent = table_get(&tasks->threads, event->parent.tid);
 	const struct process *parent_process = table_get(&tasks->processes, event->parent.pid);
 
-	if (parent && parent != child)
-		memcpy(child->comm, parent->comm, sizeof(child->comm));
-	if (parent_process && parent_process != child->process)
+	child->has_exited = false;
+	if (parent && !(event->parent.shares_nothing && child->comm))
+		child->comm = parent->comm;
+	if (parent_process && parent_process != child->process && !event->parent.shares_nothing)
 		address_space_copy(&child->process->space, &parent_process->space);
 }
 
@@ -106,12 +111,26 @@ static void on_comm(struct tasks *tasks, const struct event *event)
 {
 	struct thread *thread = tasks_thread(tasks, event->pid, event->tid);
 
-	snprintf(thread->comm, sizeof(thread->comm), "%.*s", (int)event->comm.name.len,
-		 event->comm.name.ptr);
+	thread->comm = tasks_keep_comm(tasks, event->comm.name);
 	if (event->comm.is_exec) {
+		/* A thread that calls exec takes the place, and the id, of its process's first. */
+		thread->has_exited = false;
 		thread->process->space.mappings.count = 0;
 		thread->process->in_exec = true;
 	}
+}
+
+static void on_exit_of_thread(struct tasks *tasks, uint32_t tid)
+{
+	uint32_t *oldest = &tasks->exited[tasks->exit_count++ % EXITED_THREADS_KEPT];
+	struct thread *thread = table_get(&tasks->threads, *oldest);
+
+	if (thread && thread->has_exited)
+		forget_thread(tasks, *oldest);
+	*oldest = tid;
+	thread = table_get(&tasks->threads, tid);
+	if (thread)
+		thread->has_exited = true;
 }
 
 void tasks_update(struct tasks *tasks, const struct event *event)
@@ -121,5 +140,5 @@ void tasks_update(struct tasks *tasks, const struct event *event)
 	else if (event->kind == EVENT_COMM)
 		on_comm(tasks, event);
 	else if (event->kind == EVENT_EXIT)
-		forget_thread(tasks, event->tid);
+		on_exit_of_thread(tasks, event->tid);
 }

@@ -3,7 +3,8 @@
 
 #include "record/address_space.h"
 
-#define COMM_SIZE 16
+/* A thread can be sampled for a moment after its exit is reported, so this many are kept. */
+#define EXITED_THREADS_KEPT 256
 
 struct process {
 	uint32_t pid;
@@ -16,7 +17,8 @@ struct process {
 };
 
 struct thread {
-	char comm[COMM_SIZE]; /* empty if unknown */
+	const char *comm; /* NULL if unknown */
+	bool has_exited;
 	struct process *process;
 };
 
@@ -30,12 +32,18 @@ struct id_table {
 /* Starts zeroed. */
 struct tasks {
 	struct id_table threads, processes;
+	struct strtab comms;
+	uint32_t exited[EXITED_THREADS_KEPT];
+	size_t exit_count;
 };
 
 void tasks_deinit(struct tasks *tasks);
 
 /* Finds the thread, or adds it, and its process, with nothing known about them. */
 struct thread *tasks_thread(struct tasks *tasks, uint32_t pid, uint32_t tid);
+
+/* A copy of a name that lasts as long as tasks. */
+const char *tasks_keep_comm(struct tasks *tasks, struct str comm);
 
 /* Takes in an EVENT_FORK, EVENT_COMM or EVENT_EXIT. */
 void tasks_update(struct tasks *tasks, const struct event *event);

@@ -9,14 +9,22 @@
 #include "lib/meta.h"
 
 #define HEADER_RULE "# ========\n"
-#define TRUNCATED_FRAME "\t               0 " MARKER_TRUNCATED " ([unknown])\n"
+#define MARKER_FRAME(marker) "\t               0 " marker " ([unknown])\n"
 
 static void describe(const struct writer *writer, struct meta *meta)
 {
-	meta_set_text(meta, "event", str_from(writer->sampling->event));
-	meta_set_text(meta, "unit", STR("ns"));
-	meta_set_text(meta, "command", str_from(writer->command));
-	meta_set_text(meta, "sampler", str_from(writer->sampling->sampler));
+	const struct origin *origin = writer->origin;
+	const struct event_type *type = writer->tally.has_other_types ? NULL : writer->tally.type;
+	const char *event = origin->event ? origin->event : type ? type->name : NULL;
+
+	if (event) {
+		meta_set_text(meta, "event", str_from(event));
+		meta_set_text(meta, "unit",
+			      str_from(meta_unit_of(str_from(event), !type || type->has_period)));
+	}
+	if (origin->command.len)
+		meta_set_text(meta, "command", buf_str(&origin->command));
+	meta_set_text(meta, "sampler", str_from(origin->sampler));
 }
 
 static void write_opening(struct writer *writer)
@@ -34,61 +42,78 @@ static void write_closing(struct writer *writer)
 {
 	const struct outcome *outcome = &writer->outcome;
 	const struct tally *tally = &writer->tally;
-	uint64_t unsampled_ns = tally_unsampled_ns(tally, outcome, writer->sampling);
+	uint64_t unsampled_ns = tally_unsampled_ns(tally, outcome, writer->origin);
 	struct meta meta = { 0 };
 
 	describe(writer, &meta);
 	meta_set_number(&meta, "samples", weight_of(tally->samples));
-	meta_set_number(&meta, "weight", weight_of(tally->weight));
+	if (!tally->has_other_types)
+		meta_set_number(&meta, "weight", weight_of(tally->weight));
 	meta_set_number(&meta, "lost", weight_of(outcome_lost(outcome)));
 	meta_set_number(&meta, "truncated", weight_of(tally->truncated));
 	meta_set_number(&meta, "unnamed", weight_of(tally->unnamed));
-	meta_set_number(&meta, "duration", weight_of(outcome->duration_ns));
+	if (tally->estimated)
+		meta_set_number(&meta, "estimated", weight_of(tally->estimated));
+	if (outcome->duration_ns)
+		meta_set_number(&meta, "duration", weight_of(outcome->duration_ns));
 	if (tally->frame_pointer)
 		meta_set_number(&meta, "frame_pointer", weight_of(tally->frame_pointer));
 	if (outcome->losses.throttles)
 		meta_set_number(&meta, "throttled", weight_of(outcome->losses.throttles));
 	if (unsampled_ns)
 		meta_set_number(&meta, "unsampled_time", weight_of(unsampled_ns));
-	if (writer->sampling->user_only)
+	if (writer->origin->user_only)
 		meta_set_number(&meta, "unseen_system_time", weight_of(outcome->system_ns));
 	meta_format(&meta, &writer->out->buf);
 	meta_deinit(&meta);
 }
 
+/* The kernel gives -1 for a thread that is all but gone. */
+static void add_id(struct buf *text, uint32_t id)
+{
+	if (id == UINT32_MAX)
+		buf_add(text, STR("-1"));
+	else
+		buf_add_u64(text, id);
+}
+
 static void add_comm(struct buf *text, const struct queued_sample *sample)
 {
-	struct str comm = str_trim(str_from(sample->comm));
+	struct str comm = str_trim(str_from(sample->comm ? sample->comm : ""));
 
 	/* As in perf, a thread with no name goes by its id. A leading '#' would make a comment. */
 	if (!comm.len) {
 		buf_add_char(text, ':');
-		buf_add_u64(text, sample->tid);
+		add_id(text, sample->tid);
 	} else if (comm.ptr[0] == '#' || comm.ptr[0] == '\n') {
 		buf_add_char(text, '_');
 	}
 	buf_add_replacing(text, comm, '\n', ' ');
 }
 
-static void add_header(struct buf *text, const struct sampling *sampling,
-		       const struct queued_sample *sample)
+static void add_header(struct buf *text, const struct queued_sample *sample)
 {
 	add_comm(text, sample);
 	buf_add_char(text, ' ');
-	buf_add_u64(text, sample->pid);
+	add_id(text, sample->pid);
 	buf_add_char(text, '/');
-	buf_add_u64(text, sample->tid);
-	buf_add(text, STR(" ["));
-	buf_add_padded(text, sample->cpu, 3);
-	buf_add(text, STR("] "));
+	add_id(text, sample->tid);
+	if (sample->cpu != CPU_UNKNOWN) {
+		buf_add(text, STR(" ["));
+		buf_add_padded(text, sample->cpu, 3);
+		buf_add_char(text, ']');
+	}
+	buf_add_char(text, ' ');
 	buf_add_u64(text, sample->time_ns / NS_PER_S);
 	buf_add_char(text, '.');
 	buf_add_padded(text, sample->time_ns % NS_PER_S / NS_PER_US, 6);
 	buf_add(text, STR(": "));
-	buf_add_u64(text, sample->period);
-	buf_add_char(text, ' ');
-	buf_add(text, str_from(sampling->event));
-	buf_add(text, sampling->user_only ? STR(":u: \n") : STR(": \n"));
+	if (sample->type->has_period) {
+		buf_add_u64(text, sample->period);
+		buf_add_char(text, ' ');
+	}
+	buf_add_replacing(text, str_from(sample->type->name), '\n', ' ');
+	buf_add(text, STR(": \n"));
 }
 
 static void write_sample(struct writer *writer, const struct queued_sample *sample,
@@ -97,7 +122,7 @@ static void write_sample(struct writer *writer, const struct queued_sample *samp
 	struct buf *text = &writer->out->buf;
 	bool leaf_is_named = true;
 
-	add_header(text, writer->sampling, sample);
+	add_header(text, sample);
 	for (uint32_t i = 0; i < sample->frame_count; i++) {
 		struct site_text frame = naming_text(writer->naming, frames[i]);
 
@@ -105,42 +130,56 @@ static void write_sample(struct writer *writer, const struct queued_sample *samp
 		leaf_is_named &= i > 0 || frame.is_named;
 	}
 	if (sample->unwound.end != END_ROOT)
-		buf_add(text, STR(TRUNCATED_FRAME));
+		buf_add(text, STR(MARKER_FRAME(MARKER_TRUNCATED)));
+	if (sample->is_estimated)
+		buf_add(text, STR(MARKER_FRAME(MARKER_ESTIMATED)));
 	output_write(writer->out, STR("\n"));
 	tally_add(&writer->tally, sample, frames, leaf_is_named);
+}
+
+static void write_batch(struct writer *writer, const struct batch *batch)
+{
+	size_t first = 0;
+
+	vec_foreach (sample, &batch->samples) {
+		const struct site *const *frames =
+			sample->frame_count ? &batch->frames.items[first] : NULL;
+
+		for (uint64_t i = 0; i < sample->repeat && !writer->out->write_errno; i++)
+			write_sample(writer, sample, frames);
+		first += sample->frame_count;
+	}
+	output_flush(writer->out);
 }
 
 static void *run(void *arg)
 {
 	struct writer *writer = arg;
-	struct output *out = writer->out;
+	/* By its first batch, the source has said all that it knows of the origin. */
+	struct batch *batch = queue_take(&writer->queue);
 
-	write_opening(writer);
-	for (struct batch *batch; !out->write_errno && (batch = queue_take(&writer->queue));) {
-		size_t first = 0;
-
-		vec_foreach (sample, &batch->samples) {
-			write_sample(writer, sample,
-				     sample->frame_count ? &batch->frames.items[first] : NULL);
-			first += sample->frame_count;
+	if (batch || !writer->is_cancelled) {
+		write_opening(writer);
+		for (; batch;
+		     batch = writer->out->write_errno ? NULL : queue_take(&writer->queue)) {
+			write_batch(writer, batch);
+			batch_destroy(batch);
 		}
-		batch_destroy(batch);
-		output_flush(out);
+		if (!writer->out->write_errno)
+			write_closing(writer);
+		output_flush(writer->out);
 	}
-	if (!out->write_errno && !writer->is_cancelled) {
-		write_closing(writer);
-		output_flush(out);
-	}
+	queue_close(&writer->queue);
 	eventfd_write(writer->done_fd, 1);
 	return NULL;
 }
 
 int writer_start(struct writer *writer, struct output *out, const struct settings *settings,
-		 const struct sampling *sampling, const char *command, struct error *err)
+		 const struct origin *origin, struct error *err)
 {
-	*writer = (struct writer){ .out = out, .sampling = sampling, .command = command };
+	*writer = (struct writer){ .out = out, .origin = origin };
 	queue_init(&writer->queue);
-	writer->naming = naming_create(&settings->symbols);
+	writer->naming = naming_create(settings, origin);
 	writer->done_fd = eventfd(0, EFD_CLOEXEC);
 
 	int cause =

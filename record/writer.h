@@ -15,8 +15,7 @@ struct writer {
 
 	/* Private. */
 	struct output *out;
-	const struct sampling *sampling;
-	const char *command;
+	const struct origin *origin;
 	struct outcome outcome;
 	bool is_cancelled;
 	pthread_t thread;
@@ -24,7 +23,7 @@ struct writer {
 
 /* The arguments must outlive it. The output is the thread's until writer_join(). */
 int writer_start(struct writer *writer, struct output *out, const struct settings *settings,
-		 const struct sampling *sampling, const char *command, struct error *err);
+		 const struct origin *origin, struct error *err);
 void writer_deinit(struct writer *writer);
 
 /* No more will be queued: the thread writes what is left, and the closing metadata. */

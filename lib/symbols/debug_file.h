@@ -1,20 +1,29 @@
-/* Finds the debug information that was split from a binary. It never uses the network. */
+/* Finds the debug information that was split from a binary. */
 #pragma once
 
 #include "lib/buf.h"
 #include "lib/symbols/elf_file.h"
 
-/* Directories laid out like /usr/lib/debug, which is searched after them. */
-struct debug_dirs {
-	const char *const *paths;
-	size_t count;
+/* Zeroed, it searches only beside the binary and in /usr/lib/debug. */
+struct debug_search {
+	/* Directories laid out like /usr/lib/debug, which come before it. */
+	const char *const *dirs;
+	size_t dir_count;
+	const char *sysroot; /* a copy of the tree that the binaries came from, or NULL */
+	bool use_debuginfod; /* last, and only after debuginfod_load() */
 };
 
-/*
- * Opens the debug file of the binary at path, by build id and then by .gnu_debuglink. One from
- * another build is passed over. NULL if there is none.
- */
-Elf *debug_file_open(Elf *binary, const char *path, const struct debug_dirs *dirs);
+/* Puts the nth debug directory in *path. False if there are no more. */
+bool debug_search_dir(const struct debug_search *search, size_t n, struct buf *path);
 
-/* Opens the symbols packed in .gnu_debugdata, into *image, which must outlive the handle. */
-Elf *debug_file_unpack(Elf *binary, struct buf *image);
+/* Adds "/.build-id/ab/cdef...". */
+void debug_add_build_id_path(struct buf *path, const struct build_id *id);
+
+struct debug_file {
+	Elf *elf; /* NULL if there is none */
+	char *path;
+};
+
+/* For the binary at path: by build id, then by .gnu_debuglink. Another build's is passed over. */
+struct debug_file debug_file_open(Elf *binary, const char *path, const struct debug_search *search);
+void debug_file_close(struct debug_file *file);

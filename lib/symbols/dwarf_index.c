@@ -1,7 +1,6 @@
 #include "lib/symbols/dwarf_index.h"
 
 #include <dwarf.h>
-#include <stdbool.h>
 
 #include "lib/symbols/ranges.h"
 
@@ -21,7 +20,7 @@ struct function {
 
 struct unit {
 	Dwarf_Die die;
-	bool indexed;
+	bool indexed, lacks_split_unit;
 	VEC(struct function) functions;
 	range_table function_ranges;
 };
@@ -113,8 +112,10 @@ static void index_unit(struct dwarf_index *index, struct unit *unit)
 	uint8_t type;
 
 	if (dwarf_cu_info(top.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) == 0 &&
-	    type == DW_UT_skeleton && split.addr)
-		top = split;
+	    type == DW_UT_skeleton) {
+		unit->lacks_split_unit = !split.addr;
+		top = split.addr ? split : top;
+	}
 	for (walk_into(index, &top, NO_PARENT); walk_next(index, &at);) {
 		switch (dwarf_tag(&at.die)) {
 		case DW_TAG_subprogram:
@@ -193,6 +194,7 @@ struct dwarf_scopes *dwarf_index_lookup(struct dwarf_index *index, uint64_t addr
 	if (!unit->indexed)
 		index_unit(index, unit);
 	found->unit = unit->die;
+	found->lacks_split_unit = unit->lacks_split_unit;
 	found->functions.count = 0;
 	range = ranges_find(&unit->function_ranges, addr);
 	if (!range)

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <elfutils/libdw.h>
+#include <stdbool.h>
 
 #include "lib/vec.h"
 
@@ -13,6 +14,7 @@ struct dwarf_scopes {
 	/* The inlined calls, innermost first, and then the real function. Empty if none is known.
 	 */
 	VEC(Dwarf_Die) functions;
+	bool lacks_split_unit; /* its .dwo file was not found */
 };
 
 struct dwarf_index;

@@ -178,3 +178,26 @@ struct str elf_file_bytes_at(Elf *elf, uint64_t addr)
 	}
 	return STR("");
 }
+
+bool elf_file_address_of(Elf *elf, uint64_t offset, uint64_t *ret)
+{
+	GElf_Phdr segment;
+
+	/* With lld, each segment has its own distance from offset to address. */
+	for (size_t i = 0; elf_file_next_segment(elf, PT_LOAD, &i, &segment);) {
+		if (offset - segment.p_offset < segment.p_filesz) {
+			*ret = offset - segment.p_offset + segment.p_vaddr;
+			return true;
+		}
+	}
+	return false;
+}
+
+bool elf_file_offset_of(Elf *elf, uint64_t addr, uint64_t *ret)
+{
+	struct str bytes = elf_file_bytes_at(elf, addr);
+
+	if (bytes.len)
+		*ret = bytes.ptr - elf_rawfile(elf, NULL);
+	return bytes.len > 0;
+}

@@ -19,6 +19,14 @@ static inline bool build_id_equal(const struct build_id *a, const struct build_i
 	return a->len == b->len && memcmp(a->bytes, b->bytes, a->len) == 0;
 }
 
+/* Whether a file's id is the one that perf recorded: its first 20 bytes, or old perf's zero-padded.
+ */
+static inline bool build_id_matches(const struct build_id *file, const struct build_id *recorded)
+{
+	return file->len && (file->len == recorded->len || recorded->len == 20) &&
+	       memcmp(file->bytes, recorded->bytes, recorded->len) == 0;
+}
+
 /* Opens only a regular file, so that a path to a FIFO or device cannot block. -1 and errno if not.
  */
 int open_regular_file(const char *path);
@@ -61,3 +69,8 @@ bool elf_file_next_segment(Elf *elf, uint32_t type, size_t *index, GElf_Phdr *re
 
 /* What is loaded from the file at addr, up to the end of its segment; empty if nothing is. */
 struct str elf_file_bytes_at(Elf *elf, uint64_t addr);
+
+/* The address at which a place in the file is loaded, and the reverse. False if it is not loaded.
+ */
+bool elf_file_address_of(Elf *elf, uint64_t offset, uint64_t *ret);
+bool elf_file_offset_of(Elf *elf, uint64_t addr, uint64_t *ret);

@@ -50,25 +50,64 @@ static void add_symbol(struct symtab *tab, const struct table *table, int index,
 				    .unsized = !sym->st_size });
 }
 
+static struct table table_of(Elf *elf, const struct elf_section *section)
+{
+	struct table table = { elf, elf_getdata(section->scn, NULL), NULL,
+			       section->header.sh_link };
+	struct elf_section versions;
+
+	if (section->header.sh_type == SHT_DYNSYM &&
+	    elf_file_find_section(elf, ".gnu.version", &versions))
+		table.versions = elf_getdata(versions.scn, NULL);
+	return table;
+}
+
+/* Adds the symbols of one section, or with SHN_UNDEF of all. Returns whether the table is there. */
+static bool add_table(struct symtab *tab, Elf *elf, const char *name, size_t only_section)
+{
+	struct elf_section section;
+	GElf_Sym sym;
+
+	if (!elf_file_find_section(elf, name, &section))
+		return false;
+
+	struct table table = table_of(elf, &section);
+	for (int i = 1; gelf_getsym(table.symbols, i, &sym); i++) {
+		if (only_section == SHN_UNDEF || sym.st_shndx == only_section)
+			add_symbol(tab, &table, i, &sym);
+	}
+	return true;
+}
+
 bool elf_symbols_add(struct symtab *tab, Elf *elf)
 {
-	bool has_symtab = false;
+	add_table(tab, elf, ".dynsym", SHN_UNDEF);
+	return add_table(tab, elf, ".symtab", SHN_UNDEF);
+}
 
+void elf_symbols_add_text_section(struct symtab *tab, Elf *elf)
+{
 	for (struct elf_section section = { 0 }; elf_file_next_section(elf, &section);) {
-		uint32_t type = section.header.sh_type;
-		struct elf_section versions;
-		GElf_Sym sym;
-
-		if (type != SHT_SYMTAB && type != SHT_DYNSYM)
-			continue;
-
-		struct table table = { elf, elf_getdata(section.scn, NULL), NULL,
-				       section.header.sh_link };
-		if (type == SHT_DYNSYM && elf_file_find_section(elf, ".gnu.version", &versions))
-			table.versions = elf_getdata(versions.scn, NULL);
-		for (int i = 1; gelf_getsym(table.symbols, i, &sym); i++)
-			add_symbol(tab, &table, i, &sym);
-		has_symtab |= type == SHT_SYMTAB;
+		if (strcmp(section.name, ".text") == 0)
+			add_table(tab, elf, ".symtab", elf_ndxscn(section.scn));
 	}
-	return has_symtab;
+	symtab_finish(tab);
+}
+
+uint64_t elf_symbols_address(Elf *elf, const char *name)
+{
+	struct elf_section section;
+	GElf_Sym sym;
+
+	if (!*name || !elf_file_find_section(elf, ".symtab", &section))
+		return 0;
+
+	struct table table = table_of(elf, &section);
+	for (int i = 1; gelf_getsym(table.symbols, i, &sym); i++) {
+		const char *own = elf_strptr(elf, table.strings, sym.st_name);
+
+		if (own && strcmp(own, name) == 0)
+			return sym.st_value;
+	}
+	return 0;
 }

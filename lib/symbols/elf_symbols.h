@@ -7,6 +7,12 @@
 /* Adds the functions in .symtab and .dynsym. Returns whether there was a .symtab. */
 bool elf_symbols_add(struct symtab *tab, Elf *elf);
 
+/* For an object file, such as a kernel module: adds .text's functions, by offset, and finishes. */
+void elf_symbols_add_text_section(struct symtab *tab, Elf *elf);
+
+/* The address of any symbol in .symtab, or 0. */
+uint64_t elf_symbols_address(Elf *elf, const char *name);
+
 /* Adds "name@plt" for each PLT stub, to a finished table, and finishes it again. */
 void elf_symbols_add_plt(struct symtab *tab, Elf *elf);
 

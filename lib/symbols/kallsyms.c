@@ -11,29 +11,75 @@ static bool is_section_bound(struct str name)
 	       str_ends_with(name, STR("_text_start")) || str_ends_with(name, STR("_text_end"));
 }
 
+struct entry {
+	uint64_t addr;
+	struct str type, name, owner;
+};
+
+static struct str take_word(struct str *line)
+{
+	size_t len = 0;
+
+	while (len < line->len && !is_blank(line->ptr[len]))
+		len++;
+
+	struct str word = str_take(*line, len);
+	*line = str_trim_left(str_skip(*line, len));
+	return word;
+}
+
+/* Takes the next line that reads "ADDRESS TYPE NAME [MODULE]", with an address, off *text. */
+static bool next_entry(struct str *text, struct entry *ret)
+{
+	while (text->len) {
+		struct str line = str_trim(str_split(text, '\n'));
+		struct str address = take_word(&line);
+
+		ret->type = take_word(&line);
+		ret->name = take_word(&line);
+		ret->owner = line;
+		if (ret->type.len == 1 && ret->name.len && str_hex_to_u64(address, &ret->addr) &&
+		    ret->addr)
+			return true;
+	}
+	return false;
+}
+
+bool kallsyms_has_addresses(struct str text)
+{
+	struct entry entry;
+
+	return next_entry(&text, &entry);
+}
+
+uint64_t kallsyms_address(struct str text, const char *name)
+{
+	struct str wanted = str_from(name);
+
+	for (struct entry entry; wanted.len && next_entry(&text, &entry);) {
+		if (str_equal(entry.name, wanted) && !entry.owner.len)
+			return entry.addr;
+	}
+	return 0;
+}
+
 void kallsyms_add(struct symtab *tab, struct str text)
 {
 	struct str last_owner = STR("");
 
-	while (text.len) {
-		struct str line = str_trim(str_split(&text, '\n'));
-		struct str address = str_split(&line, ' ');
-		struct str type = str_split(&line, ' ');
-		struct str name = str_split(&line, '\t');
-		uint64_t start;
-
-		if (type.len != 1 || !strchr("tTwW", *type.ptr) || !name.len ||
-		    is_section_bound(name) || !str_hex_to_u64(address, &start) || !start)
+	for (struct entry entry; next_entry(&text, &entry);) {
+		if (!strchr("tTwW", *entry.type.ptr) || is_section_bound(entry.name))
 			continue;
-		if (!str_equal(line, last_owner))
-			last_owner = arena_copy_str(&tab->arena, line);
-		symtab_add(tab, start, start + FUNCTION_SIZE_MAX,
-			   (struct symbol){
-				   .name = arena_copy_str(&tab->arena, name).ptr,
-				   .owner = last_owner.len ? last_owner.ptr : NULL,
-				   .binding = *type.ptr == 't' ? BINDING_LOCAL : BINDING_GLOBAL,
-				   .unsized = true,
-			   });
+		if (!str_equal(entry.owner, last_owner))
+			last_owner = arena_copy_str(&tab->arena, entry.owner);
+
+		struct symbol symbol = {
+			.name = arena_copy_str(&tab->arena, entry.name).ptr,
+			.owner = last_owner.len ? last_owner.ptr : NULL,
+			.binding = *entry.type.ptr == 't' ? BINDING_LOCAL : BINDING_GLOBAL,
+			.unsized = true,
+		};
+		symtab_add(tab, entry.addr, entry.addr + FUNCTION_SIZE_MAX, symbol);
 	}
 	symtab_finish(tab);
 }

@@ -1,26 +1,40 @@
 #include "lib/symbols/symbolizer.h"
 
 #include <dwarf.h>
+#include <unistd.h>
 
 #include "lib/symbols/dwarf_index.h"
 #include "lib/symbols/dwarf_names.h"
 #include "lib/symbols/elf_symbols.h"
+#include "lib/symbols/packed_elf.h"
 
 struct symbolizer {
 	const struct symbolizer_options *options;
-	Elf *debug_file, *unpacked;
+	struct debug_file debug_file;
+	Elf *unpacked;
 	struct buf unpacked_image;
 	struct symtab symtab;
 	bool has_symtab;
 
 	Elf *unread_dwarf; /* the file that has DWARF, until the first look-up that needs it */
 	const char *dwarf_problem;
+	const char *dwarf_path;
+	Elf *reopened;
 	Dwarf *dwarf;
 	struct dwarf_index *index;
 	struct dwarf_names *names;
 
 	struct source_frames found;
 };
+
+static bool is_vdso(const struct symtab *tab)
+{
+	vec_foreach (symbol, &tab->symbols) {
+		if (str_starts_with(str_from(symbol->name), STR("__vdso_")))
+			return true;
+	}
+	return false;
+}
 
 struct symbolizer *symbolizer_create(Elf *elf, const char *path,
 				     const struct symbolizer_options *options)
@@ -29,20 +43,24 @@ struct symbolizer *symbolizer_create(Elf *elf, const char *path,
 
 	self->options = options;
 	self->has_symtab = elf_symbols_add(&self->symtab, elf);
+	self->dwarf_path = path;
 	if (elf_file_has_dwarf(elf, "info"))
 		self->unread_dwarf = elf;
 	if (!self->has_symtab || !self->unread_dwarf)
-		self->debug_file = debug_file_open(elf, path, &options->debug_dirs);
-	if (self->debug_file) {
-		self->has_symtab |= elf_symbols_add(&self->symtab, self->debug_file);
-		if (elf_file_has_dwarf(self->debug_file, "info"))
-			self->unread_dwarf = self->debug_file;
+		self->debug_file = debug_file_open(elf, path, &options->debug_search);
+	if (self->debug_file.elf) {
+		self->has_symtab |= elf_symbols_add(&self->symtab, self->debug_file.elf);
+		if (elf_file_has_dwarf(self->debug_file.elf, "info")) {
+			self->unread_dwarf = self->debug_file.elf;
+			self->dwarf_path = self->debug_file.path;
+		}
 	}
-	if (!self->has_symtab && (self->unpacked = debug_file_unpack(elf, &self->unpacked_image)))
+	if (!self->has_symtab &&
+	    (self->unpacked = packed_elf_from_debugdata(elf, &self->unpacked_image)))
 		self->has_symtab = elf_symbols_add(&self->symtab, self->unpacked);
 
 	symtab_finish(&self->symtab);
-	if (!self->has_symtab && strcmp(path, "[vdso]") == 0)
+	if (!self->has_symtab && is_vdso(&self->symtab))
 		elf_symbols_add_jump_targets(&self->symtab, elf);
 	elf_symbols_add_plt(&self->symtab, elf);
 	return self;
@@ -57,31 +75,57 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
 	dwarf_index_destroy(symbolizer->index);
 	dwarf_end(symbolizer->dwarf);
 	symtab_deinit(&symbolizer->symtab);
-	elf_end(symbolizer->debug_file);
+	elf_end(symbolizer->reopened);
+	debug_file_close(&symbolizer->debug_file);
 	elf_end(symbolizer->unpacked);
 	buf_deinit(&symbolizer->unpacked_image);
 	free(symbolizer);
 }
 
-static struct dwarf_scopes *find_scopes(struct symbolizer *self, uint64_t addr)
+/*
+ * libdw looks for .dwo and dwz files beside the one that it reads, and learns where that is from a
+ * descriptor. So it gets a fresh one, if the path still leads to the same build.
+ */
+static Dwarf *open_dwarf(struct symbolizer *self, Elf *elf)
 {
 	/* The first is needed only for positions. */
 	static const char *const sections[] = { "line",   "line_str", "info",        "types",
 						"abbrev", "str",      "str_offsets", "addr",
 						"ranges", "rnglists", NULL };
+	struct build_id id = elf_file_build_id(elf);
+	int fd = id.len ? open_regular_file(self->dwarf_path) : -1;
 
-	if (self->unread_dwarf) {
-		self->dwarf =
-			elf_file_open_dwarf(self->unread_dwarf, sections + !self->options->lines);
-		self->unread_dwarf = NULL;
-		if (!self->dwarf) {
-			self->dwarf_problem = dwarf_errmsg(-1);
-			return NULL;
-		}
+	if (fd >= 0 && (self->reopened = elf_begin(fd, ELF_C_READ_MMAP, NULL))) {
+		struct build_id found = elf_file_build_id(self->reopened);
+
+		if (build_id_equal(&id, &found) && elf_file_has_dwarf(self->reopened, "info"))
+			elf = self->reopened;
+	}
+
+	Dwarf *dwarf = elf_file_open_dwarf(elf, sections + !self->options->lines);
+	if (!dwarf)
+		self->dwarf_problem =
+			"its DWARF cannot be read; if that is packed with zstd, use zlib";
+	if (fd >= 0) {
+		elf_cntl(self->reopened, ELF_C_FDREAD);
+		close(fd);
+	}
+	return dwarf;
+}
+
+static struct dwarf_scopes *find_scopes(struct symbolizer *self, uint64_t addr)
+{
+	if (self->unread_dwarf && (self->dwarf = open_dwarf(self, self->unread_dwarf))) {
 		self->index = dwarf_index_create(self->dwarf);
 		self->names = dwarf_names_create();
 	}
-	return self->index ? dwarf_index_lookup(self->index, addr) : NULL;
+	self->unread_dwarf = NULL;
+
+	struct dwarf_scopes *scopes = self->index ? dwarf_index_lookup(self->index, addr) : NULL;
+	if (scopes && scopes->lacks_split_unit)
+		self->dwarf_problem =
+			"a .dwo file is missing; put it beside the binary, since .dwp files cannot be read";
+	return scopes;
 }
 
 static void set_position(struct source_frame *frame, Dwarf_Die *unit, const char *file,

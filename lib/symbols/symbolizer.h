@@ -6,7 +6,7 @@
 struct symbolizer_options {
 	bool inlined; /* give the inlined functions too */
 	bool lines;
-	struct debug_dirs debug_dirs;
+	struct debug_search debug_search;
 };
 
 struct source_frame {
@@ -35,5 +35,5 @@ const struct source_frames *symbolizer_lookup(struct symbolizer *symbolizer, uin
 /* Whether only the exported names were found. */
 bool symbolizer_is_stripped(const struct symbolizer *symbolizer);
 
-/* Why the binary's DWARF could not be read, or NULL if it could, or if there is none. */
+/* Why some DWARF could not be read, and what to try. NULL if all could, or if there is none. */
 const char *symbolizer_dwarf_problem(const struct symbolizer *symbolizer);

@@ -68,6 +68,9 @@ static uint64_t obscurity(const struct symbol *symbol)
 	uint64_t binding = symbol->binding;
 	uint64_t underscores = strspn(symbol->name, "_");
 
+	if (str_starts_with(str_from(symbol->name), STR("__GI_")))
+		underscores = UINT8_MAX;
+
 	if (version && version[1] != '@' && binding < BINDING_OLD_VERSION)
 		binding = BINDING_OLD_VERSION;
 

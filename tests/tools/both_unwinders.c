@@ -6,8 +6,8 @@
 #include <stdio.h>
 
 #include "lib/diag.h"
-#include "record/live.h"
-#include "record/unwind.h"
+#include "record/live/live.h"
+#include "record/unwind/unwind.h"
 
 static uint64_t steps, disagreements;
 

@@ -1,6 +1,6 @@
 /* The default unwinder, which applies the rule that each site keeps. */
-#include "record/expression.h"
-#include "record/unwind.h"
+#include "record/unwind/expression.h"
+#include "record/unwind/unwind.h"
 
 static bool find_cfa(struct unwind_frame *frame, const struct rule *rule, uint64_t *ret)
 {

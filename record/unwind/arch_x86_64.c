@@ -1,4 +1,4 @@
-#include "record/arch.h"
+#include "record/unwind/arch.h"
 
 #include <elf.h>
 

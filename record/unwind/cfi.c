@@ -1,18 +1,18 @@
-#include "record/cfi.h"
+#include "record/unwind/cfi.h"
 
 #include <dwarf.h>
 
-#include "record/expression.h"
+#include "record/unwind/expression.h"
 
 struct cfi {
 	Elf *elf;
 	const char *path;
-	const struct debug_dirs *debug_dirs;
+	struct debug_search search;
 	const struct arch *arch;
 	Dwarf_CFI *eh_frame;
 	/* Sought only when .eh_frame fails. */
 	bool sought_debug_frame;
-	Elf *debug_file;
+	struct debug_file debug_file;
 	Dwarf *dwarf;
 };
 
@@ -24,12 +24,12 @@ struct draft {
 	struct arena *arena;
 };
 
-struct cfi *cfi_create(Elf *elf, const char *path, const struct debug_dirs *debug_dirs,
+struct cfi *cfi_create(Elf *elf, const char *path, struct debug_search search,
 		       const struct arch *arch)
 {
 	struct cfi *cfi = xmalloc(sizeof(*cfi));
 
-	*cfi = (struct cfi){ .elf = elf, .path = path, .debug_dirs = debug_dirs, .arch = arch };
+	*cfi = (struct cfi){ .elf = elf, .path = path, .search = search, .arch = arch };
 	cfi->eh_frame = dwarf_getcfi_elf(elf);
 	return cfi;
 }
@@ -40,7 +40,7 @@ void cfi_destroy(struct cfi *cfi)
 		return;
 	dwarf_cfi_end(cfi->eh_frame);
 	dwarf_end(cfi->dwarf);
-	elf_end(cfi->debug_file);
+	debug_file_close(&cfi->debug_file);
 	free(cfi);
 }
 
@@ -59,8 +59,8 @@ static Dwarf_CFI *debug_frame(struct cfi *cfi)
 		cfi->sought_debug_frame = true;
 		cfi->dwarf = open_debug_frame_alone(cfi->elf);
 		if (!cfi->dwarf) {
-			cfi->debug_file = debug_file_open(cfi->elf, cfi->path, cfi->debug_dirs);
-			cfi->dwarf = open_debug_frame_alone(cfi->debug_file);
+			cfi->debug_file = debug_file_open(cfi->elf, cfi->path, &cfi->search);
+			cfi->dwarf = open_debug_frame_alone(cfi->debug_file.elf);
 		}
 	}
 	return dwarf_getcfi(cfi->dwarf);

@@ -4,7 +4,7 @@
 #include <elfutils/libdw.h>
 
 #include "lib/arena.h"
-#include "record/snapshot.h"
+#include "record/unwind/snapshot.h"
 
 struct expression;
 

@@ -1,4 +1,4 @@
-#include "record/expression.h"
+#include "record/unwind/expression.h"
 
 #include <dwarf.h>
 

@@ -1,4 +1,4 @@
-#include "record/unwind.h"
+#include "record/unwind/unwind.h"
 
 #include "lib/profile.h"
 

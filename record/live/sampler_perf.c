@@ -10,9 +10,10 @@
 
 #include "lib/clock.h"
 #include "lib/diag.h"
-#include "record/perf_denial.h"
-#include "record/ring.h"
-#include "record/sampler.h"
+#include "record/live/perf_denial.h"
+#include "record/live/ring.h"
+#include "record/live/sampler.h"
+#include "record/procfs.h"
 
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
@@ -30,7 +31,7 @@
 #define WAKEUPS_PER_SECOND 200
 /* The timer behind cpu-clock fires at most every 10 microseconds. */
 #define TIMER_FREQUENCY_MAX 100000
-#define DEFAULT_CHAIN_DEPTH 127
+
 /* PERF_FORMAT_LOST, which came with Linux 6.0. */
 #define FORMAT_LOST (1U << 4)
 
@@ -39,13 +40,11 @@ struct perf_sampler {
 	struct perf_layout layout;
 	struct rings rings;
 	int epoll_fd;
-	event_handler *handle;
-	void *context;
+	struct session *session;
 	uint64_t reported_lost;
 };
 
-static int choose_rate(const struct settings *settings, struct sampling *sampling,
-		       struct error *err)
+static int choose_rate(const struct settings *settings, struct origin *origin, struct error *err)
 {
 	long limit = procfs_kernel_setting("perf_event_max_sample_rate", TIMER_FREQUENCY_MAX);
 	uint32_t hz = settings->frequency ? settings->frequency : DEFAULT_FREQUENCY;
@@ -62,11 +61,11 @@ static int choose_rate(const struct settings *settings, struct sampling *samplin
 		diag_warn(
 			"sampling at %ld Hz, the most that kernel.perf_event_max_sample_rate allows",
 			limit);
-	sampling->period_ns = NS_PER_S / (hz > limit ? (uint64_t)limit : hz);
+	origin->period_ns = NS_PER_S / (hz > limit ? (uint64_t)limit : hz);
 	return 0;
 }
 
-static int choose_chain_depth(const struct settings *settings, struct sampling *sampling,
+static int choose_chain_depth(const struct settings *settings, struct origin *origin,
 			      struct error *err)
 {
 	long limit = procfs_kernel_setting("perf_event_max_stack", DEFAULT_CHAIN_DEPTH);
@@ -78,19 +77,18 @@ static int choose_chain_depth(const struct settings *settings, struct sampling *
 			err,
 			"this kernel follows at most %ld frame pointers; ask for fewer, or raise kernel.perf_event_max_stack",
 			limit);
-	sampling->chain_depth = settings->chain_depth ? settings->chain_depth : (uint32_t)limit;
+	origin->chain_depth = settings->chain_depth ? settings->chain_depth : (uint32_t)limit;
 	return 0;
 }
 
 static struct perf_event_attr describe_event(const struct settings *settings,
-					     const struct sampling *sampling,
-					     const struct arch *arch)
+					     const struct origin *origin, const struct arch *arch)
 {
 	struct perf_event_attr attr = {
 		.size = sizeof(attr),
 		.type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_CPU_CLOCK,
-		.sample_period = sampling->period_ns,
+		.sample_period = origin->period_ns,
 		.sample_type =
 			PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU,
 		.read_format = FORMAT_LOST,
@@ -112,7 +110,7 @@ static struct perf_event_attr describe_event(const struct settings *settings,
 
 	if (settings->call_graph != CALL_GRAPH_NONE) {
 		attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
-		attr.sample_max_stack = (uint16_t)sampling->chain_depth;
+		attr.sample_max_stack = (uint16_t)origin->chain_depth;
 	}
 	if (settings->call_graph == CALL_GRAPH_DWARF) {
 		attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
@@ -210,7 +208,7 @@ static void raise_own_limit(int resource)
 }
 
 static int open_largest_rings(struct perf_sampler *self, const struct settings *settings,
-			      uint32_t pid, struct sampling *sampling, struct error *err)
+			      uint32_t pid, struct origin *origin, struct error *err)
 {
 	long cpu_count = sysconf(_SC_NPROCESSORS_CONF);
 
@@ -223,7 +221,7 @@ static int open_largest_rings(struct perf_sampler *self, const struct settings *
 		int status = open_rings(self, pid, cpu_count, size, err);
 		if (status)
 			return status;
-		sampling->ring_was_limited = true;
+		origin->ring_was_limited = true;
 	}
 	return error_set(
 		err,
@@ -253,31 +251,47 @@ static void perf_close(void *state)
 	free(self);
 }
 
-static void *perf_open(const struct settings *settings, uint32_t pid, event_handler *handle,
-		       void *context, struct sampling *ret, struct error *err)
+static void *perf_open(const struct settings *settings, uint32_t pid, struct session *session,
+		       struct origin *origin, struct error *err)
 {
 	const struct arch *arch = arch_native();
 
-	*ret = (struct sampling){ .sampler = sampler_perf.name, .event = "cpu-clock" };
+	origin->sampler = sampler_perf.name;
+	origin->event = "cpu-clock";
+	origin->elf_machine = arch ? arch->elf_machine : 0;
 	if (settings->call_graph == CALL_GRAPH_DWARF && !arch) {
 		error_format(err, "stacks of this CPU cannot be unwound; use --call-graph fp");
 		return NULL;
 	}
-	if (choose_rate(settings, ret, err) < 0 || choose_chain_depth(settings, ret, err) < 0)
+	if (choose_rate(settings, origin, err) < 0 || choose_chain_depth(settings, origin, err) < 0)
 		return NULL;
 
 	struct perf_sampler *self = xmalloc(sizeof(*self));
-	*self = (struct perf_sampler){ .attr = describe_event(settings, ret, arch),
+	*self = (struct perf_sampler){ .attr = describe_event(settings, origin, arch),
 				       .epoll_fd = -1,
-				       .handle = handle,
-				       .context = context };
-	if (open_largest_rings(self, settings, pid, ret, err) < 0 || watch_rings(self, err) < 0) {
+				       .session = session };
+	if (open_largest_rings(self, settings, pid, origin, err) < 0 ||
+	    watch_rings(self, err) < 0) {
 		perf_close(self);
 		return NULL;
 	}
-	self->layout = (struct perf_layout){ self->attr.sample_type, arch, ret->period_ns };
-	ret->user_only = self->attr.exclude_kernel;
-	ret->window = self->attr.sample_stack_user;
+	origin->user_only = self->attr.exclude_kernel;
+	origin->window = self->attr.sample_stack_user;
+
+	struct event_type type = {
+		.name = origin->user_only ? "cpu-clock:u" : "cpu-clock",
+		.has_period = true,
+		.call_graph = settings->call_graph,
+		.chain_depth = origin->chain_depth,
+	};
+	self->layout = (struct perf_layout){
+		.type = session_add_event_type(session, type),
+		.sample_id_all = true,
+		.sample_type = self->attr.sample_type,
+		.reg_mask = self->attr.sample_regs_user,
+		.arch = arch,
+		.fixed_period = origin->period_ns,
+	};
 	return self;
 }
 
@@ -292,7 +306,7 @@ static void pass_on(void *state, const struct event *event)
 
 	if (event->kind == EVENT_LOST)
 		self->reported_lost += event->lost;
-	self->handle(self->context, event);
+	session_handle(self->session, event);
 }
 
 static int perf_drain(void *state, struct error *err)

@@ -2,17 +2,16 @@
 #pragma once
 
 #include "lib/error.h"
-#include "record/procfs.h"
-#include "record/settings.h"
+#include "record/session.h"
 
 struct sampler {
 	const char *name;
 	/*
 	 * Gets ready to sample the process, with its threads and children, from its next exec on.
-	 * Events will go to the handler. Returns the sampler's state, or NULL.
+	 * Fills in the origin. Returns the sampler's state, or NULL.
 	 */
-	void *(*open)(const struct settings *settings, uint32_t pid, event_handler *handle,
-		      void *context, struct sampling *ret, struct error *err);
+	void *(*open)(const struct settings *settings, uint32_t pid, struct session *session,
+		      struct origin *origin, struct error *err);
 	void (*close)(void *state);
 	/* A descriptor that is readable when drain() should be called without delay. */
 	int (*wake_fd)(void *state);

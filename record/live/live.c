@@ -1,4 +1,4 @@
-#include "record/live.h"
+#include "record/live/live.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -7,9 +7,11 @@
 
 #include "lib/clock.h"
 #include "lib/diag.h"
+#include "record/command.h"
+#include "record/live/sampler.h"
+#include "record/live/signals.h"
 #include "record/output_name.h"
-#include "record/sampler.h"
-#include "record/signals.h"
+#include "record/procfs.h"
 #include "record/summary.h"
 #include "record/writer.h"
 
@@ -20,11 +22,10 @@ struct recording {
 	const struct settings *settings;
 	const struct sampler *sampler;
 	void *sampler_state;
-	struct sampling sampling;
+	struct origin origin;
 	struct child child;
 	struct signals signals;
 	struct output out;
-	struct buf command;
 	struct session session;
 	struct writer writer;
 	struct outcome outcome;
@@ -106,21 +107,6 @@ static void finish_writing(struct recording *self, uint64_t start_ns)
 	writer_join(&self->writer);
 }
 
-static void print_summary(const struct recording *self)
-{
-	struct summary summary = { &self->sampling, &self->outcome, &self->writer.tally,
-				   self->writer.naming };
-	struct buf line = { 0 };
-
-	summary_add_figures(&summary, &line);
-	diag_warn("%s", buf_cstr(&line));
-	line.len = 0;
-	summary_add_advice(&summary, &line);
-	if (line.len)
-		diag_warn("%s", buf_cstr(&line));
-	buf_deinit(&line);
-}
-
 /* With everything ready: runs the program to its end, and returns the exit status. */
 static int run(struct recording *self)
 {
@@ -144,7 +130,8 @@ static int run(struct recording *self)
 	if (has_failed)
 		diag_error("%s", self->err.text);
 	else if (status == 0)
-		print_summary(self);
+		summary_print(&(struct summary){ &self->origin, &self->outcome, &self->writer.tally,
+						 self->writer.naming });
 
 	self->sampler->close(self->sampler_state);
 	self->sampler_state = NULL;
@@ -160,12 +147,11 @@ static int prepare_and_run(struct recording *self)
 
 	if (signals_init(&self->signals, &self->err) < 0)
 		return -1;
-	session_init(&self->session, self->settings, &self->sampling, &self->writer.queue);
-	self->sampler_state = self->sampler->open(self->settings, self->child.pid, session_handle,
-						  &self->session, &self->sampling, &self->err);
-	if (self->sampler_state &&
-	    writer_start(&self->writer, &self->out, self->settings, &self->sampling,
-			 buf_cstr(&self->command), &self->err) == 0) {
+	session_init(&self->session, self->settings, &self->origin, &self->writer.queue);
+	self->sampler_state = self->sampler->open(self->settings, self->child.pid, &self->session,
+						  &self->origin, &self->err);
+	if (self->sampler_state && writer_start(&self->writer, &self->out, self->settings,
+						&self->origin, &self->err) == 0) {
 		status = run(self);
 		writer_deinit(&self->writer);
 	}
@@ -184,7 +170,9 @@ int live_record(const struct settings *settings, char **command, const char *out
 		diag_error("%s", self.err.text);
 		return STATUS_OWN_FAILURE;
 	}
-	child_describe_command(command, &self.command);
+	self.origin.is_live = true;
+	for (char **word = command; *word; word++)
+		command_add_word(&self.origin.command, str_from(*word));
 
 	int status = open_output(&self, output_pattern) < 0 ? -1 : prepare_and_run(&self);
 	if (status < 0) {
@@ -192,6 +180,6 @@ int live_record(const struct settings *settings, char **command, const char *out
 		child_abandon(&self.child);
 	}
 	output_discard(&self.out);
-	buf_deinit(&self.command);
+	buf_deinit(&self.origin.command);
 	return status < 0 ? STATUS_OWN_FAILURE : status;
 }

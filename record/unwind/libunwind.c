@@ -6,7 +6,7 @@
 #include <libunwind.h>
 
 #include "lib/cursor.h"
-#include "record/unwind.h"
+#include "record/unwind/unwind.h"
 
 #define CACHE_SLOTS 16384
 #define TABLE_ENTRY_SIZE 8
@@ -21,7 +21,8 @@ struct state {
 	/* libunwind caches rules by address: these are the mappings that its cache has seen. */
 	struct address_space cached;
 	struct unwind_frame *frame;
-	const struct mapping *mapping;
+	/* Unlike other mappings, these have the bias from the file's addresses, not its offsets. */
+	struct mapping mapping;
 	unw_dyn_info_t table;
 };
 
@@ -78,7 +79,7 @@ static int access_mem(unw_addr_space_t space, unw_word_t addr, unw_word_t *value
 {
 	struct state *state = arg;
 	struct str bytes =
-		elf_file_bytes_at(state->mapping->module->elf, addr - state->mapping->bias);
+		elf_file_bytes_at(state->mapping.module->elf, addr - state->mapping.bias);
 	uint64_t word = 0;
 
 	if (bytes.len)
@@ -147,7 +148,7 @@ static void enter_mapping(struct state *state, const struct mapping *mapping)
 		}
 	}
 	address_space_map(&state->cached, *mapping);
-	state->mapping = mapping;
+	state->mapping = *mapping;
 }
 
 static bool was_popped(unw_cursor_t *cursor, int reg, const struct stack_copy *stack)
@@ -162,16 +163,17 @@ static bool step(void *arg, struct unwind_frame *frame)
 {
 	const struct arch *arch = frame->arch;
 	uint64_t pc = frame->regs.values[arch->pc_reg];
-	const struct mapping *mapping =
-		address_space_find(frame->space, pc - frame->pc_is_return_addr);
+	struct mapping mapping = *address_space_find(frame->space, pc - frame->pc_is_return_addr);
 	struct registers caller = { 0 };
 	struct state *state = arg;
 	unw_proc_info_t info;
 	unw_cursor_t cursor;
 
-	if (frame->site->rule.kind != RULE_EH_FRAME || !find_table(mapping, &state->table))
+	mapping.bias = pc - (frame->pc_is_return_addr && !frame->site->rule.is_signal_frame) -
+		       frame->site->addr;
+	if (frame->site->rule.kind != RULE_EH_FRAME || !find_table(&mapping, &state->table))
 		return unwinder_rules.step(NULL, frame);
-	enter_mapping(state, mapping);
+	enter_mapping(state, &mapping);
 	state->frame = frame;
 	/* Just after some system calls, our rule comes from the instruction before. */
 	if (!frame->pc_is_return_addr &&

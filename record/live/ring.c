@@ -1,4 +1,4 @@
-#include "record/ring.h"
+#include "record/live/ring.h"
 
 #include <errno.h>
 #include <linux/perf_event.h>

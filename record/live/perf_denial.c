@@ -1,4 +1,4 @@
-#include "record/perf_denial.h"
+#include "record/live/perf_denial.h"
 
 #include <errno.h>
 #include <unistd.h>

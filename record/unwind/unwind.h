@@ -12,7 +12,8 @@ enum stack_end {
 	END_NO_RULE,      /* no call-frame information, and no frame pointer */
 	END_BAD_RULE,     /* the rule leads nowhere, or to no code */
 	END_CHAIN_LIMIT,  /* the kernel's frame-pointer walk reached its depth limit */
-	END_FOREIGN_CODE, /* a 32-bit program */
+	END_BRANCH_LIMIT, /* so did the CPU's record of calls */
+	END_FOREIGN_CODE, /* a 32-bit program, or another kind of CPU */
 	STACK_END_COUNT,
 };
 

@@ -6,9 +6,10 @@
 
 #include "lib/buf.h"
 #include "lib/error.h"
+#include "record/settings.h"
 
 /* As env(1). */
-#define STATUS_OWN_FAILURE 125
+
 #define STATUS_CANNOT_RUN 126
 #define STATUS_NOT_FOUND 127
 
@@ -40,6 +41,3 @@ void child_abandon(struct child *child);
 void child_check(struct child *child);
 
 void child_signal(const struct child *child, int signo);
-
-/* Adds the command as one would type it in a shell. */
-void child_describe_command(char **argv, struct buf *text);

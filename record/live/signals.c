@@ -1,4 +1,4 @@
-#include "record/signals.h"
+#include "record/live/signals.h"
 
 #include <errno.h>
 #include <sys/signalfd.h>

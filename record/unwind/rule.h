@@ -1,7 +1,7 @@
 /* How to get from a frame's registers to its caller's, at one address. */
 #pragma once
 
-#include "record/snapshot.h"
+#include "record/unwind/snapshot.h"
 
 enum rule_kind {
 	RULE_NONE,

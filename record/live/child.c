@@ -1,4 +1,4 @@
-#include "record/child.h"
+#include "record/live/child.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -92,21 +92,4 @@ void child_signal(const struct child *child, int signo)
 {
 	if (!child->has_ended)
 		kill(child->pid, signo);
-}
-
-static bool needs_no_quotes(char c)
-{
-	return is_alpha(c) || is_digit(c) || strchr("%+,-./:=@_", c) || (c & 0x80);
-}
-
-void child_describe_command(char **argv, struct buf *text)
-{
-	for (char **word = argv; *word; word++) {
-		const char *quote = str_all(str_from(*word), needs_no_quotes) ? "" : "'";
-
-		buf_printf(text, "%s%s", word == argv ? "" : " ", quote);
-		for (const char *c = *word; *c; c++)
-			buf_add(text, *c == '\'' ? STR("'\\''") : (struct str){ c, 1 });
-		buf_add(text, str_from(quote));
-	}
 }

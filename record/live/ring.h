@@ -3,7 +3,6 @@
 
 #include "lib/buf.h"
 #include "record/perf_record.h"
-#include "record/procfs.h"
 
 struct ring {
 	int fd;

@@ -1,7 +1,7 @@
 /* What signals mean while prec runs a program. They arrive through a descriptor, on one thread. */
 #pragma once
 
-#include "record/child.h"
+#include "record/live/child.h"
 
 struct signals {
 	int fd; /* readable when signals_handle() has work */

@@ -1,7 +1,7 @@
 /* What unwinding needs to know about a CPU. Registers go by their DWARF numbers. */
 #pragma once
 
-#include "record/rule.h"
+#include "record/unwind/rule.h"
 
 /* The code around an address that has no call-frame information. */
 struct code_view {
@@ -35,3 +35,9 @@ extern const struct arch arch_x86_64;
 /* NULL if stacks of that ELF machine, or of this one, cannot be unwound. */
 const struct arch *arch_for_machine(uint16_t elf_machine);
 const struct arch *arch_native(void);
+
+/* The ELF machine for a name as uname -m gives it, or 0. */
+uint16_t arch_machine_named(struct str name);
+
+/* Whether a system of the first ELF machine runs programs of the second. */
+bool arch_runs_machine(uint16_t system, uint16_t program);

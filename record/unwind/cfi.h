@@ -3,12 +3,12 @@
 
 #include "lib/arena.h"
 #include "lib/symbols/debug_file.h"
-#include "record/arch.h"
+#include "record/unwind/arch.h"
 
 struct cfi;
 
 /* The arguments must outlive it. It may spoil the handle for reading other DWARF. */
-struct cfi *cfi_create(Elf *elf, const char *path, const struct debug_dirs *debug_dirs,
+struct cfi *cfi_create(Elf *elf, const char *path, struct debug_search search,
 		       const struct arch *arch);
 void cfi_destroy(struct cfi *cfi);
 

@@ -1,0 +1,271 @@
+#include "record/finder.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <linux/fs.h>
+#include <sys/auxv.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "lib/diag.h"
+#include "lib/symbols/debuginfod.h"
+#include "record/procfs.h"
+
+/* What a file must match besides the build id, and what is known about one that does. */
+struct candidate_rules {
+	uint16_t elf_machine; /* or 0 */
+	bool same_inode;      /* where there is no build id; a copy never has it */
+};
+
+static bool is_same_inode(int fd, const struct file_identity *identity)
+{
+	struct stat st;
+	long generation = 0;
+
+	/* Overlay file systems show another device, and may use an inode's high bits. */
+	if (fstat(fd, &st) < 0 || (uint32_t)st.st_ino != (uint32_t)identity->inode)
+		return false;
+	/* A linker's new output often gets the number of the file that it has just deleted. */
+	return !identity->inode_generation || ioctl(fd, FS_IOC_GETVERSION, &generation) < 0 ||
+	       (uint32_t)generation == (uint32_t)identity->inode_generation;
+}
+
+static enum module_problem check_file(const struct module *module, int fd,
+				      struct candidate_rules rules)
+{
+	const struct file_identity *identity = &module->identity;
+	GElf_Ehdr header;
+
+	if (!module->naming_elf || !gelf_getehdr(module->elf, &header))
+		return PROBLEM_NOT_ELF;
+	if (identity->build_id.len) {
+		struct build_id id = elf_file_build_id(module->elf);
+
+		return build_id_matches(&id, &identity->build_id) ? PROBLEM_NONE
+								  : PROBLEM_OTHER_BUILD;
+	}
+	if (rules.elf_machine && !arch_runs_machine(rules.elf_machine, header.e_machine))
+		return PROBLEM_OTHER_MACHINE;
+	return rules.same_inode && identity->inode && !is_same_inode(fd, identity)
+		       ? PROBLEM_OTHER_FILE
+		       : PROBLEM_NONE;
+}
+
+/* Takes over the path, which may be NULL. Does nothing once a file has been found. */
+static void try_file(struct module *module, char *path, struct candidate_rules rules)
+{
+	if (!path || module->elf) {
+		free(path);
+		return;
+	}
+
+	int fd = open_regular_file(path);
+	enum module_problem problem = errno == EACCES   ? PROBLEM_FORBIDDEN
+				      : errno == EINVAL ? PROBLEM_NOT_ELF
+							: PROBLEM_MISSING;
+
+	if (fd >= 0) {
+		module->elf = elf_file_from_fd(fd);
+		module->naming_elf = elf_file_from_fd(fd);
+		problem = check_file(module, fd, rules);
+		close(fd);
+	}
+	if (problem)
+		module_close_files(module);
+	if (!problem || problem > module->problem) {
+		module->problem = problem;
+		free(module->found_path);
+		module->found_path = path;
+	} else {
+		free(path);
+	}
+}
+
+static void open_own_vdso(struct module *module)
+{
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel hands the address over as a number
+	 */
+	const Elf64_Ehdr *own = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
+
+	if (module->elf || !own || own->e_ident[EI_CLASS] != ELFCLASS64 ||
+	    module->load_addr <= UINT32_MAX)
+		return;
+
+	size_t size = own->e_shoff + (size_t)own->e_shnum * own->e_shentsize;
+	for (size_t i = 0; i < ARRAY_LEN(module->images); i++)
+		module->images[i] = memcpy(xmalloc(size), own, size);
+	module->elf = elf_file_from_image(module->images[0], size);
+	module->naming_elf = elf_file_from_image(module->images[1], size);
+	if (check_file(module, -1, (struct candidate_rules){ 0 }))
+		module_close_files(module);
+}
+
+static bool is_vdso(const struct module *module)
+{
+	return strcmp(module->path, VDSO_PATH) == 0;
+}
+
+static void settle(struct module *module)
+{
+	GElf_Ehdr header;
+
+	module->was_sought = true;
+	if (gelf_getehdr(module->elf, &header)) {
+		module->arch = arch_for_machine(header.e_machine);
+		module->problem = PROBLEM_NONE;
+	} else if (!module->problem) {
+		module->problem = PROBLEM_MISSING;
+	}
+}
+
+void finder_open_live(struct module *module, uint32_t pid, const struct map_event *map)
+{
+	struct candidate_rules rules = { .same_inode = true };
+
+	if (is_vdso(module)) {
+		open_own_vdso(module);
+	} else {
+		try_file(module, xstrdup(module->path), rules);
+		/* These reach into other mount namespaces, and to files with no name left. */
+		try_file(module, xasprintf("/proc/%" PRIu32 "/root%s", pid, module->path), rules);
+		try_file(module,
+			 xasprintf("/proc/%" PRIu32 "/map_files/%" PRIx64 "-%" PRIx64, pid,
+				   map->start, map->start + map->len),
+			 rules);
+		if (map->identity.build_id.len || map->identity.inode)
+			try_file(module, xasprintf("/proc/%" PRIu32 "/exe", pid), rules);
+	}
+	settle(module);
+}
+
+char *finder_cache_path(const struct build_id *id, const char *name)
+{
+	const char *dir = getenv("PERF_BUILDID_DIR");
+	const char *home = getenv("HOME");
+	struct buf path = { 0 };
+
+	if (dir)
+		buf_add(&path, str_from(dir));
+	else
+		buf_printf(&path, "%s/.debug", home ? home : "");
+	debug_add_build_id_path(&path, id);
+	buf_printf(&path, "%s%s", *name ? "/" : "", name);
+	return path.data;
+}
+
+bool finder_is_running_kernel(const struct origin *origin)
+{
+	struct utsname system;
+
+	if (origin->kernel_id.len) {
+		struct build_id own = procfs_kernel_build_id();
+
+		return build_id_matches(&own, &origin->kernel_id);
+	}
+	return uname(&system) == 0 && strcmp(system.release, origin->release) == 0 &&
+	       strcmp(system.nodename, origin->host) == 0;
+}
+
+/* The whole path, and then less and less of its front, for trees that hold only a part. */
+static void search_sysroot(struct module *module, const char *sysroot, struct candidate_rules rules)
+{
+	for (const char *tail = module->path; tail && *tail && !module->elf;
+	     tail = strchr(tail + 1, '/')) {
+		try_file(module, xasprintf("%s%s%s", sysroot, *tail == '/' ? "" : "/", tail),
+			 rules);
+		/* Without a build id, nothing could tell a namesake further up from the real one.
+		 */
+		if (module->problem > PROBLEM_MISSING && !module->identity.build_id.len)
+			break;
+	}
+}
+
+static void search_by_build_id(struct module *module, const struct debug_search *search)
+{
+	const struct build_id *id = &module->identity.build_id;
+	struct candidate_rules rules = { 0 };
+	struct buf path = { 0 };
+
+	try_file(module, finder_cache_path(id, is_vdso(module) ? "vdso" : "elf"), rules);
+	/* Before perf 4.8, the cache had the file in place of that directory. */
+	if (!module->elf) {
+		enum module_problem problem = module->problem;
+
+		try_file(module, finder_cache_path(id, ""), rules);
+		module->problem = module->problem == PROBLEM_NOT_ELF ? problem : module->problem;
+	}
+	for (size_t i = 0; debug_search_dir(search, i, &path); i++) {
+		debug_add_build_id_path(&path, id);
+		try_file(module, xstrdup(buf_cstr(&path)), rules);
+	}
+	buf_deinit(&path);
+}
+
+static void report_problem(const struct module *module)
+{
+	const char *by_id = module->identity.build_id.len ? ", or use --debuginfod" : "";
+	const char *path = module->path, *found = module->found_path;
+
+	if (is_vdso(module))
+		diag_warn(
+			"%s: the recorded kernel's vDSO is not at hand; perf archive gathers it, for ~/.debug",
+			path);
+	else if (module->problem == PROBLEM_OTHER_BUILD)
+		diag_warn(
+			"%s: not using %s, whose build id differs from the recorded one; give a tree with the right file to --sysroot%s",
+			path, found, by_id);
+	else if (module->problem == PROBLEM_OTHER_FILE)
+		diag_warn(
+			"%s: not using it, as it is not the file that ran and no build id was recorded; if it is a true copy, use --sysroot /",
+			path);
+	else if (module->problem == PROBLEM_OTHER_MACHINE)
+		diag_warn(
+			"%s: not using %s, which is for another kind of CPU; give the recorded machine's files to --sysroot",
+			path, found);
+	else if (module->problem == PROBLEM_MISSING)
+		diag_warn(
+			"%s: not found, so its frames have no names; give a tree that holds it to --sysroot%s",
+			path, by_id);
+	else
+		diag_warn("%s: %s is not %s; give a tree with a good copy to --sysroot%s", path,
+			  found, module->problem == PROBLEM_FORBIDDEN ? "readable" : "an ELF file",
+			  by_id);
+}
+
+/* Copying changes the time too, so this is no reason to refuse the file. */
+static void warn_if_modified(const struct module *module)
+{
+	struct stat st;
+
+	if (module->identity.mtime && module->found_path && stat(module->found_path, &st) == 0 &&
+	    (uint64_t)st.st_mtime != module->identity.mtime)
+		diag_warn(
+			"%s: its time differs from the recorded one, so names are wrong unless it is a true copy; --sysroot picks another",
+			module->found_path);
+}
+
+void finder_open_saved(struct module *module, const struct debug_search *search,
+		       const struct origin *origin)
+{
+	const struct build_id *id = &module->identity.build_id;
+	struct candidate_rules rules = { .elf_machine = origin->elf_machine };
+
+	if (!is_vdso(module) && search->sysroot)
+		search_sysroot(module, search->sysroot, rules);
+	rules.same_inode = true;
+	if (!is_vdso(module) && (!search->sysroot || id->len))
+		try_file(module, xstrdup(module->path), rules);
+	if (id->len)
+		search_by_build_id(module, search);
+	if (is_vdso(module) && (id->len || finder_is_running_kernel(origin)))
+		open_own_vdso(module);
+	if (!module->elf && search->use_debuginfod)
+		try_file(module, debuginfod_fetch(DEBUGINFOD_EXECUTABLE, id), rules);
+	settle(module);
+	if (module->elf)
+		warn_if_modified(module);
+	else
+		report_problem(module);
+}

@@ -1,0 +1,18 @@
+/* Finds and opens the file behind a module, and makes sure that it is the one that ran. */
+#pragma once
+
+#include "record/module.h"
+#include "record/settings.h"
+
+/* For a process that is running now. Call it at once, before the file can go away. */
+void finder_open_live(struct module *module, uint32_t pid, const struct map_event *map);
+
+/* For saved data. A file that is missing or refused is reported, with the flag that would help. */
+void finder_open_saved(struct module *module, const struct debug_search *search,
+		       const struct origin *origin);
+
+/* The path of a file in perf's build-id cache, such as "elf" or "kallsyms". The caller frees it. */
+char *finder_cache_path(const struct build_id *id, const char *name);
+
+/* Whether the data comes from a kernel of the same build as the running one. */
+bool finder_is_running_kernel(const struct origin *origin);

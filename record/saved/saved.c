@@ -1,0 +1,102 @@
+#include "record/saved/saved.h"
+
+#include <sys/stat.h>
+
+#include "lib/sniff.h"
+#include "record/saved/source.h"
+#include "record/summary.h"
+#include "record/writer.h"
+
+#define HEAD_SIZE 64
+#define SNIFF_SIZE 4096
+
+static const struct source *const sources[] = {
+	NULL,
+};
+
+static int explain_unknown(struct saved_input *input, struct error *err)
+{
+	static const char formats[] =
+		"prec -i reads perf.data, OProfile sessions and operf.data, gmon.out and gperftools profiles";
+	struct str head;
+
+	if (input->is_directory)
+		return error_set(err, "%s: this directory holds no profile; %s", input->path,
+				 formats);
+	if (data_file_peek(&input->file, SNIFF_SIZE, &head, err) < 0)
+		return -1;
+	if (!head.len)
+		return error_set(err, "%s: the input is empty; did the command that makes it fail?",
+				 input->file.name);
+
+	const char *advice = sniff_advice(sniff_content(head));
+	if (advice)
+		return error_set(err, "%s: %s", input->file.name, advice);
+	return error_set(err, "%s: unknown format; %s, and pcollapse reads text", input->file.name,
+			 formats);
+}
+
+static int convert(const struct source *source, struct saved_input *input, struct output *out,
+		   struct error *err)
+{
+	struct origin origin = { .sampler = source->name };
+	struct session session;
+	struct writer writer;
+
+	if (writer_start(&writer, out, input->settings, &origin, err) < 0)
+		return -1;
+	session_init(&session, input->settings, &origin, &writer.queue);
+	input->origin = &origin;
+	input->session = &session;
+	input->naming = writer.naming;
+
+	int status = source->read(input, err);
+	struct outcome outcome = { .duration_ns = session_duration_ns(&session) };
+
+	session_flush(&session);
+	outcome.losses = session.losses;
+	if (status == 0 && !session.sample_count)
+		status = error_set(
+			err,
+			"%s: the profile holds no samples; did the program run for long enough?",
+			input->is_directory ? input->path : input->file.name);
+	/* After damage, what was read before it still goes down the pipe, with its account. */
+	if (session.sample_count)
+		writer_close(&writer, &outcome);
+	else
+		writer_cancel(&writer);
+	writer_join(&writer);
+	if (status == 0 && !out->write_errno)
+		summary_print(&(struct summary){ &origin, &outcome, &writer.tally, writer.naming });
+	writer_deinit(&writer);
+	session_deinit(&session);
+	buf_deinit(&origin.command);
+	return status;
+}
+
+static int detect_and_convert(struct saved_input *input, struct output *out, struct error *err)
+{
+	if (!input->is_directory && data_file_peek(&input->file, HEAD_SIZE, &input->head, err) < 0)
+		return -1;
+	for (const struct source *const *source = sources; *source; source++) {
+		if ((*source)->claims(input))
+			return convert(*source, input, out, err);
+	}
+	return explain_unknown(input, err);
+}
+
+int saved_convert(const struct settings *settings, const char *path, struct output *out,
+		  struct error *err)
+{
+	struct saved_input input = { .path = path, .head = STR(""), .settings = settings };
+	struct stat st;
+
+	input.is_directory = strcmp(path, "-") != 0 && stat(path, &st) == 0 && S_ISDIR(st.st_mode);
+	if (!input.is_directory && data_file_open(&input.file, path, err) < 0)
+		return -1;
+
+	int status = detect_and_convert(&input, out, err);
+	if (!input.is_directory)
+		data_file_close(&input.file);
+	return status;
+}

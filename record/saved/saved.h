@@ -1,0 +1,9 @@
+/* Reads a saved profile. */
+#pragma once
+
+#include "lib/output.h"
+#include "record/settings.h"
+
+/* Writes the sample stream of the profile at path, and prints the summary. */
+int saved_convert(const struct settings *settings, const char *path, struct output *out,
+		  struct error *err);

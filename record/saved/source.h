@@ -1,0 +1,30 @@
+/* The formats of saved profiles. Each is a file or two, and a row of the table in saved.c. */
+#pragma once
+
+#include "record/naming.h"
+#include "record/saved/data_file.h"
+#include "record/session.h"
+
+/* What -i names, and where its samples go. */
+struct saved_input {
+	const char *path;
+	bool is_directory;
+	/* Unless it is a directory: the file, at offset 0, and its first 64 bytes if it has them.
+	 */
+	struct data_file file;
+	struct str head;
+
+	const struct settings *settings;
+	struct origin *origin;
+	struct session *session;
+	/* The source may use it until it adds its first sample. Then it is the writer's. */
+	struct naming *naming;
+};
+
+struct source {
+	const char *name; /* the metadata's "sampler" */
+	/* The first row that claims an input reads it. */
+	bool (*claims)(const struct saved_input *input);
+	/* Hands all samples to the session, or as many as session_wants_more() asks for. */
+	int (*read)(struct saved_input *input, struct error *err);
+};
