@@ -11,6 +11,7 @@
 #define SNIFF_SIZE 4096
 
 static const struct source *const sources[] = {
+	&source_perf_data,
 	NULL,
 };
 

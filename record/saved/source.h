@@ -28,3 +28,5 @@ struct source {
 	/* Hands all samples to the session, or as many as session_wants_more() asks for. */
 	int (*read)(struct saved_input *input, struct error *err);
 };
+
+extern const struct source source_perf_data;

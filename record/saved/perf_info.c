@@ -1,0 +1,309 @@
+#include "record/saved/perf_info.h"
+
+#include <inttypes.h>
+#include <linux/perf_event.h>
+#include <stdio.h>
+
+#include "lib/cursor.h"
+#include "record/command.h"
+
+/* As much of perf_event_attr as is read here. Older files have less. */
+#define ATTR_SIZE 112
+/* Places among its one-bit flags. */
+#define FLAG_EXCLUDE_KERNEL 5
+#define FLAG_FREQ 10
+#define FLAG_SAMPLE_ID_ALL 18
+
+#define BUILD_ID_FIELD_LEN 20
+#define MISC_BUILD_ID_SIZE (1 << 15)
+#define EVENT_UPDATE_NAME 2
+#define DEFAULT_BRANCH_DEPTH 32
+
+void perf_info_deinit(struct perf_info *info)
+{
+	vec_deinit(&info->attrs);
+	intmap_deinit(&info->attr_of_id);
+	strtab_deinit(&info->paths);
+	vec_deinit(&info->build_ids);
+	arena_deinit(&info->arena);
+}
+
+static struct cursor cursor_on(const struct perf_info *info, struct str bytes)
+{
+	return (struct cursor){ .rest = bytes, .swap = info->swap };
+}
+
+/* Big-endian compilers fill bit fields from the top of each byte. */
+static bool has_flag(const struct perf_info *info, struct str flags, unsigned place)
+{
+	return flags.ptr[place / 8] >> (perf_info_is_big_endian(info) ? 7 - place % 8 : place % 8) &
+	       1;
+}
+
+void perf_info_add_attr(struct perf_info *info, struct str attr, struct str ids)
+{
+	char padded[ATTR_SIZE] = { 0 };
+	struct cursor cur = cursor_on(info, (struct str){ padded, sizeof(padded) });
+	struct perf_attr own = { .layout.swap = info->swap };
+
+	memcpy(padded, attr.ptr, attr.len < sizeof(padded) ? attr.len : sizeof(padded));
+	own.type = cursor_u32(&cur);
+	cursor_u32(&cur); /* its size */
+	own.config = cursor_u64(&cur);
+	own.layout.fixed_period = cursor_u64(&cur);
+	own.layout.sample_type = cursor_u64(&cur);
+	own.layout.read_format = cursor_u64(&cur);
+
+	struct str flags = cursor_bytes(&cur, sizeof(uint64_t));
+	own.layout.sample_id_all = has_flag(info, flags, FLAG_SAMPLE_ID_ALL);
+	own.user_only = has_flag(info, flags, FLAG_EXCLUDE_KERNEL);
+	/* perf script gives a tracepoint no period, so each hit counts once. */
+	own.has_period = own.type != PERF_TYPE_TRACEPOINT &&
+			 ((own.layout.sample_type & PERF_SAMPLE_PERIOD) ||
+			  !has_flag(info, flags, FLAG_FREQ));
+
+	cursor_items(&cur, 3, sizeof(uint64_t)); /* wake-ups and breakpoints */
+	own.layout.branch_sample_type = cursor_u64(&cur);
+	own.layout.reg_mask = cursor_u64(&cur);
+	own.window = cursor_u32(&cur);
+	cursor_items(&cur, 4, sizeof(uint32_t)); /* the clock, interrupt registers and AUX area */
+	own.chain_depth = cursor_u16(&cur);
+
+	for (cur = cursor_on(info, ids); cur.rest.len >= sizeof(uint64_t);)
+		intmap_put(&info->attr_of_id, cursor_u64(&cur), (uint32_t)info->attrs.count);
+	vec_push(&info->attrs, own);
+}
+
+struct perf_attr *perf_info_attr_of_id(const struct perf_info *info, uint64_t id)
+{
+	uint32_t index = intmap_get(&info->attr_of_id, id);
+
+	return index == INTMAP_NONE ? NULL : &info->attrs.items[index];
+}
+
+struct build_id perf_info_build_id(const struct perf_info *info, struct str path)
+{
+	uint32_t index = strtab_find(&info->paths, path);
+
+	return index == STRTAB_NONE ? (struct build_id){ 0 } : info->build_ids.items[index];
+}
+
+static struct str up_to_nul(struct str padded)
+{
+	return str_split(&padded, '\0');
+}
+
+static void add_build_id(struct perf_info *info, uint16_t misc, struct str path, struct build_id id)
+{
+	uint32_t index = strtab_intern(&info->paths, path);
+	bool is_module =
+		str_find(path, STR(".ko")) || (str_starts_with(path, STR("[")) &&
+					       !str_starts_with(path, STR("[kernel.kallsyms]")));
+
+	vec_extend(&info->build_ids, (size_t)index + 1);
+	info->build_ids.items[index] = id;
+	if ((misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL && !is_module &&
+	    info->origin)
+		info->origin->kernel_id = id;
+}
+
+bool perf_info_add_build_ids(struct perf_info *info, struct str records)
+{
+	for (struct cursor all = cursor_on(info, records); all.rest.len;) {
+		struct perf_header header = perf_record_header(all.rest, info->swap);
+		struct cursor cur = cursor_on(info, cursor_bytes(&all, header.size));
+		struct build_id id = { 0 };
+
+		cursor_bytes(&cur, PERF_HEADER_SIZE + sizeof(uint32_t));
+		cursor_copy(&cur, id.bytes, BUILD_ID_FIELD_LEN);
+		cursor_copy(&cur, &id.len, 1);
+		cursor_bytes(&cur, 3);
+		if (!(header.misc & MISC_BUILD_ID_SIZE))
+			id.len = BUILD_ID_FIELD_LEN;
+		if (cur.failed || id.len > BUILD_ID_FIELD_LEN)
+			return false;
+		add_build_id(info, header.misc, up_to_nul(cur.rest), id);
+	}
+	return true;
+}
+
+static struct str read_string(struct cursor *cur)
+{
+	return up_to_nul(cursor_bytes(cur, cursor_u32(cur)));
+}
+
+static void set_name(struct perf_info *info, struct perf_attr *attr, struct str name)
+{
+	if (attr && name.len)
+		attr->name = arena_copy_str(&info->arena, name).ptr;
+}
+
+void perf_info_update_event(struct perf_info *info, struct str body)
+{
+	struct cursor cur = cursor_on(info, body);
+
+	if (cursor_u64(&cur) == EVENT_UPDATE_NAME) {
+		struct perf_attr *attr = perf_info_attr_of_id(info, cursor_u64(&cur));
+
+		set_name(info, attr, cursor_cstr(&cur));
+	}
+}
+
+static void read_event_names(struct perf_info *info, struct cursor *cur)
+{
+	uint32_t count = cursor_u32(cur), attr_size = cursor_u32(cur);
+
+	for (uint32_t i = 0; i < count && !cur->failed; i++) {
+		cursor_bytes(cur, attr_size);
+
+		uint32_t id_count = cursor_u32(cur);
+		struct str name = read_string(cur);
+		struct cursor ids = cursor_on(info, cursor_items(cur, id_count, sizeof(uint64_t)));
+		struct perf_attr *attr =
+			id_count ? perf_info_attr_of_id(info, cursor_u64(&ids)) : NULL;
+
+		set_name(info, attr || i >= info->attrs.count ? attr : &info->attrs.items[i], name);
+	}
+}
+
+static void read_command_line(struct origin *origin, struct cursor *cur)
+{
+	origin->command.len = 0;
+	for (uint32_t count = cursor_u32(cur); count && !cur->failed; count--) {
+		struct str word = read_string(cur);
+
+		command_add_word(&origin->command, origin->command.len ? word : str_basename(word));
+	}
+}
+
+static void read_branch_depth(struct perf_info *info, struct cursor *cur)
+{
+	for (uint32_t count = cursor_u32(cur); count && !cur->failed; count--) {
+		struct str name = read_string(cur);
+		uint64_t depth;
+
+		if (str_to_u64(read_string(cur), &depth) && str_equal(name, STR("branches")))
+			info->branch_depth = (uint32_t)depth;
+	}
+}
+
+static void read_into(struct cursor *cur, char *text, size_t size)
+{
+	struct str value = read_string(cur);
+
+	snprintf(text, size, "%.*s", STR_BRIEF(value));
+}
+
+bool perf_info_wants_feature(uint64_t feature)
+{
+	return feature == FEATURE_BUILD_ID || feature == FEATURE_HOSTNAME ||
+	       feature == FEATURE_OS_RELEASE || feature == FEATURE_ARCH ||
+	       feature == FEATURE_COMMAND_LINE || feature == FEATURE_EVENT_DESC ||
+	       feature == FEATURE_CPU_PMU_CAPS;
+}
+
+bool perf_info_add_feature(struct perf_info *info, uint64_t feature, struct str bytes)
+{
+	struct cursor cur = cursor_on(info, bytes);
+	struct origin *origin = info->origin;
+
+	if (feature == FEATURE_BUILD_ID)
+		return perf_info_add_build_ids(info, bytes);
+	if (feature == FEATURE_EVENT_DESC)
+		read_event_names(info, &cur);
+	else if (feature == FEATURE_CPU_PMU_CAPS && bytes.len)
+		read_branch_depth(info, &cur);
+	else if (origin && feature == FEATURE_HOSTNAME)
+		read_into(&cur, origin->host, sizeof(origin->host));
+	else if (origin && feature == FEATURE_OS_RELEASE)
+		read_into(&cur, origin->release, sizeof(origin->release));
+	else if (origin && feature == FEATURE_ARCH)
+		origin->elf_machine = arch_machine_named(read_string(&cur));
+	else if (origin && feature == FEATURE_COMMAND_LINE)
+		read_command_line(origin, &cur);
+	return !cur.failed;
+}
+
+/* For a recording that was killed before perf wrote the names. The caller frees it. */
+static char *make_up_name(const struct perf_attr *attr)
+{
+	static const char *const hardware[] = { "cycles",
+						"instructions",
+						"cache-references",
+						"cache-misses",
+						"branches",
+						"branch-misses",
+						"bus-cycles",
+						"stalled-cycles-frontend",
+						"stalled-cycles-backend",
+						"ref-cycles" };
+	static const char *const software[] = { "cpu-clock",      "task-clock",
+						"page-faults",    "context-switches",
+						"cpu-migrations", "minor-faults",
+						"major-faults" };
+	const char *modifier = attr->user_only ? ":u" : "";
+	/* On a hybrid CPU, the upper half picks the kind of core. */
+	uint32_t hardware_id = (uint32_t)attr->config;
+
+	if (attr->type == PERF_TYPE_HARDWARE && hardware_id < ARRAY_LEN(hardware))
+		return xasprintf("%s%s", hardware[hardware_id], modifier);
+	if (attr->type == PERF_TYPE_SOFTWARE && attr->config < ARRAY_LEN(software))
+		return xasprintf("%s%s", software[attr->config], modifier);
+	if (attr->type == PERF_TYPE_TRACEPOINT)
+		return xasprintf("tracepoint:id%" PRIu64, attr->config);
+	return xasprintf("type%" PRIu32 "/config=%#" PRIx64 "/", attr->type, attr->config);
+}
+
+static enum call_graph call_graph_of(const struct perf_layout *layout)
+{
+	uint64_t has = layout->sample_type;
+
+	if ((has & PERF_SAMPLE_BRANCH_STACK) &&
+	    (layout->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK))
+		return CALL_GRAPH_LBR;
+	if ((has & PERF_SAMPLE_REGS_USER) && (has & PERF_SAMPLE_STACK_USER))
+		return CALL_GRAPH_DWARF;
+	return has & PERF_SAMPLE_CALLCHAIN ? CALL_GRAPH_FP : CALL_GRAPH_NONE;
+}
+
+/* From the first sample on, the origin is the writer's too, and so must not change. */
+static void close_origin(struct perf_info *info)
+{
+	/* What perf asks for on x86-64: all the general registers, and some that describe segments.
+	 */
+	static const uint64_t x86_64_reg_mask = 0xff0fff;
+	struct origin *origin = info->origin;
+
+	vec_foreach (attr, &info->attrs) {
+		if (!origin->elf_machine && attr->layout.reg_mask == x86_64_reg_mask)
+			origin->elf_machine = EM_X86_64;
+		if (attr->window > origin->window)
+			origin->window = attr->window;
+		if (attr->chain_depth > origin->chain_depth)
+			origin->chain_depth = attr->chain_depth;
+	}
+	if (!origin->chain_depth)
+		origin->chain_depth = DEFAULT_CHAIN_DEPTH;
+	info->origin = NULL;
+}
+
+void perf_info_settle(struct perf_info *info, struct perf_attr *attr,
+		      const struct perf_attr *sampled, struct session *session)
+{
+	if (attr->layout.type)
+		return;
+	if (info->origin)
+		close_origin(info);
+
+	char *name = attr->name ? xstrdup(attr->name) : make_up_name(attr);
+	struct event_type type = {
+		.name = name,
+		.has_period = attr->has_period,
+		.call_graph = call_graph_of(&sampled->layout),
+		.chain_depth = sampled->chain_depth ? sampled->chain_depth : DEFAULT_CHAIN_DEPTH,
+		.branch_depth = info->branch_depth ? info->branch_depth : DEFAULT_BRANCH_DEPTH,
+	};
+	attr->layout.type = session_add_event_type(session, type);
+	attr->layout.arch = session->sites.arch;
+	free(name);
+}

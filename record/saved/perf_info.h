@@ -1,0 +1,69 @@
+/* What a perf.data file says besides its records: its events, its machine and its build ids. */
+#pragma once
+
+#include "record/perf_record.h"
+#include "record/session.h"
+
+enum perf_feature {
+	FEATURE_BUILD_ID = 2,
+	FEATURE_HOSTNAME = 3,
+	FEATURE_OS_RELEASE = 4,
+	FEATURE_ARCH = 6,
+	FEATURE_COMMAND_LINE = 11,
+	FEATURE_EVENT_DESC = 12,
+	FEATURE_DIR_FORMAT = 24,
+	FEATURE_CPU_PMU_CAPS = 28,
+};
+
+struct perf_attr {
+	struct perf_layout layout; /* its type is NULL until perf_info_settle() */
+	uint32_t type;
+	uint64_t config;
+	bool has_period, user_only;
+	uint32_t window, chain_depth;
+	const char *name; /* NULL if the file does not say */
+};
+
+/* Starts zeroed, but for the first two. */
+struct perf_info {
+	bool swap;
+	struct origin *origin; /* NULL from the first sample on */
+	VEC(struct perf_attr) attrs;
+
+	/* Private. */
+	struct intmap attr_of_id;
+	struct strtab paths;
+	VEC(struct build_id) build_ids; /* by path */
+	uint32_t branch_depth;
+	struct arena arena;
+};
+
+void perf_info_deinit(struct perf_info *info);
+
+/* Whether the file's writer was big-endian. */
+static inline bool perf_info_is_big_endian(const struct perf_info *info)
+{
+	return info->swap != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+}
+
+/* Takes a perf_event_attr, of whatever length, and the 64-bit ids that its records carry. */
+void perf_info_add_attr(struct perf_info *info, struct str attr, struct str ids);
+
+bool perf_info_wants_feature(uint64_t feature);
+
+/* These return false if the bytes are damaged. */
+bool perf_info_add_feature(struct perf_info *info, uint64_t feature, struct str bytes);
+bool perf_info_add_build_ids(struct perf_info *info, struct str records);
+
+/* Takes in PERF_RECORD_EVENT_UPDATE's body. */
+void perf_info_update_event(struct perf_info *info, struct str body);
+
+/* NULL if no event has that id. */
+struct perf_attr *perf_info_attr_of_id(const struct perf_info *info, uint64_t id);
+
+/* Its length is 0 if the file has none for that path. */
+struct build_id perf_info_build_id(const struct perf_info *info, struct str path);
+
+/* Before an event's first sample: gives it a type, with stacks as the sampled event takes them. */
+void perf_info_settle(struct perf_info *info, struct perf_attr *attr,
+		      const struct perf_attr *sampled, struct session *session);
