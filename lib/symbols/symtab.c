@@ -70,6 +70,9 @@ static uint64_t obscurity(const struct symbol *symbol)
 
 	if (str_starts_with(str_from(symbol->name), STR("__GI_")))
 		underscores = UINT8_MAX;
+	/* These are the vDSO's documented names, and tell its functions from libc's. */
+	if (str_starts_with(str_from(symbol->name), STR("__vdso_")))
+		underscores = 0;
 
 	if (version && version[1] != '@' && binding < BINDING_OLD_VERSION)
 		binding = BINDING_OLD_VERSION;
