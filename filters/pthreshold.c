@@ -2,8 +2,7 @@
 #include "lib/diag.h"
 #include "lib/filter.h"
 #include "lib/frame.h"
-
-#define WEIGHT_DIGITS (20 + WEIGHT_DECIMALS)
+#include "lib/percent.h"
 
 static struct minimum {
 	struct weight amount;
@@ -44,50 +43,6 @@ static const struct tool tool = {
 	.options = { options, filter_option_table, folded_option_table },
 };
 
-static void add_digits(struct buf *buf, struct weight w)
-{
-	buf_add_padded(buf, w.whole, WEIGHT_DIGITS - WEIGHT_DECIMALS);
-	buf_add_padded(buf, w.fraction, WEIGHT_DECIMALS);
-}
-
-/* The least weight that is at least this share of total, by long multiplication: no bit is lost. */
-static struct weight least_of_share(struct weight total, struct weight percent)
-{
-	/* The product has twice the decimals, and two more for the division by 100. */
-	enum {
-		DIGITS = 2 * WEIGHT_DIGITS,
-		EXCESS = WEIGHT_DECIMALS + 2,
-		KEPT = DIGITS - EXCESS
-	};
-	struct buf factors = { 0 };
-	char product[DIGITS];
-	unsigned carry = 0;
-	bool is_inexact = false;
-	struct weight least;
-
-	add_digits(&factors, total);
-	add_digits(&factors, percent);
-	for (int place = DIGITS - 1; place >= 0; place--) {
-		for (int i = 0; i < WEIGHT_DIGITS; i++) {
-			int j = place - 1 - i;
-
-			if (j >= 0 && j < WEIGHT_DIGITS)
-				carry += (factors.data[i] - '0') *
-					 (factors.data[WEIGHT_DIGITS + j] - '0');
-		}
-		product[place] = (char)('0' + carry % 10);
-		is_inexact |= place >= KEPT && carry % 10;
-		carry /= 10;
-	}
-	buf_deinit(&factors);
-
-	struct str digits = { product, KEPT };
-	str_to_u64(str_take(digits, KEPT - WEIGHT_DECIMALS), &least.whole);
-	str_to_u64(str_skip(digits, KEPT - WEIGHT_DECIMALS), &least.fraction);
-	weight_add(&least, (struct weight){ 0, is_inexact });
-	return least;
-}
-
 /* Sets is_heavy for each node that reaches the minimum on this side. */
 static int mark_heavy(const struct profile *profile, enum profile_side side, bool *is_heavy,
 		      struct error *err)
@@ -97,8 +52,8 @@ static int mark_heavy(const struct profile *profile, enum profile_side side, boo
 	if (!totals)
 		return -1;
 
-	struct weight least = minimum.is_percent ? least_of_share(totals[TREE_ROOT], minimum.amount)
-						 : minimum.amount;
+	struct weight least =
+		minimum.is_percent ? percent_of(totals[TREE_ROOT], minimum.amount) : minimum.amount;
 	/* Any share of nothing is nothing, but an empty side must not keep the other one whole. */
 	if (profile->differential && weight_is_zero(least) && !weight_is_zero(minimum.amount))
 		least.fraction = 1;

@@ -60,37 +60,12 @@ static bool is_utf8(struct str text)
 	return true;
 }
 
-static size_t count_plain_ascii(struct str text)
-{
-	size_t len = 0;
-
-	while (len < text.len && (unsigned char)(text.ptr[len] - ' ') <= '~' - ' ')
-		len++;
-	return len;
-}
-
 void charset_add_printable(struct buf *buf, struct str text, const char *encoding)
 {
 	struct buf converted = { 0 };
 
 	if (charset_is_legacy(encoding) && !is_utf8(text) && convert(&converted, text, encoding))
 		text = buf_str(&converted);
-	for (;;) {
-		size_t plain = count_plain_ascii(text);
-
-		buf_add(buf, str_take(text, plain));
-		text = str_skip(text, plain);
-		if (!text.len)
-			break;
-
-		const char *start = text.ptr;
-		uint32_t c = utf8_next(&text);
-		if (c == '\t' || c == '\n')
-			buf_add_char(buf, ' ');
-		else if (c == UTF8_INVALID || utf8_is_control(c) || c == 0xfffe || c == 0xffff)
-			buf_add(buf, STR(UTF8_REPLACEMENT));
-		else
-			buf_add(buf, str_between(start, text.ptr));
-	}
+	utf8_add_printable(buf, text);
 	buf_deinit(&converted);
 }

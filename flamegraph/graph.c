@@ -150,19 +150,6 @@ static void color_boxes(struct graph *graph, uint64_t seed)
 	}
 }
 
-static void find_meta(struct graph *graph)
-{
-	const struct profile *profile = graph->profile;
-	json_t *after = json_object_get(profile->meta.object, "after");
-
-	if (!profile->meta.object)
-		return;
-	graph->meta.object = must_allocate(json_copy(profile->meta.object));
-	if (profile->differential && after && json_object_update(graph->meta.object, after) < 0)
-		out_of_memory();
-	graph->totals_hold = weight_compare(meta_number(&graph->meta, "weight"), graph->sum) >= 0;
-}
-
 int graph_init(struct graph *graph, struct profile *profile, const struct settings *settings,
 	       struct error *err)
 {
@@ -183,8 +170,8 @@ int graph_init(struct graph *graph, struct profile *profile, const struct settin
 	apply_total(graph);
 	if (settings->color_by_width || settings->palette->has_waker_chains)
 		color_boxes(graph, seed);
-	find_meta(graph);
-	graph->units = units_of(graph);
+	overview_init(&graph->overview, profile, graph->sum, settings->count_name);
+	graph->overview.units.factor = settings->factor;
 	return 0;
 }
 
@@ -195,6 +182,6 @@ void graph_deinit(struct graph *graph)
 	vec_deinit(&graph->names);
 	free(graph->box_colors);
 	nameattr_deinit(&graph->nameattr);
-	meta_deinit(&graph->meta);
+	overview_deinit(&graph->overview);
 	arena_deinit(&graph->arena);
 }

@@ -3,8 +3,9 @@
 
 #include "flamegraph/nameattr.h"
 #include "flamegraph/names.h"
-#include "flamegraph/units.h"
+#include "flamegraph/settings.h"
 #include "lib/outline.h"
+#include "lib/overview.h"
 
 struct box {
 	uint32_t name;  /* an index into the graph's names */
@@ -26,11 +27,7 @@ struct graph {
 	struct nameattr nameattr;
 
 	struct weight sum; /* of the stacks; --total may make the root heavier */
-	/* Describes the weights that are drawn: in a differential, those after. */
-	struct meta meta;
-	/* Whether the metadata has a total weight, and one that covers the stacks. */
-	bool totals_hold;
-	struct units units;
+	struct overview overview;
 
 	struct arena arena;
 };

@@ -1,8 +1,8 @@
 #include "flamegraph/names.h"
 
-#include "flamegraph/brief.h"
 #include "flamegraph/charset.h"
-#include "flamegraph/label.h"
+#include "lib/brief.h"
+#include "lib/label.h"
 
 const char *const name_kind_words[KIND_COUNT] = {
 	[KIND_PLAIN] = "native",    [KIND_INLINED] = "inlined", [KIND_JIT] = "JIT",

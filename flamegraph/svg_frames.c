@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-#include "flamegraph/label.h"
 #include "flamegraph/xml.h"
 #include "lib/human.h"
+#include "lib/label.h"
 
 /* Of the saw's teeth that mark a cut. */
 #define TOOTH_WIDTH 6
@@ -28,7 +28,7 @@ static void add_tooltip(struct svg *svg, const struct box *box, const char *cust
 	} else {
 		buf_add(text, graph_name(graph, box)->text);
 		buf_add(text, STR(" ("));
-		units_add_amount(text, &graph->units, box->weight);
+		units_add_amount(text, &graph->overview.units, box->weight);
 		buf_add(text, STR(", "));
 		units_add_share(text, weight_to_double(box->weight) / graph_total(graph));
 		buf_add_char(text, ')');

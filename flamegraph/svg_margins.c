@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-#include "flamegraph/label.h"
 #include "flamegraph/palette.h"
 #include "flamegraph/xml.h"
+#include "lib/label.h"
 
 #define CUT_NOTE "Saw teeth: a tower was cut"
 #define DUST_NOTE "Faint grey: frames too thin to draw"

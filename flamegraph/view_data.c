@@ -27,7 +27,7 @@ static json_t *describe_units(const struct graph *graph)
 	static const char *const scales[] = {
 		[SCALE_COUNT] = "count", [SCALE_TIME] = "time", [SCALE_BYTES] = "bytes"
 	};
-	const struct units *units = &graph->units;
+	const struct units *units = &graph->overview.units;
 	json_t *object = must_allocate(json_object());
 
 	set(object, "scale", json_string(scales[units->scale]));

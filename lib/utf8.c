@@ -34,3 +34,33 @@ void utf8_add_valid(struct buf *buf, struct str s)
 		buf_add(buf, valid ? str_between(start, s.ptr) : STR(UTF8_REPLACEMENT));
 	}
 }
+
+static size_t count_plain_ascii(struct str text)
+{
+	size_t len = 0;
+
+	while (len < text.len && (unsigned char)(text.ptr[len] - ' ') <= '~' - ' ')
+		len++;
+	return len;
+}
+
+void utf8_add_printable(struct buf *buf, struct str text)
+{
+	for (;;) {
+		size_t plain = count_plain_ascii(text);
+
+		buf_add(buf, str_take(text, plain));
+		text = str_skip(text, plain);
+		if (!text.len)
+			break;
+
+		const char *start = text.ptr;
+		uint32_t c = utf8_next(&text);
+		if (c == '\t' || c == '\n')
+			buf_add_char(buf, ' ');
+		else if (c == UTF8_INVALID || utf8_is_control(c) || c == 0xfffe || c == 0xffff)
+			buf_add(buf, STR(UTF8_REPLACEMENT));
+		else
+			buf_add(buf, str_between(start, text.ptr));
+	}
+}

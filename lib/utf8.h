@@ -21,3 +21,6 @@ static inline bool utf8_is_control(uint32_t c)
 
 /* Adds s with U+FFFD in place of each invalid byte. */
 void utf8_add_valid(struct buf *buf, struct str s);
+
+/* Adds text fit for XML or a terminal: tabs and newlines become spaces, other controls U+FFFD. */
+void utf8_add_printable(struct buf *buf, struct str text);

@@ -1,4 +1,4 @@
-/* Fits text into a number of columns, as flamegraph/label.c does for the static picture. */
+/* Fits text into a number of columns, as lib/label.c does for the static picture. */
 
 export const ELLIPSIS = "\u2026";
 

@@ -1,5 +1,5 @@
 /**
- * Weights as people read them, exactly as flamegraph/units.c writes them.
+ * Weights as people read them, exactly as lib/units.c writes them.
  * @typedef {object} Units
  * @property {"count" | "time" | "bytes"} scale
  * @property {string} word

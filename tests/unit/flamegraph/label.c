@@ -1,7 +1,7 @@
 #include "tests/unit/unit.h"
 
-#include "flamegraph/label.h"
 #include "flamegraph/names.h"
+#include "lib/label.h"
 #include "lib/utf8.h"
 
 static void check_label(const char *frame, size_t columns, const char *expected)

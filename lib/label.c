@@ -1,6 +1,6 @@
-#include "flamegraph/label.h"
+#include "lib/label.h"
 
-#include "flamegraph/brief.h"
+#include "lib/brief.h"
 #include "lib/utf8.h"
 
 #define COLUMNS_MIN 3

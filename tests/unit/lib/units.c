@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "flamegraph/units.h"
+#include "lib/units.h"
 
 static void check_amount(struct units units, const char *weight_text, const char *expected)
 {

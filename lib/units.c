@@ -1,52 +1,11 @@
-#include "flamegraph/units.h"
+#include "lib/units.h"
 
 #include <math.h>
 
-#include "flamegraph/graph.h"
 #include "lib/human.h"
 
 /* Above this, a double does not fit a 64-bit count. */
 #define COUNT_MAX 1.8e19
-
-static bool all_are_multiples(const struct profile *profile, uint64_t period)
-{
-	vec_foreach (stack, &profile->stacks) {
-		if (stack->weight.fraction || stack->weight.whole % period)
-			return false;
-	}
-	return true;
-}
-
-static void find_samples(struct units *units, const struct graph *graph)
-{
-	struct weight weight = meta_number(&graph->meta, "weight");
-	uint64_t samples = meta_number(&graph->meta, "samples").whole;
-
-	if (!samples || !graph->totals_hold || strcmp(units->word, "samples") == 0)
-		return;
-	units->samples_per_weight = (double)samples / weight_to_double(weight);
-	units->samples_are_exact = weight.whole >= samples && weight.whole % samples == 0 &&
-				   all_are_multiples(graph->profile, weight.whole / samples);
-}
-
-struct units units_of(const struct graph *graph)
-{
-	const char *unit = meta_text(&graph->meta, "unit");
-	const char *event = meta_text(&graph->meta, "event");
-	struct units units = { .word = "samples", .factor = graph->settings->factor };
-
-	if (graph->settings->count_name) {
-		units.word = graph->settings->count_name;
-	} else if (unit) {
-		units.word = strcmp(unit, "events") == 0 && event ? event : unit;
-		if (strcmp(unit, "ns") == 0)
-			units.scale = SCALE_TIME;
-		else if (strcmp(unit, "bytes") == 0)
-			units.scale = SCALE_BYTES;
-	}
-	find_samples(&units, graph);
-	return units;
-}
 
 /* Two decimal places at most, unless they would show nothing. */
 static void add_real(struct buf *buf, double number)
@@ -85,7 +44,7 @@ static void add_bytes(struct buf *buf, double bytes)
 	buf_printf(buf, "%.*f %ciB", bytes >= 99.95 ? 0 : bytes >= 9.995 ? 1 : 2, bytes, *prefix);
 }
 
-void units_add_amount(struct buf *buf, const struct units *units, struct weight weight)
+void units_add_weight(struct buf *buf, const struct units *units, struct weight weight)
 {
 	double number = weight_to_double(weight) * units->factor;
 
@@ -100,6 +59,11 @@ void units_add_amount(struct buf *buf, const struct units *units, struct weight 
 			add_real(buf, number);
 		add_word(buf, units->word, number == 1);
 	}
+}
+
+void units_add_amount(struct buf *buf, const struct units *units, struct weight weight)
+{
+	units_add_weight(buf, units, weight);
 	if (units->samples_per_weight > 0) {
 		double samples = floor(weight_to_double(weight) * units->samples_per_weight + 0.5);
 

@@ -1,6 +1,6 @@
-#include "flamegraph/brief.h"
+#include "lib/brief.h"
 
-#include "flamegraph/label.h"
+#include "lib/label.h"
 
 /* In bytes. No label is wide enough to show more. */
 #define SCOPES_MAX 512

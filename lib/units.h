@@ -1,8 +1,11 @@
-/* Weights as people read them: "1.21 s, 1,203 samples, 34.2%". viewer/units.js does the same. */
+/*
+ * Weights as people read them: "1.21 s, 1,203 samples, 34.2%". flamegraph/viewer/units.js does the
+ * same.
+ */
 #pragma once
 
-#include "flamegraph/settings.h"
-#include "lib/meta.h"
+#include "lib/buf.h"
+#include "lib/weight.h"
 
 enum scale {
 	SCALE_COUNT,
@@ -19,10 +22,8 @@ struct units {
 	bool samples_are_exact;
 };
 
-struct graph;
-
-/* The word lives as long as the graph's settings and metadata. */
-struct units units_of(const struct graph *graph);
+/* Adds "1.21 s". */
+void units_add_weight(struct buf *buf, const struct units *units, struct weight weight);
 
 /* Adds "1.21 s, 1,203 samples". */
 void units_add_amount(struct buf *buf, const struct units *units, struct weight weight);

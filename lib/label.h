@@ -1,6 +1,6 @@
 /*
- * Fits text into a number of columns, of which a wide character takes two. viewer/label.js does the
- * same for the boxes that the viewer draws.
+ * Fits text into a number of columns, of which a wide character takes two.
+ * flamegraph/viewer/label.js does the same for the boxes that the viewer draws.
  */
 #pragma once
 
