@@ -34,6 +34,42 @@ extern struct folded_options folded_flags;
 int folded_read(char *const *paths, const struct folded_options *options, struct profile *profile,
 		struct error *err);
 
+/* For input that may not fit in memory, or whose files are to be told apart. */
+struct folded_parts {
+	/*
+	 * When the stacks take about memory_max bytes, take() gets them, and the profile is emptied
+	 * of all but its metadata. The last part stays in the profile, as do stacks in time order.
+	 */
+	size_t memory_max;
+	int (*take)(struct profile *part, void *context, struct error *err);
+	void *context;
+	/* Puts each file's stacks under a frame that is named after the file. */
+	bool label;
+};
+
+int folded_read_parts(char *const *paths, const struct folded_options *options,
+		      const struct folded_parts *parts, struct profile *profile, struct error *err);
+
+/* A line of folded text. `before` counts only in a differential. */
+struct folded_line {
+	struct str stack;
+	struct weight before, weight;
+};
+
+/* Returns whether to go on. The line's text lasts only for the call. */
+typedef bool folded_visitor(const struct folded_line *line, void *context);
+
+/* Gives each line that folded_write() would write, in its order, and renames roots as it does. */
+int folded_visit(struct profile *profile, folded_visitor *visit, void *context, struct error *err);
+
+struct folded_sink {
+	struct output *out;
+	bool differential;
+};
+
+/* A visitor that writes each line to a struct folded_sink, until a write fails. */
+folded_visitor folded_write_line;
+
 /*
  * Writes the metadata, if any, and the stacks: sorted bytewise, or as they stand in time order. A
  * root frame that would turn its line into a comment is renamed in the profile, "#a" to "_#a",

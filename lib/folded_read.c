@@ -3,8 +3,14 @@
 #include <inttypes.h>
 
 #include "lib/diag.h"
+#include "lib/frame.h"
 #include "lib/input.h"
 #include "lib/sniff.h"
+
+/* What a profile holds for each, with its share of the hash tables. */
+#define NODE_BYTES 24
+#define STACK_BYTES 64
+#define NAME_BYTES 48
 
 /* A frame of the previous line: where its text ends, and its node. */
 struct step {
@@ -13,6 +19,7 @@ struct step {
 
 struct reader {
 	const struct folded_options *options;
+	const struct folded_parts *parts;
 	struct profile *profile;
 	/*
 	 * Whether the input is a differential is known only at its end. While it may be one, BEFORE
@@ -21,6 +28,10 @@ struct reader {
 	bool may_be_differential;
 	uint64_t two_number_lines, stack_lines;
 	bool has_file_without_meta;
+	const char *two_column_file; /* the first whose every line has two numbers */
+	struct buf label;
+	size_t name_bytes; /* of the profile's first names_counted names */
+	uint32_t names_counted;
 	/* Neighbouring lines share most of their frames, which then need no look-up. */
 	struct buf previous;
 	VEC(struct step) steps;
@@ -70,6 +81,13 @@ static enum weight_syntax cut_number(struct str *text, struct weight *ret)
 	return syntax;
 }
 
+static uint32_t root_of_file(struct reader *reader)
+{
+	if (!reader->parts->label)
+		return TREE_ROOT;
+	return profile_child(reader->profile, TREE_ROOT, buf_str(&reader->label));
+}
+
 /* The node for a stack's text, or TREE_NONE if it is too deep. */
 static uint32_t find_node(struct reader *reader, struct str text)
 {
@@ -81,7 +99,7 @@ static uint32_t find_node(struct reader *reader, struct str text)
 	reader->previous.len = shared;
 	buf_add(&reader->previous, str_skip(text, shared));
 
-	uint32_t node = reader->steps.count ? vec_last(&reader->steps).node : TREE_ROOT;
+	uint32_t node = reader->steps.count ? vec_last(&reader->steps).node : root_of_file(reader);
 	size_t at = reader->steps.count ? vec_last(&reader->steps).end + 1 : 0;
 
 	while (at <= text.len) {
@@ -89,7 +107,7 @@ static uint32_t find_node(struct reader *reader, struct str text)
 		const char *separator = str_find_char(rest, ';');
 		struct str name = separator ? str_between(rest.ptr, separator) : rest;
 
-		if (reader->steps.count == STACK_FRAMES_MAX)
+		if (reader->steps.count + reader->parts->label == STACK_FRAMES_MAX)
 			return TREE_NONE;
 		node = profile_child(reader->profile, node, name);
 		vec_push(&reader->steps, (struct step){ (uint32_t)(at + name.len), node });
@@ -105,8 +123,15 @@ static int read_stack(struct reader *reader, struct input *in, struct str line, 
 	struct str text = line;
 	enum weight_syntax syntax = cut_number(&text, &stack.weight);
 
-	if (syntax == WEIGHT_VALID && profile->differential)
+	if (syntax == WEIGHT_VALID && profile->differential) {
 		syntax = cut_number(&text, &stack.before);
+		if (syntax == WEIGHT_NOT_A_NUMBER && reader->options->columns == COLUMNS_DETECT) {
+			error_format(
+				err,
+				"this line has one weight, and all before it have two; choose with --diff or --no-diff");
+			return input_locate_error(in, err);
+		}
+	}
 	if (syntax == WEIGHT_NOT_A_NUMBER)
 		return input_reject(in, line,
 				    profile->differential ? "expected STACK BEFORE AFTER"
@@ -144,6 +169,55 @@ static int read_meta(struct reader *reader, struct input *in, struct str line, s
 	return status == META_FAILED ? input_locate_error(in, err) : 0;
 }
 
+static bool is_full(struct reader *reader)
+{
+	const struct profile *profile = reader->profile;
+
+	while (reader->names_counted < strtab_count(&profile->names))
+		reader->name_bytes +=
+			NAME_BYTES + strtab_get(&profile->names, reader->names_counted++).len;
+
+	size_t node_bytes = (size_t)tree_count(&profile->tree) * NODE_BYTES;
+	size_t stack_bytes = profile->stacks.count * STACK_BYTES;
+	return reader->name_bytes + node_bytes + stack_bytes >= reader->parts->memory_max;
+}
+
+static void forget_previous_line(struct reader *reader)
+{
+	reader->previous.len = reader->steps.count = 0;
+}
+
+static int settle_columns(struct reader *reader, struct error *err);
+
+static int hand_over_part(struct reader *reader, struct error *err)
+{
+	struct profile *profile = reader->profile;
+
+	if (profile->time_order) {
+		bool all_say_so = meta_text_is(&profile->meta, "order", "time") &&
+				  !reader->has_file_without_meta;
+
+		if (reader->options->order == ORDER_KEEP || all_say_so)
+			return 0;
+		if (profile_forget_order(profile, err) < 0)
+			return -1;
+	}
+	/* A part cannot wait for the input's end to learn what its numbers mean. */
+	if (settle_columns(reader, err) < 0 ||
+	    reader->parts->take(profile, reader->parts->context, err) < 0)
+		return -1;
+
+	struct profile full = *profile;
+	profile_init(profile);
+	profile->differential = full.differential;
+	profile->meta = full.meta;
+	full.meta = (struct meta){ 0 };
+	profile_deinit(&full);
+	reader->name_bytes = reader->names_counted = 0;
+	forget_previous_line(reader);
+	return 0;
+}
+
 static int read_lines(struct reader *reader, struct input *in, struct error *err)
 {
 	uint64_t earlier_lines = reader->stack_lines;
@@ -155,6 +229,8 @@ static int read_lines(struct reader *reader, struct input *in, struct error *err
 		line = str_trim_left(line);
 		if (line.len && line.ptr[0] != '#') {
 			status = read_stack(reader, in, line, err);
+			if (status == 0 && reader->parts->take && is_full(reader))
+				status = hand_over_part(reader, err);
 		} else if (meta_is_line(line)) {
 			has_meta = true;
 			status = read_meta(reader, in, line, err);
@@ -196,17 +272,31 @@ static int check_content(struct input *in, struct error *err)
 	return error_set(err, "%s: %s", in->name, sniff_advice(content));
 }
 
+static void set_label(struct reader *reader, struct str file_name)
+{
+	str_cut_prefix(&file_name, STR("./"));
+	reader->label.len = 0;
+	frame_add_text(&reader->label, str_trim_left(file_name));
+	forget_previous_line(reader);
+}
+
 static int read_file(struct reader *reader, const char *path, bool is_only_file, struct error *err)
 {
 	uint64_t earlier_lines = reader->stack_lines;
+	uint64_t one_number_lines = reader->stack_lines - reader->two_number_lines;
 	struct input in;
 
 	if (input_open(&in, path, reader->options->strict, err) < 0)
 		return -1;
+	if (reader->parts->label)
+		set_label(reader, str_from(in.name));
 
 	int status = check_content(&in, err) < 0 ? -1 : read_lines(reader, &in, err);
 	if (status == 0 && reader->stack_lines > earlier_lines) {
 		input_warn_of_rejects(&in);
+		if (!reader->two_column_file &&
+		    reader->stack_lines - reader->two_number_lines == one_number_lines)
+			reader->two_column_file = in.name;
 	} else if (status == 0) {
 		explain_emptiness(&in, err);
 		if (is_only_file)
@@ -247,16 +337,18 @@ static int split_off_before(struct profile *profile, struct error *err)
 	return status;
 }
 
-static int settle_columns(const struct reader *reader, struct error *err)
+static int settle_columns(struct reader *reader, struct error *err)
 {
 	struct profile *profile = reader->profile;
 	bool meta_says_two =
 		meta_has(&profile->meta, "before") || meta_has(&profile->meta, "after");
 	bool meta_says_one = !meta_says_two && meta_has(&profile->meta, "weight");
+	bool may_be_differential = reader->may_be_differential;
 
-	if (reader->options->columns != COLUMNS_DETECT)
+	reader->may_be_differential = false;
+	if (reader->options->columns != COLUMNS_DETECT || profile->differential)
 		return 0;
-	if (reader->may_be_differential && !meta_says_one)
+	if (may_be_differential && !meta_says_one)
 		return split_off_before(profile, err);
 	if (meta_says_two)
 		return error_set(err,
@@ -269,7 +361,7 @@ static int settle_columns(const struct reader *reader, struct error *err)
 	return 0;
 }
 
-static int finish(const struct reader *reader, struct error *err)
+static int finish(struct reader *reader, struct error *err)
 {
 	struct profile *profile = reader->profile;
 
@@ -277,6 +369,11 @@ static int finish(const struct reader *reader, struct error *err)
 		return error_set(err, "none of the files holds a stack");
 	if (settle_columns(reader, err) < 0)
 		return -1;
+	if (reader->two_column_file && reader->options->columns == COLUMNS_DETECT &&
+	    !profile->differential && !meta_exists(&profile->meta))
+		diag_warn(
+			"%s looks like a differential, unlike the other files, so its first numbers are read as parts of names; --no-diff confirms that",
+			reader->two_column_file);
 	if (reader->has_file_without_meta && meta_exists(&profile->meta)) {
 		diag_warn(
 			"only some of the files have metadata, so it is dropped; pcollapse --meta adds it");
@@ -290,11 +387,12 @@ static int finish(const struct reader *reader, struct error *err)
 	return 0;
 }
 
-int folded_read(char *const *paths, const struct folded_options *options, struct profile *profile,
-		struct error *err)
+int folded_read_parts(char *const *paths, const struct folded_options *options,
+		      const struct folded_parts *parts, struct profile *profile, struct error *err)
 {
 	struct reader reader = {
 		.options = options,
+		.parts = parts,
 		.profile = profile,
 		.may_be_differential = options->columns == COLUMNS_DETECT,
 	};
@@ -306,7 +404,14 @@ int folded_read(char *const *paths, const struct folded_options *options, struct
 		status = read_file(&reader, *path, !paths[1], err);
 	if (status == 0)
 		status = finish(&reader, err);
+	buf_deinit(&reader.label);
 	buf_deinit(&reader.previous);
 	vec_deinit(&reader.steps);
 	return status;
+}
+
+int folded_read(char *const *paths, const struct folded_options *options, struct profile *profile,
+		struct error *err)
+{
+	return folded_read_parts(paths, options, &(struct folded_parts){ 0 }, profile, err);
 }

@@ -17,18 +17,26 @@ struct writer {
 	struct buf path;
 };
 
-static void write_line(const struct profile *profile, struct str path, const struct stack *stack,
-		       struct output *out)
+bool folded_write_line(const struct folded_line *line, void *context)
 {
-	buf_add(&out->buf, path);
-	if (profile->differential) {
+	const struct folded_sink *sink = context;
+	struct output *out = sink->out;
+
+	buf_add(&out->buf, line->stack);
+	if (sink->differential) {
 		buf_add_char(&out->buf, ' ');
-		weight_format(&out->buf, stack->before);
+		weight_format(&out->buf, line->before);
 	}
 	buf_add_char(&out->buf, ' ');
-	weight_format(&out->buf, stack->weight);
+	weight_format(&out->buf, line->weight);
 	buf_add_char(&out->buf, '\n');
 	output_drain(out);
+	return !out->write_errno;
+}
+
+static struct folded_line line_of(const struct buf *path, const struct stack *stack)
+{
+	return (struct folded_line){ buf_str(path), stack->before, stack->weight };
 }
 
 /* The byte of an entry's text at an index no further than the end of its name; -1 past the text. */
@@ -69,13 +77,13 @@ static void push_children(struct writer *writer, uint32_t parent)
 			sizeof(struct entry), compare_descending, (void *)writer->profile);
 }
 
-static void write_sorted(const struct profile *profile, struct output *out)
+static void visit_sorted(const struct profile *profile, folded_visitor *visit, void *context)
 {
 	struct writer writer = { .profile = profile };
 
 	tree_children_init(&writer.children, &profile->tree);
 	push_children(&writer, TREE_ROOT);
-	while (writer.pending.count && !out->write_errno) {
+	while (writer.pending.count) {
 		struct entry entry = writer.pending.items[--writer.pending.count];
 
 		writer.path.len = entry.path_len;
@@ -84,8 +92,11 @@ static void write_sorted(const struct profile *profile, struct output *out)
 			buf_add_char(&writer.path, ';');
 			push_children(&writer, entry.node);
 		} else {
-			write_line(profile, buf_str(&writer.path),
-				   profile_stack_at(profile, entry.node), out);
+			struct folded_line line =
+				line_of(&writer.path, profile_stack_at(profile, entry.node));
+
+			if (!visit(&line, context))
+				break;
 		}
 	}
 	tree_children_deinit(&writer.children);
@@ -93,7 +104,7 @@ static void write_sorted(const struct profile *profile, struct output *out)
 	buf_deinit(&writer.path);
 }
 
-static void write_in_order(const struct profile *profile, struct output *out)
+static void visit_in_order(const struct profile *profile, folded_visitor *visit, void *context)
 {
 	VEC(uint32_t) nodes = { 0 };
 	struct buf path = { 0 };
@@ -107,7 +118,10 @@ static void write_in_order(const struct profile *profile, struct output *out)
 			if (nodes.count > 1)
 				buf_add_char(&path, ';');
 		}
-		write_line(profile, buf_str(&path), stack, out);
+
+		struct folded_line line = line_of(&path, stack);
+		if (!visit(&line, context))
+			break;
 	}
 	vec_deinit(&nodes);
 	buf_deinit(&path);
@@ -165,14 +179,21 @@ static int rename_unreadable_roots(struct profile *profile, struct error *err)
 	return status;
 }
 
-int folded_write(struct profile *profile, struct output *out, struct error *err)
+int folded_visit(struct profile *profile, folded_visitor *visit, void *context, struct error *err)
 {
 	if (rename_unreadable_roots(profile, err) < 0)
 		return -1;
-	meta_format(&profile->meta, &out->buf);
 	if (profile->time_order)
-		write_in_order(profile, out);
+		visit_in_order(profile, visit, context);
 	else
-		write_sorted(profile, out);
+		visit_sorted(profile, visit, context);
 	return 0;
+}
+
+int folded_write(struct profile *profile, struct output *out, struct error *err)
+{
+	struct folded_sink sink = { out, profile->differential };
+
+	meta_format(&profile->meta, &out->buf);
+	return folded_visit(profile, folded_write_line, &sink, err);
 }
