@@ -1,0 +1,248 @@
+/*
+ * The callgrind format: each function's own cost by line, and the cost of each call that it makes.
+ * Readers take a function's inclusive cost to be the sum of the calls to it. So a call to a
+ * function that is on the stack already costs nothing, which counts recursion once.
+ */
+#include <inttypes.h>
+
+#include "filters/pexport/export.h"
+#include "lib/tool.h"
+
+#define UNKNOWN_TEXT "???"
+#define ROOT_NAME "(root)"
+
+/* Objects, files or function names, each spelt out once and then known by its number. */
+struct spellings {
+	struct strtab texts;
+	VEC(bool) written;
+};
+
+struct function {
+	uint32_t object, file, name;
+};
+
+struct function_state {
+	uint32_t depth; /* how often it is on the stack */
+	bool is_root, is_called;
+};
+
+/* A distinct frame: a line of a function. */
+struct site {
+	uint32_t function;
+	uint64_t line;
+};
+
+/* A site's own cost, or that of its calls to a function. */
+struct cost {
+	uint32_t function, site;
+	uint32_t callee_plus_one;
+	uint64_t weight;
+};
+
+struct writer {
+	struct output *out;
+	struct spellings objects, files, names;
+	struct strtab functions; /* of struct function */
+	struct function_state *states;
+	struct site *sites; /* for each of the outline's names, and then one for the root */
+	VEC(uint32_t) path; /* of sites, from the root's */
+	VEC(struct cost) costs;
+	struct intmap cost_places;
+};
+
+static uint32_t spelling_id(struct spellings *spellings, struct str text)
+{
+	text = str_trim(text);
+	return strtab_intern(&spellings->texts, text.len ? text : STR(UNKNOWN_TEXT));
+}
+
+static void spellings_deinit(struct spellings *spellings)
+{
+	strtab_deinit(&spellings->texts);
+	vec_deinit(&spellings->written);
+}
+
+static struct site site_of(struct writer *writer, struct str text)
+{
+	struct export_frame frame = export_split(text);
+	struct function function = { spelling_id(&writer->objects, frame.module),
+				     spelling_id(&writer->files, frame.file),
+				     spelling_id(&writer->names, frame.name) };
+	struct str key = { (const char *)&function, sizeof(function) };
+
+	return (struct site){ strtab_intern(&writer->functions, key), frame.line };
+}
+
+static void add_cost(struct writer *writer, uint32_t site, uint32_t callee_plus_one,
+		     uint64_t weight)
+{
+	uint64_t key = (uint64_t)site << 32 | callee_plus_one;
+	uint32_t place = intmap_get(&writer->cost_places, key);
+
+	if (place == INTMAP_NONE) {
+		place = (uint32_t)writer->costs.count;
+		intmap_put(&writer->cost_places, key, place);
+		vec_push(&writer->costs,
+			 (struct cost){ writer->sites[site].function, site, callee_plus_one, 0 });
+	}
+	writer->costs.items[place].weight += weight;
+}
+
+static void enter(void *context, uint32_t site)
+{
+	struct writer *writer = context;
+	struct function_state *state = &writer->states[writer->sites[site].function];
+
+	state->depth++;
+	state->is_root |= writer->path.count == 1;
+	state->is_called |= writer->path.count > 1;
+	vec_push(&writer->path, site);
+}
+
+static void leave(void *context, uint32_t site, struct weight self, struct weight total)
+{
+	struct writer *writer = context;
+	uint32_t function = writer->sites[site].function;
+	bool is_outermost = --writer->states[function].depth == 0;
+
+	writer->path.count--;
+	if (self.whole)
+		add_cost(writer, site, 0, self.whole);
+	add_cost(writer, vec_last(&writer->path), function + 1, is_outermost ? total.whole : 0);
+}
+
+/* The stacks that start in a function which is also called count only if something calls it. */
+static bool needs_root(const struct writer *writer)
+{
+	for (uint32_t i = 0; i < strtab_count(&writer->functions); i++) {
+		if (writer->states[i].is_root && writer->states[i].is_called)
+			return true;
+	}
+	return false;
+}
+
+static void write_spelling(struct buf *buf, struct str key, struct spellings *spellings,
+			   uint32_t id)
+{
+	vec_extend(&spellings->written, id + 1);
+	buf_add(buf, key);
+	buf_add_char(buf, '(');
+	buf_add_u64(buf, id + 1);
+	buf_add_char(buf, ')');
+	if (!spellings->written.items[id]) {
+		buf_add_char(buf, ' ');
+		buf_add(buf, strtab_get(&spellings->texts, id));
+		spellings->written.items[id] = true;
+	}
+	buf_add_char(buf, '\n');
+}
+
+static void write_function(struct writer *writer, uint32_t id, bool is_callee)
+{
+	struct buf *buf = &writer->out->buf;
+	struct function function;
+
+	memcpy(&function, strtab_get(&writer->functions, id).ptr, sizeof(function));
+	write_spelling(buf, is_callee ? STR("cob=") : STR("\nob="), &writer->objects,
+		       function.object);
+	write_spelling(buf, is_callee ? STR("cfi=") : STR("fl="), &writer->files, function.file);
+	write_spelling(buf, is_callee ? STR("cfn=") : STR("fn="), &writer->names, function.name);
+}
+
+static int compare_costs(const void *left, const void *right)
+{
+	const struct cost *a = left, *b = right;
+
+	if (a->function != b->function)
+		return a->function < b->function ? -1 : 1;
+	if (a->site != b->site)
+		return a->site < b->site ? -1 : 1;
+	return (a->callee_plus_one > b->callee_plus_one) -
+	       (a->callee_plus_one < b->callee_plus_one);
+}
+
+static void write_costs(struct writer *writer, uint32_t root_site)
+{
+	struct buf *buf = &writer->out->buf;
+	bool has_root = needs_root(writer);
+	uint32_t current = UINT32_MAX;
+
+	vec_sort(&writer->costs, compare_costs);
+	vec_foreach (cost, &writer->costs) {
+		if (cost->site == root_site && !has_root)
+			continue;
+		if (cost->function != current)
+			write_function(writer, cost->function, false);
+		current = cost->function;
+		if (cost->callee_plus_one) {
+			write_function(writer, cost->callee_plus_one - 1, true);
+			/* With 0 calls, readers take the next line for the caller's own cost. */
+			buf_add(buf, STR("calls=1 0\n"));
+		}
+		buf_add_u64(buf, writer->sites[cost->site].line);
+		buf_add_char(buf, ' ');
+		buf_add_u64(buf, cost->weight);
+		output_write(writer->out, STR("\n"));
+	}
+}
+
+static void add_header_line(struct buf *buf, const char *key, const char *text)
+{
+	if (!text || !*text)
+		return;
+	buf_add(buf, str_from(key));
+	buf_add_replacing(buf, str_from(text), '\n', ' ');
+	buf_add_char(buf, '\n');
+}
+
+/* The unit is the event's name, because that is what readers put beside each number. */
+static void write_header(const struct exporter *exporter)
+{
+	const struct meta *meta = &exporter->profile->meta;
+	struct buf *buf = &exporter->out->buf;
+	struct str unit = str_from(export_unit(exporter));
+
+	buf_add(buf, STR("# callgrind format\nversion: 1\ncreator: pexport " PFLAME_VERSION "\n"));
+	add_header_line(buf, "cmd: ", meta_text(meta, "command"));
+	add_header_line(buf, "desc: Event: ", meta_text(meta, "event"));
+	buf_add(buf,
+		STR("desc: Calls: not counted, so each is given as 1\npositions: line\nevents: "));
+	buf_add(buf, str_all(unit, is_alpha) ? unit : STR("events"));
+	if (exporter->scale > 1)
+		buf_printf(buf, "X%" PRIu64, exporter->scale);
+	buf_printf(buf, "\nsummary: %" PRIu64 "\n", exporter->total.whole);
+}
+
+static void write_callgrind(const struct exporter *exporter)
+{
+	uint32_t root_site = (uint32_t)exporter->outline.names.count;
+	struct writer writer = {
+		.out = exporter->out,
+		.states = xcalloc(root_site + 1, sizeof(*writer.states)),
+		.sites = xcalloc(root_site + 1, sizeof(*writer.sites)),
+	};
+
+	for (uint32_t i = 0; i < root_site; i++)
+		writer.sites[i] = site_of(&writer, exporter->outline.names.items[i]);
+	writer.sites[root_site] = site_of(&writer, STR(ROOT_NAME));
+	vec_push(&writer.path, root_site);
+	export_walk(exporter, &(struct export_visitor){ enter, leave }, &writer);
+	write_header(exporter);
+	write_costs(&writer, root_site);
+	buf_printf(&exporter->out->buf, "\ntotals: %" PRIu64 "\n", exporter->total.whole);
+	spellings_deinit(&writer.objects);
+	spellings_deinit(&writer.files);
+	spellings_deinit(&writer.names);
+	strtab_deinit(&writer.functions);
+	free(writer.states);
+	free(writer.sites);
+	vec_deinit(&writer.path);
+	vec_deinit(&writer.costs);
+	intmap_deinit(&writer.cost_places);
+}
+
+const struct export_format export_callgrind = {
+	.name = "callgrind",
+	.whole_total_max = UINT64_MAX,
+	.write = write_callgrind,
+};
