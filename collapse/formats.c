@@ -7,7 +7,10 @@
 #include "lib/sniff.h"
 
 /* perf's text has no signature, so it comes last and claims all but known binary files. */
-static const struct format *const formats[] = { &format_perf_script };
+static const struct format *const formats[] = {
+	&format_pprof,    &format_speedscope, &format_cpuprofile, &format_bpftrace,    &format_gdb,
+	&format_eu_stack, &format_massif,     &format_folded,     &format_perf_script,
+};
 
 static const struct format *find_format(struct str head)
 {
@@ -30,7 +33,7 @@ static const char *advice_for(struct str head)
 		return "this is binary data, not the output of prec or perf script";
 	if (str_find(head, STR("\n# Event count (approx.):")))
 		return "this is the output of perf report; run perf script | pcollapse";
-	return content == CONTENT_FOLDED ? sniff_advice(content) : NULL;
+	return NULL;
 }
 
 static int refuse(const struct input *in, const char *advice, struct error *err)
@@ -56,6 +59,11 @@ static int read_input(struct input *in, struct sink *sink, struct error *err)
 
 	int status = format->read(in, sink, err);
 	bool none_read = sink->selection.seen == seen && input_first_reject(in);
+	if (format != &format_perf_script && status < 0)
+		return -1;
+	if (format != &format_perf_script && none_read)
+		return error_set(err, "%s; nothing else is usable in these %s",
+				 input_first_reject(in), format->name);
 	/* A guess from the first bytes only ever explains why nothing could be read. */
 	if (status == FORMAT_MISTAKEN || (none_read && (status == 0 || advice)))
 		return refuse(in, advice, err);

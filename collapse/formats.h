@@ -16,7 +16,8 @@ struct format {
 	int (*read)(struct input *in, struct sink *sink, struct error *err);
 };
 
-extern const struct format format_perf_script;
+extern const struct format format_perf_script, format_pprof, format_speedscope, format_cpuprofile,
+	format_bpftrace, format_gdb, format_eu_stack, format_massif, format_folded;
 
 /*
  * Reads the NULL-terminated paths, as if joined, into a profile fresh from profile_init(). Warns of

@@ -10,6 +10,7 @@
 
 #define SINK_UNITS_DIFFER \
 	"cannot add profiles whose units differ, %s and %s; use them one at a time"
+#define SINK_COLUMNS_DIFFER "cannot add a differential to a profile with one weight for each stack"
 
 /* Counts of the samples that were kept. */
 struct totals {

@@ -60,6 +60,8 @@ static int check_units(const struct sink *sink, struct error *err)
 {
 	const struct totals *totals = &sink->totals;
 
+	if (sink->profile->differential && totals->records)
+		return error_set(err, SINK_COLUMNS_DIFFER);
 	if (totals->sum_unit && totals->records > totals->sums &&
 	    strcmp(totals->sum_unit, unit_of_periods(sink)) != 0)
 		return error_set(err, SINK_UNITS_DIFFER, unit_of_periods(sink), totals->sum_unit);
@@ -84,8 +86,11 @@ int summary_write_meta(const struct sink *sink, struct error *err)
 	if (totals->unitless && meta_has(meta, "unit")) {
 		diag_warn(
 			"only some of the files say what their weights count, so the metadata is dropped");
+		meta_deinit(meta);
 		is_wanted = false;
 	}
+	if (!sink->profile->time_order)
+		meta_remove(meta, "order");
 	if (sink->settings->time_order)
 		meta_set_text(meta, "order", STR("time"));
 

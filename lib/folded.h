@@ -34,6 +34,13 @@ extern struct folded_options folded_flags;
 int folded_read(char *const *paths, const struct folded_options *options, struct profile *profile,
 		struct error *err);
 
+struct input;
+
+/* As folded_read(), for one input that is open, and known to be folded. The caller warns of
+ * rejects. */
+int folded_read_input(struct input *in, const struct folded_options *options,
+		      struct profile *profile, struct error *err);
+
 /* For input that may not fit in memory, or whose files are to be told apart. */
 struct folded_parts {
 	/*

@@ -387,27 +387,52 @@ static int finish(struct reader *reader, struct error *err)
 	return 0;
 }
 
-int folded_read_parts(char *const *paths, const struct folded_options *options,
-		      const struct folded_parts *parts, struct profile *profile, struct error *err)
+static struct reader reader_start(const struct folded_options *options,
+				  const struct folded_parts *parts, struct profile *profile)
 {
-	struct reader reader = {
+	profile->differential = options->columns == COLUMNS_TWO;
+	profile->time_order = options->order == ORDER_KEEP;
+	return (struct reader){
 		.options = options,
 		.parts = parts,
 		.profile = profile,
 		.may_be_differential = options->columns == COLUMNS_DETECT,
 	};
+}
+
+static int reader_end(struct reader *reader, int status, struct error *err)
+{
+	if (status == 0)
+		status = finish(reader, err);
+	buf_deinit(&reader->label);
+	buf_deinit(&reader->previous);
+	vec_deinit(&reader->steps);
+	return status;
+}
+
+int folded_read_parts(char *const *paths, const struct folded_options *options,
+		      const struct folded_parts *parts, struct profile *profile, struct error *err)
+{
+	struct reader reader = reader_start(options, parts, profile);
 	int status = 0;
 
-	profile->differential = options->columns == COLUMNS_TWO;
-	profile->time_order = options->order == ORDER_KEEP;
 	for (char *const *path = paths; *path && status == 0; path++)
 		status = read_file(&reader, *path, !paths[1], err);
-	if (status == 0)
-		status = finish(&reader, err);
-	buf_deinit(&reader.label);
-	buf_deinit(&reader.previous);
-	vec_deinit(&reader.steps);
-	return status;
+	return reader_end(&reader, status, err);
+}
+
+int folded_read_input(struct input *in, const struct folded_options *options,
+		      struct profile *profile, struct error *err)
+{
+	const struct folded_parts whole = { 0 };
+	struct reader reader = reader_start(options, &whole, profile);
+	int status = read_lines(&reader, in, err);
+
+	if (status == 0 && !reader.stack_lines) {
+		explain_emptiness(in, err);
+		status = -1;
+	}
+	return reader_end(&reader, status, err);
 }
 
 int folded_read(char *const *paths, const struct folded_options *options, struct profile *profile,

@@ -1,7 +1,10 @@
 #include "lib/sniff.h"
 
 #include "lib/mem.h"
+#include "lib/signatures.h"
 #include "lib/weight.h"
+
+#define FOR_PCOLLAPSE(what) "this is " what ", not folded stacks; pipe it through pcollapse first"
 
 #define MAGIC(bytes, content)                         \
 	{                                             \
@@ -65,6 +68,10 @@ enum content sniff_content(struct str head)
 			return magics[i].content;
 	}
 
+	enum content signed_as = signature_of(head);
+	if (signed_as != CONTENT_UNKNOWN)
+		return signed_as;
+
 	/* perf's own header may be longer than the head. */
 	bool has_perf_header = str_starts_with(head, STR("# ========"));
 	while (head.len) {
@@ -97,6 +104,15 @@ const char *sniff_advice(enum content content)
 			"this is SVG or XML, not a profile; open a flame graph in a browser",
 		[CONTENT_ARCHIVE] =
 			"this is xz, bzip2 or zip data; unpack it first, as only gzip and zstd are read directly",
+		[CONTENT_JSON] =
+			"this is JSON, but neither a speedscope file nor a .cpuprofile, which are the kinds that pcollapse reads",
+		[CONTENT_PPROF] = FOR_PCOLLAPSE("a pprof profile"),
+		[CONTENT_SPEEDSCOPE] = FOR_PCOLLAPSE("a speedscope file"),
+		[CONTENT_CPUPROFILE] = FOR_PCOLLAPSE("a .cpuprofile"),
+		[CONTENT_BPFTRACE] = FOR_PCOLLAPSE("the output of bpftrace"),
+		[CONTENT_GDB] = FOR_PCOLLAPSE("the output of gdb"),
+		[CONTENT_EU_STACK] = FOR_PCOLLAPSE("the output of eu-stack"),
+		[CONTENT_MASSIF] = FOR_PCOLLAPSE("the output of massif"),
 	};
 
 	return advice[content];

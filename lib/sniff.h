@@ -11,6 +11,14 @@ enum content {
 	CONTENT_PROGRAM,
 	CONTENT_GRAPH,
 	CONTENT_ARCHIVE,
+	CONTENT_JSON, /* of no kind that we read */
+	CONTENT_PPROF,
+	CONTENT_SPEEDSCOPE,
+	CONTENT_CPUPROFILE,
+	CONTENT_BPFTRACE,
+	CONTENT_GDB,
+	CONTENT_EU_STACK,
+	CONTENT_MASSIF,
 };
 
 /* head is what input_peek() gives. */

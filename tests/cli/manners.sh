@@ -190,7 +190,7 @@ wrong_tool() {
 	refuses 'perf script' <<<PERFILE2
 	refuses 'prec' "$(command -v "$tool")"
 	if [[ $tool == pcollapse ]]; then
-		refuses pflame < <(stacks)
+		gives_expected < <(stacks)
 	else
 		refuses pcollapse < <(samples)
 	fi

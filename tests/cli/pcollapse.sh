@@ -333,10 +333,6 @@ test_frames_of_a_damaged_header_join_no_other_sample() {
 }
 
 test_other_kinds_of_input_are_named() {
-	printf 'main;f 12\nadd 3\nface 4\n' >folded
-	refuses 1 'folded stacks already' folded
-	refuses 1 'folded stacks already' --strict folded
-	prec_stream | pcollapse | refuses 1 'folded stacks already'
 	printf 'PERFILE2\0\0' | refuses 1 'perf script -i'
 	printf 'Note: this is prose.\nA word: another\n' | refuses 1 'stdin:1: .*is this the output of prec'
 	printf 'a\0b 1\n' | refuses 1 'binary data'

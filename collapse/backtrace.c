@@ -1,0 +1,63 @@
+#include "collapse/backtrace.h"
+
+static struct str cut_run(struct str *text, bool (*test)(char))
+{
+	size_t len = 0;
+
+	while (len < text->len && test(text->ptr[len]))
+		len++;
+
+	struct str run = str_take(*text, len);
+	*text = str_skip(*text, len);
+	return run;
+}
+
+bool backtrace_cut_number(struct str *line, uint64_t *number)
+{
+	struct str rest = *line;
+
+	if (!str_cut_prefix(&rest, STR("#")) || !str_to_u64(cut_run(&rest, is_digit), number) ||
+	    !cut_run(&rest, is_blank).len)
+		return false;
+	*line = rest;
+	return true;
+}
+
+struct str backtrace_cut_address(struct str *line)
+{
+	if (!str_cut_prefix(line, STR("0x")))
+		return STR("");
+
+	struct str digits = cut_run(line, is_hex);
+	while (digits.len > 1 && *digits.ptr == '0')
+		digits = str_skip(digits, 1);
+	*line = str_trim_left(*line);
+	return digits;
+}
+
+bool backtrace_find_id(struct str text, struct str label, int32_t *id)
+{
+	const char *at = str_find(text, label);
+	uint64_t number;
+
+	if (!at)
+		return false;
+	text = str_trim_left(str_between(at + label.len, str_end(text)));
+	if (!str_to_u64(cut_run(&text, is_digit), &number) || number > INT32_MAX)
+		return false;
+	*id = (int32_t)number;
+	return true;
+}
+
+struct sample backtrace_sample(void)
+{
+	return (struct sample){
+		.fields = SAMPLE_SUM,
+		.comm = STR(""),
+		.event = STR(""),
+		.sum = { .weight = weight_of(1),
+			 .samples = 1,
+			 .unit = "samples",
+			 .in_order = true },
+	};
+}

@@ -1,0 +1,84 @@
+/* Folded stacks, so that pcollapse can stand before any tool whatever the file is. */
+#include "lib/folded.h"
+
+#include "collapse/import.h"
+#include "lib/sniff.h"
+
+/* A shell's prompt, or a message that went to the same file. */
+#define STRAY_LINES_MAX 3
+
+/*
+ * perf script -F comm,tid prints "app 123" too. It has no ';', though, and it pads the comm,
+ * repeats its lines or has frames.
+ */
+static bool claims_folded(struct str head)
+{
+	size_t stacks = 0, strays = 0, frames = 0;
+	bool is_certain = false, may_be_samples = false;
+	struct strtab lines = { 0 };
+
+	if (sniff_content(head) != CONTENT_FOLDED || str_starts_with(head, STR("# ========")))
+		return false;
+	while (head.len) {
+		struct str line = str_trim_right(str_split(&head, '\n'));
+		struct str text = str_trim_left(line);
+
+		is_certain |= meta_is_line(line);
+		if (!text.len || text.ptr[0] == '#')
+			continue;
+
+		enum content content = sniff_content(text);
+		if (content != CONTENT_FOLDED) {
+			strays++;
+			frames += content == CONTENT_PERF_SCRIPT && text.len < line.len;
+			continue;
+		}
+		is_certain |= str_find_char(text, ';') != NULL;
+		may_be_samples |= text.len < line.len || strtab_intern(&lines, text) < stacks;
+		stacks++;
+	}
+	strtab_deinit(&lines);
+	if (is_certain)
+		return frames < stacks && strays <= stacks + STRAY_LINES_MAX;
+	return !may_be_samples && !frames && strays <= stacks && strays <= STRAY_LINES_MAX;
+}
+
+static int add_stacks(const struct profile *profile, struct sink *sink, struct error *err)
+{
+	struct folded_source source = { .meta = &profile->meta,
+					.differential = profile->differential };
+	frame_list names = { 0 };
+	int status = import_start_folded(sink, &source, err);
+
+	vec_foreach (name, &profile->names.strings)
+		import_folded_frame(sink, *name, &names);
+	for (size_t i = 0; i < profile->stacks.count && names.items && status == 0; i++) {
+		const struct stack *stack = &profile->stacks.items[i];
+
+		for (uint32_t node = stack->node; node != TREE_ROOT;
+		     node = tree_parent(&profile->tree, node))
+			vec_push(&sink->frames, names.items[tree_name(&profile->tree, node)]);
+		status = import_folded_stack(sink, &source, stack->weight, stack->before, err);
+	}
+	vec_deinit(&names);
+	return status < 0 ? -1 : import_end_folded(sink, &source, err);
+}
+
+static int read_folded(struct input *in, struct sink *sink, struct error *err)
+{
+	struct folded_options options = { .order = sink->settings->time_order ? ORDER_KEEP
+									      : ORDER_FROM_META };
+	struct profile profile;
+
+	profile_init(&profile);
+
+	int status = folded_read_input(in, &options, &profile, err);
+	if (status == 0 && add_stacks(&profile, sink, err) < 0)
+		status = error_set(err, "%s: %s", in->name, err->text);
+	profile_deinit(&profile);
+	return status;
+}
+
+const struct format format_folded = { .name = "folded stacks",
+				      .claims = claims_folded,
+				      .read = read_folded };

@@ -1,0 +1,176 @@
+#include "collapse/import.h"
+
+#include "collapse/symbol.h"
+#include "lib/clock.h"
+#include "lib/frame.h"
+
+/* Formats that are not made of lines can hold any byte in a name. */
+static struct str on_one_line(struct str text, struct buf *copy)
+{
+	if (!str_find_char(text, '\n'))
+		return text;
+	buf_add_replacing(copy, text, '\n', ' ');
+	return buf_str(copy);
+}
+
+void import_frame(struct sink *sink, const struct raw_frame *raw, struct str file, uint64_t line,
+		  frame_list *frames)
+{
+	struct buf symbol = { 0 }, module = { 0 }, position = { 0 };
+	struct raw_frame clean = *raw;
+	size_t innermost = frames->count;
+
+	clean.symbol = on_one_line(raw->symbol, &symbol);
+	clean.module = on_one_line(raw->module, &module);
+	naming_add_frames(&sink->naming, &clean, false, frames);
+	if (sink->settings->srcline && file.len && line) {
+		buf_add_replacing(&position, file, '\n', ' ');
+		buf_add_char(&position, ':');
+		buf_add_u64(&position, line);
+		frames->items[innermost].position =
+			naming_position(&sink->naming, buf_str(&position));
+	}
+	buf_deinit(&symbol);
+	buf_deinit(&module);
+	buf_deinit(&position);
+}
+
+void import_frame_at(struct sink *sink, const struct raw_frame *raw, struct str position,
+		     frame_list *frames)
+{
+	struct str file = str_split(&position, ':');
+	uint64_t line;
+
+	if (!str_to_u64(str_split(&position, ':'), &line))
+		line = 0;
+	import_frame(sink, raw, file, line, frames);
+}
+
+static bool is_new_root(const struct settings *settings, struct str name)
+{
+	struct buf bare = { 0 };
+	bool found = false;
+
+	vec_foreach (wanted, &settings->skip_after) {
+		if (!bare.len)
+			symbol_add_without_parameters(&bare, name);
+		found |= str_equal(name, str_from(*wanted)) ||
+			 str_equal(buf_str(&bare), str_from(*wanted));
+	}
+	buf_deinit(&bare);
+	return found;
+}
+
+void import_folded_frame(struct sink *sink, struct str text, frame_list *frames)
+{
+	if (frame_is_marker(text)) {
+		naming_add_frames(&sink->naming, &(struct raw_frame){ .symbol = text }, false,
+				  frames);
+		return;
+	}
+
+	struct frame_parts parts = frame_split(text);
+	struct buf clean = { 0 };
+
+	frame_add_text(&clean, text);
+
+	struct frame frame = { .name = strtab_intern(&sink->profile->names, buf_str(&clean)) };
+	if (parts.module.len || parts.mark)
+		frame.flags |= FRAME_HAS_MODULE;
+	if (is_new_root(sink->settings, parts.name))
+		frame.flags |= FRAME_NEW_ROOT;
+	sink->naming.any_position |= parts.file.len > 0;
+	vec_push(frames, frame);
+	buf_deinit(&clean);
+}
+
+void frame_table_deinit(struct frame_table *table)
+{
+	vec_deinit(&table->frames);
+	vec_deinit(&table->ends);
+}
+
+int import_entry(struct sink *sink, const struct frame_table *table, size_t entry,
+		 struct error *err)
+{
+	for (size_t i = entry ? table->ends.items[entry - 1] : 0; i < table->ends.items[entry]; i++)
+		vec_push(&sink->frames, table->frames.items[i]);
+	return sink->frames.count > STACK_FRAMES_MAX ? error_set(err, STACK_TOO_DEEP_TEXT) : 0;
+}
+
+int import_sample(struct sink *sink, const struct sample *sample, struct error *err)
+{
+	int status = sink_begin(sink, sample, err);
+
+	if (status > 0)
+		status = sink_end(sink, err);
+	sink->frames.count = 0;
+	return status;
+}
+
+struct unit_scale import_unit(struct str name)
+{
+	static const struct {
+		const char *name, *symbol;
+		struct unit_scale scale;
+	} units[] = {
+		{ "nanosecond", "ns", { "ns", 1 } },
+		{ "microsecond", "us", { "ns", NS_PER_US } },
+		{ "millisecond", "ms", { "ns", NS_PER_MS } },
+		{ "second", "s", { "ns", NS_PER_S } },
+		{ "byte", "B", { "bytes", 1 } },
+		{ "kilobyte", "kB", { "bytes", 1 << 10 } },
+		{ "megabyte", "MB", { "bytes", 1 << 20 } },
+	};
+	struct str singular = name;
+
+	str_cut_suffix(&singular, STR("s"));
+	for (size_t i = 0; i < ARRAY_LEN(units); i++) {
+		if (str_equal(singular, str_from(units[i].name)) ||
+		    str_equal(name, str_from(units[i].symbol)))
+			return units[i].scale;
+	}
+	return (struct unit_scale){ NULL, 1 };
+}
+
+int import_start_folded(struct sink *sink, struct folded_source *source, struct error *err)
+{
+	struct profile *profile = sink->profile;
+	const char *event = meta_text(source->meta, "event");
+
+	if (!sink->selection.in_range) {
+		profile->differential = source->differential;
+		profile->time_order |= meta_text_is(source->meta, "order", "time");
+	} else if (profile->differential != source->differential) {
+		return error_set(err, SINK_COLUMNS_DIFFER);
+	}
+	source->kept_before = sink->selection.in_range;
+	source->counts_samples =
+		meta_text_is(source->meta, "unit", "samples") && !source->differential;
+	source->sample = (struct sample){
+		.fields = SAMPLE_SUM,
+		.event = str_from(event ? event : ""),
+		/* Totals of one side would make the output read as an ordinary profile. */
+		.sum = { .in_order = true,
+			 .in_meta = meta_exists(source->meta) || source->differential },
+	};
+	return 0;
+}
+
+int import_folded_stack(struct sink *sink, struct folded_source *source, struct weight weight,
+			struct weight before, struct error *err)
+{
+	struct sample_sum *sum = &source->sample.sum;
+
+	sum->weight = weight;
+	sum->before = before;
+	sum->samples = source->counts_samples && !weight.fraction ? weight.whole : 0;
+	return import_sample(sink, &source->sample, err);
+}
+
+int import_end_folded(struct sink *sink, const struct folded_source *source, struct error *err)
+{
+	if (sink->selection.in_range == source->kept_before)
+		return 0;
+	return meta_join(&sink->given_meta, source->meta, err);
+}

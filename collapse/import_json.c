@@ -1,0 +1,59 @@
+#include "collapse/import_json.h"
+
+#include "lib/signatures.h"
+
+static void count_lines(struct input *in, struct str text)
+{
+	for (size_t i = 0; i < text.len; i++)
+		in->line_number += text.ptr[i] == '\n';
+}
+
+/* Takes one object off *text. */
+static int read_document(struct input *in, struct str *text, struct sink *sink,
+			 document_reader *read, struct error *err)
+{
+	json_error_t problem;
+	json_t *document =
+		json_loadb(text->ptr, text->len, JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL, &problem);
+
+	if (!document) {
+		in->line_number += problem.line > 0 ? problem.line - 1 : 0;
+		error_format(err, "cannot read the JSON: %s; is the file cut short or damaged?",
+			     problem.text);
+		return input_locate_error(in, err);
+	}
+
+	int status = read(document, sink, err);
+	json_decref(document);
+	count_lines(in, str_take(*text, problem.position));
+	*text = str_skip(*text, problem.position);
+	return status < 0 ? error_set(err, "%s: %s", in->name, err->text) : 0;
+}
+
+static int reject_rest(struct input *in, struct str text, struct error *err)
+{
+	for (; text.len; in->line_number++) {
+		struct str line = str_trim(str_split(&text, '\n'));
+
+		if (line.len && line.ptr[0] != '#' &&
+		    input_reject(in, line, "expected a JSON object", err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int import_json(struct input *in, struct sink *sink, document_reader *read, struct error *err)
+{
+	struct str text, json;
+
+	if (input_read_all(in, &text, err) < 0)
+		return -1;
+	in->line_number = 1;
+	while ((json = signature_find_json(text)).len) {
+		count_lines(in, str_between(text.ptr, json.ptr));
+		text = json;
+		if (read_document(in, &text, sink, read, err) < 0)
+			return -1;
+	}
+	return reject_rest(in, text, err);
+}

@@ -1,0 +1,28 @@
+/* What the readers of JSON formats share. */
+#pragma once
+
+#include <jansson.h>
+
+#include "collapse/import.h"
+
+typedef int document_reader(json_t *document, struct sink *sink, struct error *err);
+
+/* Parses the input, which may be several objects joined, and gives each to read(). */
+int import_json(struct input *in, struct sink *sink, document_reader *read, struct error *err);
+
+/* Empty if the key is absent or not text. */
+static inline struct str import_json_text(const json_t *object, const char *key)
+{
+	const json_t *value = json_object_get(object, key);
+
+	return json_is_string(value)
+		       ? (struct str){ json_string_value(value), json_string_length(value) }
+		       : STR("");
+}
+
+/* Exact for every integer. */
+static inline long double import_json_number(const json_t *value)
+{
+	return json_is_integer(value) ? (long double)json_integer_value(value)
+				      : json_number_value(value);
+}

@@ -1,0 +1,198 @@
+#include "lib/signatures.h"
+
+#include "lib/exchange.h"
+#include "lib/protobuf.h"
+#include "lib/utf8.h"
+
+#define PROMPT_LINES_MAX 4
+
+/* A value type, a mapping, a location or a function. Its first tag is a backspace, unlike text. */
+static bool is_pprof_record(struct str bytes)
+{
+	struct cursor cur = { .rest = bytes };
+	struct proto_field field;
+
+	if (!proto_next(&cur, &field) || field.number != 1 || field.type != WIRE_VARINT)
+		return false;
+	while (proto_next(&cur, &field))
+		;
+	return !cur.failed;
+}
+
+/* Writers differ in the order of their fields. */
+static bool is_pprof(struct str head)
+{
+	struct cursor cur = { .rest = head };
+	struct proto_field field;
+
+	while (proto_next(&cur, &field)) {
+		bool holds_bytes =
+			field.number <= PPROF_STRING || field.number == PPROF_PERIOD_TYPE;
+
+		if (field.number > PPROF_DEFAULT_TYPE + 1 ||
+		    (field.type != (holds_bytes ? WIRE_BYTES : WIRE_VARINT) &&
+		     field.number != PPROF_COMMENT))
+			return false;
+		if (field.number == PPROF_STRING ? !field.bytes.len
+						 : holds_bytes && is_pprof_record(field.bytes))
+			return true;
+	}
+	return false;
+}
+
+static struct str skip_space(struct str text)
+{
+	while (text.len && (is_blank(*text.ptr) || *text.ptr == '\n'))
+		text = str_skip(text, 1);
+	return text;
+}
+
+struct str signature_find_json(struct str text)
+{
+	for (size_t others = 0; text.len && others <= PROMPT_LINES_MAX;) {
+		text = skip_space(text);
+		str_cut_prefix(&text, STR(UTF8_BOM));
+		if (str_starts_with(text, STR("{")) &&
+		    str_starts_with(skip_space(str_skip(text, 1)), STR("\"")))
+			return text;
+		others += !str_starts_with(str_split(&text, '\n'), STR("#"));
+	}
+	return STR("");
+}
+
+static bool has_key(struct str json, struct str quoted)
+{
+	for (const char *at; (at = str_find(json, quoted));) {
+		json = skip_space(str_between(at + quoted.len, str_end(json)));
+		if (str_starts_with(json, STR(":")))
+			return true;
+	}
+	return false;
+}
+
+static enum content json_content(struct str json)
+{
+	struct str rest = json;
+	struct str first_line = str_trim(str_split(&rest, '\n'));
+
+	if (has_key(json, STR("\"traceEvents\"")) || has_key(json, STR("\"selfSize\"")))
+		return CONTENT_JSON;
+	if (has_key(json, STR("\"callFrame\"")) || has_key(json, STR("\"timeDeltas\"")))
+		return CONTENT_CPUPROFILE;
+	if (str_find(json, STR("speedscope.app")) && has_key(json, STR("\"$schema\"")))
+		return CONTENT_SPEEDSCOPE;
+	if ((has_key(json, STR("\"shared\"")) && has_key(json, STR("\"frames\""))) ||
+	    (has_key(json, STR("\"profiles\"")) &&
+	     (str_find(json, STR("\"sampled\"")) || str_find(json, STR("\"evented\"")))))
+		return CONTENT_SPEEDSCOPE;
+	/* A folded stack may start as JSON does, but it ends in a weight. */
+	return first_line.len && is_digit(str_end(first_line)[-1]) ? CONTENT_UNKNOWN : CONTENT_JSON;
+}
+
+static bool is_word_char(char c)
+{
+	return is_alpha(c) || is_digit(c) || c == '_';
+}
+
+struct str signature_cut_map_name(struct str *line)
+{
+	size_t len = 1;
+
+	if (!str_starts_with(*line, STR("@")))
+		return STR("");
+	while (len < line->len && is_word_char(line->ptr[len]))
+		len++;
+	if (len == line->len || line->ptr[len] != '[')
+		return STR("");
+
+	struct str name = str_take(*line, len);
+	*line = str_skip(*line, len + 1);
+	return name;
+}
+
+/* "@[" or "@[comm," before a stack, or all of "@[comm]: 12". */
+static bool is_bpftrace_line(struct str line)
+{
+	if (!signature_cut_map_name(&line).len)
+		return false;
+
+	const char *end = str_find(line, STR("]: "));
+	return !line.len || str_ends_with(line, STR(",")) ||
+	       (end && !str_find_char(line, ';') &&
+		str_all(str_between(end + 3, str_end(line)), is_digit));
+}
+
+/* Takes off the prefix and the number after it, if both are there. */
+static bool cut_numbered(struct str *line, struct str prefix)
+{
+	struct str rest = *line;
+
+	if (!str_cut_prefix(&rest, prefix) || !rest.len || !is_digit(*rest.ptr))
+		return false;
+	while (rest.len && is_digit(*rest.ptr))
+		rest = str_skip(rest, 1);
+	*line = rest;
+	return true;
+}
+
+static bool is_gdb_line(struct str line)
+{
+	/* With many threads, these fill the head. */
+	if (cut_numbered(&line, STR("[New LWP ")))
+		return str_equal(line, STR("]"));
+	if (str_starts_with(line, STR("[New Thread 0x")))
+		return str_ends_with(line, STR(")]"));
+	if (cut_numbered(&line, STR("Thread ")))
+		return str_ends_with(line, STR("):")) && str_find(line, STR(" ("));
+	if (!str_cut_prefix(&line, STR("#0")) || !line.len || !is_blank(*line.ptr))
+		return false;
+	line = str_trim_left(line);
+	if (str_starts_with(line, STR("0x")))
+		return str_find(line, STR(" in ")) && str_find(line, STR(" ("));
+	return str_find(line, STR(" (")) && str_find(line, STR(") at "));
+}
+
+static bool is_eu_stack_line(struct str line)
+{
+	if (cut_numbered(&line, STR("PID ")))
+		return str_starts_with(line, STR(" - process")) ||
+		       str_starts_with(line, STR(" - core"));
+	return cut_numbered(&line, STR("TID ")) && str_equal(line, STR(":"));
+}
+
+static bool is_massif_line(struct str line)
+{
+	if (!str_cut_prefix(&line, STR("time_unit:")))
+		return false;
+	line = str_trim_left(line);
+	return str_equal(line, STR("i")) || str_equal(line, STR("ms")) || str_equal(line, STR("B"));
+}
+
+enum content signature_of(struct str head)
+{
+	if (is_pprof(head))
+		return CONTENT_PPROF;
+
+	struct str json = signature_find_json(head);
+	enum content content = json.len ? json_content(json) : CONTENT_UNKNOWN;
+	if (content != CONTENT_UNKNOWN && content != CONTENT_JSON)
+		return content;
+
+	char line_end = str_find_char(head, '\n') ? '\n' : '\r';
+	while (head.len) {
+		struct str line = str_trim(str_split(&head, line_end));
+
+		/* The head may stop in mid-line, and leave what looks like a signature. */
+		if (!head.len && !(line.len && is_digit(str_end(line)[-1])))
+			break;
+		if (is_bpftrace_line(line))
+			return CONTENT_BPFTRACE;
+		if (is_gdb_line(line))
+			return CONTENT_GDB;
+		if (is_eu_stack_line(line))
+			return CONTENT_EU_STACK;
+		if (is_massif_line(line))
+			return CONTENT_MASSIF;
+	}
+	return content;
+}
