@@ -55,28 +55,40 @@ static bool may_use_own_kallsyms(const struct origin *origin, struct str text)
 	       is_same_boot(origin, text);
 }
 
+/* The caller frees the buffer, which is empty if perf's cache has no copy. */
+static struct buf read_cached_kallsyms(const struct origin *origin)
+{
+	char *path = finder_cache_path(&origin->kernel_id, "kallsyms");
+	struct buf text = { 0 };
+
+	if (origin->kernel_id.len && read_whole_file(path, &text) < 0)
+		text.len = 0;
+	free(path);
+	return text;
+}
+
 static void find_kallsyms(struct kernel_names *names)
 {
 	const struct origin *origin = names->origin;
-	struct buf text = { 0 };
 
 	if (names->settings->kallsyms.len) {
 		use_kallsyms(names, names->settings->kallsyms);
 		return;
 	}
-	if ((origin->is_live || origin->text_end_addr || finder_is_running_kernel(origin)) &&
-	    read_whole_file("/proc/kallsyms", &text) == 0 &&
-	    may_use_own_kallsyms(origin, buf_str(&text)))
-		use_kallsyms(names, buf_str(&text));
-	if (!has_kallsyms(names) && origin->kernel_id.len) {
-		char *path = finder_cache_path(&origin->kernel_id, "kallsyms");
 
-		text.len = 0;
-		if (read_whole_file(path, &text) == 0)
-			use_kallsyms(names, buf_str(&text));
-		free(path);
-	}
-	buf_deinit(&text);
+	/* The kernel takes 30 ms to print its list, so a copy from the same boot comes first. */
+	struct buf cached = read_cached_kallsyms(origin), own = { 0 };
+	bool may_be_own =
+		origin->is_live || origin->text_end_addr || finder_is_running_kernel(origin);
+
+	if (may_be_own && !is_same_boot(origin, buf_str(&cached)) &&
+	    read_whole_file("/proc/kallsyms", &own) == 0 &&
+	    may_use_own_kallsyms(origin, buf_str(&own)))
+		use_kallsyms(names, buf_str(&own));
+	if (!has_kallsyms(names))
+		use_kallsyms(names, buf_str(&cached));
+	buf_deinit(&cached);
+	buf_deinit(&own);
 }
 
 /* Takes over the path, which may be NULL. Returns false only for a file of another build. */

@@ -139,12 +139,8 @@ const struct site *sites_add(struct sites *sites, struct module *module, uint64_
 	if (module->elf && kind != SITE_FUNCTION &&
 	    elf_file_address_of(module->elf, offset - is_return_addr, &addr))
 		addr += is_return_addr;
-	if (sites->arch && (module->kind == MODULE_FILE || module->kind == MODULE_ANONYMOUS)) {
+	if (sites->arch && (module->kind == MODULE_FILE || module->kind == MODULE_ANONYMOUS))
 		site->rule = derive_rule(sites, module, addr, is_return_addr);
-		site->follows_call =
-			!module->elf ||
-			sites->arch->ends_with_call(code_before(module, addr, LOOK_BEHIND));
-	}
 	/* A signal handler returns to the trampoline's first instruction, with no call before. */
 	site->addr = site->rule.is_signal_frame ? addr : addr - is_return_addr;
 	intmap_put(&module->sites, site_key(offset, kind), site->index);
@@ -158,4 +154,16 @@ const struct site *sites_get_function(struct sites *sites, struct module *module
 
 	return index != INTMAP_NONE ? sites->all.items[index]
 				    : sites_add(sites, module, addr, SITE_FUNCTION);
+}
+
+bool sites_follows_call(struct sites *sites, const struct site *site)
+{
+	struct site *own = sites->all.items[site->index];
+
+	if (own->call == CALL_UNCHECKED && site->module->elf)
+		own->call = sites->arch->ends_with_call(
+				    code_before(site->module, site->addr + 1, LOOK_BEHIND))
+				    ? CALL_PRECEDES
+				    : CALL_ABSENT;
+	return own->call != CALL_ABSENT;
 }

@@ -14,7 +14,13 @@ struct site {
 	uint64_t addr;
 	uint32_t index;
 	bool is_whole_function; /* named without inlined frames or a position */
-	bool follows_call;      /* also if the code cannot be read */
+
+	/* For the thread that unwinds. */
+	enum {
+		CALL_UNCHECKED,
+		CALL_PRECEDES,
+		CALL_ABSENT
+	} call : 8;
 	struct rule rule;
 };
 
@@ -27,7 +33,7 @@ struct sites {
 	const struct origin *origin;
 
 	/* Private. */
-	site_list all;
+	VEC(struct site *) all;
 	struct arena arena;
 };
 
@@ -61,6 +67,9 @@ static inline const struct site *sites_get(struct sites *sites, struct module *m
 	return index != INTMAP_NONE ? sites->all.items[index]
 				    : sites_add(sites, module, offset, kind);
 }
+
+/* Whether a call ends at a return address. Code that cannot be read gets the benefit of doubt. */
+bool sites_follows_call(struct sites *sites, const struct site *site);
 
 /* A site that stands for a whole function, by an address in it such as another site's. */
 const struct site *sites_get_function(struct sites *sites, struct module *module, uint64_t addr);

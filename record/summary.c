@@ -122,7 +122,7 @@ static void advise_on_window(const struct origin *origin, struct buf *line, cons
 	advise(line, "truncated in %s: stacks are deeper than the %" PRIu32 " bytes copied; ", path,
 	       origin->window);
 	if (origin->window < WINDOW_MAX)
-		buf_printf(line, "use --call-graph dwarf,%d%s", WINDOW_MAX,
+		buf_printf(line, "record with --call-graph dwarf,%d%s", WINDOW_MAX,
 			   origin->ring_was_limited ? " and raise ulimit -l" : "");
 	else
 		buf_printf(

@@ -5,7 +5,7 @@
 struct table {
 	Elf *elf;
 	Elf_Data *symbols, *versions;
-	size_t strings;
+	struct str strings; /* ending in a NUL */
 };
 
 static enum symbol_binding binding_of(const struct table *table, int index, const GElf_Sym *sym)
@@ -18,6 +18,13 @@ static enum symbol_binding binding_of(const struct table *table, int index, cons
 	    (version & VERSION_HIDDEN))
 		return BINDING_OLD_VERSION;
 	return GELF_ST_BIND(sym->st_info) == STB_WEAK ? BINDING_WEAK : BINDING_GLOBAL;
+}
+
+/* It reads no byte of the name: most are never needed, and then their pages stay on disk. */
+static const char *name_of(const struct table *table, const GElf_Sym *sym)
+{
+	return sym->st_name && sym->st_name < table->strings.len ? table->strings.ptr + sym->st_name
+								 : NULL;
 }
 
 static void add_symbol(struct symtab *tab, const struct table *table, int index,
@@ -40,9 +47,9 @@ static void add_symbol(struct symtab *tab, const struct table *table, int index,
 			end = section.sh_addr + section.sh_size;
 	}
 
-	const char *name = elf_strptr(table->elf, table->strings, sym->st_name);
+	const char *name = name_of(table, sym);
 	/* "$x" and its like mark kinds of code on ARM and RISC-V, and name nothing. */
-	if (!name || !*name || (type == STT_NOTYPE && *name == '$'))
+	if (!name || (type == STT_NOTYPE && *name == '$'))
 		return;
 	symtab_add(tab, sym->st_value, end,
 		   (struct symbol){ .name = name,
@@ -52,9 +59,12 @@ static void add_symbol(struct symtab *tab, const struct table *table, int index,
 
 static struct table table_of(Elf *elf, const struct elf_section *section)
 {
-	struct table table = { elf, elf_getdata(section->scn, NULL), NULL,
-			       section->header.sh_link };
-	struct elf_section versions;
+	struct table table = { elf, elf_getdata(section->scn, NULL), NULL, STR("") };
+	struct elf_section versions, strings = { .scn = elf_getscn(elf, section->header.sh_link) };
+	struct str bytes = elf_section_bytes(&strings);
+
+	if (str_ends_with(bytes, STR("\0")))
+		table.strings = bytes;
 
 	if (section->header.sh_type == SHT_DYNSYM &&
 	    elf_file_find_section(elf, ".gnu.version", &versions))
@@ -72,6 +82,8 @@ static bool add_table(struct symtab *tab, Elf *elf, const char *name, size_t onl
 		return false;
 
 	struct table table = table_of(elf, &section);
+	if (table.symbols)
+		symtab_reserve(tab, table.symbols->d_size / sizeof(Elf32_Sym));
 	for (int i = 1; gelf_getsym(table.symbols, i, &sym); i++) {
 		if (only_section == SHN_UNDEF || sym.st_shndx == only_section)
 			add_symbol(tab, &table, i, &sym);
@@ -81,6 +93,13 @@ static bool add_table(struct symtab *tab, Elf *elf, const char *name, size_t onl
 
 bool elf_symbols_add(struct symtab *tab, Elf *elf)
 {
+	struct elf_section all, exported;
+
+	/* .symtab repeats .dynsym, unless it has been stripped down to a few chosen symbols. */
+	if (elf_file_find_section(elf, ".symtab", &all) &&
+	    elf_file_find_section(elf, ".dynsym", &exported) &&
+	    all.header.sh_size > exported.header.sh_size)
+		return add_table(tab, elf, ".symtab", SHN_UNDEF);
 	add_table(tab, elf, ".dynsym", SHN_UNDEF);
 	return add_table(tab, elf, ".symtab", SHN_UNDEF);
 }
@@ -104,7 +123,7 @@ uint64_t elf_symbols_address(Elf *elf, const char *name)
 
 	struct table table = table_of(elf, &section);
 	for (int i = 1; gelf_getsym(table.symbols, i, &sym); i++) {
-		const char *own = elf_strptr(elf, table.strings, sym.st_name);
+		const char *own = name_of(&table, &sym);
 
 		if (own && strcmp(own, name) == 0)
 			return sym.st_value;

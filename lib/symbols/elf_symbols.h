@@ -13,8 +13,8 @@ void elf_symbols_add_text_section(struct symtab *tab, Elf *elf);
 /* The address of any symbol in .symtab, or 0. */
 uint64_t elf_symbols_address(Elf *elf, const char *name);
 
-/* Adds "name@plt" for each PLT stub, to a finished table, and finishes it again. */
-void elf_symbols_add_plt(struct symtab *tab, Elf *elf);
+/* Adds "name@plt" for each PLT stub, and finishes. functions names those of static programs. */
+void elf_symbols_add_plt(struct symtab *tab, Elf *elf, const struct symtab *functions);
 
 /*
  * Where a function is nothing but a jump to unnamed code, gives that code its name, in a finished

@@ -3,9 +3,13 @@
 /* The list has no sizes. This keeps a module's last function from naming unlisted code after it. */
 #define FUNCTION_SIZE_MAX ((uint64_t)128 << 10)
 
+#define SHORT_LINE_LEN 24
+
 /* These stand where code starts or ends, and are not functions. */
 static bool is_section_bound(struct str name)
 {
+	if (name.ptr[0] != '_')
+		return false;
 	return str_equal(name, STR("_text")) || str_equal(name, STR("_stext")) ||
 	       str_equal(name, STR("_etext")) || str_equal(name, STR("_einittext")) ||
 	       str_ends_with(name, STR("_text_start")) || str_ends_with(name, STR("_text_end"));
@@ -36,8 +40,13 @@ static bool next_entry(struct str *text, struct entry *ret)
 		struct str address = take_word(&line);
 
 		ret->type = take_word(&line);
-		ret->name = take_word(&line);
-		ret->owner = line;
+		/* Most lines have no module, and then the name needs no scan. */
+		ret->name = line;
+		ret->owner = STR("");
+		if (str_ends_with(line, STR("]"))) {
+			ret->name = take_word(&line);
+			ret->owner = line;
+		}
 		if (ret->type.len == 1 && ret->name.len && str_hex_to_u64(address, &ret->addr) &&
 		    ret->addr)
 			return true;
@@ -66,6 +75,8 @@ uint64_t kallsyms_address(struct str text, const char *name)
 void kallsyms_add(struct symtab *tab, struct str text)
 {
 	struct str last_owner = STR("");
+
+	symtab_reserve(tab, text.len / SHORT_LINE_LEN);
 
 	for (struct entry entry; next_entry(&text, &entry);) {
 		if (!strchr("tTwW", *entry.type.ptr) || is_section_bound(entry.name))

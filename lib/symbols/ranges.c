@@ -2,7 +2,7 @@
 
 #include <stdbool.h>
 
-#define DIGIT_BITS 8
+#define DIGIT_BITS 10
 #define DIGIT_VALUES (1 << DIGIT_BITS)
 
 static size_t digit_of(uint64_t value, int shift)
@@ -22,7 +22,7 @@ static void sort_by_digit(const struct range *from, struct range *to, size_t cou
 		to[next[digit_of(from[i].start, shift)]++] = from[i];
 }
 
-/* Addresses in one file differ in three or four bytes, so this takes as many passes. */
+/* Addresses in one file seldom differ in more than 30 bits, so this takes three passes. */
 static void radix_sort(range_table *table, uint64_t differing_bits)
 {
 	struct range *spare = xcalloc(table->count, sizeof(*spare));

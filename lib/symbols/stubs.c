@@ -16,6 +16,7 @@
 #define LAZY_STUB_SIZE 16
 
 struct slots {
+	const struct symtab *functions;
 	VEC(const char *) names;
 	struct intmap by_address;
 	size_t first_lazy; /* where the entries of .rela.plt start */
@@ -89,7 +90,8 @@ static void read_slots(struct slots *slots, struct symtab *tab, Elf *elf,
 		    type != R_X86_64_IRELATIVE)
 			continue;
 		name.len = 0;
-		buf_add(&name, relocation_name(tab, elf, section->header.sh_link, &rela));
+		buf_add(&name,
+			relocation_name(slots->functions, elf, section->header.sh_link, &rela));
 		buf_add(&name, name.len ? STR("@plt") : STR("ifunc@plt"));
 		intmap_put(&slots->by_address, rela.r_offset, (uint32_t)slots->names.count);
 		vec_push(&slots->names, arena_copy_str(&tab->arena, buf_str(&name)).ptr);
@@ -130,9 +132,9 @@ static void add_stubs(struct symtab *tab, const struct slots *slots,
 	}
 }
 
-void elf_symbols_add_plt(struct symtab *tab, Elf *elf)
+void elf_symbols_add_plt(struct symtab *tab, Elf *elf, const struct symtab *functions)
 {
-	struct slots slots = { 0 };
+	struct slots slots = { .functions = functions };
 
 	if (!is_x86_64(elf))
 		return;

@@ -13,8 +13,10 @@ struct symbolizer {
 	struct debug_file debug_file;
 	Elf *unpacked;
 	struct buf unpacked_image;
+	Elf *elf;
 	struct symtab symtab;
-	bool has_symtab;
+	struct symtab stubs; /* filled when an address is first in no function */
+	bool has_symtab, has_stubs;
 
 	Elf *unread_dwarf; /* the file that has DWARF, until the first look-up that needs it */
 	const char *dwarf_problem;
@@ -42,6 +44,7 @@ struct symbolizer *symbolizer_create(Elf *elf, const char *path,
 	struct symbolizer *self = xcalloc(1, sizeof(*self));
 
 	self->options = options;
+	self->elf = elf;
 	self->has_symtab = elf_symbols_add(&self->symtab, elf);
 	self->dwarf_path = path;
 	if (elf_file_has_dwarf(elf, "info"))
@@ -62,7 +65,6 @@ struct symbolizer *symbolizer_create(Elf *elf, const char *path,
 	symtab_finish(&self->symtab);
 	if (!self->has_symtab && is_vdso(&self->symtab))
 		elf_symbols_add_jump_targets(&self->symtab, elf);
-	elf_symbols_add_plt(&self->symtab, elf);
 	return self;
 }
 
@@ -75,6 +77,7 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
 	dwarf_index_destroy(symbolizer->index);
 	dwarf_end(symbolizer->dwarf);
 	symtab_deinit(&symbolizer->symtab);
+	symtab_deinit(&symbolizer->stubs);
 	elf_end(symbolizer->reopened);
 	debug_file_close(&symbolizer->debug_file);
 	elf_end(symbolizer->unpacked);
@@ -169,12 +172,22 @@ static void set_call_position(struct source_frame *caller, Dwarf_Die *unit, Dwar
 		set_position(caller, unit, dwarf_filesrc(files, file, NULL, NULL), (unsigned)line);
 }
 
+static bool find_symbol(struct symbolizer *self, uint64_t addr, struct symbol_match *ret)
+{
+	if (symtab_lookup(&self->symtab, addr, ret))
+		return true;
+	if (!self->has_stubs)
+		elf_symbols_add_plt(&self->stubs, self->elf, &self->symtab);
+	self->has_stubs = true;
+	return symtab_lookup(&self->stubs, addr, ret);
+}
+
 const struct source_frames *symbolizer_lookup(struct symbolizer *symbolizer, uint64_t addr)
 {
 	const struct symbolizer_options *options = symbolizer->options;
 	struct source_frames *found = &symbolizer->found;
 	struct symbol_match symbol = { .name = STR(""), .start = addr };
-	bool named = symtab_lookup(&symbolizer->symtab, addr, &symbol);
+	bool named = find_symbol(symbolizer, addr, &symbol);
 	struct dwarf_scopes *scopes =
 		options->inlined || options->lines ? find_scopes(symbolizer, addr) : NULL;
 	struct source_frame frame = { 0 };

@@ -7,6 +7,12 @@ void symtab_deinit(struct symtab *tab)
 	arena_deinit(&tab->arena);
 }
 
+void symtab_reserve(struct symtab *tab, size_t count)
+{
+	vec_reserve(&tab->symbols, tab->symbols.count + count);
+	vec_reserve(&tab->ranges, tab->ranges.count + count);
+}
+
 void symtab_add(struct symtab *tab, uint64_t start, uint64_t end, struct symbol symbol)
 {
 	ranges_add(&tab->ranges, start, end, (uint32_t)tab->symbols.count);

@@ -34,6 +34,9 @@ struct symbol_match {
 
 void symtab_deinit(struct symtab *tab);
 
+/* Makes room for that many more symbols. What stays unused costs only address space. */
+void symtab_reserve(struct symtab *tab, size_t count);
+
 void symtab_add(struct symtab *tab, uint64_t start, uint64_t end, struct symbol symbol);
 
 /* Makes the table ready for look-ups. It may be added to and finished again. */

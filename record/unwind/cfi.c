@@ -24,12 +24,29 @@ struct draft {
 	struct arena *arena;
 };
 
+/*
+ * libdw notices the search table only if its section comes first, and otherwise indexes the whole
+ * of .eh_frame: 100 ms for rustc, which BOLT has laid out the other way round.
+ */
+static void put_search_table_first(Elf *elf)
+{
+	struct elf_section frames, table;
+
+	if (elf_file_find_section(elf, ".eh_frame", &frames) &&
+	    elf_file_find_section(elf, ".eh_frame_hdr", &table) &&
+	    elf_ndxscn(frames.scn) < elf_ndxscn(table.scn)) {
+		gelf_update_shdr(frames.scn, &table.header);
+		gelf_update_shdr(table.scn, &frames.header);
+	}
+}
+
 struct cfi *cfi_create(Elf *elf, const char *path, struct debug_search search,
 		       const struct arch *arch)
 {
 	struct cfi *cfi = xmalloc(sizeof(*cfi));
 
 	*cfi = (struct cfi){ .elf = elf, .path = path, .search = search, .arch = arch };
+	put_search_table_first(elf);
 	cfi->eh_frame = dwarf_getcfi_elf(elf);
 	return cfi;
 }

@@ -66,8 +66,8 @@ static bool advance(const struct unwind_context *context, struct unwind_frame *f
 	uint64_t pc = frame->regs.values[arch->ra_reg];
 	const struct site *caller =
 		sites_in_space(context->sites, frame->space, pc, !rule->is_signal_frame);
-	if (rule_is_guess(rule) &&
-	    !(caller && (caller->follows_call || caller->rule.is_signal_frame)))
+	if (rule_is_guess(rule) && !(caller && (caller->rule.is_signal_frame ||
+						sites_follows_call(context->sites, caller))))
 		return false;
 	if (!caller) {
 		/* Coroutine libraries end their stacks with a zero return address. */

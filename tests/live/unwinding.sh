@@ -166,7 +166,7 @@ test_window_size() {
 	build corners
 	record --call-graph dwarf,8191 ./corners hole
 	share_is '^corners;\[truncated\];with_hole;burn' 95
-	has err 'deeper than the 8192 bytes copied; use --call-graph dwarf,65528'
+	has err 'deeper than the 8192 bytes copied; record with --call-graph dwarf,65528'
 }
 
 test_call_graph_fp() {
