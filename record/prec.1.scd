@@ -1,0 +1,175 @@
+prec(1)
+
+# NAME
+
+prec - record a program's stacks, or read a saved profile
+
+# SYNOPSIS
+
+*prec* [_OPTIONS_] [*--*] _COMMAND_...
+
+*prec* [_OPTIONS_] *-i* _PATH_
+
+# DESCRIPTION
+
+*prec* runs a command and samples it, with all its threads and children, at a
+fixed rate of CPU time. It unwinds and names the stacks while the command runs,
+needs no frame pointers, and writes no temporary file. With *-i* it reads a
+profile that another tool saved instead.
+
+The output is the text that *perf script --header* prints, with mangled names.
+*pcollapse*(1) turns it into folded stacks.
+
+The command keeps its standard input. Its standard output goes to standard
+error, unless *-o* frees the pipe. Recording ends when the command does; its
+children are not waited for.
+
+At the end, a line on standard error gives the number of samples and the shares
+that were lost, truncated and unnamed. Where a share is large, a second line
+names the module, the cause and the remedy. The output's last line holds the same
+figures as metadata.
+
+A stack whose walk stopped before its root has *[truncated]* as its outermost
+frame. A sample is unnamed if its innermost frame has no name.
+
+# RECORDING
+
+*-F*, *--freq* _HZ_
+	Samples for each second of CPU time, 997 by default, or *max* for the
+	kernel's limit.
+
+*--call-graph* *dwarf*[,_SIZE_]
+	The default. Copy the registers and _SIZE_ bytes of stack with each sample,
+	and unwind them by the binaries' call-frame information. The default size is
+	65528, the kernel's limit, or a 32nd of a CPU's buffer where the allowance
+	of locked memory holds that under 2 MiB.
+
+*--call-graph* *fp*[,_DEPTH_]
+	Let the kernel follow frame pointers, for at most _DEPTH_ frames or
+	_kernel.perf_event_max_stack_. Code built without them loses its callers,
+	with no sign of that.
+
+*--call-graph none*
+	Take only the sampled address.
+
+*--unwinder* *rules*|*libunwind*
+	*rules*, the default, keeps a rule for each address. *libunwind* is a slower
+	second opinion on the same copies; code that is not in _.eh_frame_ is still
+	stepped by the rules. It applies to *-i* too.
+
+# NAMES
+
+*--no-inline*
+	Leave out inlined functions, which need debug information (*-g*).
+
+*--lines*
+	Add each frame's source file, with its whole path, and line, as *perf script
+	-F+srcline* does. *pcollapse --srcline* keeps them.
+
+*--debug-dir* _DIR_
+	Look for debug files and kernel modules in _DIR_ before _/usr/lib/debug_, by
+	build id and by debug link. It may be repeated.
+
+*--debuginfod*
+	Fetch what is not found here from the servers in *DEBUGINFOD_URLS*. Nothing
+	else uses the network. It needs libdebuginfod.
+
+# SAVED PROFILES
+
+*-i*, *--input* _PATH_
+	Read perf.data, an OProfile session directory, an *oparchive* tree,
+	_operf.data_, _gmon.out_ or a gperftools CPU profile. The format is
+	detected, and a file may be compressed with gzip or zstd. *-* is standard
+	input.
+
+*--exe* _PROGRAM_
+	The program that a _gmon.out_ belongs to.
+
+*--sysroot* _DIR_, *--symfs* _DIR_
+	Look for _/usr/lib/x.so_ at _DIR/usr/lib/x.so_, _DIR/lib/x.so_ and
+	_DIR/x.so_. This machine's own files are then used only if their build ids
+	match.
+
+*--kallsyms* _FILE_
+	A copy of the recorded machine's _/proc/kallsyms_, made by root.
+
+*--vmlinux* _FILE_
+	The recorded kernel's image. With debug information, it gives inlined frames
+	and lines too.
+
+A binary of another build is refused, and one that is missing is reported once.
+A killed or cut file gives what it has, with a warning. A damaged one gives the
+samples before the damage on standard output, and an error with the offset.
+
+# OUTPUT
+
+*-o*, *--output* _FILE_
+	Write to _FILE_, which is replaced only once the output is whole. In the
+	name, *%p* is the command's process id (with *-i*, prec's own), *%h* the
+	host's name and *%%* a percent sign.
+
+*-q*, *--quiet*
+	Print nothing but errors.
+
+*-h*, *--help*
+	Show a summary of the options.
+
+*-V*, *--version*
+	Show the version.
+
+# SIGNALS
+
+On SIGINT, SIGTERM or SIGHUP, *prec* stops recording, finishes its output and
+waits for the command. It passes SIGTERM and SIGHUP on at once. A terminal sends
+Ctrl-C to the command itself; a SIGINT from elsewhere is passed on if the command
+is still running a second later. A second SIGINT aborts *prec*.
+
+If the reader of the output goes away, *prec* stops sampling and lets the command
+finish.
+
+# PERMISSIONS
+
+[[ *kernel.perf_event_paranoid*
+:[ *What an ordinary user gets*
+|  1 or less
+:  User and kernel frames, as root does
+|  2
+:  User code only. The summary says how much system time was not seen.
+|  3 or more
+:  Nothing. Run *sudo sysctl kernel.perf_event_paranoid=2*.
+
+A container needs *--cap-add PERFMON*, or a seccomp profile that allows
+*perf_event_open*(2).
+
+# ENVIRONMENT
+
+*DEBUGINFOD_URLS*
+	The servers for *--debuginfod*.
+
+*PERF_BUILDID_DIR*
+	perf's cache of binaries, _~/.debug_ by default, which *-i* searches.
+
+*TMPDIR*
+	Where *-i* keeps a nameless copy of a compressed or piped file that must be
+	read out of order; _/var/tmp_ by default. *perf record -o -* needs none.
+
+# EXIT STATUS
+
+The command's own, or 128 + _N_ if signal _N_ ended it. 125 for a failure or a
+wrong call of *prec* itself, 126 if the command cannot be run, and 127 if it is
+not found. With *-i*: 0, 125, or 130 after Ctrl-C on a pipe.
+
+# EXAMPLES
+
+```
+prec ./app | pcollapse | pdemangle | pflame > flame.svg
+prec -F 4999 --lines -o app.txt ./app input.dat
+mpirun -n 8 prec -o 'rank.%h.%p.txt' ./solver
+prec -i perf.data | pcollapse | pdemangle | pflame > flame.svg
+perf record -o - -g ./app | prec -i - | pcollapse | pflame > flame.svg
+prec -i oprofile_data --sysroot ~/board | pcollapse | pflame > flame.svg
+```
+
+# SEE ALSO
+
+*pcollapse*(1), *pdemangle*(1), *pflame*(1), *perf_event_open*(2)
