@@ -74,7 +74,8 @@ static struct raw_frame parse_frame(struct str text, struct str *position)
 		}
 		text = rest;
 	}
-	raw.inlined = str_cut_prefix(&text, STR("[inlined] "));
+	raw.inlined = str_cut_prefix(&text, STR("[inlined] ")) ||
+		      str_cut_suffix(&text, STR(" (inlined)"));
 
 	const char *at = str_find_last_char(text, '@');
 	*position = at ? str_between(at + 1, str_end(text)) : STR("");

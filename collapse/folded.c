@@ -16,6 +16,7 @@ static bool claims_folded(struct str head)
 	size_t stacks = 0, strays = 0, frames = 0;
 	bool is_certain = false, may_be_samples = false;
 	struct strtab lines = { 0 };
+	bool is_text = !str_find_char(head, '\0');
 
 	if (sniff_content(head) != CONTENT_FOLDED || str_starts_with(head, STR("# ========")))
 		return false;
@@ -40,7 +41,8 @@ static bool claims_folded(struct str head)
 	strtab_deinit(&lines);
 	if (is_certain)
 		return frames < stacks && strays <= stacks + STRAY_LINES_MAX;
-	return !may_be_samples && !frames && strays <= stacks && strays <= STRAY_LINES_MAX;
+	return is_text && !may_be_samples && !frames && strays <= stacks &&
+	       strays <= STRAY_LINES_MAX;
 }
 
 static int add_stacks(const struct profile *profile, struct sink *sink, struct error *err)
