@@ -63,8 +63,8 @@ frame. A sample is unnamed if its innermost frame has no name.
 	Leave out inlined functions, which need debug information (*-g*).
 
 *--lines*
-	Add each frame's source file, with its whole path, and line, as *perf script
-	-F+srcline* does. *pcollapse --srcline* keeps them.
+	Add each frame's source file, with its whole path, and line, as
+	*perf script -F+srcline* does. *pcollapse --srcline* keeps them.
 
 *--debug-dir* _DIR_
 	Look for debug files and kernel modules in _DIR_ before _/usr/lib/debug_, by
