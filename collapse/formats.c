@@ -7,16 +7,48 @@
 #include "lib/sniff.h"
 
 /* perf's text has no signature, so it comes last and claims all but known binary files. */
-static const struct format *const formats[] = {
-	&format_pprof,    &format_speedscope, &format_cpuprofile, &format_bpftrace,    &format_gdb,
-	&format_eu_stack, &format_massif,     &format_folded,     &format_perf_script,
+static const struct {
+	const char *key; /* for --format */
+	const struct format *format;
+} formats[] = {
+	{ "pprof", &format_pprof },
+	{ "speedscope", &format_speedscope },
+	{ "cpuprofile", &format_cpuprofile },
+	{ "bpftrace", &format_bpftrace },
+	{ "gdb", &format_gdb },
+	{ "eu-stack", &format_eu_stack },
+	{ "massif", &format_massif },
+	{ "opreport", &format_opreport },
+	{ "opreport-xml", &format_opreport_xml },
+	{ "callgrind", &format_callgrind },
+	{ "folded", &format_folded },
+	{ "perf", &format_perf_script },
 };
 
-static const struct format *find_format(struct str head)
+int option_format(const char *value, void *target, struct error *err)
 {
+	const char *keys[ARRAY_LEN(formats) + 1] = { NULL };
+
+	for (size_t i = 0; i < ARRAY_LEN(formats); i++)
+		keys[i] = formats[i].key;
+
+	int row = option_choose(value, keys, err);
+	if (row < 0)
+		return -1;
+	*(const struct format **)target = formats[row].format;
+	return 0;
+}
+
+static const struct format *find_format(const struct settings *settings, struct str head)
+{
+	/* People name the profiler, and may not know which of its two forms they were sent. */
+	if (settings->format == &format_opreport && format_opreport_xml.claims(head))
+		return &format_opreport_xml;
+	if (settings->format)
+		return settings->format;
 	for (size_t i = 0; i < ARRAY_LEN(formats); i++) {
-		if (formats[i]->claims(head))
-			return formats[i];
+		if (formats[i].format->claims(head))
+			return formats[i].format;
 	}
 	return NULL;
 }
@@ -52,8 +84,8 @@ static int read_input(struct input *in, struct sink *sink, struct error *err)
 	if (input_peek(in, &head, err) < 0)
 		return -1;
 
-	const char *advice = advice_for(head);
-	const struct format *format = find_format(head);
+	const char *advice = sink->settings->format ? NULL : advice_for(head);
+	const struct format *format = find_format(sink->settings, head);
 	if (!format)
 		return refuse(in, advice, err);
 

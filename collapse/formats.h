@@ -17,7 +17,11 @@ struct format {
 };
 
 extern const struct format format_perf_script, format_pprof, format_speedscope, format_cpuprofile,
-	format_bpftrace, format_gdb, format_eu_stack, format_massif, format_folded;
+	format_bpftrace, format_gdb, format_eu_stack, format_massif, format_folded, format_opreport,
+	format_opreport_xml, format_callgrind;
+
+/* For --format: points the target at the format with that name. */
+option_setter option_format;
 
 /*
  * Reads the NULL-terminated paths, as if joined, into a profile fresh from profile_init(). Warns of

@@ -49,6 +49,8 @@ static int refuse_inline(const char *value, void *target, struct error *err)
 }
 
 static const struct option_spec options[] = {
+	{ "format", 0, "NAME", "read this format instead of detecting it", option_format,
+	  &settings.format },
 	{ "event-filter", 0, "EVENT", "keep this event instead of the first", option_string,
 	  &settings.event },
 	{ "cpu", 0, "LIST", "keep samples from these CPUs, as in 0,2-3", option_cpu_list,

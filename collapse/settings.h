@@ -16,6 +16,8 @@ struct time_range {
 };
 
 struct settings {
+	const struct format *format; /* NULL to detect it */
+
 	/* Which samples to keep. */
 	const char *event;
 	cpu_list cpus;

@@ -76,7 +76,7 @@ static uint64_t share_of(uint64_t weight, uint64_t part, uint64_t whole)
 {
 	uint64_t product, quotient = 0, rest = 0;
 
-	if (part == whole)
+	if (part == whole || !whole)
 		return weight;
 	if (!__builtin_mul_overflow(weight, part, &product))
 		return product / whole;

@@ -168,6 +168,39 @@ static bool is_massif_line(struct str line)
 	return str_equal(line, STR("i")) || str_equal(line, STR("ms")) || str_equal(line, STR("B"));
 }
 
+bool signature_is_opreport_xml(struct str head)
+{
+	const char *tag = str_find(head, STR("<profile"));
+
+	if (!tag)
+		return false;
+
+	struct str before = str_between(head.ptr, tag), rest = str_between(tag, str_end(head));
+	return !str_find(before, STR("<svg")) && !str_find(before, STR("<html")) &&
+	       !str_find(before, STR("PERFILE2")) && !str_starts_with(before, STR("\177ELF")) &&
+	       str_find(str_split(&rest, '>'), STR(" schemaversion="));
+}
+
+/* The line for an event, or the heading of a table. */
+static bool is_opreport_line(struct str line)
+{
+	if (str_starts_with(line, STR("Counted ")))
+		return str_find(line, STR(" events (")) && str_find(line, STR(" count ")) &&
+		       !str_find_char(line, ';');
+	if (str_cut_prefix(&line, STR("vma ")))
+		line = str_trim_left(line);
+	return str_starts_with(line, STR("samples")) && str_find_char(line, '%') &&
+	       (str_ends_with(line, STR("symbol name")) || str_ends_with(line, STR("%|")));
+}
+
+/* The comment is optional, but every file has its events and then its functions. */
+static bool is_callgrind_line(struct str line, struct str below)
+{
+	if (str_equal(line, STR("# callgrind format")))
+		return true;
+	return str_starts_with(line, STR("events: ")) && str_find(below, STR("fn="));
+}
+
 enum content signature_of(struct str head)
 {
 	if (is_pprof(head))
@@ -193,6 +226,10 @@ enum content signature_of(struct str head)
 			return CONTENT_EU_STACK;
 		if (is_massif_line(line))
 			return CONTENT_MASSIF;
+		if (is_opreport_line(line))
+			return CONTENT_OPREPORT;
+		if (is_callgrind_line(line, head))
+			return CONTENT_CALLGRIND;
 	}
 	return content;
 }

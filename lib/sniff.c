@@ -63,6 +63,8 @@ enum content sniff_content(struct str head)
 {
 	size_t folded = 0, perf_script = 0;
 
+	if (signature_is_opreport_xml(head))
+		return CONTENT_OPREPORT_XML;
 	for (size_t i = 0; i < ARRAY_LEN(magics); i++) {
 		if (str_starts_with(head, magics[i].bytes))
 			return magics[i].content;
@@ -113,6 +115,9 @@ const char *sniff_advice(enum content content)
 		[CONTENT_GDB] = FOR_PCOLLAPSE("the output of gdb"),
 		[CONTENT_EU_STACK] = FOR_PCOLLAPSE("the output of eu-stack"),
 		[CONTENT_MASSIF] = FOR_PCOLLAPSE("the output of massif"),
+		[CONTENT_OPREPORT] = FOR_PCOLLAPSE("the output of opreport"),
+		[CONTENT_OPREPORT_XML] = FOR_PCOLLAPSE("the XML of opreport"),
+		[CONTENT_CALLGRIND] = FOR_PCOLLAPSE("a callgrind or cachegrind file"),
 	};
 
 	return advice[content];

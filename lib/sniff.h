@@ -19,6 +19,9 @@ enum content {
 	CONTENT_GDB,
 	CONTENT_EU_STACK,
 	CONTENT_MASSIF,
+	CONTENT_OPREPORT,
+	CONTENT_OPREPORT_XML,
+	CONTENT_CALLGRIND,
 };
 
 /* head is what input_peek() gives. */
