@@ -28,7 +28,7 @@ static int rebase(struct profile *profile, const string_list *bases, struct erro
 			diag_warn("--base '%s': no frame has that name", *base);
 	}
 
-	int status = reshape_rebase(profile, is_base, err);
+	int status = reshape_rebase(profile, is_base, BASE_INNERMOST, err);
 	free(is_base);
 	if (status == 0 && !profile->stacks.count)
 		return error_set(

@@ -9,15 +9,27 @@ const struct option_spec filter_option_table[] = {
 	{ 0 },
 };
 
-int filter_run(const struct tool_call *call, filter_fn *change)
+struct folded_options filter_reading_options(void)
 {
 	struct folded_options options = folded_flags;
+
+	if (keep_time_order)
+		options.order = ORDER_KEEP;
+	return options;
+}
+
+bool filter_drops_meta(void)
+{
+	return drop_meta;
+}
+
+int filter_run(const struct tool_call *call, filter_fn *change)
+{
+	struct folded_options options = filter_reading_options();
 	struct profile profile;
 	struct output out;
 	struct error err;
 
-	if (keep_time_order)
-		options.order = ORDER_KEEP;
 	tool_open_output(&out, call->output_path);
 	profile_init(&profile);
 

@@ -311,6 +311,11 @@ bool meta_has(const struct meta *meta, const char *key)
 	return json_object_get(meta->object, key) != NULL;
 }
 
+bool meta_is_mixed(const struct meta *meta, const char *key)
+{
+	return is_mixed(meta->object, key);
+}
+
 void meta_remove(struct meta *meta, const char *key)
 {
 	json_object_del(meta->object, key);

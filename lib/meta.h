@@ -39,6 +39,8 @@ void meta_format(const struct meta *meta, struct buf *buf);
 const char *meta_unit_of(struct str event, bool has_periods);
 
 bool meta_has(const struct meta *meta, const char *key);
+/* Whether the key was dropped because the profiles that were joined disagree on it. */
+bool meta_is_mixed(const struct meta *meta, const char *key);
 void meta_remove(struct meta *meta, const char *key);
 
 /* NULL if the key is absent or not text. The string lives until the key changes. */

@@ -23,7 +23,8 @@ int reshape_reverse(struct profile *profile, struct error *err)
 	return status;
 }
 
-int reshape_rebase(struct profile *profile, const bool *is_base, struct error *err)
+int reshape_rebase(struct profile *profile, const bool *is_base, enum reshape_base which,
+		   struct error *err)
 {
 	const struct tree *old = &profile->tree;
 	uint32_t marker = strtab_find(&profile->names, STR(MARKER_ESTIMATED));
@@ -38,7 +39,7 @@ int reshape_rebase(struct profile *profile, const bool *is_base, struct error *e
 		uint32_t under = node_map[parent];
 
 		is_estimated[node] = is_estimated[parent] || name == marker;
-		if (is_base[name])
+		if (is_base[name] && (which == BASE_INNERMOST || under == TREE_NONE))
 			under = is_estimated[parent] ? tree_child(&rebased, TREE_ROOT, marker)
 						     : TREE_ROOT;
 		node_map[node] = under == TREE_NONE ? TREE_NONE : tree_child(&rebased, under, name);

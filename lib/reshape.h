@@ -6,8 +6,14 @@
 /* Puts each stack's leaf at the root. Doing it twice gives the profile back. */
 int reshape_reverse(struct profile *profile, struct error *err);
 
+enum reshape_base {
+	BASE_INNERMOST,
+	BASE_OUTERMOST,
+};
+
 /*
- * Starts each stack at its innermost frame for whose name id is_base[] holds, and drops the stacks
- * with none. An [estimated] marker that would be cut off stays, at the root.
+ * Starts each stack at its innermost or outermost frame for whose name id is_base[] holds, and
+ * drops the stacks with none. An [estimated] marker that would be cut off stays, at the root.
  */
-int reshape_rebase(struct profile *profile, const bool *is_base, struct error *err);
+int reshape_rebase(struct profile *profile, const bool *is_base, enum reshape_base which,
+		   struct error *err);

@@ -61,6 +61,15 @@ void units_add_weight(struct buf *buf, const struct units *units, struct weight 
 	}
 }
 
+void units_add_cell(struct buf *buf, const struct units *units, struct weight weight)
+{
+	struct units bare = *units;
+
+	if (units->scale == SCALE_COUNT || weight_is_zero(weight))
+		bare.word = "";
+	units_add_weight(buf, &bare, weight);
+}
+
 void units_add_amount(struct buf *buf, const struct units *units, struct weight weight)
 {
 	units_add_weight(buf, units, weight);

@@ -25,6 +25,9 @@ struct units {
 /* Adds "1.21 s". */
 void units_add_weight(struct buf *buf, const struct units *units, struct weight weight);
 
+/* As that, for a table whose heading names the unit: a count has no word, and 0 is "0". */
+void units_add_cell(struct buf *buf, const struct units *units, struct weight weight);
+
 /* Adds "1.21 s, 1,203 samples". */
 void units_add_amount(struct buf *buf, const struct units *units, struct weight weight);
 

@@ -1,0 +1,21 @@
+/* Finds and reads the source files that a profile names. */
+#pragma once
+
+#include "lib/arena.h"
+#include "lib/options.h"
+
+struct search {
+	string_list dirs;
+	string_list maps; /* "OLD=NEW" */
+};
+
+struct source {
+	char *path;          /* where it was read; NULL if it was not */
+	const char *why_not; /* then, the reason */
+	VEC(struct str) lines;
+	struct arena arena;
+};
+
+/* Reads only regular files, so that a path which names a FIFO or a device cannot block. */
+void source_init(struct source *source, struct str recorded_path, const struct search *search);
+void source_deinit(struct source *source);

@@ -1,0 +1,74 @@
+/* pfocus: selects and reshapes stacks by patterns. */
+#include "filters/pfocus/steps.h"
+#include "lib/diag.h"
+#include "lib/filter.h"
+
+static VEC(struct step) steps;
+static bool literal;
+
+static int add_step(const char *value, void *action, struct error *err)
+{
+	vec_push(&steps, (struct step){ .action = *(enum action *)action, .argument = value });
+	return 0;
+}
+
+#define STEP(which)               \
+	add_step, (enum action[]) \
+	{                         \
+		which             \
+	}
+
+static const struct option_spec options[] = {
+	{ "keep", 0, "RE", "keep only the stacks with a matching frame", STEP(ACTION_KEEP) },
+	{ "drop", 0, "RE", "drop the stacks with a matching frame", STEP(ACTION_DROP) },
+	{ "hide", 0, "RE", "remove matching frames", STEP(ACTION_HIDE) },
+	{ "from", 0, "RE", "start stacks at the outermost match; drop the others",
+	  STEP(ACTION_FROM) },
+	{ "until", 0, "RE", "end stacks at the outermost match", STEP(ACTION_UNTIL) },
+	{ "rename", 0, "RE=TEXT", "replace each match in a name; \\1 is a group",
+	  STEP(ACTION_RENAME) },
+	{ "reverse", 0, NULL, "put each stack's leaf at the root", STEP(ACTION_REVERSE) },
+	{ "fixed-strings", 'F', NULL, "take all patterns literally", option_true, &literal },
+	{ 0 },
+};
+
+static const struct tool tool = {
+	.name = "pfocus",
+	.summary = "Select and reshape folded stacks by extended regular expressions.\n"
+		   "Options may be repeated, and apply in the order given.\n",
+	.examples =
+		"  pfocus --from '^parse$' app.folded | pflame > parse.svg\n"
+		"  pfocus --drop idle --hide '^std::' app.folded | preport\n"
+		"  pfocus --keep malloc --until malloc --reverse app.folded | pflame > callers.svg\n",
+	.options = { options, filter_option_table, folded_option_table },
+};
+
+static int change(struct profile *profile, struct error *err)
+{
+	vec_foreach (step, &steps) {
+		if (step_apply(step, profile, err) < 0)
+			return -1;
+		if (!profile->stacks.count) {
+			diag_warn("no stack is left after '%s'", step->argument);
+			break;
+		}
+	}
+	return 0;
+}
+
+int main(int argc, char **argv)
+{
+	struct tool_call call = tool_start(&tool, argc, argv);
+	struct error err;
+
+	vec_foreach (step, &steps) {
+		if (step_prepare(step, literal, &err) < 0)
+			tool_usage_error("%s", err.text);
+	}
+
+	int status = filter_run(&call, change);
+	vec_foreach (step, &steps)
+		step_deinit(step);
+	vec_deinit(&steps);
+	return status;
+}

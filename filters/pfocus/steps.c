@@ -1,0 +1,249 @@
+#include "filters/pfocus/steps.h"
+
+#include "lib/diag.h"
+#include "lib/frame.h"
+#include "lib/reshape.h"
+
+#define NAMELESS "[unknown]"
+
+static const char *const option_names[] = {
+	[ACTION_KEEP] = "--keep", [ACTION_DROP] = "--drop",   [ACTION_HIDE] = "--hide",
+	[ACTION_FROM] = "--from", [ACTION_UNTIL] = "--until", [ACTION_RENAME] = "--rename",
+};
+
+/* The last '=' that no backslash quotes, because names such as operator== hold some. */
+static char *find_separator(char *text, bool is_literal)
+{
+	char *separator = NULL;
+
+	for (; *text; text++) {
+		if (*text == '=')
+			separator = text;
+		else if (*text == '\\' && text[1] && !is_literal)
+			text++;
+	}
+	return separator;
+}
+
+static int compile(struct step *step, bool is_literal, struct error *err)
+{
+	if (step->action == ACTION_RENAME) {
+		char *separator = find_separator(step->pattern_text, is_literal);
+
+		if (!separator)
+			return error_set(err, "expected RE=TEXT");
+		*separator = '\0';
+		step->replacement = separator + 1;
+	}
+	if (pattern_init(&step->pattern, step->pattern_text, is_literal, err) < 0)
+		return error_set(err, "%s%s", err->text, *step->pattern_text ? ", or use -F" : "");
+	if (step->replacement &&
+	    pattern_check_replacement(&step->pattern, step->replacement, err) < 0) {
+		pattern_deinit(&step->pattern);
+		return -1;
+	}
+	return 0;
+}
+
+int step_prepare(struct step *step, bool is_literal, struct error *err)
+{
+	if (!step->argument)
+		return 0;
+	step->pattern_text = xstrdup(step->argument);
+	if (compile(step, is_literal, err) == 0)
+		return 0;
+	free(step->pattern_text);
+	return error_set(err, "%s '%s': %s", option_names[step->action], step->argument, err->text);
+}
+
+void step_deinit(struct step *step)
+{
+	if (step->argument)
+		pattern_deinit(&step->pattern);
+	free(step->pattern_text);
+}
+
+/* For each name, whether it matches and is still in some stack. NULL if none is. */
+static bool *match_names(const struct pattern *pattern, const struct profile *profile)
+{
+	const struct tree *tree = &profile->tree;
+	bool *is_live = xcalloc(tree_count(tree), sizeof(*is_live));
+	bool *matches = xcalloc(strtab_count(&profile->names), sizeof(*matches));
+	bool any = false;
+
+	vec_foreach (stack, &profile->stacks)
+		is_live[stack->node] = true;
+	for (uint32_t node = tree_count(tree) - 1; node > 0; node--) {
+		is_live[tree_parent(tree, node)] |= is_live[node];
+		matches[tree_name(tree, node)] |= is_live[node];
+	}
+	for (uint32_t name = 0; name < strtab_count(&profile->names); name++) {
+		matches[name] = matches[name] &&
+				pattern_matches_frame(pattern, strtab_get(&profile->names, name));
+		any |= matches[name];
+	}
+	free(is_live);
+	if (any)
+		return matches;
+	free(matches);
+	return NULL;
+}
+
+/* For each node, the outermost match at or above it, or TREE_ROOT. */
+static uint32_t *find_outermost(const struct tree *tree, const bool *matches)
+{
+	uint32_t *outermost = xcalloc(tree_count(tree), sizeof(*outermost));
+
+	for (uint32_t node = 1; node < tree_count(tree); node++) {
+		outermost[node] = outermost[tree_parent(tree, node)];
+		if (outermost[node] == TREE_ROOT && matches[tree_name(tree, node)])
+			outermost[node] = node;
+	}
+	return outermost;
+}
+
+static int select_stacks(struct profile *profile, const bool *matches, bool keep, struct error *err)
+{
+	uint32_t *node_map = find_outermost(&profile->tree, matches);
+
+	for (uint32_t node = 1; node < tree_count(&profile->tree); node++)
+		node_map[node] = (node_map[node] != TREE_ROOT) == keep ? node : TREE_NONE;
+
+	int status = profile_remap(profile, NULL, node_map, err);
+	free(node_map);
+	return status;
+}
+
+static int cut_below(struct profile *profile, const bool *matches, struct error *err)
+{
+	struct tree *tree = &profile->tree;
+	uint32_t count = tree_count(tree);
+	uint32_t marker = strtab_find(&profile->names, STR(MARKER_ESTIMATED));
+	uint32_t *node_map = find_outermost(tree, matches);
+	bool *loses_marker = xcalloc(count, sizeof(*loses_marker));
+
+	for (uint32_t node = 1; node < count; node++) {
+		if (node_map[node] == TREE_ROOT)
+			node_map[node] = node;
+		if (node_map[node] == node)
+			continue;
+		/* In a reversed stack, the marker is near the leaf. */
+		loses_marker[node] =
+			loses_marker[tree_parent(tree, node)] || tree_name(tree, node) == marker;
+		if (loses_marker[node])
+			node_map[node] = tree_child(tree, node_map[node], marker);
+	}
+
+	int status = profile_remap(profile, NULL, node_map, err);
+	free(loses_marker);
+	free(node_map);
+	return status;
+}
+
+static int hide_frames(struct profile *profile, const bool *matches, struct error *err)
+{
+	const struct tree *old = &profile->tree;
+	uint32_t *node_map = xcalloc(tree_count(old), sizeof(*node_map));
+	struct tree shorter;
+
+	tree_init(&shorter);
+	for (uint32_t node = 1; node < tree_count(old); node++) {
+		uint32_t name = tree_name(old, node), under = node_map[tree_parent(old, node)];
+
+		node_map[node] = matches[name] ? under : tree_child(&shorter, under, name);
+	}
+	vec_foreach (stack, &profile->stacks) {
+		if (node_map[stack->node] == TREE_ROOT)
+			node_map[stack->node] =
+				tree_child(&shorter, TREE_ROOT,
+					   strtab_intern(&profile->names, STR(MARKER_OTHER)));
+	}
+
+	int status = profile_remap(profile, &shorter, node_map, err);
+	free(node_map);
+	return status;
+}
+
+/* Rewrites the first of these that matches: the name, all but the position, the whole frame. */
+static void rewrite(const struct step *step, struct str frame, struct buf *result)
+{
+	struct frame_parts parts = frame_split(frame);
+	struct str placeless = parts.file.len ? str_between(frame.ptr, parts.file.ptr - 1) : frame;
+	const struct str choices[] = { parts.name, placeless, frame };
+
+	for (size_t i = 0; i < ARRAY_LEN(choices); i++) {
+		struct str before = str_between(frame.ptr, choices[i].ptr);
+
+		result->len = 0;
+		buf_add(result, before);
+
+		bool found = pattern_replace(&step->pattern, choices[i], step->replacement, result);
+		if (found && result->len == before.len)
+			buf_add(result, STR(NAMELESS));
+		buf_add(result, str_between(str_end(choices[i]), str_end(frame)));
+		if (found)
+			return;
+	}
+}
+
+static int rename_frames(const struct step *step, struct profile *profile, const bool *matches,
+			 struct error *err)
+{
+	uint32_t count = strtab_count(&profile->names);
+	uint32_t *name_map = xcalloc(count, sizeof(*name_map));
+	struct buf raw = { 0 }, frame = { 0 };
+
+	for (uint32_t name = 0; name < count; name++) {
+		name_map[name] = name;
+		if (!matches[name])
+			continue;
+		rewrite(step, strtab_get(&profile->names, name), &raw);
+		frame.len = 0;
+		frame_add_text(&frame, buf_str(&raw));
+		name_map[name] = strtab_intern(&profile->names, buf_str(&frame));
+	}
+
+	int status = profile_rename(profile, name_map, err);
+	buf_deinit(&raw);
+	buf_deinit(&frame);
+	free(name_map);
+	return status;
+}
+
+static int apply_to_matches(const struct step *step, struct profile *profile, const bool *matches,
+			    struct error *err)
+{
+	switch (step->action) {
+	case ACTION_HIDE:
+		return hide_frames(profile, matches, err);
+	case ACTION_FROM:
+		return reshape_rebase(profile, matches, BASE_OUTERMOST, err);
+	case ACTION_UNTIL:
+		return cut_below(profile, matches, err);
+	case ACTION_RENAME:
+		return rename_frames(step, profile, matches, err);
+	default:
+		return select_stacks(profile, matches, step->action == ACTION_KEEP, err);
+	}
+}
+
+int step_apply(const struct step *step, struct profile *profile, struct error *err)
+{
+	if (step->action == ACTION_REVERSE)
+		return reshape_reverse(profile, err);
+
+	bool *matches = match_names(&step->pattern, profile);
+	if (!matches) {
+		bool has_operators =
+			!step->pattern.is_literal && strpbrk(step->pattern_text, "()[+*");
+
+		diag_warn("%s '%s' matches no frame; preport lists the names%s",
+			  option_names[step->action], step->argument,
+			  has_operators ? ", and -F takes a pattern literally" : "");
+		matches = xcalloc(strtab_count(&profile->names), sizeof(*matches));
+	}
+
+	int status = apply_to_matches(step, profile, matches, err);
+	free(matches);
+	return status;
+}

@@ -1,0 +1,89 @@
+/* pmerge: sums many profiles. */
+#include "filters/pmerge/merge.h"
+#include "lib/filter.h"
+#include "lib/input.h"
+
+/* Arrays and hash tables grow by doubling, so the peak is two or three times this. */
+#define STACKS_MEMORY_MAX ((size_t)32 << 20)
+
+struct paths {
+	VEC(char *) list;
+	struct arena arena;
+};
+
+static string_list lists;
+static bool label;
+
+static const struct option_spec options[] = {
+	{ "label", 0, NULL, "put each file's stacks under the file's name", option_true, &label },
+	{ "files-from", 0, "LIST", "read the files named in LIST, one a line; - is stdin",
+	  option_append, &lists },
+	{ 0 },
+};
+
+static const struct tool tool = {
+	.name = "pmerge",
+	.summary = "Sum any number of profiles in folded stacks, in bounded memory.\n",
+	.examples = "  pmerge run*.folded | pflame > all.svg\n"
+		    "  pmerge --label host1.folded host2.folded | pflame > hosts.svg\n"
+		    "  find profiles -name '*.folded.gz' | pmerge --files-from - > all.folded\n",
+	.options = { options, filter_option_table, folded_option_table },
+};
+
+static void add_path(struct paths *paths, struct str path)
+{
+	if (path.len)
+		vec_push(&paths->list, (char *)arena_copy_str(&paths->arena, path).ptr);
+}
+
+static int add_listed(struct paths *paths, const char *list, struct error *err)
+{
+	struct input in;
+	struct str line;
+	int status;
+
+	if (input_open(&in, list, true, err) < 0)
+		return -1;
+	while ((status = input_line(&in, &line, err)) > 0) {
+		/* As find -print0 writes them. */
+		while (line.len)
+			add_path(paths, str_split(&line, '\0'));
+	}
+	input_close(&in);
+	return status;
+}
+
+static int find_paths(struct paths *paths, const struct tool_call *call, struct error *err)
+{
+	for (char **operand = call->operands; *operand && (call->has_operands || !lists.count);
+	     operand++)
+		vec_push(&paths->list, *operand);
+	vec_foreach (list, &lists) {
+		if (add_listed(paths, *list, err) < 0)
+			return -1;
+	}
+	if (!paths->list.count)
+		return error_set(err, "the list given to --files-from names no file");
+	vec_push(&paths->list, NULL);
+	return 0;
+}
+
+int main(int argc, char **argv)
+{
+	struct tool_call call = tool_start(&tool, argc, argv);
+	struct merge_options merging = { filter_reading_options(), label, filter_drops_meta(),
+					 STACKS_MEMORY_MAX };
+	struct paths paths = { 0 };
+	struct output out;
+	struct error err;
+
+	tool_open_output(&out, call.output_path);
+
+	int status = find_paths(&paths, &call, &err);
+	if (status == 0)
+		status = merge_files(paths.list.items, &merging, &out, &err);
+	vec_deinit(&paths.list);
+	arena_deinit(&paths.arena);
+	vec_deinit(&lists);
+	return tool_finish(&out, status, &err);
+}

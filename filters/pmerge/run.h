@@ -1,0 +1,29 @@
+/* A sorted list of lines in a temporary file that has no name, written once and then read once. */
+#pragma once
+
+#include <stdio.h>
+
+#include "lib/folded.h"
+
+struct run {
+	struct folded_line line; /* the one that run_next() read */
+	unsigned level;          /* the number of merges that made it */
+
+	/* Private. */
+	FILE *file;
+	struct buf stack;
+	int write_errno;
+};
+
+/* The file is in $TMPDIR, or /tmp. */
+int run_create(struct run **ret, struct error *err);
+void run_destroy(struct run *run);
+
+/* Appends a line to the struct run that is the context. run_rewind() reports a failure. */
+folded_visitor run_add;
+
+/* Ends the writing. */
+int run_rewind(struct run *run, struct error *err);
+
+/* Returns 1, or 0 at the end, or -1. */
+int run_next(struct run *run, struct error *err);

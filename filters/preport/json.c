@@ -1,0 +1,113 @@
+/* JSON. jansson writes the strings; it has no number that holds every weight exactly. */
+#include <jansson.h>
+
+#include "filters/preport/report.h"
+#include "lib/utf8.h"
+
+static int add_piece(const char *data, size_t size, void *buf)
+{
+	buf_add(buf, (struct str){ data, size });
+	return 0;
+}
+
+static void add_string(struct buf *buf, struct str text)
+{
+	struct buf valid = { 0 };
+
+	utf8_add_valid(&valid, text);
+
+	json_t *string = must_allocate(json_stringn(buf_cstr(&valid), valid.len));
+	if (json_dump_callback(string, add_piece, buf, JSON_ENCODE_ANY) < 0)
+		out_of_memory();
+	json_decref(string);
+	buf_deinit(&valid);
+}
+
+static void add_weight(struct buf *buf, const char *key, struct weight weight)
+{
+	buf_printf(buf, ",\"%s\":", key);
+	weight_format(buf, weight);
+}
+
+/* Leaves the object open. */
+static void open_row(struct buf *buf, const struct row *row)
+{
+	buf_add(buf, STR("{\"name\":"));
+	add_string(buf, row->name);
+	add_weight(buf, "self", row->cost.self);
+	add_weight(buf, "total", row->cost.total);
+	if (row->module.len) {
+		buf_add(buf, STR(",\"module\":"));
+		add_string(buf, row->module);
+	}
+}
+
+/* Lists the rows of the role that stand next to the subject's, nearest first. */
+static void add_neighbours(struct buf *buf, const struct report *report, size_t subject,
+			   enum role role)
+{
+	const struct row *rows = report->rows.items;
+	size_t step = role == ROLE_CALLER ? SIZE_MAX : 1;
+
+	buf_printf(buf, ",\"%s\":[", role == ROLE_CALLER ? "callers" : "callees");
+	for (size_t i = subject + step; i < report->rows.count && rows[i].role == role; i += step) {
+		if (i != subject + step)
+			buf_add_char(buf, ',');
+		open_row(buf, &rows[i]);
+		buf_add_char(buf, '}');
+	}
+	buf_add_char(buf, ']');
+}
+
+static void add_head(struct buf *buf, const struct report *report)
+{
+	static const char *const keys[] = { "unit", "event", "command" };
+	const struct costs *costs = report->costs;
+	struct buf notes = { 0 };
+
+	buf_printf(buf, "{\"by\":\"%s\"", grouping_words[costs->grouping]);
+	for (size_t i = 0; i < ARRAY_LEN(keys); i++) {
+		const char *text = meta_text(&costs->overview.meta, keys[i]);
+
+		buf_printf(buf, ",\"%s\":%s", keys[i], text ? "" : "null");
+		if (text)
+			add_string(buf, str_from(text));
+	}
+	add_weight(buf, "total", costs->overview.sum);
+	add_weight(buf, "unattributed", costs->ungrouped);
+	buf_printf(buf, ",\"left_out\":%zu,\"notes\":[", report->left_out);
+	costs_add_notes(&notes, costs);
+	for (struct str rest = buf_str(&notes); rest.len;) {
+		add_string(buf, str_split(&rest, '\n'));
+		if (rest.len)
+			buf_add_char(buf, ',');
+	}
+	buf_add_char(buf, ']');
+	buf_deinit(&notes);
+}
+
+void write_json(const struct report *report, struct output *out)
+{
+	const char *separator = "\n";
+
+	add_head(&out->buf, report);
+	buf_printf(&out->buf, ",\"%s\":[", report->layout == LAYOUT_TREE ? "tree" : "functions");
+	for (size_t i = 0; i < report->rows.count; i++) {
+		const struct row *row = &report->rows.items[i];
+
+		if (row->role == ROLE_CALLER || row->role == ROLE_CALLEE)
+			continue;
+		buf_add(&out->buf, str_from(separator));
+		separator = ",\n";
+		open_row(&out->buf, row);
+		if (report->layout == LAYOUT_TREE) {
+			buf_printf(&out->buf, ",\"kind\":\"%s\",\"depth\":%u",
+				   report_role_word(report, row), row->depth);
+		} else if (report->layout == LAYOUT_CALLERS) {
+			add_neighbours(&out->buf, report, i, ROLE_CALLER);
+			add_neighbours(&out->buf, report, i, ROLE_CALLEE);
+		}
+		output_write(out, STR("}"));
+	}
+	buf_add(&out->buf, STR("\n]}\n"));
+}

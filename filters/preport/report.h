@@ -1,0 +1,70 @@
+/* A report as every format sees it: rows, in the order of printing. */
+#pragma once
+
+#include "lib/costs.h"
+#include "lib/output.h"
+
+enum layout {
+	LAYOUT_FLAT,
+	LAYOUT_TREE,
+	LAYOUT_CALLERS,
+};
+
+enum sort_key {
+	SORT_SELF,
+	SORT_TOTAL,
+	SORT_NAME,
+};
+
+struct choice {
+	enum layout layout;
+	enum sort_key sort;
+	struct weight
+		threshold; /* percent: of the self weight under SORT_SELF, else of the total */
+	size_t top;
+	struct pattern_set subjects; /* for LAYOUT_CALLERS */
+};
+
+enum role {
+	ROLE_GROUP,
+	/* The rows before and after a group's, with the costs of the calls. */
+	ROLE_CALLER,
+	ROLE_CALLEE,
+	/* In a tree, what is not a function but has some under it. */
+	ROLE_COMM,
+	ROLE_GAP,
+};
+
+struct row {
+	enum role role;
+	struct str key, name, module; /* as in struct group */
+	struct cost cost;
+	const struct group *group;   /* NULL for a comm or a gap */
+	const struct group *subject; /* in LAYOUT_CALLERS */
+	uint32_t depth;              /* in a tree, from 0 */
+};
+
+struct report {
+	const struct costs *costs;
+	enum layout layout;
+	VEC(struct row) rows;
+	size_t left_out; /* rows, by the threshold or the limit */
+};
+
+void report_init(struct report *report, const struct costs *costs, const struct choice *choice);
+void report_deinit(struct report *report);
+
+/* "function", "module", ..., by enum grouping, and then NULL. */
+extern const char *const grouping_words[];
+
+/* "caller", "callee", "comm", "gap", or the word for the grouping. */
+const char *report_role_word(const struct report *report, const struct row *row);
+
+/* For report_init(), in tree.c and rows.c. */
+void report_add_tree(struct report *report, const struct choice *choice);
+struct row row_of_group(const struct group *group, struct cost cost);
+int row_compare(const struct row *a, const struct row *b, enum sort_key sort);
+
+/* The formats, each in a file of its own. */
+typedef void report_writer(const struct report *report, struct output *out);
+report_writer write_text, write_json, write_csv, write_markdown;

@@ -1,0 +1,13 @@
+/*
+ * Tells the frames that name a thread from functions. Folded text does not mark them, and many
+ * profiles have none, so only evidence counts: where there is none, every frame is a function.
+ */
+#pragma once
+
+#include "lib/profile.h"
+
+/*
+ * For each node, whether it is the comm, or a label or CPU above the comm. The caller frees the
+ * array. totals is from profile_totals().
+ */
+bool *comm_find_nodes(const struct profile *profile, const struct weight *totals);

@@ -1,0 +1,17 @@
+/* The frame of a view of costs: read folded stacks, sum them, write something else. */
+#pragma once
+
+#include "lib/costs.h"
+#include "lib/folded.h"
+#include "lib/tool.h"
+
+#define VIEW_NO_POSITIONS_TEXT \
+	"no frame has a source position; build with -g, and record with prec --lines PROGRAM | pcollapse --srcline"
+
+typedef int view_fn(const struct costs *costs, struct output *out, struct error *err);
+
+/* A view lists folded_option_table among its options. Returns what main() should. */
+int view_run(const struct tool_call *call, enum grouping grouping, view_fn *show);
+
+/* Adds the command, the summary and then the notes, each on a line, as printable text. */
+void view_add_heading(struct buf *lines, const struct costs *costs);
