@@ -38,9 +38,9 @@ static void add_script_path(struct buf *path, struct str url)
 			  '/');
 }
 
-static void add_frame(struct reader *reader, const json_t *call)
+static void add_frame(struct reader *reader, const json_t *call, json_int_t first_line)
 {
-	json_int_t line = json_integer_value(json_object_get(call, "lineNumber")); /* from 0 */
+	json_int_t line = json_integer_value(json_object_get(call, "lineNumber"));
 	struct raw_frame raw = { .symbol = import_json_text(call, "functionName") };
 	frame_list *frames = &reader->frames.frames;
 	struct buf path = { 0 };
@@ -50,8 +50,8 @@ static void add_frame(struct reader *reader, const json_t *call)
 	if (!raw.symbol.len)
 		raw.symbol = STR("(anonymous)");
 	if (raw.module.len || !str_equal(raw.symbol, STR("(root)"))) {
-		import_frame(reader->sink, &raw, raw.module, line >= 0 ? (uint64_t)line + 1 : 0,
-			     frames);
+		import_frame(reader->sink, &raw, raw.module,
+			     line >= first_line ? (uint64_t)(line - first_line) + 1 : 0, frames);
 		if (raw.module.len)
 			vec_last(frames).flags =
 				(vec_last(frames).flags & ~FRAME_KERNEL) | FRAME_JIT;
@@ -109,7 +109,7 @@ static int read_nodes(struct reader *reader, const json_t *nodes)
 			return error_set(reader->err, DAMAGED "a node has no id of its own");
 		intmap_put(&reader->places, json_integer_value(id), i);
 		vec_push(&reader->nodes, (struct node){ .parent = NO_PARENT });
-		add_frame(reader, json_object_get(node, "callFrame"));
+		add_frame(reader, json_object_get(node, "callFrame"), 0);
 	}
 	for (uint32_t i = 0; i < reader->nodes.count; i++) {
 		if (read_links(reader, json_array_get(nodes, i), i) < 0)
@@ -219,6 +219,16 @@ static int add_ticks(struct reader *reader, const json_t *document, bool has_tim
 	return one_by_one ? 0 : add_totals(reader, has_times);
 }
 
+static int read_hits(struct reader *reader, const json_t *node, size_t place)
+{
+	json_int_t hits = json_integer_value(json_object_get(node, "hitCount"));
+
+	if (hits < 0)
+		return error_set(reader->err, DAMAGED "a hit count is negative");
+	reader->nodes.items[place].samples = hits;
+	return 0;
+}
+
 static int read_profile(struct reader *reader, const json_t *document)
 {
 	const json_t *nodes = json_object_get(document, "nodes");
@@ -230,14 +240,33 @@ static int read_profile(struct reader *reader, const json_t *document)
 	if (reader->ticks.count)
 		return add_ticks(reader, document, deltas != NULL);
 	for (size_t i = 0; i < reader->nodes.count; i++) {
-		json_int_t hits =
-			json_integer_value(json_object_get(json_array_get(nodes, i), "hitCount"));
-
-		if (hits < 0)
-			return error_set(reader->err, DAMAGED "a hit count is negative");
-		reader->nodes.items[i].samples = hits;
+		if (read_hits(reader, json_array_get(nodes, i), i) < 0)
+			return -1;
 	}
 	return add_totals(reader, false);
+}
+
+/* The older form, as v8-profiler writes it: nested nodes, of which only the hit counts are read. */
+static int read_nested(struct reader *reader, const json_t *head)
+{
+	VEC(const json_t *) nodes = { 0 };
+	int status = 0;
+
+	vec_push(&nodes, head);
+	vec_push(&reader->nodes, (struct node){ .parent = NO_PARENT });
+	for (uint32_t i = 0; i < nodes.count && status == 0; i++) {
+		const json_t *node = nodes.items[i];
+		const json_t *children = json_object_get(node, "children");
+
+		add_frame(reader, node, 1);
+		status = read_hits(reader, node, i);
+		for (size_t k = 0; k < json_array_size(children); k++) {
+			vec_push(&nodes, json_array_get(children, k));
+			vec_push(&reader->nodes, (struct node){ .parent = i });
+		}
+	}
+	vec_deinit(&nodes);
+	return status < 0 ? -1 : add_totals(reader, false);
 }
 
 static int read_document(json_t *document, struct sink *sink, struct error *err)
@@ -245,7 +274,9 @@ static int read_document(json_t *document, struct sink *sink, struct error *err)
 	struct reader reader = { .sink = sink, .err = err };
 	/* The inspector's Profiler.stop wraps its answer. */
 	const json_t *wrapped = json_object_get(document, "profile");
-	int status = read_profile(&reader, wrapped ? wrapped : document);
+	const json_t *head = json_object_get(document, "head");
+	int status = head ? read_nested(&reader, head)
+			  : read_profile(&reader, wrapped ? wrapped : document);
 
 	intmap_deinit(&reader.places);
 	vec_deinit(&reader.nodes);

@@ -145,6 +145,9 @@ static int read_line(struct reader *reader, struct str line, struct error *err)
 	struct str text = str_trim_left(line);
 	uint64_t number;
 
+	/* With commands from a pipe, no newline follows the prompt. */
+	while (str_cut_prefix(&text, STR("(gdb) ")))
+		line = text;
 	if (backtrace_cut_number(&text, &number))
 		return read_frame(reader, line, text, number, err);
 	if (reader->frame.len && text.len && line.len - text.len == WRAP_INDENT) {

@@ -88,10 +88,13 @@ static const struct option_spec options[] = {
 
 static const struct tool tool = {
 	.name = "pcollapse",
-	.summary = "Turns samples from prec or perf script into folded stacks.\n",
+	.summary =
+		"Turns samples from prec or perf script into folded stacks. Also reads pprof, speedscope,\n"
+		".cpuprofile, bpftrace, gdb, eu-stack, massif, opreport, callgrind and folded stacks.\n",
 	.examples =
 		"  prec ./app | pcollapse | pdemangle | pflame > flame.svg\n"
 		"  perf script | pcollapse --all --mark-inlined > app.folded\n"
+		"  pcollapse --event-filter alloc_space heap.pb.gz | pflame > heap.svg\n"
 		"  pcollapse --tid --range 2,3 --time-order perf.txt | pflame --flamechart > chart.svg\n",
 	.options = { options },
 };

@@ -2,7 +2,7 @@ pcollapse(1)
 
 # NAME
 
-pcollapse - turn samples from prec or perf script into folded stacks
+pcollapse - turn samples from prec, perf script or other profilers into folded stacks
 
 # SYNOPSIS
 
@@ -16,7 +16,8 @@ for each distinct stack, sorted bytewise:
 
 	comm;root;caller;leaf WEIGHT
 
-Input may be compressed with gzip or zstd. Several files are read as one profile.
+It also reads the files of other profilers; see INPUT FORMATS. Input may be compressed
+with gzip or zstd. Several files are read as one profile.
 
 A sample weighs its period, or 1 if it has none or the period is 0. Only the first
 event is kept; a warning lists the others with their counts. Where perf opens an
@@ -164,6 +165,91 @@ doubt:
   thread id, not the period.
 
 A stack may have 100,000 frames, and a line 64 MiB.
+
+# INPUT FORMATS
+
+Each file's format is told from its content. The rules under NAMES apply to all but
+folded stacks. An option that needs what a format lacks is an error if it chooses or
+weighs samples, and otherwise a warning. Files whose units differ are not added.
+
+A format that states its unit as time, bytes or events gets a metadata line without
+*--meta*. The line has _samples_ only if the input counts them. pprof and JSON files
+are held in memory, and may have 2 GiB.
+
+## pprof
+
+_profile.proto_, gzipped or not, such as Go's CPU and heap profiles. *--event-filter*
+picks the value by its type: _cpu_, _samples_, _inuse\_space_, _alloc\_objects_. The
+default is pprof's own, the profile's preferred type or else its last, and a warning
+lists the others. Time becomes ns, and samples whose value is 0 are left out.
+*--count* needs a _samples_ value. Mappings are modules, and inlined frames and
+positions are known. Labels are ignored, _drop\_frames_ is not applied (with a
+warning), and negative values are refused.
+
+## speedscope
+
+Sampled and evented profiles, with time rounded to ns. Weights with no unit count
+samples. In a file with several profiles, each one's name stands as the comm, and
+*--event-filter* picks one by name. *--time-order*, *--srcline* and, with a unit of
+time, *--range* apply. *--count* weighs each entry of a sampled profile 1.
+
+## cpuprofile
+
+From Chrome and *node --cpu-prof*. A sample weighs the ns until the next one;
+a file with no times gives its hit counts. _(root)_ is left out, while _(program)_,
+_(idle)_ and _(garbage collector)_ stay. The script is the module, and *--jit* marks
+frames that have one. *--srcline* gives the line where the function starts, not the
+line that was sampled, and turns _node:fs_ into _node/fs_. *--range* and
+*--time-order* apply. Chrome's traces and heap profiles are other formats.
+
+## bpftrace
+
+Maps of *count()* or *sum()* whose keys are stacks, in the default, perf or raw mode:
+
+	bpftrace -e 'profile:hz:99 { @[kstack, ustack, comm] = count(); }' | pcollapse
+
+Each map is an event, such as _@_ or _@bytes_. Maps with no stack are passed over,
+unless they are chosen or there is no other. Keys that are not stacks come first, and
+the first of them that is not a number is the comm. A stack that starts at one of the
+kernel's entry points goes below the other, and *--kernel* marks it; otherwise the
+first stack is the inner one. The text does not say what the values count, so there
+is no unit. A map that is printed twice without *clear()* is counted twice.
+
+## gdb
+
+The output of _thread apply all bt_, _bt_ and _bt full_; whatever else gdb says is
+passed over. Each backtrace is one sample, so joined runs make a profile. The
+thread's name is the comm and its LWP the thread id. A single frame with no _Thread_
+line is gdb's note of where it stopped, and is left out. A backtrace that gdb says it
+cut gets _[truncated]_. Inlined frames and positions are known, and modules only for
+code with no debugging information.
+
+## eu-stack
+
+Each thread is one sample, with no comm. *--pid* and *--tid* apply, *--modules* needs
+*eu-stack -m*, and *--srcline* needs *eu-stack -s*. Symbol versions are dropped.
+Its messages, if they are in the same file, mark stacks as _[truncated]_.
+
+## massif
+
+The peak snapshot of *valgrind --tool=massif*, in useful heap bytes: without the
+allocator's overhead and the stacks. With no peak, the largest detailed snapshot is
+used, with a warning. What is below massif's threshold is under _[other]_, or has
+_[truncated]_ in place of its callers.
+
+## Folded stacks
+
+They are sorted and merged, and differentials and metadata pass through. Names stay
+as they are, so of the options that shape stacks only *--skip-after* and
+*--time-order* apply. So it is with the pprof and speedscope files of *pexport*.
+Lines such as _app 123_, with no _;_ anywhere, are taken for perf's if they are
+indented or repeat; *--format folded* settles that.
+
+## Tested producers
+
+The tests read real output of Go 1.26, Node.js 20, bpftrace 0.17, gdb 13,
+elfutils 0.188 and Valgrind 3.19. Chrome, speedscope, Pyroscope, Parca and later
+versions of bpftrace were not run.
 
 # METADATA
 

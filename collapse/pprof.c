@@ -99,7 +99,7 @@ static void index_add(struct reader *reader, struct index *index, struct str mes
 	uint64_t id = read_record(reader, message).at[PPROF_ID];
 
 	if (intmap_get(&index->places, id) != INTMAP_NONE)
-		damaged(reader, "two records have the same id");
+		damaged(reader, "two records have the same id, as when files are joined with cat");
 	intmap_put(&index->places, id, (uint32_t)index->messages.count);
 	vec_push(&index->messages, message);
 }

@@ -5,6 +5,7 @@
 #include "lib/utf8.h"
 
 #define PROMPT_LINES_MAX 4
+#define CUT_LINE_MIN 8192
 
 /* A value type, a mapping, a location or a function. Its first tag is a backspace, unlike text. */
 static bool is_pprof_record(struct str bytes)
@@ -47,13 +48,23 @@ static struct str skip_space(struct str text)
 	return text;
 }
 
+static bool starts_object(struct str text)
+{
+	if (!str_cut_prefix(&text, STR("{")))
+		return false;
+	text = skip_space(text);
+	if (!str_cut_prefix(&text, STR("\"")))
+		return false;
+	str_split(&text, '"');
+	return str_starts_with(skip_space(text), STR(":"));
+}
+
 struct str signature_find_json(struct str text)
 {
 	for (size_t others = 0; text.len && others <= PROMPT_LINES_MAX;) {
 		text = skip_space(text);
 		str_cut_prefix(&text, STR(UTF8_BOM));
-		if (str_starts_with(text, STR("{")) &&
-		    str_starts_with(skip_space(str_skip(text, 1)), STR("\"")))
+		if (starts_object(text))
 			return text;
 		others += !str_starts_with(str_split(&text, '\n'), STR("#"));
 	}
@@ -75,9 +86,11 @@ static enum content json_content(struct str json)
 	struct str rest = json;
 	struct str first_line = str_trim(str_split(&rest, '\n'));
 
-	if (has_key(json, STR("\"traceEvents\"")) || has_key(json, STR("\"selfSize\"")))
+	if (has_key(json, STR("\"traceEvents\"")) || has_key(json, STR("\"ph\"")) ||
+	    has_key(json, STR("\"selfSize\"")))
 		return CONTENT_JSON;
-	if (has_key(json, STR("\"callFrame\"")) || has_key(json, STR("\"timeDeltas\"")))
+	if (has_key(json, STR("\"callFrame\"")) || has_key(json, STR("\"timeDeltas\"")) ||
+	    has_key(json, STR("\"hitCount\"")))
 		return CONTENT_CPUPROFILE;
 	if (str_find(json, STR("speedscope.app")) && has_key(json, STR("\"$schema\"")))
 		return CONTENT_SPEEDSCOPE;
@@ -85,7 +98,10 @@ static enum content json_content(struct str json)
 	    (has_key(json, STR("\"profiles\"")) &&
 	     (str_find(json, STR("\"sampled\"")) || str_find(json, STR("\"evented\"")))))
 		return CONTENT_SPEEDSCOPE;
-	/* A folded stack may start as JSON does, but it ends in a weight. */
+	/* A folded stack may start as JSON does, but it ends in a weight. A cut line may only seem
+	 * to. */
+	if (first_line.len == json.len && json.len >= CUT_LINE_MIN)
+		return CONTENT_JSON;
 	return first_line.len && is_digit(str_end(first_line)[-1]) ? CONTENT_UNKNOWN : CONTENT_JSON;
 }
 
@@ -144,11 +160,13 @@ static bool is_gdb_line(struct str line)
 		return str_ends_with(line, STR(")]"));
 	if (cut_numbered(&line, STR("Thread ")))
 		return str_ends_with(line, STR("):")) && str_find(line, STR(" ("));
-	if (!str_cut_prefix(&line, STR("#0")) || !line.len || !is_blank(*line.ptr))
+	/* The number is padded, unlike those in a sanitizer's report. */
+	if (!(str_cut_prefix(&line, STR("#0")) || str_cut_prefix(&line, STR("#1"))) ||
+	    line.len < str_trim_left(line).len + (str_starts_with(line, STR("\t")) ? 1 : 2))
 		return false;
 	line = str_trim_left(line);
 	if (str_starts_with(line, STR("0x")))
-		return str_find(line, STR(" in ")) && str_find(line, STR(" ("));
+		return str_find(line, STR(" in ")) != NULL;
 	return str_find(line, STR(" (")) && str_find(line, STR(") at "));
 }
 

@@ -1,0 +1,141 @@
+pexport(1)
+
+# NAME
+
+pexport - write folded stacks for pprof, speedscope, KCachegrind or d3-flame-graph
+
+# SYNOPSIS
+
+*pexport* *--format* _FORMAT_ [_OPTIONS_] [_FILE_...]
+
+# DESCRIPTION
+
+*pexport* reads folded stacks from the files or from standard input, and writes them
+as one profile in another viewer's format. The unit comes from the metadata line;
+stacks without one count samples. Names are not demangled, so put *pdemangle* first.
+
+*pcollapse* reads the _pprof_ and _speedscope_ files back to the same bytes: the same
+stacks, weights, metadata and order of time.
+
+# OPTIONS
+
+*-f*, *--format* _FORMAT_
+	_pprof_, _speedscope_, _callgrind_ or _json_. Required.
+
+*--time-order*
+	Keep the input's order, for speedscope's "Time Order" view. Metadata that says
+	the stacks are in time order does the same. _callgrind_ and _json_ have no
+	order, and always merge equal stacks.
+
+*--diff*, *--no-diff*
+	Read each line as _STACK BEFORE AFTER_, or as _STACK WEIGHT_. By default the
+	input is a differential only if every line ends in two numbers. A
+	differential cannot be exported.
+
+*--strict*
+	Fail on a line that cannot be read, instead of skipping it with a warning.
+
+*-o*, *--output* _FILE_
+	Write to _FILE_, which is replaced only once the output is whole.
+
+*-q*, *--quiet*
+	Print nothing but errors.
+
+*-h*, *--help*
+	Show a summary of the options.
+
+*-V*, *--version*
+	Show the version.
+
+# FORMATS
+
+A mark such as _\_[k]_ stays in the name, and a marker such as _[truncated]_ is a
+frame like any other, because these formats have no place for them.
+
+## pprof
+
+A gzipped _profile.proto_, for *go tool pprof*, Pyroscope and Parca. It is not
+written to a terminal. A frame's module becomes its mapping, and its position the
+function's file and the location's line. The metadata is a comment, which
+*pprof -comments* shows, and gives the period and the duration.
+
+[[ *Unit*
+:[ *Sample type*
+|  ns
+:  _cpu/nanoseconds_, or the event's name if it is not cpu-clock or task-clock
+|  bytes
+:  _EVENT/bytes_, or _space/bytes_
+|  samples
+:  _samples/count_
+|  events
+:  _EVENT/count_
+
+## speedscope
+
+speedscope's own JSON, with one sampled profile in _nanoseconds_, _bytes_ or _none_.
+A position becomes the frame's _file_ and _line_. The metadata is under the key
+_pflame_. If a double cannot hold every weight, _exactWeights_ repeats them as text.
+
+## callgrind
+
+For KCachegrind and *callgrind_annotate*. The one event is named after the unit. A
+module becomes the object, and a position the file and the line, so profiles from
+*pcollapse --srcline* annotate source. The format has callers and callees but no
+stacks, so deeper paths in its viewers are estimates. Self and inclusive costs are
+exact:
+
+- Samples do not count calls, so every call is given as made once.
+- A call to a function that is already on the stack costs 0, which counts recursion
+  once.
+- If a function both starts some stacks and is called in others, a function _(root)_
+  calls the start of every stack.
+
+## json
+
+The tree that d3-flame-graph reads. Each node has _name_, _children_ and a _value_
+that includes its children's. The top node is _root_, and also has _unit_ and, under
+_pflame_, any metadata. The JSON nests two levels for each frame, which some parsers
+limit.
+
+# WHAT A FORMAT CANNOT HOLD
+
+Decimal weights
+	_pprof_ and _callgrind_ hold whole numbers. All weights are multiplied by the
+	least power of ten that makes them whole, with a warning, and the unit says
+	so: _count/1000_ or _samplesX1000_.
+
+Large weights
+	_pprof_ refuses a total above 2^63 - 1. _speedscope_ and _json_ write every
+	digit, and warn of a total above 2^53, which JavaScript rounds.
+
+Invalid UTF-8
+	All but _callgrind_ replace each invalid byte with U+FFFD, with a warning.
+
+Blanks
+	In _callgrind_, a name loses the blanks around it, and an empty one is _???_.
+
+# TESTED READERS
+
+The tests give the output to *go tool pprof*, to speedscope's JSON schema and to
+*callgrind_annotate*. Pyroscope, Parca, KCachegrind and d3-flame-graph were not run.
+
+# EXIT STATUS
+
+0 for success, 1 for failure, 2 for a wrong call. When reading a pipe, the tool
+outlasts the first Ctrl-C, writes its output and exits with 130.
+
+# EXAMPLES
+
+```
+prec ./app | pcollapse | pdemangle | pexport --format pprof > app.pb.gz
+go tool pprof -top app.pb.gz
+
+pcollapse --time-order perf.txt | pexport --format speedscope > app.speedscope.json
+
+prec --lines ./app | pcollapse --srcline --modules | pdemangle |
+	pexport --format callgrind > callgrind.out.app
+```
+
+# SEE ALSO
+
+*pcollapse*(1), *pdemangle*(1), *pflame*(1), *callgrind_annotate*(1)
