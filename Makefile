@@ -2,6 +2,7 @@
 # make deps       install the packages that building and testing need
 # make demo       profile a sample program into flame.svg
 # make test       run the tests; ONLY=pattern picks files, UPDATE=1 rewrites golden files
+#                 SLOW=1 adds those that need go tool pprof
 # make lint       check formatting, clang-tidy, warnings, ESLint and types; make format mends the first
 # make bench      measure against the peers found on PATH
 # make install    honours PREFIX and DESTDIR

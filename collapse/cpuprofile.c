@@ -27,6 +27,7 @@ struct reader {
 	VEC(struct node) nodes;
 	struct frame_table frames; /* an entry for each node */
 	VEC(struct tick) ticks;
+	bool has_root; /* the node that stands for no frame */
 };
 
 /* A position's file can hold no colon: "file:///a.js" is "/a.js", and "node:fs" is "node/fs". */
@@ -49,7 +50,9 @@ static void add_frame(struct reader *reader, const json_t *call, json_int_t firs
 	raw.module = buf_str(&path);
 	if (!raw.symbol.len)
 		raw.symbol = STR("(anonymous)");
-	if (raw.module.len || !str_equal(raw.symbol, STR("(root)"))) {
+	if (!reader->has_root && !raw.module.len && str_equal(raw.symbol, STR("(root)"))) {
+		reader->has_root = true;
+	} else {
 		import_frame(reader->sink, &raw, raw.module,
 			     line >= first_line ? (uint64_t)(line - first_line) + 1 : 0, frames);
 		if (raw.module.len)

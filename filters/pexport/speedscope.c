@@ -57,17 +57,21 @@ static void write_frames(const struct exporter *exporter)
 	}
 }
 
+static void drop_last(struct buf *path)
+{
+	const char *comma = str_find_last_char(str_take(buf_str(path), path->len - 1), ',');
+
+	path->len = comma ? (size_t)(comma + 1 - path->data) : 0;
+}
+
 static void write_samples(const struct exporter *exporter)
 {
 	const uint32_t *name = exporter->outline.frames.items;
 	struct buf path = { 0 }; /* "1,2,3," */
 
 	vec_foreach (step, &exporter->outline.steps) {
-		for (uint32_t i = 0; i < step->drop; i++) {
-			do
-				path.len--;
-			while (path.len && path.data[path.len - 1] != ',');
-		}
+		for (uint32_t i = 0; i < step->drop; i++)
+			drop_last(&path);
 		for (uint32_t i = 0; i < step->add; i++) {
 			buf_add_u64(&path, *name++);
 			buf_add_char(&path, ',');

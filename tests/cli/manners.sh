@@ -3,9 +3,23 @@
 # $tool set and with a sound input in the file "in" and its result in "expected".
 
 FILTERS=(pdemangle precurse pthreshold)
-FOLDED_READERS=("${FILTERS[@]}" pflame)
+VIEWS=(pflame pexport)
+FOLDED_READERS=("${FILTERS[@]}" "${VIEWS[@]}")
 TOOLS=(pcollapse "${FOLDED_READERS[@]}")
 LINE_MAX=$((64 << 20))
+
+# with_arguments TOOL ARGUMENT...: puts the tool on PATH with the arguments that it cannot do without.
+with_arguments() {
+	mkdir -p "$CACHE/bin"
+	printf '#!/bin/sh\nexec "$BUILD/bin/%s" %s "$@"\n' "$1" "${*:2}" >"$CACHE/bin/$1"
+	chmod +x "$CACHE/bin/$1"
+}
+PATH=$CACHE/bin:$PATH
+with_arguments pexport --format callgrind
+
+is_view() {
+	[[ " ${VIEWS[*]} " == *" $tool "* ]]
+}
 
 samples() {
 	printf '%b\n' 'app 7 1.000001: 3 cycles:' '\t4005d0 café (/app)' '\t4005e0 main (/app)' '' \
@@ -62,7 +76,7 @@ help_and_version() {
 	has out "^Usage: $tool "
 	has out '^Examples:$'
 	lines_are err
-	tr -d '\\*' <"$(echo "$ROOT"/*/"$tool.1.scd")" >manual
+	tr -d '\\*' <"$(find "$ROOT"/{collapse,demangle,filters,flamegraph} -name "$tool.1.scd")" >manual
 	sed -n '/^Options:/,/^$/p' out | grep -oE '^ +(-., )?--[a-z0-9-]+' | grep -oE -- '-[^ ,]+' >options
 	has options '^--quiet$'
 	while read -r option; do
@@ -188,7 +202,7 @@ test_unreadable_lines_are_skipped_unless_strict() { each unreadable_lines "${TOO
 
 wrong_tool() {
 	refuses 'perf script' <<<PERFILE2
-	refuses 'prec' "$(command -v "$tool")"
+	refuses 'prec' "$BUILD/bin/$tool"
 	if [[ $tool == pcollapse ]]; then
 		gives_expected < <(stacks)
 	else
@@ -248,7 +262,7 @@ deep_input() {
 depth_limit() {
 	deep_input 100000 >deep
 	(ulimit -s 1024 && run 0 "$tool" deep)
-	[[ $tool == pflame ]] || same "$(tr ';' '\n' <out | wc -l)" 100000
+	is_view || same "$(tr ';' '\n' <out | wc -l)" 100000
 	refuses '100,000 frames' < <(deep_input 100001)
 }
 test_a_stack_may_have_100000_frames() { each depth_limit "${TOOLS[@]}"; }
@@ -274,7 +288,7 @@ test_a_line_may_have_64_mib() {
 
 overflow() {
 	run 0 "$tool" <<<$'a 18446744073709551614\na 1'
-	[[ $tool == pflame ]] || lines_are out 'a 18446744073709551615'
+	is_view || lines_are out 'a 18446744073709551615'
 	refuses '2\^64' <<<$'a 18446744073709551615\na 1'
 	refuses '2\^64' <<<'a 18446744073709551616'
 }
@@ -300,7 +314,7 @@ metadata() {
 	refuses 'upgrade' < <(sed 's/"version":1/"version":2/' a)
 	cat a b | "$tool" >expected
 	gives_expected a b
-	[[ $tool != pflame ]] || return 0
+	! is_view || return 0
 
 	lines_are out '# pflame {"version":1,"unit":"ns","samples":3,"weight":30,"command":"a","x":1}' 'a 20' 'b 10'
 	same "$("$tool" --no-meta a)" 'a 20'
