@@ -88,6 +88,9 @@ static int read_input(struct input *in, struct sink *sink, struct error *err)
 	const struct format *format = find_format(sink->settings, head);
 	if (!format)
 		return refuse(in, advice, err);
+	if (sink->settings->inlines && format != &format_perf_script)
+		diag_warn("%s: --inline needs the addresses in perf's text, and does nothing here",
+			  in->name);
 
 	int status = format->read(in, sink, err);
 	bool none_read = sink->selection.seen == seen && input_first_reject(in);

@@ -2,6 +2,7 @@
 #include <sched.h>
 
 #include "collapse/formats.h"
+#include "lib/diag.h"
 #include "lib/folded.h"
 #include "lib/tool.h"
 
@@ -42,10 +43,15 @@ static int set_threads(const char *value, void *target, struct error *err)
 	return 0;
 }
 
-static int refuse_inline(const char *value, void *target, struct error *err)
+static void settle_inlining(void)
 {
-	tool_usage_error(
-		"--inline and --context are not supported yet; prec and perf script --inline give inlined frames themselves, and --srcline adds positions");
+	if (settings.context && !settings.inlines)
+		diag_warn("--context does nothing without --inline");
+	settings.context &= settings.inlines;
+	settings.srcline |= settings.context;
+	/* Each thread would read the binaries for itself, and that is most of the work. */
+	if (settings.inlines)
+		settings.threads = 1;
 }
 
 static const struct option_spec options[] = {
@@ -67,6 +73,10 @@ static const struct option_spec options[] = {
 	{ "kernel", 0, NULL, "mark kernel frames with _[k]", option_true, &settings.kernel },
 	{ "jit", 0, NULL, "mark JIT frames with _[j]", option_true, &settings.jit },
 	{ "all", 0, NULL, "both --kernel and --jit", set_all, NULL },
+	{ "inline", 0, NULL, "add inlined functions, from the binaries' debug information",
+	  option_true, &settings.inlines },
+	{ "context", 0, NULL, "with --inline, name frames name:file:line", option_true,
+	  &settings.context },
 	{ "mark-inlined", 0, NULL, "mark inlined frames with _[i]", option_true,
 	  &settings.mark_inlined },
 	{ "modules", 0, NULL, "name frames module`name", option_true, &settings.modules },
@@ -81,8 +91,6 @@ static const struct option_spec options[] = {
 	{ "strict", 0, NULL, "fail on a line that cannot be read", option_true, &settings.strict },
 	{ "verbose", 'v', NULL, "say what was read and kept", option_true, &settings.verbose },
 	{ "nthreads", 'n', "N", "read with at most N threads", set_threads, NULL },
-	{ "inline", 0, NULL, NULL, refuse_inline, NULL },
-	{ "context", 0, NULL, NULL, refuse_inline, NULL },
 	{ 0 },
 };
 
@@ -108,6 +116,7 @@ int main(int argc, char **argv)
 	struct output out;
 	struct error err;
 
+	settle_inlining();
 	tool_open_output(&out, call.output_path);
 	profile_init(&profile);
 

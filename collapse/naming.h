@@ -29,6 +29,7 @@ enum frame_flag {
 	FRAME_TRUNCATED = 1 << 7,
 	FRAME_ESTIMATED = 1 << 8,
 	FRAME_HAS_MODULE = 1 << 9,
+	FRAME_NOTED = 1 << 10, /* its site is the inliner's number for it, until it is expanded */
 };
 
 /* The first step's result. */

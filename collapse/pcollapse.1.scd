@@ -91,6 +91,14 @@ finds no module or no position in the whole input gives a warning.
 *--mark-inlined*
 	Mark inlined frames with _\_[i]_. A frame has one mark, and this one wins.
 
+*--inline*
+	Add the functions that were inlined at each frame of perf's text, from the
+	binaries. See INLINED FRAMES.
+
+*--context*
+	With *--inline*, add each frame's file, without its directory, and line. A
+	caller's line is that of the call.
+
 *--modules*
 	Put the module's file name and a backquote before each name. An inlined frame
 	takes the module, and the kernel or JIT mark, of the frame at the same address
@@ -106,6 +114,11 @@ finds no module or no position in the whole input gives a warning.
 
 ## Other options
 
+*--format* _NAME_
+	Read every input as _perf_, _folded_, _opreport_, _opreport-xml_, _callgrind_,
+	_pprof_, _speedscope_, _cpuprofile_, _bpftrace_, _gdb_, _eu-stack_ or _massif_,
+	instead of telling from its content. _opreport_ takes the XML too.
+
 *--meta*, *--no-meta*
 	Write the metadata line even if the input has none, or leave it out.
 
@@ -116,7 +129,7 @@ finds no module or no position in the whole input gives a warning.
 	Read with at most _N_ threads, up to 16. The default is one for each CPU, up to
 	4. The output is the same with any number. Threads share the work on samples
 	with a thread id, a time and an event, which perf prints by default, and not
-	under *--time-order*. Each has its own stacks and a cache of up to 40 MB.
+	under *--time-order* or *--inline*. Each has its own stacks and a cache of up to 40 MB.
 
 *-v*, *--verbose*
 	Say how much was read and kept.
@@ -166,6 +179,24 @@ doubt:
 
 A stack may have 100,000 frames, and a line 64 MiB.
 
+# INLINED FRAMES
+
+*--inline* reads the debug information of each frame's module, at the path in the
+text, or from its separate debug file. It runs no other program. It needs the fields
+_ip_, _sym_ and _dso_, and does best with _symoff_; perf prints them all by default.
+
+perf's addresses are offsets into the file, or run-time addresses, and prec's are the
+ELF file's own. The symbol and its offset settle which. A caller is looked up inside
+its call instruction. The added names are demangled, unless the frame's own is mangled.
+
+These frames stay as they are:
+
+- Those that the input has expanded already. *--context* gives them their positions.
+- Those of the kernel and of JIT code, and those with no symbol.
+- Those of a binary that is missing or is not a regular file, or that does not have
+  the frame's symbol at its address. Each such binary gets one warning. The text has no
+  build ids, so a rebuild that leaves a function in its place is not noticed.
+
 # INPUT FORMATS
 
 Each file's format is told from its content. The rules under NAMES apply to all but
@@ -175,6 +206,54 @@ weighs samples, and otherwise a warning. Files whose units differ are not added.
 A format that states its unit as time, bytes or events gets a metadata line without
 *--meta*. The line has _samples_ only if the input counts them. pprof and JSON files
 are held in memory, and may have 2 GiB.
+
+## Arcs are not stacks
+
+*opreport -c* and plain callgrind files hold only self weights and caller-callee pairs.
+A function's weight is shared among its callers in proportion to their arcs, and so on
+up to a root. Self weights stay exact, but a path may never have run: if _parse_ calls
+_scan_ through _dispatch_, and _render_ calls _paint_ through it, the result has
+_parse;dispatch;paint_ too. So every such stack of more than one function has
+_[estimated]_ after the comm, and *pflame* says so under the title.
+
+Recursion is folded away, and each way into a cycle keeps its cost. A function that
+spends more than its callers account for is a root for the rest. Each thread, CPU and
+event is estimated apart, and gets at most one stack for each function and 20,000
+more. Past that, light weights follow one caller whole. If the stacks would have over
+5 million frames, deep ones keep their innermost 64 or more and get _[truncated]_.
+
+## opreport
+
+OProfile's reports, as text or as *--xml*: plain, or with *-l*, *-d* or *-c*, and with
+any of *-a*, *-f*, *-g* and *-w*. Text needs its heading and its indentation, so not
+*--no-header*. Weights are the report's numbers of samples. Only *-c* gives stacks;
+*-l* gives one frame for each symbol, and a plain report one for each image.
+
+The application is the comm, where the report names it; text with *-l* or *-c* names it
+only if there are several. Images are modules, and one with no symbols is a frame, as
+in _[libfoo.so]_, _[anon]_ and _[[vdso]]_. *--kernel* marks kallsyms, vmlinux and
+_\*.ko_. *--pid*, *--tid*, *--cpu* and *--by-cpu* need a session that was separated so.
+*--srcline* needs *-g*, and gives the line where each function starts. With the session
+and its binaries at hand, *prec -i* knows more.
+
+## callgrind
+
+The files of *valgrind --tool=callgrind* and *--tool=cachegrind*, and of other profilers
+that write that format. Weights are the costs of the first event, usually _Ir_, or of
+the one that *--event-filter* names. They are not samples, so *--count* is an error.
+The parts of a file are added up, and the program's name is the comm.
+
+	valgrind --tool=callgrind --separate-callers=100 ./app
+	pcollapse callgrind.out.1234 | pflame > flame.svg
+
+With *--separate-callers*, a stack is exact and has no marker if its chain of callers
+reaches a root. Where the limit cut the chain, the outer callers are estimated. Either
+way, a function that calls itself directly is one frame. Cachegrind's files are flat.
+
+Objects are modules, and code with no symbol is named after its object. *--srcline*
+gives the leaf's line, in an inlined header if it is there. *--tid* needs
+*--separate-threads=yes*, and gives Valgrind's numbers. A file whose costs do not add up
+to its _totals:_ line, or that ends without one, gets a warning.
 
 ## pprof
 
@@ -248,7 +327,7 @@ indented or repeat; *--format folded* settles that.
 ## Tested producers
 
 The tests read real output of Go 1.26, Node.js 20, bpftrace 0.17, gdb 13,
-elfutils 0.188 and Valgrind 3.19. Chrome, speedscope, Pyroscope, Parca and later
+elfutils 0.188, OProfile 1.4 and Valgrind 3.19. Chrome, speedscope, Pyroscope, Parca and later
 versions of bpftrace were not run.
 
 # METADATA
@@ -263,8 +342,8 @@ keys pass through. For perf's text, _lost_ needs *perf script --show-lost-events
 # COMPATIBILITY
 
 The options of stackcollapse-perf.pl and inferno-collapse-perf keep their meanings,
-and the Perl's where the two differ: events match with their modifiers. *--inline*
-and *--context* are not supported yet. Unlike the Perl script, *pcollapse* keeps
+and the Perl's where the two differ: events match with their modifiers. Names
+from *--inline* follow the rules under NAMES. Unlike the Perl script, *pcollapse* keeps
 quotes, frames that start with a parenthesis and a last sample with no blank line
 after it, and it tells tracepoints apart.
 

@@ -122,7 +122,10 @@ static void warn_of_frames(const struct sink *sink)
 			  : settings->kernel ? "--kernel"
 					     : "--jit",
 			  perf_advice(fields, "; print with perf script -F +dso"));
-	if (settings->srcline && !sink->naming.any_position)
+	if (settings->context && !sink->naming.any_position)
+		diag_warn(
+			"--context found no source positions; the binaries need debug information, from cc -g");
+	else if (settings->srcline && !sink->naming.any_position)
 		diag_warn(
 			"--srcline found no source positions%s",
 			perf_advice(

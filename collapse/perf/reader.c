@@ -12,11 +12,13 @@ enum line_kind {
 void reader_init(struct reader *reader, struct sink *sink)
 {
 	*reader = (struct reader){ .sink = sink, .expect_modules = true };
+	reader->inliner = inliner_create(&sink->naming);
 	line_cache_init(&reader->cache);
 }
 
 void reader_deinit(struct reader *reader)
 {
+	inliner_destroy(reader->inliner);
 	line_cache_deinit(&reader->cache);
 	buf_deinit(&reader->memo.lead);
 }
@@ -60,6 +62,8 @@ static void add_parsed(struct reader *reader, struct str text, struct str key)
 	size_t first = frames->count;
 
 	naming_add_frames(&reader->sink->naming, &raw, reader->in_jvm, frames);
+	if (reader->inliner && frames->count == first + 1)
+		inliner_note(reader->inliner, &raw, text, &vec_last(frames));
 	line_cache_add(&reader->cache, key, reader->in_jvm, LINE_FRAMES, frames->items + first,
 		       frames->count - first);
 }

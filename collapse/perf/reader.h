@@ -7,10 +7,12 @@
 #include "collapse/line_cache.h"
 #include "collapse/perf/frames.h"
 #include "collapse/perf/header.h"
+#include "collapse/perf/inliner.h"
 #include "collapse/sink.h"
 
 struct reader {
 	struct sink *sink;
+	struct inliner *inliner; /* NULL without --inline */
 	/* What a plain header has, with a tid, a time and an event; 0 if no header is plain. */
 	unsigned plain_fields;
 	bool expect_modules;

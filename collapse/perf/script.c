@@ -58,6 +58,8 @@ static int end_sample(struct script *script)
 
 	script->state = NO_SAMPLE;
 	script->reader.has_chain = false;
+	if (kept && script->reader.inliner)
+		inliner_expand(script->reader.inliner, &script->reader.sink->frames);
 	return kept && sink_end(script->reader.sink, script->err) < 0 ? fail_in_sample(script) : 0;
 }
 

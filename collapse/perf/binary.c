@@ -1,0 +1,262 @@
+#include "collapse/perf/binary.h"
+
+#include <errno.h>
+#include <libiberty/demangle.h>
+#include <setjmp.h>
+#include <unistd.h>
+
+#include "collapse/symbol.h"
+#include "lib/diag.h"
+#include "lib/strtab.h"
+#include "lib/symbols/elf_symbols.h"
+
+/* Loading moves code by a multiple of this. */
+#define PAGE_SIZE_MIN 4096
+#define DEMANGLED_MAX 65536
+#define NO_FUNCTION UINT32_MAX
+
+struct function {
+	uint64_t start, end;
+	uint32_t namesake; /* the next function with its name */
+};
+
+struct binary {
+	const char *path;
+	Elf *elf;
+	struct symbolizer_options options;
+	struct symbolizer *symbolizer;
+	bool has_warned;
+
+	/* Every name of every function, since perf may have chosen any alias. */
+	struct strtab names;
+	VEC(uint32_t) first_named;
+	VEC(struct function) functions;
+	struct buf text;
+};
+
+struct demangling {
+	struct buf *buf;
+	size_t limit;
+	jmp_buf too_long;
+};
+
+/* Back references let a short symbol stand for a name of any length. */
+static void add_piece(const char *text, size_t len, void *context)
+{
+	struct demangling *demangling = context;
+
+	if (demangling->buf->len + len > demangling->limit)
+		longjmp(demangling->too_long, 1);
+	buf_add(demangling->buf, (struct str){ text, len });
+}
+
+static bool try_demangling(struct buf *buf, const char *symbol)
+{
+	struct demangling demangling = { .buf = buf, .limit = buf->len + DEMANGLED_MAX };
+
+	if (setjmp(demangling.too_long))
+		return false;
+	/* Rust's older names pass for C++. */
+	return rust_demangle_callback(symbol, DMGL_NO_OPTS, add_piece, &demangling) ||
+	       (symbol[1] == 'Z' &&
+		cplus_demangle_v3_callback(symbol, DMGL_NO_OPTS, add_piece, &demangling));
+}
+
+void add_demangled(struct buf *buf, struct str symbol)
+{
+	struct buf copy = { 0 };
+	size_t start = buf->len;
+
+	buf_add(&copy, symbol);
+	if (!str_starts_with(symbol, STR("_")) || !try_demangling(buf, buf_cstr(&copy))) {
+		buf->len = start;
+		buf_add(buf, symbol);
+	}
+	buf_deinit(&copy);
+}
+
+static struct str without_version(struct str symbol)
+{
+	return str_split(&symbol, '@');
+}
+
+static void add_function(struct binary *binary, struct str name, const struct range *range)
+{
+	uint32_t id = strtab_intern(&binary->names, name);
+
+	if (id == binary->first_named.count)
+		vec_push(&binary->first_named, NO_FUNCTION);
+	vec_push(&binary->functions,
+		 (struct function){ range->start, range->end, binary->first_named.items[id] });
+	binary->first_named.items[id] = (uint32_t)binary->functions.count - 1;
+}
+
+static void index_functions(struct binary *binary, Elf *elf)
+{
+	struct symtab symtab = { 0 };
+
+	elf_symbols_add(&symtab, elf);
+	vec_foreach (range, &symtab.ranges) {
+		struct str name = without_version(str_from(symtab.symbols.items[range->item].name));
+
+		add_function(binary, name, range);
+		binary->text.len = 0;
+		add_demangled(&binary->text, name);
+		if (!str_equal(buf_str(&binary->text), name))
+			add_function(binary, buf_str(&binary->text), range);
+	}
+	symtab_deinit(&symtab);
+}
+
+static Elf *open_elf(const char *path)
+{
+	int fd = open_regular_file(path);
+	const char *problem = fd >= 0                              ? "not an ELF file"
+			      : errno == ENOENT || errno == EACCES ? strerror(errno)
+								   : "not a regular file";
+	Elf *elf = fd >= 0 ? elf_file_from_fd(fd) : NULL;
+
+	if (fd >= 0)
+		close(fd);
+	if (!elf)
+		diag_warn("%s: %s; --inline leaves its frames as perf named them", path, problem);
+	return elf;
+}
+
+struct binary *binary_open(const char *path, bool with_lines)
+{
+	Elf *elf = open_elf(path);
+
+	if (!elf)
+		return NULL;
+
+	struct binary *binary = xcalloc(1, sizeof(*binary));
+	binary->path = path;
+	binary->elf = elf;
+	binary->options = (struct symbolizer_options){ .inlined = true, .lines = with_lines };
+	index_functions(binary, elf);
+
+	struct debug_file debug = debug_file_open(elf, path, &binary->options.debug_search);
+	if (debug.elf)
+		index_functions(binary, debug.elf);
+	debug_file_close(&debug);
+	binary->symbolizer = symbolizer_create(elf, path, &binary->options);
+	return binary;
+}
+
+void binary_close(struct binary *binary)
+{
+	if (!binary)
+		return;
+	if (!binary->has_warned && symbolizer_dwarf_problem(binary->symbolizer))
+		diag_warn("%s: %s", binary->path, symbolizer_dwarf_problem(binary->symbolizer));
+	symbolizer_destroy(binary->symbolizer);
+	elf_end(binary->elf);
+	strtab_deinit(&binary->names);
+	vec_deinit(&binary->first_named);
+	vec_deinit(&binary->functions);
+	buf_deinit(&binary->text);
+	free(binary);
+}
+
+/* Where a frame could be, under each meaning that its address may have. */
+struct search {
+	const struct printed_frame *frame;
+	uint64_t address, start; /* of the last place that fits, and of its function */
+	bool is_found, is_ambiguous;
+};
+
+static void try_place(struct search *search, const struct function *function, uint64_t address)
+{
+	if (address < function->start || address >= function->end ||
+	    (search->frame->has_offset && address - function->start != search->frame->offset))
+		return;
+	search->is_ambiguous |= search->is_found && address != search->address;
+	search->is_found = true;
+	search->address = address;
+	search->start = function->start;
+}
+
+/* Of a run-time address, only the place within a page is known. */
+static void try_loaded_place(struct search *search, const struct function *function)
+{
+	const struct printed_frame *frame = search->frame;
+	uint64_t in_page = (frame->address - function->start) % PAGE_SIZE_MIN;
+
+	if (!frame->has_offset) {
+		try_place(search, function, function->start + in_page);
+		try_place(search, function, function->start + in_page + PAGE_SIZE_MIN);
+	} else if (frame->offset % PAGE_SIZE_MIN == in_page) {
+		try_place(search, function, function->start + frame->offset);
+	}
+}
+
+static uint32_t first_named(struct binary *binary, struct str symbol)
+{
+	uint32_t id = strtab_find(&binary->names, without_version(symbol));
+
+	if (id == STRTAB_NONE) {
+		binary->text.len = 0;
+		symbol_add_without_parameters(&binary->text, without_version(symbol));
+		id = strtab_find(&binary->names, buf_str(&binary->text));
+	}
+	return id == STRTAB_NONE ? NO_FUNCTION : binary->first_named.items[id];
+}
+
+/*
+ * perf prints offsets into the file in call chains, and run-time addresses in flat samples and in
+ * the chains of some versions. prec prints the ELF file's addresses. The symbol settles which.
+ */
+static struct search find_frame(struct binary *binary, const struct printed_frame *frame)
+{
+	struct search search = { .frame = frame };
+	uint64_t offset_address, unused;
+	bool may_be_offset = elf_file_address_of(binary->elf, frame->address, &offset_address);
+	bool may_be_address = elf_file_offset_of(binary->elf, frame->address, &unused);
+	GElf_Ehdr header;
+	bool is_movable = gelf_getehdr(binary->elf, &header) && header.e_type == ET_DYN;
+
+	for (uint32_t at = first_named(binary, frame->symbol); at != NO_FUNCTION;
+	     at = binary->functions.items[at].namesake) {
+		const struct function *function = &binary->functions.items[at];
+
+		if (may_be_offset)
+			try_place(&search, function, offset_address);
+		if (may_be_address)
+			try_place(&search, function, frame->address);
+		if (!may_be_offset && !may_be_address && is_movable)
+			try_loaded_place(&search, function);
+	}
+	return search;
+}
+
+static void warn_once(struct binary *binary, const struct search *search)
+{
+	if (binary->has_warned)
+		return;
+	binary->has_warned = true;
+	diag_warn(
+		"%s: %.*s %s; --inline leaves such frames as perf named them", binary->path,
+		STR_BRIEF(search->frame->symbol),
+		search->is_ambiguous
+			? "could be at several places without perf script -F +symoff"
+			: "is not at its address, so the file may have changed since the recording");
+}
+
+const struct source_frames *binary_lookup(struct binary *binary, const struct printed_frame *frame,
+					  bool is_caller)
+{
+	struct search search = find_frame(binary, frame);
+
+	if (!search.is_found || search.is_ambiguous) {
+		warn_once(binary, &search);
+		return NULL;
+	}
+	/*
+	 * A frame-pointer chain has return addresses, which can lie in the next inlined function.
+	 * DWARF chains and prec have stepped back a byte already, and no call is so short that
+	 * another step leaves it.
+	 */
+	return symbolizer_lookup(binary->symbolizer,
+				 search.address - (is_caller && search.address > search.start));
+}
