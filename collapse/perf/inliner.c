@@ -139,7 +139,8 @@ static void add_inlined(struct inliner *inliner, const struct site *site, struct
 		raw.symbol = buf_str(&inliner->text);
 	}
 	naming_add_frames(inliner->naming, &raw, false, &inliner->found);
-	vec_last(&inliner->found).site = site->frame.site;
+	vec_last(&inliner->found).module = site->frame.module;
+	vec_last(&inliner->found).flags |= FRAME_HAS_MODULE;
 }
 
 /* It is empty if the frame could not be found. */
