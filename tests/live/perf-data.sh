@@ -1,0 +1,145 @@
+#!/bin/bash
+# prec -i against perf script, on what perf records here.
+source tests/live.sh
+
+# perf_record ARGUMENT...: into perf.data, with perf's cache in this directory.
+perf_record() {
+	need perf
+	export HOME=$PWD
+	perf record -q -o perf.data "$@" >log 2>&1 || skip "perf cannot record this: $(head -n 1 log)"
+}
+
+# Keeps the program's own functions and the system calls, for which both tools pick the same names.
+comparable() {
+	PATTERN='^(main|half|third|fifth|burn|work|computes|sleeps|touch_many|touch_few|do_syscall_64|schedule)$' \
+		awk '!/^#/ {
+			weight = $NF; sub(/ [0-9]+$/, ""); count = split($0, frames, ";"); stack = frames[1]
+			for (i = 2; i <= count; i++) if (frames[i] ~ ENVIRON["PATTERN"]) stack = stack ";" frames[i]
+			sum[stack] += weight
+		} END { for (stack in sum) printf "%s %.0f\n", stack, sum[stack] }' | sort
+}
+
+# agrees_with_perf [PCOLLAPSE_OPTION...]
+agrees_with_perf() {
+	perf script -i perf.data --no-inline -F +pid,+ip,+sym,+dso 2>log | pcollapse -q "$@" | comparable >expected
+	prec -q --no-inline -i perf.data | pcollapse -q "$@" | comparable >found
+	diff expected found
+	has found ';(burn|half|touch_many|schedule)'
+}
+
+test_dwarf() {
+	build truth
+	perf_record -F 997 --call-graph dwarf ./truth split 0.3
+	agrees_with_perf
+	agrees_with_perf --count --tid
+	record -i perf.data
+	split_is_right
+	has folded ';burn;spin '
+	prec -q --unwinder=libunwind -i perf.data | cmp - samples
+}
+
+test_frame_pointers() {
+	build truth gcc -O0 -fno-omit-frame-pointer
+	perf_record -g ./truth threads 0.3
+	agrees_with_perf --tid
+}
+
+test_flat() {
+	build truth
+	perf_record ./truth fork 0.3
+	agrees_with_perf
+	record -i perf.data
+	share_is '\[truncated\]' 0 0
+}
+
+test_compressed() {
+	build truth
+	perf_record -z --call-graph dwarf ./truth split 0.3
+	agrees_with_perf
+}
+
+test_pipe() {
+	build truth
+	perf_record true
+	perf record -q -F 997 --call-graph dwarf -o - ./truth split 0.3 2>log | tee perf.data | record -i -
+	split_is_right
+	prec -q -i perf.data | cmp - samples
+}
+
+test_several_events() {
+	build truth gcc -O0 -fno-omit-frame-pointer
+	for events in page-faults,cpu-clock '{cpu-clock,page-faults}:S'; do
+		perf_record -g -e "$events" ./truth faults
+		agrees_with_perf --event-filter page-faults
+		agrees_with_perf --event-filter cpu-clock
+	done
+}
+
+test_tracepoint() {
+	need_kernel_samples
+	build truth
+	perf_record -e sched:sched_switch -c 1 --call-graph dwarf ./truth sleep 0.2
+	agrees_with_perf
+	has found '^truth;main;sleeps;do_syscall_64;schedule [0-9]+$'
+}
+
+test_all_cpus() {
+	need_kernel_samples
+	build truth gcc -O0 -fno-omit-frame-pointer
+	perf_record -a -g ./truth split 0.3
+	perf script -i perf.data --no-inline 2>log | pcollapse -q --by-cpu >expected
+	prec -q --no-inline -i perf.data | pcollapse -q --by-cpu >found
+	same "$(total_weight found)" "$(total_weight expected)"
+	diff <(grep ';truth;' expected | comparable) <(grep ';truth;' found | comparable)
+	has found ';truth;.*;main;half;burn'
+}
+
+test_rebuilt_program_comes_from_the_cache_or_is_refused() {
+	build truth
+	perf_record -F 997 --call-graph dwarf ./truth split 0.3
+	rm truth
+	build truth gcc -O1
+	record -i perf.data
+	split_is_right
+	rm -r .debug
+	record -i perf.data
+	has err 'not using .*/truth, whose build id differs'
+	lacks folded burn
+}
+
+test_rebuilt_program_is_refused_without_a_build_id_too() {
+	build truth
+	perf_record -B --call-graph dwarf ./truth split 0.3
+	mkdir root
+	mv truth root/
+	build truth gcc -O1
+	record -i perf.data
+	has err 'truth: not using it, as it is not the file that ran'
+	lacks folded burn
+	record -i perf.data --sysroot root
+	share_is ';main;half;burn' 43 55
+}
+
+test_split_dwarf_beside_a_moved_program() {
+	mkdir built
+	(cd built && build truth gcc -gsplit-dwarf)
+	perf_record -N --call-graph dwarf built/truth inline 0.2
+	mv built root
+	record -i perf.data --sysroot root
+	share_is ';main;outer;inlined_a;inlined_b' 90
+	rm root/*.dwo
+	record -i perf.data --sysroot root
+	share_is ';main;outer($|;)' 90
+	has err 'a .dwo file is missing'
+}
+
+test_killed_perf() {
+	build truth
+	perf_record true
+	rm perf.data
+	# shellcheck disable=SC2016 # the inner shell's parent is perf
+	run 137 perf record -q -F 997 --call-graph dwarf -o perf.data sh -c './truth split 0.5; kill -KILL $PPID'
+	record -i perf.data
+	has err 'perf was killed'
+	has folded '^truth;_start;.*;main;half;burn'
+}
