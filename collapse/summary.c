@@ -4,19 +4,10 @@
 
 #include "lib/diag.h"
 
-/* "cpu-clock", "cpu-clock:u", "task-clock/period=1000/" */
-static bool counts_time(struct str event)
-{
-	event = str_split(&event, ':');
-	event = str_split(&event, '/');
-	return str_equal(event, STR("cpu-clock")) || str_equal(event, STR("task-clock"));
-}
-
 static const char *unit_of_periods(const struct sink *sink)
 {
-	if (sink->settings->count || !sink->totals.with_period)
-		return "samples";
-	return counts_time(selection_event(&sink->selection)) ? "ns" : "events";
+	return meta_unit_of(selection_event(&sink->selection),
+			    !sink->settings->count && sink->totals.with_period);
 }
 
 /* NULL if the input does not say. */
