@@ -61,6 +61,12 @@ static inline uint64_t cursor_u64(struct cursor *cur)
 	return cur->swap ? __builtin_bswap64(value) : value;
 }
 
+/* A number of 4 or 8 bytes, such as a pointer of the machine that wrote it. */
+static inline uint64_t cursor_word(struct cursor *cur, size_t size)
+{
+	return size == sizeof(uint32_t) ? cursor_u32(cur) : cursor_u64(cur);
+}
+
 /* Text up to a NUL, which must be there and is taken too. */
 static inline struct str cursor_cstr(struct cursor *cur)
 {

@@ -140,6 +140,12 @@ void finder_open_live(struct module *module, uint32_t pid, const struct map_even
 	settle(module);
 }
 
+void finder_open_here(struct module *module)
+{
+	try_file(module, xstrdup(module->path), (struct candidate_rules){ 0 });
+	settle(module);
+}
+
 char *finder_cache_path(const struct build_id *id, const char *name)
 {
 	const char *dir = getenv("PERF_BUILDID_DIR");
@@ -208,7 +214,10 @@ static void report_problem(const struct module *module)
 	const char *by_id = module->identity.build_id.len ? ", or use --debuginfod" : "";
 	const char *path = module->path, *found = module->found_path;
 
-	if (is_vdso(module))
+	if (is_vdso(module) && !module->identity.build_id.len)
+		diag_warn("%s: the profile does not identify it, so its frames have no names",
+			  path);
+	else if (is_vdso(module))
 		diag_warn(
 			"%s: the recorded kernel's vDSO is not at hand; perf archive gathers it, for ~/.debug",
 			path);

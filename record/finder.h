@@ -11,6 +11,9 @@ void finder_open_live(struct module *module, uint32_t pid, const struct map_even
 void finder_open_saved(struct module *module, const struct debug_search *search,
 		       const struct origin *origin);
 
+/* For a file whose path is this machine's, such as one that the user named. Reports nothing. */
+void finder_open_here(struct module *module);
+
 /* The path of a file in perf's build-id cache, such as "elf" or "kallsyms". The caller frees it. */
 char *finder_cache_path(const struct build_id *id, const char *name);
 

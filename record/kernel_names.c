@@ -115,7 +115,8 @@ static void find_vmlinux(struct kernel_names *names)
 {
 	const struct debug_search *search = &names->settings->symbols.debug_search;
 	const struct build_id *id = &names->origin->kernel_id;
-	const char *given = names->settings->vmlinux;
+	const char *given =
+		names->settings->vmlinux ? names->settings->vmlinux : names->origin->vmlinux;
 	struct buf path = { 0 };
 
 	if (given && !try_vmlinux(names, xstrdup(given)))

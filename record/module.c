@@ -68,6 +68,16 @@ static bool is_anonymous(struct str path)
 	       str_starts_with(path, STR("/dev/zero"));
 }
 
+struct str module_program_name(struct str path)
+{
+	struct str name = str_basename(path);
+
+	str_cut_suffix(&name, STR(" (deleted)"));
+	return is_anonymous(path) || str_ends_with(name, STR(".so")) || str_find(name, STR(".so."))
+		       ? STR("")
+		       : name;
+}
+
 struct module *modules_get(struct modules *modules, const struct map_event *map)
 {
 	const struct file_identity *identity = &map->identity;

@@ -69,6 +69,10 @@ struct module *modules_get(struct modules *modules, const struct map_event *map)
 
 void module_close_files(struct module *module);
 
+/* The file's name in a mapping's path, if it looks like a program's and not a library's; or empty.
+ */
+struct str module_program_name(struct str path);
+
 static inline const char *module_file_path(const struct module *module)
 {
 	return module->found_path ? module->found_path : module->path;

@@ -97,7 +97,7 @@ void procfs_report_comm(uint32_t pid, uint32_t tid, event_handler *handle, void 
 }
 
 /* "START-END PERMISSIONS OFFSET DEVICE INODE PATH" */
-static bool parse_executable_map(struct str line, struct map_event *map)
+bool procfs_parse_executable_map(struct str line, struct map_event *map)
 {
 	uint64_t end;
 
@@ -121,7 +121,7 @@ void procfs_report_maps(uint32_t pid, event_handler *handle, void *context)
 	for (struct str rest = buf_str(&text); rest.len;) {
 		struct event event = { .kind = EVENT_MAP, .pid = pid, .tid = pid, .map = { 0 } };
 
-		if (parse_executable_map(str_split(&rest, '\n'), &event.map))
+		if (procfs_parse_executable_map(str_split(&rest, '\n'), &event.map))
 			handle(context, &event);
 	}
 	buf_deinit(&text);

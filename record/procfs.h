@@ -16,6 +16,9 @@ uint64_t procfs_system_time_ns(uint32_t pid);
 /* Of the running kernel. Its length is 0 if unknown. */
 struct build_id procfs_kernel_build_id(void);
 
+/* Reads a line in the format of /proc/PID/maps. False unless it is of executable memory. */
+bool procfs_parse_executable_map(struct str line, struct map_event *map);
+
 /* Reports a thread's name, and its process's executable mappings, as they are now. */
 void procfs_report_comm(uint32_t pid, uint32_t tid, event_handler *handle, void *context);
 void procfs_report_maps(uint32_t pid, event_handler *handle, void *context);

@@ -91,6 +91,17 @@ void session_add_stack(struct session *session, const struct queued_sample *samp
 	finish_sample(session, sample);
 }
 
+const struct site *session_site(struct session *session, uint32_t pid, uint64_t addr,
+				bool is_return_addr)
+{
+	const struct process *process = tasks_thread(&session->tasks, pid, pid)->process;
+	const struct site *site =
+		sites_in_space(&session->sites, &process->space, addr, is_return_addr);
+
+	return site ? site
+		    : sites_get(&session->sites, session->modules.unmapped, addr, is_return_addr);
+}
+
 static void add_map(struct session *session, const struct event *event)
 {
 	const struct map_event *map = &event->map;

@@ -46,6 +46,10 @@ const char *session_keep_comm(struct session *session, struct str comm);
 /* An event_handler, whose context is the session. */
 void session_handle(void *context, const struct event *event);
 
+/* The site for an address in a process, which is in the unmapped module if no code is there. */
+const struct site *session_site(struct session *session, uint32_t pid, uint64_t addr,
+				bool is_return_addr);
+
 /* Adds a stack of sample->frame_count sites, leaf first. */
 void session_add_stack(struct session *session, const struct queued_sample *sample,
 		       const struct site *const *frames);

@@ -44,6 +44,7 @@ struct origin {
 	char anchor_symbol[32];
 	uint64_t anchor_addr;
 	uint64_t text_end_addr; /* of _etext */
+	const char *vmlinux;    /* where the kernel's image that the data names was found */
 
 	/* How stacks were taken. */
 	uint32_t window;

@@ -154,6 +154,10 @@ static void advise_on_end(const struct summary *summary, struct buf *line,
 		advise(line,
 		       "truncated in %s: the CPU remembers only its last few calls; use --call-graph dwarf",
 		       path);
+	else if (end == END_PROFILE_LIMIT)
+		advise(line,
+		       "truncated in %s: this kind of profile keeps only the inner frames of deep stacks; record with prec itself",
+		       path);
 	else if (end == END_FOREIGN_CODE)
 		advise(line,
 		       "truncated in %s: only 64-bit x86 programs can be unwound; use --call-graph fp",

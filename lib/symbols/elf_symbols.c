@@ -6,6 +6,7 @@ struct table {
 	Elf *elf;
 	Elf_Data *symbols, *versions;
 	struct str strings; /* ending in a NUL */
+	GElf_Ehdr header;
 };
 
 static enum symbol_binding binding_of(const struct table *table, int index, const GElf_Sym *sym)
@@ -25,6 +26,21 @@ static const char *name_of(const struct table *table, const GElf_Sym *sym)
 {
 	return sym->st_name && sym->st_name < table->strings.len ? table->strings.ptr + sym->st_name
 								 : NULL;
+}
+
+/* Makes a symbol's value the address of its code. */
+static void settle_value(const struct table *table, GElf_Sym *sym)
+{
+	uint16_t machine = table->header.e_machine;
+	GElf_Shdr section;
+
+	/* The lowest bit marks Thumb, MIPS16 and microMIPS code. */
+	if ((machine == EM_ARM || machine == EM_MIPS) && GELF_ST_TYPE(sym->st_info) != STT_OBJECT)
+		sym->st_value &= ~(GElf_Addr)1;
+	/* OProfile's .jo files are object files whose sections have addresses. */
+	if (table->header.e_type == ET_REL &&
+	    gelf_getshdr(elf_getscn(table->elf, sym->st_shndx), &section))
+		sym->st_value += section.sh_addr;
 }
 
 static void add_symbol(struct symtab *tab, const struct table *table, int index,
@@ -59,10 +75,13 @@ static void add_symbol(struct symtab *tab, const struct table *table, int index,
 
 static struct table table_of(Elf *elf, const struct elf_section *section)
 {
-	struct table table = { elf, elf_getdata(section->scn, NULL), NULL, STR("") };
+	struct table table = { .elf = elf,
+			       .symbols = elf_getdata(section->scn, NULL),
+			       .strings = STR("") };
 	struct elf_section versions, strings = { .scn = elf_getscn(elf, section->header.sh_link) };
 	struct str bytes = elf_section_bytes(&strings);
 
+	gelf_getehdr(elf, &table.header);
 	if (str_ends_with(bytes, STR("\0")))
 		table.strings = bytes;
 
@@ -85,6 +104,7 @@ static bool add_table(struct symtab *tab, Elf *elf, const char *name, size_t onl
 	if (table.symbols)
 		symtab_reserve(tab, table.symbols->d_size / sizeof(Elf32_Sym));
 	for (int i = 1; gelf_getsym(table.symbols, i, &sym); i++) {
+		settle_value(&table, &sym);
 		if (only_section == SHN_UNDEF || sym.st_shndx == only_section)
 			add_symbol(tab, &table, i, &sym);
 	}

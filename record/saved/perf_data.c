@@ -324,4 +324,6 @@ static int read_perf_data(struct saved_input *input, struct error *err)
 	return status;
 }
 
-const struct source source_perf_data = { "perf.data", claims, read_perf_data };
+const struct source source_perf_data = { .name = "perf.data",
+					 .claims = claims,
+					 .read = read_perf_data };

@@ -11,8 +11,8 @@
 #define SNIFF_SIZE 4096
 
 static const struct source *const sources[] = {
-	&source_perf_data,
-	NULL,
+	&source_perf_data, &source_operf,      &source_oprofile_session,
+	&source_gmon,      &source_gperftools, NULL,
 };
 
 static int explain_unknown(struct saved_input *input, struct error *err)
@@ -44,6 +44,11 @@ static int convert(const struct source *source, struct saved_input *input, struc
 	struct session session;
 	struct writer writer;
 
+	if (input->settings->exe && !source->takes_exe)
+		return error_set(
+			err,
+			"%s: --exe is for gmon.out, and %s data names its own binaries; if they have moved, use --sysroot",
+			input->is_directory ? input->path : input->file.name, source->name);
 	if (writer_start(&writer, out, input->settings, &origin, err) < 0)
 		return -1;
 	session_init(&session, input->settings, &origin, &writer.queue);
@@ -89,7 +94,8 @@ static int detect_and_convert(struct saved_input *input, struct output *out, str
 int saved_convert(const struct settings *settings, const char *path, struct output *out,
 		  struct error *err)
 {
-	struct saved_input input = { .path = path, .head = STR(""), .settings = settings };
+	struct settings amended = *settings;
+	struct saved_input input = { .path = path, .head = STR(""), .settings = &amended };
 	struct stat st;
 
 	input.is_directory = strcmp(path, "-") != 0 && stat(path, &st) == 0 && S_ISDIR(st.st_mode);

@@ -14,7 +14,8 @@ struct saved_input {
 	struct data_file file;
 	struct str head;
 
-	const struct settings *settings;
+	/* A copy, which the source may amend before it uses the session or the naming. */
+	struct settings *settings;
 	struct origin *origin;
 	struct session *session;
 	/* The source may use it until it adds its first sample. Then it is the writer's. */
@@ -27,6 +28,8 @@ struct source {
 	bool (*claims)(const struct saved_input *input);
 	/* Hands all samples to the session, or as many as session_wants_more() asks for. */
 	int (*read)(struct saved_input *input, struct error *err);
+	bool takes_exe;
 };
 
-extern const struct source source_perf_data;
+extern const struct source source_perf_data, source_operf, source_oprofile_session, source_gmon,
+	source_gperftools;

@@ -6,14 +6,15 @@
 /* Why a stack ends where it does. All but the first leave it truncated. */
 enum stack_end {
 	END_ROOT,
-	END_WINDOW,       /* the stack is deeper than the copy */
-	END_HOLE,         /* the copy stopped early, at a page that was never touched */
-	END_OTHER_STACK,  /* it goes on elsewhere, as after a handler on a sigaltstack */
-	END_NO_RULE,      /* no call-frame information, and no frame pointer */
-	END_BAD_RULE,     /* the rule leads nowhere, or to no code */
-	END_CHAIN_LIMIT,  /* the kernel's frame-pointer walk reached its depth limit */
-	END_BRANCH_LIMIT, /* so did the CPU's record of calls */
-	END_FOREIGN_CODE, /* a 32-bit program, or another kind of CPU */
+	END_WINDOW,        /* the stack is deeper than the copy */
+	END_HOLE,          /* the copy stopped early, at a page that was never touched */
+	END_OTHER_STACK,   /* it goes on elsewhere, as after a handler on a sigaltstack */
+	END_NO_RULE,       /* no call-frame information, and no frame pointer */
+	END_BAD_RULE,      /* the rule leads nowhere, or to no code */
+	END_CHAIN_LIMIT,   /* the kernel's frame-pointer walk reached its depth limit */
+	END_BRANCH_LIMIT,  /* so did the CPU's record of calls */
+	END_FOREIGN_CODE,  /* a 32-bit program, or another kind of CPU */
+	END_PROFILE_LIMIT, /* another profiler, or the estimate from arcs, keeps no more frames */
 	STACK_END_COUNT,
 };
 
