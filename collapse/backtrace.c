@@ -1,5 +1,10 @@
 #include "collapse/backtrace.h"
 
+static bool is_parameter(char c)
+{
+	return is_digit(c) || c == ';' || c == '?';
+}
+
 static struct str cut_run(struct str *text, bool (*test)(char))
 {
 	size_t len = 0;
@@ -10,6 +15,25 @@ static struct str cut_run(struct str *text, bool (*test)(char))
 	struct str run = str_take(*text, len);
 	*text = str_skip(*text, len);
 	return run;
+}
+
+struct str backtrace_plain_line(struct str line, struct buf *copy)
+{
+	if (!str_find_char(line, '\033'))
+		return line;
+	copy->len = 0;
+	buf_add(copy, str_split(&line, '\033'));
+	while (line.len) {
+		struct str piece = str_split(&line, '\033');
+
+		/* A control sequence is '[', parameters, and a letter. */
+		if (str_cut_prefix(&piece, STR("["))) {
+			cut_run(&piece, is_parameter);
+			piece = str_skip(piece, piece.len > 0);
+		}
+		buf_add(copy, piece);
+	}
+	return str_trim_right(buf_str(copy));
 }
 
 bool backtrace_cut_number(struct str *line, uint64_t *number)

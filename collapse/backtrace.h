@@ -3,6 +3,15 @@
 
 #include "collapse/import.h"
 
+/* The line without the colours that a terminal's log has. It may point into copy. */
+struct str backtrace_plain_line(struct str line, struct buf *copy);
+
+/* Whether the line starts as a frame does, so that passing it over would lose one. */
+static inline bool backtrace_is_like_frame(struct str line)
+{
+	return line.len > 1 && line.ptr[0] == '#' && is_digit(line.ptr[1]);
+}
+
 /* Takes "#12" and the blanks after it off the line, if they are there. */
 bool backtrace_cut_number(struct str *line, uint64_t *number);
 

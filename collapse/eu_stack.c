@@ -61,7 +61,7 @@ static void read_detail(struct reader *reader, struct str text)
 	struct str file = str_split(&rest, ':');
 	struct str line = str_split(&rest, ':');
 
-	if (str_all(line, is_digit))
+	if (str_all(line, is_digit) && !vec_last(&reader->sink->frames).position)
 		vec_last(&reader->sink->frames).position = naming_position(
 			&reader->sink->naming, str_between(file.ptr, str_end(line)));
 }
@@ -93,6 +93,8 @@ static int read_line(struct reader *reader, struct str line, struct error *err)
 			       ? -1
 			       : read_frame(reader, line, text, err);
 	}
+	if (backtrace_is_like_frame(text))
+		return input_reject(reader->in, line, "cannot read this frame", err);
 	if (str_starts_with(text, STR("TID ")) || str_starts_with(text, STR("PID ")))
 		return read_heading(reader, text, err);
 	if (!text.len || text.ptr[0] == '#' || !reader->in_thread)
@@ -112,13 +114,14 @@ static int read_line(struct reader *reader, struct str line, struct error *err)
 static int read_eu_stack(struct input *in, struct sink *sink, struct error *err)
 {
 	struct reader reader = { .in = in, .sink = sink, .sample = backtrace_sample() };
+	struct buf plain_line = { 0 };
 	struct str line;
 	int status;
 
-	while ((status = input_line(in, &line, err)) > 0) {
-		if (read_line(&reader, line, err) < 0)
-			return -1;
-	}
+	while ((status = input_line(in, &line, err)) > 0 &&
+	       (status = read_line(&reader, backtrace_plain_line(line, &plain_line), err)) == 0)
+		;
+	buf_deinit(&plain_line);
 	return status < 0 ? -1 : end_stack(&reader, err);
 }
 

@@ -10,7 +10,7 @@ struct reader {
 	struct input *in;
 	struct sink *sink;
 	struct sample sample;
-	struct buf comm;
+	struct buf comm, plain_line;
 	bool has_header;
 	uint64_t last_number;
 	struct buf frame; /* the last frame's text, until it is known to be whole */
@@ -142,6 +142,8 @@ static int read_frame(struct reader *reader, struct str line, struct str text, u
 
 static int read_line(struct reader *reader, struct str line, struct error *err)
 {
+	line = backtrace_plain_line(line, &reader->plain_line);
+
 	struct str text = str_trim_left(line);
 	uint64_t number;
 
@@ -150,6 +152,8 @@ static int read_line(struct reader *reader, struct str line, struct error *err)
 		line = text;
 	if (backtrace_cut_number(&text, &number))
 		return read_frame(reader, line, text, number, err);
+	if (backtrace_is_like_frame(text))
+		return input_reject(reader->in, line, "cannot read this frame", err);
 	if (reader->frame.len && text.len && line.len - text.len == WRAP_INDENT) {
 		buf_add_char(&reader->frame, ' ');
 		buf_add(&reader->frame, text);
@@ -182,6 +186,7 @@ static int read_gdb(struct input *in, struct sink *sink, struct error *err)
 	if (status == 0)
 		status = end_stack(&reader, err);
 	buf_deinit(&reader.comm);
+	buf_deinit(&reader.plain_line);
 	buf_deinit(&reader.frame);
 	return status;
 }

@@ -187,6 +187,16 @@ test_forms_of_gdb() {
 		'7;[truncated];operator<:my dir/a.cc:5;(anonymous namespace)::f;libx.so`std::function<void ()>::operator();libz.so.1`[libz.so.1] 1'
 }
 
+test_backtraces_lose_no_frame_silently() {
+	local file
+	for file in "$FILES/gdb.txt" "$FILES/eu-stack.txt"; do
+		sed -E $'s/0x[0-9a-f]{16}|worker|^#1 .*/\e[34;1m&\e[m/g' "$file" >coloured
+		pcollapse --strict coloured | cmp - <(pcollapse "$file")
+		sed $'s/^#2 /#2\xc2\xa0/' "$file" | run 0 pcollapse
+		has err 'cannot read this frame.* 3 more'
+	done
+}
+
 test_eu_stack() {
 	local waits='pool::Queue<int>::operator();pause'
 	gives "$FILES/eu-stack.txt" '' \
