@@ -4,6 +4,7 @@
 #include "lib/signatures.h"
 #include "lib/weight.h"
 
+#define TAR_MAGIC_OFFSET 257
 #define FOR_PCOLLAPSE(what) "this is " what ", not folded stacks; pipe it through pcollapse first"
 
 #define MAGIC(bytes, content)                         \
@@ -15,10 +16,22 @@ static const struct {
 	struct str bytes;
 	enum content content;
 } magics[] = {
-	MAGIC("PERFILE2", CONTENT_PERF_DATA), MAGIC("2ELIFREP", CONTENT_PERF_DATA),
-	MAGIC("\177ELF", CONTENT_PROGRAM),    MAGIC("<?xml ", CONTENT_GRAPH),
-	MAGIC("<svg xmlns", CONTENT_GRAPH),   MAGIC("\3757zXZ", CONTENT_ARCHIVE),
-	MAGIC("BZh91AY&SY", CONTENT_ARCHIVE), MAGIC("PK\3\4", CONTENT_ARCHIVE),
+	MAGIC("PERFILE2", CONTENT_PERF_DATA),
+	MAGIC("2ELIFREP", CONTENT_PERF_DATA),
+	MAGIC("\177ELF", CONTENT_PROGRAM),
+	MAGIC("<?xml ", CONTENT_GRAPH),
+	MAGIC("<svg xmlns", CONTENT_GRAPH),
+	MAGIC("\3757zXZ", CONTENT_ARCHIVE),
+	MAGIC("BZh91AY&SY", CONTENT_ARCHIVE),
+	MAGIC("PK\3\4", CONTENT_ARCHIVE),
+	MAGIC("OPFILE\0", CONTENT_RAW_PROFILE),
+	MAGIC("gmon\1\0", CONTENT_RAW_PROFILE),
+	MAGIC("gmon\0\0\0\1", CONTENT_RAW_PROFILE),
+	/* gperftools, in 64 and 32 bits, and then in the other byte order. */
+	MAGIC("\0\0\0\0\0\0\0\0\3\0\0\0", CONTENT_RAW_PROFILE),
+	MAGIC("\0\0\0\0\3\0\0\0", CONTENT_RAW_PROFILE),
+	MAGIC("\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\3", CONTENT_RAW_PROFILE),
+	MAGIC("\0\0\0\0\0\0\0\3", CONTENT_RAW_PROFILE),
 };
 
 static struct str last_word(struct str line)
@@ -59,10 +72,19 @@ static bool is_perf_script_line(struct str line)
 	return false;
 }
 
+/* The first file's name is padded with NULs, which text does not have. */
+static bool is_tar(struct str head)
+{
+	return head.len > TAR_MAGIC_OFFSET && !head.ptr[TAR_MAGIC_OFFSET - 1] &&
+	       str_starts_with(str_skip(head, TAR_MAGIC_OFFSET), STR("ustar"));
+}
+
 enum content sniff_content(struct str head)
 {
 	size_t folded = 0, perf_script = 0;
 
+	if (is_tar(head))
+		return CONTENT_TAR;
 	if (signature_is_opreport_xml(head))
 		return CONTENT_OPREPORT_XML;
 	for (size_t i = 0; i < ARRAY_LEN(magics); i++) {
@@ -106,6 +128,10 @@ const char *sniff_advice(enum content content)
 			"this is SVG or XML, not a profile; open a flame graph in a browser",
 		[CONTENT_ARCHIVE] =
 			"this is xz, bzip2 or zip data; unpack it first, as only gzip and zstd are read directly",
+		[CONTENT_TAR] =
+			"this is a tar archive; unpack it with tar xf, and if it holds an OProfile session, give that directory to prec -i",
+		[CONTENT_RAW_PROFILE] =
+			"this is an operf.data, gmon.out or gperftools file, which has no names yet; run prec -i FILE | pcollapse",
 		[CONTENT_JSON] =
 			"this is JSON, but neither a speedscope file nor a .cpuprofile, which are the kinds that pcollapse reads",
 		[CONTENT_PPROF] = FOR_PCOLLAPSE("a pprof profile"),

@@ -11,7 +11,9 @@ enum content {
 	CONTENT_PROGRAM,
 	CONTENT_GRAPH,
 	CONTENT_ARCHIVE,
-	CONTENT_JSON, /* of no kind that we read */
+	CONTENT_TAR,
+	CONTENT_RAW_PROFILE, /* what prec -i reads, other than perf.data */
+	CONTENT_JSON,        /* of no kind that we read */
 	CONTENT_PPROF,
 	CONTENT_SPEEDSCOPE,
 	CONTENT_CPUPROFILE,
