@@ -89,3 +89,23 @@ void label_add(struct buf *buf, struct str text, struct str brief, size_t column
 		buf_add(buf, str_split(&rest, BRIEF_BREAK));
 	label_shorten(buf, start, columns);
 }
+
+size_t label_add_name(struct buf *buf, struct str name, size_t columns)
+{
+	size_t start = buf->len;
+
+	utf8_add_printable(buf, name);
+	if (columns == SIZE_MAX)
+		return 0;
+	if (!fits(str_skip(buf_str(buf), start), columns)) {
+		struct buf text = { 0 }, brief = { 0 };
+
+		buf_add(&text, str_skip(buf_str(buf), start));
+		buf->len = start;
+		brief_add(&brief, buf_str(&text));
+		label_add(buf, buf_str(&text), buf_str(&brief), columns);
+		buf_deinit(&text);
+		buf_deinit(&brief);
+	}
+	return label_columns(str_skip(buf_str(buf), start), columns);
+}

@@ -20,3 +20,6 @@ void label_shorten(struct buf *buf, size_t start, size_t columns);
  * its start. Under 3 columns, adds nothing.
  */
 void label_add(struct buf *buf, struct str text, struct str brief, size_t columns);
+
+/* As label_add(), for a name of any bytes. Returns its columns, or 0 if the limit is SIZE_MAX. */
+size_t label_add_name(struct buf *buf, struct str name, size_t columns);

@@ -4,6 +4,7 @@
 
 #include "filters/pannotate/lines.h"
 #include "lib/diag.h"
+#include "lib/label.h"
 #include "lib/terminal.h"
 #include "lib/utf8.h"
 #include "lib/view.h"
@@ -11,6 +12,7 @@
 #define SHARE_COLUMNS 7
 #define NUMBER_COLUMNS 6
 #define TAB_COLUMNS 8
+#define NAME_COLUMNS_MIN 30
 
 struct writer {
 	const struct overview *overview;
@@ -147,23 +149,30 @@ static void add_file(struct writer *writer, const struct line *line, const struc
 
 static void add_function_title(struct writer *writer, const struct group *function)
 {
+	size_t margin = 2 * (writer->amount_columns + SHARE_COLUMNS + strlen("  "));
+	size_t columns = writer->terminal.columns;
 	struct buf *text = writer->text;
 
+	if (columns != SIZE_MAX)
+		columns = columns > margin + NAME_COLUMNS_MIN ? columns - margin : NAME_COLUMNS_MIN;
 	buf_add_char(text, '\n');
 	add_margin(writer, function->cost);
 	terminal_start_style(&writer->terminal, text, STYLE_BOLD);
-	utf8_add_printable(text, function->key);
+	label_add_name(text, function->key, columns);
 	terminal_end_style(&writer->terminal, text, STYLE_BOLD);
 	buf_add_char(text, '\n');
 }
 
 static void add_function(struct writer *writer, const struct line *line, const struct line *end)
 {
+	bool has_lines = line->file != FILE_NONE;
+
 	add_function_title(writer, line->function);
 	for (const struct line *file_end = line; line < end; line = file_end) {
 		while (file_end < end && file_end->file == line->file)
 			file_end++;
-		add_margin(writer, line->file == FILE_NONE ? line->cost : (struct cost){ 0 });
+		add_margin(writer,
+			   has_lines && line->file == FILE_NONE ? line->cost : (struct cost){ 0 });
 		if (line->file == FILE_NONE)
 			buf_add(writer->text, STR("(no source position)\n"));
 		else

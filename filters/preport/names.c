@@ -1,6 +1,5 @@
 #include "filters/preport/names.h"
 
-#include "lib/brief.h"
 #include "lib/frame.h"
 #include "lib/human.h"
 #include "lib/label.h"
@@ -74,27 +73,6 @@ void branches_add_next(struct branches *branches, struct buf *buf, size_t column
 	vec_push(&branches->trunk_len_at, trunk->len);
 }
 
-/* Returns the columns taken, if there is a limit. */
-static size_t add_fitted(struct buf *buf, struct str raw, size_t columns)
-{
-	size_t start = buf->len;
-
-	utf8_add_printable(buf, raw);
-	if (columns == SIZE_MAX)
-		return 0;
-	if (label_columns(str_skip(buf_str(buf), start), columns) > columns) {
-		struct buf text = { 0 }, brief = { 0 };
-
-		buf_add(&text, str_skip(buf_str(buf), start));
-		buf->len = start;
-		brief_add(&brief, buf_str(&text));
-		label_add(buf, buf_str(&text), buf_str(&brief), columns);
-		buf_deinit(&text);
-		buf_deinit(&brief);
-	}
-	return label_columns(str_skip(buf_str(buf), start), columns);
-}
-
 /* The end of a path says most. */
 static size_t add_path(struct buf *buf, struct str path, size_t columns)
 {
@@ -106,7 +84,7 @@ static size_t add_path(struct buf *buf, struct str path, size_t columns)
 		buf_add(buf, STR(ELLIPSIS "/"));
 		taken = 2;
 	}
-	return taken + add_fitted(buf, path, columns - taken);
+	return taken + label_add_name(buf, path, columns - taken);
 }
 
 static struct str aside_of(const struct report *report, const struct row *row)
@@ -124,14 +102,15 @@ void names_add(struct buf *buf, const struct report *report, const struct row *r
 	enum grouping grouping = report->costs->grouping;
 	bool is_path =
 		(grouping == BY_FILE || grouping == BY_LINE) && str_find_char(row->name, '/');
-	size_t taken = (is_path && columns > 2 && columns != SIZE_MAX ? add_path : add_fitted)(
+	size_t taken = (is_path && columns > 2 && columns != SIZE_MAX ? add_path : label_add_name)(
 		buf, row->name, columns);
 	struct str aside = aside_of(report, row);
 
 	if (!aside.len || taken + strlen("  ()") + ASIDE_COLUMNS_MIN > columns)
 		return;
 	buf_add(buf, STR("  ("));
-	add_fitted(buf, aside, columns == SIZE_MAX ? columns : columns - taken - strlen("  ()"));
+	label_add_name(buf, aside,
+		       columns == SIZE_MAX ? columns : columns - taken - strlen("  ()"));
 	buf_add_char(buf, ')');
 }
 

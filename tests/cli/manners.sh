@@ -2,8 +2,8 @@
 # What docs/formats.md promises of every tool that reads text. Each check runs once per tool, with
 # $tool set and with a sound input in the file "in" and its result in "expected".
 
-FILTERS=(pdemangle precurse pthreshold)
-VIEWS=(pflame pexport)
+FILTERS=(pdemangle precurse pthreshold pfocus pmerge)
+VIEWS=(pflame pexport preport pcallgraph pannotate)
 FOLDED_READERS=("${FILTERS[@]}" "${VIEWS[@]}")
 TOOLS=(pcollapse "${FOLDED_READERS[@]}")
 LINE_MAX=$((64 << 20))
@@ -26,8 +26,13 @@ samples() {
 		'app 7 1.000002: 2 cycles:' '\t4005e0 main (/app)' ''
 }
 
+# What ends a frame, for the one tool that needs source positions.
+position() {
+	[[ $tool != pannotate ]] || echo ":$ROOT/Makefile:1"
+}
+
 stacks() {
-	printf '%s\n' 'app;main 2' 'app;main;café 3'
+	printf '%s\n' 'app;main 2' "app;main;café$(position) 3"
 }
 
 # each CHECK TOOL...
@@ -255,7 +260,7 @@ deep_input() {
 		echo 'app 7 1.000001: 1 cycles:'
 		seq -f $'\t4005d0 f%g (/app)' $(($1 - 1))
 	else
-		echo "$(seq -s ';' "$1") 1"
+		echo "$(seq -s ';' "$1")$(position) 1"
 	fi
 }
 
@@ -287,7 +292,7 @@ test_a_line_may_have_64_mib() {
 }
 
 overflow() {
-	run 0 "$tool" <<<$'a 18446744073709551614\na 1'
+	run 0 "$tool" < <(printf 'a%s %s\n' "$(position)" 18446744073709551614 "$(position)" 1)
 	is_view || lines_are out 'a 18446744073709551615'
 	refuses '2\^64' <<<$'a 18446744073709551615\na 1'
 	refuses '2\^64' <<<'a 18446744073709551616'
@@ -308,7 +313,7 @@ test_filters_write_sorted_merged_stacks() { each folded_text "${FILTERS[@]}"; }
 
 metadata() {
 	printf '%s\n' '# pflame {"version":1,"unit":"ns","samples":2,"weight":20,"command":"a","x":1}' 'a 20' >a
-	printf '%s\n' '# pflame {"version":1,"unit":"ns","samples":1,"weight":10,"command":"a"}' 'b 10' >b
+	printf '%s\n' '# pflame {"version":1,"unit":"ns","samples":1,"weight":10,"command":"a"}' "b$(position) 10" >b
 	sed s/ns/bytes/ b >bytes
 	refuses 'units differ' a bytes
 	refuses 'upgrade' < <(sed 's/"version":1/"version":2/' a)

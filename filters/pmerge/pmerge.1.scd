@@ -1,0 +1,103 @@
+pmerge(1)
+
+# NAME
+
+pmerge - sum many profiles
+
+# SYNOPSIS
+
+*pmerge* [_OPTIONS_] [_FILE_...]
+
+# DESCRIPTION
+
+*pmerge* adds up the folded stacks in the files, or in standard input, and writes
+them sorted. Files may be sorted or not, and compressed with gzip or zstd.
+
+Merging merges gives the same bytes as one merge, metadata included, so *pmerge* is
+the reduce step for any batch system. Give *--label* only in the first round. If
+every stack of a batch may end in a number, as _thread 12_ does, and there is no
+metadata, give *--no-diff* in every round.
+
+The metadata's counts are added. Different units are an error, and different events
+get a warning. If only some files have metadata, it is dropped, with a warning.
+Differentials are added column by column. If every file is in time order, they are
+joined in the order given.
+
+# OPTIONS
+
+*--label*
+	Put each file's stacks under a root frame that is the file's name as it was
+	given, less a leading _./_. Standard input is _stdin_. *pfocus --rename* can
+	shorten the labels.
+
+*--files-from* _LIST_
+	Also read the files named in _LIST_, after any operands. Names are separated by
+	newlines or NUL bytes, and _-_ as _LIST_ is standard input. May be repeated.
+
+*--time-order*
+	Keep the input's order and merge only neighbouring lines, for a flame
+	chart. Metadata that says the stacks are in time order does the same.
+
+*--no-meta*
+	Leave out the metadata line. Otherwise it is passed on with its totals
+	unchanged.
+
+*--diff*, *--no-diff*
+	Read each line as _STACK BEFORE AFTER_, or as _STACK WEIGHT_. By default
+	the input is a differential only if every line ends in two numbers.
+
+*--strict*
+	Fail on a line that cannot be read, instead of skipping it with a warning.
+
+*-o*, *--output* _FILE_
+	Write to _FILE_, which is replaced only once the output is whole.
+
+*-q*, *--quiet*
+	Print nothing but errors.
+
+*-h*, *--help*
+	Show a summary of the options.
+
+*-V*, *--version*
+	Show the version.
+
+# LIMITS
+
+Files are read one at a time, and once. When the distinct stacks pass 32 MiB in
+memory, they go as a sorted run to a temporary file in *$TMPDIR*, or _/tmp_, and the
+runs are merged as streams. So 10,000 files, of any total size, need fewer than 256
+descriptors and less than 256 MB. Temporary files have no name, and leave nothing
+behind. The output starts once the last file has been read.
+
+Time order is the exception: it stays in memory, at 40 bytes a line.
+
+# EXIT STATUS
+
+0 for success, 1 for failure, 2 for a wrong call. When reading a pipe, the tool
+outlasts the first Ctrl-C, writes its output and exits with 130.
+
+# EXAMPLES
+
+With GNU parallel, 500 files to a job:
+
+```
+mkdir parts
+find profiles -type f | parallel -N 500 pmerge -o parts/{#}.folded {}
+pmerge parts/* > all.folded
+```
+
+One tower for each host:
+
+```
+$ echo 'app;main 3' > a
+$ echo 'app;main 4' > b
+$ pmerge a b
+app;main 7
+$ pmerge --label a b
+a;app;main 3
+b;app;main 4
+```
+
+# SEE ALSO
+
+*pcollapse*(1), *pfocus*(1), *pflame*(1), *parallel*(1)
