@@ -97,7 +97,7 @@ static int read_input(struct input *in, struct sink *sink, struct error *err)
 	if (format != &format_perf_script && status < 0)
 		return -1;
 	if (format != &format_perf_script && none_read)
-		return error_set(err, "%s; nothing else is usable in these %s",
+		return error_set(err, "%s; nothing else in the input reads as %s",
 				 input_first_reject(in), format->name);
 	/* A guess from the first bytes only ever explains why nothing could be read. */
 	if (status == FORMAT_MISTAKEN || (none_read && (status == 0 || advice)))
@@ -122,9 +122,16 @@ static int read_path(const char *path, struct sink *sink, struct error *err)
 	return status;
 }
 
-static int explain_no_samples(const struct profile *profile, struct error *err)
+static int explain_no_samples(const struct sink *sink, struct error *err)
 {
-	if (meta_exists(&profile->meta))
+	const struct format *forced = sink->settings->format;
+
+	if (forced && forced != &format_perf_script)
+		return error_set(
+			err,
+			"the input has no samples that read as %s; check --format, or leave it out",
+			forced->name);
+	if (meta_exists(&sink->profile->meta))
 		return error_set(
 			err,
 			"the input has no samples; the program may have used too little CPU time: run it for longer, or raise prec -F");
@@ -144,7 +151,7 @@ int collapse_files(char *const *paths, const struct settings *settings, struct p
 		status = read_path(*path, &sink, err);
 	if (status == 0)
 		status = sink.selection.seen ? sink_finish(&sink, err)
-					     : explain_no_samples(profile, err);
+					     : explain_no_samples(&sink, err);
 	if (status == 0) {
 		summary_warn(&sink);
 		status = summary_write_meta(&sink, err);

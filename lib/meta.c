@@ -3,6 +3,7 @@
 #include <jansson.h>
 #include <stdio.h>
 
+#include "lib/json_text.h"
 #include "lib/utf8.h"
 
 #define PREFIX "# pflame"
@@ -251,19 +252,6 @@ enum meta_status meta_join_line(struct meta *meta, struct str line, struct error
 	return status;
 }
 
-static int add_json(const char *data, size_t size, void *buf)
-{
-	buf_add(buf, (struct str){ data, size });
-	return 0;
-}
-
-static void dump(const json_t *value, struct buf *buf)
-{
-	if (json_dump_callback(value, add_json, buf,
-			       JSON_COMPACT | JSON_SORT_KEYS | JSON_ENCODE_ANY) < 0)
-		out_of_memory();
-}
-
 void meta_format(const struct meta *meta, struct buf *buf)
 {
 	if (!meta->object)
@@ -279,14 +267,14 @@ void meta_format(const struct meta *meta, struct buf *buf)
 		if (!meta_has(meta, key))
 			continue;
 		buf_printf(buf, "%c\"%s\":", separator, key);
-		dump(json_object_get(meta->object, key), buf);
+		json_text_add(buf, json_object_get(meta->object, key));
 		json_object_del(others, key);
 		separator = ',';
 	}
 	if (json_object_size(others)) {
 		size_t opening_brace = buf->len;
 
-		dump(others, buf);
+		json_text_add(buf, others);
 		buf->data[opening_brace] = separator;
 	} else {
 		buf_add_char(buf, '}');

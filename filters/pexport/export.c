@@ -1,7 +1,6 @@
 #include "filters/pexport/export.h"
 
 #include <inttypes.h>
-#include <jansson.h>
 
 #include "lib/diag.h"
 #include "lib/frame.h"
@@ -151,21 +150,6 @@ void export_add_meta(const struct exporter *exporter, struct buf *buf)
 		buf_add(buf,
 			str_between(str_find_char(buf_str(&line), '{'), line.data + line.len - 1));
 	buf_deinit(&line);
-}
-
-static int add_json(const char *data, size_t size, void *buf)
-{
-	buf_add(buf, (struct str){ data, size });
-	return 0;
-}
-
-void export_add_json_string(struct buf *buf, struct str text)
-{
-	json_t *string = must_allocate(json_stringn_nocheck(text.ptr, text.len));
-
-	if (json_dump_callback(string, add_json, buf, JSON_ENCODE_ANY) < 0)
-		out_of_memory();
-	json_decref(string);
 }
 
 struct open_frame {

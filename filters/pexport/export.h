@@ -54,9 +54,6 @@ const char *export_unit(const struct exporter *exporter);
 /* Adds the metadata as a JSON object, if there is any. */
 void export_add_meta(const struct exporter *exporter, struct buf *buf);
 
-/* Adds UTF-8 text as a JSON string. */
-void export_add_json_string(struct buf *buf, struct str text);
-
 /* Names are indexes into the outline's. `total` includes `self`. */
 struct export_visitor {
 	void (*enter)(void *context, uint32_t name);

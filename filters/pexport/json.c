@@ -1,5 +1,6 @@
 /* d3-flame-graph's tree of { name, children, value }, where a value includes the children's. */
 #include "filters/pexport/export.h"
+#include "lib/json_text.h"
 
 struct writer {
 	struct output *out;
@@ -40,14 +41,14 @@ static void write_json(const struct exporter *exporter)
 
 	for (size_t i = 0; i < count; i++) {
 		buf_add(&writer.openings, STR("{\"name\":"));
-		export_add_json_string(&writer.openings, exporter->outline.names.items[i]);
+		json_text_add_string(&writer.openings, exporter->outline.names.items[i]);
 		buf_add(&writer.openings, STR(",\"children\":["));
 		writer.starts[i + 1] = writer.openings.len;
 	}
 	buf_add(buf, STR("{\"name\":\"root\",\"value\":"));
 	weight_format(buf, exporter->total);
 	buf_add(buf, STR(",\"unit\":"));
-	export_add_json_string(buf, str_from(export_unit(exporter)));
+	json_text_add_string(buf, str_from(export_unit(exporter)));
 	if (meta_exists(&exporter->profile->meta)) {
 		buf_add(buf, STR(",\"pflame\":"));
 		export_add_meta(exporter, buf);

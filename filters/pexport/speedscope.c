@@ -1,6 +1,7 @@
 /* speedscope's file format: one "sampled" profile, with an entry for each stack. */
 #include "filters/pexport/export.h"
 #include "lib/exchange.h"
+#include "lib/json_text.h"
 #include "lib/tool.h"
 
 #define SCHEMA "https://www.speedscope.app/file-format-schema.json"
@@ -18,9 +19,9 @@ static void add_name(const struct exporter *exporter)
 	const char *event = meta_text(&exporter->profile->meta, "event");
 
 	buf_add(&exporter->out->buf, STR("\"name\":"));
-	export_add_json_string(&exporter->out->buf, str_from(command ? command
-							     : event ? event
-								     : "profile"));
+	json_text_add_string(&exporter->out->buf, str_from(command ? command
+							   : event ? event
+								   : "profile"));
 }
 
 /* Many parsers, jansson included, refuse an integer that needs all 64 bits, but take a real. */
@@ -46,10 +47,10 @@ static void write_frames(const struct exporter *exporter)
 		struct export_frame frame = export_split(exporter->outline.names.items[i]);
 
 		buf_add(buf, i ? STR(",\n{\"name\":") : STR("\n{\"name\":"));
-		export_add_json_string(buf, frame.qualified);
+		json_text_add_string(buf, frame.qualified);
 		if (frame.file.len) {
 			buf_add(buf, STR(",\"file\":"));
-			export_add_json_string(buf, frame.file);
+			json_text_add_string(buf, frame.file);
 			buf_add(buf, STR(",\"line\":"));
 			buf_add_u64(buf, frame.line);
 		}

@@ -293,6 +293,7 @@ test_options_say_what_a_format_lacks() {
 	refuses "--time-order needs the samples' order" --time-order "$FILES/go-cpu.pb.gz"
 	refuses "--range needs each sample's time, and this one has none$" --range 0,1 "$FILES/gdb.txt"
 	refuses "--by-cpu needs each sample's CPU" --by-cpu "$FILES/bpftrace.txt"
+	refuses 'no samples that read as gdb backtraces; check --format' --format gdb "$FILES/massif.out"
 	refuses 'units differ, samples and ns' "$FILES/gdb.txt" "$FILES/busy.cpuprofile"
 	run 0 pcollapse --no-comm --tid --kernel "$FILES/massif.out"
 	has err '--no-comm found no thread names'

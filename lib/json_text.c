@@ -1,0 +1,24 @@
+#include "lib/json_text.h"
+
+#include <jansson.h>
+
+static int add_piece(const char *data, size_t size, void *buf)
+{
+	buf_add(buf, (struct str){ data, size });
+	return 0;
+}
+
+void json_text_add(struct buf *buf, const json_t *value)
+{
+	if (json_dump_callback(value, add_piece, buf,
+			       JSON_COMPACT | JSON_SORT_KEYS | JSON_ENCODE_ANY) < 0)
+		out_of_memory();
+}
+
+void json_text_add_string(struct buf *buf, struct str text)
+{
+	json_t *string = must_allocate(json_stringn_nocheck(text.ptr, text.len));
+
+	json_text_add(buf, string);
+	json_decref(string);
+}

@@ -1,0 +1,12 @@
+/* JSON text in a buffer, for writers that stream the structure around it themselves. */
+#pragma once
+
+#include "lib/buf.h"
+
+struct json_t;
+
+/* Adds the value on one line, with its keys sorted. */
+void json_text_add(struct buf *buf, const struct json_t *value);
+
+/* Adds valid UTF-8 as a JSON string. */
+void json_text_add_string(struct buf *buf, struct str text);
