@@ -104,6 +104,16 @@ static bool parse_cost(const struct file *file, struct str costs, uint64_t *cost
 	return true;
 }
 
+/* pexport names the event after its unit. */
+static const char *unit_of(struct str event)
+{
+	if (str_equal(event, STR("ns")))
+		return "ns";
+	if (str_equal(event, STR("bytes")))
+		return "bytes";
+	return str_equal(event, STR("samples")) ? "samples" : "events";
+}
+
 /* The program's file name stands for the comm. */
 static uint32_t current_group(struct file *file)
 {
@@ -114,6 +124,7 @@ static uint32_t current_group(struct file *file)
 		file->sample.fields &= ~SAMPLE_COMM;
 		file->sample.fields |= file->sample.comm.len ? SAMPLE_COMM : 0;
 		file->sample.event = strtab_get(&file->events, file->event);
+		file->sample.sum.unit = unit_of(file->sample.event);
 		file->group = arc_groups_find(&file->contexts.groups, &file->sample);
 		file->group_is_known = true;
 	}

@@ -200,6 +200,13 @@ test_callgrind_annotate_finds_the_same_costs() {
 	has out '^ *12 +PROGRAM TOTALS$'
 }
 
+test_callgrind_keeps_the_unit() {
+	for unit in ns bytes samples events; do
+		known_profile | sed "s/\"ns\"/\"$unit\"/" | pexport -f callgrind | pcollapse --meta >out
+		has out "\"unit\":\"$unit\",.*\"weight\":60000000"
+	done
+}
+
 test_callgrind_counts_recursion_once() {
 	need callgrind_annotate
 	for seed in 1 2 3; do
