@@ -30,6 +30,8 @@ void contexts_deinit(struct contexts *contexts)
 	strtab_deinit(&contexts->keys);
 	strtab_deinit(&contexts->called_names);
 	arc_groups_deinit(&contexts->groups);
+	strtab_deinit(&contexts->spellings);
+	vec_deinit(&contexts->spelled);
 	vec_deinit(&contexts->list);
 	vec_deinit(&contexts->costs);
 	vec_deinit(&contexts->frames);
@@ -94,7 +96,7 @@ static uint64_t namesake_key(struct context_name name)
 	return (uint64_t)name.object << 32 | name.name;
 }
 
-uint32_t contexts_find(struct contexts *contexts, struct context_name name, bool is_defined)
+static uint32_t intern_name(struct contexts *contexts, struct context_name name)
 {
 	struct context context = { .id = name, .parent = CONTEXT_NONE };
 
@@ -107,11 +109,22 @@ uint32_t contexts_find(struct contexts *contexts, struct context_name name, bool
 		buf_add(&contexts->text, context.callers);
 		context.id.name = strtab_intern(&contexts->texts, buf_str(&contexts->text));
 	}
+	return intern(contexts, &context);
+}
 
-	uint32_t id = intern(contexts, &context);
+uint32_t contexts_find(struct contexts *contexts, struct context_name name, bool is_defined)
+{
+	/* A line of a few bytes can stand for a name of any length, so each is split only once. */
+	uint32_t spelling = strtab_intern(&contexts->spellings,
+					  (struct str){ (const char *)&name, sizeof(name) });
+
+	if (spelling == contexts->spelled.count)
+		vec_push(&contexts->spelled, intern_name(contexts, name));
+
+	uint32_t id = contexts->spelled.items[spelling];
 	if (is_defined) {
 		contexts->list.items[id].is_defined = true;
-		intmap_put(&contexts->namesakes, namesake_key(context.id), id);
+		intmap_put(&contexts->namesakes, namesake_key(contexts->list.items[id].id), id);
 	}
 	return id;
 }

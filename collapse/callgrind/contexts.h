@@ -21,7 +21,8 @@ struct contexts {
 	bool names_are_plain; /* another program wrote the file, so a ' is part of a name */
 
 	/* Private. */
-	struct strtab keys, called_names;
+	struct strtab keys, called_names, spellings;
+	VEC(uint32_t) spelled; /* the context of each spelling */
 	VEC(struct context) list;
 	VEC(struct cost) costs;
 	struct intmap cost_index, namesakes;

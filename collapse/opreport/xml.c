@@ -306,7 +306,7 @@ static void refuse_doctype(void *context, const char *name, const char *system_i
 static int skip_preamble(struct xml *xml)
 {
 	struct input *in = xml->in;
-	struct str line;
+	struct str line = STR("");
 	int status;
 
 	while ((status = in->lines.len ? 1 : input_fill(in, xml->err)) > 0) {

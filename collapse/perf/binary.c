@@ -1,7 +1,6 @@
 #include "collapse/perf/binary.h"
 
 #include <errno.h>
-#include <libiberty/demangle.h>
 #include <setjmp.h>
 #include <unistd.h>
 
@@ -9,6 +8,11 @@
 #include "lib/diag.h"
 #include "lib/strtab.h"
 #include "lib/symbols/elf_symbols.h"
+
+/* Keeps out the rest of libiberty, which declares an xmalloc() and the like of its own. */
+#define LIBIBERTY_H
+#include <libiberty/ansidecl.h>
+#include <libiberty/demangle.h>
 
 /* Loading moves code by a multiple of this. */
 #define PAGE_SIZE_MIN 4096

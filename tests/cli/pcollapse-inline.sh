@@ -117,6 +117,9 @@ test_real_recordings() {
 			else
 				has out ';main;work::top;work::via;work::leaf;work::middle;work::inner [0-9]+$'
 			fi
+			# Where perf has expanded the frames itself, the leaf's stay three.
+			perf script -i perf.data | pcollapse -q --inline >out
+			lacks out 'work::leaf(;[^;]*){3}'
 		done
 	done
 }
