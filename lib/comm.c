@@ -101,28 +101,65 @@ static bool is_named_after(struct str frame, struct str command)
 	       (str_cut_prefix(&frame, STR("-")) && frame.len && is_digit(frame.ptr[0]));
 }
 
-/* Flat samples have no start, but a comm may be the command's name, and it has no module. */
-static bool roots_look_like_comms(const struct survey *survey)
+/* With pcollapse --modules, a comm is the one frame that has none. */
+static bool only_roots_lack_modules(const struct survey *survey)
 {
 	const struct profile *profile = survey->profile;
-	const char *command = meta_text(&profile->meta, "command");
+	bool any = false;
 
 	for (uint32_t node = 1; node < tree_count(&profile->tree); node++) {
-		if (survey->depths[node] == 1 &&
-		    frame_split(profile_name(profile, node)).module.len)
-			return false;
-	}
-	for (uint32_t node = 1; node < tree_count(&profile->tree); node++) {
-		if (survey->depths[node] != 2 || weight_is_zero(survey->totals[node]))
+		if (survey->depths[node] > 2 ||
+		    !frame_split(profile_name(profile, node)).module.len)
 			continue;
-
-		struct str root = profile_name(profile, tree_parent(&profile->tree, node));
-		if (may_be_comm(root) && !may_precede_a_start(root) &&
-		    (frame_split(profile_name(profile, node)).module.len ||
-		     (command && is_named_after(root, str_from(command)))))
-			return true;
+		if (survey->depths[node] == 1)
+			return false;
+		any |= !may_precede_a_start(
+			profile_name(profile, tree_parent(&profile->tree, node)));
 	}
-	return false;
+	return any;
+}
+
+/* In reversed stacks the comm is the leaf, and a root of its name is a function. */
+static bool a_root_is_the_command(const struct survey *survey, struct str command)
+{
+	const struct profile *profile = survey->profile;
+	bool is_root = false, is_always_leaf = true;
+
+	for (uint32_t node = 1; node < tree_count(&profile->tree); node++)
+		is_root |= survey->depths[node] == 1 &&
+			   is_named_after(profile_name(profile, node), command);
+	vec_foreach (stack, &profile->stacks)
+		is_always_leaf = is_always_leaf &&
+				 is_named_after(profile_name(profile, stack->node), command);
+	return is_root && !is_always_leaf;
+}
+
+/* prec gives every sample a comm, so a flat one has two frames until a filter changes that. */
+static bool is_flat_from_prec(const struct survey *survey)
+{
+	const struct profile *profile = survey->profile;
+	struct weight whole = survey->totals[TREE_ROOT], flat = weight_of(0);
+
+	if (!meta_has(&profile->meta, "sampler") ||
+	    weight_compare(meta_number(&profile->meta, "weight"), whole) != 0)
+		return false;
+	vec_foreach (stack, &profile->stacks) {
+		if (survey->depths[stack->node] == 1)
+			return false;
+		if (survey->depths[stack->node] == 2)
+			weight_add(&flat, stack->weight);
+	}
+	return weight_to_double(flat) >= QUORUM * weight_to_double(whole);
+}
+
+static bool roots_look_like_comms(const struct survey *survey)
+{
+	const char *command = meta_text(&survey->profile->meta, "command");
+
+	if (only_roots_lack_modules(survey))
+		return true;
+	return command ? a_root_is_the_command(survey, str_from(command))
+		       : is_flat_from_prec(survey);
 }
 
 bool *comm_find_nodes(const struct profile *profile, const struct weight *totals)

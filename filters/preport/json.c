@@ -1,25 +1,14 @@
 /* JSON. jansson writes the strings; it has no number that holds every weight exactly. */
-#include <jansson.h>
-
 #include "filters/preport/report.h"
+#include "lib/json_text.h"
 #include "lib/utf8.h"
-
-static int add_piece(const char *data, size_t size, void *buf)
-{
-	buf_add(buf, (struct str){ data, size });
-	return 0;
-}
 
 static void add_string(struct buf *buf, struct str text)
 {
 	struct buf valid = { 0 };
 
 	utf8_add_valid(&valid, text);
-
-	json_t *string = must_allocate(json_stringn(buf_cstr(&valid), valid.len));
-	if (json_dump_callback(string, add_piece, buf, JSON_ENCODE_ANY) < 0)
-		out_of_memory();
-	json_decref(string);
+	json_text_add_string(buf, buf_str(&valid));
 	buf_deinit(&valid);
 }
 

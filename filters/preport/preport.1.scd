@@ -90,7 +90,8 @@ that is in no function, such as that of _[other]_.
 Folded text does not mark the comm, so it is taken out of the functions only on
 evidence: in at least a fifth of the weight it stands before _[truncated]_,
 _[estimated]_ or start-up code such as _\_start_ and _start\_thread_; or it is the name
-of the metadata's command; or it has no module where the frames under it have one.
+of the metadata's command; or it has no module where the frames under it have one;
+or the stacks are flat samples, unfiltered, that *prec* read from a saved profile.
 Otherwise the root counts as a function, and *pfocus --hide* removes it.
 
 # FORMATS

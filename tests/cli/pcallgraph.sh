@@ -58,8 +58,8 @@ test_rustc_fits_a_screen() {
 
 test_names_stay_text() {
 	need dot xmllint
-	printf '%b 1\n' 'a"];x[l="' '\\N\\' '&lt<b>' '$(touch ran)' '\x01\xff' "$(printf '&%.0s' {1..20000})" >in
-	echo '# pflame {"command":"\"\\G <&"}' >>in
+	printf '%b 1\n' 'a"];x[l="' '\\N\x5c' '&lt<b>' '$(touch ran)' '\x01\xff' "$(printf '&%.0s' {1..20000})" >in
+	printf '%s\n' '# pflame {"command":"\"\\G <&"}' >>in
 	run 0 pcallgraph -T svg in
 	lines_are err
 	xmllint --xpath '//*[local-name()="text"]/text()' out >texts
@@ -74,7 +74,7 @@ test_a_missing_or_failing_dot() {
 	echo old >graph.svg
 	run 1 env PATH="$PWD" "$BUILD/bin/pcallgraph" -T svg -o graph.svg in
 	has err 'apt install graphviz'
-	printf '#!/bin/sh\necho half\nexit 3\n' >dot
+	printf '#!/bin/sh\necho half\nexit 3\n' >./dot
 	chmod +x dot
 	run 1 env PATH="$PWD" "$BUILD/bin/pcallgraph" -T svg in
 	has err 'dot failed with status 3'

@@ -65,7 +65,7 @@ test_rename() {
 	printf '%s\n' 'w12;a1b22 1' 'w7;a3b4 2' 'operator==;T<x> 4' >in
 	gives 'wN;aNbN 3' --keep w --rename '[0-9]+=N'
 	gives 'X;X 7' --rename '.*=X'
-	gives 'w7;b4&a3\ 2' --keep w7 --rename '^(a3)(b4)=\2&\1\\'
+	gives 'w7;b4&\a3 2' --keep w7 --rename '^(a3)(b4)=\2&\\\1'
 	gives 'eq;a=:b 4' --keep T --rename 'operator===eq' --rename 'T.*=a\=;b'
 	gives 'operator==;[unknown] 4' --keep T --rename 'T.*='
 	echo 'aaa 1' >in

@@ -19,11 +19,11 @@ limited() {
 test_merging_merges_gives_the_same_bytes() {
 	local n more label
 	for more in '' ',"order":"time"'; do
-		for n in {1..8}; do with_meta "$n" "$more" >"$n"; done
+		for n in {1..8}; do with_meta "$n" "$more" >"p$n"; done
 		for label in --strict --label; do
-			pmerge "$label" {1..8} >whole
-			pmerge <(pmerge "$label" 1 2) <(pmerge <(pmerge "$label" 3 4 5) <(pmerge "$label" 6)) \
-				<(pmerge "$label" 7 8) | cmp - whole
+			pmerge "$label" p{1..8} >whole
+			pmerge <(pmerge "$label" p1 p2) <(pmerge <(pmerge "$label" p3 p4 p5) <(pmerge "$label" p6)) \
+				<(pmerge "$label" p7 p8) | cmp - whole
 			has whole '"samples":36,"lost":8,.*"mixed":\{"command":true\}'
 		done
 	done

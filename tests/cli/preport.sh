@@ -76,6 +76,8 @@ test_the_root_is_a_function_unless_something_shows_otherwise() {
 		echo "$stack 1" >in
 		[[ "|$(rows)" == *"|${stack%%;*} 0 1"* ]] || fail "$stack: $(rows)"
 	done
+	printf '%s\n' '# pflame {"command":"./fib"}' 'fib;main;fib 1' 'g;main;fib 1' >in
+	[[ $(rows) == *'g 0 1'* ]] || fail "reversed stacks: $(rows)"
 	for stack in 'app;_start' 'app;[estimated];f' 'app;clone3;start_thread' 'app;[unknown];__libc_start_main' \
 		'host;app;_start' 'app;x`f' $'# pflame {"command":"/bin/app -v"}\napp;f'; do
 		echo "$stack 1" >in
@@ -115,7 +117,7 @@ test_weights_stay_exact() {
 
 test_names_stay_text() {
 	need jq
-	printf '%b 1\n' '=cmd("a",b)' '<b>*x*|`y`&\\' '\x1b[2J\xff\0z' >in
+	printf '%b 1\n' '=cmd("a",b)' '<b>*x*|`y`&\x5c' '\x1b[2J\xff\0z' >in
 	run 0 preport in
 	has out '  �\[2J��z$'
 	run 0 preport --csv in
@@ -154,4 +156,28 @@ test_deep_stacks_in_every_layout() {
 	same "$(preport --tree --json in | grep -c depth)" 100000
 	same "$(preport --callers . in | grep -c ' calls ')" 99999
 	(($(preport --tree in | wc -c) < 5000000))
+}
+
+# own_counts: "name count" for the fixture program's functions, from lines that start that way.
+own_counts() {
+	grep -E '^(scan|paint|checksum|visit|lib_mix) ' | sort
+}
+
+test_counts_equal_opreports() {
+	local run fixture
+	for run in flat callgraph lazy no-pie mixed; do
+		fixture=$ROOT/tests/fixtures/oprofile/$run
+		awk '{ print $4, $1 }' "$fixture/opreport-l.txt" | own_counts >expected
+		same "$(wc -l <expected)" 5
+		mkdir "$run"
+		tar -xzf "$fixture/session.tar.gz" -C "$run"
+		prec -q -i "$run/oprofile_data" --sysroot "$ROOT/tests/fixtures/demo" | pcollapse --count >session
+		pcollapse -q "$fixture/opreport-l.txt" >symbols
+		pcollapse -q "$fixture/opreport-c.txt" >arcs
+		for source in session symbols arcs; do
+			preport -q --csv "$source" >table
+			cut -d , -f 1,2 --output-delimiter ' ' table | own_counts | diff expected - || fail "$run: $source"
+			lacks table '^(demo|\[estimated)'
+		done
+	done
 }
