@@ -21,13 +21,12 @@ struct profile {
 	struct session *session;
 	size_t word_size;
 	bool swap;
-	uint64_t total;
 	struct queued_sample model;
 	site_list frames;
 };
 
 struct record {
-	uint64_t count, depth;
+	uint64_t offset, count, depth;
 	struct cursor addresses;
 };
 
@@ -92,6 +91,7 @@ static int read_record(struct profile *profile, struct record *ret, struct error
 
 	if (status <= 0)
 		return status;
+	ret->offset = offset;
 	ret->count = cursor_word(&cur, profile->word_size);
 	ret->depth = cursor_word(&cur, profile->word_size);
 	if (!ret->depth || ret->depth > DEPTH_MAX)
@@ -99,8 +99,6 @@ static int read_record(struct profile *profile, struct record *ret, struct error
 					 "a stack has %" PRIu64 " frames", ret->depth);
 	if (!ret->count && ret->depth != 1)
 		return data_file_damaged(profile->file, offset, err, "a stack has no samples");
-	if (counts_add(&profile->total, ret->count, profile->file, offset, err) < 0)
-		return -1;
 	return read_words(profile, ret->depth, &ret->addresses, err);
 }
 
@@ -147,11 +145,14 @@ static int read_map(struct profile *profile, struct error *err)
 static int find_map(struct profile *profile, struct error *err)
 {
 	struct record record;
+	uint64_t total = 0;
 	int status;
 
 	while ((status = read_record(profile, &record, err)) > 0) {
 		if (!record.count)
 			return read_map(profile, err);
+		if (counts_add(&total, record.count, profile->file, record.offset, err) < 0)
+			return -1;
 	}
 	if (status == 0)
 		diag_warn(
@@ -189,7 +190,6 @@ static int add_records(struct profile *profile, struct error *err)
 	struct record record;
 	int status = 0;
 
-	profile->total = 0;
 	data_file_seek(profile->file, HEADER_WORDS * profile->word_size);
 	while (session_wants_more(profile->session) &&
 	       (status = read_record(profile, &record, err)) > 0 && record.count)

@@ -30,8 +30,11 @@ static int explain_unknown(struct saved_input *input, struct error *err)
 		return error_set(err, "%s: the input is empty; did the command that makes it fail?",
 				 input->file.name);
 
-	const char *advice = sniff_advice(sniff_content(head));
-	if (advice)
+	enum content content = sniff_content(head);
+	const char *advice = sniff_advice(content);
+	/* Binary data whose magic is damaged may pass for lines of text. */
+	bool is_guess = content == CONTENT_FOLDED || content == CONTENT_PERF_SCRIPT;
+	if (advice && !(is_guess && str_find_char(head, '\0')))
 		return error_set(err, "%s: %s", input->file.name, advice);
 	return error_set(err, "%s: unknown format; %s, and pcollapse reads text", input->file.name,
 			 formats);
