@@ -119,15 +119,16 @@ static bool only_roots_lack_modules(const struct survey *survey)
 	return any;
 }
 
-/* In reversed stacks the comm is the leaf, and a root of its name is a function. */
+/* A root of that name is a function if nothing is under it, or if the stacks are reversed. */
 static bool a_root_is_the_command(const struct survey *survey, struct str command)
 {
 	const struct profile *profile = survey->profile;
 	bool is_root = false, is_always_leaf = true;
 
 	for (uint32_t node = 1; node < tree_count(&profile->tree); node++)
-		is_root |= survey->depths[node] == 1 &&
-			   is_named_after(profile_name(profile, node), command);
+		is_root |= survey->depths[node] == 2 &&
+			   is_named_after(profile_name(profile, tree_parent(&profile->tree, node)),
+					  command);
 	vec_foreach (stack, &profile->stacks)
 		is_always_leaf = is_always_leaf &&
 				 is_named_after(profile_name(profile, stack->node), command);

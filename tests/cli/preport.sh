@@ -78,6 +78,8 @@ test_the_root_is_a_function_unless_something_shows_otherwise() {
 	done
 	printf '%s\n' '# pflame {"command":"./fib"}' 'fib;main;fib 1' 'g;main;fib 1' >in
 	[[ $(rows) == *'g 0 1'* ]] || fail "reversed stacks: $(rows)"
+	printf '%s\n' '# pflame {"command":"./fib"}' 'fib 2' 'g 1' >in
+	same "$(rows)" 'fib 2 2|g 1 1'
 	for stack in 'app;_start' 'app;[estimated];f' 'app;clone3;start_thread' 'app;[unknown];__libc_start_main' \
 		'host;app;_start' 'app;x`f' $'# pflame {"command":"/bin/app -v"}\napp;f'; do
 		echo "$stack 1" >in
