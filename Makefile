@@ -46,7 +46,7 @@ HELPERS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c bench/*.c))
 
 .PHONY: all deps demo test lint format bench install clean
 .DELETE_ON_ERROR:
-.SECONDARY:
+
 .SECONDEXPANSION:
 
 all: $(TOOLS:%=$(BUILD)/bin/%)
@@ -58,6 +58,9 @@ deps:
 $(BUILD)/deps-checked: scripts/deps | $(filter deps,$(MAKECMDGOALS))
 	@CC="$(CC) $(CPPFLAGS)" scripts/deps check
 	@mkdir -p $(@D) && touch $@
+
+# Named here, so that make does not take them for intermediate files to skip or delete.
+$(call objects_of,$(SOURCES)):
 
 $(BUILD)/obj/%.o: %.c | $(BUILD)/deps-checked
 	@mkdir -p $(@D)

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "collapse/summary.h"
+#include "lib/clock.h"
 #include "lib/diag.h"
 #include "lib/sniff.h"
 
@@ -131,6 +132,10 @@ static int explain_no_samples(const struct sink *sink, struct error *err)
 			err,
 			"the input has no samples that read as %s; check --format, or leave it out",
 			forced->name);
+	if (meta_number(&sink->profile->meta, "unseen_system_time").whole > 20 * NS_PER_MS)
+		return error_set(
+			err,
+			"the input has no samples; the program's time went to the kernel, which only root may sample here: record with sudo");
 	if (meta_exists(&sink->profile->meta))
 		return error_set(
 			err,

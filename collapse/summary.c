@@ -25,6 +25,30 @@ static void recount_markers(struct meta *meta, const char *key, uint64_t count)
 		meta_set_number(meta, key, weight_of(count));
 }
 
+/* The recording's gaps have no time or CPU, so a selection gets its share of them. */
+static void apportion_gaps(const struct sink *sink, struct meta *meta)
+{
+	static const char *const keys[] = { "lost", "frame_pointer", "unseen_system_time",
+					    "unsampled_time" };
+	const struct time_range *range = &sink->settings->range;
+	uint64_t kept = sink->totals.samples, seen = sink->selection.seen;
+
+	for (size_t i = 0; kept && kept < seen && i < ARRAY_LEN(keys); i++) {
+		double part =
+			weight_to_double(meta_number(meta, keys[i])) * (double)kept / (double)seen;
+
+		if (part > 0)
+			meta_set_number(meta, keys[i], weight_of((uint64_t)(part + 0.5)));
+	}
+	if (range->is_set && meta_has(meta, "duration")) {
+		uint64_t end_ns = meta_number(meta, "duration").whole;
+
+		end_ns = range->end_ns < end_ns ? range->end_ns : end_ns;
+		meta_set_number(meta, "duration",
+				weight_of(end_ns > range->start_ns ? end_ns - range->start_ns : 0));
+	}
+}
+
 static void recount(const struct sink *sink, struct meta *meta)
 {
 	const struct totals *totals = &sink->totals;
@@ -44,6 +68,7 @@ static void recount(const struct sink *sink, struct meta *meta)
 	/* A recorder that writes metadata has counted its own losses. */
 	if (sink->lost && !meta_has(meta, "lost"))
 		meta_set_number(meta, "lost", weight_of(sink->lost));
+	apportion_gaps(sink, meta);
 	meta_remove(meta, "order");
 }
 

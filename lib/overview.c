@@ -152,9 +152,10 @@ static void warn_of_losses(struct buf *lines, const struct overview *overview)
 		warn(lines, "the kernel throttled sampling");
 }
 
-static void warn_of_unseen_time(struct buf *lines, const struct overview *overview)
+static void warn_of_unseen_time(struct buf *lines, const struct overview *overview, const char *key,
+				const char *text)
 {
-	double unseen = number(overview, "unseen_system_time");
+	double unseen = number(overview, key);
 	double seen = meta_text_is(&overview->meta, "unit", "ns")
 			      ? fmax(number(overview, "weight"), weight_to_double(overview->sum))
 			      : number(overview, "duration");
@@ -162,7 +163,7 @@ static void warn_of_unseen_time(struct buf *lines, const struct overview *overvi
 	if (unseen <= 0 || unseen < 0.05 * (seen + unseen))
 		return;
 	human_duration(lines, unseen);
-	warn(lines, " of system time could not be sampled");
+	warn(lines, text);
 }
 
 void overview_add_caveats(struct buf *lines, const struct overview *overview)
@@ -180,7 +181,10 @@ void overview_add_caveats(struct buf *lines, const struct overview *overview)
 		      " of samples are in unnamed code");
 	warn_of_share(lines, counted_share(overview, "frame_pointer"), 0.1,
 		      " of stacks rely on frame pointers, and may skip a caller");
-	warn_of_unseen_time(lines, overview);
+	warn_of_unseen_time(lines, overview, "unseen_system_time",
+			    " of system time could not be sampled");
+	warn_of_unseen_time(lines, overview, "unsampled_time",
+			    " of CPU time, in very short threads, gave no samples");
 	if (overview->totals_hold && number(overview, "weight") > 0)
 		warn_of_share(lines,
 			      1 - weight_to_double(overview->sum) / number(overview, "weight"),

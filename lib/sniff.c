@@ -121,7 +121,7 @@ const char *sniff_advice(enum content content)
 		[CONTENT_PERF_SCRIPT] =
 			"these are samples from prec or perf script, not folded stacks; pipe them through pcollapse first",
 		[CONTENT_PERF_DATA] =
-			"this is a binary perf.data file; run perf script -i FILE | pcollapse",
+			"this is a binary perf.data file; run prec -i FILE | pcollapse, or perf script -i FILE | pcollapse",
 		[CONTENT_PROGRAM] =
 			"this is a program, not a profile; record it with prec PROGRAM | pcollapse",
 		[CONTENT_GRAPH] =

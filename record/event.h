@@ -55,7 +55,8 @@ struct sample_event {
 struct file_identity {
 	struct build_id build_id;
 	uint64_t inode, inode_generation;
-	uint64_t mtime; /* in seconds; a weak sign, since copying changes it */
+	uint64_t change_ns; /* for a running program, tells apart what was written to one inode */
+	uint64_t mtime;     /* in seconds; a weak sign, since copying changes it */
 };
 
 struct map_event {

@@ -11,12 +11,14 @@
 
 #include "lib/diag.h"
 #include "lib/symbols/debuginfod.h"
+#include "record/file_guard.h"
 #include "record/procfs.h"
 
 /* What a file must match besides the build id, and what is known about one that does. */
 struct candidate_rules {
 	uint16_t elf_machine; /* or 0 */
 	bool same_inode;      /* where there is no build id; a copy never has it */
+	bool may_change;      /* a running program could overwrite it */
 };
 
 static bool is_same_inode(int fd, const struct file_identity *identity)
@@ -32,8 +34,7 @@ static bool is_same_inode(int fd, const struct file_identity *identity)
 	       (uint32_t)generation == (uint32_t)identity->inode_generation;
 }
 
-static enum module_problem check_file(const struct module *module, int fd,
-				      struct candidate_rules rules)
+static enum module_problem check_contents(const struct module *module, uint16_t elf_machine)
 {
 	const struct file_identity *identity = &module->identity;
 	GElf_Ehdr header;
@@ -46,11 +47,32 @@ static enum module_problem check_file(const struct module *module, int fd,
 		return build_id_matches(&id, &identity->build_id) ? PROBLEM_NONE
 								  : PROBLEM_OTHER_BUILD;
 	}
-	if (rules.elf_machine && !arch_runs_machine(rules.elf_machine, header.e_machine))
-		return PROBLEM_OTHER_MACHINE;
-	return rules.same_inode && identity->inode && !is_same_inode(fd, identity)
-		       ? PROBLEM_OTHER_FILE
+	return elf_machine && !arch_runs_machine(elf_machine, header.e_machine)
+		       ? PROBLEM_OTHER_MACHINE
 		       : PROBLEM_NONE;
+}
+
+/* Takes over fd. */
+static enum module_problem open_handles(struct module *module, int fd, const char *path,
+					struct candidate_rules rules)
+{
+	const struct file_identity *identity = &module->identity;
+	bool is_other_file = rules.same_inode && !identity->build_id.len && identity->inode &&
+			     !is_same_inode(fd, identity);
+	struct stat st;
+
+	if (rules.may_change && !is_other_file)
+		fd = file_guard_copy(fd, module->path);
+	if (fstat(fd, &st) == 0) {
+		module->mapped_inode = st.st_ino;
+		module->mapped_change_ns = file_guard_change_time(path, st.st_ino);
+	}
+	module->elf = elf_file_from_fd(fd);
+	module->naming_elf = elf_file_from_fd(fd);
+	close(fd);
+
+	enum module_problem problem = check_contents(module, rules.elf_machine);
+	return !problem && is_other_file ? PROBLEM_OTHER_FILE : problem;
 }
 
 /* Takes over the path, which may be NULL. Does nothing once a file has been found. */
@@ -66,12 +88,8 @@ static void try_file(struct module *module, char *path, struct candidate_rules r
 				      : errno == EINVAL ? PROBLEM_NOT_ELF
 							: PROBLEM_MISSING;
 
-	if (fd >= 0) {
-		module->elf = elf_file_from_fd(fd);
-		module->naming_elf = elf_file_from_fd(fd);
-		problem = check_file(module, fd, rules);
-		close(fd);
-	}
+	if (fd >= 0)
+		problem = open_handles(module, fd, path, rules);
 	if (problem)
 		module_close_files(module);
 	if (!problem || problem > module->problem) {
@@ -98,7 +116,7 @@ static void open_own_vdso(struct module *module)
 		module->images[i] = memcpy(xmalloc(size), own, size);
 	module->elf = elf_file_from_image(module->images[0], size);
 	module->naming_elf = elf_file_from_image(module->images[1], size);
-	if (check_file(module, -1, (struct candidate_rules){ 0 }))
+	if (check_contents(module, 0))
 		module_close_files(module);
 }
 
@@ -122,7 +140,7 @@ static void settle(struct module *module)
 
 void finder_open_live(struct module *module, uint32_t pid, const struct map_event *map)
 {
-	struct candidate_rules rules = { .same_inode = true };
+	struct candidate_rules rules = { .same_inode = true, .may_change = true };
 
 	if (is_vdso(module)) {
 		open_own_vdso(module);
@@ -144,6 +162,15 @@ void finder_open_here(struct module *module)
 {
 	try_file(module, xstrdup(module->path), (struct candidate_rules){ 0 });
 	settle(module);
+}
+
+bool finder_was_overwritten(const struct module *module)
+{
+	uint64_t now = module->elf && module->mapped_change_ns
+			       ? file_guard_change_time(module->found_path, module->mapped_inode)
+			       : 0;
+
+	return now && now != module->mapped_change_ns;
 }
 
 char *finder_cache_path(const struct build_id *id, const char *name)

@@ -45,9 +45,7 @@ void modules_deinit(struct modules *modules)
 	vec_foreach (entry, &modules->all) {
 		struct module *module = *entry;
 
-		if (module->function_starts)
-			symtab_deinit(module->function_starts);
-		free(module->function_starts);
+		symbolizer_destroy(module->functions);
 		cfi_destroy(module->cfi);
 		intmap_deinit(&module->sites);
 		module_close_files(module);
@@ -93,8 +91,8 @@ struct module *modules_get(struct modules *modules, const struct map_event *map)
 	uint64_t variant = map->in_kernel ? map->start : is_vdso && map->start > UINT32_MAX;
 	str_cut_suffix(&path, STR(" (deleted)"));
 	buf_add(&key, path);
-	buf_printf(&key, "\n%d %" PRIu64 " %" PRIu64 " %" PRIu64 "\n", map->in_kernel, variant,
-		   identity->inode, identity->inode_generation);
+	buf_printf(&key, "\n%d %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 "\n", map->in_kernel,
+		   variant, identity->inode, identity->inode_generation, identity->change_ns);
 	buf_add(&key,
 		(struct str){ (const char *)identity->build_id.bytes, identity->build_id.len });
 

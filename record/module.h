@@ -3,6 +3,7 @@
 
 #include "lib/intmap.h"
 #include "lib/strtab.h"
+#include "lib/symbols/symbolizer.h"
 #include "lib/symbols/symtab.h"
 #include "record/event.h"
 #include "record/unwind/arch.h"
@@ -38,6 +39,8 @@ struct module {
 	uint64_t load_addr; /* of a kernel module or the vDSO; 0 if unknown */
 	char *found_path;   /* the file that was opened, or refused; NULL if none */
 	enum module_problem problem;
+	/* Of a file that is mapped and not copied, when it was opened. */
+	uint64_t mapped_inode, mapped_change_ns;
 
 	/* For the thread that names frames. libelf's handles cannot be shared. */
 	Elf *naming_elf;
@@ -47,7 +50,7 @@ struct module {
 	Elf *elf;
 	const struct arch *arch; /* NULL if its stacks cannot be unwound */
 	struct cfi *cfi;
-	struct symtab *function_starts;
+	struct symbolizer *functions; /* for code with no call-frame information */
 	struct intmap sites;
 
 	/* The bytes behind each handle, where there is no file. */

@@ -1,6 +1,8 @@
 #include "record/naming.h"
 
 #include <inttypes.h>
+#include <pthread.h>
+#include <stdatomic.h>
 
 #include "record/kernel_names.h"
 
@@ -108,6 +110,65 @@ static const struct source_frames *look_up(struct naming *naming, const struct s
 		*symbolizer = symbolizer_create(module->naming_elf, module_file_path(module),
 						&naming->settings->symbols);
 	return symbolizer_lookup(*symbolizer, site->addr);
+}
+
+struct preparation {
+	struct naming *naming;
+	const site_list *sites;
+	VEC(const struct module *) modules;
+	atomic_size_t next;
+};
+
+/* Each module has a symbolizer of its own, so threads that take different ones share nothing. */
+static void *prepare_modules(void *arg)
+{
+	struct preparation *work = arg;
+	const char *place;
+
+	for (size_t i; (i = work->next++) < work->modules.count;) {
+		struct intmap seen = { 0 };
+
+		vec_foreach (site, work->sites) {
+			if ((*site)->module == work->modules.items[i] &&
+			    intmap_get(&seen, (*site)->index) == INTMAP_NONE) {
+				intmap_put(&seen, (*site)->index, 0);
+				look_up(work->naming, *site, &place);
+			}
+		}
+		intmap_deinit(&seen);
+	}
+	return NULL;
+}
+
+static bool needs_loading(struct naming *naming, const struct module *module)
+{
+	return module->kind == MODULE_KERNEL
+		       ? !naming->kernel
+		       : module->naming_elf && !naming_symbolizer(naming, module);
+}
+
+void naming_prepare(struct naming *naming, const site_list *sites)
+{
+	struct preparation work = { .naming = naming, .sites = sites };
+	struct intmap listed = { 0 };
+	pthread_t helper;
+
+	vec_foreach (site, sites) {
+		const struct module *module = (*site)->module;
+
+		if (needs_loading(naming, module) &&
+		    intmap_get(&listed, module->index) == INTMAP_NONE) {
+			intmap_put(&listed, module->index, 0);
+			vec_push(&work.modules, module);
+			vec_extend(&naming->symbolizers, (size_t)module->index + 1);
+		}
+	}
+	if (work.modules.count > 1 && pthread_create(&helper, NULL, prepare_modules, &work) == 0) {
+		prepare_modules(&work);
+		pthread_join(helper, NULL);
+	}
+	intmap_deinit(&listed);
+	vec_deinit(&work.modules);
 }
 
 bool naming_function_start(struct naming *naming, const struct site *site, uint64_t *ret)

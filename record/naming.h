@@ -14,6 +14,9 @@ struct naming;
 struct naming *naming_create(const struct settings *settings, const struct origin *origin);
 void naming_destroy(struct naming *naming);
 
+/* Loads the symbols that the sites will need, for several new modules at once. */
+void naming_prepare(struct naming *naming, const site_list *sites);
+
 struct site_text naming_text(struct naming *naming, const struct site *site);
 
 /* Finds the function, not an inlined one, that holds a site. False if it has no name. */

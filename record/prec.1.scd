@@ -64,7 +64,8 @@ frame. A sample is unnamed if its innermost frame has no name.
 
 *--lines*
 	Add each frame's source file, with its whole path, and line, as
-	*perf script -F+srcline* does. *pcollapse --srcline* keeps them.
+	*perf script -F+srcline* does. *pcollapse --srcline* keeps them. A path stays
+	relative where the build hid its directory, as distributions do.
 
 *--debug-dir* _DIR_
 	Look for debug files and kernel modules in _DIR_ before _/usr/lib/debug_, by

@@ -1,6 +1,7 @@
 #include "record/session.h"
 
 #include "lib/clock.h"
+#include "record/file_guard.h"
 #include "record/finder.h"
 #include "record/procfs.h"
 #include "record/stacks.h"
@@ -16,6 +17,7 @@ void session_init(struct session *session, const struct settings *settings,
 
 	*session = (struct session){ .origin = origin, .queue = queue };
 	modules_init(&session->modules);
+	file_guard_install();
 	session->sites.debug_search = &settings->symbols.debug_search;
 	session->sites.origin = origin;
 	session->unwind =
@@ -102,10 +104,21 @@ const struct site *session_site(struct session *session, uint32_t pid, uint64_t 
 		    : sites_get(&session->sites, session->modules.unmapped, addr, is_return_addr);
 }
 
+static struct module *find_module(struct session *session, struct map_event map)
+{
+	if (session->origin->is_live && !map.identity.build_id.len && map.identity.inode) {
+		char *path = xasprintf("%.*s", (int)map.path.len, map.path.ptr);
+
+		map.identity.change_ns = file_guard_change_time(path, map.identity.inode);
+		free(path);
+	}
+	return modules_get(&session->modules, &map);
+}
+
 static void add_map(struct session *session, const struct event *event)
 {
 	const struct map_event *map = &event->map;
-	struct module *module = modules_get(&session->modules, map);
+	struct module *module = find_module(session, *map);
 	struct address_space *space =
 		map->in_kernel
 			? &session->kernel_modules
@@ -138,14 +151,12 @@ static void make_up_for_losses(struct session *session, struct thread *thread,
 }
 
 /* The kernel's copy stops at a page that is not mapped in. Once it is, later samples are whole. */
-static void fill_hole(struct session *session, struct process *process, const struct event *event)
+static void fill_hole(struct session *session, const struct event *event)
 {
 	const struct sample_event *sample = &event->sample;
 	uint64_t addr = sample->regs.values[session->sites.arch->sp_reg] + sample->stack.len;
 
-	if (addr != process->filled_hole_addr)
-		procfs_touch_memory(event->tid, addr, sample->window - sample->stack.len);
-	process->filled_hole_addr = addr;
+	procfs_touch_memory(event->tid, addr, sample->window - sample->stack.len);
 }
 
 static void add_sample(struct session *session, const struct event *event)
@@ -169,7 +180,7 @@ static void add_sample(struct session *session, const struct event *event)
 	struct unwind_result unwound = stacks_add_frames(&builder, sample);
 
 	if (is_live && unwound.end == END_HOLE)
-		fill_hole(session, thread->process, event);
+		fill_hole(session, event);
 	finish_sample(session, &(struct queued_sample){
 				       .type = sample->type,
 				       .comm = thread->comm,
@@ -210,4 +221,9 @@ void session_handle(void *context, const struct event *event)
 	case EVENT_IGNORED:
 		break;
 	}
+}
+
+size_t session_running_processes(const struct session *session)
+{
+	return tasks_running_processes(&session->tasks);
 }

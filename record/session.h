@@ -57,6 +57,9 @@ void session_add_stack(struct session *session, const struct queued_sample *samp
 /* Queues the samples since the last call. */
 void session_flush(struct session *session);
 
+/* How many processes have a thread whose exit has not been seen. */
+size_t session_running_processes(const struct session *session);
+
 /* False once the output has failed or been closed. */
 static inline bool session_wants_more(const struct session *session)
 {

@@ -1,6 +1,5 @@
 #include "record/site.h"
 
-#include "lib/symbols/elf_symbols.h"
 #include "record/finder.h"
 #include "record/unwind/cfi.h"
 
@@ -37,26 +36,37 @@ static bool find_code_section(Elf *elf, uint64_t addr, struct elf_section *ret)
 	return false;
 }
 
-static bool find_function_start(struct module *module, uint64_t addr, uint64_t *ret)
+/* A download would stall the rings. */
+static struct debug_search search_while_unwinding(const struct sites *sites)
 {
-	struct symbol_match match;
+	struct debug_search search = *sites->debug_search;
 
-	if (!module->function_starts) {
-		module->function_starts = xcalloc(1, sizeof(*module->function_starts));
-		elf_symbols_add(module->function_starts, module->elf);
-		symtab_finish(module->function_starts);
+	search.use_debuginfod &= !sites->origin->is_live;
+	return search;
+}
+
+static bool find_function_start(struct sites *sites, struct module *module, uint64_t addr,
+				uint64_t *ret)
+{
+	if (!module->functions) {
+		sites->own_options.debug_search = search_while_unwinding(sites);
+		module->functions = symbolizer_create(module->elf, module_file_path(module),
+						      &sites->own_options);
 	}
+
+	const struct source_frames *found = symbolizer_lookup(module->functions, addr);
+	struct str name = vec_last(&found->frames).name;
 	/* A cold part runs in the frame that its function set up elsewhere. */
-	if (!symtab_lookup(module->function_starts, addr, &match) ||
-	    str_find(match.name, STR(".cold")))
+	if (!name.len || str_find(name, STR(".cold")))
 		return false;
-	*ret = match.start;
+	*ret = addr - found->offset;
 	return true;
 }
 
-static struct rule guess_rule(const struct arch *arch, struct module *module, uint64_t addr,
+static struct rule guess_rule(struct sites *sites, struct module *module, uint64_t addr,
 			      bool is_return_addr)
 {
+	const struct arch *arch = sites->arch;
 	struct code_view code = { .before = STR(""),
 				  .after = STR(""),
 				  .is_return_addr = is_return_addr };
@@ -76,7 +86,8 @@ static struct rule guess_rule(const struct arch *arch, struct module *module, ui
 		code.start_is_known = true;
 		start = section.header.sh_addr;
 	} else {
-		code.start_is_known = find_function_start(module, addr - is_return_addr, &start);
+		code.start_is_known =
+			find_function_start(sites, module, addr - is_return_addr, &start);
 	}
 	code.before = code_before(module, addr, addr - start);
 	code.after = elf_file_bytes_at(module->elf, addr);
@@ -94,28 +105,29 @@ static struct rule derive_rule(struct sites *sites, struct module *module, uint6
 	const struct arch *arch = sites->arch;
 
 	if (!module->elf)
-		return guess_rule(arch, module, addr, is_return_addr);
+		return guess_rule(sites, module, addr, is_return_addr);
 	if (module->arch != arch)
 		return (struct rule){ .kind = RULE_NONE };
-	if (!module->cfi) {
-		struct debug_search search = *sites->debug_search;
-
-		/* A download would stall the rings. */
-		search.use_debuginfod &= !sites->origin->is_live;
-		module->cfi = cfi_create(module->elf, module_file_path(module), search, arch);
-	}
+	if (!module->cfi)
+		module->cfi = cfi_create(module->elf, module_file_path(module),
+					 search_while_unwinding(sites), arch);
 
 	/* A call may be its function's last instruction, so look inside it and not after it. */
 	struct rule rule = cfi_rule(module->cfi, addr - is_return_addr, &sites->arena);
 	if (rule.kind != RULE_NONE)
 		return rule;
 
+	/* makecontext() has a coroutine return to the first byte of a function, which ends it. */
+	if (is_return_addr && cfi_rule(module->cfi, addr, &sites->arena).kind != RULE_NONE &&
+	    !arch->ends_with_call(code_before(module, addr, LOOK_BEHIND)))
+		return (struct rule){ .kind = RULE_ROOT, .is_coroutine_exit = true };
+
 	/* glibc's information for clone and sigreturn stops at the system call, or just before. */
 	size_t len =
 		is_return_addr ? 0 : arch->system_call_len(code_before(module, addr, LOOK_BEHIND));
 	if (len)
 		rule = cfi_rule(module->cfi, addr - len - 1, &sites->arena);
-	return rule.kind != RULE_NONE ? rule : guess_rule(arch, module, addr, is_return_addr);
+	return rule.kind != RULE_NONE ? rule : guess_rule(sites, module, addr, is_return_addr);
 }
 
 void sites_open_module(struct sites *sites, struct module *module)
@@ -141,8 +153,7 @@ const struct site *sites_add(struct sites *sites, struct module *module, uint64_
 		addr += is_return_addr;
 	if (sites->arch && (module->kind == MODULE_FILE || module->kind == MODULE_ANONYMOUS))
 		site->rule = derive_rule(sites, module, addr, is_return_addr);
-	/* A signal handler returns to the trampoline's first instruction, with no call before. */
-	site->addr = site->rule.is_signal_frame ? addr : addr - is_return_addr;
+	site->addr = rule_is_returned_to_directly(&site->rule) ? addr : addr - is_return_addr;
 	intmap_put(&module->sites, site_key(offset, kind), site->index);
 	vec_push(&sites->all, site);
 	return site;
@@ -160,7 +171,8 @@ bool sites_follows_call(struct sites *sites, const struct site *site)
 {
 	struct site *own = sites->all.items[site->index];
 
-	if (own->call == CALL_UNCHECKED && site->module->elf)
+	if (own->call == CALL_UNCHECKED && site->module->elf &&
+	    !rule_is_returned_to_directly(&site->rule))
 		own->call = sites->arch->ends_with_call(
 				    code_before(site->module, site->addr + 1, LOOK_BEHIND))
 				    ? CALL_PRECEDES

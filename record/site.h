@@ -34,6 +34,7 @@ struct sites {
 
 	/* Private. */
 	VEC(struct site *) all;
+	struct symbolizer_options own_options;
 	struct arena arena;
 };
 
@@ -68,7 +69,7 @@ static inline const struct site *sites_get(struct sites *sites, struct module *m
 				    : sites_add(sites, module, offset, kind);
 }
 
-/* Whether a call ends at a return address. Code that cannot be read gets the benefit of doubt. */
+/* Whether code could return there. Code that cannot be read gets the benefit of the doubt. */
 bool sites_follows_call(struct sites *sites, const struct site *site);
 
 /* A site that stands for a whole function, by an address in it such as another site's. */

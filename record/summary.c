@@ -4,12 +4,14 @@
 
 #include "lib/diag.h"
 #include "lib/human.h"
+#include "record/finder.h"
 
 /* The shares, in percent, from which advice is worth a line. */
 #define LOST_LARGE 1
 #define TRUNCATED_LARGE 2
 #define UNNAMED_LARGE 5
 #define UNSEEN_LARGE 10
+#define GUESSED_LARGE 10
 
 static bool is_large(uint64_t part, uint64_t whole, unsigned percent)
 {
@@ -139,7 +141,7 @@ static void advise_on_end(const struct summary *summary, struct buf *line,
 		advise_on_window(summary->origin, line, path);
 	else if (end == END_HOLE)
 		advise(line,
-		       "truncated in %s: the kernel's copy stops at stack pages that were never touched; record for longer, or clear large local arrays",
+		       "truncated in %s: the kernel's copy stops at stack pages that were never touched; prec fills those in, but too late for short threads, so clear large local arrays",
 		       path);
 	else if (end == END_OTHER_STACK)
 		advise(line,
@@ -238,6 +240,11 @@ static void advise_on_unseen_time(const struct summary *summary, struct buf *lin
 			line,
 			" of CPU time, in setuid programs or in threads shorter than the sampling period; raise -F for the latter");
 	}
+	if (summary->outcome->left_running)
+		advise(line,
+		       "not followed: %" PRIu64
+		       " of the program's children outlived it; keep it in the foreground, or make it wait",
+		       summary->outcome->left_running);
 	if (!tally->samples && !line->len)
 		advise(line,
 		       "no samples: the program hardly used the CPU; give it more work, or raise -F");
@@ -257,12 +264,32 @@ static void advise_on_dwarf(const struct summary *summary, struct buf *line)
 	}
 }
 
+static void advise_on_doubts(const struct summary *summary, struct buf *line)
+{
+	const struct tally *tally = summary->tally;
+
+	if (is_large(tally->frame_pointer, tally->samples, GUESSED_LARGE)) {
+		advise(line, "no unwind tables: ");
+		add_share(line, tally->frame_pointer, tally->samples,
+			  "of stacks rely on frame pointers, and may skip a caller");
+	}
+	vec_foreach (entry, &tally->modules) {
+		if (entry->module && finder_was_overwritten(entry->module)) {
+			advise(line,
+			       "%s was overwritten while in use, so its names may be wrong; delete it before copying a new one there",
+			       entry->module->path);
+			return;
+		}
+	}
+}
+
 static void add_advice(const struct summary *summary, struct buf *line)
 {
 	advise_on_losses(summary, line);
 	advise_on_truncation(summary, line);
 	advise_on_names(summary, line);
 	advise_on_dwarf(summary, line);
+	advise_on_doubts(summary, line);
 	advise_on_unseen_time(summary, line);
 }
 

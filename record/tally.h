@@ -29,6 +29,7 @@ struct outcome {
 	uint64_t duration_ns;
 	/* The program's own CPU time. user_ns is 0 if it was still running. */
 	uint64_t user_ns, system_ns;
+	uint64_t left_running; /* processes that outlived the program */
 };
 
 /* Less CPU time than this many periods is too little to tell what the samples missed. */

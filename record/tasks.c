@@ -107,6 +107,16 @@ static void on_fork(struct tasks *tasks, const struct event *event)
 		address_space_copy(&child->process->space, &parent_process->space);
 }
 
+static void end_other_threads(struct tasks *tasks, const struct thread *survivor)
+{
+	vec_foreach (slot, &tasks->threads.slots) {
+		struct thread *thread = *slot;
+
+		if (thread && thread != survivor && thread->process == survivor->process)
+			thread->has_exited = true;
+	}
+}
+
 static void on_comm(struct tasks *tasks, const struct event *event)
 {
 	struct thread *thread = tasks_thread(tasks, event->pid, event->tid);
@@ -115,6 +125,8 @@ static void on_comm(struct tasks *tasks, const struct event *event)
 	if (event->comm.is_exec) {
 		/* A thread that calls exec takes the place, and the id, of its process's first. */
 		thread->has_exited = false;
+		if (thread->process->thread_count > 1)
+			end_other_threads(tasks, thread);
 		thread->process->space.mappings.count = 0;
 		thread->process->in_exec = true;
 	}
@@ -141,4 +153,20 @@ void tasks_update(struct tasks *tasks, const struct event *event)
 		on_comm(tasks, event);
 	else if (event->kind == EVENT_EXIT)
 		on_exit_of_thread(tasks, event->tid);
+}
+
+size_t tasks_running_processes(const struct tasks *tasks)
+{
+	struct intmap running = { 0 };
+
+	vec_foreach (slot, &tasks->threads.slots) {
+		const struct thread *thread = *slot;
+
+		if (thread && !thread->has_exited)
+			intmap_put(&running, thread->process->pid, 0);
+	}
+
+	size_t count = running.count;
+	intmap_deinit(&running);
+	return count;
 }

@@ -13,7 +13,6 @@ struct process {
 	/* It has called exec, and its registers may still be the old program's. */
 	bool in_exec;
 	uint64_t maps_read_ns; /* when its mappings were last read from /proc */
-	uint64_t filled_hole_addr;
 };
 
 struct thread {
@@ -47,3 +46,5 @@ const char *tasks_keep_comm(struct tasks *tasks, struct str comm);
 
 /* Takes in an EVENT_FORK, EVENT_COMM or EVENT_EXIT. */
 void tasks_update(struct tasks *tasks, const struct event *event);
+
+size_t tasks_running_processes(const struct tasks *tasks);

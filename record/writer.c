@@ -141,6 +141,8 @@ static void write_batch(struct writer *writer, const struct batch *batch)
 {
 	size_t first = 0;
 
+	naming_prepare(writer->naming, &batch->frames);
+
 	vec_foreach (sample, &batch->samples) {
 		const struct site *const *frames =
 			sample->frame_count ? &batch->frames.items[first] : NULL;

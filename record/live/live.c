@@ -97,6 +97,9 @@ static void finish_writing(struct recording *self, uint64_t start_ns)
 	self->outcome = (struct outcome){
 		.losses = self->session.losses,
 		.duration_ns = monotonic_ns() - start_ns,
+		.left_running = child->has_ended && !self->session.losses.in_rings
+					? session_running_processes(&self->session)
+					: 0,
 		.user_ns = timeval_ns(child->usage.ru_utime),
 		.system_ns = child->has_ended ? timeval_ns(child->usage.ru_stime)
 					      : procfs_system_time_ns(child->pid),

@@ -34,12 +34,19 @@
 
 /* PERF_FORMAT_LOST, which came with Linux 6.0. */
 #define FORMAT_LOST (1U << 4)
+/*
+ * Switching from a thread to its child, the kernel saves work by swapping their events. The part of
+ * a period that the parent had run then dies with the child, and a thread that starts many short
+ * ones loses most of its samples. Reading the counter in each sample prevents the swap; Linux
+ * allows that for inherited events since 6.12.
+ */
+#define KEEP_CLOCKS_APART PERF_SAMPLE_READ
 
 struct perf_sampler {
 	struct perf_event_attr attr;
 	struct perf_layout layout;
 	struct rings rings;
-	int epoll_fd;
+	int epoll_fd, dummy_fd;
 	struct session *session;
 	uint64_t reported_lost;
 };
@@ -89,8 +96,8 @@ static struct perf_event_attr describe_event(const struct settings *settings,
 		.type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_CPU_CLOCK,
 		.sample_period = origin->period_ns,
-		.sample_type =
-			PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU,
+		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+			       PERF_SAMPLE_CPU | KEEP_CLOCKS_APART,
 		.read_format = FORMAT_LOST,
 		.disabled = 1,
 		.enable_on_exec = 1,
@@ -124,7 +131,9 @@ static struct perf_event_attr describe_event(const struct settings *settings,
 /* Gives up one thing that this kernel or this user may not have. False if nothing is left. */
 static bool ask_for_less(struct perf_event_attr *attr, int cause)
 {
-	if (cause == EINVAL && attr->read_format) {
+	if (cause == EINVAL && (attr->sample_type & KEEP_CLOCKS_APART)) {
+		attr->sample_type &= ~(uint64_t)KEEP_CLOCKS_APART;
+	} else if (cause == EINVAL && attr->read_format) {
 		attr->read_format = 0;
 	} else if (cause == EINVAL && attr->build_id) {
 		attr->build_id = 0;
@@ -241,12 +250,28 @@ static int watch_rings(struct perf_sampler *self, struct error *err)
 	return status < 0 ? error_set(err, "cannot wait for samples: %s", strerror(errno)) : 0;
 }
 
+/* On older kernels, an event that children do not inherit protects at least the first thread. */
+static int open_dummy(uint32_t pid)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.disabled = 1,
+		.exclude_kernel = 1,
+	};
+
+	return open_event(&attr, pid, -1);
+}
+
 static void perf_close(void *state)
 {
 	struct perf_sampler *self = state;
 
 	if (self->epoll_fd >= 0)
 		close(self->epoll_fd);
+	if (self->dummy_fd >= 0)
+		close(self->dummy_fd);
 	rings_deinit(&self->rings);
 	free(self);
 }
@@ -269,12 +294,15 @@ static void *perf_open(const struct settings *settings, uint32_t pid, struct ses
 	struct perf_sampler *self = xmalloc(sizeof(*self));
 	*self = (struct perf_sampler){ .attr = describe_event(settings, origin, arch),
 				       .epoll_fd = -1,
+				       .dummy_fd = -1,
 				       .session = session };
 	if (open_largest_rings(self, settings, pid, origin, err) < 0 ||
 	    watch_rings(self, err) < 0) {
 		perf_close(self);
 		return NULL;
 	}
+	if (!(self->attr.sample_type & KEEP_CLOCKS_APART))
+		self->dummy_fd = open_dummy(pid);
 	origin->user_only = self->attr.exclude_kernel;
 	origin->window = self->attr.sample_stack_user;
 
@@ -288,6 +316,7 @@ static void *perf_open(const struct settings *settings, uint32_t pid, struct ses
 		.type = session_add_event_type(session, type),
 		.sample_id_all = true,
 		.sample_type = self->attr.sample_type,
+		.read_format = self->attr.read_format,
 		.reg_mask = self->attr.sample_regs_user,
 		.arch = arch,
 		.fixed_period = origin->period_ns,

@@ -28,7 +28,8 @@ struct computed_register {
 struct rule {
 	enum rule_kind kind : 8;
 	bool is_signal_frame : 1; /* the caller was interrupted, and made no call */
-	bool is_entry_code : 1;   /* a root, if the frame pointer is still as the kernel set it */
+	bool is_coroutine_exit : 1;
+	bool is_entry_code : 1; /* a root, if the frame pointer is still as the kernel set it */
 	uint8_t cfa_reg, saved_count, computed_count;
 	int32_t cfa_offset;
 	const struct expression *cfa_expression; /* if set, in place of cfa_reg and cfa_offset */
@@ -39,4 +40,10 @@ struct rule {
 static inline bool rule_is_guess(const struct rule *rule)
 {
 	return rule->kind >= RULE_FRAMELESS;
+}
+
+/* A trampoline's address is put on the stack by hand, so no call comes before it. */
+static inline bool rule_is_returned_to_directly(const struct rule *rule)
+{
+	return rule->is_signal_frame || rule->is_coroutine_exit;
 }

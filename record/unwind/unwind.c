@@ -66,14 +66,9 @@ static bool advance(const struct unwind_context *context, struct unwind_frame *f
 	uint64_t pc = frame->regs.values[arch->ra_reg];
 	const struct site *caller =
 		sites_in_space(context->sites, frame->space, pc, !rule->is_signal_frame);
-	if (rule_is_guess(rule) && !(caller && (caller->rule.is_signal_frame ||
-						sites_follows_call(context->sites, caller))))
+	*end = rule_is_guess(rule) ? END_NO_RULE : END_BAD_RULE;
+	if (!caller || (rule_is_guess(rule) && !sites_follows_call(context->sites, caller)))
 		return false;
-	if (!caller) {
-		/* Coroutine libraries end their stacks with a zero return address. */
-		*end = pc ? END_BAD_RULE : END_ROOT;
-		return false;
-	}
 	registers_set(&frame->regs, arch->pc_reg, pc);
 	frame->pc_is_return_addr = !rule->is_signal_frame;
 	frame->site = caller;
@@ -96,16 +91,26 @@ struct unwind_result unwind_stack(const struct unwind_context *context,
 			   .bytes = sample->stack },
 	};
 
+	size_t sure_count = frames->count; /* up to the last frame whose address was exact */
+
 	for (int depth = 0; frame.site && depth < FRAMES_MAX; depth++) {
 		bool by_frame_pointer = frame.site->rule.kind == RULE_FRAME_POINTER;
 
 		vec_push(frames, frame.site);
+		if (!frame.pc_is_return_addr)
+			sure_count = frames->count;
 		if (sample->is_32_bit)
 			return (struct unwind_result){ .end = END_FOREIGN_CODE };
 		if (!advance(context, &frame, sample->window, &result.end))
-			return result;
+			break;
 		result.used_frame_pointer |= by_frame_pointer;
+		result.end = END_BAD_RULE;
 	}
-	result.end = END_BAD_RULE;
+	/* A walk can go astray before it fails, as while an exception rewrites the stack. */
+	for (size_t i = sure_count;
+	     (result.end == END_BAD_RULE || result.end == END_NO_RULE) && i < frames->count; i++) {
+		if (!sites_follows_call(context->sites, frames->items[i]))
+			frames->count = i;
+	}
 	return result;
 }

@@ -206,7 +206,7 @@ unreadable_lines() {
 test_unreadable_lines_are_skipped_unless_strict() { each unreadable_lines "${TOOLS[@]}"; }
 
 wrong_tool() {
-	refuses 'perf script' <<<PERFILE2
+	refuses 'prec -i' <<<PERFILE2
 	refuses 'prec' "$BUILD/bin/$tool"
 	if [[ $tool == pcollapse ]]; then
 		gives_expected < <(stacks)

@@ -286,7 +286,7 @@ test_metadata_is_recounted_and_the_rest_passes_through() {
 	local start='# pflame {"version":1,"event":"cpu-clock"' end='"command":"./app","sampler":"perf","x":"y"}'
 	prec_stream >in
 	gives '--count --cpu 0' \
-		"$start"',"unit":"samples","samples":1,"weight":1,"lost":5,"truncated":0,"unnamed":0,"duration":9,'"$end" \
+		"$start"',"unit":"samples","samples":1,"weight":1,"lost":3,"truncated":0,"unnamed":0,"duration":9,'"$end" \
 		'app;main;dot;sys_read;copy 1'
 	cat in in | pcollapse >out
 	same "$(head -n 1 out)" \
@@ -373,4 +373,13 @@ test_threads_change_neither_output_nor_messages() {
 	long_input | gzip >cut.gz
 	truncate -s -2000 cut.gz
 	refuses 1 'cut short' -n 3 cut.gz
+}
+
+test_a_range_gets_its_share_of_the_recordings_gaps() {
+	{
+		printf 'app 1 %s: 1 cycles:\n\t1 f (/app)\n\n' 1.0 2.0 3.0 4.0
+		echo '# pflame {"version":1,"lost":8,"duration":3500000000}'
+	} >in
+	run 0 pcollapse --range 3, in
+	has out '"samples":1,.*"lost":2,.*"duration":500000000[,}]'
 }

@@ -139,6 +139,23 @@ test_program_that_is_replaced_keeps_its_own_names() {
 	share_is ';main;realigned;burn' 43 57
 }
 
+test_program_that_is_overwritten_keeps_its_own_names() {
+	for id in sha1 none; do
+		build corners gcc -Wl,--build-id=$id
+		build truth gcc -Wl,--build-id=$id
+		record sh -c 'cp truth app; ./app split 0.3; cp corners app; ./app realign; : >app; sleep 0.1'
+		share_is ';main;half;burn' 20 30
+		share_is ';main;realigned;burn' 43 57
+	done
+}
+
+test_large_program_that_is_emptied_does_not_end_prec() {
+	build truth
+	truncate -s 9M truth
+	record sh -c './truth split 0.3; : >truth; sleep 0.1'
+	has err 'truth was overwritten while in use'
+}
+
 test_program_that_is_deleted_before_it_starts() {
 	build truth
 	record sh -c 'exec 9<truth; rm truth; exec /proc/self/fd/9 split 0.3'

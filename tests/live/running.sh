@@ -196,6 +196,15 @@ test_time_in_very_short_processes_is_reported() {
 	(($(meta unsampled_time out) > 0)) || fail "the metadata does not tell"
 }
 
+test_child_that_outlives_the_program_is_reported() {
+	need_perf_events
+	run 0 prec -o samples sh -c 'sleep 20 & echo $!'
+	kill "$(cat out)"
+	has err "not followed: 1 of the program's children outlived it"
+	run 0 prec -o samples sh -c 'sleep 0.01 & wait'
+	lacks err 'not followed'
+}
+
 test_denied_by_seccomp() {
 	run 125 without_perf prec touch started
 	has err 'perf events are denied: a seccomp filter .* --cap-add PERFMON'

@@ -124,6 +124,36 @@ test_stack_hole_is_filled() {
 	share_is '^corners;_start;.*;main;with_hole;burn' 80
 }
 
+test_hole_is_filled_again_when_a_stack_is_reused() {
+	build corners gcc -fno-stack-clash-protection
+	record ./corners holes
+	share_is '^corners;[^[].*;hole_thread;with_hole;burn' 60
+}
+
+test_coroutine_stack_is_whole() {
+	build corners gcc -static
+	record ./corners coroutine
+	share_is '^corners;__start_context;in_coroutine;burn' 95
+}
+
+test_thread_that_starts_short_children_keeps_its_samples() {
+	local alone
+	build corners
+	record taskset -c "$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)" ./corners spawner
+	alone=$(share ';alone;brief_work')
+	share_is ';between_forks;brief_work' $((alone * 3 / 4)) $((alone * 5 / 4 + 1))
+}
+
+test_functions_in_a_debug_file_guide_frame_pointer_steps() {
+	build corners gcc "${NO_CFI[@]}"
+	objcopy --only-keep-debug corners corners.debug
+	objcopy --strip-all --add-gnu-debuglink=corners.debug corners
+	record -F 4000 ./corners leaves
+	share_is ';main;twig;leaf$' 5
+	lacks folded ';main;leaf '
+	has err 'rely on frame pointers'
+}
+
 test_dlopen_of_two_libraries_at_one_address() {
 	build plugin gcc -shared -fPIC -DWORK=plugin_one && mv plugin one.so
 	build plugin gcc -shared -fPIC -DWORK=plugin_two && mv plugin two.so

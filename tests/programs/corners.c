@@ -10,25 +10,31 @@
  * bare      main;bare, in assembly with no unwind tables and a spoilt frame pointer
  * fork      main;in_child;burn, in a child that does not exec
  * syscalls  main;read_zeros;read, mostly in the kernel
+ * holes     ten threads in turn, each in with_hole, on a stack that glibc empties and reuses
+ * coroutine in_coroutine;burn, under makecontext
+ * spawner   main;alone;brief_work and main;between_forks;brief_work, for equal times
  * dlopen LIBRARY...   main;call_plugin;plugin_..., each library in turn at the same address
  */
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <time.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #define FRAME __attribute__((noipa))
 #define NO_TAIL_CALL() __asm__ volatile("" ::: "memory")
 
 static volatile long sink;
+static clock_t deadline = CLOCKS_PER_SEC * 3 / 10;
 
 static int has_time(void)
 {
-	return clock() < CLOCKS_PER_SEC * 3 / 10;
+	return clock() < deadline;
 }
 
 FRAME void burn(void)
@@ -124,6 +130,54 @@ FRAME void in_child(void)
 	_exit(0);
 }
 
+FRAME void *hole_thread(void *unused)
+{
+	deadline = clock() + CLOCKS_PER_SEC / 12;
+	with_hole();
+	return unused;
+}
+
+FRAME void in_coroutine(void)
+{
+	burn();
+	NO_TAIL_CALL();
+}
+
+FRAME void run_coroutine(void)
+{
+	static char stack[1 << 16];
+	ucontext_t home, coroutine;
+
+	getcontext(&coroutine);
+	coroutine.uc_stack = (stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) };
+	coroutine.uc_link = &home;
+	makecontext(&coroutine, in_coroutine, 0);
+	swapcontext(&home, &coroutine);
+}
+
+/* Well under one sampling period. */
+FRAME void brief_work(void)
+{
+	for (clock_t end = clock() + CLOCKS_PER_SEC / 2500; clock() < end;) {
+		for (int i = 0; i < 5000; i++)
+			sink += i;
+	}
+}
+
+FRAME void alone(void)
+{
+	brief_work();
+	NO_TAIL_CALL();
+}
+
+FRAME void between_forks(void)
+{
+	brief_work();
+	if (fork() == 0)
+		_exit(0);
+	wait(NULL);
+}
+
 FRAME void read_zeros(void)
 {
 	static char zeros[1 << 20];
@@ -169,6 +223,18 @@ int main(int argc, char **argv)
 		if (fork() == 0)
 			in_child();
 		wait(NULL);
+	} else if (!strcmp(mode, "holes")) {
+		for (int i = 0; i < 10; i++) {
+			pthread_t thread;
+
+			pthread_create(&thread, NULL, hole_thread, NULL);
+			pthread_join(thread, NULL);
+		}
+	} else if (!strcmp(mode, "coroutine")) {
+		run_coroutine();
+	} else if (!strcmp(mode, "spawner")) {
+		for (int i = 0; i < 1200; i++)
+			(i < 600 ? alone : between_forks)();
 	} else if (!strcmp(mode, "syscalls")) {
 		read_zeros();
 	} else if (!strcmp(mode, "dlopen")) {

@@ -1,0 +1,17 @@
+/* Defence against binaries that are overwritten in place, as cp does, while prec has them mapped.
+ */
+#pragma once
+
+#include <stdint.h>
+
+/* From now on, a mapped page that its file has lost reads as zeros, instead of ending prec. */
+void file_guard_install(void);
+
+/* When the file with that inode was last written, in ns. 0 if the path leads to no such file. */
+uint64_t file_guard_change_time(const char *path, uint64_t inode);
+
+/*
+ * Takes over fd, and returns one for a copy in memory if the file is small and not the system's;
+ * otherwise fd itself.
+ */
+int file_guard_copy(int fd, const char *path);
