@@ -30,15 +30,15 @@ struct record {
 	struct cursor addresses;
 };
 
-/* There is no magic string, but the header starts with 0, 3 and 0. */
+/* There is no magic string, but the header starts with 0 and 3. */
 static bool find_layout(struct str head, struct profile *profile)
 {
 	for (unsigned variant = 0; variant < 4; variant++) {
 		struct cursor cur = { .rest = head, .swap = variant & 1 };
 		size_t size = variant & 2 ? sizeof(uint32_t) : sizeof(uint64_t);
+		uint64_t first = cursor_word(&cur, size), second = cursor_word(&cur, size);
 
-		if (cursor_word(&cur, size) == 0 && cursor_word(&cur, size) == 3 &&
-		    cursor_word(&cur, size) == 0 && !cur.failed) {
+		if (first == 0 && second == 3) {
 			profile->word_size = size;
 			profile->swap = cur.swap;
 			return true;
@@ -71,7 +71,10 @@ static int read_header(struct profile *profile, struct error *err)
 	if (!status)
 		return data_file_damaged(profile->file, profile->file->offset, err,
 					 "it ends inside its header");
-	cursor_items(&cur, 3, profile->word_size);
+	cursor_items(&cur, 2, profile->word_size);
+	if (cursor_word(&cur, profile->word_size))
+		return data_file_damaged(profile->file, 2 * profile->word_size, err,
+					 "its version is not 0");
 
 	uint64_t period_us = cursor_word(&cur, profile->word_size);
 	if (!period_us || period_us > PERIOD_MAX_US)
