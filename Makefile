@@ -46,7 +46,6 @@ HELPERS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c bench/*.c))
 
 .PHONY: all deps demo test lint format bench install clean
 .DELETE_ON_ERROR:
-
 .SECONDEXPANSION:
 
 all: $(TOOLS:%=$(BUILD)/bin/%)
