@@ -124,57 +124,57 @@ static bool is_between_functions(struct naming *naming, struct module *module, u
 	       !symbolizer_is_stripped(naming_symbolizer(naming, module));
 }
 
-/* Positive votes are for keys that count from the mapping, and negative ones for true offsets. */
-struct votes {
-	int64_t by_segment, by_symbols;
-	bool matters;
-};
-
-static void weigh_keys(struct votes *votes, struct naming *naming, const struct oprofile_file *file,
-		       const struct oprofile_image *image)
+static void weigh_keys(struct oprofile_image *image, const struct oprofile_file *file,
+		       struct naming *naming)
 {
 	struct module *module = image->module;
 
-	votes->matters = true;
 	for (size_t i = 0; i < file->table.entries.count; i++) {
 		uint64_t key = file->table.entries.items[i].key;
 		uint64_t offset = file->name.has_arcs ? (key >> 32) - 1 : key;
 		uint64_t shifted = offset + image->code_offset;
+		int vote = is_in_code(module->elf, shifted) - is_in_code(module->elf, offset);
 
-		votes->by_segment +=
-			is_in_code(module->elf, shifted) - is_in_code(module->elf, offset);
-		if (i < KEYS_WEIGHED_PER_FILE)
-			votes->by_symbols += is_between_functions(naming, module, offset) -
-					     is_between_functions(naming, module, shifted);
+		if (!vote && i < KEYS_WEIGHED_PER_FILE)
+			vote = is_between_functions(naming, module, offset) -
+			       is_between_functions(naming, module, shifted);
+		image->short_key_votes += vote;
 	}
 }
 
 /*
  * Before 1.4, operf counted from the start of the mapping and not of the file, under the same
- * version numbers as writers that did not. So see under which reading the keys land in code.
+ * version numbers as writers that did not. So see under which reading the keys land in code. An
+ * image's own keys come first, so that one wrong binary cannot spoil the names in the others.
  */
-static bool has_short_keys(const struct oprofile_images *images, const struct oprofile_tree *tree)
+static void mend_short_keys(struct oprofile_images *images, const struct oprofile_tree *tree)
 {
 	uint32_t version = tree->files.items[0].table.version;
-	struct votes votes = { 0 };
+	bool matters = false;
+	int64_t votes = 0;
 
 	if (version == OPROFILE_0_9_4)
-		return false;
+		return;
 	for (size_t i = 0; i < tree->files.count; i++) {
-		const struct oprofile_image *image = images->of_files.items[i].image;
+		struct oprofile_image *image = images->of_files.items[i].image;
 
 		if (image->code_offset)
-			weigh_keys(&votes, images->input->naming, &tree->files.items[i], image);
+			weigh_keys(image, &tree->files.items[i], images->input->naming);
 	}
-	if (votes.by_segment || votes.by_symbols)
-		return (votes.by_segment ? votes.by_segment : votes.by_symbols) > 0;
-	if (version == OPROFILE_0_9_8)
-		return tree->has_operf_log;
-	if (votes.matters)
+	vec_foreach (image, &images->by_name) {
+		votes += (*image)->short_key_votes;
+		matters |= (*image)->code_offset > 0;
+	}
+	if (!votes && version == OPROFILE_0_9_8)
+		votes = tree->has_operf_log;
+	else if (!votes && matters)
 		diag_warn(
 			"%s: taking this for OProfile 1.4's data; if 1.0 to 1.3 wrote it, names are wrong, so keep operf.data and read that",
 			images->input->path);
-	return false;
+	vec_foreach (image, &images->by_name) {
+		if (((*image)->short_key_votes ? (*image)->short_key_votes : votes) > 0)
+			(*image)->base += (*image)->code_offset;
+	}
 }
 
 void oprofile_images_init(struct oprofile_images *images, const struct oprofile_tree *tree,
@@ -189,10 +189,8 @@ void oprofile_images_init(struct oprofile_images *images, const struct oprofile_
 			images->of_files.items[i].callee =
 				get_image(images, &tree->files.items[i], true);
 	}
-	if (tree->files.count && has_short_keys(images, tree)) {
-		vec_foreach (image, &images->by_name)
-			(*image)->base += (*image)->code_offset;
-	}
+	if (tree->files.count)
+		mend_short_keys(images, tree);
 }
 
 void oprofile_images_deinit(struct oprofile_images *images)

@@ -7,10 +7,11 @@
 struct oprofile_image {
 	/* Private. */
 	struct module *module;
-	uint64_t base;        /* a key plus this is what sites_get() takes */
-	uint64_t code_offset; /* where a file's code is mapped from */
-	uint64_t high_bits;   /* of whole addresses, which arcs cut off */
-	bool has_addresses;   /* its keys are not offsets into its file */
+	uint64_t base;           /* a key plus this is what sites_get() takes */
+	uint64_t code_offset;    /* where a file's code is mapped from */
+	uint64_t high_bits;      /* of whole addresses, which arcs cut off */
+	int64_t short_key_votes; /* for keys that count from there, less those against */
+	bool has_addresses;      /* its keys are not offsets into its file */
 };
 
 /* The images of one sample file. Without arcs, the callee is NULL. */

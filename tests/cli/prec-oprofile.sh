@@ -226,6 +226,17 @@ test_keys_that_could_count_from_either() {
 	sample_file "$OWN/$SPEC" 0x1800 2
 	convert -i oprofile_data --sysroot .
 	has err "taking this for OProfile 1.4's"
+
+	# Another image settles a doubt, but does not overrule an image's own keys.
+	cp "$DEMO/demo" other
+	sample_file "$CURRENT/$PROGRAM/{dep}/{root}/other/$SPEC" $((SCAN - 0x1000)) 1 $((SCAN - 0xffc)) 1
+	sample_file "$OWN/$SPEC" 0x4000 2
+	convert -i oprofile_data --sysroot .
+	lines_are folded 'demo;high 2' 'demo;scan 2'
+	lacks err 'taking this'
+	sample_file "$OWN/$SPEC" 0x2800 2
+	convert -i oprofile_data --sysroot .
+	lines_are folded 'demo;low 2' 'demo;scan 2'
 }
 
 test_every_layout_in_both_byte_orders() {
@@ -283,6 +294,9 @@ test_kernels_and_their_modules() {
 	mv board/boot/vmlinux moved
 	convert -i oprofile_data --sysroot board --vmlinux moved
 	has folded '^demo;idle 2$'
+	printf '%s\n' 'c0008000 T _stext' 'c0008010 T rest' $'bf000000 t probe\t[eth_phy]' $'bf000010 t poll\t[eth_phy]' >kallsyms
+	convert -i oprofile_data --kallsyms kallsyms
+	lines_are folded 'demo;[estimated];rest;poll 3' 'demo;rest 2'
 
 	rm -r oprofile_data
 	sample_file "$deps/{kern}/no-vmlinux/$SPEC" 0xffffffff81000110 2
