@@ -2,7 +2,7 @@
 # What the tests of prec's OProfile, gmon.out and gperftools readers share.
 
 FIXTURES=$ROOT/tests/fixtures
-DEMO=$FIXTURES/demo
+export DEMO=$FIXTURES/demo
 ORDER=little
 
 # put SIZE NUMBER...: writes each number in that many bytes, in the byte order $ORDER.
@@ -45,10 +45,10 @@ convert() {
 	pcollapse -q --count --no-meta samples >folded
 }
 
-# self_counts [FILE]: "NAME COUNT" for each leaf, sorted.
+# "NAME COUNT" for each leaf in "folded", sorted.
 self_counts() {
 	awk '!/^#/ { n = split($1, frames, ";"); sum[frames[n]] += $NF }
-		END { for (name in sum) print name, sum[name] }' "${1:-folded}" | sort
+		END { for (name in sum) print name, sum[name] }' folded | sort
 }
 
 # Every stack of several functions in "folded" has the marker, and no other has.

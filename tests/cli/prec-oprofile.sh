@@ -78,6 +78,8 @@ test_self_counts_equal_opreport() {
 		agrees_with "$RUNS/lazy-flat/opreport-l-merge-cpu.txt"
 		lacks samples estimated
 	done
+	# operf's own conversion gives this thread 72.
+	same "$(grep -c '^demo 28257/28259 ' samples)" 510
 }
 
 test_operf_data_has_whole_stacks() {
@@ -153,7 +155,7 @@ test_any_level_of_a_session_can_be_named() {
 	ln -s oprofile_data link
 	cp -r $CURRENT oprofile_data/samples/previous
 	for input in . link oprofile_data// oprofile_data/samples $CURRENT $CURRENT/ oprofile_data/samples/previous; do
-		prec -q -i $input --symfs "$DEMO" | cmp - samples
+		prec -q -i "$input" --symfs "$DEMO" | cmp - samples
 	done
 	run 125 prec -i "$RUNS/callgraph/session.tar.gz"
 	has err 'tar archive; unpack it'
