@@ -83,6 +83,8 @@ static void add_unnamed(struct naming *naming, const struct raw_frame *raw, stru
 	}
 	buf_add_char(text, ']');
 	frame.flags |= FRAME_UNNAMED;
+	if (!is_known(raw->module) && str_equal(raw->address, STR("ffffffffffffffff")))
+		frame.flags |= FRAME_TRUNCATED | FRAME_CUT_BY_PERF;
 	add_named(naming, frame, frames);
 }
 

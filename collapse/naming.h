@@ -30,6 +30,7 @@ enum frame_flag {
 	FRAME_ESTIMATED = 1 << 8,
 	FRAME_HAS_MODULE = 1 << 9,
 	FRAME_NOTED = 1 << 10, /* its site is the inliner's number for it, until it is expanded */
+	FRAME_CUT_BY_PERF = 1 << 11, /* where its DWARF walk ran out of stack */
 };
 
 /* The first step's result. */

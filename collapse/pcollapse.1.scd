@@ -336,8 +336,11 @@ If the input has metadata, as prec's does, or with *--meta*, the output starts w
 one _# pflame {...}_ line. _samples_, _weight_, _truncated_, _estimated_ and
 _unnamed_ (samples whose leaf has no symbol) are counted from what was kept.
 _unit_ is _ns_ for cpu-clock and task-clock, _samples_ under *--count* or without
-periods, and otherwise _events_. _order_ is _time_ under *--time-order*. The other
+periods, and otherwise _events_. _order_ is _time_ under *--time-order*. Where
+only some samples are kept, _lost_ and the other gaps shrink in proportion. The other
 keys pass through. For perf's text, _lost_ needs *perf script --show-lost-events*.
+A stack that perf's own unwinder gave up on stands on _[unknown]_; it counts as
+truncated, and more than 2% of those get a warning.
 
 # COMPATIBILITY
 

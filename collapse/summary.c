@@ -159,6 +159,11 @@ void summary_warn(const struct sink *sink)
 	const char *advice = perf_advice(totals->fields, "; print with perf script -F +pid,+tid");
 
 	warn_of_frames(sink);
+	if ((totals->frame_flags & FRAME_CUT_BY_PERF) && totals->truncated > totals->samples / 50)
+		diag_warn(
+			"perf cut %" PRIu64 " of %" PRIu64
+			" stacks short, and they stand on [unknown]; record with --call-graph dwarf,65528, or with prec",
+			totals->truncated, totals->samples);
 	if (settings->no_comm && (totals->fields & (SAMPLE_SUM | SAMPLE_COMM)) == SAMPLE_SUM)
 		diag_warn("--no-comm found no thread names; pfocus --hide removes any frame");
 	if (settings->tid && !(totals->fields & SAMPLE_TID))

@@ -102,6 +102,10 @@ A binary of another build is refused, and one that is missing is reported once.
 A killed or cut file gives what it has, with a warning. A damaged one gives the
 samples before the damage on standard output, and an error with the offset.
 
+The output has a record for each sample, so a profile of counts is refused above
+100 million samples. An _operf.data_ file has no names for a CPU's own events,
+which appear by their code, as in _r76_.
+
 # OUTPUT
 
 *-o*, *--output* _FILE_

@@ -89,7 +89,7 @@ test_real_profiles_keep_every_sample() {
 	for name in python:4173 rustc:10861 rustc-mangled:10861 node:2890; do
 		samples=${name#*:}
 		run 0 pcollapse --strict --all --mark-inlined "$ROOT/sample-data/${name%:*}.perf.zst"
-		lines_are err
+		lines_are <(grep -v "^pcollapse: perf cut 8117 of" err)
 		same "$(total_weight out)" $((samples * 1003009))
 		sed 's/ [0-9]*$//' out | sort -cu
 	done
@@ -382,4 +382,12 @@ test_a_range_gets_its_share_of_the_recordings_gaps() {
 	} >in
 	run 0 pcollapse --range 3, in
 	has out '"samples":1,.*"lost":2,.*"duration":500000000[,}]'
+}
+
+test_stacks_that_perf_cut_short_are_counted() {
+	run 0 pcollapse --meta "$ROOT/sample-data/rustc.perf.zst"
+	has out '"samples":10861,.*"truncated":8117,'
+	has err 'perf cut 8117 of 10861 stacks short'
+	run 0 pcollapse "$ROOT/sample-data/python.perf.zst"
+	lines_are err
 }
