@@ -87,12 +87,19 @@ Markers are not functions. Weight that ends in _[off-cpu]_ is the self of the
 function that waited, and no call leads across _[truncated]_. A note gives the weight
 that is in no function, such as that of _[other]_.
 
-Folded text does not mark the comm, so it is taken out of the functions only on
-evidence: in at least a fifth of the weight it stands before _[truncated]_,
-_[estimated]_ or start-up code such as _\_start_ and _start\_thread_; or it is the name
-of the metadata's command; or it has no module where the frames under it have one;
-or the stacks are flat samples, unfiltered, that *prec* read from a saved profile.
-Otherwise the root counts as a function, and *pfocus --hide* removes it.
+Folded text does not mark the comm, so each root counts as a function unless one of
+these shows that it is a comm. *pcollapse --no-comm* and *pfocus --hide* remove one
+that is left.
+
+- One of its own stacks goes straight on to start-up code, such as _\_start_ or
+  _clone3;start\_thread_, or a fifth of its weight does to _[truncated]_ or
+  _[estimated]_. Labels above it go with it. This does not count if some stack has
+  such a frame nearer the root, or if the stacks may be reversed: they reach no
+  further below those frames than above.
+- No stack has such a frame, the stacks are from *prec* and unfiltered, and the root
+  is named after the command or the samples are the flat ones of a saved profile.
+
+Only start-up code shows that a root called _main_ is a comm.
 
 # FORMATS
 

@@ -51,7 +51,7 @@ test_random_stacks_match_the_model() {
 
 test_groupings() {
 	printf '%s\n' 'app;app`main:m.c:1;app`f_[i]:f.h:5 1' 'app;app`main:m.c:2;app`f:f.h:6;libc`f 2' 'tool;app`main:m.c:2 4' >in
-	same "$(rows)" 'main 4 7|f 2 2|f 1 3'
+	same "$(rows)" 'main 4 7|f 2 2|f 1 3|tool 0 4|app 0 3'
 	same "$(rows --by module)" 'app 5 7|libc 2 2'
 	same "$(rows --by file)" 'm.c 4 7|f.h 1 3'
 	same "$(rows --by line --top 2)" 'm.c:2 4 6|f.h:5 1 1'
@@ -72,19 +72,57 @@ test_the_kernels_function_is_not_the_programs() {
 
 test_the_root_is_a_function_unless_something_shows_otherwise() {
 	local stack
-	for stack in 'main;f' 'main;clone;f' '_start;f' 'clone3;start_thread;f' '[app];__libc_start_main;f' 'f;g;h;i;j;_start;app'; do
+	for stack in 'main;f' 'main;clone;f' '_start;f' 'clone3;start_thread;f' '[app];__libc_start_main;f' \
+		'f;g;h;i;j;_start;app' 'main;[truncated];f;g' 'main;f;[estimated]' 'run;start_thread;f;g' \
+		'run;libc`write' 'fork;ret_from_fork;f;g' 'f;main;__libc_start_main;_start;app' 'f;[truncated];app'; do
 		echo "$stack 1" >in
 		[[ "|$(rows)" == *"|${stack%%;*} 0 1"* ]] || fail "$stack: $(rows)"
 	done
-	printf '%s\n' '# pflame {"command":"./fib"}' 'fib;main;fib 1' 'g;main;fib 1' >in
-	[[ $(rows) == *'g 0 1'* ]] || fail "reversed stacks: $(rows)"
-	printf '%s\n' '# pflame {"command":"./fib"}' 'fib 2' 'g 1' >in
-	same "$(rows)" 'fib 2 2|g 1 1'
-	for stack in 'app;_start' 'app;[estimated];f' 'app;clone3;start_thread' 'app;[unknown];__libc_start_main' \
-		'host;app;_start' 'app;x`f' $'# pflame {"command":"/bin/app -v"}\napp;f'; do
-		echo "$stack 1" >in
+	for stack in 'app;_start' 'app;[estimated]' 'app;clone3;start_thread' 'app;[unknown];__libc_start_main' \
+		'host;app;_start' 'app;[libc.so.6];main' 'app;ret_from_fork;kthread'; do
+		echo "$stack;f;g;h 1" >in
 		[[ $(rows) != *app* && $(rows) != *host* ]] || fail "$stack: $(rows)"
 		same "$(rows --by comm)" 'app 1 1'
+	done
+}
+
+test_one_comm_says_nothing_of_other_roots() {
+	printf '%s\n' 'app;_start;main;a 3' 'main;b 7' 'worker 5' >in
+	same "$(rows)" 'b 7 7|worker 5 5|a 3 3|main 0 10|_start 0 3'
+	printf '%s\n' 'host;app;_start;main;a;b 3' 'host;pool;c 1' >in
+	same "$(rows --by comm)" 'app 3 3|pool 1 1'
+}
+
+test_a_comm_adds_nothing_to_the_function_of_its_name() {
+	printf '%s\n' 'fib;_start;main;fib 3' 'fib;_start;main 1' >in
+	same "$(rows)" 'fib 3 3|main 1 4|_start 0 4'
+	printf '%s\n' 'main;_start;main;f 3' 'main;_start;init 1' >in
+	same "$(rows)" 'f 3 3|init 1 1|_start 0 4|main 0 3'
+}
+
+test_the_command_names_a_comm_only_in_untouched_stacks() {
+	local meta='# pflame {"command":"/bin/sort -v","sampler":"perf","weight":3}'
+	printf '%s\n' "$meta" 'sort;f 2' 'sort;g 1' >in
+	same "$(rows)" 'f 2 2|g 1 1'
+	printf '%s\n' "$meta" 'sort;f 1' 'sort;g 1' >in
+	same "$(rows)" 'f 1 1|g 1 1|sort 0 2'
+	printf '%s\n' "$meta" 'sort;f 1' 'sort;g 1' 'sort 1' >in
+	same "$(rows)" 'sort 1 3|f 1 1|g 1 1'
+	printf '%s\n' "${meta/sort/main}" 'main;f 2' 'main;g 1' >in
+	same "$(rows)" 'f 2 2|g 1 1|main 0 3'
+	printf '%s\n' '# pflame {"sampler":"oprofile","weight":3}' 'f;app 2' 'g;app 1' >in
+	same "$(rows)" 'app 3 3|f 0 2|g 0 1'
+}
+
+test_reversing_keeps_every_functions_total() {
+	local name
+	for name in python node rustc; do
+		pcollapse -q --meta "$ROOT/sample-data/$name.perf.zst" >forward
+		pfocus --reverse forward >in
+		rows | tr '|' '\n' | sed -E 's/ [0-9]+( [0-9]+)$/\1/' | sort >reversed
+		pmerge forward >in
+		rows | tr '|' '\n' | sed -E 's/ [0-9]+( [0-9]+)$/\1/' | sort | comm -23 - reversed >lost
+		same "$(cat lost)" ''
 	done
 }
 
