@@ -11,7 +11,6 @@ static bool is_group(uint32_t group)
 
 static uint32_t intern_group(struct costs *costs, struct str key, size_t module_len, uint32_t frame)
 {
-	const struct strtab *names = &costs->profile->names;
 	uint32_t id = strtab_intern(&costs->keys, key);
 
 	key = strtab_get(&costs->keys, id);
@@ -21,11 +20,6 @@ static uint32_t intern_group(struct costs *costs, struct str key, size_t module_
 					 .name = str_skip(key, module_len + (module_len > 0)),
 					 .module = str_take(key, module_len),
 					 .frame = frame });
-
-	struct group *group = &costs->groups.items[id];
-	if (group->frame != frame &&
-	    str_compare(strtab_get(names, frame), strtab_get(names, group->frame)) < 0)
-		group->frame = frame;
 	return id;
 }
 
@@ -181,6 +175,35 @@ struct cost *costs_sum_by(const struct costs *costs, const uint32_t *key_at, siz
 	return sums;
 }
 
+/* Several functions can share a line, and the one to blame is the one with the cost. */
+static void choose_costliest_frames(struct costs *costs)
+{
+	const struct tree *tree = &costs->profile->tree;
+	const struct strtab *names = &costs->profile->names;
+	uint32_t *name_at = xcalloc(tree_count(tree), sizeof(*name_at));
+
+	for (uint32_t node = 1; node < tree_count(tree); node++)
+		name_at[node] =
+			is_group(costs->group_at[node]) ? tree_name(tree, node) : GROUP_NONE;
+
+	struct cost *sums = costs_sum_by(costs, name_at, strtab_count(names));
+	for (uint32_t node = 1; node < tree_count(tree); node++) {
+		uint32_t name = name_at[node];
+
+		if (!is_group(name))
+			continue;
+
+		uint32_t *frame = &costs->groups.items[costs->group_at[node]].frame;
+		int order = cost_compare_self(sums[name], sums[*frame]);
+		if (order < 0 ||
+		    (order == 0 && name != *frame &&
+		     str_compare(strtab_get(names, name), strtab_get(names, *frame)) < 0))
+			*frame = name;
+	}
+	free(sums);
+	free(name_at);
+}
+
 int costs_init(struct costs *costs, const struct profile *profile, enum grouping grouping,
 	       struct error *err)
 {
@@ -213,6 +236,8 @@ int costs_init(struct costs *costs, const struct profile *profile, enum grouping
 	for (size_t i = 0; i < costs->groups.count; i++)
 		costs->groups.items[i].cost = sums[i];
 	free(sums);
+	if (grouping == BY_LINE)
+		choose_costliest_frames(costs);
 	return 0;
 }
 

@@ -28,7 +28,7 @@ struct group {
 	struct str key;    /* unique: "module`name" for a function, "file:line" for a line */
 	struct str name;   /* the key, less a function's module */
 	struct str module; /* of a function, or empty */
-	uint32_t frame;    /* the name id of its frame whose text sorts first */
+	uint32_t frame;    /* the name id of one of its frames; of a line, the costliest */
 	struct cost cost;
 };
 

@@ -21,14 +21,16 @@ differential, only the weights after are counted, with a note.
 
 On a terminal, names are shortened to fit its width, and the flat table stops at
 the bottom of the screen unless *--top* or *--threshold* is given. Elsewhere every
-name is whole, unless *COLUMNS* is set. *NO\_COLOR* turns colour off.
+name is whole, unless *COLUMNS* is set. Where two shortened names would look alike,
+each is followed by the part in which they differ. *NO\_COLOR* turns colour off.
 
 # OPTIONS
 
 *--by* function|module|file|line|comm
 	What a row stands for. _module_ needs *pcollapse --modules*; _file_ and _line_
 	need *pcollapse --srcline*. A note gives the weight that ends in frames
-	without one. Where no comm is known, _comm_ takes the root frame.
+	without one. A line is shown with the function that costs most on it. Where
+	no comm is known, _comm_ takes the root frame.
 
 *--sort* self|total|name
 	The order of rows. The default is _self_, or _total_ under *--tree* and

@@ -1,7 +1,9 @@
 /* The table for a terminal. */
 #include "filters/preport/names.h"
+#include "filters/preport/twins.h"
 #include "lib/label.h"
 #include "lib/terminal.h"
+#include "lib/utf8.h"
 #include "lib/view.h"
 
 #define SHARE_COLUMNS 7
@@ -15,6 +17,7 @@ struct table {
 	struct units units;
 	size_t amount_columns; /* 0 if amounts are not shown */
 	size_t name_columns;
+	struct str *differences; /* from twins_find_differences() */
 	struct buf cell;
 	struct buf *text;
 };
@@ -89,6 +92,26 @@ static void add_weight(struct table *table, struct weight weight)
 	buf_add(text, STR(GAP));
 }
 
+/* A name that would look like another's gives part of its room to where they differ. */
+static void add_name(struct table *table, const struct row *row, size_t columns)
+{
+	const struct group *groups = table->report->costs->groups.items;
+	struct str difference = row->group ? table->differences[row->group - groups] : STR("");
+	struct buf *text = table->text;
+	size_t start = text->len;
+
+	if (!difference.len || columns < NAME_COLUMNS_MIN) {
+		names_add(text, table->report, row, columns);
+		return;
+	}
+	names_add(text, table->report, row, columns * 3 / 5);
+	buf_add(text, difference.len < row->key.len ? STR(GAP ELLIPSIS) : STR(GAP));
+	columns -= label_columns(str_skip(buf_str(text), start), columns);
+	start = text->len;
+	utf8_add_printable(text, difference);
+	label_shorten(text, start, columns);
+}
+
 static void add_row(struct table *table, struct branches *branches, const struct row *row)
 {
 	const char *style = row->subject && row->role == ROLE_GROUP ? STYLE_BOLD : STYLE_PLAIN;
@@ -103,7 +126,7 @@ static void add_row(struct table *table, struct branches *branches, const struct
 	if (columns != SIZE_MAX)
 		columns -= terminal_narrow_columns(str_skip(buf_str(text), start));
 	terminal_start_style(&table->terminal, text, style);
-	names_add(text, table->report, row, columns);
+	add_name(table, row, columns);
 	terminal_end_style(&table->terminal, text, style);
 	buf_add_char(text, '\n');
 }
@@ -143,6 +166,7 @@ void write_text(const struct report *report, struct output *out)
 	struct buf lines = { 0 };
 
 	measure(&table);
+	table.differences = twins_find_differences(report, table.name_columns);
 	view_add_heading(&lines, report->costs);
 	add_wrapped(&table, buf_str(&lines));
 	buf_add_char(&out->buf, '\n');
@@ -160,4 +184,5 @@ void write_text(const struct report *report, struct output *out)
 	branches_deinit(&branches);
 	buf_deinit(&lines);
 	buf_deinit(&table.cell);
+	free(table.differences);
 }

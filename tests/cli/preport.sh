@@ -221,3 +221,20 @@ test_counts_equal_opreports() {
 		done
 	done
 }
+
+test_shortened_names_do_not_look_alike() {
+	local kind
+	for kind in Module Function Loop; do
+		echo "llvm::PassManager<llvm::$kind, llvm::AnalysisManager<llvm::$kind>>::run 1"
+	done >in
+	COLUMNS=80 run 0 preport in
+	for kind in Module Function Loop; do
+		has out "::run  …$kind, "
+	done
+}
+
+test_a_line_is_shown_with_its_costliest_function() {
+	printf '%s\n' 'a:x.js:1;fib:x.js:1 9' 'a:x.js:1 1' >in
+	run 0 preport --by line in
+	has out 'x.js:1  \(fib\)$'
+}
