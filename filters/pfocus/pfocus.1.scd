@@ -95,6 +95,9 @@ module or a source file. Anchors also hold at the ends of the name alone, and
 before the position: _^main$_ finds _app\`main\_[i]:main.c:3_, and nothing else in
 _main.c_.
 
+The comm is a frame like any other. In a profile of _./fib_, *--from '^fib$'* matches
+it before the function *fib*(), and gets a warning; *pcollapse --no-comm* leaves it out.
+
 The markers _[truncated]_, _[estimated]_, _[off-cpu]_ and _[other]_ match only a
 pattern that spells out their word. *--drop truncated* drops truncated stacks, and
 *--drop cat* does not.

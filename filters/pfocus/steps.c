@@ -1,5 +1,6 @@
 #include "filters/pfocus/steps.h"
 
+#include "lib/comm.h"
 #include "lib/diag.h"
 #include "lib/frame.h"
 #include "lib/reshape.h"
@@ -227,6 +228,52 @@ static int apply_to_matches(const struct step *step, struct profile *profile, co
 	}
 }
 
+/* A matching root whose name a matching frame further down has too, or TREE_ROOT. */
+static uint32_t find_root_named_twice(const struct profile *profile, const bool *matches)
+{
+	const struct tree *tree = &profile->tree;
+	bool *is_seen = xcalloc(strtab_count(&profile->names), sizeof(*is_seen));
+	struct strtab functions = { 0 };
+	uint32_t found = TREE_ROOT;
+
+	for (uint32_t node = 1; node < tree_count(tree); node++) {
+		uint32_t name = tree_name(tree, node);
+
+		if (tree_parent(tree, node) == TREE_ROOT || !matches[name] || is_seen[name])
+			continue;
+		is_seen[name] = true;
+		strtab_intern(&functions, frame_split(profile_name(profile, node)).name);
+	}
+	for (uint32_t node = 1; node < tree_count(tree) && found == TREE_ROOT; node++) {
+		if (tree_parent(tree, node) == TREE_ROOT && matches[tree_name(tree, node)] &&
+		    strtab_find(&functions, profile_name(profile, node)) != STRTAB_NONE)
+			found = node;
+	}
+	strtab_deinit(&functions);
+	free(is_seen);
+	return found;
+}
+
+/* In a profile of ./fib, a pattern meant for fib() matches the comm first, in every stack. */
+static void warn_of_comm(const struct step *step, const struct profile *profile,
+			 const bool *matches)
+{
+	uint32_t root = find_root_named_twice(profile, matches);
+	struct error ignored;
+
+	if (root == TREE_ROOT)
+		return;
+
+	struct weight *totals = profile_totals(profile, SIDE_AFTER, &ignored);
+	bool *is_comm = totals ? comm_find_nodes(profile, totals) : NULL;
+	if (is_comm && is_comm[root])
+		diag_warn(
+			"%s '%s' matches a thread's name as well as the function of that name; pcollapse --no-comm leaves the thread's out",
+			option_names[step->action], step->argument);
+	free(is_comm);
+	free(totals);
+}
+
 int step_apply(const struct step *step, struct profile *profile, struct error *err)
 {
 	if (step->action == ACTION_REVERSE)
@@ -241,6 +288,8 @@ int step_apply(const struct step *step, struct profile *profile, struct error *e
 			  option_names[step->action], step->argument,
 			  has_operators ? ", and -F takes a pattern literally" : "");
 		matches = xcalloc(strtab_count(&profile->names), sizeof(*matches));
+	} else if (step->action != ACTION_HIDE && step->action != ACTION_RENAME) {
+		warn_of_comm(step, profile, matches);
 	}
 
 	int status = apply_to_matches(step, profile, matches, err);

@@ -119,3 +119,14 @@ test_any_byte_may_be_in_a_name() {
 	printf 'm;a\0b\xff 1\nm;c 2\n' >in
 	pfocus --keep 'b.$' --rename 'b=B' in | cmp - <(printf 'm;a\0B\xff 1\n')
 }
+
+test_a_pattern_that_hits_the_comm_of_its_function_gets_a_warning() {
+	echo 'fib;_start;main;fib:fib.c:1 1' >in
+	run 0 pfocus --until '^fib$' in
+	same "$(cat out)" 'fib 1'
+	has err 'pcollapse --no-comm'
+	echo 'fib;_start;main;f 1' >in
+	gives 'fib 1' --until '^fib$'
+	echo 'fib;fib;fib 1' >in
+	gives 'fib 1' --until '^fib$'
+}
