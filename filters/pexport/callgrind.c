@@ -137,16 +137,35 @@ static void write_spelling(struct buf *buf, struct str key, struct spellings *sp
 	buf_add_char(buf, '\n');
 }
 
-static void write_function(struct writer *writer, uint32_t id, bool is_callee)
+static struct function function_at(const struct writer *writer, uint32_t id)
 {
-	struct buf *buf = &writer->out->buf;
 	struct function function;
 
 	memcpy(&function, strtab_get(&writer->functions, id).ptr, sizeof(function));
-	write_spelling(buf, is_callee ? STR("cob=") : STR("\nob="), &writer->objects,
-		       function.object);
-	write_spelling(buf, is_callee ? STR("cfi=") : STR("fl="), &writer->files, function.file);
-	write_spelling(buf, is_callee ? STR("cfn=") : STR("fn="), &writer->names, function.name);
+	return function;
+}
+
+static void write_function(struct writer *writer, struct function function)
+{
+	struct buf *buf = &writer->out->buf;
+
+	write_spelling(buf, STR("\nob="), &writer->objects, function.object);
+	write_spelling(buf, STR("fl="), &writer->files, function.file);
+	write_spelling(buf, STR("fn="), &writer->names, function.name);
+}
+
+/*
+ * A callee is in its caller's file unless told otherwise. callgrind_annotate takes the current
+ * directory off "fl" but not off "cfi", so naming that file again would list the callee twice.
+ */
+static void write_callee(struct writer *writer, struct function callee, struct function caller)
+{
+	struct buf *buf = &writer->out->buf;
+
+	write_spelling(buf, STR("cob="), &writer->objects, callee.object);
+	if (callee.file != caller.file)
+		write_spelling(buf, STR("cfi="), &writer->files, callee.file);
+	write_spelling(buf, STR("cfn="), &writer->names, callee.name);
 }
 
 static int compare_costs(const void *left, const void *right)
@@ -172,10 +191,11 @@ static void write_costs(struct writer *writer, uint32_t root_site)
 		if (cost->site == root_site && !has_root)
 			continue;
 		if (cost->function != current)
-			write_function(writer, cost->function, false);
+			write_function(writer, function_at(writer, cost->function));
 		current = cost->function;
 		if (cost->callee_plus_one) {
-			write_function(writer, cost->callee_plus_one - 1, true);
+			write_callee(writer, function_at(writer, cost->callee_plus_one - 1),
+				     function_at(writer, cost->function));
 			/* With 0 calls, readers take the next line for the caller's own cost. */
 			buf_add(buf, STR("calls=1 0\n"));
 		}

@@ -238,3 +238,12 @@ test_go_tool_pprof_reads_the_profile() {
 	run 0 go tool pprof -top heap.pb.gz
 	has out '57.22MB total'
 }
+
+test_callgrind_annotate_in_the_source_directory_lists_a_function_once() {
+	need callgrind_annotate
+	printf '%s\n' one two >a.c
+	echo "main:$PWD/a.c:1;work:$PWD/a.c:2 5" | pexport --format callgrind >profile
+	run 0 callgrind_annotate --inclusive=yes profile
+	same "$(grep -v '=>' out | grep -c 'a.c:work')" 1
+	lacks out 'No information'
+}
