@@ -28,7 +28,8 @@ struct reader {
 	bool may_be_differential;
 	uint64_t two_number_lines, stack_lines;
 	bool has_file_without_meta;
-	const char *two_column_file; /* the first whose every line has two numbers */
+	const char *two_column_file; /* the first with no metadata and two numbers on every line */
+	uint64_t meta_lines;
 	struct buf label;
 	size_t name_bytes; /* of the profile's first names_counted names */
 	uint32_t names_counted;
@@ -221,7 +222,7 @@ static int hand_over_part(struct reader *reader, struct error *err)
 static int read_lines(struct reader *reader, struct input *in, struct error *err)
 {
 	uint64_t earlier_lines = reader->stack_lines;
-	bool has_meta = false;
+	uint64_t earlier_meta_lines = reader->meta_lines;
 	struct str line;
 	int status;
 
@@ -232,13 +233,14 @@ static int read_lines(struct reader *reader, struct input *in, struct error *err
 			if (status == 0 && reader->parts->take && is_full(reader))
 				status = hand_over_part(reader, err);
 		} else if (meta_is_line(line)) {
-			has_meta = true;
+			reader->meta_lines++;
 			status = read_meta(reader, in, line, err);
 		}
 		if (status < 0)
 			return -1;
 	}
-	reader->has_file_without_meta |= !has_meta && reader->stack_lines > earlier_lines;
+	reader->has_file_without_meta |=
+		reader->meta_lines == earlier_meta_lines && reader->stack_lines > earlier_lines;
 	return status;
 }
 
@@ -283,6 +285,7 @@ static void set_label(struct reader *reader, struct str file_name)
 static int read_file(struct reader *reader, const char *path, bool is_only_file, struct error *err)
 {
 	uint64_t earlier_lines = reader->stack_lines;
+	uint64_t earlier_meta_lines = reader->meta_lines;
 	uint64_t one_number_lines = reader->stack_lines - reader->two_number_lines;
 	struct input in;
 
@@ -294,7 +297,7 @@ static int read_file(struct reader *reader, const char *path, bool is_only_file,
 	int status = check_content(&in, err) < 0 ? -1 : read_lines(reader, &in, err);
 	if (status == 0 && reader->stack_lines > earlier_lines) {
 		input_warn_of_rejects(&in);
-		if (!reader->two_column_file &&
+		if (!reader->two_column_file && reader->meta_lines == earlier_meta_lines &&
 		    reader->stack_lines - reader->two_number_lines == one_number_lines)
 			reader->two_column_file = in.name;
 	} else if (status == 0) {
@@ -370,7 +373,7 @@ static int finish(struct reader *reader, struct error *err)
 	if (settle_columns(reader, err) < 0)
 		return -1;
 	if (reader->two_column_file && reader->options->columns == COLUMNS_DETECT &&
-	    !profile->differential && !meta_exists(&profile->meta))
+	    !profile->differential)
 		diag_warn(
 			"%s looks like a differential, unlike the other files, so its first numbers are read as parts of names; --no-diff confirms that",
 			reader->two_column_file);

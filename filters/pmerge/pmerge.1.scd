@@ -19,7 +19,9 @@ every stack of a batch may end in a number, as _thread 12_ does, and there is no
 metadata, give *--no-diff* in every round.
 
 The metadata's counts are added. Different units are an error, and different events
-get a warning. If only some files have metadata, it is dropped, with a warning.
+get a warning. If only some files have metadata, it is dropped, with a warning, and
+a later round can no longer check their unit. A file with no stack gets a warning,
+but a batch with none at all fails.
 Differentials are added column by column. If every file is in time order, they are
 joined in the order given.
 
@@ -67,7 +69,8 @@ Files are read one at a time, and once. When the distinct stacks pass 32 MiB in
 memory, they go as a sorted run to a temporary file in *$TMPDIR*, or _/tmp_, and the
 runs are merged as streams. So 10,000 files, of any total size, need fewer than 256
 descriptors and less than 256 MB. Temporary files have no name, and leave nothing
-behind. The output starts once the last file has been read.
+behind. If that directory is a tmpfs, they take memory there. The output starts
+once the last file has been read.
 
 Time order is the exception: it stays in memory, at 40 bytes a line.
 

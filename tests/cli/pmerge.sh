@@ -63,6 +63,8 @@ test_unlike_profiles() {
 	same "$(pmerge differential differential)" 'm 2 4'
 	run 0 pmerge differential - <<<'m 1'
 	has err 'differential looks like a differential'
+	run 0 pmerge differential - <<<$'# pflame {"weight":1}\nm 1'
+	has err 'differential looks like a differential'
 }
 
 test_ten_thousand_files_within_the_limits() {
