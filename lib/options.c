@@ -92,9 +92,10 @@ static void add_option(struct parser *parser, const struct option_spec *spec)
 
 static const struct option_spec *find_spec(const struct parser *parser, int code)
 {
-	for (size_t i = 0; code && i < parser->specs.count; i++) {
-		if (code == FIRST_LONG_CODE + (int)i || code == parser->specs.items[i].letter)
-			return &parser->specs.items[i];
+	vec_foreach (spec, &parser->specs) {
+		if (code && (code == FIRST_LONG_CODE + (spec - parser->specs.items) ||
+			     code == spec->letter))
+			return spec;
 	}
 	return NULL;
 }

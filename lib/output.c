@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
-#include <sys/stat.h>
+
 #include <unistd.h>
 
 #include "lib/clock.h"
@@ -110,6 +110,14 @@ int output_open(struct output *out, const char *path, struct error *err)
 	}
 	fd_widen_pipe(out->fd);
 	return 0;
+}
+
+bool output_replaces(const struct output *out, const struct stat *file)
+{
+	struct stat old;
+
+	return out->final_path && stat(out->final_path, &old) == 0 && old.st_dev == file->st_dev &&
+	       old.st_ino == file->st_ino;
 }
 
 void output_flush(struct output *out)

@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <sys/stat.h>
+
 #include "lib/buf.h"
 #include "lib/error.h"
 
@@ -26,6 +28,9 @@ int output_commit(struct output *out, struct error *err);
 
 /* Closes the output and leaves the file as it was. */
 void output_discard(struct output *out);
+
+/* Whether committing would put the output in place of that file. */
+bool output_replaces(const struct output *out, const struct stat *file);
 
 void output_flush(struct output *out);
 

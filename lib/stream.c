@@ -155,6 +155,11 @@ static int open_file(struct stream *stream, const char *path, struct error *err)
 			      : open(path, O_RDONLY | O_CLOEXEC);
 	if (stream->fd < 0 || fstat(stream->fd, &st) < 0)
 		return error_set(err, "%s: cannot open: %s", stream->name, strerror(errno));
+	if (S_ISDIR(st.st_mode))
+		return error_set(
+			err,
+			"%s: this is a directory; name a file, or read an OProfile session with prec -i",
+			stream->name);
 	if (S_ISREG(st.st_mode))
 		stream->file_size = st.st_size;
 	else if (isatty(stream->fd))
@@ -241,4 +246,16 @@ void stream_show_position(struct stream *stream, uint64_t position)
 {
 	stream->bytes_read = position;
 	show_progress(stream);
+}
+
+void stream_end_early(const struct stream *stream)
+{
+	int cause = errno;
+	int empty = open("/dev/null", O_RDONLY | O_CLOEXEC);
+
+	if (empty >= 0) {
+		dup3(empty, stream->fd, O_CLOEXEC);
+		close(empty);
+	}
+	errno = cause;
 }

@@ -38,3 +38,6 @@ int stream_dup_plain_file(const struct stream *stream, uint64_t *start);
 
 /* Shows the progress of a reader that uses such a descriptor. */
 void stream_show_position(struct stream *stream, uint64_t position);
+
+/* Makes the stream end at what has been read so far. A signal handler may call it. */
+void stream_end_early(const struct stream *stream);

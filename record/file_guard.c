@@ -42,7 +42,7 @@ uint64_t file_guard_change_time(const char *path, uint64_t inode)
 
 	if (stat(path, &st) < 0 || (uint32_t)st.st_ino != (uint32_t)inode)
 		return 0;
-	return (uint64_t)st.st_mtim.tv_sec * NS_PER_S + (uint64_t)st.st_mtim.tv_nsec;
+	return timespec_ns(st.st_mtim);
 }
 
 int file_guard_copy(int fd, const char *path)

@@ -1,14 +1,18 @@
 #include "record/finder.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <linux/fs.h>
+#include <linux/openat2.h>
 #include <sys/auxv.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "lib/clock.h"
 #include "lib/diag.h"
 #include "lib/symbols/debuginfod.h"
 #include "record/file_guard.h"
@@ -18,6 +22,7 @@
 struct candidate_rules {
 	uint16_t elf_machine; /* or 0 */
 	bool same_inode;      /* where there is no build id; a copy never has it */
+	uint64_t saved_ns;    /* with same_inode: the file was not written after this */
 	bool may_change;      /* a running program could overwrite it */
 };
 
@@ -32,6 +37,13 @@ static bool is_same_inode(int fd, const struct file_identity *identity)
 	/* A linker's new output often gets the number of the file that it has just deleted. */
 	return !identity->inode_generation || ioctl(fd, FS_IOC_GETVERSION, &generation) < 0 ||
 	       (uint32_t)generation == (uint32_t)identity->inode_generation;
+}
+
+static bool is_newer(const char *path, uint64_t saved_ns)
+{
+	struct stat st;
+
+	return saved_ns && stat(path, &st) == 0 && timespec_ns(st.st_mtim) > saved_ns;
 }
 
 static enum module_problem check_contents(const struct module *module, uint16_t elf_machine)
@@ -57,9 +69,9 @@ static enum module_problem open_handles(struct module *module, int fd, const cha
 					struct candidate_rules rules)
 {
 	const struct file_identity *identity = &module->identity;
-	bool is_other_file = rules.same_inode && !identity->build_id.len && identity->inode &&
-			     !is_same_inode(fd, identity);
 	struct stat st;
+	bool is_other_file = rules.same_inode && !identity->build_id.len && identity->inode &&
+			     (!is_same_inode(fd, identity) || is_newer(path, rules.saved_ns));
 
 	if (rules.may_change && !is_other_file)
 		fd = file_guard_copy(fd, module->path);
@@ -103,8 +115,7 @@ static void try_file(struct module *module, char *path, struct candidate_rules r
 
 static void open_own_vdso(struct module *module)
 {
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel hands the address over as a number
-	 */
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel gives it as a number */
 	const Elf64_Ehdr *own = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
 
 	if (module->elf || !own || own->e_ident[EI_CLASS] != ELFCLASS64 ||
@@ -173,21 +184,6 @@ bool finder_was_overwritten(const struct module *module)
 	return now && now != module->mapped_change_ns;
 }
 
-char *finder_cache_path(const struct build_id *id, const char *name)
-{
-	const char *dir = getenv("PERF_BUILDID_DIR");
-	const char *home = getenv("HOME");
-	struct buf path = { 0 };
-
-	if (dir)
-		buf_add(&path, str_from(dir));
-	else
-		buf_printf(&path, "%s/.debug", home ? home : "");
-	debug_add_build_id_path(&path, id);
-	buf_printf(&path, "%s%s", *name ? "/" : "", name);
-	return path.data;
-}
-
 bool finder_is_running_kernel(const struct origin *origin)
 {
 	struct utsname system;
@@ -201,15 +197,41 @@ bool finder_is_running_kernel(const struct origin *origin)
 	       strcmp(system.nodename, origin->host) == 0;
 }
 
+/*
+ * A copy of a root file system has links to absolute paths, which mean its own files. Gives the
+ * file that they lead to there, if that is another than here; otherwise the plain path.
+ */
+static char *path_in_sysroot(const char *sysroot, const char *tail)
+{
+	struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT };
+	char *path = xasprintf("%s%s%s", sysroot, *tail == '/' ? "" : "/", tail);
+	int root = open(sysroot, O_PATH | O_CLOEXEC);
+	int fd = root < 0 ? -1 : (int)syscall(SYS_openat2, root, tail, &how, sizeof(how));
+	struct stat inside, plain;
+
+	if (fd >= 0 && fstat(fd, &inside) == 0 &&
+	    (stat(path, &plain) < 0 || plain.st_ino != inside.st_ino ||
+	     plain.st_dev != inside.st_dev)) {
+		char *link = xasprintf("/proc/self/fd/%d", fd);
+
+		free(path);
+		path = realpath(link, NULL);
+		free(link);
+	}
+	if (fd >= 0)
+		close(fd);
+	if (root >= 0)
+		close(root);
+	return path;
+}
+
 /* The whole path, and then less and less of its front, for trees that hold only a part. */
 static void search_sysroot(struct module *module, const char *sysroot, struct candidate_rules rules)
 {
 	for (const char *tail = module->path; tail && *tail && !module->elf;
 	     tail = strchr(tail + 1, '/')) {
-		try_file(module, xasprintf("%s%s%s", sysroot, *tail == '/' ? "" : "/", tail),
-			 rules);
-		/* Without a build id, nothing could tell a namesake further up from the real one.
-		 */
+		try_file(module, path_in_sysroot(sysroot, tail), rules);
+		/* Without a build id, nothing could tell a namesake from the real one. */
 		if (module->problem > PROBLEM_MISSING && !module->identity.build_id.len)
 			break;
 	}
@@ -221,19 +243,42 @@ static void search_by_build_id(struct module *module, const struct debug_search 
 	struct candidate_rules rules = { 0 };
 	struct buf path = { 0 };
 
-	try_file(module, finder_cache_path(id, is_vdso(module) ? "vdso" : "elf"), rules);
+	try_file(module, debug_cache_path(id, is_vdso(module) ? "vdso" : "elf"), rules);
 	/* Before perf 4.8, the cache had the file in place of that directory. */
 	if (!module->elf) {
 		enum module_problem problem = module->problem;
 
-		try_file(module, finder_cache_path(id, ""), rules);
+		try_file(module, debug_cache_path(id, ""), rules);
 		module->problem = module->problem == PROBLEM_NOT_ELF ? problem : module->problem;
 	}
 	for (size_t i = 0; debug_search_dir(search, i, &path); i++) {
 		debug_add_build_id_path(&path, id);
 		try_file(module, xstrdup(buf_cstr(&path)), rules);
 	}
+	for (size_t i = 0; i < search->dir_count; i++)
+		try_file(module,
+			 xasprintf("%s/%s", search->dirs[i],
+				   str_basename(str_from(module->path)).ptr),
+			 rules);
 	buf_deinit(&path);
+}
+
+/* It names the frames, but has neither the code nor the tables to unwind through them. */
+static bool settle_for_debug_file(struct module *module, const struct debug_search *search,
+				  bool needs_tables)
+{
+	struct debug_file file = debug_file_open_by_id(&module->identity.build_id, search);
+
+	if (!file.elf)
+		return false;
+	module->naming_elf = file.elf;
+	free(module->found_path);
+	module->found_path = file.path;
+	if (needs_tables)
+		diag_warn(
+			"%s: found only its debug file, so stacks stop there; give a tree that holds the binary to --sysroot",
+			module->path);
+	return true;
 }
 
 static void report_problem(const struct module *module)
@@ -271,8 +316,9 @@ static void report_problem(const struct module *module)
 }
 
 /* Copying changes the time too, so this is no reason to refuse the file. */
-static void warn_if_modified(const struct module *module)
+static void warn_if_modified(const struct module *module, uint64_t saved_ns)
 {
+	const struct file_identity *identity = &module->identity;
 	struct stat st;
 
 	if (module->identity.mtime && module->found_path && stat(module->found_path, &st) == 0 &&
@@ -280,13 +326,19 @@ static void warn_if_modified(const struct module *module)
 		diag_warn(
 			"%s: its time differs from the recorded one, so names are wrong unless it is a true copy; --sysroot picks another",
 			module->found_path);
+	else if (!identity->mtime && !identity->build_id.len && module->found_path &&
+		 is_newer(module->found_path, saved_ns))
+		diag_warn(
+			"%s: it is newer than the profile, so names are wrong if it was rebuilt; --sysroot picks another",
+			module->found_path);
 }
 
 void finder_open_saved(struct module *module, const struct debug_search *search,
-		       const struct origin *origin)
+		       const struct origin *origin, bool needs_tables)
 {
 	const struct build_id *id = &module->identity.build_id;
-	struct candidate_rules rules = { .elf_machine = origin->elf_machine };
+	struct candidate_rules rules = { .elf_machine = origin->elf_machine,
+					 .saved_ns = origin->saved_ns };
 
 	if (!is_vdso(module) && search->sysroot)
 		search_sysroot(module, search->sysroot, rules);
@@ -301,7 +353,7 @@ void finder_open_saved(struct module *module, const struct debug_search *search,
 		try_file(module, debuginfod_fetch(DEBUGINFOD_EXECUTABLE, id), rules);
 	settle(module);
 	if (module->elf)
-		warn_if_modified(module);
-	else
+		warn_if_modified(module, search->sysroot ? 0 : origin->saved_ns);
+	else if (!settle_for_debug_file(module, search, needs_tables))
 		report_problem(module);
 }

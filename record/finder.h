@@ -9,16 +9,13 @@ void finder_open_live(struct module *module, uint32_t pid, const struct map_even
 
 /* For saved data. A file that is missing or refused is reported, with the flag that would help. */
 void finder_open_saved(struct module *module, const struct debug_search *search,
-		       const struct origin *origin);
+		       const struct origin *origin, bool needs_tables);
 
 /* For a file whose path is this machine's, such as one that the user named. Reports nothing. */
 void finder_open_here(struct module *module);
 
 /* Whether the file has been written to since it was opened, so that names from it may be wrong. */
 bool finder_was_overwritten(const struct module *module);
-
-/* The path of a file in perf's build-id cache, such as "elf" or "kallsyms". The caller frees it. */
-char *finder_cache_path(const struct build_id *id, const char *name);
 
 /* Whether the data comes from a kernel of the same build as the running one. */
 bool finder_is_running_kernel(const struct origin *origin);

@@ -97,7 +97,7 @@ static void find_file(struct kernel_module *self, const struct debug_search *sea
 	if (path[0] == '/' && id->len)
 		try_file(self, xstrdup(path));
 	if (id->len)
-		try_file(self, finder_cache_path(id, "elf"));
+		try_file(self, debug_cache_path(id, "elf"));
 	if (search->sysroot)
 		search_tree(self, xasprintf("%s/lib/modules", search->sysroot));
 	for (size_t i = 0; i < search->dir_count; i++)

@@ -8,6 +8,8 @@
 #include "record/finder.h"
 #include "record/kernel_module.h"
 
+#define KERNEL_SIZE_MAX ((uint64_t)128 << 20)
+
 struct kernel_names {
 	const struct settings *settings;
 	const struct origin *origin;
@@ -58,7 +60,7 @@ static bool may_use_own_kallsyms(const struct origin *origin, struct str text)
 /* The caller frees the buffer, which is empty if perf's cache has no copy. */
 static struct buf read_cached_kallsyms(const struct origin *origin)
 {
-	char *path = finder_cache_path(&origin->kernel_id, "kallsyms");
+	char *path = debug_cache_path(&origin->kernel_id, "kallsyms");
 	struct buf text = { 0 };
 
 	if (origin->kernel_id.len && read_whole_file(path, &text) < 0)
@@ -67,12 +69,31 @@ static struct buf read_cached_kallsyms(const struct origin *origin)
 	return text;
 }
 
+/* The text has no build id, but a kernel moves as a whole, by whole pages. */
+static bool is_of_another_kernel(const struct kernel_names *names, struct str text)
+{
+	const struct origin *origin = names->origin;
+	uint64_t end = origin->mapped_end_addr + names->kallsyms_shift;
+	uint64_t text_end = kallsyms_address(text, "_etext");
+
+	if (!origin->mapped_end_addr || !kallsyms_address(text, origin->anchor_symbol))
+		return false;
+	if (names->kallsyms_shift % 4096)
+		return true;
+	/* Some versions of perf stretch the mapping up to the first module. */
+	return text_end && origin->mapped_end_addr - origin->anchor_addr < KERNEL_SIZE_MAX &&
+	       end != text_end && end != kallsyms_address(text, "_edata");
+}
+
 static void find_kallsyms(struct kernel_names *names)
 {
 	const struct origin *origin = names->origin;
 
 	if (names->settings->kallsyms.len) {
 		use_kallsyms(names, names->settings->kallsyms);
+		if (is_of_another_kernel(names, names->settings->kallsyms))
+			diag_warn(
+				"--kallsyms seems to be of another kernel than the recorded one, by its size and place; if so, kernel names are wrong");
 		return;
 	}
 
@@ -123,7 +144,7 @@ static void find_vmlinux(struct kernel_names *names)
 		diag_warn("not using %s, whose build id differs from the recorded kernel's", given);
 	if (has_kallsyms(names) || !id->len)
 		return;
-	try_vmlinux(names, finder_cache_path(id, "elf"));
+	try_vmlinux(names, debug_cache_path(id, "elf"));
 	for (size_t i = 0; debug_search_dir(search, i, &path); i++) {
 		debug_add_build_id_path(&path, id);
 		try_vmlinux(names, xasprintf("%s.debug", buf_cstr(&path)));

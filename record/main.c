@@ -198,7 +198,9 @@ static int convert_saved(const char *output_pattern)
 		diag_die("%s", err.text);
 	tool_open_output(&out, output_pattern ? buf_cstr(&name) : NULL);
 	buf_deinit(&name);
-	return tool_finish(&out, saved_convert(&settings, input_path, &out, &err), &err);
+
+	int status = tool_finish(&out, saved_convert(&settings, input_path, &out, &err), &err);
+	return status == 0 && saved_stopping_signal() ? 128 + saved_stopping_signal() : status;
 }
 
 int main(int argc, char **argv)

@@ -100,6 +100,7 @@ struct module *modules_get(struct modules *modules, const struct map_event *map)
 		modules, buf_str(&key), map->in_kernel ? MODULE_KERNEL_MODULE : MODULE_FILE, path);
 	if (modules->all.count > known_count) {
 		module->identity = *identity;
+		module->code_offset = map->file_offset;
 		module->load_addr = map->in_kernel || is_vdso ? map->start : 0;
 	}
 	buf_deinit(&key);

@@ -36,14 +36,15 @@ struct module {
 	uint32_t index;
 	char *path; /* as recorded */
 	struct file_identity identity;
-	uint64_t load_addr; /* of a kernel module or the vDSO; 0 if unknown */
-	char *found_path;   /* the file that was opened, or refused; NULL if none */
+	uint64_t code_offset; /* where in the file its first mapping starts */
+	uint64_t load_addr;   /* of a kernel module or the vDSO; 0 if unknown */
+	char *found_path;     /* the file that was opened, or refused; NULL if none */
 	enum module_problem problem;
 	/* Of a file that is mapped and not copied, when it was opened. */
 	uint64_t mapped_inode, mapped_change_ns;
 
 	/* For the thread that names frames. libelf's handles cannot be shared. */
-	Elf *naming_elf;
+	Elf *naming_elf; /* a debug file, if there is no elf */
 
 	/* For the thread that unwinds. */
 	bool was_sought;

@@ -129,6 +129,9 @@ waits for the command. It passes SIGTERM and SIGHUP on at once. A terminal sends
 Ctrl-C to the command itself; a SIGINT from elsewhere is passed on if the command
 is still running a second later. A second SIGINT aborts *prec*.
 
+With *-i* on a pipe, *prec* outlasts the first SIGINT and reads to the end; on SIGTERM
+or SIGHUP it finishes with what it has read.
+
 If the reader of the output goes away, *prec* stops sampling and lets the command
 finish.
 
@@ -162,7 +165,7 @@ A container needs *--cap-add PERFMON*, or a seccomp profile that allows
 
 The command's own, or 128 + _N_ if signal _N_ ended it. 125 for a failure or a
 wrong call of *prec* itself, 126 if the command cannot be run, and 127 if it is
-not found. With *-i*: 0, 125, or 130 after Ctrl-C on a pipe.
+not found. With *-i*: 0, 125, or 128 + _N_ if signal _N_ ended the reading of a pipe.
 
 # EXAMPLES
 

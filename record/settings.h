@@ -34,6 +34,7 @@ struct origin {
 	bool is_live;
 	const char *sampler;
 	struct buf command;
+	uint64_t saved_ns; /* when a saved profile's file was last written */
 
 	/* The machine. */
 	uint16_t elf_machine;
@@ -43,8 +44,9 @@ struct origin {
 	 */
 	char anchor_symbol[32];
 	uint64_t anchor_addr;
-	uint64_t text_end_addr; /* of _etext */
-	const char *vmlinux;    /* where the kernel's image that the data names was found */
+	uint64_t text_end_addr;   /* of _etext */
+	uint64_t mapped_end_addr; /* of the kernel's mapping, which ends at _etext or _edata */
+	const char *vmlinux;      /* where the kernel's image that the data names was found */
 
 	/* How stacks were taken. */
 	uint32_t window;

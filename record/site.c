@@ -7,6 +7,7 @@
 #define LOOK_BEHIND 16
 /* ld.so's entry code has no call-frame information, and in a stripped file no size either. */
 #define ENTRY_CODE_SIZE 96
+#define SMALLEST_PAGE_SIZE UINT64_C(4096)
 
 void sites_deinit(struct sites *sites)
 {
@@ -133,7 +134,19 @@ static struct rule derive_rule(struct sites *sites, struct module *module, uint6
 void sites_open_module(struct sites *sites, struct module *module)
 {
 	if (module->kind == MODULE_FILE && !module->was_sought)
-		finder_open_saved(module, sites->debug_search, sites->origin);
+		finder_open_saved(module, sites->debug_search, sites->origin, sites->arch != NULL);
+}
+
+/* A debug file has lost its segments' offsets, but the code's mapping starts on this page. */
+static uint64_t first_code_page(Elf *elf)
+{
+	GElf_Phdr segment;
+
+	for (size_t i = 0; elf_file_next_segment(elf, PT_LOAD, &i, &segment);) {
+		if (segment.p_flags & PF_X)
+			return segment.p_vaddr & -SMALLEST_PAGE_SIZE;
+	}
+	return 0;
 }
 
 const struct site *sites_add(struct sites *sites, struct module *module, uint64_t offset,
@@ -151,6 +164,8 @@ const struct site *sites_add(struct sites *sites, struct module *module, uint64_
 	if (module->elf && kind != SITE_FUNCTION &&
 	    elf_file_address_of(module->elf, offset - is_return_addr, &addr))
 		addr += is_return_addr;
+	else if (!module->elf && module->naming_elf && kind != SITE_FUNCTION)
+		addr = offset - module->code_offset + first_code_page(module->naming_elf);
 	if (sites->arch && (module->kind == MODULE_FILE || module->kind == MODULE_ANONYMOUS))
 		site->rule = derive_rule(sites, module, addr, is_return_addr);
 	site->addr = rule_is_returned_to_directly(&site->rule) ? addr : addr - is_return_addr;

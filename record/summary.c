@@ -104,7 +104,7 @@ static bool advise_on_missing_file(const struct summary *summary, struct buf *li
 {
 	if (module->kind == MODULE_ANONYMOUS)
 		advise(line,
-		       "%s in generated code, which has no symbols or unwind tables; turn the JIT compiler off, or have it keep frame pointers",
+		       "%s in generated code, which has no symbols or unwind tables; it needs frame pointers, and for names a perf map and perf script",
 		       symptom);
 	else if (module->kind == MODULE_UNMAPPED)
 		advise(line,

@@ -253,7 +253,9 @@ const struct source_frames *binary_lookup(struct binary *binary, const struct pr
 	struct search search = find_frame(binary, frame);
 
 	if (!search.is_found || search.is_ambiguous) {
-		warn_once(binary, &search);
+		/* perf stretches _init, which has no size, over the PLT stubs that follow it. */
+		if (!str_equal(frame->symbol, STR("_init")))
+			warn_once(binary, &search);
 		return NULL;
 	}
 	/*

@@ -10,6 +10,7 @@
 struct quest {
 	struct build_id build_id;
 	GElf_Word crc;
+	bool has_symtab; /* the binary has, so only DWARF would be news */
 	struct debug_file found;
 };
 
@@ -34,6 +35,21 @@ void debug_add_build_id_path(struct buf *path, const struct build_id *id)
 		buf_printf(path, i == 1 ? "/%02x" : "%02x", id->bytes[i]);
 }
 
+char *debug_cache_path(const struct build_id *id, const char *name)
+{
+	const char *dir = getenv("PERF_BUILDID_DIR");
+	const char *home = getenv("HOME");
+	struct buf path = { 0 };
+
+	if (dir)
+		buf_add(&path, str_from(dir));
+	else
+		buf_printf(&path, "%s/.debug", home ? home : "");
+	debug_add_build_id_path(&path, id);
+	buf_printf(&path, "%s%s", *name ? "/" : "", name);
+	return path.data;
+}
+
 void debug_file_close(struct debug_file *file)
 {
 	elf_end(file->elf);
@@ -47,12 +63,26 @@ static bool is_same_build(const struct quest *quest, Elf *candidate)
 	if (quest->build_id.len) {
 		struct build_id id = elf_file_build_id(candidate);
 
-		return build_id_equal(&id, &quest->build_id);
+		return build_id_matches(&id, &quest->build_id);
 	}
 
 	size_t size;
 	const char *bytes = elf_rawfile(candidate, &size);
 	return bytes && crc32_z(0, (const Bytef *)bytes, size) == quest->crc;
+}
+
+static bool has_symtab(Elf *elf)
+{
+	struct elf_section section;
+
+	return elf_file_find_section(elf, ".symtab", &section);
+}
+
+/* The places that are searched may also hold a mere copy of the binary. */
+static bool tells_more(const struct quest *quest, Elf *candidate)
+{
+	return elf_file_has_dwarf(candidate, "info") || elf_file_has_dwarf(candidate, "frame") ||
+	       (!quest->has_symtab && has_symtab(candidate));
 }
 
 /* Takes over the path, which may be NULL. */
@@ -61,7 +91,8 @@ static void try_path(struct quest *quest, char *path)
 	struct debug_file candidate = { path && !quest->found.elf ? elf_file_open(path) : NULL,
 					path };
 
-	if (candidate.elf && is_same_build(quest, candidate.elf))
+	if (candidate.elf && tells_more(quest, candidate.elf) &&
+	    is_same_build(quest, candidate.elf))
 		quest->found = candidate;
 	else
 		debug_file_close(&candidate);
@@ -99,15 +130,40 @@ static void search_by_link(struct quest *quest, const char *path, const char *li
 	buf_deinit(&dir);
 }
 
+static struct debug_file search_last_places(struct quest *quest, const struct debug_search *search)
+{
+	const struct build_id *id = &quest->build_id;
+
+	if (id->len) {
+		try_path(quest, debug_cache_path(id, "debug"));
+		try_path(quest, debug_cache_path(id, "elf"));
+	}
+	if (!quest->found.elf && search->use_debuginfod)
+		try_path(quest, debuginfod_fetch(DEBUGINFOD_DEBUG_FILE, id));
+	return quest->found;
+}
+
 struct debug_file debug_file_open(Elf *binary, const char *path, const struct debug_search *search)
 {
-	struct quest quest = { .build_id = elf_file_build_id(binary) };
+	struct quest quest = { .build_id = elf_file_build_id(binary),
+			       .has_symtab = has_symtab(binary) };
 	const char *link = dwelf_elf_gnu_debuglink(binary, &quest.crc);
 
 	search_by_build_id(&quest, search);
 	if (link)
 		search_by_link(&quest, path, link, search);
-	if (!quest.found.elf && search->use_debuginfod)
-		try_path(&quest, debuginfod_fetch(DEBUGINFOD_DEBUG_FILE, &quest.build_id));
-	return quest.found;
+	/* An unstripped copy under the binary's own name. */
+	for (size_t i = 0; quest.build_id.len && i < search->dir_count; i++)
+		try_path(&quest,
+			 xasprintf("%s/%s", search->dirs[i], str_basename(str_from(path)).ptr));
+	return search_last_places(&quest, search);
+}
+
+struct debug_file debug_file_open_by_id(const struct build_id *id,
+					const struct debug_search *search)
+{
+	struct quest quest = { .build_id = *id };
+
+	search_by_build_id(&quest, search);
+	return search_last_places(&quest, search);
 }

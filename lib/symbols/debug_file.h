@@ -19,6 +19,9 @@ bool debug_search_dir(const struct debug_search *search, size_t n, struct buf *p
 /* Adds "/.build-id/ab/cdef...". */
 void debug_add_build_id_path(struct buf *path, const struct build_id *id);
 
+/* The path of a file in perf's build-id cache, such as "elf" or "kallsyms". The caller frees it. */
+char *debug_cache_path(const struct build_id *id, const char *name);
+
 struct debug_file {
 	Elf *elf; /* NULL if there is none */
 	char *path;
@@ -26,4 +29,9 @@ struct debug_file {
 
 /* For the binary at path: by build id, then by .gnu_debuglink. Another build's is passed over. */
 struct debug_file debug_file_open(Elf *binary, const char *path, const struct debug_search *search);
+
+/* For a binary that is not at hand. */
+struct debug_file debug_file_open_by_id(const struct build_id *id,
+					const struct debug_search *search);
+
 void debug_file_close(struct debug_file *file);

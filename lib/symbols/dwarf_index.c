@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 
+#include "lib/symbols/elf_file.h"
 #include "lib/symbols/ranges.h"
 
 #define NO_PARENT UINT32_MAX
@@ -20,7 +21,7 @@ struct function {
 
 struct unit {
 	Dwarf_Die die;
-	bool indexed, lacks_split_unit;
+	bool indexed, is_skeleton, lacks_split_unit;
 	VEC(struct function) functions;
 	range_table function_ranges;
 };
@@ -32,6 +33,7 @@ struct pending {
 };
 
 struct dwarf_index {
+	const char *path;
 	VEC(struct unit) units;
 	range_table unit_ranges;
 	VEC(struct pending) walk;
@@ -52,17 +54,20 @@ static bool add_ranges(range_table *table, Dwarf_Die *die, size_t item)
 	return table->count > before;
 }
 
-struct dwarf_index *dwarf_index_create(Dwarf *dwarf)
+struct dwarf_index *dwarf_index_create(Dwarf *dwarf, const char *path)
 {
 	struct dwarf_index *index = xcalloc(1, sizeof(*index));
 	Dwarf_CU *cu = NULL;
 	Dwarf_Die die;
 	uint8_t type;
 
+	index->path = path;
 	while (dwarf_get_units(dwarf, cu, &cu, NULL, &type, &die, NULL) == 0) {
 		if ((type == DW_UT_compile || type == DW_UT_skeleton) &&
 		    add_ranges(&index->unit_ranges, &die, index->units.count))
-			vec_push(&index->units, (struct unit){ .die = die });
+			vec_push(
+				&index->units,
+				(struct unit){ .die = die, .is_skeleton = type == DW_UT_skeleton });
 	}
 	ranges_sort(&index->unit_ranges);
 	return index;
@@ -105,16 +110,30 @@ static bool walk_next(struct dwarf_index *index, struct pending *ret)
 	return true;
 }
 
+/* False if its .dwo file is missing, or is a FIFO that libdw would wait for. */
+static bool find_split_unit(const struct dwarf_index *index, Dwarf_Die *skeleton, Dwarf_Die *ret)
+{
+	Dwarf_Attribute attribute;
+	const char *directory = dwarf_formstring(dwarf_attr(skeleton, DW_AT_comp_dir, &attribute));
+	const char *name = dwarf_formstring(dwarf_attr(skeleton, DW_AT_dwo_name, &attribute));
+
+	if (!name)
+		name = dwarf_formstring(dwarf_attr(skeleton, DW_AT_GNU_dwo_name, &attribute));
+	if (!name || names_special_file(index->path, NULL, name) ||
+	    names_special_file(index->path, directory, name))
+		return false;
+	return dwarf_cu_info(skeleton->cu, NULL, NULL, NULL, ret, NULL, NULL, NULL) == 0 &&
+	       ret->addr;
+}
+
 static void index_unit(struct dwarf_index *index, struct unit *unit)
 {
 	Dwarf_Die top = unit->die, split;
 	struct pending at;
-	uint8_t type;
 
-	if (dwarf_cu_info(top.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) == 0 &&
-	    type == DW_UT_skeleton) {
-		unit->lacks_split_unit = !split.addr;
-		top = split.addr ? split : top;
+	if (unit->is_skeleton) {
+		unit->lacks_split_unit = !find_split_unit(index, &unit->die, &split);
+		top = unit->lacks_split_unit ? top : split;
 	}
 	for (walk_into(index, &top, NO_PARENT); walk_next(index, &at);) {
 		switch (dwarf_tag(&at.die)) {

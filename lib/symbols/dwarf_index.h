@@ -19,7 +19,8 @@ struct dwarf_scopes {
 
 struct dwarf_index;
 
-struct dwarf_index *dwarf_index_create(Dwarf *dwarf);
+/* path is that of the DWARF's file, and must outlive the index. */
+struct dwarf_index *dwarf_index_create(Dwarf *dwarf, const char *path);
 void dwarf_index_destroy(struct dwarf_index *index);
 
 /* NULL if no unit covers addr. The result lasts until the next call. */

@@ -3,8 +3,11 @@
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "lib/buf.h"
 
 int open_regular_file(const char *path)
 {
@@ -17,6 +20,24 @@ int open_regular_file(const char *path)
 		return -1;
 	}
 	return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+}
+
+bool names_special_file(const char *beside, const char *directory, const char *name)
+{
+	char *real = realpath(beside, NULL);
+	struct buf path = { 0 };
+	struct stat st;
+
+	if (name[0] != '/' && (!directory || directory[0] != '/') && real)
+		buf_add(&path, str_between(real, str_basename(str_from(real)).ptr));
+	if (name[0] != '/' && directory)
+		buf_printf(&path, "%s/", directory);
+	buf_add(&path, str_from(name));
+
+	bool is_special = stat(buf_cstr(&path), &st) == 0 && !S_ISREG(st.st_mode);
+	buf_deinit(&path);
+	free(real);
+	return is_special;
 }
 
 __attribute__((constructor)) static void start_libelf(void)

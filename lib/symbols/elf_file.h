@@ -31,6 +31,12 @@ static inline bool build_id_matches(const struct build_id *file, const struct bu
  */
 int open_regular_file(const char *path);
 
+/*
+ * For files that libdw opens by itself: whether directory/name is there and is no regular file. A
+ * relative path is taken from beside the file at `beside`. directory may be NULL.
+ */
+bool names_special_file(const char *beside, const char *directory, const char *name);
+
 /* These give NULL for what is not ELF. The image must outlive its handle, which may write to it. */
 Elf *elf_file_from_fd(int fd);
 Elf *elf_file_from_image(char *image, size_t size);

@@ -1,6 +1,7 @@
 #include "lib/symbols/symbolizer.h"
 
 #include <dwarf.h>
+#include <elfutils/libdwelf.h>
 #include <unistd.h>
 
 #include "lib/symbols/dwarf_index.h"
@@ -85,6 +86,15 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
 	free(symbolizer);
 }
 
+static bool would_wait_for_shared_file(Dwarf *dwarf, const char *path)
+{
+	const char *name;
+	const void *id;
+
+	return dwelf_dwarf_gnu_debugaltlink(dwarf, &name, &id) > 0 &&
+	       names_special_file(path, NULL, name);
+}
+
 /*
  * libdw looks for .dwo and dwz files beside the one that it reads, and learns where that is from a
  * descriptor. So it gets a fresh one, if the path still leads to the same build.
@@ -109,6 +119,11 @@ static Dwarf *open_dwarf(struct symbolizer *self, Elf *elf)
 	if (!dwarf)
 		self->dwarf_problem =
 			"its DWARF cannot be read; if that is packed with zstd, use zlib";
+	if (dwarf && would_wait_for_shared_file(dwarf, self->dwarf_path)) {
+		self->dwarf_problem = "its .gnu_debugaltlink names no regular file";
+		dwarf_end(dwarf);
+		dwarf = NULL;
+	}
 	if (fd >= 0) {
 		elf_cntl(self->reopened, ELF_C_FDREAD);
 		close(fd);
@@ -119,7 +134,7 @@ static Dwarf *open_dwarf(struct symbolizer *self, Elf *elf)
 static struct dwarf_scopes *find_scopes(struct symbolizer *self, uint64_t addr)
 {
 	if (self->unread_dwarf && (self->dwarf = open_dwarf(self, self->unread_dwarf))) {
-		self->index = dwarf_index_create(self->dwarf);
+		self->index = dwarf_index_create(self->dwarf, self->dwarf_path);
 		self->names = dwarf_names_create();
 	}
 	self->unread_dwarf = NULL;

@@ -9,8 +9,9 @@ struct data_file {
 	uint64_t offset;  /* of the next byte to be read */
 	uint64_t size;    /* known once it is seekable */
 
-	/* Private. */
 	struct stream *stream;
+
+	/* Private. */
 	int fd; /* once it is seekable */
 	uint64_t fd_start;
 	struct buf buffer;

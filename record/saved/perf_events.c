@@ -4,6 +4,8 @@
 #include <stdio.h>
 
 #include "lib/cursor.h"
+#include "lib/diag.h"
+#include "lib/hash.h"
 
 void perf_events_start(struct perf_events *events)
 {
@@ -20,6 +22,7 @@ void perf_events_finish(struct perf_events *events)
 	if (events->lost_samples > losses->in_rings)
 		losses->in_rings = events->lost_samples;
 	intmap_deinit(&events->counter_of_id);
+	intmap_deinit(&events->file_of_build);
 	vec_deinit(&events->counters);
 }
 
@@ -32,10 +35,36 @@ static void describe_kernel(struct origin *origin, const struct map_event *map, 
 		return;
 	snprintf(origin->anchor_symbol, sizeof(origin->anchor_symbol), "%.*s", STR_BRIEF(symbol));
 	origin->anchor_addr = map->file_offset;
+	origin->mapped_end_addr = map->start + map->len;
 	/* Only a killed recording needs this to be recognised, and newer ones run on into the data.
 	 */
 	if (!origin->host[0])
 		origin->text_end_addr = map->start + map->len;
+}
+
+/* perf reads each path's build id once, at the end, whatever ran there before. */
+static void identify_by_path(struct perf_events *events, struct map_event *map)
+{
+	static const uint32_t has_warned = 0;
+	struct file_identity *identity = &map->identity;
+
+	identity->build_id = perf_info_build_id(events->info, map->path);
+	if (!identity->build_id.len || !identity->inode)
+		return;
+
+	uint64_t key = hash_str(map->path);
+	uint32_t file =
+		(uint32_t)(identity->inode * 31 + identity->inode_generation) % INT32_MAX + 1;
+	uint32_t seen = intmap_get(&events->file_of_build, key);
+
+	if (seen == INTMAP_NONE) {
+		intmap_put(&events->file_of_build, key, file);
+	} else if (seen != file && seen != has_warned) {
+		intmap_put(&events->file_of_build, key, has_warned);
+		diag_warn(
+			"%s: several files ran at this path, and all get one build's names; record with --buildid-mmap",
+			map->path.ptr);
+	}
 }
 
 static void handle_map(struct perf_events *events, struct event *event)
@@ -52,7 +81,7 @@ static void handle_map(struct perf_events *events, struct event *event)
 	if (map->in_kernel && !str_starts_with(name, STR("/")) && !str_starts_with(name, STR("[")))
 		return;
 	if (!map->identity.build_id.len)
-		map->identity.build_id = perf_info_build_id(events->info, name);
+		identify_by_path(events, map);
 	session_handle(events->session, event);
 }
 
@@ -105,6 +134,9 @@ int perf_events_handle(void *context, const struct held_record *record, struct e
 	if (perf_record_decode(&attr->layout, record->bytes, &event, err) < 0)
 		return data_file_damaged(events->file, record->file_offset, err, "%s", err->text);
 
+	/* An interrupt between two threads can pair the idle one with another's process. */
+	if (event.kind == EVENT_SAMPLE && event.tid == 0)
+		event.pid = 0;
 	if (event.kind == EVENT_MAP)
 		handle_map(events, &event);
 	else if (event.kind == EVENT_SAMPLE && event.sample.counters.len)

@@ -15,6 +15,8 @@ struct perf_events {
 	struct intmap counter_of_id;
 	VEC(uint64_t) counters;
 	uint64_t lost_samples;
+	/* A hash of the inode that ran at each path for which the header has a build id. */
+	struct intmap file_of_build;
 };
 
 void perf_events_start(struct perf_events *events);

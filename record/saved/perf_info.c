@@ -287,14 +287,9 @@ static void close_origin(struct perf_info *info)
 	info->origin = NULL;
 }
 
-void perf_info_settle(struct perf_info *info, struct perf_attr *attr,
-		      const struct perf_attr *sampled, struct session *session)
+static void add_type(struct perf_info *info, struct perf_attr *attr,
+		     const struct perf_attr *sampled, struct session *session)
 {
-	if (attr->layout.type)
-		return;
-	if (info->origin)
-		close_origin(info);
-
 	char *name = attr->name ? xstrdup(attr->name) : make_up_name(attr);
 	struct event_type type = {
 		.name = name,
@@ -306,4 +301,19 @@ void perf_info_settle(struct perf_info *info, struct perf_attr *attr,
 	attr->layout.type = session_add_event_type(session, type);
 	attr->layout.arch = session->sites.arch;
 	free(name);
+}
+
+void perf_info_settle(struct perf_info *info, struct perf_attr *attr,
+		      const struct perf_attr *sampled, struct session *session)
+{
+	if (info->origin) {
+		close_origin(info);
+		/* All events share the sites, so the session must know now if any needs rules. */
+		vec_foreach (other, &info->attrs) {
+			if (call_graph_of(&other->layout) == CALL_GRAPH_DWARF)
+				add_type(info, other, other, session);
+		}
+	}
+	if (!attr->layout.type)
+		add_type(info, attr, sampled, session);
 }

@@ -1,7 +1,10 @@
 #include "record/saved/saved.h"
 
+#include <signal.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include "lib/clock.h"
 #include "lib/sniff.h"
 #include "record/saved/source.h"
 #include "record/summary.h"
@@ -43,7 +46,7 @@ static int explain_unknown(struct saved_input *input, struct error *err)
 static int convert(const struct source *source, struct saved_input *input, struct output *out,
 		   struct error *err)
 {
-	struct origin origin = { .sampler = source->name };
+	struct origin origin = { .sampler = source->name, .saved_ns = input->saved_ns };
 	struct session session;
 	struct writer writer;
 
@@ -94,19 +97,62 @@ static int detect_and_convert(struct saved_input *input, struct output *out, str
 	return explain_unknown(input, err);
 }
 
+static const struct stream *piped_input;
+static volatile sig_atomic_t stopping_signal;
+
+static void stop_reading(int signo)
+{
+	stopping_signal = signo;
+	stream_end_early(piped_input); /* NOLINT(bugprone-signal-handler): it is safe there */
+}
+
+/* While perf writes to the pipe, SIGTERM and SIGHUP end the recording as they do a live one. */
+static void stop_on_signals(const struct stream *stream)
+{
+	static const int signals[] = { SIGTERM, SIGHUP };
+	struct sigaction action = { .sa_handler = stream ? stop_reading : SIG_DFL,
+				    .sa_flags = SA_RESTART | SA_RESETHAND };
+	struct sigaction old;
+
+	if (stream)
+		piped_input = stream;
+	for (size_t i = 0; i < ARRAY_LEN(signals); i++) {
+		if (sigaction(signals[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
+			sigaction(signals[i], &action, NULL);
+	}
+}
+
+int saved_stopping_signal(void)
+{
+	return stopping_signal;
+}
+
 int saved_convert(const struct settings *settings, const char *path, struct output *out,
 		  struct error *err)
 {
 	struct settings amended = *settings;
 	struct saved_input input = { .path = path, .head = STR(""), .settings = &amended };
-	struct stat st;
+	struct stat st = { 0 };
 
-	input.is_directory = strcmp(path, "-") != 0 && stat(path, &st) == 0 && S_ISDIR(st.st_mode);
-	if (!input.is_directory && data_file_open(&input.file, path, err) < 0)
+	if (strcmp(path, "-") == 0)
+		fstat(STDIN_FILENO, &st);
+	else
+		input.is_directory = stat(path, &st) == 0 && S_ISDIR(st.st_mode);
+	if (input.is_directory)
+		return detect_and_convert(&input, out, err);
+	if (output_replaces(out, &st))
+		return error_set(
+			err,
+			"%s: -o would replace the profile that is being read; name another file",
+			path);
+	if (data_file_open(&input.file, path, err) < 0)
 		return -1;
+	input.saved_ns = S_ISREG(st.st_mode) ? timespec_ns(st.st_mtim) : 0;
+	if (S_ISFIFO(st.st_mode))
+		stop_on_signals(input.file.stream);
 
 	int status = detect_and_convert(&input, out, err);
-	if (!input.is_directory)
-		data_file_close(&input.file);
+	stop_on_signals(NULL);
+	data_file_close(&input.file);
 	return status;
 }

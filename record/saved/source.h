@@ -13,6 +13,7 @@ struct saved_input {
 	 */
 	struct data_file file;
 	struct str head;
+	uint64_t saved_ns; /* when it was last written; 0 for a pipe */
 
 	/* A copy, which the source may amend before it uses the session or the naming. */
 	struct settings *settings;

@@ -115,6 +115,65 @@ test_binary_is_found_by_build_id() {
 	lines_are folded "${NAMED[@]}"
 }
 
+test_symbols_come_from_the_cache_or_a_debug_file_alone() {
+	local id stem
+	id=$(build_id_of "$DEMO")
+	stem=.build-id/${id:0:2}/${id:2}
+	{ echo "id user /opt/demo/demo-nopie $id" && program; } | write-perf-data >perf.data
+	mkdir -p "debug/${stem%/*}" ".debug/$stem" root
+	objcopy --only-keep-debug "$DEMO" "debug/$stem.debug"
+	convert --debug-dir debug
+	lines_are folded "${NAMED[@]}"
+
+	objcopy --strip-all "$DEMO" root/demo-nopie
+	convert --sysroot root
+	lines_are folded "$UNNAMED"
+	cp "$DEMO" ".debug/$stem/elf"
+	convert --sysroot root
+	lines_are folded "${NAMED[@]}"
+}
+
+test_absolute_link_stays_in_the_sysroot() {
+	install -D "$DEMO" root/bin/true
+	mkdir -p root/opt/demo
+	ln -s /bin/true root/opt/demo/demo-nopie
+	program | write-perf-data >perf.data
+	convert --sysroot root
+	lines_are folded "${NAMED[@]}"
+}
+
+test_binary_that_is_newer_than_the_profile_gets_a_warning() {
+	cp "$DEMO" app
+	program "$PWD/app" | write-perf-data >perf.data
+	convert
+	lacks err newer
+	touch -d '-1 hour' perf.data
+	convert
+	has err 'app: it is newer than the profile'
+}
+
+test_sigterm_flushes_what_came_down_a_pipe() {
+	local job status=0
+	make_sysroot
+	mkfifo pipe
+	prec --sysroot root -i pipe -o samples &
+	job=$!
+	exec 3>pipe
+	# More than a pipe holds, so that prec has begun to read when this ends.
+	{ program && printf 'round\n%.0s' {1..200000}; } | write-perf-data pipe >&3
+	kill -TERM $job
+	wait $job || status=$?
+	same $status 143
+	pcollapse --no-meta samples >folded
+	lines_are folded "${NAMED[@]}"
+}
+
+test_output_may_not_replace_the_input() {
+	program | write-perf-data | tee kept >perf.data
+	run 125 prec -i perf.data -o perf.data
+	cmp kept perf.data
+}
+
 test_sysroot_may_hold_only_the_end_of_the_path() {
 	program | write-perf-data >perf.data
 	convert --sysroot "$(dirname "$DEMO")"
@@ -183,6 +242,10 @@ test_kallsyms_of_this_boot_or_another() {
 		lines_are folded 'app;vfs_read_[k];copy_page_[k] 1' 'app;vfs_read_[k];my_read_[k] 2'
 		has out 'my_read\+0x4 \(\[my_fs\]\)'
 	done
+	lacks err 'another kernel'
+	echo 'ffffffff81900000 T _etext' >>kallsyms
+	convert --kallsyms kallsyms
+	has err 'seems to be of another kernel'
 	echo '0000000000000000 T _text' >kallsyms
 	run 125 prec -i perf.data --kallsyms kallsyms
 	has err 'as root'

@@ -75,6 +75,31 @@ test_several_events() {
 	done
 }
 
+test_dwarf_beside_an_event_without_it() {
+	build truth
+	perf_record -e cpu-clock/call-graph=dwarf,freq=500/ -e task-clock/call-graph=fp,freq=4000/ ./truth split 0.3
+	prec -q -i perf.data | pcollapse -q --event-filter cpu-clock/call-graph=dwarf,freq=500/ >folded
+	split_is_right
+}
+
+test_two_builds_at_one_path_get_a_warning() {
+	build corners
+	build truth
+	perf_record sh -c './truth split 0.1; mv corners truth; ./truth leaves'
+	record -i perf.data
+	has err 'truth: several files ran at this path'
+}
+
+test_binary_overwritten_after_the_recording_is_refused() {
+	build corners
+	build truth
+	perf_record -B ./truth split 0.1
+	sleep 0.05
+	cp corners truth
+	record -i perf.data
+	has err 'truth: not using it'
+}
+
 test_tracepoint() {
 	need_kernel_samples
 	build truth
@@ -127,7 +152,9 @@ test_split_dwarf_beside_a_moved_program() {
 	mv built root
 	record -i perf.data --sysroot root
 	share_is ';main;outer;inlined_a;inlined_b' 90
-	rm root/*.dwo
+	dwo=$(echo root/*.dwo)
+	rm "$dwo"
+	mkfifo "$dwo"
 	record -i perf.data --sysroot root
 	share_is ';main;outer($|;)' 90
 	has err 'a .dwo file is missing'
