@@ -8,7 +8,7 @@ static volatile long sink;
 #define SPIN()                                                            \
 	for (clock_t end = clock() + CLOCKS_PER_SEC / 10; clock() < end;) \
 		for (int i = 0; i < 200000; i++)                          \
-	sink = sink + i
+	(sink = sink + i)
 
 namespace app
 {
