@@ -105,7 +105,7 @@ bench: all $(HELPERS)
 	@BUILD=$(BUILD) bench/run $(ONLY)
 
 lint format:
-	@LANGUAGE_FLAGS="$(LANGUAGE)" WARNINGS="$(WARNINGS)" scripts/lint $@ $(ONLY)
+	@LANGUAGE_FLAGS="$(LANGUAGE)" WARNING_FLAGS="$(WARNINGS)" scripts/lint $@ $(ONLY)
 
 install: all $(MANUALS)
 	install -d "$(DESTDIR)$(BINDIR)" "$(DESTDIR)$(MANDIR)/man1"

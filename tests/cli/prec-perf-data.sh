@@ -198,12 +198,12 @@ test_debuginfod() {
 	mkdir -p "served/buildid/$id"
 	objcopy --strip-all "$DEMO" "served/buildid/$id/executable"
 	objcopy --only-keep-debug "$DEMO" "served/buildid/$id/debuginfo"
-	mkfifo port
-	node "$ROOT/tests/tools/serve.mjs" served >port 2>requests &
+	mkfifo announced
+	node "$ROOT/tests/tools/serve.mjs" served >announced 2>requests &
 	server=$!
 	# shellcheck disable=SC2064 # the id is wanted as it is now
 	trap "kill $server" EXIT
-	read -r port <port
+	read -r port <announced
 	export DEBUGINFOD_URLS=http://127.0.0.1:$port DEBUGINFOD_CACHE_PATH=$PWD/cache no_proxy=127.0.0.1
 
 	convert

@@ -103,6 +103,7 @@ test_program_inherits_nothing_from_prec() {
 
 test_slow_reader_loses_nothing() {
 	build truth
+	# shellcheck disable=SC2094 # the reader waits for the program's last words
 	prec ./truth deep 0.6 2>err | {
 		eventually grep -q 'deep done' err
 		cat >samples
