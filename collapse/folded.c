@@ -28,7 +28,8 @@ static bool claims_folded(struct str head)
 		if (!text.len || text.ptr[0] == '#')
 			continue;
 
-		enum content content = sniff_content(text);
+		/* With its newline, or it would be taken for a stack whose weight was cut off. */
+		enum content content = sniff_content(str_between(text.ptr, head.ptr));
 		if (content != CONTENT_FOLDED) {
 			strays++;
 			frames += content == CONTENT_PERF_SCRIPT && text.len < line.len;

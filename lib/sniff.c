@@ -7,6 +7,9 @@
 #define TAR_MAGIC_OFFSET 257
 #define FOR_PCOLLAPSE(what) "this is " what ", not folded stacks; pipe it through pcollapse first"
 
+/* A head that is shorter than this is the whole input. */
+#define HEAD_LEN_MIN 4096
+
 #define MAGIC(bytes, content)                         \
 	{                                             \
 		{ bytes, sizeof(bytes) - 1 }, content \
@@ -96,6 +99,8 @@ enum content sniff_content(struct str head)
 	if (signed_as != CONTENT_UNKNOWN)
 		return signed_as;
 
+	/* A long stack may lose its weight to the end of the head. */
+	bool is_cut = head.len >= HEAD_LEN_MIN && !str_ends_with(head, STR("\n"));
 	/* perf's own header may be longer than the head. */
 	bool has_perf_header = str_starts_with(head, STR("# ========"));
 	while (head.len) {
@@ -105,7 +110,7 @@ enum content sniff_content(struct str head)
 			continue;
 		if (is_perf_script_line(line))
 			perf_script++;
-		else if (is_folded_line(line) || (!head.len && str_find_char(line, ';')))
+		else if (is_folded_line(line) || (is_cut && !head.len && str_find_char(line, ';')))
 			folded++;
 	}
 	if (perf_script > folded || (has_perf_header && !folded))

@@ -97,7 +97,7 @@ wrong_calls() {
 		lines_are out
 	done
 	refuses 'missing: cannot open: No such file' in missing
-	refuses 'Is a directory' .
+	refuses 'is a directory; .*prec -i' .
 	refuses '(empty|no samples)' /dev/null
 	refuses '' <<<'# only a comment'
 	refuses '' -q <<<'no profile here'

@@ -1,5 +1,10 @@
 // Spends its time in nested::main;nested::outer;nested::inlined;nested::Spinner::spin.
-use std::hint::black_box;
+
+// std::hint::black_box is newer than Debian's compiler.
+#[inline(always)]
+fn black_box(value: u64) -> u64 {
+    unsafe { std::ptr::read_volatile(&value) }
+}
 
 struct Spinner(u64);
 

@@ -3,7 +3,7 @@
  *
  *   write-perf-data [big] [pipe] [lbr] [zstd] < SCRIPT
  *
- * There is one event, "cycles", and one process, 7. Numbers in the script are hexadecimal:
+ * There is one event, "cycles", and one process. Numbers in the script are hexadecimal:
  *
  *   arch NAME
  *   id user|kernel PATH BUILD_ID
@@ -18,7 +18,8 @@
 #include "lib/buf.h"
 #include "lib/fd.h"
 
-#define PID 7
+/* Above any real one, whose namespaces perf would look into. */
+#define PID 5000000
 #define ATTR_SIZE 112
 #define FILE_HEADER_SIZE 104
 #define STRING_SIZE 64
