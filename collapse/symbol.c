@@ -1,13 +1,8 @@
 #include "collapse/symbol.h"
 
-static bool is_word_char(char c)
-{
-	return is_alpha(c) || is_digit(c) || c == '_' || c == '$' || (unsigned char)c >= 0x80;
-}
-
 static bool ends_with_word(struct str text, struct str word)
 {
-	return str_cut_suffix(&text, word) && (!text.len || !is_word_char(str_end(text)[-1]));
+	return str_cut_suffix(&text, word) && (!text.len || !is_name_char(str_end(text)[-1]));
 }
 
 /* The '(' that pairs with the ')' at the end of text; NULL if either is missing. */

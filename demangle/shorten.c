@@ -2,11 +2,6 @@
 
 #define ELLIPSIS "\xe2\x80\xa6"
 
-static bool is_word_char(char c)
-{
-	return is_alpha(c) || is_digit(c) || c == '_' || c == '$' || (unsigned char)c >= 0x80;
-}
-
 static size_t match_any(struct str text, const char *const *choices)
 {
 	for (; *choices; choices++) {
@@ -23,13 +18,13 @@ static size_t operator_len(struct str name, size_t at)
 					     ">=",  "->",  "--",  "()",  "<",  ">",  NULL };
 	struct str rest = str_skip(name, at);
 
-	if (name.ptr[at] != 'o' || (at && is_word_char(name.ptr[at - 1])) ||
+	if (name.ptr[at] != 'o' || (at && is_name_char(name.ptr[at - 1])) ||
 	    !str_cut_prefix(&rest, STR("operator")))
 		return 0;
 
 	size_t len = match_any(rest, signs);
 	/* Debug information has "operator<<int>", where the second '<' opens the arguments. */
-	if (len && len < rest.len && rest.ptr[len - 1] == '<' && is_word_char(rest.ptr[len]))
+	if (len && len < rest.len && rest.ptr[len - 1] == '<' && is_name_char(rest.ptr[len]))
 		len--;
 	return len ? strlen("operator") + len : 0;
 }
@@ -120,7 +115,7 @@ static bool opens_arguments(struct str name, size_t at)
 	while (signs < at && signs < 4 && name.ptr[at - signs - 1] &&
 	       strchr("<>=!+-*/%^&|~,()[] ", name.ptr[at - signs - 1]))
 		signs++;
-	return is_word_char(last) || last == ']' || last == '}' ||
+	return is_name_char(last) || last == ']' || last == '}' ||
 	       str_ends_with(str_take(name, at - signs), STR("operator"));
 }
 
@@ -139,7 +134,7 @@ void shorten_name(struct buf *buf, struct str name)
 		if (name.ptr[at] == '<' && opens_arguments(name, at))
 			close = find_closing_angle(name, at);
 		else if (name.ptr[at] == '(' && at > 1 && name.ptr[at - 1] == '!' &&
-			 is_word_char(name.ptr[at - 2]) &&
+			 is_name_char(name.ptr[at - 2]) &&
 			 !str_ends_with(str_take(name, at), STR("operator!")))
 			close = find_closing_paren(name, at);
 		else

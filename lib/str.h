@@ -37,6 +37,12 @@ static inline bool is_hex(char c)
 	return is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'f');
 }
 
+/* Whether it can be part of an identifier, in any of the languages that are profiled. */
+static inline bool is_name_char(char c)
+{
+	return is_alpha(c) || is_digit(c) || c == '_' || c == '$' || (unsigned char)c >= 0x80;
+}
+
 static inline struct str str_from(const char *text)
 {
 	return (struct str){ text, strlen(text) };
@@ -112,6 +118,19 @@ static inline struct str str_trim_right(struct str s)
 static inline struct str str_trim(struct str s)
 {
 	return str_trim_left(str_trim_right(s));
+}
+
+/* Returns what precedes the first blank, and moves *rest past that and the blanks after it. */
+static inline struct str str_take_word(struct str *rest)
+{
+	size_t len = 0;
+
+	while (len < rest->len && !is_blank(rest->ptr[len]))
+		len++;
+
+	struct str word = str_take(*rest, len);
+	*rest = str_trim_left(str_skip(*rest, len));
+	return word;
 }
 
 /* The first c, the last c or the first needle in s; NULL if there is none. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/symbols/debug_file.h"
+#include "lib/symbols/symtab.h"
 #include "record/module.h"
 
 struct kernel_module;

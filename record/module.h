@@ -4,7 +4,6 @@
 #include "lib/intmap.h"
 #include "lib/strtab.h"
 #include "lib/symbols/symbolizer.h"
-#include "lib/symbols/symtab.h"
 #include "record/event.h"
 #include "record/unwind/arch.h"
 

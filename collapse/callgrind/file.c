@@ -56,18 +56,6 @@ static int reject(struct file *file, const char *reason, struct str line)
 	return input_reject(file->in, line, reason, file->err);
 }
 
-static struct str take_word(struct str *rest)
-{
-	size_t len = 0;
-
-	while (len < rest->len && !is_blank(rest->ptr[len]))
-		len++;
-
-	struct str word = str_take(*rest, len);
-	*rest = str_trim_left(str_skip(*rest, len));
-	return word;
-}
-
 static bool parse_number(struct str word, uint64_t *ret)
 {
 	return str_cut_prefix(&word, STR("0x")) ? str_hex_to_u64(word, ret) : str_to_u64(word, ret);
@@ -91,7 +79,7 @@ static bool parse_cost(const struct file *file, struct str costs, uint64_t *cost
 {
 	*cost = 0;
 	for (size_t column = 0; costs.len; column++) {
-		struct str word = take_word(&costs);
+		struct str word = str_take_word(&costs);
 		uint64_t other;
 
 		/* Xdebug's memory costs can be negative, which matters only if they are kept. */
@@ -120,7 +108,7 @@ static uint32_t current_group(struct file *file)
 	struct str command = buf_str(&file->command);
 
 	if (!file->group_is_known) {
-		file->sample.comm = str_basename(take_word(&command));
+		file->sample.comm = str_basename(str_take_word(&command));
 		file->sample.fields &= ~SAMPLE_COMM;
 		file->sample.fields |= file->sample.comm.len ? SAMPLE_COMM : 0;
 		file->sample.event = strtab_get(&file->events, file->event);
@@ -171,7 +159,7 @@ static int read_cost_line(struct file *file, struct str line)
 		return fail(file, "a cost before the \"events:\" line that says what it counts",
 			    line);
 	for (size_t i = 0; i < file->position_count && is_valid; i++)
-		is_valid = parse_position(take_word(&rest),
+		is_valid = parse_position(str_take_word(&rest),
 					  i == file->line_column ? &file->line : &unused);
 	if (!is_valid || !parse_cost(file, rest, &cost))
 		return reject(file, "positions and costs must be whole numbers below 2^64", line);
@@ -288,7 +276,7 @@ static void read_events(struct file *file, struct str names)
 	file->part_total = 0;
 	file->cost_column = NO_COLUMN;
 	for (size_t column = 0; names.len; column++) {
-		struct str name = take_word(&names);
+		struct str name = str_take_word(&names);
 		uint32_t event = strtab_intern(&file->events, name);
 
 		if (wanted ? str_equal(name, str_from(wanted)) : event == 0) {
@@ -303,7 +291,7 @@ static void read_positions(struct file *file, struct str names)
 	file->line_column = NO_COLUMN;
 	file->line = 0;
 	for (file->position_count = 0; names.len; file->position_count++) {
-		if (is_key(take_word(&names), "line"))
+		if (is_key(str_take_word(&names), "line"))
 			file->line_column = file->position_count;
 	}
 }

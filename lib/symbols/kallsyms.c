@@ -20,31 +20,19 @@ struct entry {
 	struct str type, name, owner;
 };
 
-static struct str take_word(struct str *line)
-{
-	size_t len = 0;
-
-	while (len < line->len && !is_blank(line->ptr[len]))
-		len++;
-
-	struct str word = str_take(*line, len);
-	*line = str_trim_left(str_skip(*line, len));
-	return word;
-}
-
 /* Takes the next line that reads "ADDRESS TYPE NAME [MODULE]", with an address, off *text. */
 static bool next_entry(struct str *text, struct entry *ret)
 {
 	while (text->len) {
 		struct str line = str_trim(str_split(text, '\n'));
-		struct str address = take_word(&line);
+		struct str address = str_take_word(&line);
 
-		ret->type = take_word(&line);
+		ret->type = str_take_word(&line);
 		/* Most lines have no module, and then the name needs no scan. */
 		ret->name = line;
 		ret->owner = STR("");
 		if (str_ends_with(line, STR("]"))) {
-			ret->name = take_word(&line);
+			ret->name = str_take_word(&line);
 			ret->owner = line;
 		}
 		if (ret->type.len == 1 && ret->name.len && str_hex_to_u64(address, &ret->addr) &&
