@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "filters/pannotate/lines.h"
-#include "lib/diag.h"
 #include "lib/label.h"
 #include "lib/terminal.h"
 #include "lib/utf8.h"
@@ -249,9 +248,7 @@ int listing_write(const struct costs *costs, const struct listing_options *optio
 	add_titles(&writer);
 	add_functions(&writer, costs, out);
 	if (writer.missing_files)
-		diag_warn(
-			"found no source for %zu file%s; say where to look with --source-dir DIR or --path-map OLD=NEW",
-			writer.missing_files, writer.missing_files == 1 ? "" : "s");
+		source_warn_of_missing(writer.missing_files);
 	writer_deinit(&writer);
 	return 0;
 }

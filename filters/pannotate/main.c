@@ -1,29 +1,8 @@
 /* pannotate: source with the cost of each line. */
-#include <errno.h>
-#include <sys/stat.h>
-
 #include "filters/pannotate/listing.h"
 #include "lib/view.h"
 
 static struct listing_options listing = { .context = 3, .top = UINT32_MAX };
-
-static int add_dir(const char *value, void *target, struct error *err)
-{
-	struct stat st;
-
-	if (stat(value, &st) < 0)
-		return error_set(err, "%s", strerror(errno));
-	if (!S_ISDIR(st.st_mode))
-		return error_set(err, "expected a directory");
-	return option_append(value, target, err);
-}
-
-static int add_map(const char *value, void *target, struct error *err)
-{
-	if (!strchr(value, '=') || *value == '=')
-		return error_set(err, "expected OLD=NEW, such as /build/app=.");
-	return option_append(value, target, err);
-}
 
 static int set_context(const char *value, void *target, struct error *err)
 {
@@ -39,9 +18,9 @@ static const struct option_spec options[] = {
 	{ "top", 0, "N", "list only the N hottest functions", option_count, &listing.top },
 	{ "context", 'C', "N", "show N lines around each that has a cost (3)", set_context,
 	  &listing.context },
-	{ "source-dir", 0, "DIR", "look for source files under DIR too", add_dir,
+	{ "source-dir", 0, "DIR", "look for source files under DIR too", option_source_dir,
 	  &listing.search.dirs },
-	{ "path-map", 0, "OLD=NEW", "read paths that start with OLD from NEW", add_map,
+	{ "path-map", 0, "OLD=NEW", "read paths that start with OLD from NEW", option_path_map,
 	  &listing.search.maps },
 	{ 0 },
 };
@@ -66,7 +45,6 @@ int main(int argc, char **argv)
 	int status = view_run(&call, BY_FUNCTION, show);
 
 	pattern_set_deinit(&listing.functions);
-	vec_deinit(&listing.search.dirs);
-	vec_deinit(&listing.search.maps);
+	search_deinit(&listing.search);
 	return status;
 }

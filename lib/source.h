@@ -9,6 +9,10 @@ struct search {
 	string_list maps; /* "OLD=NEW" */
 };
 
+option_setter option_source_dir; /* for dirs */
+option_setter option_path_map;   /* for maps */
+void search_deinit(struct search *search);
+
 struct source {
 	char *path;          /* where it was read; NULL if it was not */
 	const char *why_not; /* then, the reason */
@@ -19,3 +23,5 @@ struct source {
 /* Reads only regular files, so that a path which names a FIFO or a device cannot block. */
 void source_init(struct source *source, struct str recorded_path, const struct search *search);
 void source_deinit(struct source *source);
+
+void source_warn_of_missing(size_t file_count);

@@ -1,9 +1,10 @@
-#include "filters/pannotate/source.h"
+#include "lib/source.h"
 
 #include <errno.h>
 #include <limits.h>
 #include <sys/stat.h>
 
+#include "lib/diag.h"
 #include "lib/input.h"
 
 #define SOURCE_SIZE_MAX ((size_t)64 << 20)
@@ -105,4 +106,35 @@ void source_deinit(struct source *source)
 	free(source->path);
 	vec_deinit(&source->lines);
 	arena_deinit(&source->arena);
+}
+
+void source_warn_of_missing(size_t file_count)
+{
+	diag_warn(
+		"found no source for %zu file%s; say where to look with --source-dir DIR or --path-map OLD=NEW",
+		file_count, file_count == 1 ? "" : "s");
+}
+
+int option_source_dir(const char *value, void *target, struct error *err)
+{
+	struct stat st;
+
+	if (stat(value, &st) < 0)
+		return error_set(err, "%s", strerror(errno));
+	if (!S_ISDIR(st.st_mode))
+		return error_set(err, "expected a directory");
+	return option_append(value, target, err);
+}
+
+int option_path_map(const char *value, void *target, struct error *err)
+{
+	if (!strchr(value, '=') || *value == '=')
+		return error_set(err, "expected OLD=NEW, such as /build/app=.");
+	return option_append(value, target, err);
+}
+
+void search_deinit(struct search *search)
+{
+	vec_deinit(&search->dirs);
+	vec_deinit(&search->maps);
 }
