@@ -46,27 +46,6 @@ static bool claims_folded(struct str head)
 	       strays <= STRAY_LINES_MAX;
 }
 
-static int add_stacks(const struct profile *profile, struct sink *sink, struct error *err)
-{
-	struct folded_source source = { .meta = &profile->meta,
-					.differential = profile->differential };
-	frame_list names = { 0 };
-	int status = import_start_folded(sink, &source, err);
-
-	vec_foreach (name, &profile->names.strings)
-		import_folded_frame(sink, *name, &names);
-	for (size_t i = 0; i < profile->stacks.count && names.items && status == 0; i++) {
-		const struct stack *stack = &profile->stacks.items[i];
-
-		for (uint32_t node = stack->node; node != TREE_ROOT;
-		     node = tree_parent(&profile->tree, node))
-			vec_push(&sink->frames, names.items[tree_name(&profile->tree, node)]);
-		status = import_folded_stack(sink, &source, stack->weight, stack->before, err);
-	}
-	vec_deinit(&names);
-	return status < 0 ? -1 : import_end_folded(sink, &source, err);
-}
-
 static int read_folded(struct input *in, struct sink *sink, struct error *err)
 {
 	struct folded_options options = { .order = sink->settings->time_order ? ORDER_KEEP
@@ -76,7 +55,7 @@ static int read_folded(struct input *in, struct sink *sink, struct error *err)
 	profile_init(&profile);
 
 	int status = folded_read_input(in, &options, &profile, err);
-	if (status == 0 && add_stacks(&profile, sink, err) < 0)
+	if (status == 0 && import_profile(sink, &profile, err) < 0)
 		status = error_set(err, "%s: %s", in->name, err->text);
 	profile_deinit(&profile);
 	return status;

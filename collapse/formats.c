@@ -22,6 +22,7 @@ static const struct {
 	{ "opreport", &format_opreport },
 	{ "opreport-xml", &format_opreport_xml },
 	{ "callgrind", &format_callgrind },
+	{ "pflame", &format_graph },
 	{ "folded", &format_folded },
 	{ "perf", &format_perf_script },
 };

@@ -174,3 +174,28 @@ int import_end_folded(struct sink *sink, const struct folded_source *source, str
 		return 0;
 	return meta_join(&sink->given_meta, source->meta, err);
 }
+
+int import_profile(struct sink *sink, const struct profile *profile, struct error *err)
+{
+	struct folded_source source = { .meta = &profile->meta,
+					.differential = profile->differential };
+	frame_list names = { 0 };
+	bool keeps_order = profile->time_order && sink->ordered_samples == sink->selection.seen;
+	int status = import_start_folded(sink, &source, err);
+
+	sink->profile->time_order |= keeps_order;
+	vec_foreach (name, &profile->names.strings)
+		import_folded_frame(sink, *name, &names);
+	for (size_t i = 0; i < profile->stacks.count && names.items && status == 0; i++) {
+		const struct stack *stack = &profile->stacks.items[i];
+
+		for (uint32_t node = stack->node; node != TREE_ROOT;
+		     node = tree_parent(&profile->tree, node))
+			vec_push(&sink->frames, names.items[tree_name(&profile->tree, node)]);
+		status = import_folded_stack(sink, &source, stack->weight, stack->before, err);
+	}
+	vec_deinit(&names);
+	if (keeps_order)
+		sink->ordered_samples = sink->selection.seen;
+	return status < 0 ? -1 : import_end_folded(sink, &source, err);
+}

@@ -61,3 +61,6 @@ int import_folded_stack(struct sink *sink, struct folded_source *source, struct 
 			struct weight before, struct error *err);
 
 int import_end_folded(struct sink *sink, const struct folded_source *source, struct error *err);
+
+/* All three steps, for a profile that is in memory. */
+int import_profile(struct sink *sink, const struct profile *profile, struct error *err);

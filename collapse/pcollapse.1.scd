@@ -115,7 +115,7 @@ finds no module or no position in the whole input gives a warning.
 ## Other options
 
 *--format* _NAME_
-	Read every input as _perf_, _folded_, _opreport_, _opreport-xml_, _callgrind_,
+	Read every input as _perf_, _folded_, _pflame_, _opreport_, _opreport-xml_, _callgrind_,
 	_pprof_, _speedscope_, _cpuprofile_, _bpftrace_, _gdb_, _eu-stack_ or _massif_,
 	instead of telling from its content. _opreport_ takes the XML too.
 
@@ -323,6 +323,16 @@ as they are, so of the options that shape stacks only *--skip-after* and
 *--time-order* apply. So it is with the pprof and speedscope files of *pexport*.
 Lines such as _app 123_, with no _;_ anywhere, are taken for perf's if they are
 indented or repeat; *--format folded* settles that.
+
+## Graphs and reports of pflame
+
+An SVG or HTML file from *pflame* holds its whole profile, which is then read as
+folded stacks are: every stack, drawn or not, with the metadata, both columns of a
+differential, and the order of a flame chart. *--reverse* is undone, but not *--base*.
+The file may have been compressed, reformatted or pasted into a page. Several graphs
+in one file are added. Other programs' graphs hold no profile, and are refused.
+
+	pcollapse last-week.svg > base.folded
 
 ## Tested producers
 

@@ -39,6 +39,8 @@ struct sink {
 	/* From inputs that are whole profiles, with totals of their own. It is passed on as it is.
 	 */
 	struct meta given_meta;
+	/* How many of the first samples are known to be in time order, whatever that says. */
+	uint64_t ordered_samples;
 
 	/* Private. */
 	struct {

@@ -111,7 +111,8 @@ int summary_write_meta(const struct sink *sink, struct error *err)
 		meta_set_text(meta, "order", STR("time"));
 
 	int status = 0;
-	if (sink->profile->time_order && !meta_text_is(meta, "order", "time"))
+	if (sink->profile->time_order && !meta_text_is(meta, "order", "time") &&
+	    sink->ordered_samples != sink->selection.seen)
 		status = profile_forget_order(sink->profile, err);
 	if (sink->settings->no_meta || !is_wanted)
 		meta_deinit(meta);

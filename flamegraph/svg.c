@@ -71,7 +71,7 @@ static void add_profile(struct svg *svg)
 
 	svg->scratch.len = 0;
 	packed_write(graph->profile, &graph->outline, graph->settings->reverse, &svg->scratch);
-	add_metadata(svg, "pflame-profile");
+	add_metadata(svg, PACKED_ELEMENT_ID);
 }
 
 static void add_viewer(struct svg *svg)

@@ -7,6 +7,8 @@
 #include "lib/outline.h"
 
 #define PACKED_VERSION 1
+/* Of the element that holds it: a <metadata> in SVG, and a <script> in HTML. */
+#define PACKED_ELEMENT_ID "pflame-profile"
 
 enum packed_flag {
 	PACKED_DIFFERENTIAL = 1,

@@ -1,5 +1,7 @@
 #include "lib/sniff.h"
 
+#include <strings.h>
+
 #include "lib/mem.h"
 #include "lib/signatures.h"
 #include "lib/weight.h"
@@ -23,7 +25,6 @@ static const struct {
 	MAGIC("2ELIFREP", CONTENT_PERF_DATA),
 	MAGIC("\177ELF", CONTENT_PROGRAM),
 	MAGIC("<?xml ", CONTENT_GRAPH),
-	MAGIC("<svg xmlns", CONTENT_GRAPH),
 	MAGIC("\3757zXZ", CONTENT_ARCHIVE),
 	MAGIC("BZh91AY&SY", CONTENT_ARCHIVE),
 	MAGIC("PK\3\4", CONTENT_ARCHIVE),
@@ -82,6 +83,23 @@ static bool is_tar(struct str head)
 	       str_starts_with(str_skip(head, TAR_MAGIC_OFFSET), STR("ustar"));
 }
 
+/* A root frame may look like a tag, but its line ends in a weight. */
+static bool is_markup(struct str head)
+{
+	static const char *const starts[] = { "<?xml", "<svg", "<!doctype", "<html", "<!--" };
+	struct str line = STR("");
+
+	while (head.len && !line.len)
+		line = str_trim(str_split(&head, '\n'));
+	for (size_t i = 0; i < ARRAY_LEN(starts); i++) {
+		size_t len = strlen(starts[i]);
+
+		if (line.len >= len && strncasecmp(line.ptr, starts[i], len) == 0)
+			return !is_folded_line(line);
+	}
+	return false;
+}
+
 enum content sniff_content(struct str head)
 {
 	size_t folded = 0, perf_script = 0;
@@ -94,6 +112,8 @@ enum content sniff_content(struct str head)
 		if (str_starts_with(head, magics[i].bytes))
 			return magics[i].content;
 	}
+	if (is_markup(head))
+		return CONTENT_GRAPH;
 
 	enum content signed_as = signature_of(head);
 	if (signed_as != CONTENT_UNKNOWN)
@@ -130,7 +150,7 @@ const char *sniff_advice(enum content content)
 		[CONTENT_PROGRAM] =
 			"this is a program, not a profile; record it with prec PROGRAM | pcollapse",
 		[CONTENT_GRAPH] =
-			"this is SVG or XML, not a profile; open a flame graph in a browser",
+			"this is SVG, HTML or XML, not folded stacks; if pflame drew it, pipe it through pcollapse first",
 		[CONTENT_ARCHIVE] =
 			"this is xz, bzip2 or zip data; unpack it first, as only gzip and zstd are read directly",
 		[CONTENT_TAR] =
