@@ -86,3 +86,12 @@ struct event {
 };
 
 typedef void event_handler(void *context, const struct event *event);
+
+/* Where a live source sends what it finds. */
+struct event_sink {
+	void *context;
+	/* Call it for every type before the first event. Samples point to the copy that it returns.
+	 */
+	const struct event_type *(*add_type)(void *context, struct event_type type);
+	event_handler *handle;
+};

@@ -1,5 +1,6 @@
 #include "record/procfs.h"
 
+#include <dirent.h>
 #include <inttypes.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -9,11 +10,17 @@
 #include "lib/fd.h"
 
 /* Places in /proc/PID/stat, counted from the field after the name. */
-#define STAT_SYSTEM_TIME 12
-#define STAT_CHILDREN_SYSTEM_TIME 14
+enum stat_field {
+	STAT_USER_TIME = 11,
+	STAT_SYSTEM_TIME,
+	STAT_CHILDREN_USER_TIME,
+	STAT_CHILDREN_SYSTEM_TIME,
+	STAT_THREAD_COUNT = 17,
+	STAT_START_TIME = 19,
+	STAT_FIELD_COUNT,
+};
 
-/* Empty if the file cannot be read. The caller frees the buffer. */
-__attribute__((format(printf, 1, 2))) static struct buf read_proc(const char *format, ...)
+struct buf procfs_read(const char *format, ...)
 {
 	struct buf path = { 0 }, text = { 0 };
 	va_list args;
@@ -27,9 +34,52 @@ __attribute__((format(printf, 1, 2))) static struct buf read_proc(const char *fo
 	return text;
 }
 
+struct buf procfs_status(uint32_t tid)
+{
+	return procfs_read("/proc/%" PRIu32 "/status", tid);
+}
+
+struct str procfs_status_field(struct str status, const char *name)
+{
+	while (status.len) {
+		struct str value = str_split(&status, '\n');
+
+		if (str_equal(str_split(&value, ':'), str_from(name)))
+			return str_trim(value);
+	}
+	return STR("");
+}
+
+static void list_numbered(const char *path, id_list *ids)
+{
+	DIR *dir = opendir(path);
+	uint64_t id;
+
+	if (!dir)
+		return;
+	for (struct dirent *entry; (entry = readdir(dir));) {
+		if (str_to_u64(str_from(entry->d_name), &id))
+			vec_push(ids, (uint32_t)id);
+	}
+	closedir(dir);
+}
+
+void procfs_list_processes(id_list *pids)
+{
+	list_numbered("/proc", pids);
+}
+
+void procfs_list_threads(uint32_t pid, id_list *tids)
+{
+	char *path = xasprintf("/proc/%" PRIu32 "/task", pid);
+
+	list_numbered(path, tids);
+	free(path);
+}
+
 long procfs_kernel_setting(const char *name, long fallback)
 {
-	struct buf text = read_proc("/proc/sys/kernel/%s", name);
+	struct buf text = procfs_read("/proc/sys/kernel/%s", name);
 	long value = text.len ? strtol(buf_cstr(&text), NULL, 10) : fallback;
 
 	buf_deinit(&text);
@@ -38,33 +88,42 @@ long procfs_kernel_setting(const char *name, long fallback)
 
 bool procfs_has_seccomp_filter(void)
 {
-	struct buf text = read_proc("/proc/self/status");
+	struct buf text = procfs_read("/proc/self/status");
 	bool found = str_find(buf_str(&text), STR("\nSeccomp:\t2"));
 
 	buf_deinit(&text);
 	return found;
 }
 
-uint64_t procfs_system_time_ns(uint32_t pid)
+bool procfs_task_stat(uint32_t pid, uint32_t tid, struct task_stat *ret)
 {
-	struct buf text = read_proc("/proc/%" PRIu32 "/stat", pid);
+	struct buf text = tid ? procfs_read("/proc/%" PRIu32 "/task/%" PRIu32 "/stat", pid, tid)
+			      : procfs_read("/proc/%" PRIu32 "/stat", pid);
 	const char *name_end = str_find_last_char(buf_str(&text), ')');
 	struct str rest =
 		name_end ? str_trim(str_between(name_end + 1, str_end(buf_str(&text)))) : STR("");
-	uint64_t ticks = 0, value;
+	uint64_t tick_ns = NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK);
+	uint64_t fields[STAT_FIELD_COUNT] = { 0 };
+	char state = rest.len ? rest.ptr[0] : '\0';
 
-	for (int field = 0; field <= STAT_CHILDREN_SYSTEM_TIME; field++) {
-		if (str_to_u64(str_split(&rest, ' '), &value) &&
-		    (field == STAT_SYSTEM_TIME || field == STAT_CHILDREN_SYSTEM_TIME))
-			ticks += value;
-	}
+	for (int i = 0; i < STAT_FIELD_COUNT; i++)
+		str_to_u64(str_split(&rest, ' '), &fields[i]);
 	buf_deinit(&text);
-	return ticks * (NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK));
+	*ret = (struct task_stat){
+		.state = state,
+		.thread_count = fields[STAT_THREAD_COUNT],
+		.start_ticks = fields[STAT_START_TIME],
+		.user_ns = fields[STAT_USER_TIME] * tick_ns,
+		.system_ns = fields[STAT_SYSTEM_TIME] * tick_ns,
+		.children_user_ns = fields[STAT_CHILDREN_USER_TIME] * tick_ns,
+		.children_system_ns = fields[STAT_CHILDREN_SYSTEM_TIME] * tick_ns,
+	};
+	return state;
 }
 
 struct build_id procfs_kernel_build_id(void)
 {
-	struct buf notes = read_proc("/sys/kernel/notes");
+	struct buf notes = procfs_read("/sys/kernel/notes");
 	struct cursor cur = { .rest = buf_str(&notes) };
 	struct build_id id = { 0 };
 
@@ -86,7 +145,7 @@ struct build_id procfs_kernel_build_id(void)
 
 void procfs_report_comm(uint32_t pid, uint32_t tid, event_handler *handle, void *context)
 {
-	struct buf text = read_proc("/proc/%" PRIu32 "/task/%" PRIu32 "/comm", pid, tid);
+	struct buf text = procfs_read("/proc/%" PRIu32 "/task/%" PRIu32 "/comm", pid, tid);
 	struct event event = {
 		.kind = EVENT_COMM, .pid = pid, .tid = tid, .comm.name = buf_str(&text)
 	};
@@ -116,7 +175,7 @@ bool procfs_parse_executable_map(struct str line, struct map_event *map)
 
 void procfs_report_maps(uint32_t pid, event_handler *handle, void *context)
 {
-	struct buf text = read_proc("/proc/%" PRIu32 "/maps", pid);
+	struct buf text = procfs_read("/proc/%" PRIu32 "/maps", pid);
 
 	for (struct str rest = buf_str(&text); rest.len;) {
 		struct event event = { .kind = EVENT_MAP, .pid = pid, .tid = pid, .map = { 0 } };

@@ -2,7 +2,18 @@
 #pragma once
 
 #include "lib/buf.h"
-#include "record/event.h"
+#include "record/settings.h"
+
+/* The file at that path, which the caller frees. Empty if it cannot be read. */
+__attribute__((format(printf, 1, 2))) struct buf procfs_read(const char *format, ...);
+
+/* The same for a thread's status file; and a value in it, or "", by a name such as "Tgid". */
+struct buf procfs_status(uint32_t tid);
+struct str procfs_status_field(struct str status, const char *name);
+
+/* These add the ids that exist now. */
+void procfs_list_processes(id_list *pids);
+void procfs_list_threads(uint32_t pid, id_list *tids);
 
 /* The number in /proc/sys/kernel/NAME, or the fallback. */
 long procfs_kernel_setting(const char *name, long fallback);
@@ -10,8 +21,16 @@ long procfs_kernel_setting(const char *name, long fallback);
 /* Whether a seccomp filter restricts this process's system calls. */
 bool procfs_has_seccomp_filter(void);
 
-/* The system time of a process and of the children that it has waited for; 0 if unknown. */
-uint64_t procfs_system_time_ns(uint32_t pid);
+struct task_stat {
+	char state; /* R for running, S and D for blocked, Z for ended, as in ps */
+	uint64_t thread_count;
+	uint64_t start_ticks; /* tells it from a later task with the same id */
+	uint64_t user_ns, system_ns;
+	uint64_t children_user_ns, children_system_ns; /* of those that it has waited for */
+};
+
+/* Of a thread or, if tid is 0, of a whole process. False if it is gone. */
+bool procfs_task_stat(uint32_t pid, uint32_t tid, struct task_stat *ret);
 
 /* Of the running kernel. Its length is 0 if unknown. */
 struct build_id procfs_kernel_build_id(void);

@@ -4,15 +4,10 @@
  */
 #pragma once
 
+#include "record/outcome.h"
 #include "record/queue.h"
 #include "record/settings.h"
 #include "record/tasks.h"
-
-struct losses {
-	uint64_t in_rings;  /* records that the recorder had no room for */
-	uint64_t in_queue;  /* samples dropped because the output was not being read */
-	uint64_t throttles; /* times that the kernel paused sampling */
-};
 
 struct session {
 	struct modules modules;

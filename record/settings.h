@@ -1,6 +1,7 @@
 /* What the command line asks for, and what a source of samples tells about itself. */
 #pragma once
 
+#include "lib/options.h"
 #include "lib/symbols/symbolizer.h"
 #include "record/event.h"
 
@@ -14,11 +15,44 @@
 /* As env(1). */
 #define STATUS_OWN_FAILURE 125
 
+enum sampler_choice {
+	SAMPLER_AUTO,
+	SAMPLER_PERF,
+	SAMPLER_PTRACE,
+};
+
+enum sampled_time {
+	TIME_ON_CPU,
+	TIME_WALL,
+	TIME_OFF_CPU,
+};
+
+typedef VEC(uint32_t) id_list;
+
 struct settings {
+	/* What to sample in place of the command, which then only sets the recording's length. */
+	id_list pids, tids;
+	bool all_processes;
+	id_list cpus; /* empty for all */
+	uint64_t start_after_ns;
+	uint64_t duration_ns; /* from the start of sampling; 0 for no limit */
+
+	/* How to sample it. */
+	enum sampler_choice sampler;
+	enum sampled_time time;
+	string_list events; /* each -e, as it was typed */
 	uint32_t frequency; /* in Hz; 0 for the default */
+	uint64_t period;    /* -c; 0 to go by the frequency */
+	bool deep;
 	enum call_graph call_graph;
 	uint32_t window;      /* bytes of stack to copy; 0 for as many as the rings allow */
 	uint32_t chain_depth; /* frames for CALL_GRAPH_FP; 0 for the kernel's limit */
+
+	/* What to write. */
+	bool raw, folded, stat;
+	const char *archive;
+
+	/* How to unwind and name. */
 	const struct unwinder *unwinder;
 	struct symbolizer_options symbols;
 	struct str kallsyms; /* the text of --kallsyms */

@@ -23,22 +23,8 @@ struct tally {
 	VEC(struct module_tally) modules; /* by module */
 };
 
-/* What only the source of the samples knows. */
-struct outcome {
-	struct losses losses;
-	uint64_t duration_ns;
-	/* The program's own CPU time. user_ns is 0 if it was still running. */
-	uint64_t user_ns, system_ns;
-	uint64_t left_running; /* processes that outlived the program */
-};
-
 /* Less CPU time than this many periods is too little to tell what the samples missed. */
 #define PERIODS_TO_JUDGE 20
-
-static inline uint64_t outcome_lost(const struct outcome *outcome)
-{
-	return outcome->losses.in_rings + outcome->losses.in_queue;
-}
 
 /* CPU time in which samples were due but none came; 0 unless it is a large share. */
 uint64_t tally_unsampled_ns(const struct tally *tally, const struct outcome *outcome,

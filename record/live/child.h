@@ -13,6 +13,7 @@
 #define STATUS_CANNOT_RUN 126
 #define STATUS_NOT_FOUND 127
 
+/* Zeroed but for has_ended, it stands for no program at all. */
 struct child {
 	pid_t pid;
 	bool has_ended;

@@ -1,7 +1,6 @@
 #include "record/live/live.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <unistd.h>
 
@@ -10,32 +9,58 @@
 #include "record/command.h"
 #include "record/live/sampler.h"
 #include "record/live/signals.h"
+#include "record/live/status.h"
 #include "record/output_name.h"
 #include "record/procfs.h"
-#include "record/summary.h"
-#include "record/writer.h"
 
 /* Also how long samples wait before they go to the writer, and so down the pipe. */
-#define TICK_MS 25
+#define TICK_NS (25 * NS_PER_MS)
+/* For a process of 1,000 threads, reading its state takes the kernel a tenth of a millisecond. */
+#define TARGET_CHECK_NS (100 * NS_PER_MS)
+#define NEVER UINT64_MAX
 
 struct recording {
 	const struct settings *settings;
-	const struct sampler *sampler;
-	void *sampler_state;
-	struct origin origin;
+	struct target target;
 	struct child child;
+	struct origin origin;
 	struct signals signals;
 	struct output out;
-	struct session session;
-	struct writer writer;
-	struct outcome outcome;
+
+	struct sampling request;
+	const struct sampler *sampler;
+	void *sampler_state;
+	const struct recorder *recorder;
+	void *recorder_state;
+	int written_fd;
+
+	bool is_sampling;
+	uint64_t start_ns; /* when sampling started, or will */
+	uint64_t flushed_ns, checked_ns;
+	struct cpu_time time_at_start;
+	struct status_line status;
 	struct error err;
 };
+
+static bool has_command(const struct recording *self)
+{
+	return self->child.pid > 0;
+}
+
+static pid_t pid_for_name(const struct recording *self)
+{
+	if (self->target.pids.count)
+		return (pid_t)self->target.pids.items[0];
+	if (self->target.tids.count)
+		return (pid_t)self->target.tids.items[0].pid;
+	return has_command(self) ? self->child.pid : getpid();
+}
 
 static int open_output(struct recording *self, const char *pattern)
 {
 	struct buf name = { 0 };
-	int status = pattern ? output_name_expand(pattern, self->child.pid, &name, &self->err) : 0;
+	int status =
+		pattern ? output_name_expand(pattern, pid_for_name(self), &name, &self->err) : 0;
 
 	if (status == 0)
 		status = output_open(&self->out, pattern ? buf_cstr(&name) : NULL, &self->err);
@@ -44,145 +69,268 @@ static int open_output(struct recording *self, const char *pattern)
 		return status;
 	if (isatty(self->out.fd))
 		diag_warn(
-			"writing samples to the terminal; for a graph, add: | pcollapse | pdemangle | pflame > flame.svg");
+			"writing %s to the terminal; for a graph, add: %s| pdemangle | pflame > flame.svg",
+			self->settings->folded ? "stacks" : "samples",
+			self->settings->folded ? "" : "| pcollapse ");
 	/* Leave the output as the pipe's only writer, so that closing it ends the pipeline's input.
 	 */
 	dup2(STDERR_FILENO, STDOUT_FILENO);
 	return 0;
 }
 
-/* Waits for a signal or one of the descriptors, for a tick at most. Returns whether fd is ready. */
-static bool wait_for(struct recording *self, int fd, int other_fd)
+/*
+ * Waits for a signal or one of the descriptors, until the deadline and for a tick at most. Returns
+ * whether fd is ready.
+ */
+static bool wait_for(struct recording *self, int fd, int other_fd, uint64_t deadline_ns)
 {
 	struct pollfd fds[] = { { self->signals.fd, POLLIN, 0 },
 				{ fd, POLLIN, 0 },
 				{ other_fd, POLLIN, 0 } };
+	uint64_t now = monotonic_ns();
+	uint64_t left_ns = deadline_ns > now ? deadline_ns - now : 0;
+	struct timespec timeout = { .tv_nsec = (long)(left_ns < TICK_NS ? left_ns : TICK_NS) };
 
-	if (poll(fds, ARRAY_LEN(fds), TICK_MS) <= 0 || fds[0].revents)
+	if (ppoll(fds, ARRAY_LEN(fds), &timeout, NULL) <= 0 || fds[0].revents)
 		signals_handle(&self->signals, &self->child);
 	return fds[1].revents;
 }
 
-/* Goes on until the program ends, a signal asks to stop, or the output fails. */
+/* Of a program that is still running, it leaves out the children that are too. */
+static struct cpu_time cpu_time_now(struct recording *self)
+{
+	const struct rusage *usage = &self->child.usage;
+	struct task_stat stat = { 0 };
+
+	if (self->target.kind != TARGET_CHILD)
+		return target_cpu_time(&self->target);
+	if (self->child.has_ended)
+		return (struct cpu_time){ timeval_ns(usage->ru_utime),
+					  timeval_ns(usage->ru_stime) };
+	procfs_task_stat((uint32_t)self->child.pid, 0, &stat);
+	return (struct cpu_time){ stat.user_ns + stat.children_user_ns,
+				  stat.system_ns + stat.children_system_ns };
+}
+
+static int start_sampling(struct recording *self)
+{
+	if (self->sampler->start(self->sampler_state, &self->err) < 0)
+		return -1;
+	self->is_sampling = true;
+	self->start_ns = monotonic_ns();
+	self->time_at_start = cpu_time_now(self);
+	return 0;
+}
+
+/* When sampling is next to start or to stop. */
+static uint64_t next_deadline(const struct recording *self)
+{
+	if (!self->is_sampling)
+		return self->start_ns;
+	return self->settings->duration_ns ? self->start_ns + self->settings->duration_ns : NEVER;
+}
+
+static bool is_over(struct recording *self, uint64_t now)
+{
+	if (self->signals.asked_to_stop || (has_command(self) && self->child.has_ended) ||
+	    (self->is_sampling && now >= next_deadline(self)))
+		return true;
+	if (now - self->checked_ns < TARGET_CHECK_NS)
+		return false;
+	self->checked_ns = now;
+	return target_has_ended(&self->target);
+}
+
+static void tick(struct recording *self, uint64_t now)
+{
+	struct progress progress = self->recorder->flush(self->recorder_state);
+
+	self->flushed_ns = now;
+	if (self->is_sampling)
+		status_show(&self->status, now - self->start_ns, progress);
+	else
+		status_show_wait(&self->status, self->start_ns - now);
+}
+
+/* Goes on until the target or the time ends, a signal asks to stop, or the output fails. */
 static int sample(struct recording *self)
 {
 	const struct sampler *sampler = self->sampler;
 	int wake_fd = sampler->wake_fd(self->sampler_state);
-	uint64_t flushed_ns = 0;
 
-	while (!wait_for(self, self->writer.done_fd, wake_fd) && !self->child.has_ended &&
-	       !self->signals.asked_to_stop) {
+	while (!wait_for(self, self->written_fd, wake_fd, next_deadline(self))) {
+		uint64_t now = monotonic_ns();
+
+		if (is_over(self, now))
+			break;
 		if (sampler->drain(self->sampler_state, &self->err) < 0)
 			return -1;
-
-		uint64_t now = monotonic_ns();
-		if (now - flushed_ns >= TICK_MS * NS_PER_MS) {
-			session_flush(&self->session);
-			flushed_ns = now;
+		if (!self->is_sampling && now >= self->start_ns) {
+			if (start_sampling(self) < 0)
+				return -1;
+		} else if (now - self->flushed_ns >= TICK_NS) {
+			tick(self, now);
 		}
 	}
-	return sampler->stop(self->sampler_state, &self->err);
+	return 0;
 }
 
-static uint64_t timeval_ns(struct timeval time)
+static uint64_t since(uint64_t start, uint64_t end)
 {
-	return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_usec * NS_PER_US;
+	return end > start ? end - start : 0;
 }
 
-static void finish_writing(struct recording *self, uint64_t start_ns)
+static struct outcome outcome_now(struct recording *self)
 {
-	const struct child *child = &self->child;
-
-	session_flush(&self->session);
-	self->outcome = (struct outcome){
-		.losses = self->session.losses,
-		.duration_ns = monotonic_ns() - start_ns,
-		.left_running = child->has_ended && !self->session.losses.in_rings
-					? session_running_processes(&self->session)
-					: 0,
-		.user_ns = timeval_ns(child->usage.ru_utime),
-		.system_ns = child->has_ended ? timeval_ns(child->usage.ru_stime)
-					      : procfs_system_time_ns(child->pid),
+	struct cpu_time time = cpu_time_now(self);
+	struct outcome outcome = {
+		.program_has_ended = self->target.kind == TARGET_CHILD && self->child.has_ended,
 	};
-	writer_close(&self->writer, &self->outcome);
-	while (!wait_for(self, self->writer.done_fd, -1))
-		continue;
-	writer_join(&self->writer);
+
+	if (!self->is_sampling)
+		return outcome;
+	outcome.duration_ns = monotonic_ns() - self->start_ns;
+	/* Time on other CPUs was never due to be sampled. */
+	if (self->settings->cpus.count)
+		return outcome;
+	outcome.system_ns = since(self->time_at_start.system_ns, time.system_ns);
+	/* A child that is waited for later brings along the time that it took before the start. */
+	if (self->target.kind != TARGET_CHILD || !self->settings->start_after_ns)
+		outcome.user_ns = since(self->time_at_start.user_ns, time.user_ns);
+	return outcome;
 }
 
-/* With everything ready: runs the program to its end, and returns the exit status. */
-static int run(struct recording *self)
+static void finish_writing(struct recording *self, const struct outcome *outcome)
 {
-	uint64_t start_ns = monotonic_ns();
+	self->recorder->finish(self->recorder_state, outcome);
+	while (!wait_for(self, self->written_fd, -1, NEVER))
+		continue;
+	self->recorder->join(self->recorder_state);
+}
 
-	if (child_release(&self->child, &self->err) < 0) {
-		diag_error("%s", self->err.text);
-		writer_cancel(&self->writer);
-		writer_join(&self->writer);
-		return self->child.status;
-	}
+/* Returns 0, or -1 if the program could not be run, which gave it its status. */
+static int release_child(struct recording *self)
+{
+	if (!has_command(self) || child_release(&self->child, &self->err) == 0)
+		return 0;
+	diag_error("%s", self->err.text);
+	finish_writing(self, NULL);
+	return -1;
+}
 
+/* Samples, and completes the output. */
+static int record(struct recording *self)
+{
+	struct error later;
 	int status = sample(self);
-	finish_writing(self, start_ns);
+	struct outcome outcome = outcome_now(self);
+
+	if (self->sampler->stop(self->sampler_state, status < 0 ? &later : &self->err) < 0)
+		status = -1;
+	diag_clear_progress();
+	finish_writing(self, &outcome);
 	if (status == 0)
 		status = output_commit(&self->out, &self->err);
 	output_discard(&self->out);
+	if (status == 0 && !self->is_sampling)
+		diag_warn("the recording ended before --start-after let sampling start");
+	return status < 0 ? -1 : self->recorder->conclude(self->recorder_state, &self->err);
+}
+
+/* With everything ready: records, waits for the program's end, and returns the exit status. */
+static int run(struct recording *self)
+{
+	self->is_sampling |= sampling_starts_at_exec(&self->request);
+	self->start_ns = monotonic_ns() + self->settings->start_after_ns;
+	if (release_child(self) < 0)
+		return self->child.status;
 
 	/* A reader that has seen enough is no failure. */
-	bool has_failed = status < 0 && self->out.write_errno != EPIPE;
+	bool has_failed = record(self) < 0 && self->out.write_errno != EPIPE;
 	if (has_failed)
 		diag_error("%s", self->err.text);
-	else if (status == 0)
-		summary_print(&(struct summary){ &self->origin, &self->outcome, &self->writer.tally,
-						 self->writer.naming });
-
 	self->sampler->close(self->sampler_state);
 	self->sampler_state = NULL;
+	if (!self->child.has_ended && !has_failed && !self->signals.asked_to_stop &&
+	    !self->out.write_errno)
+		diag_warn("sampling is over; waiting for the command to end");
 	while (!self->child.has_ended)
-		wait_for(self, -1, -1);
+		wait_for(self, -1, -1, NEVER);
 	return has_failed ? STATUS_OWN_FAILURE : self->child.status;
+}
+
+static int prepare(struct recording *self)
+{
+	const struct recorder *recorder = self->recorder;
+
+	self->request = (struct sampling){
+		.settings = self->settings,
+		.target = &self->target,
+		.child = &self->child,
+		.sink = { self->recorder_state, recorder->add_type, recorder->handle },
+		.origin = &self->origin,
+	};
+	self->sampler_state = sampler_open_best(&self->request, &self->sampler, &self->err);
+	if (!self->sampler_state)
+		return -1;
+	self->written_fd = recorder->start(self->recorder_state, &self->out, &self->err);
+	if (self->written_fd < 0)
+		return -1;
+	/* A command that runs beside the target is covered from its first moment. */
+	if (self->target.kind == TARGET_CHILD || self->settings->start_after_ns ||
+	    start_sampling(self) == 0)
+		return 0;
+	finish_writing(self, NULL);
+	return -1;
 }
 
 /* Returns the exit status, or -1 if the program was never released. */
 static int prepare_and_run(struct recording *self)
 {
-	int status = -1;
-
 	if (signals_init(&self->signals, &self->err) < 0)
 		return -1;
-	session_init(&self->session, self->settings, &self->origin, &self->writer.queue);
-	self->sampler_state = self->sampler->open(self->settings, self->child.pid, &self->session,
-						  &self->origin, &self->err);
-	if (self->sampler_state && writer_start(&self->writer, &self->out, self->settings,
-						&self->origin, &self->err) == 0) {
-		status = run(self);
-		writer_deinit(&self->writer);
-	}
+	self->recorder_state = self->recorder->create(self->settings, &self->origin);
+
+	int status = prepare(self) < 0 ? -1 : run(self);
 	if (self->sampler_state)
 		self->sampler->close(self->sampler_state);
-	session_deinit(&self->session);
+	self->recorder->destroy(self->recorder_state);
 	signals_deinit(&self->signals);
 	return status;
 }
 
-int live_record(const struct settings *settings, char **command, const char *output_pattern)
+static void describe_origin(struct recording *self, char **command)
 {
-	struct recording self = { .settings = settings, .sampler = &sampler_perf, .out.fd = -1 };
+	self->origin.is_live = true;
+	target_describe(&self->target, &self->origin.command);
+	for (char **word = command; *word && self->target.kind == TARGET_CHILD; word++)
+		command_add_word(&self->origin.command, str_from(*word));
+}
 
-	if (child_prepare(&self.child, command, !output_pattern, &self.err) < 0) {
-		diag_error("%s", self.err.text);
-		return STATUS_OWN_FAILURE;
+int live_record(const struct settings *settings, const struct recorder *recorder, char **command,
+		const char *output_pattern)
+{
+	struct recording self = {
+		.settings = settings,
+		.recorder = recorder,
+		.child.has_ended = true,
+		.out.fd = -1,
+		.status = { settings->duration_ns, !command[0] && !settings->duration_ns },
+	};
+	int status = target_init(&self.target, settings, &self.err);
+
+	if (status == 0 && command[0])
+		status = child_prepare(&self.child, command, !output_pattern, &self.err);
+	if (status == 0) {
+		describe_origin(&self, command);
+		status = open_output(&self, output_pattern) < 0 ? -1 : prepare_and_run(&self);
 	}
-	self.origin.is_live = true;
-	for (char **word = command; *word; word++)
-		command_add_word(&self.origin.command, str_from(*word));
-
-	int status = open_output(&self, output_pattern) < 0 ? -1 : prepare_and_run(&self);
-	if (status < 0) {
+	if (status < 0)
 		diag_error("%s", self.err.text);
+	if (status < 0 && has_command(&self))
 		child_abandon(&self.child);
-	}
 	output_discard(&self.out);
 	buf_deinit(&self.origin.command);
+	target_deinit(&self.target);
 	return status < 0 ? STATUS_OWN_FAILURE : status;
 }

@@ -1,24 +1,42 @@
 /* A way to sample live processes. */
 #pragma once
 
-#include "lib/error.h"
-#include "record/session.h"
+#include "record/live/target.h"
+
+/* What it points to outlives the sampler. */
+struct sampling {
+	const struct settings *settings;
+	const struct target *target;
+	struct child *child; /* held before its exec; it is sampled only as a TARGET_CHILD */
+	struct event_sink sink;
+	struct origin *origin; /* for the sampler to fill in */
+};
 
 struct sampler {
 	const char *name;
 	/*
-	 * Gets ready to sample the process, with its threads and children, from its next exec on.
-	 * Fills in the origin. Returns the sampler's state, or NULL.
+	 * Gets ready, and finds out all that can go wrong. Returns the sampler's state, or NULL. It
+	 * takes no sample before start(), unless sampling_starts_at_exec().
 	 */
-	void *(*open)(const struct settings *settings, uint32_t pid, struct session *session,
-		      struct origin *origin, struct error *err);
+	void *(*open)(const struct sampling *request, struct error *err);
 	void (*close)(void *state);
+	/* Not called if sampling_starts_at_exec(). */
+	int (*start)(void *state, struct error *err);
 	/* A descriptor that is readable when drain() should be called without delay. */
 	int (*wake_fd)(void *state);
-	/* Hands over the events so far, in time order. */
+	/* Hands over the events so far, in time order. Called before start() too. */
 	int (*drain)(void *state, struct error *err);
-	/* Takes no more samples, and hands over the last events. */
+	/* Takes no more samples, hands over the last events, and leaves the target to run on. */
 	int (*stop)(void *state, struct error *err);
 };
 
 extern const struct sampler sampler_perf;
+
+static inline bool sampling_starts_at_exec(const struct sampling *request)
+{
+	return request->target->kind == TARGET_CHILD && !request->settings->start_after_ns;
+}
+
+/* Opens the best sampler that the settings and the machine allow. Returns its state, or NULL. */
+void *sampler_open_best(const struct sampling *request, const struct sampler **ret,
+			struct error *err);

@@ -47,7 +47,7 @@ struct perf_sampler {
 	struct perf_layout layout;
 	struct rings rings;
 	int epoll_fd, dummy_fd;
-	struct session *session;
+	struct event_sink sink;
 	uint64_t reported_lost;
 };
 
@@ -276,9 +276,11 @@ static void perf_close(void *state)
 	free(self);
 }
 
-static void *perf_open(const struct settings *settings, uint32_t pid, struct session *session,
-		       struct origin *origin, struct error *err)
+static void *perf_open(const struct sampling *request, struct error *err)
 {
+	const struct settings *settings = request->settings;
+	struct origin *origin = request->origin;
+	uint32_t pid = (uint32_t)request->child->pid;
 	const struct arch *arch = arch_native();
 
 	origin->sampler = sampler_perf.name;
@@ -295,7 +297,7 @@ static void *perf_open(const struct settings *settings, uint32_t pid, struct ses
 	*self = (struct perf_sampler){ .attr = describe_event(settings, origin, arch),
 				       .epoll_fd = -1,
 				       .dummy_fd = -1,
-				       .session = session };
+				       .sink = request->sink };
 	if (open_largest_rings(self, settings, pid, origin, err) < 0 ||
 	    watch_rings(self, err) < 0) {
 		perf_close(self);
@@ -313,7 +315,7 @@ static void *perf_open(const struct settings *settings, uint32_t pid, struct ses
 		.chain_depth = origin->chain_depth,
 	};
 	self->layout = (struct perf_layout){
-		.type = session_add_event_type(session, type),
+		.type = self->sink.add_type(self->sink.context, type),
 		.sample_id_all = true,
 		.sample_type = self->attr.sample_type,
 		.read_format = self->attr.read_format,
@@ -322,6 +324,13 @@ static void *perf_open(const struct settings *settings, uint32_t pid, struct ses
 		.fixed_period = origin->period_ns,
 	};
 	return self;
+}
+
+static int perf_start(void *state, struct error *err)
+{
+	vec_foreach (ring, &((struct perf_sampler *)state)->rings.all)
+		ioctl(ring->fd, PERF_EVENT_IOC_ENABLE, 0);
+	return 0;
 }
 
 static int perf_wake_fd(void *state)
@@ -335,7 +344,7 @@ static void pass_on(void *state, const struct event *event)
 
 	if (event->kind == EVENT_LOST)
 		self->reported_lost += event->lost;
-	session_handle(self->session, event);
+	self->sink.handle(self->sink.context, event);
 }
 
 static int perf_drain(void *state, struct error *err)
@@ -370,5 +379,12 @@ static int perf_stop(void *state, struct error *err)
 	return 0;
 }
 
-const struct sampler sampler_perf = { "perf",       perf_open,  perf_close,
-				      perf_wake_fd, perf_drain, perf_stop };
+const struct sampler sampler_perf = {
+	.name = "perf",
+	.open = perf_open,
+	.close = perf_close,
+	.start = perf_start,
+	.wake_fd = perf_wake_fd,
+	.drain = perf_drain,
+	.stop = perf_stop,
+};

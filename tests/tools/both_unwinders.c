@@ -55,7 +55,7 @@ int main(int argc, char **argv)
 		return 2;
 	both.step = step_both;
 
-	int status = live_record(&settings, argv + 1, "/dev/null");
+	int status = live_record(&settings, &recorder_named, argv + 1, "/dev/null");
 	fprintf(stderr, "%" PRIu64 " %" PRIu64 "\n", steps, disagreements);
 	return status;
 }
