@@ -75,7 +75,7 @@ static void add_marker(struct sink *sink, struct str marker)
 {
 	struct raw_frame raw = { .symbol = marker };
 
-	naming_add_frames(&sink->naming, &raw, false, &sink->frames);
+	namer_add_frames(&sink->namer, &raw, false, &sink->frames);
 }
 
 void mark_stack(struct sink *sink, bool estimated, bool truncated)

@@ -203,7 +203,7 @@ static uint64_t end_of_ticks(const struct reader *reader, const json_t *document
 
 static int add_ticks(struct reader *reader, const json_t *document, bool has_times)
 {
-	const struct settings *settings = reader->sink->settings;
+	const struct fold_settings *settings = reader->sink->settings;
 	bool one_by_one = has_times && (settings->time_order || settings->range.is_set);
 	uint64_t end_ns = end_of_ticks(reader, document);
 

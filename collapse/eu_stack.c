@@ -62,8 +62,8 @@ static void read_detail(struct reader *reader, struct str text)
 	struct str line = str_split(&rest, ':');
 
 	if (str_all(line, is_digit) && !vec_last(&reader->sink->frames).position)
-		vec_last(&reader->sink->frames).position = naming_position(
-			&reader->sink->naming, str_between(file.ptr, str_end(line)));
+		vec_last(&reader->sink->frames).position =
+			namer_position(&reader->sink->namer, str_between(file.ptr, str_end(line)));
 }
 
 static int read_heading(struct reader *reader, struct str text, struct error *err)

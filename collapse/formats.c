@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-#include "collapse/summary.h"
 #include "lib/clock.h"
 #include "lib/diag.h"
+#include "lib/fold/summary.h"
 #include "lib/sniff.h"
 
 /* perf's text has no signature, so it comes last and claims all but known binary files. */
@@ -41,13 +41,13 @@ int option_format(const char *value, void *target, struct error *err)
 	return 0;
 }
 
-static const struct format *find_format(const struct settings *settings, struct str head)
+static const struct format *find_format(const struct format *forced, struct str head)
 {
 	/* People name the profiler, and may not know which of its two forms they were sent. */
-	if (settings->format == &format_opreport && format_opreport_xml.claims(head))
+	if (forced == &format_opreport && format_opreport_xml.claims(head))
 		return &format_opreport_xml;
-	if (settings->format)
-		return settings->format;
+	if (forced)
+		return forced;
 	for (size_t i = 0; i < ARRAY_LEN(formats); i++) {
 		if (formats[i].format->claims(head))
 			return formats[i].format;
@@ -78,7 +78,8 @@ static int refuse(const struct input *in, const char *advice, struct error *err)
 			 input_first_reject(in));
 }
 
-static int read_input(struct input *in, struct sink *sink, struct error *err)
+static int read_input(struct input *in, const struct format *forced, struct sink *sink,
+		      struct error *err)
 {
 	uint64_t seen = sink->selection.seen;
 	struct str head;
@@ -86,8 +87,8 @@ static int read_input(struct input *in, struct sink *sink, struct error *err)
 	if (input_peek(in, &head, err) < 0)
 		return -1;
 
-	const char *advice = sink->settings->format ? NULL : advice_for(head);
-	const struct format *format = find_format(sink->settings, head);
+	const char *advice = forced ? NULL : advice_for(head);
+	const struct format *format = find_format(forced, head);
 	if (!format)
 		return refuse(in, advice, err);
 	if (sink->settings->inlines && format != &format_perf_script)
@@ -113,21 +114,21 @@ static int read_input(struct input *in, struct sink *sink, struct error *err)
 	return 0;
 }
 
-static int read_path(const char *path, struct sink *sink, struct error *err)
+static int read_path(const char *path, const struct format *forced, struct sink *sink,
+		     struct error *err)
 {
 	struct input in;
 	int status = input_open(&in, path, sink->settings->strict, err);
 
 	if (status == 0)
-		status = read_input(&in, sink, err);
+		status = read_input(&in, forced, sink, err);
 	input_close(&in);
 	return status;
 }
 
-static int explain_no_samples(const struct sink *sink, struct error *err)
+static int explain_no_samples(const struct sink *sink, const struct format *forced,
+			      struct error *err)
 {
-	const struct format *forced = sink->settings->format;
-
 	if (forced && forced != &format_perf_script)
 		return error_set(
 			err,
@@ -146,21 +147,21 @@ static int explain_no_samples(const struct sink *sink, struct error *err)
 		"the input has no samples; the command that wrote it may have failed, or the recording was too short");
 }
 
-int collapse_files(char *const *paths, const struct settings *settings, struct profile *profile,
-		   struct error *err)
+int collapse_files(char *const *paths, const struct format *format,
+		   const struct fold_settings *settings, struct profile *profile, struct error *err)
 {
 	struct sink sink;
 	int status = 0;
 
 	sink_init(&sink, settings, profile);
 	for (char *const *path = paths; *path && status == 0; path++)
-		status = read_path(*path, &sink, err);
+		status = read_path(*path, format, &sink, err);
 	if (status == 0)
 		status = sink.selection.seen ? sink_finish(&sink, err)
-					     : explain_no_samples(&sink, err);
+					     : explain_no_samples(&sink, format, err);
 	if (status == 0) {
-		summary_warn(&sink);
-		status = summary_write_meta(&sink, err);
+		sink_warn(&sink);
+		status = sink_write_meta(&sink, err);
 	}
 	sink_deinit(&sink);
 	return status;

@@ -1,7 +1,7 @@
 /* The input formats. Each is a file or a folder, and a row of the table in formats.c. */
 #pragma once
 
-#include "collapse/sink.h"
+#include "lib/fold/sink.h"
 #include "lib/input.h"
 
 /* From read(): the input proved to be something else, and some of its lines were rejected. */
@@ -25,7 +25,8 @@ option_setter option_format;
 
 /*
  * Reads the NULL-terminated paths, as if joined, into a profile fresh from profile_init(). Warns of
- * what it skips. Keeping no sample at all is an error.
+ * what it skips. Keeping no sample at all is an error. The format is NULL to detect it.
  */
-int collapse_files(char *const *paths, const struct settings *settings, struct profile *profile,
+int collapse_files(char *const *paths, const struct format *format,
+		   const struct fold_settings *settings, struct profile *profile,
 		   struct error *err);

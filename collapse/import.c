@@ -1,7 +1,7 @@
 #include "collapse/import.h"
 
-#include "collapse/symbol.h"
 #include "lib/clock.h"
+#include "lib/fold/symbol.h"
 #include "lib/frame.h"
 
 /* Formats that are not made of lines can hold any byte in a name. */
@@ -22,13 +22,13 @@ void import_frame(struct sink *sink, const struct raw_frame *raw, struct str fil
 
 	clean.symbol = on_one_line(raw->symbol, &symbol);
 	clean.module = on_one_line(raw->module, &module);
-	naming_add_frames(&sink->naming, &clean, false, frames);
+	namer_add_frames(&sink->namer, &clean, false, frames);
 	if (sink->settings->srcline && file.len && line) {
 		buf_add_replacing(&position, file, '\n', ' ');
 		buf_add_char(&position, ':');
 		buf_add_u64(&position, line);
 		frames->items[innermost].position =
-			naming_position(&sink->naming, buf_str(&position));
+			namer_position(&sink->namer, buf_str(&position));
 	}
 	buf_deinit(&symbol);
 	buf_deinit(&module);
@@ -46,7 +46,7 @@ void import_frame_at(struct sink *sink, const struct raw_frame *raw, struct str 
 	import_frame(sink, raw, file, line, frames);
 }
 
-static bool is_new_root(const struct settings *settings, struct str name)
+static bool is_new_root(const struct fold_settings *settings, struct str name)
 {
 	struct buf bare = { 0 };
 	bool found = false;
@@ -64,8 +64,8 @@ static bool is_new_root(const struct settings *settings, struct str name)
 void import_folded_frame(struct sink *sink, struct str text, frame_list *frames)
 {
 	if (frame_is_marker(text)) {
-		naming_add_frames(&sink->naming, &(struct raw_frame){ .symbol = text }, false,
-				  frames);
+		namer_add_frames(&sink->namer, &(struct raw_frame){ .symbol = text }, false,
+				 frames);
 		return;
 	}
 
@@ -79,7 +79,7 @@ void import_folded_frame(struct sink *sink, struct str text, frame_list *frames)
 		frame.flags |= FRAME_HAS_MODULE;
 	if (is_new_root(sink->settings, parts.name))
 		frame.flags |= FRAME_NEW_ROOT;
-	sink->naming.any_position |= parts.file.len > 0;
+	sink->namer.any_position |= parts.file.len > 0;
 	vec_push(frames, frame);
 	buf_deinit(&clean);
 }

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "collapse/naming.h"
+#include "lib/fold/namer.h"
 
 #define LINE_BATCH 64
 /* A crowded part of the table loses an entry, so no input can make searches long. */

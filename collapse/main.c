@@ -10,7 +10,8 @@
 #define DEFAULT_THREADS_MAX 4
 #define THREADS_MAX 16
 
-static struct settings settings;
+static struct fold_settings settings;
+static const struct format *format;
 
 static int set_all(const char *value, void *target, struct error *err)
 {
@@ -55,8 +56,7 @@ static void settle_inlining(void)
 }
 
 static const struct option_spec options[] = {
-	{ "format", 0, "NAME", "read this format instead of detecting it", option_format,
-	  &settings.format },
+	{ "format", 0, "NAME", "read this format instead of detecting it", option_format, &format },
 	{ "event-filter", 0, "EVENT", "keep this event instead of the first", option_string,
 	  &settings.event },
 	{ "cpu", 0, "LIST", "keep samples from these CPUs, as in 0,2-3", option_cpu_list,
@@ -121,10 +121,10 @@ int main(int argc, char **argv)
 	tool_open_output(&out, call.output_path);
 	profile_init(&profile);
 
-	int status = collapse_files(call.operands, &settings, &profile, &err);
+	int status = collapse_files(call.operands, format, &settings, &profile, &err);
 	if (status == 0)
 		status = folded_write(&profile, &out, &err);
 	profile_deinit(&profile);
-	settings_deinit(&settings);
+	fold_settings_deinit(&settings);
 	return tool_finish(&out, status, &err);
 }

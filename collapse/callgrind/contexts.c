@@ -140,7 +140,7 @@ uint32_t contexts_find_line(struct contexts *contexts, uint32_t context, uint32_
 	buf_add(&contexts->text, strtab_get(&contexts->texts, file));
 	buf_add_char(&contexts->text, ':');
 	buf_add_u64(&contexts->text, line);
-	part.position = naming_position(&contexts->sink->naming, buf_str(&contexts->text));
+	part.position = namer_position(&contexts->sink->namer, buf_str(&contexts->text));
 	return intern(contexts, &part);
 }
 
@@ -229,7 +229,7 @@ static void add_frames(struct contexts *contexts, struct context *context)
 			context->function, strtab_get(&contexts->texts, context->id.object));
 
 		context->first_frame = contexts->frames.count;
-		naming_add_frames(&sink->naming, &raw, false, &contexts->frames);
+		namer_add_frames(&sink->namer, &raw, false, &contexts->frames);
 		context->frame_count = contexts->frames.count - context->first_frame;
 		contexts->frames.items[context->first_frame].position = context->position;
 	}
@@ -249,7 +249,7 @@ static bool add_named_callers(struct contexts *contexts, const struct context *o
 		name = take_name(&rest);
 
 		struct raw_frame raw = raw_frame_of(name, STR(""));
-		naming_add_frames(&contexts->sink->naming, &raw, false, &contexts->sink->frames);
+		namer_add_frames(&contexts->sink->namer, &raw, false, &contexts->sink->frames);
 	}
 	return name.len && strtab_find(&contexts->called_names, name) != STRTAB_NONE;
 }

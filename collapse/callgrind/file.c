@@ -386,7 +386,7 @@ static int read_line(struct file *file, struct str line)
 /* The costs are not samples, so the events are chosen here, and the sink sees only one. */
 static int report_events(const struct file *file)
 {
-	const struct settings *settings = file->contexts.sink->settings;
+	const struct fold_settings *settings = file->contexts.sink->settings;
 	struct buf others = { 0 };
 	int status = 0;
 

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "collapse/perf/words.h"
 #include "lib/diag.h"
+#include "lib/fold/words.h"
 #include "lib/mem.h"
 
 #define LOSS_ADVICE "so the profile has gaps; record again with a larger -m or a lower -F"

@@ -4,8 +4,8 @@
 #include <setjmp.h>
 #include <unistd.h>
 
-#include "collapse/symbol.h"
 #include "lib/diag.h"
+#include "lib/fold/symbol.h"
 #include "lib/strtab.h"
 #include "lib/symbols/elf_symbols.h"
 

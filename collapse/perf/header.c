@@ -1,7 +1,7 @@
 #include "collapse/perf/header.h"
 
-#include "collapse/perf/words.h"
 #include "lib/clock.h"
+#include "lib/fold/words.h"
 
 #define COMM_LEN_MAX 15
 /* simpleperf gives a main thread its whole package name. */

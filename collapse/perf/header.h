@@ -8,8 +8,8 @@
  */
 #pragma once
 
-#include "collapse/sample.h"
 #include "lib/buf.h"
+#include "lib/fold/sample.h"
 
 /* A comm is right-aligned in this many columns when no call chain follows. */
 #define COMM_COLUMNS 16

@@ -1,7 +1,7 @@
 #include "collapse/perf/inliner.h"
 
 #include "collapse/perf/binary.h"
-#include "collapse/symbol.h"
+#include "lib/fold/symbol.h"
 #include "lib/profile.h"
 
 #define NO_BINARY UINT32_MAX
@@ -22,7 +22,7 @@ struct site {
 };
 
 struct inliner {
-	struct naming *naming;
+	struct namer *namer;
 	struct strtab paths, lines;
 	VEC(struct binary *) binaries; /* for each path; NULL if it cannot be read */
 	VEC(struct site) sites;        /* for each line */
@@ -30,13 +30,13 @@ struct inliner {
 	struct buf text;
 };
 
-struct inliner *inliner_create(struct naming *naming)
+struct inliner *inliner_create(struct namer *namer)
 {
-	if (!naming->settings->inlines)
+	if (!namer->settings->inlines)
 		return NULL;
 
 	struct inliner *inliner = xcalloc(1, sizeof(*inliner));
-	inliner->naming = naming;
+	inliner->namer = namer;
 	return inliner;
 }
 
@@ -70,7 +70,7 @@ static uint32_t binary_id(struct inliner *inliner, struct str path)
 
 	if (id == inliner->binaries.count)
 		vec_push(&inliner->binaries, binary_open(strtab_get(&inliner->paths, id).ptr,
-							 inliner->naming->settings->srcline));
+							 inliner->namer->settings->srcline));
 	return inliner->binaries.items[id] ? id : NO_BINARY;
 }
 
@@ -124,7 +124,7 @@ static uint32_t position_of(struct inliner *inliner, const struct source_frame *
 	buf_add(&inliner->text, str_basename(str_from(source->file)));
 	buf_add_char(&inliner->text, ':');
 	buf_add_u64(&inliner->text, source->line);
-	return naming_position(inliner->naming, buf_str(&inliner->text));
+	return namer_position(inliner->namer, buf_str(&inliner->text));
 }
 
 /* The name is mangled only if the text's names are. */
@@ -138,7 +138,7 @@ static void add_inlined(struct inliner *inliner, const struct site *site, struct
 		add_demangled(&inliner->text, name);
 		raw.symbol = buf_str(&inliner->text);
 	}
-	naming_add_frames(inliner->naming, &raw, false, &inliner->found);
+	namer_add_frames(inliner->namer, &raw, false, &inliner->found);
 	vec_last(&inliner->found).module = site->frame.module;
 	vec_last(&inliner->found).flags |= FRAME_HAS_MODULE;
 }

@@ -4,12 +4,12 @@
  */
 #pragma once
 
-#include "collapse/naming.h"
+#include "lib/fold/namer.h"
 
 struct inliner;
 
 /* NULL without --inline. */
-struct inliner *inliner_create(struct naming *naming);
+struct inliner *inliner_create(struct namer *namer);
 void inliner_destroy(struct inliner *inliner);
 
 /* For a frame that was just named from raw, which points into line. */

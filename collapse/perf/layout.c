@@ -1,8 +1,8 @@
 #include "collapse/perf/layout.h"
 
 #include "collapse/perf/asides.h"
-#include "collapse/perf/frames.h"
-#include "collapse/perf/words.h"
+#include "lib/fold/perf_frames.h"
+#include "lib/fold/words.h"
 #include "lib/utf8.h"
 
 #define FIELD_SETS (SAMPLE_EVENT << 1)

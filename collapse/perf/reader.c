@@ -1,6 +1,7 @@
 #include "collapse/perf/reader.h"
 
 #include "collapse/perf/layout.h"
+#include "lib/fold/symbol.h"
 #include "lib/utf8.h"
 
 /* The kinds of cached line. A source line's position and flags travel in a struct frame. */
@@ -12,7 +13,7 @@ enum line_kind {
 void reader_init(struct reader *reader, struct sink *sink)
 {
 	*reader = (struct reader){ .sink = sink, .expect_modules = true };
-	reader->inliner = inliner_create(&sink->naming);
+	reader->inliner = inliner_create(&sink->namer);
 	line_cache_init(&reader->cache);
 }
 
@@ -61,7 +62,7 @@ static void add_parsed(struct reader *reader, struct str text, struct str key)
 	struct raw_frame raw = frame_parse(text, reader->expect_modules);
 	size_t first = frames->count;
 
-	naming_add_frames(&reader->sink->naming, &raw, reader->in_jvm, frames);
+	namer_add_frames(&reader->sink->namer, &raw, reader->in_jvm, frames);
 	if (reader->inliner && frames->count == first + 1)
 		inliner_note(reader->inliner, &raw, text, &vec_last(frames));
 	line_cache_add(&reader->cache, key, reader->in_jvm, LINE_FRAMES, frames->items + first,
@@ -70,7 +71,7 @@ static void add_parsed(struct reader *reader, struct str text, struct str key)
 
 void reader_start_frames(struct reader *reader, const struct header *header, struct str below)
 {
-	reader->in_jvm = str_starts_with(header->sample.comm, STR("java"));
+	reader->in_jvm = comm_is_jvm(header->sample.comm);
 	reader->has_chain = false;
 	reader->sink->frames.count = 0;
 	if (!header->tail.len || is_exact_frame(next_filled_line(below)))
@@ -104,7 +105,7 @@ void reader_add_frame(struct reader *reader, struct str text, struct str whole)
 void reader_add_source(struct reader *reader, const struct source_line *source, struct str whole)
 {
 	struct frame frame = {
-		.position = naming_position(&reader->sink->naming, source->position),
+		.position = namer_position(&reader->sink->namer, source->position),
 		.flags = source->inlined ? FRAME_INLINED : 0,
 	};
 

@@ -5,10 +5,10 @@
 #pragma once
 
 #include "collapse/line_cache.h"
-#include "collapse/perf/frames.h"
 #include "collapse/perf/header.h"
 #include "collapse/perf/inliner.h"
-#include "collapse/sink.h"
+#include "lib/fold/perf_frames.h"
+#include "lib/fold/sink.h"
 
 struct reader {
 	struct sink *sink;

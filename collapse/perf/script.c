@@ -5,7 +5,7 @@
 #include "collapse/perf/asides.h"
 #include "collapse/perf/layout.h"
 #include "collapse/perf/parallel.h"
-#include "collapse/perf/words.h"
+#include "lib/fold/words.h"
 #include "lib/sniff.h"
 
 /* Threads are worth starting only for a long input. */

@@ -59,11 +59,11 @@ static void check_profile(const struct profile *profile)
 
 static bool collapses(struct str bytes, bool decorate)
 {
-	struct settings settings = { .meta = true,
-				     .srcline = decorate,
-				     .modules = decorate,
-				     .kernel = decorate,
-				     .addrs = decorate };
+	struct fold_settings settings = { .meta = true,
+					  .srcline = decorate,
+					  .modules = decorate,
+					  .kernel = decorate,
+					  .addrs = decorate };
 	struct memory_file file;
 	struct profile profile;
 	struct error err = { "" };
@@ -72,7 +72,7 @@ static bool collapses(struct str bytes, bool decorate)
 	profile_init(&profile);
 
 	bool is_read =
-		collapse_files((char *[]){ file.path, NULL }, &settings, &profile, &err) == 0;
+		collapse_files((char *[]){ file.path, NULL }, NULL, &settings, &profile, &err) == 0;
 	if (is_read)
 		check_profile(&profile);
 	else

@@ -113,7 +113,7 @@ static void add_sample(struct buf *text, struct profile *expected, unsigned shap
 			 0);
 }
 
-static int collapse(struct str text, const struct settings *settings, struct profile *profile,
+static int collapse(struct str text, const struct fold_settings *settings, struct profile *profile,
 		    struct error *err)
 {
 	int fd = memfd_create("samples", 0);
@@ -123,7 +123,7 @@ static int collapse(struct str text, const struct settings *settings, struct pro
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
 	profile_init(profile);
 
-	int status = collapse_files((char *[]){ path, NULL }, settings, profile, err);
+	int status = collapse_files((char *[]){ path, NULL }, NULL, settings, profile, err);
 	close(fd);
 	return status;
 }
@@ -145,7 +145,8 @@ static bool same_stacks(const struct profile *a, struct profile *b)
 	return same;
 }
 
-static bool reads_as(struct str text, const struct settings *settings, struct profile *expected)
+static bool reads_as(struct str text, const struct fold_settings *settings,
+		     struct profile *expected)
 {
 	struct error err = { "the stacks differ" };
 	struct profile profile;
@@ -170,7 +171,8 @@ static void every_selection_of_fields_gives_the_right_stacks(void **state)
 		profile_init(&expected);
 		for (int i = 0; i < 100; i++)
 			add_sample(&text, &expected, shape, &seed);
-		if (!reads_as(buf_str(&text), &(struct settings){ .strict = true }, &expected)) {
+		if (!reads_as(buf_str(&text), &(struct fold_settings){ .strict = true },
+			      &expected)) {
 			print_error("in shape %#x\n", shape);
 			wrong++;
 		}
@@ -205,7 +207,7 @@ static void any_number_of_threads_gives_the_right_stacks(void **state)
 	}
 	for (uint32_t threads = 1; threads <= 5; threads += 2)
 		assert_true(reads_as(buf_str(&text),
-				     &(struct settings){ .strict = true, .threads = threads },
+				     &(struct fold_settings){ .strict = true, .threads = threads },
 				     &expected));
 	profile_deinit(&expected);
 	buf_deinit(&text);
@@ -228,7 +230,7 @@ static void assert_well_formed(const struct profile *profile)
 static void damaged_text_gives_well_formed_stacks_or_an_error(void **state)
 {
 	static const char bytes[] = " \t\n\n()[]:;/#+->.01aL\xff";
-	const struct settings settings = {
+	const struct fold_settings settings = {
 		.meta = true, .kernel = true, .modules = true, .srcline = true, .addrs = true
 	};
 	size_t read = 0;

@@ -1,4 +1,4 @@
-#include "collapse/summary.h"
+#include "lib/fold/summary.h"
 
 #include <inttypes.h>
 
@@ -84,7 +84,7 @@ static int check_units(const struct sink *sink, struct error *err)
 	return 0;
 }
 
-int summary_write_meta(const struct sink *sink, struct error *err)
+int sink_write_meta(const struct sink *sink, struct error *err)
 {
 	const struct totals *totals = &sink->totals;
 	struct meta *meta = &sink->profile->meta;
@@ -121,7 +121,7 @@ int summary_write_meta(const struct sink *sink, struct error *err)
 
 static void warn_of_frames(const struct sink *sink)
 {
-	const struct settings *settings = sink->settings;
+	const struct fold_settings *settings = sink->settings;
 	uint32_t flags = sink->totals.frame_flags;
 	unsigned fields = sink->totals.fields;
 
@@ -139,10 +139,10 @@ static void warn_of_frames(const struct sink *sink)
 			  : settings->kernel ? "--kernel"
 					     : "--jit",
 			  perf_advice(fields, "; print with perf script -F +dso"));
-	if (settings->context && !sink->naming.any_position)
+	if (settings->context && !sink->namer.any_position)
 		diag_warn(
 			"--context found no source positions; the binaries need debug information, from cc -g");
-	else if (settings->srcline && !sink->naming.any_position)
+	else if (settings->srcline && !sink->namer.any_position)
 		diag_warn(
 			"--srcline found no source positions%s",
 			perf_advice(
@@ -153,9 +153,9 @@ static void warn_of_frames(const struct sink *sink)
 			"--skip-after matches no frame; give a whole name, mangled if the input's names are");
 }
 
-void summary_warn(const struct sink *sink)
+void sink_warn(const struct sink *sink)
 {
-	const struct settings *settings = sink->settings;
+	const struct fold_settings *settings = sink->settings;
 	const struct totals *totals = &sink->totals;
 	const char *advice = perf_advice(totals->fields, "; print with perf script -F +pid,+tid");
 

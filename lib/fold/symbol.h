@@ -15,6 +15,11 @@ void symbol_add_without_parameters(struct buf *buf, struct str symbol);
  */
 bool symbol_is_java(struct str symbol, bool is_jit, bool in_jvm);
 
+static inline bool comm_is_jvm(struct str comm)
+{
+	return str_starts_with(comm, STR("java"));
+}
+
 /* Takes the first method off a chain, and returns it without its signature. */
 struct str symbol_next_java_method(struct str *chain, bool in_jvm);
 

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "collapse/naming.h"
+#include "lib/fold/namer.h"
 
 /* Whether the line is laid out exactly as perf prints a frame, which no other line is. */
 bool is_exact_frame(struct str line);

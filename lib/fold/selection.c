@@ -1,4 +1,4 @@
-#include "collapse/selection.h"
+#include "lib/fold/selection.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
@@ -15,7 +15,7 @@ struct event_tally {
 	uint64_t samples;
 };
 
-void selection_init(struct selection *selection, const struct settings *settings)
+void selection_init(struct selection *selection, const struct fold_settings *settings)
 {
 	*selection = (struct selection){ .settings = settings, .lowest_cpu = UINT32_MAX };
 }
@@ -133,7 +133,7 @@ static bool test_time(struct selection *selection, uint64_t time_ns)
 	return offset_ns >= range->start_ns && offset_ns < range->end_ns;
 }
 
-static int check_fields(const struct settings *settings, const struct sample *sample,
+static int check_fields(const struct fold_settings *settings, const struct sample *sample,
 			struct error *err)
 {
 	if ((settings->cpus.count || settings->by_cpu) &&
@@ -164,7 +164,7 @@ static int check_fields(const struct settings *settings, const struct sample *sa
 
 int selection_test(struct selection *selection, const struct sample *sample, struct error *err)
 {
-	const struct settings *settings = selection->settings;
+	const struct fold_settings *settings = selection->settings;
 	uint64_t samples = MAX(sample->sum.samples, 1);
 
 	selection->seen += samples;
@@ -269,7 +269,7 @@ static void warn_of_others(const struct selection *selection)
 
 int selection_finish(const struct selection *selection, struct error *err)
 {
-	const struct settings *settings = selection->settings;
+	const struct fold_settings *settings = selection->settings;
 
 	if (!selection->of_event)
 		return explain_no_event(selection, err);

@@ -1,7 +1,7 @@
 /* For --time-order: holds the samples until each thread's can be put together. */
 #pragma once
 
-#include "collapse/sample.h"
+#include "lib/fold/sample.h"
 #include "lib/profile.h"
 
 /* Starts zeroed. */

@@ -1,12 +1,12 @@
 /* Chooses samples by event, CPU and time, and accounts for those left out. */
 #pragma once
 
-#include "collapse/sample.h"
-#include "collapse/settings.h"
+#include "lib/fold/sample.h"
+#include "lib/fold/settings.h"
 #include "lib/strtab.h"
 
 struct selection {
-	const struct settings *settings;
+	const struct fold_settings *settings;
 	uint64_t seen;   /* samples of any event */
 	bool has_origin; /* one of them had a time */
 
@@ -21,7 +21,7 @@ struct selection {
 	uint32_t lowest_cpu, highest_cpu;
 };
 
-void selection_init(struct selection *selection, const struct settings *settings);
+void selection_init(struct selection *selection, const struct fold_settings *settings);
 void selection_deinit(struct selection *selection);
 
 /* Makes a fresh selection keep the event, and count from the time, that model has settled on. */

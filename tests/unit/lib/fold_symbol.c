@@ -1,7 +1,7 @@
 #include "tests/unit/unit.h"
 
-#include "collapse/perf/frames.h"
-#include "collapse/symbol.h"
+#include "lib/fold/perf_frames.h"
+#include "lib/fold/symbol.h"
 
 static void assert_becomes(const char *symbol, const char *expected)
 {

@@ -1,4 +1,4 @@
-/* What the command line asks for. Zeroed settings are the defaults. */
+/* Which samples to fold, and how. Zeroed settings are pcollapse's defaults. */
 #pragma once
 
 #include "lib/options.h"
@@ -15,8 +15,7 @@ struct time_range {
 	uint64_t start_ns, end_ns;
 };
 
-struct settings {
-	const struct format *format; /* NULL to detect it */
+struct fold_settings {
 
 	/* Which samples to keep. */
 	const char *event;
@@ -35,7 +34,7 @@ struct settings {
 	bool count, time_order, meta, no_meta, strict, verbose;
 };
 
-void settings_deinit(struct settings *settings);
+void fold_settings_deinit(struct fold_settings *settings);
 
 option_setter option_cpu_list;   /* cpu_list, from "0,2-3" */
 option_setter option_time_range; /* struct time_range, from "1.5,2", "1.5," or ",2" */

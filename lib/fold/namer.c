@@ -1,61 +1,61 @@
-#include "collapse/naming.h"
+#include "lib/fold/namer.h"
 
-#include "collapse/symbol.h"
+#include "lib/fold/symbol.h"
 #include "lib/frame.h"
 
-void naming_init(struct naming *naming, const struct settings *settings, struct strtab *names)
+void namer_init(struct namer *namer, const struct fold_settings *settings, struct strtab *names)
 {
-	*naming = (struct naming){ .settings = settings, .names = names };
+	*namer = (struct namer){ .settings = settings, .names = names };
 }
 
-void naming_deinit(struct naming *naming)
+void namer_deinit(struct namer *namer)
 {
-	strtab_deinit(&naming->parts);
-	strtab_deinit(&naming->combinations);
-	vec_deinit(&naming->full_names);
-	buf_deinit(&naming->text);
+	strtab_deinit(&namer->parts);
+	strtab_deinit(&namer->combinations);
+	vec_deinit(&namer->full_names);
+	buf_deinit(&namer->text);
 }
 
-static uint32_t part_id(struct naming *naming, struct str text)
+static uint32_t part_id(struct namer *namer, struct str text)
 {
-	return strtab_intern(&naming->parts, text) + 1;
+	return strtab_intern(&namer->parts, text) + 1;
 }
 
-static struct str part_text(const struct naming *naming, uint32_t id)
+static struct str part_text(const struct namer *namer, uint32_t id)
 {
-	return id ? strtab_get(&naming->parts, id - 1) : STR("");
+	return id ? strtab_get(&namer->parts, id - 1) : STR("");
 }
 
-static bool is_new_root(const struct naming *naming, struct str name)
+static bool is_new_root(const struct namer *namer, struct str name)
 {
-	vec_foreach (wanted, &naming->settings->skip_after) {
+	vec_foreach (wanted, &namer->settings->skip_after) {
 		if (str_equal(name, str_from(*wanted)))
 			return true;
 	}
 	return false;
 }
 
-/* Appends the frame, with the name in naming->text, which it empties. */
-static void add_named(struct naming *naming, struct frame frame, frame_list *frames)
+/* Appends the frame, with the name in namer->text, which it empties. */
+static void add_named(struct namer *namer, struct frame frame, frame_list *frames)
 {
-	struct str name = buf_str(&naming->text);
+	struct str name = buf_str(&namer->text);
 
-	if (is_new_root(naming, name))
+	if (is_new_root(namer, name))
 		frame.flags |= FRAME_NEW_ROOT;
 	for (char *at = (char *)str_find_char(name, ';'); at && at < str_end(name); at++) {
 		if (*at == ';')
 			*at = ':';
 	}
-	if (is_new_root(naming, name))
+	if (is_new_root(namer, name))
 		frame.flags |= FRAME_NEW_ROOT;
-	frame.name = strtab_intern(naming->names, name);
+	frame.name = strtab_intern(namer->names, name);
 	vec_push(frames, frame);
-	naming->text.len = 0;
+	namer->text.len = 0;
 }
 
-static void add_marker(struct naming *naming, struct str name, frame_list *frames)
+static void add_marker(struct namer *namer, struct str name, frame_list *frames)
 {
-	struct frame frame = { .name = strtab_intern(naming->names, name), .flags = FRAME_MARKER };
+	struct frame frame = { .name = strtab_intern(namer->names, name), .flags = FRAME_MARKER };
 
 	if (str_equal(name, STR(MARKER_TRUNCATED)))
 		frame.flags |= FRAME_TRUNCATED;
@@ -69,14 +69,14 @@ static bool is_known(struct str name)
 	return name.len && !str_equal(name, STR(UNKNOWN_NAME));
 }
 
-static void add_unnamed(struct naming *naming, const struct raw_frame *raw, struct frame frame,
+static void add_unnamed(struct namer *namer, const struct raw_frame *raw, struct frame frame,
 			frame_list *frames)
 {
-	struct buf *text = &naming->text;
+	struct buf *text = &namer->text;
 
 	buf_add_char(text, '[');
 	buf_add(text, is_known(raw->module) ? str_basename(raw->module) : STR("unknown"));
-	if (naming->settings->addrs && raw->address.len) {
+	if (namer->settings->addrs && raw->address.len) {
 		buf_add(text, STR(" <"));
 		buf_add(text, raw->address);
 		buf_add_char(text, '>');
@@ -85,10 +85,10 @@ static void add_unnamed(struct naming *naming, const struct raw_frame *raw, stru
 	frame.flags |= FRAME_UNNAMED;
 	if (!is_known(raw->module) && str_equal(raw->address, STR("ffffffffffffffff")))
 		frame.flags |= FRAME_TRUNCATED | FRAME_CUT_BY_PERF;
-	add_named(naming, frame, frames);
+	add_named(namer, frame, frames);
 }
 
-static void add_java_chain(struct naming *naming, struct str chain, bool in_jvm, struct frame frame,
+static void add_java_chain(struct namer *namer, struct str chain, bool in_jvm, struct frame frame,
 			   frame_list *frames)
 {
 	size_t first = frames->count;
@@ -96,8 +96,8 @@ static void add_java_chain(struct naming *naming, struct str chain, bool in_jvm,
 	while (chain.len) {
 		struct str method = symbol_next_java_method(&chain, in_jvm);
 
-		buf_add(&naming->text, method.len ? method : STR(UNKNOWN_NAME));
-		add_named(naming, frame, frames);
+		buf_add(&namer->text, method.len ? method : STR(UNKNOWN_NAME));
+		add_named(namer, frame, frames);
 		frame.flags |= FRAME_CHAINED;
 	}
 	for (size_t last = frames->count - 1; first < last; first++, last--) {
@@ -108,9 +108,9 @@ static void add_java_chain(struct naming *naming, struct str chain, bool in_jvm,
 }
 
 /* A frame with all that its address and module tell. */
-static struct frame locate(struct naming *naming, const struct raw_frame *raw)
+static struct frame locate(struct namer *namer, const struct raw_frame *raw)
 {
-	const struct settings *settings = naming->settings;
+	const struct fold_settings *settings = namer->settings;
 	struct frame frame = { .flags = raw->inlined ? FRAME_INLINED : 0 };
 	uint64_t address;
 
@@ -125,50 +125,50 @@ static struct frame locate(struct naming *naming, const struct raw_frame *raw)
 	else if (settings->kernel && module_is_kernel(raw->module))
 		frame.flags |= FRAME_KERNEL;
 	if (settings->modules && is_known(raw->module))
-		frame.module = part_id(naming, str_basename(raw->module));
+		frame.module = part_id(namer, str_basename(raw->module));
 	return frame;
 }
 
-void naming_add_frames(struct naming *naming, const struct raw_frame *raw, bool in_jvm,
-		       frame_list *frames)
+void namer_add_frames(struct namer *namer, const struct raw_frame *raw, bool in_jvm,
+		      frame_list *frames)
 {
 	if (str_starts_with(raw->symbol, STR("[")) && frame_is_marker(raw->symbol)) {
-		add_marker(naming, raw->symbol, frames);
+		add_marker(namer, raw->symbol, frames);
 		return;
 	}
 
-	struct frame frame = locate(naming, raw);
+	struct frame frame = locate(namer, raw);
 
-	if (is_new_root(naming, raw->symbol))
+	if (is_new_root(namer, raw->symbol))
 		frame.flags |= FRAME_NEW_ROOT;
 	if (!is_known(raw->symbol)) {
-		add_unnamed(naming, raw, frame, frames);
+		add_unnamed(namer, raw, frame, frames);
 	} else if (symbol_is_java(raw->symbol, frame.flags & FRAME_JIT, in_jvm)) {
-		add_java_chain(naming, raw->symbol, in_jvm, frame, frames);
+		add_java_chain(namer, raw->symbol, in_jvm, frame, frames);
 	} else {
-		symbol_add_without_parameters(&naming->text, raw->symbol);
-		add_named(naming, frame, frames);
+		symbol_add_without_parameters(&namer->text, raw->symbol);
+		add_named(namer, frame, frames);
 	}
 }
 
-uint32_t naming_position(struct naming *naming, struct str text)
+uint32_t namer_position(struct namer *namer, struct str text)
 {
 	struct str line = text;
 	struct str file = str_split(&line, ':');
 	uint64_t number;
 
-	if (!naming->settings->srcline)
+	if (!namer->settings->srcline)
 		return 0;
-	naming->any_position = true;
+	namer->any_position = true;
 	/* A position must read back as one, so its file can hold no ':', nor a ';' to become one.
 	 */
 	if (!str_to_u64(line, &number) || !number || !file.len || str_equal(file, STR("??")) ||
 	    str_all(file, is_digit) || str_find_char(file, ';'))
 		return 0;
-	return part_id(naming, text);
+	return part_id(namer, text);
 }
 
-static enum frame_mark mark_of(const struct settings *settings, uint32_t flags)
+static enum frame_mark mark_of(const struct fold_settings *settings, uint32_t flags)
 {
 	if ((flags & FRAME_CHAINED) || (settings->mark_inlined && (flags & FRAME_INLINED)))
 		return MARK_INLINED;
@@ -177,13 +177,13 @@ static enum frame_mark mark_of(const struct settings *settings, uint32_t flags)
 	return settings->jit && (flags & FRAME_JIT) ? MARK_JIT : MARK_NONE;
 }
 
-static uint32_t join_parts(struct naming *naming, const struct frame *frame, enum frame_mark mark)
+static uint32_t join_parts(struct namer *namer, const struct frame *frame, enum frame_mark mark)
 {
 	struct frame_parts parts = {
-		.module = part_text(naming, frame->module),
-		.name = strtab_get(naming->names, frame->name),
+		.module = part_text(namer, frame->module),
+		.name = strtab_get(namer->names, frame->name),
 		.mark = mark,
-		.line = part_text(naming, frame->position),
+		.line = part_text(namer, frame->position),
 	};
 
 	/* Some JIT agents mark their own names. */
@@ -192,29 +192,29 @@ static uint32_t join_parts(struct naming *naming, const struct frame *frame, enu
 	/* "name::file:1" would not read back as a position. */
 	if (parts.mark || !str_ends_with(parts.name, STR(":")))
 		parts.file = str_split(&parts.line, ':');
-	frame_join(&naming->text, &parts);
+	frame_join(&namer->text, &parts);
 
-	uint32_t name = strtab_intern(naming->names, buf_str(&naming->text));
-	naming->text.len = 0;
+	uint32_t name = strtab_intern(namer->names, buf_str(&namer->text));
+	namer->text.len = 0;
 	return name;
 }
 
-static uint32_t full_name(struct naming *naming, const struct frame *frame)
+static uint32_t full_name(struct namer *namer, const struct frame *frame)
 {
-	enum frame_mark mark = mark_of(naming->settings, frame->flags);
+	enum frame_mark mark = mark_of(namer->settings, frame->flags);
 	const uint32_t key[] = { frame->name, frame->module, frame->position, mark };
 
 	if ((frame->flags & FRAME_MARKER) || !(mark || frame->module || frame->position))
 		return frame->name;
 
-	uint32_t id = strtab_intern(&naming->combinations,
-				    (struct str){ (const char *)key, sizeof(key) });
-	if (id == naming->full_names.count)
-		vec_push(&naming->full_names, join_parts(naming, frame, mark));
-	return naming->full_names.items[id];
+	uint32_t id =
+		strtab_intern(&namer->combinations, (struct str){ (const char *)key, sizeof(key) });
+	if (id == namer->full_names.count)
+		vec_push(&namer->full_names, join_parts(namer, frame, mark));
+	return namer->full_names.items[id];
 }
 
-void naming_decorate(struct naming *naming, struct frame *frames, size_t count)
+void namer_decorate(struct namer *namer, struct frame *frames, size_t count)
 {
 	for (size_t i = count; i--;) {
 		struct frame *frame = &frames[i];
@@ -228,6 +228,6 @@ void naming_decorate(struct naming *naming, struct frame *frames, size_t count)
 			frame->module = frame[1].module;
 			frame->flags |= frame[1].flags & (FRAME_KERNEL | FRAME_JIT);
 		}
-		frame->name = full_name(naming, frame);
+		frame->name = full_name(namer, frame);
 	}
 }

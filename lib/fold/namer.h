@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "collapse/settings.h"
+#include "lib/fold/settings.h"
 #include "lib/strtab.h"
 
 #define UNKNOWN_NAME "[unknown]"
@@ -37,15 +37,15 @@ enum frame_flag {
 struct frame {
 	uint32_t name;     /* in the profile's names */
 	uint32_t module;   /* 0 for none */
-	uint32_t position; /* from naming_position(), or 0 */
+	uint32_t position; /* from namer_position(), or 0 */
 	uint32_t flags;
 	uint32_t site; /* the low bits of the address, which ties an inlined frame to its holder */
 };
 
 typedef VEC(struct frame) frame_list;
 
-struct naming {
-	const struct settings *settings;
+struct namer {
+	const struct fold_settings *settings;
 	struct strtab *names;
 	bool any_position;
 
@@ -56,23 +56,23 @@ struct naming {
 	struct buf text;
 };
 
-void naming_init(struct naming *naming, const struct settings *settings, struct strtab *names);
-void naming_deinit(struct naming *naming);
+void namer_init(struct namer *namer, const struct fold_settings *settings, struct strtab *names);
+void namer_deinit(struct namer *namer);
 
 /*
  * The first step. Appends one frame, or for a Java inline chain several, innermost first. in_jvm is
  * as for symbol_is_java().
  */
-void naming_add_frames(struct naming *naming, const struct raw_frame *raw, bool in_jvm,
-		       frame_list *frames);
+void namer_add_frames(struct namer *namer, const struct raw_frame *raw, bool in_jvm,
+		      frame_list *frames);
 
 /* The id of "file:line"; 0 if that is no real position, or if positions were not asked for. */
-uint32_t naming_position(struct naming *naming, struct str text);
+uint32_t namer_position(struct namer *namer, struct str text);
 
 /* Whether the second step can change a stack whose frames have, between them, these flags. */
-static inline bool naming_decorates(const struct naming *naming, uint32_t flags)
+static inline bool namer_decorates(const struct namer *namer, uint32_t flags)
 {
-	const struct settings *settings = naming->settings;
+	const struct fold_settings *settings = namer->settings;
 
 	return settings->modules || settings->srcline || (flags & FRAME_CHAINED) ||
 	       (settings->kernel && (flags & FRAME_KERNEL)) ||
@@ -81,4 +81,4 @@ static inline bool naming_decorates(const struct naming *naming, uint32_t flags)
 }
 
 /* The second step: replaces each name in a stack, which is given leaf first. */
-void naming_decorate(struct naming *naming, struct frame *frames, size_t count);
+void namer_decorate(struct namer *namer, struct frame *frames, size_t count);

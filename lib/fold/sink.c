@@ -1,4 +1,4 @@
-#include "collapse/sink.h"
+#include "lib/fold/sink.h"
 
 #include "lib/frame.h"
 
@@ -8,10 +8,10 @@ struct path_step {
 	uint32_t name, node;
 };
 
-void sink_init(struct sink *sink, const struct settings *settings, struct profile *profile)
+void sink_init(struct sink *sink, const struct fold_settings *settings, struct profile *profile)
 {
 	*sink = (struct sink){ .settings = settings, .profile = profile };
-	naming_init(&sink->naming, settings, &profile->names);
+	namer_init(&sink->namer, settings, &profile->names);
 	selection_init(&sink->selection, settings);
 	profile->time_order = settings->time_order;
 }
@@ -24,7 +24,7 @@ void sink_init_like(struct sink *sink, const struct sink *model, struct profile 
 
 void sink_deinit(struct sink *sink)
 {
-	naming_deinit(&sink->naming);
+	namer_deinit(&sink->namer);
 	selection_deinit(&sink->selection);
 	timeline_deinit(&sink->timeline);
 	meta_deinit(&sink->given_meta);
@@ -61,7 +61,7 @@ static void add_id(struct buf *text, bool is_known, int32_t id)
 /* Below parent, the node for "comm-PID/TID", or as much of it as was asked for. */
 static uint32_t thread_node(struct sink *sink, uint32_t parent, const struct sample *sample)
 {
-	const struct settings *settings = sink->settings;
+	const struct fold_settings *settings = sink->settings;
 	struct buf *text = &sink->text;
 
 	text->len = 0;
@@ -111,7 +111,7 @@ static int open_sum(struct sink *sink, struct sample_sum sum, struct error *err)
 
 int sink_begin(struct sink *sink, const struct sample *sample, struct error *err)
 {
-	const struct settings *settings = sink->settings;
+	const struct fold_settings *settings = sink->settings;
 	int status = selection_test(&sink->selection, sample, err);
 
 	if (status <= 0)
@@ -158,7 +158,7 @@ static void cut_at_new_root(struct sink *sink, uint32_t flags)
 	if ((flags & FRAME_ESTIMATED) && !(flags_of(&sink->frames) & FRAME_ESTIMATED)) {
 		struct raw_frame marker = { .symbol = STR(MARKER_ESTIMATED) };
 
-		naming_add_frames(&sink->naming, &marker, false, &sink->frames);
+		namer_add_frames(&sink->namer, &marker, false, &sink->frames);
 	}
 }
 
@@ -236,8 +236,8 @@ int sink_end(struct sink *sink, struct error *err)
 		return error_set(err, STACK_TOO_DEEP_TEXT);
 	if (count_sample(sink, flags, err) < 0)
 		return -1;
-	if (naming_decorates(&sink->naming, flags))
-		naming_decorate(&sink->naming, sink->frames.items, sink->frames.count);
+	if (namer_decorates(&sink->namer, flags))
+		namer_decorate(&sink->namer, sink->frames.items, sink->frames.count);
 
 	struct stack stack = { leaf_node(sink), sink->open.sum.weight, sink->open.sum.before };
 	if (!sink->open.in_timeline)
@@ -288,7 +288,7 @@ int sink_absorb(struct sink *sink, const struct sink *other, struct error *err)
 	if (!add_totals(&sink->totals, &other->totals))
 		return error_set(err, OVERFLOW_TEXT);
 	selection_absorb(&sink->selection, &other->selection);
-	sink->naming.any_position |= other->naming.any_position;
+	sink->namer.any_position |= other->namer.any_position;
 	return add_stacks(sink->profile, other->profile, err);
 }
 

@@ -1,6 +1,6 @@
-#include "collapse/perf/frames.h"
+#include "lib/fold/perf_frames.h"
 
-#include "collapse/perf/words.h"
+#include "lib/fold/words.h"
 
 #define INLINED " (inlined)"
 

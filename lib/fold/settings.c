@@ -1,9 +1,9 @@
-#include "collapse/settings.h"
+#include "lib/fold/settings.h"
 
 #include "lib/clock.h"
 #include "lib/weight.h"
 
-void settings_deinit(struct settings *settings)
+void fold_settings_deinit(struct fold_settings *settings)
 {
 	vec_deinit(&settings->cpus);
 	vec_deinit(&settings->skip_after);

@@ -1,4 +1,4 @@
-#include "collapse/symbol.h"
+#include "lib/fold/symbol.h"
 
 static bool ends_with_word(struct str text, struct str word)
 {

@@ -1,4 +1,4 @@
-#include "collapse/timeline.h"
+#include "lib/fold/timeline.h"
 
 struct moment {
 	uint32_t thread, node;

@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "collapse/naming.h"
-#include "collapse/selection.h"
-#include "collapse/timeline.h"
+#include "lib/fold/namer.h"
+#include "lib/fold/selection.h"
+#include "lib/fold/timeline.h"
 
 #define SINK_UNITS_DIFFER \
 	"cannot add profiles whose units differ, %s and %s; use them one at a time"
@@ -27,9 +27,9 @@ struct totals {
 };
 
 struct sink {
-	const struct settings *settings;
+	const struct fold_settings *settings;
 	struct profile *profile;
-	struct naming naming;
+	struct namer namer;
 	struct selection selection;
 	struct totals totals;
 	/* Leaf first. The format empties it for each sample. */
@@ -58,7 +58,7 @@ struct sink {
 };
 
 /* The profile is fresh from profile_init(). It and the settings outlive the sink. */
-void sink_init(struct sink *sink, const struct settings *settings, struct profile *profile);
+void sink_init(struct sink *sink, const struct fold_settings *settings, struct profile *profile);
 
 /* A sink for another thread, which chooses the samples that model would. Not for time order. */
 void sink_init_like(struct sink *sink, const struct sink *model, struct profile *profile);
