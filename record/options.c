@@ -1,17 +1,19 @@
 #include "record/options.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "lib/clock.h"
+#include "lib/fold/settings.h"
 #include "lib/tool.h"
 #include "record/unwind/unwind.h"
 
 #define WINDOW_ALIGNMENT 8
 /* Above what any kernel hands out. */
 #define PID_MAX (UINT32_C(1) << 22)
-#define CPU_MAX 65535
+#define CPU_MAX 8191
 #define SECONDS_MAX 1e9
 
 static struct call call = { .settings = { .unwinder = &unwinder_rules, .symbols.inlined = true } };
@@ -93,21 +95,17 @@ static int set_ids(const char *value, void *ids, struct error *err)
 
 static int set_cpus(const char *value, void *cpus, struct error *err)
 {
-	struct str rest = str_from(value);
+	cpu_list spans = { 0 };
+	int status = option_cpu_list(value, &spans, err);
 
-	do {
-		struct str range = str_split(&rest, ',');
-		struct str last_text = range, first_text = str_split(&last_text, '-');
-		uint64_t first, last;
-
-		if (!str_to_u64(first_text, &first) ||
-		    !str_to_u64(first_text.len == range.len ? range : last_text, &last) ||
-		    first > last || last > CPU_MAX)
-			return error_set(err, "expected CPUs and ranges of them, such as 0,2-5");
-		while (first <= last)
-			add_once(cpus, (uint32_t)first++);
-	} while (rest.len);
-	return 0;
+	vec_foreach (span, &spans) {
+		for (uint32_t cpu = span->first; cpu <= span->last && cpu <= CPU_MAX; cpu++)
+			add_once(cpus, cpu);
+		if (span->last > CPU_MAX)
+			status = error_set(err, "no machine has a CPU %" PRIu32, span->last);
+	}
+	vec_deinit(&spans);
+	return status;
 }
 
 static int set_seconds(const char *value, void *ns, struct error *err)

@@ -5,8 +5,10 @@
 #include <unistd.h>
 
 #include "lib/clock.h"
+#include "lib/diag.h"
 #include "lib/frame.h"
 #include "lib/meta.h"
+#include "record/folder.h"
 
 #define HEADER_RULE "# ========\n"
 #define MARKER_FRAME(marker) "\t               0 " marker " ([unknown])\n"
@@ -27,15 +29,37 @@ static void describe(const struct writer *writer, struct meta *meta)
 	meta_set_text(meta, "sampler", str_from(origin->sampler));
 }
 
+/* Stacks that cannot be added up end the output as a failed write does. */
+static void check_folding(struct writer *writer, int status, const struct error *err)
+{
+	if (status < 0) {
+		diag_error("%s", err->text);
+		writer->out->write_errno = EOVERFLOW;
+	}
+}
+
+/* Takes over the metadata. */
+static void write_meta(struct writer *writer, struct str before, struct meta *meta,
+		       struct str after)
+{
+	struct error err;
+
+	if (writer->folder) {
+		check_folding(writer, folder_add_meta(writer->folder, meta, &err), &err);
+	} else {
+		output_write(writer->out, before);
+		meta_format(meta, &writer->out->buf);
+		output_write(writer->out, after);
+	}
+	meta_deinit(meta);
+}
+
 static void write_opening(struct writer *writer)
 {
 	struct meta meta = { 0 };
 
 	describe(writer, &meta);
-	output_write(writer->out, STR(HEADER_RULE));
-	meta_format(&meta, &writer->out->buf);
-	output_write(writer->out, STR(HEADER_RULE "#\n"));
-	meta_deinit(&meta);
+	write_meta(writer, STR(HEADER_RULE), &meta, STR(HEADER_RULE "#\n"));
 }
 
 static void write_closing(struct writer *writer)
@@ -64,8 +88,7 @@ static void write_closing(struct writer *writer)
 		meta_set_number(&meta, "unsampled_time", weight_of(unsampled_ns));
 	if (writer->origin->user_only)
 		meta_set_number(&meta, "unseen_system_time", weight_of(outcome->system_ns));
-	meta_format(&meta, &writer->out->buf);
-	meta_deinit(&meta);
+	write_meta(writer, STR(""), &meta, STR(""));
 }
 
 /* The kernel gives -1 for a thread that is all but gone. */
@@ -91,9 +114,9 @@ static void add_comm(struct buf *text, const struct queued_sample *sample)
 	buf_add_replacing(text, comm, '\n', ' ');
 }
 
+/* What follows the comm. */
 static void add_header(struct buf *text, const struct queued_sample *sample)
 {
-	add_comm(text, sample);
 	buf_add_char(text, ' ');
 	add_id(text, sample->pid);
 	buf_add_char(text, '/');
@@ -116,13 +139,30 @@ static void add_header(struct buf *text, const struct queued_sample *sample)
 	buf_add(text, STR(": \n"));
 }
 
+/* Takes the comm and the frames back out of the output, which holds nothing else. */
+static void fold_sample(struct writer *writer, const struct queued_sample *sample, size_t comm_len)
+{
+	struct str text = buf_str(&writer->out->buf);
+	struct error err;
+
+	check_folding(writer,
+		      folder_add_sample(writer->folder, sample, str_take(text, comm_len),
+					str_skip(text, comm_len), &err),
+		      &err);
+	writer->out->buf.len = 0;
+}
+
 static void write_sample(struct writer *writer, const struct queued_sample *sample,
 			 const struct site *const *frames)
 {
 	struct buf *text = &writer->out->buf;
 	bool leaf_is_named = true;
 
-	add_header(text, sample);
+	add_comm(text, sample);
+
+	size_t comm_end = text->len;
+	if (!writer->folder)
+		add_header(text, sample);
 	for (uint32_t i = 0; i < sample->frame_count; i++) {
 		struct site_text frame = naming_text(writer->naming, frames[i]);
 
@@ -133,7 +173,10 @@ static void write_sample(struct writer *writer, const struct queued_sample *samp
 		buf_add(text, STR(MARKER_FRAME(MARKER_TRUNCATED)));
 	if (sample->is_estimated)
 		buf_add(text, STR(MARKER_FRAME(MARKER_ESTIMATED)));
-	output_write(writer->out, STR("\n"));
+	if (writer->folder)
+		fold_sample(writer, sample, comm_end);
+	else
+		output_write(writer->out, STR("\n"));
 	tally_add(&writer->tally, sample, frames, leaf_is_named);
 }
 
@@ -159,6 +202,7 @@ static void *run(void *arg)
 	struct writer *writer = arg;
 	/* By its first batch, the source has said all that it knows of the origin. */
 	struct batch *batch = queue_take(&writer->queue);
+	struct error err;
 
 	if (batch || !writer->is_cancelled) {
 		write_opening(writer);
@@ -169,6 +213,9 @@ static void *run(void *arg)
 		}
 		if (!writer->out->write_errno)
 			write_closing(writer);
+		if (!writer->out->write_errno && writer->folder)
+			check_folding(writer, folder_write(writer->folder, writer->out, &err),
+				      &err);
 		output_flush(writer->out);
 	}
 	queue_close(&writer->queue);
@@ -182,6 +229,7 @@ int writer_start(struct writer *writer, struct output *out, const struct setting
 	*writer = (struct writer){ .out = out, .origin = origin };
 	queue_init(&writer->queue);
 	writer->naming = naming_create(settings, origin);
+	writer->folder = settings->folded ? folder_create(settings->symbols.lines) : NULL;
 	writer->done_fd = eventfd(0, EFD_CLOEXEC);
 
 	int cause =
@@ -198,6 +246,7 @@ void writer_deinit(struct writer *writer)
 		close(writer->done_fd);
 	tally_deinit(&writer->tally);
 	naming_destroy(writer->naming);
+	folder_destroy(writer->folder);
 	queue_deinit(&writer->queue);
 }
 

@@ -1,4 +1,4 @@
-/* The thread that names queued samples and writes them as the sample stream. */
+/* The thread that names queued samples and writes them as the sample stream, or folded. */
 #pragma once
 
 #include "lib/output.h"
@@ -15,6 +15,7 @@ struct writer {
 
 	/* Private. */
 	struct output *out;
+	struct folder *folder; /* NULL unless --folded */
 	const struct origin *origin;
 	struct outcome outcome;
 	bool is_cancelled;

@@ -263,7 +263,7 @@ static void warn_of_others(const struct selection *selection)
 	buf_add(&text, STR(" and left out "));
 	describe_others(selection, &text);
 	diag_warn("kept %s%s", buf_cstr(&text),
-		  selection->settings->event ? "" : "; choose with --event-filter");
+		  selection->settings->event ? "" : "; choose with pcollapse --event-filter");
 	buf_deinit(&text);
 }
 
