@@ -1,14 +1,6 @@
 #include "flamegraph/assets.h"
 
-/* Declares the string `symbol`, with the contents of a file in viewer/. */
-#define EMBED(symbol, file)                                \
-	__asm__(".pushsection .rodata\n"                   \
-		".globl " #symbol "\n"                     \
-		".hidden " #symbol "\n" #symbol ":\n"      \
-		".incbin \"flamegraph/viewer/" file "\"\n" \
-		".byte 0\n"                                \
-		".popsection");                            \
-	extern const char symbol[] /* NOLINT(bugprone-macro-parentheses): a declarator */
+#define EMBED(symbol, file) ASSET(symbol, "viewer/" file)
 
 EMBED(asset_graph_css, "graph.css");
 EMBED(asset_dark_css, "dark.css");
@@ -35,8 +27,7 @@ static const char *const modules[] = {
 	asset_picture_js, asset_controls_js, asset_viewer_js,    asset_input_js, asset_main_js,
 };
 
-/* Leaves out indentation, comments that have lines of their own, `export`, and one-line imports. */
-static void add_source(struct buf *buf, const char *source)
+void assets_add_source(struct buf *buf, const char *source)
 {
 	bool in_comment = false;
 
@@ -58,11 +49,11 @@ static void add_source(struct buf *buf, const char *source)
 
 void assets_add_style(struct buf *buf, enum theme theme)
 {
-	add_source(buf, asset_graph_css);
+	assets_add_source(buf, asset_graph_css);
 	if (theme == THEME_AUTO)
 		buf_add(buf, STR("@media (prefers-color-scheme: dark) {\n"));
 	if (theme != THEME_LIGHT)
-		add_source(buf, asset_dark_css);
+		assets_add_source(buf, asset_dark_css);
 	if (theme == THEME_AUTO)
 		buf_add(buf, STR("}\n"));
 }
@@ -71,6 +62,6 @@ void assets_add_script(struct buf *buf)
 {
 	buf_add(buf, STR("(() => {\n\"use strict\";\n"));
 	for (size_t i = 0; i < ARRAY_LEN(modules); i++)
-		add_source(buf, modules[i]);
+		assets_add_source(buf, modules[i]);
 	buf_add(buf, STR("})();\n"));
 }

@@ -7,6 +7,8 @@
 #define WIDTH_MIN 50
 #define SIZE_MAX_PX 1000000
 
+const char *const theme_words[] = { "auto", "light", "dark", NULL };
+
 struct settings settings_flags = {
 	.factor = 1,
 	/* Enough for the usual monospaced fonts, of which DejaVu Sans Mono is widest, at 0.602. */
@@ -46,7 +48,7 @@ static int set_stroke(const char *value, void *target, struct error *err)
 
 static int set_theme(const char *value, void *theme, struct error *err)
 {
-	int choice = option_choose(value, (const char *[]){ "auto", "light", "dark", NULL }, err);
+	int choice = option_choose(value, theme_words, err);
 
 	*(enum theme *)theme = choice;
 	return choice < 0 ? -1 : 0;

@@ -12,6 +12,8 @@ enum theme {
 	THEME_DARK,
 };
 
+extern const char *const theme_words[];
+
 /* How a name picks its shade within a palette. */
 enum shading {
 	SHADE_BY_NAME,

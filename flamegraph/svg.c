@@ -29,8 +29,6 @@ static void add_prologue(struct svg *svg)
 	const struct settings *settings = page->graph->settings;
 	struct buf *xml = &svg->xml;
 
-	buf_printf(xml, "<?xml version=\"1.0\" encoding=\"%s\" standalone=\"no\"?>\n",
-		   charset_is_legacy(settings->encoding) ? settings->encoding : "UTF-8");
 	buf_add(xml, STR("<svg xmlns=\"http://www.w3.org/2000/svg\""
 			 " xmlns:xlink=\"http://www.w3.org/1999/xlink\" version=\"1.1\""));
 	xml_add_number(xml, "width", page->width);
@@ -84,23 +82,44 @@ static void add_viewer(struct svg *svg)
 	buf_add(&svg->xml, STR("]]></script>\n"));
 }
 
+static void start_picture(struct svg *svg)
+{
+	add_prologue(svg);
+	svg_add_theme(svg);
+	svg_add_frames(svg);
+	svg_add_margins(svg);
+}
+
+static void end_picture(struct svg *svg)
+{
+	buf_add(&svg->xml, STR("</svg>\n"));
+	svg_drain(svg);
+	buf_deinit(&svg->xml);
+	buf_deinit(&svg->scratch);
+}
+
+void svg_write_picture(const struct page *page, struct output *out)
+{
+	struct svg svg = { .page = page, .out = out };
+
+	start_picture(&svg);
+	end_picture(&svg);
+}
+
 static void write_svg(const struct graph *graph, struct output *out)
 {
+	const char *encoding = graph->settings->encoding;
 	struct page page;
 	struct svg svg = { .page = &page, .out = out };
 
 	page_init(&page, graph);
-	add_prologue(&svg);
-	svg_add_theme(&svg);
-	svg_add_frames(&svg);
-	svg_add_margins(&svg);
+	buf_printf(&svg.xml, "<?xml version=\"1.0\" encoding=\"%s\" standalone=\"no\"?>\n",
+		   charset_is_legacy(encoding) ? encoding : "UTF-8");
+	start_picture(&svg);
 	add_profile(&svg);
 	if (!graph->settings->no_javascript)
 		add_viewer(&svg);
-	buf_add(&svg.xml, STR("</svg>\n"));
-	svg_drain(&svg);
-	buf_deinit(&svg.xml);
-	buf_deinit(&svg.scratch);
+	end_picture(&svg);
 	page_deinit(&page);
 }
 

@@ -11,6 +11,9 @@ struct svg {
 	struct output *out;
 };
 
+/* The <svg> element with no data and no script, for a page to hold. */
+void svg_write_picture(const struct page *page, struct output *out);
+
 void svg_drain(struct svg *svg);
 
 /* The style sheet and the background. */

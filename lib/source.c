@@ -6,7 +6,9 @@
 
 #include "lib/diag.h"
 #include "lib/input.h"
+#include "lib/terminal.h"
 
+#define TAB_COLUMNS 8
 #define SOURCE_SIZE_MAX ((size_t)64 << 20)
 
 static bool read_lines(struct source *source, const char *path)
@@ -106,6 +108,20 @@ void source_deinit(struct source *source)
 	free(source->path);
 	vec_deinit(&source->lines);
 	arena_deinit(&source->arena);
+}
+
+void source_add_code(struct buf *text, struct str code)
+{
+	for (size_t column = 0; code.len;) {
+		const char *tab = str_find_char(code, '\t');
+		struct str piece = str_split(&code, '\t');
+
+		utf8_add_printable(text, piece);
+		column += terminal_narrow_columns(piece);
+		for (size_t stop = (column / TAB_COLUMNS + 1) * TAB_COLUMNS; tab && column < stop;
+		     column++)
+			buf_add_char(text, ' ');
+	}
 }
 
 void source_warn_of_missing(size_t file_count)

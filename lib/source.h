@@ -24,4 +24,7 @@ struct source {
 void source_init(struct source *source, struct str recorded_path, const struct search *search);
 void source_deinit(struct source *source);
 
+/* Adds a line as printable text, with its tabs expanded. */
+void source_add_code(struct buf *text, struct str code);
+
 void source_warn_of_missing(size_t file_count);

@@ -10,7 +10,6 @@
 
 #define SHARE_COLUMNS 7
 #define NUMBER_COLUMNS 6
-#define TAB_COLUMNS 8
 #define NAME_COLUMNS_MIN 30
 
 struct writer {
@@ -62,20 +61,6 @@ static void add_margin(struct writer *writer, struct cost cost)
 	add_weight(writer, cost.total);
 }
 
-static void add_code(struct buf *text, struct str code)
-{
-	for (size_t column = 0; code.len;) {
-		const char *tab = str_find_char(code, '\t');
-		struct str piece = str_split(&code, '\t');
-
-		utf8_add_printable(text, piece);
-		column += terminal_narrow_columns(piece);
-		for (size_t stop = (column / TAB_COLUMNS + 1) * TAB_COLUMNS; tab && column < stop;
-		     column++)
-			buf_add_char(text, ' ');
-	}
-}
-
 static void add_line(struct writer *writer, const struct source *source, uint64_t number,
 		     struct cost cost)
 {
@@ -83,7 +68,7 @@ static void add_line(struct writer *writer, const struct source *source, uint64_
 	buf_printf(writer->text, "%*" PRIu64, NUMBER_COLUMNS, number);
 	if (number <= source->lines.count && source->lines.items[number - 1].len) {
 		buf_add(writer->text, STR("  "));
-		add_code(writer->text, source->lines.items[number - 1]);
+		source_add_code(writer->text, source->lines.items[number - 1]);
 	}
 	buf_add_char(writer->text, '\n');
 }
