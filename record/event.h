@@ -20,6 +20,10 @@ struct event_type {
 	enum call_graph call_graph;
 	/* The most entries in a chain and in the branches. One that long is cut. */
 	uint32_t chain_depth, branch_depth;
+	/* The type and config of a live perf event's attributes; on hybrid CPUs, the first PMU's.
+	 */
+	uint32_t perf_type;
+	uint64_t perf_config;
 };
 
 enum event_kind {

@@ -3,9 +3,17 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "record/events/open.h"
 #include "record/procfs.h"
 
 #define PARANOID_USER_ONLY 2
+
+int perf_denial_probe(void)
+{
+	struct perf_event_attr dummy = event_dummy();
+
+	return event_try(&dummy, OWN_THREAD, ANY_CPU);
+}
 
 struct perf_denial perf_denial_here(int cause)
 {

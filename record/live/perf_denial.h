@@ -12,6 +12,12 @@ struct perf_denial {
 	bool is_root;
 };
 
+/*
+ * 0 if this process may use perf events at all, or else the errno. When a sampler fails, this tells
+ * a denial from a wrong event, rate or target.
+ */
+int perf_denial_probe(void);
+
 /* Looks at this machine and this process. */
 struct perf_denial perf_denial_here(int cause);
 

@@ -313,6 +313,8 @@ static void *perf_open(const struct sampling *request, struct error *err)
 		.has_period = true,
 		.call_graph = settings->call_graph,
 		.chain_depth = origin->chain_depth,
+		.perf_type = self->attr.type,
+		.perf_config = self->attr.config,
 	};
 	self->layout = (struct perf_layout){
 		.type = self->sink.add_type(self->sink.context, type),
