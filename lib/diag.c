@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include "lib/utf8.h"
@@ -16,6 +17,7 @@ static const char *tool = "pflame";
 static int die_status = 1;
 static bool silenced;
 static atomic_bool progress_shown;
+static atomic_int aside_width; /* 0 if none is shown */
 
 void diag_init(const char *tool_name, int failure_status)
 {
@@ -28,8 +30,19 @@ void diag_set_quiet(bool quiet)
 	silenced = quiet;
 }
 
+/* Saves the cursor, goes to the last column and back from there, erases, and restores the cursor.
+ */
+static void write_aside(int width, const char *name, const char *separator, const char *text)
+{
+	fprintf(stderr, "\0337\033[9999C\033[%dD\033[K%s%s%s\0338", width, name, separator, text);
+}
+
 void diag_clear_progress(void)
 {
+	int width = atomic_exchange(&aside_width, 0);
+
+	if (width)
+		write_aside(width, "", "", "");
 	if (atomic_exchange(&progress_shown, false))
 		fputs(ERASE_LINE, stderr);
 }
@@ -86,12 +99,34 @@ void diag_die(const char *format, ...)
 	_exit(die_status);
 }
 
-void diag_progress(const char *format, ...)
+/* A background job has no business on the screen, and writing there may stop it. */
+static bool shows_progress(void)
 {
 	const char *term = getenv("TERM");
+	pid_t foreground = tcgetpgrp(STDERR_FILENO);
 
-	if (silenced || !isatty(STDERR_FILENO) || (term && strcmp(term, "dumb") == 0))
+	return !silenced && isatty(STDERR_FILENO) && !(term && strcmp(term, "dumb") == 0) &&
+	       (foreground < 0 || foreground == getpgrp());
+}
+
+void diag_progress(const char *format, ...)
+{
+	if (!shows_progress())
 		return;
 	PRINT_ARGUMENTS("", format);
 	progress_shown = true;
+}
+
+void diag_progress_aside(const char *text)
+{
+	struct termios modes;
+	int width = (int)(strlen(tool) + strlen(": ") + strlen(text));
+
+	/* An editor or a prompt that takes single keys draws the screen itself. */
+	if (!shows_progress() || tcgetattr(STDERR_FILENO, &modes) < 0 || !(modes.c_lflag & ICANON))
+		return;
+	if (width < aside_width)
+		diag_clear_progress();
+	write_aside(width, tool, ": ", text);
+	aside_width = width;
 }

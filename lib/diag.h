@@ -21,4 +21,9 @@ PRINTS _Noreturn void diag_die(const char *format, ...);
 
 /* Shows a line that the next message overwrites, if standard error is a terminal. */
 PRINTS void diag_progress(const char *format, ...);
+/*
+ * The same where another program writes to the terminal too: at the right end of the cursor's row,
+ * with the cursor left where it was. The text is ASCII.
+ */
+void diag_progress_aside(const char *text);
 void diag_clear_progress(void);

@@ -31,11 +31,24 @@ static void add_clock(struct buf *text, uint64_t ns)
 	buf_printf(text, ":%02" PRIu64, seconds % 60);
 }
 
+/* Takes over the text. */
+static void draw(const struct status_line *line, struct buf *text)
+{
+	if (line->has_command)
+		diag_progress_aside(buf_cstr(text));
+	else
+		diag_progress("%s; Ctrl-C stops", buf_cstr(text));
+	buf_deinit(text);
+}
+
 void status_show_wait(struct status_line *line, uint64_t left_ns)
 {
-	if (is_due(line))
-		diag_progress("sampling starts in %" PRIu64 " s",
-			      (left_ns + NS_PER_S - 1) / NS_PER_S);
+	struct buf text = { 0 };
+
+	if (!is_due(line))
+		return;
+	buf_printf(&text, "sampling starts in %" PRIu64 " s", (left_ns + NS_PER_S - 1) / NS_PER_S);
+	draw(line, &text);
 }
 
 void status_show(struct status_line *line, uint64_t elapsed_ns, struct progress progress)
@@ -53,7 +66,6 @@ void status_show(struct status_line *line, uint64_t elapsed_ns, struct progress 
 	human_count(&text, progress.samples);
 	buf_printf(&text, " sample%s, ", progress.samples == 1 ? "" : "s");
 	human_count(&text, progress.lost);
-	diag_progress("%s lost%s", buf_cstr(&text),
-		      line->ends_on_interrupt ? "; Ctrl-C stops" : "");
-	buf_deinit(&text);
+	buf_add(&text, STR(" lost"));
+	draw(line, &text);
 }

@@ -6,7 +6,7 @@
 /* Starts zeroed, but for its settings. */
 struct status_line {
 	uint64_t limit_ns; /* 0 if the recording has no set length */
-	bool ends_on_interrupt;
+	bool has_command;  /* which shares the terminal */
 	uint64_t shown_ns;
 };
 

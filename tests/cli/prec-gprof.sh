@@ -270,3 +270,9 @@ test_damaged_gperftools_profile() {
 	cp "$PROFILE" cpu.prof
 	survives_damage cpu.prof 60 -i cpu.prof --sysroot "$DEMO"
 }
+
+test_folded_equals_the_pipeline() {
+	prec -q -i "$PROFILE" | pcollapse -q >expected
+	prec -q --folded -i "$PROFILE" | cmp - expected
+	has expected ';.* [0-9]+$'
+}

@@ -1,0 +1,65 @@
+#!/bin/bash
+# --folded, the start and end of sampling, and the status line.
+# shellcheck disable=SC2016 # the inner shells expand their own variables
+source tests/live.sh
+
+test_folded_equals_the_pipeline_on_one_recording() {
+	need perf
+	build truth
+	mv truth '#odd; name'
+	HOME=$PWD perf record -q -e cpu-clock,page-faults --call-graph dwarf './#odd; name' split 0.1 >log 2>&1 ||
+		skip "perf cannot record this: $(head -n 1 log)"
+	prec -q -i perf.data | pcollapse -q >expected
+	run 0 prec --folded -i perf.data
+	cmp out expected
+	has out '^_#odd:_name;'
+	has err 'left out .*; choose with pcollapse --event-filter'
+	prec -q --lines -i perf.data | pcollapse -q --srcline >expected
+	prec -q --lines --folded -i perf.data | cmp - expected
+	has expected 'truth\.c:[0-9]+'
+}
+
+test_folded_live() {
+	build truth
+	run 0 prec --folded --call-graph dwarf,16384 ./truth split 0.3
+	same "$(meta weight out)" "$(total_weight out)"
+	pcollapse out | cmp - out
+	mv out folded
+	split_is_right
+	run 7 prec --folded sh -c 'exit 7'
+	has out '^# pflame '
+}
+
+test_duration_ends_the_output_and_not_the_program() {
+	build truth
+	prec --folded -d 0.2 -o folded sh -c './truth split 0.4; until test -e folded; do sleep 0.05; done; exit 5' 2>err &
+	run 5 wait $!
+	(($(meta duration folded) >= 200000000 && $(meta weight folded) < 300000000)) || fail "$(head -n 1 folded)"
+	share_is ';burn' 80
+}
+
+test_wrong_targets_start_nothing() {
+	local call
+	for call in '-p 0' '-p one' '-p 4194304' '-t 4194304' '-C 8000' '-C 2-1' '-d 0' '-d soon' \
+		'--start-after -1' "-a -p $$" '-F 99 -c 5' '--wall --off-cpu' '--raw --folded'; do
+		read -ra words <<<"$call"
+		run 125 prec "${words[@]}" touch started
+		has err '^prec: '
+		[[ ! -e started ]] || fail "prec $call ran its command"
+	done
+	run 125 prec -p 4194304
+	has err 'no process has the id 4194304'
+	run 125 prec -d 1 -i perf.data
+	has err '-d is for recording'
+}
+
+test_status_line_only_on_a_terminal() {
+	need script
+	build truth
+	TERM=xterm script -qec 'prec -o samples ./truth split 0.7' /dev/null >screen
+	has screen 'prec: 0:0[0-9], [0-9]+ samples, 0 lost'
+	TERM=xterm script -qec 'prec -q -o samples ./truth split 0.4' /dev/null >screen
+	lacks screen 'samples'
+	run 0 prec -o samples ./truth split 0.4
+	lacks err $'\r|0:00'
+}
