@@ -1,0 +1,10 @@
+/* Takes out of frames what differs between two builds or two runs of the same source. */
+#pragma once
+
+#include "lib/profile.h"
+
+/*
+ * What --stable-names does; pdelta(1) has the rules. Stacks that become equal are merged. Mangled
+ * names stay valid, so they can be demangled afterwards. Fails only if a sum overflows.
+ */
+int stable_names_apply(struct profile *profile, struct error *err);
