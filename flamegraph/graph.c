@@ -61,14 +61,6 @@ static int add_up(struct graph *graph, struct error *err)
 	return 0;
 }
 
-static struct weight weight_between(struct weight start, struct weight end)
-{
-	uint64_t borrow = end.fraction < start.fraction;
-
-	return (struct weight){ end.whole - start.whole - borrow,
-				end.fraction + borrow * WEIGHT_ONE - start.fraction };
-}
-
 static void add_boxes(struct graph *graph)
 {
 	const struct outline *outline = &graph->outline;
@@ -87,7 +79,7 @@ static void add_boxes(struct graph *graph)
 		     open.count--) {
 			struct box *box = &graph->boxes.items[vec_last(&open)];
 
-			box->weight = weight_between(box->weight, reached);
+			box->weight = weight_minus(reached, box->weight);
 		}
 		if (!step)
 			break;

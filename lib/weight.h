@@ -40,10 +40,29 @@ static inline bool weight_add(struct weight *sum, struct weight w)
 	       !__builtin_add_overflow(sum->whole, carry, &sum->whole);
 }
 
+/* b is at most a. */
+static inline struct weight weight_minus(struct weight a, struct weight b)
+{
+	uint64_t borrow = a.fraction < b.fraction;
+
+	return (struct weight){ a.whole - b.whole - borrow,
+				a.fraction + borrow * WEIGHT_ONE - b.fraction };
+}
+
 /* For drawing and for shares only: sums stay in fixed point. */
 static inline double weight_to_double(struct weight w)
 {
 	return (double)w.whole + (double)w.fraction / (double)WEIGHT_ONE;
+}
+
+/* For a number that is not negative. One that is too large gives the largest weight. */
+static inline struct weight weight_from_double(double number)
+{
+	if (!(number < 0x1p64))
+		return weight_of(UINT64_MAX);
+
+	uint64_t whole = (uint64_t)number;
+	return (struct weight){ whole, (uint64_t)((number - (double)whole) * (double)WEIGHT_ONE) };
 }
 
 enum weight_syntax {
