@@ -1,0 +1,148 @@
+/* pdelta: sets two profiles side by side, as a differential. */
+#include "filters/pdelta/normalize.h"
+#include "filters/pdelta/sides.h"
+#include "lib/comparison.h"
+#include "lib/diag.h"
+#include "lib/folded.h"
+#include "lib/stable_names.h"
+#include "lib/tool.h"
+
+/* With fewer, sharing no stack is no sign of a mistake. */
+#define MANY_STACKS 10
+
+static bool normalizes, strips_hex, stabilizes, drops_meta, has_one_column;
+
+static const struct option_spec options[] = {
+	{ "normalize", 'n', NULL, "scale BEFORE to the total of AFTER, to compare shares",
+	  option_true, &normalizes },
+	{ "stable-names", 0, NULL, "ignore addresses, clone suffixes, Rust hashes and pids",
+	  option_true, &stabilizes },
+	{ "strip-hex", 's', NULL, "turn each number such as 0x7f3c into 0x...", option_true,
+	  &strips_hex },
+	{ "no-meta", 0, NULL, "leave out the metadata line", option_true, &drops_meta },
+	{ "no-diff", 0, NULL, "read only a line's last number as its weight", option_true,
+	  &has_one_column },
+	{ "strict", 0, NULL, "fail on a line that cannot be read", option_true,
+	  &folded_flags.strict },
+	{ "verbose", 'v', NULL, NULL, option_ignore, NULL },
+	{ 0 },
+};
+
+static const struct tool tool = {
+	.name = "pdelta",
+	.operands = "BEFORE AFTER",
+	.summary = "Compare two files of folded stacks, and write STACK BEFORE AFTER.\n",
+	.examples = "  pdelta --stable-names old.folded new.folded | pflame > diff.svg\n"
+		    "  pdelta -n short.folded long.folded | preport\n"
+		    "  prec ./app | pcollapse | pdemangle | pdelta old.folded - | pflame\n",
+	.options = { options },
+};
+
+static void add_without_hex(struct buf *buf, struct str name)
+{
+	for (const char *zero; (zero = str_find(name, STR("0x")));) {
+		const char *digits = zero + strlen("0x"), *end = digits;
+
+		while (end < str_end(name) && is_hex(*end))
+			end++;
+		buf_add(buf, str_between(name.ptr, digits));
+		if (end > digits)
+			buf_add(buf, STR("..."));
+		name = str_between(end, str_end(name));
+	}
+	buf_add(buf, name);
+}
+
+static int strip_hex(struct profile *profile, struct error *err)
+{
+	uint32_t count = strtab_count(&profile->names);
+	uint32_t *name_map = xcalloc(count, sizeof(*name_map));
+	struct buf text = { 0 };
+
+	for (uint32_t name = 0; name < count; name++) {
+		text.len = 0;
+		add_without_hex(&text, strtab_get(&profile->names, name));
+		name_map[name] = strtab_intern(&profile->names, buf_str(&text));
+	}
+
+	int status = profile_rename(profile, name_map, err);
+	buf_deinit(&text);
+	free(name_map);
+	return status;
+}
+
+static int read_side(struct side *side, char *path, struct error *err)
+{
+	struct folded_options reading = { folded_flags.strict,
+					  has_one_column ? COLUMNS_ONE : COLUMNS_DETECT,
+					  ORDER_MERGE };
+
+	side->name = strcmp(path, "-") == 0 ? "standard input" : path;
+	if (folded_read((char *[]){ path, NULL }, &reading, &side->profile, err) < 0)
+		return -1;
+	if (side->profile.differential)
+		return error_set(
+			err,
+			"%s: this is a differential already; give two ordinary profiles, or --no-diff if its frames merely end in numbers",
+			side->name);
+	if (stabilizes && stable_names_apply(&side->profile, err) < 0)
+		return -1;
+	return strips_hex ? strip_hex(&side->profile, err) : 0;
+}
+
+static void warn_if_disjoint(const struct profile *profile)
+{
+	vec_foreach (stack, &profile->stacks) {
+		if (!weight_is_zero(stack->before) && !weight_is_zero(stack->weight))
+			return;
+	}
+	if (profile->stacks.count >= MANY_STACKS)
+		diag_warn("no stack is in both profiles; %s",
+			  stabilizes ? "if the programs' names differ, use pcollapse --no-comm"
+				     : "if pids or addresses differ, use --stable-names");
+}
+
+static int compare(const struct side *before, struct side *after, struct error *err)
+{
+	struct profile *joined = &after->profile;
+	struct weight scale = weight_of(1);
+
+	if (sides_check_units(before, after, err) < 0 || sides_join(before, after, err) < 0 ||
+	    (normalizes && normalize(joined, &scale, err) < 0))
+		return -1;
+	warn_if_disjoint(joined);
+	if (drops_meta)
+		meta_deinit(&joined->meta);
+	/* Even a scale of 1, so that joining this to a scaled differential shows as a mixture. */
+	if (meta_exists(&joined->meta))
+		meta_set_number(&joined->meta, META_SCALE, scale);
+	return 0;
+}
+
+int main(int argc, char **argv)
+{
+	struct tool_call call = tool_start(&tool, argc, argv);
+	char **paths = call.operands;
+	struct side before, after;
+	struct output out;
+	struct error err;
+
+	if (!call.has_operands || !paths[1] || paths[2])
+		tool_usage_error("expected two files, BEFORE and AFTER; one may be - for a pipe");
+	if (strcmp(paths[0], "-") == 0 && strcmp(paths[1], "-") == 0)
+		tool_usage_error("only one of BEFORE and AFTER can be standard input");
+	tool_open_output(&out, call.output_path);
+	profile_init(&before.profile);
+	profile_init(&after.profile);
+
+	int status = read_side(&before, paths[0], &err);
+	if (status == 0)
+		status = read_side(&after, paths[1], &err);
+	if (status == 0)
+		status = compare(&before, &after, &err);
+	profile_deinit(&before.profile);
+	if (status == 0)
+		status = folded_write(&after.profile, &out, &err);
+	profile_deinit(&after.profile);
+	return tool_finish(&out, status, &err);
+}

@@ -1,0 +1,116 @@
+#include "filters/pdelta/sides.h"
+
+#include <jansson.h>
+
+#include "lib/diag.h"
+
+static bool differ(const char *a, const char *b)
+{
+	return a && b && strcmp(a, b) != 0;
+}
+
+/* "cycles" of "cycles:u" or "cycles/period=1000/". In "sched:sched_switch", both parts count. */
+static struct str bare_event(const char *event)
+{
+	struct str name = str_from(event);
+	const char *colon = str_find_last_char(name, ':');
+
+	if (colon && !colon[1 + strspn(colon + 1, "ukhIGHpPSDWeb")])
+		name = str_between(event, colon);
+	if (str_find_char(name, '=') && !str_starts_with(name, STR("cpu/")))
+		name = str_split(&name, '/');
+	str_cut_prefix(&name, STR("cpu-"));
+	return name;
+}
+
+int sides_check_units(const struct side *before, const struct side *after, struct error *err)
+{
+	const struct meta *old = &before->profile.meta, *new = &after->profile.meta;
+	const char *old_unit = meta_text(old, "unit"), *new_unit = meta_text(new, "unit");
+	const char *old_event = meta_text(old, "event"), *new_event = meta_text(new, "event");
+
+	if (meta_exists(old) != meta_exists(new))
+		diag_warn(
+			"%s has no metadata, so units cannot be checked nor noise told from change; pcollapse --meta adds it",
+			meta_exists(old) ? after->name : before->name);
+	if (differ(old_unit, new_unit))
+		return error_set(
+			err,
+			"cannot compare profiles whose units differ: %s is in %s, and %s in %s; record both the same way, or make both with pcollapse --count",
+			before->name, old_unit, after->name, new_unit);
+	if (!differ(old_event, new_event))
+		return 0;
+	if (meta_text_is(new, "unit", "events") &&
+	    !str_equal(bare_event(old_event), bare_event(new_event)))
+		return error_set(
+			err,
+			"cannot compare profiles whose units differ: %s counts %s, and %s counts %s; record the same event, or make both with pcollapse --count",
+			before->name, old_event, after->name, new_event);
+	diag_warn("the events differ: %s has %s, and %s has %s", before->name, old_event,
+		  after->name, new_event);
+	return 0;
+}
+
+static void add_side_meta(struct meta *joined, const char *key, const struct meta *side)
+{
+	json_t *copy = must_allocate(json_deep_copy(side->object));
+
+	json_object_del(copy, "version");
+	if (json_object_set_new(joined->object, key, copy) < 0)
+		out_of_memory();
+}
+
+static struct meta join_meta(const struct meta *before, const struct meta *after)
+{
+	static const char *const shared[] = { "event", "unit" };
+	struct meta joined = { 0 };
+
+	if (!meta_exists(before) || !meta_exists(after))
+		return joined;
+	meta_set_number(&joined, "version", weight_of(META_VERSION));
+	for (size_t i = 0; i < ARRAY_LEN(shared); i++) {
+		const char *text = meta_text(before, shared[i]);
+
+		if (text && meta_text_is(after, shared[i], text))
+			meta_set_text(&joined, shared[i], str_from(text));
+	}
+	add_side_meta(&joined, "before", before);
+	add_side_meta(&joined, "after", after);
+	return joined;
+}
+
+/* For each of the nodes of `from`, the one with the same path in `into`. The caller frees it. */
+static uint32_t *graft(const struct profile *from, struct profile *into)
+{
+	uint32_t *name_map = xcalloc(strtab_count(&from->names), sizeof(*name_map));
+	uint32_t *node_map = xcalloc(tree_count(&from->tree), sizeof(*node_map));
+
+	for (uint32_t name = 0; name < strtab_count(&from->names); name++)
+		name_map[name] = strtab_intern(&into->names, strtab_get(&from->names, name));
+	for (uint32_t node = 1; node < tree_count(&from->tree); node++)
+		node_map[node] = tree_child(&into->tree, node_map[tree_parent(&from->tree, node)],
+					    name_map[tree_name(&from->tree, node)]);
+	free(name_map);
+	return node_map;
+}
+
+int sides_join(const struct side *before, struct side *after, struct error *err)
+{
+	struct profile *joined = &after->profile;
+	struct meta meta = join_meta(&before->profile.meta, &joined->meta);
+	uint32_t *node_map = graft(&before->profile, joined);
+	int status = 0;
+
+	meta_deinit(&joined->meta);
+	joined->meta = meta;
+	joined->differential = true;
+	for (size_t i = 0; i < before->profile.stacks.count && status == 0; i++) {
+		const struct stack *old = &before->profile.stacks.items[i];
+
+		status = profile_add(
+			joined,
+			(struct stack){ .node = node_map[old->node], .before = old->weight }, err);
+	}
+	free(node_map);
+	return status;
+}
