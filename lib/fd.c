@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define PIPE_SIZE (1 << 20)
@@ -62,4 +63,17 @@ int read_whole_file(const char *path, struct buf *buf)
 	close(fd);
 	errno = cause;
 	return got < 0 ? -1 : 0;
+}
+
+int open_regular_file(const char *path)
+{
+	struct stat st;
+
+	if (stat(path, &st) < 0)
+		return -1;
+	if (!S_ISREG(st.st_mode)) {
+		errno = EINVAL;
+		return -1;
+	}
+	return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 }

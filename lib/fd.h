@@ -16,3 +16,7 @@ void fd_widen_pipe(int fd);
 
 /* Adds all of a small file, such as one in /proc, to buf. Returns 0, or -1 with errno set. */
 int read_whole_file(const char *path, struct buf *buf);
+
+/* Opens only a regular file, so that a path to a FIFO or device cannot block. -1 and errno if not.
+ */
+int open_regular_file(const char *path);

@@ -8,9 +8,11 @@
 #include <unistd.h>
 
 #include "lib/clock.h"
+#include "lib/diag.h"
 #include "lib/fd.h"
 
 #define SYMLINK_DEPTH_MAX 40
+#define PRIVATE_MODE 0600
 
 /* The directory part with its final '/'; empty for a bare name. */
 static struct str directory_of(const char *path)
@@ -52,15 +54,16 @@ static int open_replacement(struct output *out)
 {
 	struct str dir = directory_of(out->final_path);
 	char *dir_path = xasprintf("%.*s.", (int)dir.len, dir.ptr);
+	mode_t mode = out->is_private ? PRIVATE_MODE : 0666;
 	int fd = access("/proc/self/fd", X_OK) == 0
-			 ? open(dir_path, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666)
+			 ? open(dir_path, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode)
 			 : -1;
 
 	free(dir_path);
 	if (fd >= 0)
 		return fd;
 	choose_temp_path(out);
-	return open(out->temp_path, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+	return open(out->temp_path, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
 }
 
 static bool names_a_descriptor(const char *path)
@@ -88,7 +91,7 @@ static int open_path(struct output *out, const char *path)
 
 	out->final_path = follow_links(path);
 	int fd = open_replacement(out);
-	if (fd >= 0 && exists) {
+	if (fd >= 0 && exists && !out->is_private) {
 		/* Only root may give a file away; for others the new file is simply their own. */
 		(void)!fchown(fd, old.st_uid, old.st_gid);
 		fchmod(fd, old.st_mode & 0777);
@@ -96,11 +99,12 @@ static int open_path(struct output *out, const char *path)
 	return fd;
 }
 
-int output_open(struct output *out, const char *path, struct error *err)
+static int open_output(struct output *out, const char *path, bool is_private, struct error *err)
 {
 	bool is_stdout = !path || strcmp(path, "-") == 0;
 
-	*out = (struct output){ .name = xstrdup(is_stdout ? "standard output" : path) };
+	*out = (struct output){ .name = xstrdup(is_stdout ? "standard output" : path),
+				.is_private = is_private };
 	out->fd = is_stdout ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3) : open_path(out, path);
 	if (out->fd < 0) {
 		error_format(err, "%s: cannot write: %s%s", out->name, strerror(errno),
@@ -109,6 +113,25 @@ int output_open(struct output *out, const char *path, struct error *err)
 		return -1;
 	}
 	fd_widen_pipe(out->fd);
+	return 0;
+}
+
+int output_open(struct output *out, const char *path, struct error *err)
+{
+	return open_output(out, path, false, err);
+}
+
+int output_open_private(struct output *out, const char *path, struct error *err)
+{
+	struct stat st;
+
+	if (open_output(out, path, true, err) < 0)
+		return -1;
+	/* The shell may have made the file. FAT, on a memory card, has no modes to set. */
+	if (fstat(out->fd, &st) == 0 && S_ISREG(st.st_mode) && fchmod(out->fd, PRIVATE_MODE) < 0 &&
+	    (st.st_mode & (S_IRGRP | S_IROTH)))
+		diag_warn("%s: others may read it, as its mode cannot be set: %s", out->name,
+			  strerror(errno));
 	return 0;
 }
 

@@ -18,10 +18,14 @@ struct output {
 
 	/* Private. */
 	char *name, *final_path, *temp_path;
+	bool is_private;
 };
 
 /* NULL or "-" is standard output. */
 int output_open(struct output *out, const char *path, struct error *err);
+
+/* The same, but a regular file is its writer's alone from the first byte, whatever it replaces. */
+int output_open_private(struct output *out, const char *path, struct error *err);
 
 /* Finishes and closes the output. Reports any write that failed since it was opened. */
 int output_commit(struct output *out, struct error *err);

@@ -1,7 +1,7 @@
 /* What a source of samples tells the session. Strings last only for the call. */
 #pragma once
 
-#include "lib/symbols/elf_file.h"
+#include "lib/symbols/build_id.h"
 #include "record/unwind/snapshot.h"
 
 #define CPU_UNKNOWN UINT32_MAX
@@ -58,7 +58,7 @@ struct sample_event {
 /* What tells one file from another at the same path. Any of it may be unknown, and so zero. */
 struct file_identity {
 	struct build_id build_id;
-	uint64_t inode, inode_generation;
+	uint64_t device, inode, inode_generation;
 	uint64_t change_ns; /* for a running program, tells apart what was written to one inode */
 	uint64_t mtime;     /* in seconds; a weak sign, since copying changes it */
 };

@@ -2,19 +2,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
-#include <linux/fs.h>
-#include <linux/openat2.h>
-#include <sys/auxv.h>
-#include <sys/ioctl.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #include "lib/clock.h"
 #include "lib/diag.h"
 #include "lib/symbols/debuginfod.h"
+#include "lib/symbols/elf_view.h"
 #include "record/file_guard.h"
 #include "record/procfs.h"
 
@@ -25,19 +20,6 @@ struct candidate_rules {
 	uint64_t saved_ns;    /* with same_inode: the file was not written after this */
 	bool may_change;      /* a running program could overwrite it */
 };
-
-static bool is_same_inode(int fd, const struct file_identity *identity)
-{
-	struct stat st;
-	long generation = 0;
-
-	/* Overlay file systems show another device, and may use an inode's high bits. */
-	if (fstat(fd, &st) < 0 || (uint32_t)st.st_ino != (uint32_t)identity->inode)
-		return false;
-	/* A linker's new output often gets the number of the file that it has just deleted. */
-	return !identity->inode_generation || ioctl(fd, FS_IOC_GETVERSION, &generation) < 0 ||
-	       (uint32_t)generation == (uint32_t)identity->inode_generation;
-}
 
 static bool is_newer(const char *path, uint64_t saved_ns)
 {
@@ -70,8 +52,9 @@ static enum module_problem open_handles(struct module *module, int fd, const cha
 {
 	const struct file_identity *identity = &module->identity;
 	struct stat st;
-	bool is_other_file = rules.same_inode && !identity->build_id.len && identity->inode &&
-			     (!is_same_inode(fd, identity) || is_newer(path, rules.saved_ns));
+	bool is_other_file =
+		rules.same_inode && !identity->build_id.len && identity->inode &&
+		(!mapped_file_has_inode(fd, identity) || is_newer(path, rules.saved_ns));
 
 	if (rules.may_change && !is_other_file)
 		fd = file_guard_copy(fd, module->path);
@@ -96,9 +79,7 @@ static void try_file(struct module *module, char *path, struct candidate_rules r
 	}
 
 	int fd = open_regular_file(path);
-	enum module_problem problem = errno == EACCES   ? PROBLEM_FORBIDDEN
-				      : errno == EINVAL ? PROBLEM_NOT_ELF
-							: PROBLEM_MISSING;
+	enum module_problem problem = mapped_file_problem_of(errno);
 
 	if (fd >= 0)
 		problem = open_handles(module, fd, path, rules);
@@ -113,20 +94,18 @@ static void try_file(struct module *module, char *path, struct candidate_rules r
 	}
 }
 
-static void open_own_vdso(struct module *module)
+/* The image must be of the process's word size: only 64-bit ones have it above 4 GiB. */
+static void try_vdso_image(struct module *module, struct str image)
 {
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel gives it as a number */
-	const Elf64_Ehdr *own = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
-
-	if (module->elf || !own || own->e_ident[EI_CLASS] != ELFCLASS64 ||
-	    module->load_addr <= UINT32_MAX)
+	if (module->elf || !elf_view_is_elf(image) ||
+	    (image.ptr[EI_CLASS] == ELFCLASS64) != (module->load_addr > UINT32_MAX))
 		return;
-
-	size_t size = own->e_shoff + (size_t)own->e_shnum * own->e_shentsize;
-	for (size_t i = 0; i < ARRAY_LEN(module->images); i++)
-		module->images[i] = memcpy(xmalloc(size), own, size);
-	module->elf = elf_file_from_image(module->images[0], size);
-	module->naming_elf = elf_file_from_image(module->images[1], size);
+	for (size_t i = 0; i < ARRAY_LEN(module->images); i++) {
+		free(module->images[i]);
+		module->images[i] = memcpy(xmalloc(image.len), image.ptr, image.len);
+	}
+	module->elf = elf_file_from_image(module->images[0], image.len);
+	module->naming_elf = elf_file_from_image(module->images[1], image.len);
 	if (check_contents(module, 0))
 		module_close_files(module);
 }
@@ -149,23 +128,31 @@ static void settle(struct module *module)
 	}
 }
 
+/* Takes over all that the file holds. */
+static void adopt(struct module *module, struct mapped_file file)
+{
+	free(module->found_path);
+	module->found_path = file.path;
+	module->is_from_memory = file.is_from_memory;
+	module->problem = file.problem;
+	if (file.fd >= 0)
+		module->problem = open_handles(
+			module, file.fd, module_file_path(module),
+			(struct candidate_rules){ .may_change = !file.is_from_memory });
+	if (module->problem)
+		module_close_files(module);
+	if (file.debug_fd >= 0) {
+		module->debug_fd = file.debug_fd;
+		module->debug_path = xasprintf("/proc/self/fd/%d", file.debug_fd);
+	}
+}
+
 void finder_open_live(struct module *module, uint32_t pid, const struct map_event *map)
 {
-	struct candidate_rules rules = { .same_inode = true, .may_change = true };
-
-	if (is_vdso(module)) {
-		open_own_vdso(module);
-	} else {
-		try_file(module, xstrdup(module->path), rules);
-		/* These reach into other mount namespaces, and to files with no name left. */
-		try_file(module, xasprintf("/proc/%" PRIu32 "/root%s", pid, module->path), rules);
-		try_file(module,
-			 xasprintf("/proc/%" PRIu32 "/map_files/%" PRIx64 "-%" PRIx64, pid,
-				   map->start, map->start + map->len),
-			 rules);
-		if (map->identity.build_id.len || map->identity.inode)
-			try_file(module, xasprintf("/proc/%" PRIu32 "/exe", pid), rules);
-	}
+	if (is_vdso(module))
+		try_vdso_image(module, elf_view_own_vdso());
+	else
+		adopt(module, mapped_file_open(pid, map));
 	settle(module);
 }
 
@@ -203,10 +190,8 @@ bool finder_is_running_kernel(const struct origin *origin)
  */
 static char *path_in_sysroot(const char *sysroot, const char *tail)
 {
-	struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT };
 	char *path = xasprintf("%s%s%s", sysroot, *tail == '/' ? "" : "/", tail);
-	int root = open(sysroot, O_PATH | O_CLOEXEC);
-	int fd = root < 0 ? -1 : (int)syscall(SYS_openat2, root, tail, &how, sizeof(how));
+	int fd = open_in_root(sysroot, tail, O_PATH);
 	struct stat inside, plain;
 
 	if (fd >= 0 && fstat(fd, &inside) == 0 &&
@@ -220,8 +205,6 @@ static char *path_in_sysroot(const char *sysroot, const char *tail)
 	}
 	if (fd >= 0)
 		close(fd);
-	if (root >= 0)
-		close(root);
 	return path;
 }
 
@@ -348,7 +331,7 @@ void finder_open_saved(struct module *module, const struct debug_search *search,
 	if (id->len)
 		search_by_build_id(module, search);
 	if (is_vdso(module) && (id->len || finder_is_running_kernel(origin)))
-		open_own_vdso(module);
+		try_vdso_image(module, elf_view_own_vdso());
 	if (!module->elf && search->use_debuginfod)
 		try_file(module, debuginfod_fetch(DEBUGINFOD_EXECUTABLE, id), rules);
 	settle(module);

@@ -1,6 +1,7 @@
 #include "record/module.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "record/unwind/cfi.h"
 
@@ -53,17 +54,13 @@ void modules_deinit(struct modules *modules)
 		free(module->images[1]);
 		free(module->path);
 		free(module->found_path);
+		if (module->debug_path)
+			close(module->debug_fd);
+		free(module->debug_path);
 		free(module);
 	}
 	vec_deinit(&modules->all);
 	strtab_deinit(&modules->keys);
-}
-
-static bool is_anonymous(struct str path)
-{
-	return !path.len || path.ptr[0] == '[' || str_starts_with(path, STR("//")) ||
-	       str_starts_with(path, STR("/anon_hugepage")) ||
-	       str_starts_with(path, STR("/dev/zero"));
 }
 
 struct str module_program_name(struct str path)
@@ -71,7 +68,8 @@ struct str module_program_name(struct str path)
 	struct str name = str_basename(path);
 
 	str_cut_suffix(&name, STR(" (deleted)"));
-	return is_anonymous(path) || str_ends_with(name, STR(".so")) || str_find(name, STR(".so."))
+	return mapped_path_is_anonymous(path) || str_ends_with(name, STR(".so")) ||
+			       str_find(name, STR(".so."))
 		       ? STR("")
 		       : name;
 }
@@ -84,7 +82,7 @@ struct module *modules_get(struct modules *modules, const struct map_event *map)
 	struct str path = map->path;
 	struct buf key = { 0 };
 
-	if (!is_vdso && !map->in_kernel && is_anonymous(path))
+	if (!is_vdso && !map->in_kernel && mapped_path_is_anonymous(path))
 		return modules->anonymous;
 
 	/* Processes of one word size share a vDSO, and only 64-bit ones map it above 4 GiB. */
@@ -93,6 +91,7 @@ struct module *modules_get(struct modules *modules, const struct map_event *map)
 	buf_add(&key, path);
 	buf_printf(&key, "\n%d %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 "\n", map->in_kernel,
 		   variant, identity->inode, identity->inode_generation, identity->change_ns);
+	buf_printf(&key, "%" PRIu64 "\n", identity->device);
 	buf_add(&key,
 		(struct str){ (const char *)identity->build_id.bytes, identity->build_id.len });
 

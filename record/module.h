@@ -4,11 +4,8 @@
 #include "lib/intmap.h"
 #include "lib/strtab.h"
 #include "lib/symbols/symbolizer.h"
-#include "record/event.h"
+#include "record/mapped_file.h"
 #include "record/unwind/arch.h"
-
-#define VDSO_PATH "[vdso]"
-#define ANONYMOUS_PATH "//anon"
 
 enum module_kind {
 	MODULE_FILE, /* the vDSO too */
@@ -16,17 +13,6 @@ enum module_kind {
 	MODULE_KERNEL,
 	MODULE_KERNEL_MODULE,
 	MODULE_UNMAPPED, /* stands for every address outside the known mappings */
-};
-
-/* Why a file cannot be used. Where several were tried, the one listed last here is told. */
-enum module_problem {
-	PROBLEM_NONE,
-	PROBLEM_MISSING,
-	PROBLEM_NOT_ELF,
-	PROBLEM_FORBIDDEN,
-	PROBLEM_OTHER_MACHINE,
-	PROBLEM_OTHER_FILE, /* another inode, and no build id to tell more */
-	PROBLEM_OTHER_BUILD,
 };
 
 struct module {
@@ -39,6 +25,11 @@ struct module {
 	uint64_t load_addr;   /* of a kernel module or the vDSO; 0 if unknown */
 	char *found_path;     /* the file that was opened, or refused; NULL if none */
 	enum module_problem problem;
+	bool is_from_memory;
+	/* A debug file that only a live process could find, held open, and a path to it; or NULL.
+	 */
+	int debug_fd;
+	char *debug_path;
 	/* Of a file that is mapped and not copied, when it was opened. */
 	uint64_t mapped_inode, mapped_change_ns;
 

@@ -106,9 +106,13 @@ static const struct source_frames *look_up(struct naming *naming, const struct s
 	vec_extend(&naming->symbolizers, (size_t)module->index + 1);
 
 	struct symbolizer **symbolizer = &naming->symbolizers.items[module->index];
-	if (!*symbolizer)
-		*symbolizer = symbolizer_create(module->naming_elf, module_file_path(module),
-						&naming->settings->symbols);
+	if (!*symbolizer) {
+		struct symbolizer_options options = naming->settings->symbols;
+
+		options.debug_search.first = module->debug_path;
+		*symbolizer =
+			symbolizer_create(module->naming_elf, module_file_path(module), &options);
+	}
 	return symbolizer_lookup(*symbolizer, site->addr);
 }
 

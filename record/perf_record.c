@@ -1,6 +1,7 @@
 #include "record/perf_record.h"
 
 #include <linux/perf_event.h>
+#include <sys/sysmacros.h>
 
 #include "lib/cursor.h"
 
@@ -154,7 +155,9 @@ static void read_identity(struct cursor *cur, uint16_t misc, struct file_identit
 		cursor_copy(cur, identity->build_id.bytes, BUILD_ID_FIELD_LEN);
 		cur->failed |= identity->build_id.len > BUILD_ID_FIELD_LEN;
 	} else {
-		cursor_u64(cur); /* the device */
+		uint32_t device_major = cursor_u32(cur);
+
+		identity->device = makedev(device_major, cursor_u32(cur));
 		identity->inode = cursor_u64(cur);
 		identity->inode_generation = cursor_u64(cur);
 	}

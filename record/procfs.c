@@ -2,12 +2,13 @@
 
 #include <dirent.h>
 #include <inttypes.h>
+#include <sys/sysmacros.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 #include "lib/clock.h"
-#include "lib/cursor.h"
 #include "lib/fd.h"
+#include "lib/symbols/elf_view.h"
 
 /* Places in /proc/PID/stat, counted from the field after the name. */
 enum stat_field {
@@ -124,21 +125,8 @@ bool procfs_task_stat(uint32_t pid, uint32_t tid, struct task_stat *ret)
 struct build_id procfs_kernel_build_id(void)
 {
 	struct buf notes = procfs_read("/sys/kernel/notes");
-	struct cursor cur = { .rest = buf_str(&notes) };
-	struct build_id id = { 0 };
+	struct build_id id = elf_notes_build_id(buf_str(&notes), false);
 
-	while (cur.rest.len && !cur.failed) {
-		uint64_t name_len = cursor_u32(&cur), len = cursor_u32(&cur),
-			 type = cursor_u32(&cur);
-		struct str name = cursor_items(&cur, (name_len + 3) / 4, 4);
-		struct str bytes = cursor_items(&cur, (len + 3) / 4, 4);
-
-		if (!cur.failed && type == NT_GNU_BUILD_ID && str_equal(name, STR("GNU\0")) &&
-		    len <= sizeof(id.bytes)) {
-			id.len = (uint8_t)len;
-			memcpy(id.bytes, bytes.ptr, len);
-		}
-	}
 	buf_deinit(&notes);
 	return id;
 }
@@ -156,21 +144,30 @@ void procfs_report_comm(uint32_t pid, uint32_t tid, event_handler *handle, void 
 }
 
 /* "START-END PERMISSIONS OFFSET DEVICE INODE PATH" */
-bool procfs_parse_executable_map(struct str line, struct map_event *map)
+bool procfs_parse_map(struct str line, struct map_event *map)
 {
-	uint64_t end;
+	uint64_t end, device_major, device_minor;
 
 	if (!str_hex_to_u64(str_split(&line, '-'), &map->start) ||
-	    !str_hex_to_u64(str_split(&line, ' '), &end) ||
-	    !str_find_char(str_split(&line, ' '), 'x') ||
+	    !str_hex_to_u64(str_split(&line, ' '), &end) || !str_split(&line, ' ').len ||
 	    !str_hex_to_u64(str_split(&line, ' '), &map->file_offset))
 		return false;
-	str_split(&line, ' ');
 	map->len = end - map->start;
-	if (!str_to_u64(str_split(&line, ' '), &map->identity.inode))
+	if (!str_hex_to_u64(str_split(&line, ':'), &device_major) ||
+	    !str_hex_to_u64(str_split(&line, ' '), &device_minor) ||
+	    !str_to_u64(str_split(&line, ' '), &map->identity.inode))
 		return false;
+	map->identity.device = makedev(device_major, device_minor);
 	map->path = str_trim_left(line);
 	return true;
+}
+
+bool procfs_parse_executable_map(struct str line, struct map_event *map)
+{
+	struct str rest = line;
+
+	str_split(&rest, ' ');
+	return str_find_char(str_split(&rest, ' '), 'x') && procfs_parse_map(line, map);
 }
 
 void procfs_report_maps(uint32_t pid, event_handler *handle, void *context)

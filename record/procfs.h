@@ -35,7 +35,8 @@ bool procfs_task_stat(uint32_t pid, uint32_t tid, struct task_stat *ret);
 /* Of the running kernel. Its length is 0 if unknown. */
 struct build_id procfs_kernel_build_id(void);
 
-/* Reads a line in the format of /proc/PID/maps. False unless it is of executable memory. */
+/* These read a line in the format of /proc/PID/maps; the second, only one of executable memory. */
+bool procfs_parse_map(struct str line, struct map_event *map);
 bool procfs_parse_executable_map(struct str line, struct map_event *map);
 
 /* Reports a thread's name, and its process's executable mappings, as they are now. */

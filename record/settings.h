@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lib/options.h"
-#include "lib/symbols/symbolizer.h"
+#include "lib/symbols/symbolizer_options.h"
 #include "record/event.h"
 
 #define DEFAULT_FREQUENCY 997

@@ -38,10 +38,12 @@ static bool find_code_section(Elf *elf, uint64_t addr, struct elf_section *ret)
 }
 
 /* A download would stall the rings. */
-static struct debug_search search_while_unwinding(const struct sites *sites)
+static struct debug_search search_while_unwinding(const struct sites *sites,
+						  const struct module *module)
 {
 	struct debug_search search = *sites->debug_search;
 
+	search.first = module->debug_path;
 	search.use_debuginfod &= !sites->origin->is_live;
 	return search;
 }
@@ -50,7 +52,7 @@ static bool find_function_start(struct sites *sites, struct module *module, uint
 				uint64_t *ret)
 {
 	if (!module->functions) {
-		sites->own_options.debug_search = search_while_unwinding(sites);
+		sites->own_options.debug_search = search_while_unwinding(sites, module);
 		module->functions = symbolizer_create(module->elf, module_file_path(module),
 						      &sites->own_options);
 	}
@@ -111,7 +113,7 @@ static struct rule derive_rule(struct sites *sites, struct module *module, uint6
 		return (struct rule){ .kind = RULE_NONE };
 	if (!module->cfi)
 		module->cfi = cfi_create(module->elf, module_file_path(module),
-					 search_while_unwinding(sites), arch);
+					 search_while_unwinding(sites, module), arch);
 
 	/* A call may be its function's last instruction, so look inside it and not after it. */
 	struct rule rule = cfi_rule(module->cfi, addr - is_return_addr, &sites->arena);

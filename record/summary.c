@@ -212,6 +212,10 @@ static void advise_on_names(const struct summary *summary, struct buf *line)
 	if (module_is_in_kernel(worst->module))
 		advise(line,
 		       "unnamed in the kernel, which hides its symbols; run as root, with kernel.kptr_restrict below 2");
+	else if (worst->module->is_from_memory)
+		advise(line,
+		       "unnamed in %s, which is deleted, replaced or unreadable, so that only its exported names were found; run as root, or give its debug file to --debug-dir",
+		       worst->module->path);
 	else if (symbolizer_is_stripped(naming_symbolizer(summary->naming, worst->module)))
 		advise(line,
 		       "unnamed in %s, which is stripped; install its debug symbols, or build it without stripping",

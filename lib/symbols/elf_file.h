@@ -7,29 +7,8 @@
 #include <elfutils/libdw.h>
 #include <gelf.h>
 
-#include "lib/str.h"
-
-struct build_id {
-	uint8_t len; /* 0 if there is none */
-	uint8_t bytes[32];
-};
-
-static inline bool build_id_equal(const struct build_id *a, const struct build_id *b)
-{
-	return a->len == b->len && memcmp(a->bytes, b->bytes, a->len) == 0;
-}
-
-/* Whether a file's id is the one that perf recorded: its first 20 bytes, or old perf's zero-padded.
- */
-static inline bool build_id_matches(const struct build_id *file, const struct build_id *recorded)
-{
-	return file->len && (file->len == recorded->len || recorded->len == 20) &&
-	       memcmp(file->bytes, recorded->bytes, recorded->len) == 0;
-}
-
-/* Opens only a regular file, so that a path to a FIFO or device cannot block. -1 and errno if not.
- */
-int open_regular_file(const char *path);
+#include "lib/fd.h"
+#include "lib/symbols/build_id.h"
 
 /*
  * For files that libdw opens by itself: whether directory/name is there and is no regular file. A

@@ -10,7 +10,7 @@
 #include "lib/symbols/packed_elf.h"
 
 struct symbolizer {
-	const struct symbolizer_options *options;
+	struct symbolizer_options options;
 	struct debug_file debug_file;
 	Elf *unpacked;
 	struct buf unpacked_image;
@@ -44,7 +44,7 @@ struct symbolizer *symbolizer_create(Elf *elf, const char *path,
 {
 	struct symbolizer *self = xcalloc(1, sizeof(*self));
 
-	self->options = options;
+	self->options = *options;
 	self->elf = elf;
 	self->has_symtab = elf_symbols_add(&self->symtab, elf);
 	self->dwarf_path = path;
@@ -115,7 +115,7 @@ static Dwarf *open_dwarf(struct symbolizer *self, Elf *elf)
 			elf = self->reopened;
 	}
 
-	Dwarf *dwarf = elf_file_open_dwarf(elf, sections + !self->options->lines);
+	Dwarf *dwarf = elf_file_open_dwarf(elf, sections + !self->options.lines);
 	if (!dwarf)
 		self->dwarf_problem =
 			"its DWARF cannot be read; if that is packed with zstd, use zlib";
@@ -199,7 +199,7 @@ static bool find_symbol(struct symbolizer *self, uint64_t addr, struct symbol_ma
 
 const struct source_frames *symbolizer_lookup(struct symbolizer *symbolizer, uint64_t addr)
 {
-	const struct symbolizer_options *options = symbolizer->options;
+	const struct symbolizer_options *options = &symbolizer->options;
 	struct source_frames *found = &symbolizer->found;
 	struct symbol_match symbol = { .name = STR(""), .start = addr };
 	bool named = find_symbol(symbolizer, addr, &symbol);

@@ -2,12 +2,7 @@
 #pragma once
 
 #include "lib/symbols/debug_file.h"
-
-struct symbolizer_options {
-	bool inlined; /* give the inlined functions too */
-	bool lines;
-	struct debug_search debug_search;
-};
+#include "lib/symbols/symbolizer_options.h"
 
 struct source_frame {
 	struct str name; /* mangled; empty if unknown */
@@ -24,7 +19,7 @@ struct source_frames {
 
 struct symbolizer;
 
-/* Reads the symbols now, and the DWARF at need. The arguments must outlive it. */
+/* Reads the symbols now, and the DWARF at need. The file and the path must outlive it. */
 struct symbolizer *symbolizer_create(Elf *elf, const char *path,
 				     const struct symbolizer_options *options);
 void symbolizer_destroy(struct symbolizer *symbolizer);

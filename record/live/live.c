@@ -63,7 +63,8 @@ static int open_output(struct recording *self, const char *pattern)
 		pattern ? output_name_expand(pattern, pid_for_name(self), &name, &self->err) : 0;
 
 	if (status == 0)
-		status = output_open(&self->out, pattern ? buf_cstr(&name) : NULL, &self->err);
+		status = self->recorder->open_output(&self->out, pattern ? buf_cstr(&name) : NULL,
+						     &self->err);
 	buf_deinit(&name);
 	if (status < 0 || pattern)
 		return status;

@@ -10,6 +10,8 @@ struct progress {
 };
 
 struct recorder {
+	/* As output_open(). */
+	int (*open_output)(struct output *out, const char *path, struct error *err);
 	/* Returns the recorder's state, which is the context of its sink. The arguments outlive it.
 	 */
 	void *(*create)(const struct settings *settings, const struct origin *origin);

@@ -89,6 +89,7 @@ static int named_conclude(void *state, struct error *err)
 }
 
 const struct recorder recorder_named = {
+	.open_output = output_open,
 	.create = named_create,
 	.destroy = named_destroy,
 	.add_type = named_add_type,

@@ -1,0 +1,34 @@
+/*
+ * The little of an ELF file that recording needs, read from its bytes without libelf. It takes
+ * either word size and byte order, and anything else is simply found to have nothing.
+ */
+#pragma once
+
+#include "lib/symbols/build_id.h"
+
+/* Maps a whole file, which fd need not outlive. Empty if it cannot. */
+struct str elf_view_map(int fd);
+void elf_view_unmap(struct str file);
+
+bool elf_view_is_elf(struct str file);
+
+/* Whether the file at that path is a regular one that starts as ELF does. If not, errno says why.
+ */
+bool elf_view_path_is_elf(const char *path);
+
+struct build_id elf_view_build_id(struct str file);
+
+/* The same, from notes alone, as in /sys/kernel/notes. */
+struct build_id elf_notes_build_id(struct str notes, bool swap);
+
+/* Empty unless the section's contents are in this file. */
+struct str elf_view_section(struct str file, const char *name);
+
+/* The file name in a section such as .gnu_debuglink, or NULL. *rest gets what follows it. */
+const char *elf_view_link(struct str file, const char *section, struct str *rest);
+
+/* Whether a file has symbols or DWARF that the binary lacks, and no other build id than it. */
+bool elf_view_may_describe(struct str file, struct str binary);
+
+/* The image of this process's vDSO; empty if it has none. */
+struct str elf_view_own_vdso(void);

@@ -1,0 +1,10 @@
+/* Rebuilds a binary from what a live process has loaded of it, for when no path leads there. */
+#pragma once
+
+#include "record/event.h"
+
+/*
+ * Returns a descriptor for an ELF file with the binary's code, unwind tables, build id and exported
+ * names, and none of the process's data; or -1. The process must have this program's word size.
+ */
+int loaded_image_open(uint32_t pid, const struct map_event *map);
