@@ -170,12 +170,31 @@ bool procfs_parse_executable_map(struct str line, struct map_event *map)
 	return str_find_char(str_split(&rest, ' '), 'x') && procfs_parse_map(line, map);
 }
 
-void procfs_report_maps(uint32_t pid, event_handler *handle, void *context)
+/* Once a process's first thread has ended, only the others show its memory. */
+static struct buf read_maps(uint32_t pid, uint32_t *tid)
 {
 	struct buf text = procfs_read("/proc/%" PRIu32 "/maps", pid);
+	id_list tids = { 0 };
+
+	*tid = pid;
+	if (!text.len)
+		procfs_list_threads(pid, &tids);
+	for (size_t i = 1; i < tids.count && !text.len; i++) {
+		buf_deinit(&text);
+		*tid = tids.items[i];
+		text = procfs_read("/proc/%" PRIu32 "/task/%" PRIu32 "/maps", pid, *tid);
+	}
+	vec_deinit(&tids);
+	return text;
+}
+
+void procfs_report_maps(uint32_t pid, event_handler *handle, void *context)
+{
+	uint32_t tid;
+	struct buf text = read_maps(pid, &tid);
 
 	for (struct str rest = buf_str(&text); rest.len;) {
-		struct event event = { .kind = EVENT_MAP, .pid = pid, .tid = pid, .map = { 0 } };
+		struct event event = { .kind = EVENT_MAP, .pid = pid, .tid = tid, .map = { 0 } };
 
 		if (procfs_parse_executable_map(str_split(&rest, '\n'), &event.map))
 			handle(context, &event);

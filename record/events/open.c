@@ -1,6 +1,7 @@
 #include "record/events/open.h"
 
 #include <errno.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -32,4 +33,14 @@ struct perf_event_attr event_dummy(void)
 		.exclude_kernel = 1,
 		.exclude_hv = 1,
 	};
+}
+
+void event_raise_own_limit(int resource)
+{
+	struct rlimit limit;
+
+	if (getrlimit(resource, &limit) == 0) {
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(resource, &limit);
+	}
 }

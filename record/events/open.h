@@ -16,3 +16,6 @@ int event_try(const struct perf_event_attr *attr, int32_t tid, int32_t cpu);
 
 /* A disabled event that counts nothing, and that needs the least of rights. */
 struct perf_event_attr event_dummy(void);
+
+/* Raises prec's own soft limit to the hard one. A program that was forked before keeps its own. */
+void event_raise_own_limit(int resource);

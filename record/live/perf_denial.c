@@ -1,6 +1,7 @@
 #include "record/live/perf_denial.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <unistd.h>
 
 #include "record/events/open.h"
@@ -62,4 +63,43 @@ int perf_denial_explain(struct perf_denial denial, struct error *err)
 		err,
 		"perf_event_open failed: %s; if this kernel is older than 4.8, use a newer one",
 		strerror(cause));
+}
+
+static bool is_another_users(uint32_t pid, uint64_t *uid)
+{
+	struct buf status = procfs_status(pid);
+	struct str uids = procfs_status_field(buf_str(&status), "Uid");
+	bool is_other = str_to_u64(str_take_word(&uids), uid) && *uid != getuid();
+
+	buf_deinit(&status);
+	return is_other;
+}
+
+int perf_denial_explain_target(struct perf_denial denial, uint32_t pid, struct error *err)
+{
+	const char *remedy =
+		denial.is_root ? "give this container CAP_PERFMON" : "run prec with sudo";
+	uint64_t uid;
+
+	if (denial.cause == EMFILE)
+		return perf_denial_explain(denial, err);
+	if (denial.cause != EACCES && denial.cause != EPERM)
+		return error_set(err, "cannot open perf events on the target: %s",
+				 strerror(denial.cause));
+	if (!pid)
+		return error_set(
+			err,
+			"-a and -C sample other users' processes too, which kernel.perf_event_paranoid %ld forbids; %s, or set it to 0, or name your own processes with -p",
+			denial.paranoid, remedy);
+	if (is_another_users(pid, &uid))
+		return error_set(err,
+				 "process %" PRIu32 " belongs to another user (uid %" PRIu64
+				 "); %s, or as that user",
+				 pid, uid,
+				 denial.is_root ? "run prec with CAP_SYS_PTRACE" : remedy);
+	return error_set(
+		err,
+		"process %" PRIu32
+		" may not be inspected: it is setuid, has more privileges than prec, or has made itself undumpable; %s",
+		pid, remedy);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "lib/error.h"
 
@@ -23,3 +24,6 @@ struct perf_denial perf_denial_here(int cause);
 
 /* Returns -1. */
 int perf_denial_explain(struct perf_denial denial, struct error *err);
+
+/* The same, where perf events do work on prec itself. A pid of 0 stands for the whole machine. */
+int perf_denial_explain_target(struct perf_denial denial, uint32_t pid, struct error *err);

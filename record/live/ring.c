@@ -21,7 +21,7 @@ void rings_deinit(struct rings *rings)
 	vec_deinit(&rings->heap);
 }
 
-int rings_add(struct rings *rings, int fd, size_t size)
+int rings_add(struct rings *rings, int fd, uint32_t cpu, size_t size)
 {
 	char *map = mmap(NULL, page_size() + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 
@@ -33,6 +33,7 @@ int rings_add(struct rings *rings, int fd, size_t size)
 		return -1;
 	}
 	vec_push(&rings->all, (struct ring){ .fd = fd,
+					     .cpu = cpu,
 					     .control = (void *)map,
 					     .data = map + page_size(),
 					     .size = size });
@@ -107,16 +108,14 @@ static size_t start_round(struct rings *rings, const struct perf_layout *layout)
 	return rings_due;
 }
 
-int rings_drain(struct rings *rings, const struct perf_layout *layout, event_handler *handle,
-		void *context, struct error *err)
+int rings_drain_records(struct rings *rings, const struct perf_layout *layout,
+			ring_record_handler *handle, void *context, struct error *err)
 {
 	for (size_t rings_due = start_round(rings, layout); rings_due && rings->heap.count;) {
 		struct ring *ring = rings->heap.items[0];
-		struct event event;
 
-		if (perf_record_decode(layout, ring->record, &event, err) < 0)
+		if (handle(context, ring->record, err) < 0)
 			return -1;
-		handle(context, &event);
 		ring->tail += ring->record.len;
 		__atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);
 		rings_due -= ring->tail == ring->due;

@@ -6,6 +6,7 @@
 
 struct ring {
 	int fd;
+	uint32_t cpu;
 	struct perf_event_mmap_page *control;
 	const char *data;
 	size_t size; /* a power of two */
@@ -27,8 +28,11 @@ struct rings {
 void rings_deinit(struct rings *rings);
 
 /* Maps a ring for the event, and takes over its descriptor. Returns 0, or -1 with errno set. */
-int rings_add(struct rings *rings, int fd, size_t size);
+int rings_add(struct rings *rings, int fd, uint32_t cpu, size_t size);
 
-/* Hands over every record that the rings hold now. */
-int rings_drain(struct rings *rings, const struct perf_layout *layout, event_handler *handle,
-		void *context, struct error *err);
+/* Returns 0, or -1 to stop and leave the record in its ring. */
+typedef int ring_record_handler(void *context, struct str record, struct error *err);
+
+/* Hands over every record that the rings hold now. The layout says where their times are. */
+int rings_drain_records(struct rings *rings, const struct perf_layout *layout,
+			ring_record_handler *handle, void *context, struct error *err);

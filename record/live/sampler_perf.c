@@ -1,19 +1,13 @@
-/* Samples through perf_event_open: one inherited event, and one ring, for each CPU. */
+/* Samples through perf_event_open, with one ring for each CPU. */
 #include <errno.h>
-#include <inttypes.h>
-#include <linux/perf_event.h>
 #include <sys/epoll.h>
-#include <sys/ioctl.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "lib/clock.h"
-#include "lib/diag.h"
+#include "record/live/existing.h"
+#include "record/live/perf_attach.h"
 #include "record/live/perf_denial.h"
-#include "record/live/ring.h"
-#include "record/live/sampler.h"
-#include "record/procfs.h"
 
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
@@ -29,139 +23,31 @@
 #define SAMPLE_OVERHEAD 512
 /* Waking often fills stack holes, and opens short-lived files, in time. */
 #define WAKEUPS_PER_SECOND 200
-/* The timer behind cpu-clock fires at most every 10 microseconds. */
-#define TIMER_FREQUENCY_MAX 100000
-
-/* PERF_FORMAT_LOST, which came with Linux 6.0. */
-#define FORMAT_LOST (1U << 4)
-/*
- * Switching from a thread to its child, the kernel saves work by swapping their events. The part of
- * a period that the parent had run then dies with the child, and a thread that starts many short
- * ones loses most of its samples. Reading the counter in each sample prevents the swap; Linux
- * allows that for inherited events since 6.12.
- */
-#define KEEP_CLOCKS_APART PERF_SAMPLE_READ
+/* By then, a clone() that was under way when the events were opened or enabled has returned. */
+#define SETTLE_NS (20 * NS_PER_MS)
+#define NEVER UINT64_MAX
 
 struct perf_sampler {
-	struct perf_event_attr attr;
-	struct perf_layout layout;
+	struct sampling request;
+	struct perf_plan plan;
 	struct rings rings;
-	int epoll_fd, dummy_fd;
-	struct event_sink sink;
+	struct perf_attachment attachment;
+	int epoll_fd;
+	bool is_started;
+	uint64_t catch_up_ns, enable_again_ns;
 	uint64_t reported_lost;
 };
 
-static int choose_rate(const struct settings *settings, struct origin *origin, struct error *err)
+static uint32_t window_of(const struct perf_plan *plan)
 {
-	long limit = procfs_kernel_setting("perf_event_max_sample_rate", TIMER_FREQUENCY_MAX);
-	uint32_t hz = settings->frequency ? settings->frequency : DEFAULT_FREQUENCY;
-
-	if (limit < 1 || limit > TIMER_FREQUENCY_MAX)
-		limit = TIMER_FREQUENCY_MAX;
-	if (hz > limit && settings->frequency && hz != FREQUENCY_MAX)
-		return error_set(
-			err,
-			"-F %" PRIu32
-			" is above this kernel's limit of %ld Hz (kernel.perf_event_max_sample_rate); use -F %ld or less",
-			hz, limit, limit);
-	if (hz > limit && !settings->frequency)
-		diag_warn(
-			"sampling at %ld Hz, the most that kernel.perf_event_max_sample_rate allows",
-			limit);
-	origin->period_ns = NS_PER_S / (hz > limit ? (uint64_t)limit : hz);
-	return 0;
+	return plan->streams.items->attr.sample_stack_user;
 }
 
-static int choose_chain_depth(const struct settings *settings, struct origin *origin,
-			      struct error *err)
+static size_t wanted_ring_size(const struct perf_plan *plan, long cpu_count)
 {
-	long limit = procfs_kernel_setting("perf_event_max_stack", DEFAULT_CHAIN_DEPTH);
-
-	if (limit > UINT16_MAX)
-		limit = UINT16_MAX;
-	if (settings->chain_depth > limit)
-		return error_set(
-			err,
-			"this kernel follows at most %ld frame pointers; ask for fewer, or raise kernel.perf_event_max_stack",
-			limit);
-	origin->chain_depth = settings->chain_depth ? settings->chain_depth : (uint32_t)limit;
-	return 0;
-}
-
-static struct perf_event_attr describe_event(const struct settings *settings,
-					     const struct origin *origin, const struct arch *arch)
-{
-	struct perf_event_attr attr = {
-		.size = sizeof(attr),
-		.type = PERF_TYPE_SOFTWARE,
-		.config = PERF_COUNT_SW_CPU_CLOCK,
-		.sample_period = origin->period_ns,
-		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-			       PERF_SAMPLE_CPU | KEEP_CLOCKS_APART,
-		.read_format = FORMAT_LOST,
-		.disabled = 1,
-		.enable_on_exec = 1,
-		.inherit = 1,
-		.exclude_hv = 1,
-		.mmap = 1,
-		.mmap2 = 1,
-		.build_id = 1,
-		.comm = 1,
-		.comm_exec = 1,
-		.task = 1,
-		.sample_id_all = 1,
-		.watermark = 1,
-		.use_clockid = 1,
-		.clockid = CLOCK_MONOTONIC,
-	};
-
-	if (settings->call_graph != CALL_GRAPH_NONE) {
-		attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
-		attr.sample_max_stack = (uint16_t)origin->chain_depth;
-	}
-	if (settings->call_graph == CALL_GRAPH_DWARF) {
-		attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-		attr.sample_regs_user = arch->perf_reg_mask;
-		attr.sample_stack_user = settings->window ? settings->window : WINDOW_MAX;
-		attr.exclude_callchain_user = 1;
-	}
-	return attr;
-}
-
-/* Gives up one thing that this kernel or this user may not have. False if nothing is left. */
-static bool ask_for_less(struct perf_event_attr *attr, int cause)
-{
-	if (cause == EINVAL && (attr->sample_type & KEEP_CLOCKS_APART)) {
-		attr->sample_type &= ~(uint64_t)KEEP_CLOCKS_APART;
-	} else if (cause == EINVAL && attr->read_format) {
-		attr->read_format = 0;
-	} else if (cause == EINVAL && attr->build_id) {
-		attr->build_id = 0;
-	} else if ((cause == EACCES || cause == EPERM) && !attr->exclude_kernel) {
-		attr->exclude_kernel = 1;
-		attr->exclude_callchain_kernel = 1;
-	} else {
-		return false;
-	}
-	return true;
-}
-
-static int open_event(struct perf_event_attr *attr, uint32_t pid, long cpu)
-{
-	long fd;
-
-	do
-		fd = syscall(SYS_perf_event_open, attr, (pid_t)pid, (int)cpu, -1,
-			     PERF_FLAG_FD_CLOEXEC);
-	while (fd < 0 && ask_for_less(attr, errno));
-	return (int)fd;
-}
-
-static size_t wanted_ring_size(const struct perf_event_attr *attr, long cpu_count)
-{
-	uint64_t samples = RING_SLACK_MS * NS_PER_MS / attr->sample_period;
+	uint64_t samples = RING_SLACK_MS * plan->samples_per_second / 1000;
 	uint64_t bytes = (samples > SAMPLES_PER_RING_MIN ? samples : SAMPLES_PER_RING_MIN) *
-			 (attr->sample_stack_user ? attr->sample_stack_user : SAMPLE_OVERHEAD);
+			 (window_of(plan) ? window_of(plan) : SAMPLE_OVERHEAD);
 	size_t size = RING_SIZE_FLOOR;
 
 	while (size < bytes &&
@@ -170,30 +56,46 @@ static size_t wanted_ring_size(const struct perf_event_attr *attr, long cpu_coun
 	return size;
 }
 
-static void fit_to_ring(struct perf_event_attr *attr, const struct settings *settings,
-			size_t ring_size)
+/* Returns the attributes of the event that a ring belongs to. */
+static struct perf_event_attr fit_to_ring(struct perf_plan *plan, const struct settings *settings,
+					  size_t ring_size)
 {
-	if (attr->sample_stack_user && !settings->window && ring_size < RING_SIZE_FOR_FULL_WINDOW)
-		attr->sample_stack_user = (uint32_t)(ring_size / SAMPLES_PER_RING_MIN);
+	struct perf_event_attr owner = event_dummy();
 
-	uint64_t samples = 1 + NS_PER_S / WAKEUPS_PER_SECOND / attr->sample_period;
-	uint64_t bytes = samples * (attr->sample_stack_user + SAMPLE_OVERHEAD);
-	attr->wakeup_watermark = (uint32_t)(bytes < ring_size / 8 ? bytes : ring_size / 8);
+	vec_foreach (stream, &plan->streams) {
+		if (stream->attr.sample_stack_user && !settings->window &&
+		    ring_size < RING_SIZE_FOR_FULL_WINDOW)
+			stream->attr.sample_stack_user =
+				(uint32_t)(ring_size / SAMPLES_PER_RING_MIN);
+	}
+
+	uint64_t samples = 1 + plan->samples_per_second / WAKEUPS_PER_SECOND;
+	uint64_t bytes = samples * (window_of(plan) + SAMPLE_OVERHEAD);
+	owner.watermark = 1;
+	owner.wakeup_watermark = (uint32_t)(bytes < ring_size / 8 ? bytes : ring_size / 8);
+	owner.use_clockid = 1;
+	owner.clockid = plan->tracker.clockid;
+	return owner;
 }
 
-/* Returns 1, or 0 if the rings are too large to map, or -1. */
-static int open_rings(struct perf_sampler *self, uint32_t pid, long cpu_count, size_t ring_size,
+/*
+ * The rings belong to events on prec itself, which outlast any of the target's threads. Returns 1,
+ * or 0 if they are too large to map, or -1.
+ */
+static int open_rings(struct perf_sampler *self, long cpu_count, size_t ring_size,
 		      struct error *err)
 {
-	for (long cpu = 0; cpu < cpu_count; cpu++) {
-		int fd = open_event(&self->attr, pid, cpu);
+	struct perf_event_attr owner = fit_to_ring(&self->plan, self->request.settings, ring_size);
+
+	for (int32_t cpu = 0; cpu < cpu_count; cpu++) {
+		int fd = event_open(&owner, OWN_THREAD, cpu);
 
 		/* A CPU that is offline. */
 		if (fd < 0 && errno == ENODEV && (self->rings.all.count || cpu + 1 < cpu_count))
 			continue;
 		if (fd < 0)
 			return perf_denial_explain(perf_denial_here(errno), err);
-		if (rings_add(&self->rings, fd, ring_size) == 0)
+		if (rings_add(&self->rings, fd, (uint32_t)cpu, ring_size) == 0)
 			continue;
 		if (errno != EPERM && errno != ENOMEM)
 			return error_set(err, "cannot map a buffer for samples: %s",
@@ -204,33 +106,21 @@ static int open_rings(struct perf_sampler *self, uint32_t pid, long cpu_count, s
 	return 1;
 }
 
-/* Rings count as locked memory, and there is a descriptor for each. The program has its own limits.
- */
-static void raise_own_limit(int resource)
-{
-	struct rlimit limit;
-
-	if (getrlimit(resource, &limit) == 0) {
-		limit.rlim_cur = limit.rlim_max;
-		setrlimit(resource, &limit);
-	}
-}
-
-static int open_largest_rings(struct perf_sampler *self, const struct settings *settings,
-			      uint32_t pid, struct origin *origin, struct error *err)
+static int open_largest_rings(struct perf_sampler *self, struct error *err)
 {
 	long cpu_count = sysconf(_SC_NPROCESSORS_CONF);
 
-	raise_own_limit(RLIMIT_MEMLOCK);
-	raise_own_limit(RLIMIT_NOFILE);
-	for (size_t size = wanted_ring_size(&self->attr, cpu_count);
-	     size >= RING_SIZE_MIN && size > 2 * (size_t)settings->window; size /= 2) {
-		fit_to_ring(&self->attr, settings, size);
+	/* Rings count as locked memory. */
+	event_raise_own_limit(RLIMIT_MEMLOCK);
+	event_raise_own_limit(RLIMIT_NOFILE);
+	for (size_t size = wanted_ring_size(&self->plan, cpu_count);
+	     size >= RING_SIZE_MIN && size > 2 * (size_t)self->request.settings->window;
+	     size /= 2) {
+		int status = open_rings(self, cpu_count, size, err);
 
-		int status = open_rings(self, pid, cpu_count, size, err);
 		if (status)
 			return status;
-		origin->ring_was_limited = true;
+		self->request.origin->ring_was_limited = true;
 	}
 	return error_set(
 		err,
@@ -241,7 +131,6 @@ static int watch_rings(struct perf_sampler *self, struct error *err)
 {
 	int status = self->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 
-	/* Edge-triggered, because an event whose threads are gone reports a hang-up for ever. */
 	vec_foreach (ring, &self->rings.all) {
 		if (status >= 0)
 			status = epoll_ctl(self->epoll_fd, EPOLL_CTL_ADD, ring->fd,
@@ -250,18 +139,44 @@ static int watch_rings(struct perf_sampler *self, struct error *err)
 	return status < 0 ? error_set(err, "cannot wait for samples: %s", strerror(errno)) : 0;
 }
 
-/* On older kernels, an event that children do not inherit protects at least the first thread. */
-static int open_dummy(uint32_t pid)
+static bool is_wanted(const struct perf_sampler *self, const struct event *event)
 {
-	struct perf_event_attr attr = {
-		.size = sizeof(attr),
-		.type = PERF_TYPE_SOFTWARE,
-		.config = PERF_COUNT_SW_DUMMY,
-		.disabled = 1,
-		.exclude_kernel = 1,
-	};
+	if (event->kind == EVENT_SAMPLE || event->kind == EVENT_THROTTLE)
+		return self->is_started;
+	/* The tasks outside prec's pid namespace all have the id 0, and cannot be told apart. */
+	return event->kind == EVENT_LOST || (event->kind != EVENT_IGNORED && event->pid);
+}
 
-	return open_event(&attr, pid, -1);
+static int pass_on(void *state, struct str record, struct error *err)
+{
+	struct perf_sampler *self = state;
+	const struct event_sink *sink = &self->request.sink;
+	struct event event;
+
+	if (perf_attach_decode(&self->attachment, record, &event, err) < 0)
+		return -1;
+	if (event.kind == EVENT_LOST)
+		self->reported_lost += event.lost;
+	/* An interrupt between two threads can pair the idle one with another's process. */
+	if (event.kind == EVENT_SAMPLE && event.tid == 0)
+		event.pid = 0;
+	if (is_wanted(self, &event))
+		sink->handle(sink->context, &event);
+	return 0;
+}
+
+static int drain_rings(struct perf_sampler *self, struct error *err)
+{
+	return rings_drain_records(&self->rings, &self->plan.streams.items->layout, pass_on, self,
+				   err);
+}
+
+/* A record that cannot be read stays in its ring, and fails the next drain too. */
+static void drain_while_attaching(void *state)
+{
+	struct error ignored;
+
+	drain_rings(state, &ignored);
 }
 
 static void perf_close(void *state)
@@ -270,68 +185,62 @@ static void perf_close(void *state)
 
 	if (self->epoll_fd >= 0)
 		close(self->epoll_fd);
-	if (self->dummy_fd >= 0)
-		close(self->dummy_fd);
+	perf_attach_deinit(&self->attachment);
 	rings_deinit(&self->rings);
+	perf_plan_deinit(&self->plan);
 	free(self);
+}
+
+static int prepare(struct perf_sampler *self, struct error *err)
+{
+	const struct sampling *request = &self->request;
+
+	if (perf_plan_init(&self->plan, request, err) < 0 || open_largest_rings(self, err) < 0 ||
+	    watch_rings(self, err) < 0)
+		return -1;
+	request->origin->sampler = sampler_perf.name;
+	perf_plan_announce(&self->plan, request);
+	/*
+	 * Before, for the processes that the target forks meanwhile, which start with a copy of its
+	 * mappings; and after, for what it mapped before it was tracked.
+	 */
+	if (request->target->kind == TARGET_RUNNING)
+		existing_report(request->target, request->sink.handle, request->sink.context);
+	if (perf_attach(&self->attachment, drain_while_attaching, self, err) < 0)
+		return -1;
+	existing_report(request->target, request->sink.handle, request->sink.context);
+	self->catch_up_ns = monotonic_ns() + SETTLE_NS;
+	self->is_started = sampling_starts_at_exec(request);
+	return 0;
 }
 
 static void *perf_open(const struct sampling *request, struct error *err)
 {
-	const struct settings *settings = request->settings;
-	struct origin *origin = request->origin;
-	uint32_t pid = (uint32_t)request->child->pid;
-	const struct arch *arch = arch_native();
-
-	origin->sampler = sampler_perf.name;
-	origin->event = "cpu-clock";
-	origin->elf_machine = arch ? arch->elf_machine : 0;
-	if (settings->call_graph == CALL_GRAPH_DWARF && !arch) {
-		error_format(err, "stacks of this CPU cannot be unwound; use --call-graph fp");
-		return NULL;
-	}
-	if (choose_rate(settings, origin, err) < 0 || choose_chain_depth(settings, origin, err) < 0)
-		return NULL;
-
 	struct perf_sampler *self = xmalloc(sizeof(*self));
-	*self = (struct perf_sampler){ .attr = describe_event(settings, origin, arch),
-				       .epoll_fd = -1,
-				       .dummy_fd = -1,
-				       .sink = request->sink };
-	if (open_largest_rings(self, settings, pid, origin, err) < 0 ||
-	    watch_rings(self, err) < 0) {
-		perf_close(self);
-		return NULL;
-	}
-	if (!(self->attr.sample_type & KEEP_CLOCKS_APART))
-		self->dummy_fd = open_dummy(pid);
-	origin->user_only = self->attr.exclude_kernel;
-	origin->window = self->attr.sample_stack_user;
 
-	struct event_type type = {
-		.name = origin->user_only ? "cpu-clock:u" : "cpu-clock",
-		.has_period = true,
-		.call_graph = settings->call_graph,
-		.chain_depth = origin->chain_depth,
-		.perf_type = self->attr.type,
-		.perf_config = self->attr.config,
+	*self = (struct perf_sampler){
+		.request = *request,
+		.attachment = { .request = &self->request,
+				.plan = &self->plan,
+				.rings = &self->rings },
+		.epoll_fd = -1,
+		.enable_again_ns = NEVER,
 	};
-	self->layout = (struct perf_layout){
-		.type = self->sink.add_type(self->sink.context, type),
-		.sample_id_all = true,
-		.sample_type = self->attr.sample_type,
-		.read_format = self->attr.read_format,
-		.reg_mask = self->attr.sample_regs_user,
-		.arch = arch,
-		.fixed_period = origin->period_ns,
-	};
-	return self;
+	if (prepare(self, err) == 0)
+		return self;
+	perf_close(self);
+	return NULL;
 }
 
 static int perf_start(void *state, struct error *err)
 {
-	vec_foreach (ring, &((struct perf_sampler *)state)->rings.all)
-		ioctl(ring->fd, PERF_EVENT_IOC_ENABLE, 0);
+	struct perf_sampler *self = state;
+
+	if (drain_rings(self, err) < 0)
+		return -1;
+	self->is_started = true;
+	perf_attach_enable(&self->attachment);
+	self->enable_again_ns = monotonic_ns() + SETTLE_NS;
 	return 0;
 }
 
@@ -340,13 +249,20 @@ static int perf_wake_fd(void *state)
 	return ((struct perf_sampler *)state)->epoll_fd;
 }
 
-static void pass_on(void *state, const struct event *event)
+/* Makes up for the threads that were half born when their parents got or enabled the events. */
+static void settle(struct perf_sampler *self)
 {
-	struct perf_sampler *self = state;
+	uint64_t now = monotonic_ns();
+	bool must_catch_up = now >= self->catch_up_ns;
 
-	if (event->kind == EVENT_LOST)
-		self->reported_lost += event->lost;
-	self->sink.handle(self->sink.context, event);
+	if (must_catch_up) {
+		perf_attach_catch_up(&self->attachment);
+		self->catch_up_ns = NEVER;
+	}
+	if (self->is_started && (must_catch_up || now >= self->enable_again_ns))
+		perf_attach_enable(&self->attachment);
+	if (now >= self->enable_again_ns)
+		self->enable_again_ns = NEVER;
 }
 
 static int perf_drain(void *state, struct error *err)
@@ -356,28 +272,22 @@ static int perf_drain(void *state, struct error *err)
 
 	while (epoll_wait(self->epoll_fd, woken, ARRAY_LEN(woken), 0) == ARRAY_LEN(woken))
 		continue;
-	return rings_drain(&self->rings, &self->layout, pass_on, self, err);
+	settle(self);
+	return drain_rings(self, err);
 }
 
 static int perf_stop(void *state, struct error *err)
 {
 	struct perf_sampler *self = state;
-	uint64_t lost = 0;
+	const struct event_sink *sink = &self->request.sink;
+	uint64_t lost = perf_attach_disable(&self->attachment);
 
-	vec_foreach (ring, &self->rings.all) {
-		uint64_t count_and_lost[2];
-
-		ioctl(ring->fd, PERF_EVENT_IOC_DISABLE, 0);
-		if (read(ring->fd, count_and_lost, sizeof(count_and_lost)) ==
-		    sizeof(count_and_lost))
-			lost += count_and_lost[1];
-	}
-	if (perf_drain(self, err) < 0)
+	if (drain_rings(self, err) < 0)
 		return -1;
 	/* A loss is reported with the next record that fits, and at the end there is none. */
 	if (lost > self->reported_lost)
-		pass_on(self,
-			&(struct event){ .kind = EVENT_LOST, .lost = lost - self->reported_lost });
+		sink->handle(sink->context, &(struct event){ .kind = EVENT_LOST,
+							     .lost = lost - self->reported_lost });
 	return 0;
 }
 
