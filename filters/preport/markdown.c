@@ -1,30 +1,7 @@
 /* A table in GitHub's Markdown. */
+#include "lib/markdown.h"
 #include "filters/preport/names.h"
 #include "lib/view.h"
-
-static bool is_alphanumeric(char c)
-{
-	return is_alpha(c) || is_digit(c);
-}
-
-/* Not code spans: in a table, renderers disagree on a backslash before a '|' in one. */
-static void add_escaped(struct buf *buf, struct str text)
-{
-	for (size_t i = 0; i < text.len; i++) {
-		char c = text.ptr[i];
-		bool is_in_word = i && i + 1 < text.len && is_alphanumeric(text.ptr[i - 1]) &&
-				  is_alphanumeric(text.ptr[i + 1]);
-
-		if (c == '<' || c == '&') {
-			buf_add(buf, c == '<' ? STR("&lt;") : STR("&amp;"));
-			continue;
-		}
-		if (str_find_char(STR("\\`*[]>|~$#@"), c) || (c == '_' && !is_in_word) ||
-		    str_starts_with(str_skip(text, i), STR("://")))
-			buf_add_char(buf, '\\');
-		buf_add_char(buf, c);
-	}
-}
 
 static void add_weight(struct buf *buf, const struct overview *overview, struct weight weight)
 {
@@ -50,7 +27,7 @@ static void add_row(struct buf *buf, const struct report *report, struct branche
 	text.len = 0;
 	names_add(&text, report, row, SIZE_MAX);
 	buf_add(buf, emphasis);
-	add_escaped(buf, buf_str(&text));
+	markdown_add_text(buf, buf_str(&text));
 	buf_add(buf, emphasis);
 	buf_add(buf, STR(" |\n"));
 	buf_deinit(&text);
@@ -64,7 +41,7 @@ void write_markdown(const struct report *report, struct output *out)
 
 	view_add_heading(&lines, report->costs);
 	for (struct str rest = buf_str(&lines); rest.len;) {
-		add_escaped(&out->buf, str_split(&rest, '\n'));
+		markdown_add_text(&out->buf, str_split(&rest, '\n'));
 		buf_add(&out->buf, STR("\n\n"));
 	}
 	buf_printf(&out->buf, "| Self | Self%% | Total | Total%% | %c%s |\n", word[0] - 'a' + 'A',
