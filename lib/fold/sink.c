@@ -175,12 +175,14 @@ static int count_sample(struct sink *sink, uint32_t flags, struct error *err)
 {
 	struct totals *totals = &sink->totals;
 	uint64_t samples = sink->open.sum.samples;
+	double weight = weight_to_double(sink->open.sum.weight);
 
 	totals->with_frames += sink->frames.count > 0;
 	totals->frame_flags |= flags;
 	if (sink->open.sum.in_meta)
 		return 0;
 	totals->records++;
+	totals->squares += samples ? weight * weight / (double)samples : 0;
 	totals->truncated += flags & FRAME_TRUNCATED ? samples : 0;
 	totals->estimated += flags & FRAME_ESTIMATED ? samples : 0;
 	totals->unnamed += leaf_is_unnamed(&sink->frames) ? samples : 0;
@@ -250,6 +252,7 @@ int sink_end(struct sink *sink, struct error *err)
 static bool add_totals(struct totals *sum, const struct totals *more)
 {
 	sum->samples += more->samples;
+	sum->squares += more->squares;
 	sum->records += more->records;
 	sum->truncated += more->truncated;
 	sum->estimated += more->estimated;

@@ -16,6 +16,7 @@
 struct totals {
 	uint64_t samples;
 	struct weight weight;
+	double squares; /* the sum of each sample's weight squared */
 	uint64_t records,
 		sums; /* all, and those with SAMPLE_SUM; neither counts any that is in_meta */
 	uint64_t uncounted, unitless; /* sums that lack their number of samples, or their unit */

@@ -4,6 +4,10 @@
 
 #include "lib/diag.h"
 
+/* Less than these changes no estimate of noise enough to matter. */
+#define UNEVEN_SAMPLES_MIN 20
+#define UNEVEN_SHARE_MIN 0.02
+
 static const char *unit_of_periods(const struct sink *sink)
 {
 	return meta_unit_of(selection_event(&sink->selection),
@@ -49,6 +53,19 @@ static void apportion_gaps(const struct sink *sink, struct meta *meta)
 	}
 }
 
+/*
+ * Samples of unequal weight are as noisy as fewer equal ones (Kish's effective sample size). The
+ * shortfall is what is written, because it adds up when profiles are joined.
+ */
+static void count_unevenness(const struct totals *totals, struct meta *meta)
+{
+	double weight = weight_to_double(totals->weight), samples = (double)totals->samples;
+	double shortfall = totals->squares > 0 ? samples - weight * weight / totals->squares : 0;
+
+	if (shortfall >= UNEVEN_SAMPLES_MIN && shortfall >= UNEVEN_SHARE_MIN * samples)
+		meta_set_number(meta, "uneven", weight_of((uint64_t)shortfall));
+}
+
 static void recount(const struct sink *sink, struct meta *meta)
 {
 	const struct totals *totals = &sink->totals;
@@ -64,6 +81,7 @@ static void recount(const struct sink *sink, struct meta *meta)
 		meta_set_number(meta, "unnamed", weight_of(totals->unnamed));
 		recount_markers(meta, "truncated", totals->truncated);
 		recount_markers(meta, "estimated", totals->estimated);
+		count_unevenness(totals, meta);
 	}
 	/* A recorder that writes metadata has counted its own losses. */
 	if (sink->lost && !meta_has(meta, "lost"))
