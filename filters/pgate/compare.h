@@ -1,0 +1,39 @@
+/* Compares the new side with the base: every function, and the total. */
+#pragma once
+
+#include "filters/pgate/verdict.h"
+
+struct rule {
+	const struct runs *runs;
+	bool is_absolute;
+	double min_change; /* as a share */
+	double threshold;  /* the evidence needed, corrected for the number of tests */
+	double one_test;   /* and uncorrected */
+	double drift;      /* from allowance_find_drift() */
+};
+
+/* In shares of each side's total, or with --absolute, of the base's. */
+double rule_rise(const struct rule *rule, double base_weight, double new_weight);
+
+static inline double rule_amount_rise(const struct rule *rule, const struct amount *amount)
+{
+	return rule_rise(rule, amount->weight[BASE].mean, amount->weight[NEW].mean);
+}
+
+/* How a rise was judged: the first reason that it does not fail, or none. */
+enum judgement {
+	RISE_IS_SMALL,
+	RISE_IS_IN_SAMPLING_ERROR,
+	RISE_IS_ONLY_IN_SHARE,
+	RISE_IS_IN_DRIFT,
+	RISE_IS_IN_SPREAD,
+	RISE_FAILS,
+};
+
+enum judgement rule_judge(const struct rule *rule, const struct amount *amount);
+
+/* The weakest of the evidence that rule_judge() looks at, by sampling error alone. */
+double rule_evidence(const struct rule *rule, const struct amount *amount);
+
+/* Adds the functions that are to blame to the verdict, and judges the total. */
+void compare(struct verdict *verdict, double min_change);

@@ -1,0 +1,131 @@
+/* JSON, for scripts. pgate(1) lists the keys. */
+#include <jansson.h>
+#include <math.h>
+
+#include "filters/pgate/verdict.h"
+#include "lib/utf8.h"
+
+static void set(json_t *object, const char *key, json_t *value)
+{
+	if (json_object_set_new(object, key, value) < 0)
+		out_of_memory();
+}
+
+static void append(json_t *array, json_t *value)
+{
+	if (json_array_append_new(array, value) < 0)
+		out_of_memory();
+}
+
+static json_t *string_of(struct str text)
+{
+	struct buf valid = { 0 };
+
+	utf8_add_valid(&valid, text);
+
+	json_t *string = json_stringn_nocheck(buf_cstr(&valid), valid.len);
+	buf_deinit(&valid);
+	return string;
+}
+
+static json_t *percent_from(double share)
+{
+	return json_real(round(share * 1e6) / 1e4);
+}
+
+static json_t *lines_of(struct str lines)
+{
+	json_t *array = json_array();
+
+	while (lines.len)
+		append(array, string_of(str_split(&lines, '\n')));
+	return array;
+}
+
+static json_t *path_of(const struct verdict *verdict, const struct finding *finding)
+{
+	json_t *array = json_array();
+	size_t count;
+	uint32_t *nodes = verdict_path(verdict, finding, &count);
+
+	for (size_t i = 0; i < count; i++)
+		append(array, string_of(profile_name(&verdict->runs->joint, nodes[i])));
+	free(nodes);
+	return array;
+}
+
+static json_t *amount_of(const struct runs *runs, const struct amount *amount, int side)
+{
+	if (!runs->sampling[side].runs)
+		return json_null();
+	return json_pack("{sosf}", "percent", percent_from(runs_share(runs, amount, side)),
+			 "weight", amount->weight[side].mean);
+}
+
+static json_t *finding_of(const struct verdict *verdict, const struct finding *finding)
+{
+	json_t *object = json_object();
+
+	set(object, "name", string_of(finding->name));
+	set(object, "path", path_of(verdict, finding));
+	set(object, "kind", json_string(finding->is_over_budget ? "budget" : "rise"));
+	set(object, "metric", json_string(metric_words[finding->metric]));
+	set(object, "points", percent_from(finding->excess));
+	set(object, "base", amount_of(verdict->runs, &finding->amount, BASE));
+	set(object, "new", amount_of(verdict->runs, &finding->amount, NEW));
+	if (finding->is_over_budget)
+		set(object, "limit_percent", percent_from(finding->limit));
+	return object;
+}
+
+static json_t *side_of(const struct side *side)
+{
+	if (!side->runs.count)
+		return json_null();
+	return json_pack("{sIsosf}", "runs", (json_int_t)side->runs.count, "samples",
+			 side->samples > 0 ? json_integer(llround(fmin(1e18, side->samples)))
+					   : json_null(),
+			 "weight", side->total.mean);
+}
+
+static json_t *total_of(const struct verdict *verdict)
+{
+	const struct runs *runs = verdict->runs;
+	json_t *object = json_object();
+
+	set(object, "base", side_of(&runs->sides[BASE]));
+	set(object, "new", side_of(&runs->sides[NEW]));
+	set(object, "change_percent",
+	    runs_have_base(runs) ? percent_from(verdict_total_change(verdict)) : json_null());
+	set(object, "limit_percent",
+	    verdict->has_max_total ? percent_from(verdict->max_total) : json_null());
+	set(object, "exceeded", json_boolean(verdict->total_is_over));
+	return object;
+}
+
+void write_json(const struct verdict *verdict, struct buf *out)
+{
+	static const char *const outcomes[] = {
+		[OUTCOME_PASS] = "pass", [OUTCOME_FAIL] = "fail", [OUTCOME_TROUBLE] = "trouble"
+	};
+	const char *unit = meta_text(&verdict->runs->sides[NEW].meta, "unit");
+	json_t *object = json_object(), *regressions = json_array();
+	struct buf notes = { 0 };
+
+	vec_foreach (finding, &verdict->findings)
+		append(regressions, finding_of(verdict, finding));
+	verdict_add_notes(&notes, verdict);
+	set(object, "verdict", json_string(outcomes[verdict_outcome(verdict)]));
+	set(object, "unit", unit ? json_string(unit) : json_null());
+	set(object, "total", total_of(verdict));
+	set(object, "tests", json_integer((json_int_t)verdict->tests));
+	set(object, "regressions", regressions);
+	set(object, "problems", lines_of(buf_str(&verdict->runs->problems)));
+	set(object, "notes", lines_of(buf_str(&notes)));
+
+	char *text = must_allocate(json_dumps(object, JSON_INDENT(2) | JSON_REAL_PRECISION(15)));
+	buf_printf(out, "%s\n", text);
+	free(text);
+	json_decref(object);
+	buf_deinit(&notes);
+}

@@ -1,0 +1,175 @@
+pgate(1)
+
+# NAME
+
+pgate - tell a performance regression from noise
+
+# SYNOPSIS
+
+*pgate* [_OPTIONS_] _BASE_ _NEW_
+
+*pgate* [_OPTIONS_] *--base* _FILE_... *--new* _FILE_...
+
+*pgate* [_OPTIONS_] *--budget* _FILE_ [_NEW_]
+
+# DESCRIPTION
+
+*pgate* compares two profiles of folded stacks, and fails if a function clearly
+got heavier. It names the deepest function that explains the change, with its
+call path. The change in the total is always reported.
+
+The profiles must say how many samples they have. Those from *prec* do; for others,
+use *pcollapse --meta*. They may be filtered, and compressed with gzip or zstd.
+*-* is standard input. Names are compared as by *pdelta --stable-names*.
+
+# OPTIONS
+
+*--base* _FILE_, *--new* _FILE_
+	One run of that side. Repeat the option for more runs, and their spread is
+	allowed for too. Three a side, or more, is best.
+
+*--min-change* _POINTS_
+	The smallest measured rise worth failing, in percentage points. The default
+	is 2.
+
+*--max-total* _N_%
+	Also fail if the total rises by more than _N_ percent. Shares cannot show a
+	slowdown of everything alike; nor can this tell it from a slower machine. With
+	several runs, the rise must also stand out from their spread.
+
+*--absolute*
+	Compare weights alone, for machines of steady speed. A point is then a
+	hundredth of the base's total.
+
+*--budget* _FILE_
+	Check the new side against the limits in _FILE_; see *BUDGETS*.
+
+*--json*, *--junit*, *--markdown*
+	Write JSON, JUnit XML, or Markdown for a pull request or a job's summary,
+	instead of text. Markdown lists at most 20 functions.
+
+*--no-diff*, *--diff*
+	Say whether a line's last number alone is its weight. A differential is refused.
+
+*--strict*
+	Fail on a line that cannot be read, instead of skipping it with a warning.
+
+*-o*, *--output* _FILE_
+	Write to _FILE_, which is replaced only once the output is whole.
+
+*-q*, *--quiet*
+	Print no warnings. The report is still written.
+
+*-h*, *--help*
+	Show a summary of the options.
+
+*-V*, *--version*
+	Show the version.
+
+# WHAT FAILS
+
+Each function has a _self_ weight, of the stacks that end in it, and a _total_, of
+those that hold it. Recursion counts once. Markers and threads' names are not
+functions. A self or a total fails if all of these hold:
+
+. Its share rose by at least *--min-change*.
+. The rise is beyond sampling error. The chance that sampling error fails any
+  function at all is under 1%, however many there are.
+. Its own weight rose as clearly, and by *--min-change* of the base's total. So
+  making one part faster, which raises every other share, passes.
+. With several runs, the rise is beyond the spread between them.
+
+These rises are let through, with a note:
+
+- What a machine that slows most functions may have caused. That includes any rise
+  in a total of over 85%, which stands for the whole program. *--absolute* lets
+  neither through.
+- A new function, or a caller's self, that only took over the weight of functions
+  that vanished under the same caller, as after renaming or inlining.
+- A total that only regained the weight of stacks that the base has truncated.
+
+A caller is blamed only for a rise that no deeper function explains. Where all
+that a function calls grew alike, that function is blamed and they are not. The
+call path is the one that gained most.
+
+# WHEN THERE IS NO VERDICT
+
+The exit status is 2, and the report and standard error give the remedy, if:
+
+- a profile does not say how many samples it has;
+- a side has fewer than 200 samples, after filters and allowing for uneven periods;
+- in any run, over 10% of samples were lost, over 25% of stacks are truncated, or
+  over half of the time is in unnamed code or gave no samples.
+
+Profiles of different units or events, and files that cannot be read, give 2 and no
+report.
+
+# BUDGETS
+
+```
+{
+  "limits": [
+    {"function": "malloc", "max_total": "5%"},
+    {"match": "^gc_", "max_self": "2.5%", "comment": "the collector"}
+  ]
+}
+```
+
+*function* is a whole name, with or without its module. *match* is an extended
+regular expression, and limits all the functions that it matches together.
+*max_total* and *max_self* are shares of the new side's total; a limit may have both.
+*comment* is ignored, and any other key is an error.
+
+A limit fails when the share is above it beyond sampling error and the spread
+between runs; "0%" fails on one sample. A share that is above it within noise gets a
+note. So does a limit that matches no function, which passes.
+
+# JSON
+
+*verdict*
+	"pass", "fail" or "trouble".
+
+*regressions*
+	Worst first. Each has *name*; *path*, an array of frames from the root to the
+	function; *kind*, "rise" or "budget"; *metric*, "self" or "total"; *points*,
+	the rise or the excess; *base* and *new*, each with *percent* and *weight*; and
+	for a budget, *limit_percent*.
+
+*total*
+	*base* and *new*, each with *runs*, *samples* and *weight*; *change_percent*;
+	and for *--max-total*, *limit_percent* and *exceeded*.
+
+*unit*, *tests*
+	What weights count, and how many selves and totals were tested.
+
+*problems*, *notes*
+	Arrays of text for people: why there is no verdict, and what else to know.
+
+A weight is the mean of a side's runs. What does not apply is null.
+
+# EXIT STATUS
+
+As for *diff*(1): 0 for a pass, 1 for a regression or a broken limit, and 2 for
+trouble or a wrong call. When reading a pipe, the tool outlasts the first Ctrl-C,
+writes its report and exits with 130.
+
+# EXAMPLES
+
+```
+$ meta='# pflame {"version":1,"unit":"samples"}'
+$ printf '%s\\n' "$meta" 'main;parse 400' 'main;run 3600' > base.folded
+$ printf '%s\\n' "$meta" 'main;parse 800' 'main;run 3600' > new.folded
+$ pgate base.folded new.folded
+FAIL: 1 regression
+Total: +10.0%, from 4,000 samples to 4,400 samples
+
+parse
+    self rose by 8.2 points, from 10.0% (400 samples) to 18.2% (800 samples)
+    in main > parse
+
+Note: 3 shares tested; a function at 10% would fail at about 12.0%
+```
+
+# SEE ALSO
+
+*pflame-ci*(1), *pdelta*(1), *preport*(1), *pcollapse*(1)

@@ -1,0 +1,182 @@
+#include "filters/pgate/quality.h"
+
+#include <math.h>
+
+#include "lib/frame.h"
+#include "lib/utf8.h"
+
+/* With this many, a function at 10% has to double before it can be told from noise. */
+#define SAMPLES_MIN 200
+
+#define LOST_MAX 0.1
+#define TRUNCATED_MAX 0.25
+#define UNNAMED_MAX 0.5
+#define UNSAMPLED_MAX 0.5
+
+static double number(const struct overview *overview, const char *key)
+{
+	return weight_to_double(meta_number(&overview->meta, key));
+}
+
+static void start_line(struct buf *lines, const char *name)
+{
+	utf8_add_printable(lines, str_from(name));
+	buf_add(lines, STR(": "));
+}
+
+/* The recording's samples and their weight, before any filter. False if they are not known. */
+static bool find_counts(const struct overview *overview, double *samples, double *weight)
+{
+	*samples = number(overview, "samples");
+	*weight = number(overview, "weight");
+	if (meta_has(&overview->meta, "weight") && !overview->totals_hold)
+		return false;
+	if (!meta_has(&overview->meta, "weight"))
+		*weight = weight_to_double(overview->sum);
+	if (*samples <= 0 && meta_text_is(&overview->meta, "unit", "samples"))
+		*samples = *weight;
+	return *samples > 0;
+}
+
+static void explain_unknown_counts(const struct overview *overview, const char *name,
+				   struct buf *problems)
+{
+	const char *cause =
+		"the number of samples is unknown, so noise cannot be told from change; "
+		"record with prec, or fold the samples with pcollapse --meta, and keep the # pflame line";
+
+	if (meta_has(&overview->meta, "weight") && !overview->totals_hold)
+		cause = "the stacks outweigh the metadata's total, so the number of samples is unknown; "
+			"use the profile as pcollapse wrote it, not scaled or joined to plain stacks";
+	start_line(problems, name);
+	buf_add(problems, str_from(cause));
+	if (!meta_has(&overview->meta, "unit"))
+		buf_add(problems, STR(". If the weights count samples, add the line "
+				      "# pflame {\"version\":1,\"unit\":\"samples\"}"));
+	buf_add_char(problems, '\n');
+}
+
+static void check_share(struct buf *problems, const char *name, double share, double most,
+			const char *text)
+{
+	if (share <= most)
+		return;
+	start_line(problems, name);
+	units_add_share(problems, share);
+	buf_printf(problems, " %s\n", text);
+}
+
+static void check_gaps(const struct overview *overview, const struct quality *quality,
+		       double samples, const char *name, struct buf *problems)
+{
+	double lost = number(overview, "lost"), unsampled = number(overview, "unsampled_time");
+
+	check_share(
+		problems, name, lost / (lost + samples), LOST_MAX,
+		"of samples were lost; record again at a lower rate (prec -F), or on a quieter machine");
+	check_share(problems, name, quality->truncated, TRUNCATED_MAX,
+		    "of stacks are truncated, which hides their callers; record with prec --deep");
+	check_share(
+		problems, name, number(overview, "unnamed") / samples, UNNAMED_MAX,
+		"of samples are in unnamed code; build without stripping, or install the debug symbols");
+	if (meta_text_is(&overview->meta, "unit", "ns"))
+		check_share(
+			problems, name,
+			unsampled / (unsampled + weight_to_double(overview->sum) / quality->kept),
+			UNSAMPLED_MAX,
+			"of CPU time, in very short threads, gave no samples; record at a higher rate (prec -F)");
+}
+
+static void add_caveats(const struct overview *overview, const char *name, struct buf *notes)
+{
+	struct buf caveats = { 0 };
+
+	overview_add_caveats(&caveats, overview);
+	for (struct str rest = buf_str(&caveats); rest.len;) {
+		start_line(notes, name);
+		buf_add(notes, str_split(&rest, '\n'));
+		buf_add_char(notes, '\n');
+	}
+	buf_deinit(&caveats);
+}
+
+struct quality quality_of(const struct overview *overview, const char *name, struct buf *problems,
+			  struct buf *notes)
+{
+	struct quality quality = { .kept = 1 };
+	double samples, weight;
+
+	if (!find_counts(overview, &samples, &weight)) {
+		explain_unknown_counts(overview, name, problems);
+		return quality;
+	}
+
+	double mean = weight / samples;
+	quality.kept = weight_to_double(overview->sum) / weight;
+	quality.samples = samples * quality.kept;
+	quality.period = weight / fmax(1, samples - number(overview, "uneven"));
+	/* No period is further from the mean than the root of all the squared deviations. */
+	quality.heaviest = mean + sqrt(weight * fmax(0, quality.period - mean));
+	/* A filter may have taken the markers away, or the stacks that had them. */
+	quality.truncated = overview_marked_share(overview, STR(MARKER_TRUNCATED));
+	if (quality.truncated <= 0 && quality.kept >= 1)
+		quality.truncated = fmin(1, number(overview, "truncated") / samples);
+	check_gaps(overview, &quality, samples, name, problems);
+	add_caveats(overview, name, notes);
+	return quality;
+}
+
+/* What an event measures, whatever its modifiers and whichever of the two CPU timers it is. */
+static struct str measure_of(const char *event)
+{
+	struct str name = str_from(event);
+	const char *colon = str_find_last_char(name, ':');
+
+	if (colon && !colon[1 + strspn(colon + 1, "ukhpPIGHSD")])
+		name = str_between(name.ptr, colon);
+	return str_equal(name, STR("task-clock")) ? STR("cpu-clock") : name;
+}
+
+static bool differs(const struct meta *a, const struct meta *b, const char *key)
+{
+	return meta_text(a, key) && meta_text(b, key) && !meta_text_is(a, key, meta_text(b, key));
+}
+
+int quality_check_alike(const struct meta *first, const struct meta *meta, const char *name,
+			struct buf *notes, struct error *err)
+{
+	bool events_differ =
+		differs(first, meta, "event") && !str_equal(measure_of(meta_text(first, "event")),
+							    measure_of(meta_text(meta, "event")));
+	const char *key = differs(first, meta, "unit") ? "unit" : events_differ ? "event" : NULL;
+
+	if (key)
+		return error_set(
+			err,
+			"%s: the %ss differ: %s here, and %s in the first profile; record and fold both sides alike",
+			name, key, meta_text(meta, key), meta_text(first, key));
+	if (differs(first, meta, "event") || differs(first, meta, "sampler")) {
+		start_line(notes, name);
+		buf_add(notes, STR("recorded in another way than the first profile, "
+				   "so time in the kernel may show in other functions\n"));
+	}
+	return 0;
+}
+
+void quality_check_enough(const struct sampling *sampling, double samples, const char *name,
+			  struct buf *problems)
+{
+	if (samples <= 0)
+		return;
+
+	double worth = round(sampling->total / sampling->grain);
+	if (worth >= SAMPLES_MIN)
+		return;
+	buf_printf(problems, "too few samples: %s has %.0f", name, samples);
+	if (worth < round(samples))
+		buf_printf(problems, ", whose uneven periods make them worth %.0f", worth);
+	buf_printf(
+		problems,
+		", and needs %d, or better 4,000; run the program for longer, raise the rate (prec -F), or give more runs\n",
+		SAMPLES_MIN);
+}

@@ -1,0 +1,25 @@
+/* How far a recording can be trusted. Problems and notes are added as lines of text. */
+#pragma once
+
+#include "filters/pgate/stats.h"
+#include "lib/overview.h"
+
+/* The first three are 0 if the number of samples is unknown. */
+struct quality {
+	double samples;   /* after any filter */
+	double period;    /* of equal samples that would be as noisy */
+	double heaviest;  /* a bound on the weight of any one sample */
+	double kept;      /* the share of the recorded weight that filters left */
+	double truncated; /* the share of the stacks that lack their root */
+};
+
+struct quality quality_of(const struct overview *overview, const char *name, struct buf *problems,
+			  struct buf *notes);
+
+/* Fails unless a profile measures the same thing as the first, which may have no metadata. */
+int quality_check_alike(const struct meta *first, const struct meta *meta, const char *name,
+			struct buf *notes, struct error *err);
+
+/* Adds a problem if all the runs of a side have too few samples between them. */
+void quality_check_enough(const struct sampling *sampling, double samples, const char *name,
+			  struct buf *problems);

@@ -1,0 +1,252 @@
+#include "filters/pgate/runs.h"
+
+#include <math.h>
+
+#include "filters/pgate/quality.h"
+#include "lib/comm.h"
+#include "lib/folded.h"
+#include "lib/frame.h"
+#include "lib/stable_names.h"
+
+const char *const metric_words[METRICS] = { [METRIC_SELF] = "self", [METRIC_TOTAL] = "total" };
+
+/* Lays a profile over the joint one. The evidence for a thread's name is each run's own. */
+static int graft(struct runs *runs, struct run *run, const struct profile *profile,
+		 const struct weight *totals, struct error *err)
+{
+	const struct tree *tree = &profile->tree;
+	uint32_t *name_map = xcalloc(strtab_count(&profile->names), sizeof(*name_map));
+	uint32_t *node_map = xcalloc(tree_count(tree), sizeof(*node_map));
+	bool *is_comm = comm_find_nodes(profile, totals);
+	int status = 0;
+
+	for (uint32_t name = 0; name < strtab_count(&profile->names); name++)
+		name_map[name] =
+			strtab_intern(&runs->joint.names, strtab_get(&profile->names, name));
+	for (uint32_t node = 1; node < tree_count(tree); node++) {
+		node_map[node] = tree_child(&runs->joint.tree, node_map[tree_parent(tree, node)],
+					    name_map[tree_name(tree, node)]);
+		if (is_comm[node])
+			vec_push(&runs->comms, node_map[node]);
+	}
+	for (size_t i = 0; i < profile->stacks.count && status == 0; i++) {
+		struct stack stack = profile->stacks.items[i];
+
+		stack.node = node_map[stack.node];
+		vec_push(&run->stacks, stack);
+		status = profile_add(&runs->joint, stack, err);
+	}
+	free(is_comm);
+	free(node_map);
+	free(name_map);
+	return status;
+}
+
+static void count_samples(struct side *side, struct sampling *sampling, const struct run *run,
+			  const struct quality *quality)
+{
+	spread_add(&side->total, sampling->runs++, run->total);
+	side->samples += quality->samples;
+	side->total_variance += run->total * quality->period * (1 - quality->kept);
+	side->truncated += run->total * quality->truncated;
+	sampling->grain += quality->period;
+	sampling->heaviest = fmax(sampling->heaviest, quality->heaviest);
+}
+
+/* Turns what count_samples() added up into what holds for the mean of the runs. */
+static void take_means(struct side *side, struct sampling *sampling)
+{
+	double count = fmax(1, (double)sampling->runs);
+
+	side->total_variance /= count * count;
+	side->truncated /= count;
+	sampling->total = side->total.mean;
+	sampling->grain /= count * count;
+	sampling->heaviest /= count;
+}
+
+static int add_run(struct runs *runs, int which, const char *name, const struct profile *profile,
+		   struct error *err)
+{
+	struct side *side = &runs->sides[which];
+	const struct meta *first = &runs->sides[runs_have_base(runs) ? BASE : NEW].meta;
+	struct weight *totals = profile_totals(profile, SIDE_AFTER, err);
+	struct overview overview;
+	int status = -1;
+
+	if (!totals)
+		return -1;
+	overview_init(&overview, profile, totals[TREE_ROOT], NULL);
+	if (weight_is_zero(overview.sum)) {
+		error_format(err, "%s: every stack's weight is 0; were any samples recorded?",
+			     name);
+	} else if (quality_check_alike(first, &profile->meta, name, &runs->notes, err) == 0) {
+		struct quality quality = quality_of(&overview, name, &runs->problems, &runs->notes);
+
+		vec_push(&side->runs, (struct run){ .total = weight_to_double(overview.sum) });
+		count_samples(side, &runs->sampling[which], &vec_last(&side->runs), &quality);
+		status = graft(runs, &vec_last(&side->runs), profile, totals, err);
+	}
+	if (status == 0 && !meta_exists(&side->meta))
+		status = meta_join(&side->meta, &profile->meta, err);
+	overview_deinit(&overview);
+	free(totals);
+	return status;
+}
+
+static int read_run(struct runs *runs, int side, const char *path, struct error *err)
+{
+	const char *name = strcmp(path, "-") == 0 ? "standard input" : path;
+	char *paths[] = { (char *)path, NULL };
+	struct folded_options options = folded_flags;
+	struct profile profile;
+
+	options.order = ORDER_MERGE;
+	profile_init(&profile);
+
+	int status = folded_read(paths, &options, &profile, err);
+	if (status == 0 && profile.differential)
+		status = error_set(
+			err,
+			"%s: this is a differential; give the two profiles that it was made from, or --no-diff if its names end in numbers",
+			name);
+	if (status == 0)
+		status = stable_names_apply(&profile, err);
+	if (status == 0)
+		status = add_run(runs, side, name, &profile, err);
+	profile_deinit(&profile);
+	return status;
+}
+
+static void find_functions(struct runs *runs)
+{
+	const struct tree *tree = &runs->joint.tree;
+
+	runs->function_at = xcalloc(tree_count(tree), sizeof(*runs->function_at));
+	runs->frame_at = xcalloc(tree_count(tree), sizeof(*runs->frame_at));
+	for (uint32_t node = 0; node < tree_count(tree); node++) {
+		uint32_t group = runs->costs.group_at[node];
+		bool is_marker = group == GROUP_UNSEEN;
+
+		runs->function_at[node] = is_marker ? NO_FUNCTION : group;
+		runs->frame_at[node] = is_marker ? runs->frame_at[tree_parent(tree, node)] : node;
+	}
+	vec_foreach (node, &runs->comms)
+		runs->function_at[*node] = NO_FUNCTION;
+}
+
+int runs_read(struct runs *runs, const string_list *paths, struct error *err)
+{
+	*runs = (struct runs){ 0 };
+	profile_init(&runs->joint);
+	for (int side = BASE; side < SIDES; side++) {
+		vec_foreach (path, &paths[side]) {
+			if (read_run(runs, side, *path, err) < 0)
+				return -1;
+		}
+		take_means(&runs->sides[side], &runs->sampling[side]);
+	}
+	for (int side = BASE; side < SIDES; side++)
+		quality_check_enough(&runs->sampling[side], runs->sides[side].samples,
+				     side == BASE ? "the base" : "the new side", &runs->problems);
+	if (costs_init(&runs->costs, &runs->joint, BY_FUNCTION, err) < 0)
+		return -1;
+	find_functions(runs);
+	return 0;
+}
+
+void runs_deinit(struct runs *runs)
+{
+	for (int side = BASE; side < SIDES; side++) {
+		vec_foreach (run, &runs->sides[side].runs)
+			vec_deinit(&run->stacks);
+		vec_deinit(&runs->sides[side].runs);
+		meta_deinit(&runs->sides[side].meta);
+	}
+	buf_deinit(&runs->problems);
+	buf_deinit(&runs->notes);
+	costs_deinit(&runs->costs);
+	profile_deinit(&runs->joint);
+	free(runs->function_at);
+	free(runs->frame_at);
+	vec_deinit(&runs->comms);
+}
+
+static void add_to_amount(struct amount *amount, const struct runs *runs, int side, size_t run,
+			  double weight)
+{
+	spread_add(&amount->weight[side], run, weight);
+	spread_add(&amount->share[side], run, weight / runs->sides[side].runs.items[run].total);
+}
+
+/* The cost of each function in one run. The caller frees the array. */
+static struct cost *sum_run(const struct runs *runs, const struct run *run)
+{
+	const struct tree *tree = &runs->joint.tree;
+	struct costs view = runs->costs;
+
+	view.cost_at = xcalloc(tree_count(tree), sizeof(*view.cost_at));
+	vec_foreach (stack, &run->stacks) {
+		weight_add(&view.cost_at[runs->frame_at[stack->node]].self, stack->weight);
+		weight_add(&view.cost_at[stack->node].total, stack->weight);
+	}
+	for (uint32_t node = tree_count(tree) - 1; node > 0; node--)
+		weight_add(&view.cost_at[tree_parent(tree, node)].total, view.cost_at[node].total);
+
+	struct cost *sums = costs_sum_by(&view, runs->function_at, runs_function_count(runs));
+	free(view.cost_at);
+	return sums;
+}
+
+struct amount *runs_sum_functions(const struct runs *runs)
+{
+	struct amount *amounts = xcalloc(runs_function_count(runs) * METRICS, sizeof(*amounts));
+
+	for (int side = BASE; side < SIDES; side++) {
+		for (size_t run = 0; run < runs->sides[side].runs.count; run++) {
+			struct cost *sums = sum_run(runs, &runs->sides[side].runs.items[run]);
+
+			for (uint32_t i = 0; i < runs_function_count(runs); i++) {
+				add_to_amount(&amounts[slot_of(i, METRIC_SELF)], runs, side, run,
+					      weight_to_double(sums[i].self));
+				add_to_amount(&amounts[slot_of(i, METRIC_TOTAL)], runs, side, run,
+					      weight_to_double(sums[i].total));
+			}
+			free(sums);
+		}
+	}
+	return amounts;
+}
+
+struct amount *runs_sum_stacks(const struct runs *runs, const uint32_t *key_at, size_t key_count)
+{
+	struct amount *amounts = xcalloc(key_count, sizeof(*amounts));
+
+	for (int side = BASE; side < SIDES; side++) {
+		for (size_t run = 0; run < runs->sides[side].runs.count; run++) {
+			double *sums = xcalloc(key_count, sizeof(*sums));
+
+			vec_foreach (stack, &runs->sides[side].runs.items[run].stacks) {
+				if (key_at[stack->node] < key_count)
+					sums[key_at[stack->node]] +=
+						weight_to_double(stack->weight);
+			}
+			for (size_t key = 0; key < key_count; key++)
+				add_to_amount(&amounts[key], runs, side, run, sums[key]);
+			free(sums);
+		}
+	}
+	return amounts;
+}
+
+double *runs_mean_weights(const struct runs *runs, int side)
+{
+	double *weights = xcalloc(tree_count(&runs->joint.tree), sizeof(*weights));
+
+	vec_foreach (run, &runs->sides[side].runs) {
+		vec_foreach (stack, &run->stacks)
+			weights[stack->node] += weight_to_double(stack->weight) /
+						(double)runs->sides[side].runs.count;
+	}
+	return weights;
+}

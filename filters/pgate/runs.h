@@ -1,0 +1,86 @@
+/* The recordings of both sides, laid over one call tree so that their functions can be compared. */
+#pragma once
+
+#include "filters/pgate/stats.h"
+#include "lib/costs.h"
+#include "lib/options.h"
+
+#define NO_FUNCTION GROUP_NONE
+
+enum metric {
+	METRIC_SELF,
+	METRIC_TOTAL,
+	METRICS,
+};
+
+extern const char *const metric_words[METRICS];
+
+struct run {
+	VEC(struct stack) stacks; /* in the joint tree */
+	double total;
+};
+
+struct side {
+	VEC(struct run) runs;
+	struct spread total;
+	double samples;        /* in all runs, after any filter; 0 if unknown */
+	double total_variance; /* from sampling. Only a filter gives a total any. */
+	double truncated;      /* the mean weight of the stacks that lack their root */
+	struct meta meta;      /* of the first run */
+};
+
+struct runs {
+	struct side sides[SIDES]; /* the base may have no runs */
+	struct sampling sampling[SIDES];
+	/* Lines of text: why there can be no verdict, and what its reader should know. */
+	struct buf problems, notes;
+
+	struct profile joint;
+	struct costs costs; /* of the joint profile. Its groups are the functions. */
+	/* For each node. */
+	uint32_t *function_at; /* NO_FUNCTION for a marker or a thread's name */
+	uint32_t *frame_at;    /* the node itself, or for a marker the nearest frame above */
+
+	/* Private: nodes that some run takes for a thread's name. */
+	VEC(uint32_t) comms;
+};
+
+/*
+ * Reads each side's files, with names made stable from build to build. A recording that can be
+ * read but not trusted is a problem, not a failure. Call runs_deinit() even after a failure.
+ */
+int runs_read(struct runs *runs, const string_list *paths, struct error *err);
+void runs_deinit(struct runs *runs);
+
+static inline bool runs_have_base(const struct runs *runs)
+{
+	return runs->sides[BASE].runs.count > 0;
+}
+
+static inline size_t runs_function_count(const struct runs *runs)
+{
+	return runs->costs.groups.count;
+}
+
+/* Where a function's amount stands in the array of runs_sum_functions(). */
+static inline uint32_t slot_of(uint32_t function, enum metric metric)
+{
+	return function * METRICS + metric;
+}
+
+/* The self and total amount of every function. Recursion counts once. The caller frees it. */
+struct amount *runs_sum_functions(const struct runs *runs);
+
+/*
+ * An amount for each key below key_count, of the stacks that end at the nodes with that key. Any
+ * other key stands for none. The caller frees the array.
+ */
+struct amount *runs_sum_stacks(const struct runs *runs, const uint32_t *key_at, size_t key_count);
+
+/* For each node, the mean weight on one side of the stacks that end there. The caller frees it. */
+double *runs_mean_weights(const struct runs *runs, int side);
+
+static inline double runs_share(const struct runs *runs, const struct amount *amount, int side)
+{
+	return amount->weight[side].mean / runs->sampling[side].total;
+}

@@ -1,0 +1,213 @@
+#include "filters/pgate/verdict.h"
+
+#include <math.h>
+
+#include "lib/human.h"
+#include "lib/label.h"
+
+#define NAME_COLUMNS 200
+#define PATH_NAME_COLUMNS 60
+/* Of a longer path, these many frames are shown at each end. */
+#define PATH_HEAD 1
+#define PATH_TAIL 10
+
+enum outcome verdict_outcome(const struct verdict *verdict)
+{
+	if (verdict->runs->problems.len)
+		return OUTCOME_TROUBLE;
+	return verdict->findings.count || verdict->total_is_over ? OUTCOME_FAIL : OUTCOME_PASS;
+}
+
+static int compare_findings(const void *left, const void *right)
+{
+	const struct finding *a = left, *b = right;
+	int order = (a->excess < b->excess) - (a->excess > b->excess);
+
+	if (!order)
+		order = str_compare(a->name, b->name);
+	return order ? order : (int)a->metric - (int)b->metric;
+}
+
+void verdict_sort(struct verdict *verdict)
+{
+	vec_sort(&verdict->findings, compare_findings);
+}
+
+double verdict_total_change(const struct verdict *verdict)
+{
+	const struct sampling *sides = verdict->runs->sampling;
+
+	return (sides[NEW].total - sides[BASE].total) / sides[BASE].total;
+}
+
+uint32_t *verdict_path(const struct verdict *verdict, const struct finding *finding, size_t *count)
+{
+	const struct tree *tree = &verdict->runs->joint.tree;
+
+	*count = 0;
+	for (uint32_t node = finding->node; node != TREE_ROOT; node = tree_parent(tree, node))
+		++*count;
+
+	uint32_t *nodes = xcalloc(*count, sizeof(*nodes)), node = finding->node;
+	for (size_t i = *count; i > 0; i--, node = tree_parent(tree, node))
+		nodes[i - 1] = node;
+	return nodes;
+}
+
+static void add_counted(struct buf *text, size_t count, const char *noun)
+{
+	human_count(text, count);
+	buf_printf(text, " %s%s", noun, count == 1 ? "" : "s");
+}
+
+static void add_failures(struct buf *text, const struct verdict *verdict)
+{
+	size_t over = 0;
+
+	vec_foreach (finding, &verdict->findings)
+		over += finding->is_over_budget;
+	if (verdict->findings.count > over) {
+		add_counted(text, verdict->findings.count - over, "regression");
+		buf_add(text, STR(", "));
+	}
+	if (over) {
+		add_counted(text, over, "limit");
+		buf_add(text, STR(" of the budget broken, "));
+	}
+	if (verdict->total_is_over)
+		buf_printf(text, "the total rose by more than %g%%, ", 100 * verdict->max_total);
+	text->len -= strlen(", ");
+}
+
+void verdict_add_headline(struct buf *text, const struct verdict *verdict)
+{
+	bool has_base = runs_have_base(verdict->runs);
+
+	switch (verdict_outcome(verdict)) {
+	case OUTCOME_PASS:
+		buf_printf(text, "PASS: %s%s%s", has_base ? "no regression" : "",
+			   has_base && verdict->limits ? ", and " : "",
+			   verdict->limits ? "within the budget" : "");
+		break;
+	case OUTCOME_FAIL:
+		buf_add(text, STR("FAIL: "));
+		add_failures(text, verdict);
+		break;
+	case OUTCOME_TROUBLE:
+		buf_add(text, STR("NO VERDICT: the recordings are not good enough"));
+		break;
+	}
+}
+
+void verdict_add_weight(struct buf *text, const struct verdict *verdict, double weight)
+{
+	/* The largest double below 2^64. */
+	const double most = 0x1.fffffffffffffp63;
+	const struct runs *runs = verdict->runs;
+	struct overview overview = { .meta = runs->sides[NEW].meta };
+	struct profile described = { .meta = overview.meta };
+	struct buf amount = { 0 };
+	double whole = fmin(most, weight < 100 ? floor(weight) : round(weight));
+	double fraction = weight < 100 ? round((weight - whole) * 1e6) : 0;
+	struct weight exact = weight_of((uint64_t)whole);
+
+	weight_add(&exact, (struct weight){ 0, (uint64_t)fraction * (WEIGHT_ONE / 1000000) });
+	overview_init(&overview, &described, exact, NULL);
+	if (weight_is_zero(exact))
+		buf_add_char(&amount, '0');
+	else
+		units_add_weight(&amount, &overview.units, exact);
+	verdict_add_name(text, buf_str(&amount));
+	overview_deinit(&overview);
+	buf_deinit(&amount);
+}
+
+static void add_side(struct buf *text, const struct verdict *verdict, int which)
+{
+	const struct side *side = &verdict->runs->sides[which];
+	bool is_count = meta_text_is(&side->meta, "unit", "samples");
+
+	verdict_add_weight(text, verdict, side->total.mean);
+	if (side->runs.count > 1) {
+		buf_printf(text, " (mean of %zu runs, \u00b1%.1f%%)", side->runs.count,
+			   100 * sqrt(side->total.squares / (double)(side->runs.count - 1)) /
+				   side->total.mean);
+	} else if (side->samples > 0 && !is_count) {
+		buf_add(text, STR(" ("));
+		add_counted(text, (size_t)fmin(1e18, round(side->samples)), "sample");
+		buf_add_char(text, ')');
+	}
+}
+
+void verdict_add_total(struct buf *text, const struct verdict *verdict)
+{
+	if (runs_have_base(verdict->runs)) {
+		buf_printf(text, "%+.1f%%, from ", 100 * verdict_total_change(verdict));
+		add_side(text, verdict, BASE);
+		buf_add(text, STR(" to "));
+	}
+	add_side(text, verdict, NEW);
+}
+
+void verdict_add_amount(struct buf *text, const struct verdict *verdict,
+			const struct amount *amount, int side)
+{
+	units_add_share(text, runs_share(verdict->runs, amount, side));
+	if (amount->weight[side].mean <= 0)
+		return;
+	buf_add(text, STR(" ("));
+	verdict_add_weight(text, verdict, amount->weight[side].mean);
+	buf_add_char(text, ')');
+}
+
+void verdict_add_change(struct buf *text, const struct verdict *verdict,
+			const struct finding *finding)
+{
+	const char *metric = metric_words[finding->metric];
+
+	if (finding->is_over_budget) {
+		buf_printf(text, "%s is ", metric);
+		verdict_add_amount(text, verdict, &finding->amount, NEW);
+		buf_printf(text, ", over its limit of %g%%", 100 * finding->limit);
+		return;
+	}
+	buf_printf(text, "%s rose by %.1f%s, from ", metric, 100 * finding->excess,
+		   verdict->is_absolute ? "% of the base's total" : " points");
+	verdict_add_amount(text, verdict, &finding->amount, BASE);
+	buf_add(text, STR(" to "));
+	verdict_add_amount(text, verdict, &finding->amount, NEW);
+}
+
+void verdict_add_path(struct buf *text, const struct verdict *verdict,
+		      const struct finding *finding)
+{
+	size_t count;
+	uint32_t *nodes = verdict_path(verdict, finding, &count);
+
+	for (size_t i = 0; i < count; i++) {
+		if (i == PATH_HEAD && count > PATH_HEAD + PATH_TAIL + 1) {
+			buf_printf(text, " > (%zu more)", count - PATH_HEAD - PATH_TAIL);
+			i = count - PATH_TAIL;
+		}
+		if (i)
+			buf_add(text, STR(" > "));
+		label_add_name(text, profile_name(&verdict->runs->joint, nodes[i]),
+			       PATH_NAME_COLUMNS);
+	}
+	free(nodes);
+}
+
+void verdict_add_name(struct buf *text, struct str name)
+{
+	label_add_name(text, name, NAME_COLUMNS);
+}
+
+void verdict_add_notes(struct buf *lines, const struct verdict *verdict)
+{
+	if (verdict->least_rise > 0) {
+		add_counted(lines, verdict->tests, verdict->is_absolute ? "weight" : "share");
+		buf_printf(lines, " tested; a function at %g%% would fail at about %.1f%%\n",
+			   100 * TYPICAL_SHARE, 100 * (TYPICAL_SHARE + verdict->least_rise));
+	}
+	buf_add(lines, buf_str(&verdict->runs->notes));
+}
