@@ -83,7 +83,7 @@ finds no module or no position in the whole input gives a warning.
 	module in brackets, _[vdso]_ included.
 
 *--jit*
-	Mark with _\_[j]_ the frames of _perf-PID.map_ and _jitted-\*.so_.
+	Mark with _\_[j]_ the frames of _perf-PID.map_, _jit-PID.dump_ and _jitted-\*.so_.
 
 *--all*
 	Both *--kernel* and *--jit*.

@@ -19,6 +19,14 @@ static inline uint64_t timeval_ns(struct timeval time)
 	return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_usec * NS_PER_US;
 }
 
+static inline uint64_t wall_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	return timespec_ns(now);
+}
+
 static inline uint64_t monotonic_ns(void)
 {
 	struct timespec now;

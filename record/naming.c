@@ -55,7 +55,8 @@ static void add_position(struct buf *text, const struct site *site,
 {
 	buf_add(text, STR("  "));
 	if (!frame->line || site->is_whole_function) {
-		add_on_one_line(text, str_basename(str_from(site->module->path)));
+		add_on_one_line(text, str_basename(str_from(site->label ? site->label->place
+									: site->module->path)));
 		buf_printf(text, "[%" PRIx64 "]\n", site->addr);
 		return;
 	}
@@ -189,9 +190,15 @@ bool naming_function_start(struct naming *naming, const struct site *site, uint6
 /* Returns whether the innermost frame has a name. */
 static bool add_frames(struct naming *naming, const struct site *site)
 {
+	const struct site_label *label = site->label;
 	const char *place;
-	const struct source_frames *found = look_up(naming, site, &place);
 
+	if (label) {
+		add_frame(naming, site, &label->frame, label->offset, label->place);
+		return label->frame.name.len > 0;
+	}
+
+	const struct source_frames *found = look_up(naming, site, &place);
 	if (!found) {
 		add_frame(naming, site, &(struct source_frame){ 0 }, 0, place);
 		return false;

@@ -10,13 +10,21 @@ struct losses {
 	uint64_t throttles; /* times that the kernel paused sampling */
 };
 
+/* Once sampling is over: which processes to wait for, if they have yet to name their code. */
+enum patience {
+	PATIENCE_NONE,
+	PATIENCE_FOR_PROMISED, /* those that were told to write a perf map as they exit */
+	PATIENCE_FOR_ANY,
+};
+
 struct outcome {
 	struct losses losses;
 	uint64_t duration_ns;
 	/* The target's CPU time while it was sampled. Each is 0 if unknown. */
 	uint64_t user_ns, system_ns;
-	bool program_has_ended; /* the one that prec started and sampled */
-	uint64_t left_running;  /* processes that outlived it */
+	bool program_has_ended;                  /* the one that prec started and sampled */
+	uint64_t left_running;                   /* processes that outlived it */
+	const struct jit_report *generated_code; /* or NULL */
 };
 
 static inline uint64_t outcome_lost(const struct outcome *outcome)

@@ -14,7 +14,7 @@ void batch_destroy(struct batch *batch)
 	free(batch);
 }
 
-static size_t batch_bytes(const struct batch *batch)
+size_t batch_bytes(const struct batch *batch)
 {
 	return batch->samples.capacity * sizeof(*batch->samples.items) +
 	       batch->frames.capacity * sizeof(*batch->frames.items);
@@ -54,6 +54,15 @@ bool queue_put(struct queue *queue, struct batch *batch, bool may_wait)
 	else
 		batch_destroy(batch);
 	return fits;
+}
+
+bool queue_has_room(struct queue *queue)
+{
+	pthread_mutex_lock(&queue->lock);
+
+	bool has_room = queue->bytes < QUEUED_BYTES_ENOUGH || queue->closed;
+	pthread_mutex_unlock(&queue->lock);
+	return has_room;
 }
 
 void queue_close(struct queue *queue)

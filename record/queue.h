@@ -18,7 +18,8 @@ struct queued_sample {
 	uint32_t cpu; /* or CPU_UNKNOWN */
 	uint32_t frame_count;
 	struct unwind_result unwound;
-	bool is_estimated; /* built from arcs */
+	bool is_estimated;          /* built from arcs */
+	struct jit_process *awaits; /* for names of generated code; NULL by the time it is queued */
 };
 
 struct batch {
@@ -36,6 +37,7 @@ struct queue {
 };
 
 void batch_destroy(struct batch *batch);
+size_t batch_bytes(const struct batch *batch);
 
 void queue_init(struct queue *queue);
 void queue_deinit(struct queue *queue);
@@ -45,6 +47,9 @@ void queue_deinit(struct queue *queue);
  * waiting already and the caller may not wait.
  */
 bool queue_put(struct queue *queue, struct batch *batch, bool may_wait);
+
+/* Whether so little is waiting that a caller which may wait would not have to. */
+bool queue_has_room(struct queue *queue);
 
 /* After this, queue_take() gives what is left and then NULL. */
 void queue_close(struct queue *queue);

@@ -3,11 +3,13 @@
 #include "lib/clock.h"
 #include "record/file_guard.h"
 #include "record/finder.h"
+#include "record/jit/jit.h"
 #include "record/procfs.h"
 #include "record/stacks.h"
 
 #define BATCH_FRAMES_MAX 16384
 #define BATCH_SAMPLES_MAX 1024
+#define BACKLOG_FRAMES_AT_ONCE 65536
 #define MAPS_READ_INTERVAL_NS (50 * NS_PER_MS)
 
 void session_init(struct session *session, const struct settings *settings,
@@ -20,6 +22,7 @@ void session_init(struct session *session, const struct settings *settings,
 	file_guard_install();
 	session->sites.debug_search = &settings->symbols.debug_search;
 	session->sites.origin = origin;
+	session->jit = jit_create(settings, origin, &session->modules, &session->sites);
 	session->unwind =
 		(struct unwind_context){ unwinder, unwinder->create ? unwinder->create() : NULL,
 					 &session->sites };
@@ -32,6 +35,7 @@ void session_deinit(struct session *session)
 	batch_destroy(session->batch);
 	sites_deinit(&session->sites);
 	tasks_deinit(&session->tasks);
+	jit_destroy(session->jit);
 	address_space_deinit(&session->kernel_modules);
 	modules_deinit(&session->modules);
 	arena_deinit(&session->arena);
@@ -50,16 +54,47 @@ const char *session_keep_comm(struct session *session, struct str comm)
 	return tasks_keep_comm(&session->tasks, comm);
 }
 
+/* Saved data can wait for the writer. A running program cannot, nor for a long backlog at once. */
+static void pass_on_batches(struct session *session, size_t frame_limit)
+{
+	bool is_live = session->origin->is_live;
+	size_t frames = 0;
+
+	for (struct batch *batch; (batch = jit_take(session->jit));) {
+		size_t count = batch->samples.count;
+
+		frames += batch->frames.count;
+		if (!queue_put(session->queue, batch, !is_live)) {
+			session->losses.in_queue += count;
+			session->is_unwanted = !is_live;
+		}
+		if (is_live && (frames >= frame_limit || !queue_has_room(session->queue)))
+			break;
+	}
+}
+
 void session_flush(struct session *session)
 {
-	size_t count = session->batch ? session->batch->samples.count : 0;
-
-	/* Saved data can wait for the writer. A running program cannot. */
-	if (count && !queue_put(session->queue, session->batch, !session->origin->is_live)) {
-		session->losses.in_queue += count;
-		session->is_unwanted = !session->origin->is_live;
-	}
+	jit_put(session->jit, session->batch);
 	session->batch = NULL;
+	pass_on_batches(session, BACKLOG_FRAMES_AT_ONCE);
+}
+
+bool session_settle(struct session *session, enum patience patience)
+{
+	jit_stop_waiting(session->jit, patience);
+	jit_put(session->jit, session->batch);
+	session->batch = NULL;
+	if (!session->origin->is_live || queue_has_room(session->queue))
+		pass_on_batches(session, SIZE_MAX);
+	return jit_holds_batches(session->jit);
+}
+
+void session_conclude(struct session *session, struct outcome *outcome)
+{
+	outcome->generated_code =
+		jit_conclude(session->jit, session->last_sample_ns, &session->losses);
+	outcome->losses = session->losses;
 }
 
 static site_list *batch_frames(struct session *session)
@@ -79,6 +114,7 @@ static void finish_sample(struct session *session, const struct queued_sample *s
 	if (sample->time_ns > session->last_sample_ns)
 		session->last_sample_ns = sample->time_ns;
 	vec_push(&batch->samples, *sample);
+	jit_claim(session->jit, &session->tasks, batch);
 	if (batch->frames.count >= BATCH_FRAMES_MAX || batch->samples.count >= BATCH_SAMPLES_MAX)
 		session_flush(session);
 }
@@ -118,20 +154,28 @@ static struct module *find_module(struct session *session, struct map_event map)
 static void add_map(struct session *session, const struct event *event)
 {
 	const struct map_event *map = &event->map;
+	struct process *process =
+		map->in_kernel ? NULL
+			       : tasks_thread(&session->tasks, event->pid, event->tid)->process;
+
+	if (process && jit_take_dump(session->jit, process, event))
+		return;
+
 	struct module *module = find_module(session, *map);
-	struct address_space *space =
-		map->in_kernel
-			? &session->kernel_modules
-			: &tasks_thread(&session->tasks, event->pid, event->tid)->process->space;
+	if (session->origin->is_live && module->kind == MODULE_FILE && !module->was_sought)
+		finder_open_live(module, event->pid, map);
+	if (jit_is_in_file(session->jit, module))
+		module = session->modules.anonymous;
+
 	uint64_t bias = module->kind == MODULE_ANONYMOUS ? 0 : map->start;
 
 	/* Old kernels give the vDSO's address as its offset. */
 	if (module->kind == MODULE_FILE && map->path.ptr[0] != '[')
 		bias -= map->file_offset;
-	if (session->origin->is_live && module->kind == MODULE_FILE && !module->was_sought)
-		finder_open_live(module, event->pid, map);
-	address_space_map(space,
+	address_space_map(process ? &process->space : &session->kernel_modules,
 			  (struct mapping){ map->start, map->start + map->len, bias, module });
+	if (process)
+		jit_note_map(session->jit, process, module, map);
 }
 
 /* What was lost may have been a fork, an exec or a mapping, so ask the process how it is now. */
@@ -168,6 +212,7 @@ static void add_sample(struct session *session, const struct event *event)
 	if (is_live)
 		make_up_for_losses(session, thread, event);
 	thread->process->in_exec &= sample->in_kernel;
+	jit_focus(session->jit, thread->process, event->time_ns);
 
 	struct stack_builder builder = {
 		.unwind = &session->unwind,
@@ -210,6 +255,7 @@ void session_handle(void *context, const struct event *event)
 	case EVENT_COMM:
 	case EVENT_EXIT:
 		tasks_update(&session->tasks, event);
+		jit_note_task(session->jit, &session->tasks, event);
 		break;
 	case EVENT_LOST:
 		session->losses.in_rings += event->lost;

@@ -20,6 +20,7 @@ struct session {
 	struct queue *queue;
 	struct batch *batch;
 	struct tasks tasks;
+	struct jit *jit;
 	struct address_space kernel_modules;
 	struct unwind_context unwind;
 	struct arena arena;
@@ -49,8 +50,14 @@ const struct site *session_site(struct session *session, uint32_t pid, uint64_t 
 void session_add_stack(struct session *session, const struct queued_sample *sample,
 		       const struct site *const *frames);
 
-/* Queues the samples since the last call. */
+/* Queues the samples since the last call, unless they must wait for names of generated code. */
 void session_flush(struct session *session);
+
+/* After the last sample, in place of session_flush(). Call it again for as long as it is true. */
+bool session_settle(struct session *session, enum patience patience);
+
+/* After that: fills in the losses, and what is known of generated code. */
+void session_conclude(struct session *session, struct outcome *outcome);
 
 /* How many processes have a thread whose exit has not been seen. */
 size_t session_running_processes(const struct session *session);

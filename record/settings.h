@@ -68,7 +68,9 @@ struct origin {
 	bool is_live;
 	const char *sampler;
 	struct buf command;
-	uint64_t saved_ns; /* when a saved profile's file was last written */
+	uint64_t saved_ns;        /* when a saved profile's file was last written */
+	uint32_t saved_uid;       /* its owner */
+	bool has_monotonic_times; /* as live samples always have */
 
 	/* The machine. */
 	uint16_t elf_machine;

@@ -176,6 +176,13 @@ const struct site *sites_add(struct sites *sites, struct module *module, uint64_
 	return site;
 }
 
+const struct site *sites_add_own(struct sites *sites, struct site site)
+{
+	site.index = (uint32_t)sites->all.count;
+	vec_push(&sites->all, arena_copy(&sites->arena, &site, sizeof(site)));
+	return vec_last(&sites->all);
+}
+
 const struct site *sites_get_function(struct sites *sites, struct module *module, uint64_t addr)
 {
 	uint32_t index = intmap_get(&module->sites, site_key(addr, SITE_FUNCTION));

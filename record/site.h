@@ -7,11 +7,20 @@
 #include "record/address_space.h"
 #include "record/settings.h"
 
+/* The name of generated code. */
+struct site_label {
+	struct source_frame frame;
+	uint64_t offset;   /* in its function */
+	const char *place; /* the file that names it */
+	bool is_ambiguous; /* other code was there too, and nothing tells when */
+};
+
 struct site {
 	/* Fixed from the start, so any thread may read these. */
 	struct module *module;
 	/* The module's own address to name: for a return address, one in the call before it. */
 	uint64_t addr;
+	const struct site_label *label; /* NULL if its module names it */
 	uint32_t index;
 	bool is_whole_function; /* named without inlined frames or a position */
 
@@ -31,6 +40,9 @@ struct sites {
 	const struct arch *arch; /* NULL if nothing will be unwound */
 	const struct debug_search *debug_search;
 	const struct origin *origin;
+	/* If set, gives the sites in anonymous memory, whose rules differ by process and time. */
+	const struct site *(*find_generated)(void *context, uint64_t addr, bool is_return_addr);
+	void *generated_context;
 
 	/* Private. */
 	VEC(struct site *) all;
@@ -69,6 +81,18 @@ static inline const struct site *sites_get(struct sites *sites, struct module *m
 				    : sites_add(sites, module, offset, kind);
 }
 
+/* Adds a copy of a site, for a caller that keeps its index in a map of its own. */
+const struct site *sites_add_own(struct sites *sites, struct site site);
+
+/* The site whose index such a map holds, or NULL. */
+static inline const struct site *sites_recall(const struct sites *sites, const struct intmap *map,
+					      uint64_t key)
+{
+	uint32_t index = intmap_get(map, key);
+
+	return index == INTMAP_NONE ? NULL : sites->all.items[index];
+}
+
 /* Whether code could return there. Code that cannot be read gets the benefit of the doubt. */
 bool sites_follows_call(struct sites *sites, const struct site *site);
 
@@ -85,6 +109,8 @@ static inline const struct site *sites_in_space(struct sites *sites,
 {
 	const struct mapping *mapping = address_space_find(space, addr - is_return_addr);
 
+	if (mapping && mapping->module->kind == MODULE_ANONYMOUS && sites->find_generated)
+		return sites->find_generated(sites->generated_context, addr, is_return_addr);
 	return mapping ? sites_get(sites, mapping->module, addr - mapping->bias, is_return_addr)
 		       : NULL;
 }

@@ -5,6 +5,7 @@
 #include "lib/diag.h"
 #include "lib/human.h"
 #include "record/finder.h"
+#include "record/jit/report.h"
 
 /* The shares, in percent, from which advice is worth a line. */
 #define LOST_LARGE 1
@@ -102,9 +103,11 @@ static const char *problem_text(enum module_problem problem)
 static bool advise_on_missing_file(const struct summary *summary, struct buf *line,
 				   const char *symptom, const struct module *module)
 {
-	if (module->kind == MODULE_ANONYMOUS)
+	/* Generated code has advice of its own, if its process is known. */
+	if (module->kind == MODULE_ANONYMOUS &&
+	    !jit_report_samples(summary->outcome->generated_code))
 		advise(line,
-		       "%s in generated code, which has no symbols or unwind tables; it needs frame pointers, and for names a perf map and perf script",
+		       "%s in generated code, which has no symbols or unwind tables; record it with prec itself, and a perf map",
 		       symptom);
 	else if (module->kind == MODULE_UNMAPPED)
 		advise(line,
@@ -272,7 +275,10 @@ static void advise_on_doubts(const struct summary *summary, struct buf *line)
 {
 	const struct tally *tally = summary->tally;
 
-	if (is_large(tally->frame_pointer, tally->samples, GUESSED_LARGE)) {
+	/* Frame pointers are how generated code is meant to be unwound. */
+	uint64_t generated = jit_report_samples(summary->outcome->generated_code);
+	if (tally->frame_pointer > generated &&
+	    is_large(tally->frame_pointer - generated, tally->samples, GUESSED_LARGE)) {
 		advise(line, "no unwind tables: ");
 		add_share(line, tally->frame_pointer, tally->samples,
 			  "of stacks rely on frame pointers, and may skip a caller");
@@ -292,6 +298,7 @@ static void add_advice(const struct summary *summary, struct buf *line)
 	advise_on_losses(summary, line);
 	advise_on_truncation(summary, line);
 	advise_on_names(summary, line);
+	jit_report_advise(summary->outcome->generated_code, summary->tally->samples, line);
 	advise_on_dwarf(summary, line);
 	advise_on_doubts(summary, line);
 	advise_on_unseen_time(summary, line);

@@ -1,5 +1,7 @@
 #include "record/tasks.h"
 
+#include "record/jit/jit.h"
+
 static void *table_get(const struct id_table *table, uint32_t id)
 {
 	uint32_t slot = intmap_get(&table->slot_of, id);
@@ -43,6 +45,7 @@ static void destroy_thread(struct tasks *tasks, struct thread *thread)
 		return;
 	table_remove(&tasks->processes, process->pid);
 	address_space_deinit(&process->space);
+	jit_forget(process->jit);
 	free(process);
 }
 
@@ -87,6 +90,11 @@ struct thread *tasks_thread(struct tasks *tasks, uint32_t pid, uint32_t tid)
 	thread->process = process;
 	table_add(&tasks->threads, tid, thread);
 	return thread;
+}
+
+struct process *tasks_find_process(const struct tasks *tasks, uint32_t pid)
+{
+	return table_get(&tasks->processes, pid);
 }
 
 const char *tasks_keep_comm(struct tasks *tasks, struct str comm)

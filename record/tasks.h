@@ -12,7 +12,9 @@ struct process {
 	struct address_space space;
 	/* It has called exec, and its registers may still be the old program's. */
 	bool in_exec;
-	uint64_t maps_read_ns; /* when its mappings were last read from /proc */
+	uint64_t maps_read_ns;   /* when its mappings were last read from /proc */
+	uint64_t start_ns;       /* of its fork, or else of its first exec; 0 if neither was seen */
+	struct jit_process *jit; /* NULL if it has no generated code */
 };
 
 struct thread {
@@ -40,6 +42,9 @@ void tasks_deinit(struct tasks *tasks);
 
 /* Finds the thread, or adds it, and its process, with nothing known about them. */
 struct thread *tasks_thread(struct tasks *tasks, uint32_t pid, uint32_t tid);
+
+/* NULL if it is not known. */
+struct process *tasks_find_process(const struct tasks *tasks, uint32_t pid);
 
 /* A copy of a name that lasts as long as tasks. */
 const char *tasks_keep_comm(struct tasks *tasks, struct str comm);

@@ -160,5 +160,7 @@ bool module_is_jit(struct str path)
 
 	if (str_cut_prefix(&name, STR("perf-")))
 		return str_cut_suffix(&name, STR(".map")) && str_all(name, is_digit);
+	if (str_starts_with(name, STR("jit-")) && str_ends_with(name, STR(".dump")))
+		return true;
 	return str_starts_with(name, STR("jitted-")) && str_ends_with(name, STR(".so"));
 }

@@ -17,6 +17,8 @@
 #define TICK_NS (25 * NS_PER_MS)
 /* For a process of 1,000 threads, reading its state takes the kernel a tenth of a millisecond. */
 #define TARGET_CHECK_NS (100 * NS_PER_MS)
+/* How long a program that was told to stop may take to write the names of its generated code. */
+#define EXIT_GRACE_NS (5 * NS_PER_S)
 #define NEVER UINT64_MAX
 
 struct recording {
@@ -201,6 +203,25 @@ static struct outcome outcome_now(struct recording *self)
 	return outcome;
 }
 
+/* A JVM writes its perf map as it exits, and others flush their jitdump only then. */
+static void wait_for_names(struct recording *self)
+{
+	uint64_t grace_end_ns = NEVER;
+	enum patience patience;
+
+	do {
+		if (self->signals.asked_to_stop && grace_end_ns == NEVER)
+			grace_end_ns = monotonic_ns() + EXIT_GRACE_NS;
+		if (self->target.kind != TARGET_CHILD || monotonic_ns() > grace_end_ns)
+			patience = PATIENCE_NONE;
+		else if (self->signals.asked_to_stop)
+			patience = PATIENCE_FOR_ANY;
+		else
+			patience = self->child.has_ended ? PATIENCE_NONE : PATIENCE_FOR_PROMISED;
+	} while (self->recorder->settle(self->recorder_state, patience) &&
+		 !wait_for(self, self->written_fd, -1, NEVER));
+}
+
 static void finish_writing(struct recording *self, const struct outcome *outcome)
 {
 	self->recorder->finish(self->recorder_state, outcome);
@@ -229,6 +250,8 @@ static int record(struct recording *self)
 	if (self->sampler->stop(self->sampler_state, status < 0 ? &later : &self->err) < 0)
 		status = -1;
 	diag_clear_progress();
+	if (self->recorder->settle)
+		wait_for_names(self);
 	finish_writing(self, &outcome);
 	if (status == 0)
 		status = output_commit(&self->out, &self->err);

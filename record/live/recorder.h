@@ -28,6 +28,11 @@ struct recorder {
 	/* Called many times a second, to pass on what has gathered. It never waits for the output.
 	 */
 	struct progress (*flush)(void *state);
+	/*
+	 * Called once no more events will come, and again for as long as it returns true, to pass
+	 * on samples that wait for names. NULL if none ever do.
+	 */
+	bool (*settle)(void *state, enum patience patience);
 	/* No more events will come. The outcome lacks the losses. NULL means to write nothing. */
 	void (*finish)(void *state, const struct outcome *outcome);
 	void (*join)(void *state);

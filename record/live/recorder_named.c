@@ -58,6 +58,11 @@ static struct progress named_flush(void *state)
 				  session->losses.in_rings + session->losses.in_queue };
 }
 
+static bool named_settle(void *state, enum patience patience)
+{
+	return session_settle(&((struct named *)state)->session, patience);
+}
+
 static void named_finish(void *state, const struct outcome *outcome)
 {
 	struct named *self = state;
@@ -66,9 +71,8 @@ static void named_finish(void *state, const struct outcome *outcome)
 		writer_cancel(&self->writer);
 		return;
 	}
-	session_flush(&self->session);
 	self->outcome = *outcome;
-	self->outcome.losses = self->session.losses;
+	session_conclude(&self->session, &self->outcome);
 	if (outcome->program_has_ended && !self->session.losses.in_rings)
 		self->outcome.left_running = session_running_processes(&self->session);
 	writer_close(&self->writer, &self->outcome);
@@ -96,6 +100,7 @@ const struct recorder recorder_named = {
 	.handle = named_handle,
 	.start = named_start,
 	.flush = named_flush,
+	.settle = named_settle,
 	.finish = named_finish,
 	.join = named_join,
 	.conclude = named_conclude,

@@ -4,6 +4,7 @@
 #include <linux/perf_event.h>
 #include <stdio.h>
 
+#include "lib/clock.h"
 #include "lib/cursor.h"
 #include "record/command.h"
 
@@ -13,6 +14,7 @@
 #define FLAG_EXCLUDE_KERNEL 5
 #define FLAG_FREQ 10
 #define FLAG_SAMPLE_ID_ALL 18
+#define FLAG_USE_CLOCKID 25
 
 #define BUILD_ID_FIELD_LEN 20
 #define MISC_BUILD_ID_SIZE (1 << 15)
@@ -66,7 +68,11 @@ void perf_info_add_attr(struct perf_info *info, struct str attr, struct str ids)
 	own.layout.branch_sample_type = cursor_u64(&cur);
 	own.layout.reg_mask = cursor_u64(&cur);
 	own.window = cursor_u32(&cur);
-	cursor_items(&cur, 4, sizeof(uint32_t)); /* the clock, interrupt registers and AUX area */
+
+	uint32_t clock = cursor_u32(&cur);
+	if (info->origin && has_flag(info, flags, FLAG_USE_CLOCKID) && clock == CLOCK_MONOTONIC)
+		info->origin->has_monotonic_times = true;
+	cursor_items(&cur, 3, sizeof(uint32_t)); /* interrupt registers and the AUX area */
 	own.chain_depth = cursor_u16(&cur);
 
 	for (cur = cursor_on(info, ids); cur.rest.len >= sizeof(uint64_t);)

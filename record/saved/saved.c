@@ -46,7 +46,9 @@ static int explain_unknown(struct saved_input *input, struct error *err)
 static int convert(const struct source *source, struct saved_input *input, struct output *out,
 		   struct error *err)
 {
-	struct origin origin = { .sampler = source->name, .saved_ns = input->saved_ns };
+	struct origin origin = { .sampler = source->name,
+				 .saved_ns = input->saved_ns,
+				 .saved_uid = input->saved_uid };
 	struct session session;
 	struct writer writer;
 
@@ -65,8 +67,9 @@ static int convert(const struct source *source, struct saved_input *input, struc
 	int status = source->read(input, err);
 	struct outcome outcome = { .duration_ns = session_duration_ns(&session) };
 
-	session_flush(&session);
-	outcome.losses = session.losses;
+	while (session_settle(&session, PATIENCE_NONE))
+		continue;
+	session_conclude(&session, &outcome);
 	if (status == 0 && !session.sample_count)
 		status = error_set(
 			err,
@@ -138,6 +141,7 @@ int saved_convert(const struct settings *settings, const char *path, struct outp
 		fstat(STDIN_FILENO, &st);
 	else
 		input.is_directory = stat(path, &st) == 0 && S_ISDIR(st.st_mode);
+	input.saved_uid = st.st_uid;
 	if (input.is_directory)
 		return detect_and_convert(&input, out, err);
 	if (output_replaces(out, &st))

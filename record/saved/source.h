@@ -13,7 +13,8 @@ struct saved_input {
 	 */
 	struct data_file file;
 	struct str head;
-	uint64_t saved_ns; /* when it was last written; 0 for a pipe */
+	uint64_t saved_ns;  /* when it was last written; 0 for a pipe */
+	uint32_t saved_uid; /* its owner */
 
 	/* A copy, which the source may amend before it uses the session or the naming. */
 	struct settings *settings;

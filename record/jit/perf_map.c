@@ -1,0 +1,140 @@
+#include "record/jit/perf_map.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "lib/clock.h"
+
+#define CHUNK_SIZE ((size_t)64 << 10)
+#define LINE_LEN_MAX ((size_t)1 << 20)
+#define TAIL_SIZE 256
+
+void perf_map_deinit(struct perf_map *map)
+{
+	if (map->fd >= 0)
+		close(map->fd);
+	jit_table_deinit(&map->table);
+	buf_deinit(&map->tail);
+	buf_deinit(&map->line);
+}
+
+static void start_again(struct perf_map *map)
+{
+	map->offset = map->tail.len = map->line.len = 0;
+	map->line_is_too_long = false;
+}
+
+void perf_map_use(struct perf_map *map, int fd)
+{
+	if (map->fd >= 0)
+		close(map->fd);
+	map->fd = fd;
+	start_again(map);
+}
+
+static bool take_hex(struct str *line, uint64_t *ret)
+{
+	struct str word = str_take_word(line);
+
+	(void)(str_cut_prefix(&word, STR("0x")) || str_cut_prefix(&word, STR("0X")));
+	return str_hex_to_u64(word, ret);
+}
+
+static void add_line(struct perf_map *map, struct str line, uint64_t since_ns)
+{
+	struct jit_function function = { .since_ns = since_ns };
+
+	str_cut_prefix(&line, STR("\xef\xbb\xbf"));
+	line = str_trim(line);
+	if (!line.len || line.ptr[0] == '#')
+		return;
+	if (!take_hex(&line, &function.start) || !take_hex(&line, &function.size) || !line.len ||
+	    str_find_char(line, '\0')) {
+		map->bad_lines++;
+		return;
+	}
+	function.name = strtab_intern(&map->table.names, line);
+
+	/* A file that is written again and again repeats most of itself. */
+	const struct jit_function *old = jit_table_find(&map->table, function.start, JIT_TIME_LAST);
+	if (!old || old->start != function.start || old->size != function.size ||
+	    old->name != function.name)
+		jit_table_add(&map->table, function);
+}
+
+static void end_line(struct perf_map *map, uint64_t since_ns)
+{
+	if (map->line_is_too_long)
+		map->bad_lines++;
+	else
+		add_line(map, buf_str(&map->line), since_ns);
+	map->line.len = 0;
+	map->line_is_too_long = false;
+}
+
+static void add_text(struct perf_map *map, struct str text, uint64_t since_ns)
+{
+	map->offset += text.len;
+	buf_add(&map->tail, str_skip(text, text.len > TAIL_SIZE ? text.len - TAIL_SIZE : 0));
+	buf_consume(&map->tail, map->tail.len > TAIL_SIZE ? map->tail.len - TAIL_SIZE : 0);
+	while (text.len) {
+		const char *end = str_end(text);
+		struct str part = str_split(&text, '\n');
+
+		map->line_is_too_long |= map->line.len + part.len > LINE_LEN_MAX;
+		if (!map->line_is_too_long)
+			buf_add(&map->line, part);
+		if (str_end(part) < end)
+			end_line(map, since_ns);
+	}
+}
+
+static bool was_rewritten(const struct perf_map *map, const struct stat *st)
+{
+	char now[TAIL_SIZE];
+	ssize_t len = pread(map->fd, now, map->tail.len, (off_t)(map->offset - map->tail.len));
+
+	return len < 0 || !str_equal((struct str){ now, (size_t)len }, buf_str(&map->tail)) ||
+	       ((uint64_t)st->st_size == map->offset && timespec_ns(st->st_mtim) != map->change_ns);
+}
+
+/* A hole holds no lines, and could be terabytes long. */
+static void skip_hole(struct perf_map *map, uint64_t size)
+{
+	off_t data = lseek(map->fd, (off_t)map->offset, SEEK_DATA);
+
+	map->offset = data < 0 ? size : (uint64_t)data;
+	map->tail.len = 0;
+}
+
+bool perf_map_read(struct perf_map *map, uint64_t since_ns, uint64_t limit)
+{
+	char chunk[CHUNK_SIZE];
+	struct stat st;
+
+	if (map->fd < 0 || fstat(map->fd, &st) < 0)
+		return true;
+	if (was_rewritten(map, &st))
+		start_again(map);
+	map->change_ns = timespec_ns(st.st_mtim);
+	for (uint64_t done = 0; map->offset < (uint64_t)st.st_size; done += sizeof(chunk)) {
+		uint64_t left = (uint64_t)st.st_size - map->offset;
+
+		if (done >= limit)
+			return false;
+
+		ssize_t len = pread(map->fd, chunk, left < sizeof(chunk) ? left : sizeof(chunk),
+				    (off_t)map->offset);
+		if (len <= 0)
+			break;
+		add_text(map, (struct str){ chunk, (size_t)len }, since_ns);
+		if (!chunk[len - 1])
+			skip_hole(map, (uint64_t)st.st_size);
+	}
+	return true;
+}
+
+void perf_map_finish(struct perf_map *map, uint64_t since_ns)
+{
+	end_line(map, since_ns);
+}

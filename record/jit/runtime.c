@@ -1,0 +1,61 @@
+#include "record/jit/runtime.h"
+
+#include <fnmatch.h>
+
+#include "lib/mem.h"
+
+/* Those that others embed come first. */
+static const struct runtime runtimes[] = {
+	{ .name = "the JVM",
+	  .files = { "libjvm.so" },
+	  .habit = MAP_SNAPSHOTS,
+	  .at_exit_flag = "-XX:+DumpPerfMapAtExit",
+	  .for_names =
+		  "run java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, or run jcmd PID Compiler.perfmap before prec stops",
+	  .frame_pointer_flag = "-XX:+PreserveFramePointer" },
+	{ .name = ".NET",
+	  .files = { "libcoreclr.so" },
+	  .for_names = "set DOTNET_PerfMapEnabled=1" },
+	{ .name = "Node.js",
+	  .files = { "node", "nodejs", "libnode.so*" },
+	  .habit = MAP_PROMPT,
+	  .for_names = "run node with --perf-basic-prof --interpreted-frames-native-stack",
+	  .lists_own_code = true },
+	{ .name = "Deno",
+	  .files = { "deno" },
+	  .habit = MAP_PROMPT,
+	  .for_names = "run deno with --v8-flags=--perf-basic-prof",
+	  .lists_own_code = true },
+	{ .name = "Erlang", .files = { "beam.smp" }, .for_names = "run erl with +JPperf true" },
+	{ .name = "Julia", .files = { "libjulia*.so*" }, .for_names = "set ENABLE_JITPROFILING=1" },
+	{ .name = "Wasmtime",
+	  .files = { "wasmtime" },
+	  .for_names = "run wasmtime with --profile=perfmap" },
+	{ .name = "Ruby",
+	  .files = { "ruby", "ruby[0-9]*", "libruby*.so*" },
+	  .for_names = "run ruby with --yjit-perf" },
+};
+
+const struct runtime runtime_unknown = {
+	.for_names = "have the JIT compiler write /tmp/perf-PID.map or a jitdump",
+};
+
+const struct runtime *runtime_of_file(const char *path)
+{
+	const char *name = str_basename(str_from(path)).ptr;
+
+	for (size_t i = 0; i < ARRAY_LEN(runtimes); i++) {
+		for (const char *const *pattern = runtimes[i].files; *pattern; pattern++) {
+			if (fnmatch(*pattern, name, 0) == 0)
+				return &runtimes[i];
+		}
+	}
+	return NULL;
+}
+
+const struct runtime *runtime_preferred(const struct runtime *a, const struct runtime *b)
+{
+	if (!a || a == &runtime_unknown)
+		return b ? b : a;
+	return b && b != &runtime_unknown && b < a ? b : a;
+}

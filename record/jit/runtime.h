@@ -1,0 +1,31 @@
+/* The runtimes that generate code: how to tell them, and how to make them name it. */
+#pragma once
+
+#include "lib/str.h"
+
+enum map_habit {
+	MAP_UNKNOWN_HABIT,
+	MAP_PROMPT,    /* each line is in the file before its code runs */
+	MAP_SNAPSHOTS, /* the whole file is written anew, when asked for or at exit */
+};
+
+struct runtime {
+	const char *name;
+	const char *files[4]; /* fnmatch patterns for the name of its program or library */
+	enum map_habit habit;
+	/* What to do for names, as in "run node with --perf-basic-prof". */
+	const char *for_names;
+	const char *at_exit_flag; /* which makes it write its map as it exits; or NULL */
+	/* The flag without which its code keeps no frame pointer; NULL if it needs none. */
+	const char *frame_pointer_flag;
+	bool lists_own_code; /* its map also names code in its own file */
+};
+
+/* Stands for all others. */
+extern const struct runtime runtime_unknown;
+
+/* The runtime that a program or library is part of, or NULL. */
+const struct runtime *runtime_of_file(const char *path);
+
+/* Which of two to go by, where one process has both. Either may be NULL. */
+const struct runtime *runtime_preferred(const struct runtime *a, const struct runtime *b);
