@@ -4,10 +4,13 @@
 
 EMBED(asset_graph_css, "graph.css");
 EMBED(asset_dark_css, "dark.css");
+EMBED(asset_change_css, "change.css");
+EMBED(asset_change_dark_css, "change-dark.css");
 EMBED(asset_armor_js, "armor.js");
 EMBED(asset_model_js, "model.js");
 EMBED(asset_view_data_js, "view-data.js");
 EMBED(asset_units_js, "units.js");
+EMBED(asset_change_js, "change.js");
 EMBED(asset_label_js, "label.js");
 EMBED(asset_layout_js, "layout.js");
 EMBED(asset_search_js, "search.js");
@@ -22,9 +25,10 @@ EMBED(asset_main_js, "main.js");
 
 /* They will share one scope, so no two may declare the same name. Each follows what it imports. */
 static const char *const modules[] = {
-	asset_armor_js,   asset_model_js,    asset_view_data_js, asset_units_js, asset_label_js,
-	asset_layout_js,  asset_search_js,   asset_address_js,   asset_dom_js,   asset_scene_js,
-	asset_picture_js, asset_controls_js, asset_viewer_js,    asset_input_js, asset_main_js,
+	asset_armor_js,    asset_model_js,  asset_view_data_js, asset_units_js,
+	asset_change_js,   asset_label_js,  asset_layout_js,    asset_search_js,
+	asset_address_js,  asset_dom_js,    asset_scene_js,     asset_picture_js,
+	asset_controls_js, asset_viewer_js, asset_input_js,     asset_main_js,
 };
 
 void assets_add_source(struct buf *buf, const char *source)
@@ -47,15 +51,25 @@ void assets_add_source(struct buf *buf, const char *source)
 	}
 }
 
-void assets_add_style(struct buf *buf, enum theme theme)
+static void add_themed(struct buf *buf, enum theme theme, const char *light, const char *dark)
 {
-	assets_add_source(buf, asset_graph_css);
+	assets_add_source(buf, light);
 	if (theme == THEME_AUTO)
 		buf_add(buf, STR("@media (prefers-color-scheme: dark) {\n"));
 	if (theme != THEME_LIGHT)
-		assets_add_source(buf, asset_dark_css);
+		assets_add_source(buf, dark);
 	if (theme == THEME_AUTO)
 		buf_add(buf, STR("}\n"));
+}
+
+void assets_add_style(struct buf *buf, enum theme theme)
+{
+	add_themed(buf, theme, asset_graph_css, asset_dark_css);
+}
+
+void assets_add_change_style(struct buf *buf, enum theme theme)
+{
+	add_themed(buf, theme, asset_change_css, asset_change_dark_css);
 }
 
 void assets_add_script(struct buf *buf)

@@ -18,5 +18,8 @@ void assets_add_source(struct buf *buf, const char *source);
 
 void assets_add_style(struct buf *buf, enum theme theme);
 
+/* What a differential needs after that. */
+void assets_add_change_style(struct buf *buf, enum theme theme);
+
 /* The viewer's modules as one classic script, since browsers run no modules in SVG. */
 void assets_add_script(struct buf *buf);

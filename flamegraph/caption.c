@@ -25,9 +25,10 @@ static void add_warnings(struct writer *writer)
 {
 	struct buf lines = { 0 };
 
-	if (writer->graph->profile->differential)
-		buf_add(&lines, STR("only the AFTER weights of a differential are drawn\n"));
-	overview_add_caveats(&lines, &writer->graph->overview);
+	if (writer->graph->sides)
+		comparison_add_caveats(&lines, &writer->graph->comparison);
+	else
+		overview_add_caveats(&lines, &writer->graph->overview);
 	for (struct str rest = buf_str(&lines); rest.len;) {
 		buf_add(&writer->text, str_split(&rest, '\n'));
 		vec_push(&writer->caption->warnings, keep(writer));
@@ -35,10 +36,14 @@ static void add_warnings(struct writer *writer)
 	buf_deinit(&lines);
 }
 
-static const char *title_of(const struct settings *settings)
+static const char *title_of(const struct graph *graph)
 {
+	const struct settings *settings = graph->settings;
+
 	if (settings->title && *settings->title)
 		return settings->title;
+	if (graph->sides)
+		return "Differential";
 	if (settings->flame_chart)
 		return "Flame Chart";
 	return settings->inverted ? "Icicle Graph" : "Flame Graph";
@@ -50,13 +55,18 @@ void caption_init(struct caption *caption, const struct graph *graph)
 	const char *subtitle = graph->settings->subtitle;
 
 	*caption = (struct caption){ 0 };
-	buf_add(&writer.text, str_from(title_of(graph->settings)));
+	buf_add(&writer.text, str_from(title_of(graph)));
 	caption->title = keep(&writer);
-	overview_add_summary(&writer.text, &graph->overview);
+	if (graph->sides)
+		comparison_add_summary(&writer.text, &graph->comparison);
+	else
+		overview_add_summary(&writer.text, &graph->overview);
 	if (graph->settings->reverse)
 		buf_add(&writer.text, STR(OVERVIEW_SEPARATOR "merged from the leaves"));
 	caption->summary = keep(&writer);
-	if (subtitle || (subtitle = meta_text(&graph->overview.meta, "command")))
+	if (!subtitle && graph->sides)
+		comparison_add_commands(&writer.text, &graph->comparison);
+	else if (subtitle || (subtitle = meta_text(&graph->overview.meta, "command")))
 		buf_add(&writer.text, str_from(subtitle));
 	caption->subtitle = keep(&writer);
 	add_warnings(&writer);

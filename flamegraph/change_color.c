@@ -5,7 +5,7 @@
 #define GREW_LEAST 0xfdd0a0
 #define GREW_MOST 0xee6a30
 #define SHRANK_LEAST 0xa8d4ff
-#define SHRANK_MOST 0x4590e6
+#define SHRANK_MOST 0x3884e6
 
 color change_color(struct change change)
 {

@@ -1,7 +1,10 @@
 #include "flamegraph/graph.h"
 
+#include <math.h>
+
 #include "flamegraph/palette.h"
 #include "flamegraph/palette_map.h"
+#include "flamegraph/sides.h"
 #include "lib/clock.h"
 #include "lib/diag.h"
 #include "lib/folded.h"
@@ -52,11 +55,14 @@ static int find_outline(struct graph *graph, struct error *err)
 
 static int add_up(struct graph *graph, struct error *err)
 {
+	bool has_weight = false;
+
 	vec_foreach (stack, &graph->profile->stacks) {
+		has_weight |= !weight_is_zero(stack->weight) || !weight_is_zero(stack->before);
 		if (!weight_add(&graph->sum, stack->weight))
 			return error_set(err, WEIGHT_OVERFLOW_TEXT);
 	}
-	if (weight_is_zero(graph->sum))
+	if (!has_weight)
 		return error_set(err, "every stack's weight is 0, so there is nothing to draw");
 	return 0;
 }
@@ -97,9 +103,11 @@ static void add_boxes(struct graph *graph)
 
 static void apply_total(struct graph *graph)
 {
-	if (weight_compare(graph->settings->total, graph->sum) >= 0)
-		graph->boxes.items[0].weight = graph->settings->total;
-	else if (!weight_is_zero(graph->settings->total))
+	struct weight total = graph->settings->total;
+
+	if (weight_compare(total, graph->boxes.items[0].weight) >= 0)
+		graph->boxes.items[0].weight = total;
+	else if (!weight_is_zero(total) && weight_compare(total, graph->sum) < 0)
 		diag_warn("--total is less than the stacks' own total, so it is ignored");
 }
 
@@ -142,6 +150,18 @@ static void color_boxes(struct graph *graph, uint64_t seed)
 	}
 }
 
+static int compare_sides(struct graph *graph, struct error *err)
+{
+	const struct settings *settings = graph->settings;
+	struct comparison *comparison = &graph->comparison;
+
+	if (comparison_init(comparison, graph->profile, settings->negate, settings->count_name,
+			    err) < 0)
+		return -1;
+	comparison->before.units.factor = comparison->after.units.factor = settings->factor;
+	return sides_add(graph, err);
+}
+
 int graph_init(struct graph *graph, struct profile *profile, const struct settings *settings,
 	       struct error *err)
 {
@@ -159,8 +179,10 @@ int graph_init(struct graph *graph, struct profile *profile, const struct settin
 	    add_names(graph, seed, err) < 0)
 		return -1;
 	add_boxes(graph);
+	if (profile->differential && compare_sides(graph, err) < 0)
+		return -1;
 	apply_total(graph);
-	if (settings->color_by_width || settings->palette->has_waker_chains)
+	if (!graph->sides && (settings->color_by_width || settings->palette->has_waker_chains))
 		color_boxes(graph, seed);
 	overview_init(&graph->overview, profile, graph->sum, settings->count_name);
 	graph->overview.units.factor = settings->factor;
@@ -175,5 +197,19 @@ void graph_deinit(struct graph *graph)
 	free(graph->box_colors);
 	nameattr_deinit(&graph->nameattr);
 	overview_deinit(&graph->overview);
+	free(graph->sides);
+	comparison_deinit(&graph->comparison);
 	arena_deinit(&graph->arena);
+}
+
+double graph_whole(const struct graph *graph)
+{
+	return fmax(weight_to_double(graph->settings->total), weight_to_double(graph->sum));
+}
+
+double graph_share(const struct graph *graph, const struct box *box)
+{
+	struct weight weight = graph_weight(graph, box);
+
+	return weight_is_zero(weight) ? 0 : weight_to_double(weight) / graph_whole(graph);
 }

@@ -4,14 +4,21 @@
 #include "flamegraph/nameattr.h"
 #include "flamegraph/names.h"
 #include "flamegraph/settings.h"
+#include "lib/comparison.h"
+#include "lib/costs.h"
 #include "lib/outline.h"
-#include "lib/overview.h"
 
 struct box {
 	uint32_t name;  /* an index into the graph's names */
 	uint32_t depth; /* 0 for the root */
 	double start;   /* the weight to its left */
+	/* Its width. In a differential, that includes the removed paths that lie on it. */
 	struct weight weight;
+};
+
+/* In the order of a differential's columns. */
+struct box_sides {
+	struct cost first, second;
 };
 
 struct graph {
@@ -26,8 +33,13 @@ struct graph {
 	color *box_colors;
 	struct nameattr nameattr;
 
+	/* Of a differential, these describe the second column. */
 	struct weight sum; /* of the stacks; --total may make the root heavier */
 	struct overview overview;
+
+	/* Only for a differential; see sides.h. */
+	struct box_sides *sides; /* for each box; otherwise NULL */
+	struct comparison comparison;
 
 	struct arena arena;
 };
@@ -37,11 +49,23 @@ int graph_init(struct graph *graph, struct profile *profile, const struct settin
 	       struct error *err);
 void graph_deinit(struct graph *graph);
 
-/* The weight that is 100%. */
+/* The weight that fills the width. */
 static inline double graph_total(const struct graph *graph)
 {
 	return weight_to_double(graph->boxes.items[0].weight);
 }
+
+/* What a box's stacks weigh, which in a differential may be less than its width. */
+static inline struct weight graph_weight(const struct graph *graph, const struct box *box)
+{
+	return graph->sides ? graph->sides[box - graph->boxes.items].second.total : box->weight;
+}
+
+/* The weight that is 100%. It is 0 if a differential has nothing left. */
+double graph_whole(const struct graph *graph);
+
+/* Of that, from 0 to 1. */
+double graph_share(const struct graph *graph, const struct box *box);
 
 static inline const struct name *graph_name(const struct graph *graph, const struct box *box)
 {

@@ -2,7 +2,6 @@
 #include <unistd.h>
 
 #include "flamegraph/format.h"
-#include "lib/diag.h"
 #include "lib/folded.h"
 #include "lib/tool.h"
 
@@ -13,6 +12,7 @@ static const struct tool tool = {
 	.examples =
 		"  prec ./app | pcollapse --all --mark-inlined | pdemangle | pflame > flame.svg\n"
 		"  pflame --reverse --inverted app.folded -o callers.svg\n"
+		"  pdelta --stable-names old.folded new.folded | pflame > diff.svg\n"
 		"  prec ./app | pcollapse --time-order | pflame --flamechart > chart.svg\n",
 	.options = { settings_option_table, folded_option_table },
 };
@@ -22,10 +22,6 @@ static int draw(struct profile *profile, const struct settings *settings, struct
 {
 	const struct format *format = isatty(out->fd) ? &format_hint : &format_svg;
 	struct graph graph;
-
-	if (profile->differential)
-		diag_warn(
-			"the input is a differential, of which only the AFTER weights are drawn; if its frames merely end in numbers, use --no-diff");
 
 	int status = graph_init(&graph, profile, settings, err);
 	if (status == 0)

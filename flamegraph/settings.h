@@ -35,6 +35,7 @@ struct settings {
 
 	string_list bases;
 	bool reverse, inverted, flame_chart, sort_by_weight, full_height;
+	bool negate;
 	struct min_width min_width;
 	uint32_t width, row_height;
 

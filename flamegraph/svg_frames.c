@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "flamegraph/legend.h"
+#include "flamegraph/sides.h"
 #include "flamegraph/xml.h"
 #include "lib/human.h"
 #include "lib/label.h"
@@ -28,9 +30,11 @@ static void add_tooltip(struct svg *svg, const struct box *box, const char *cust
 	} else {
 		buf_add(text, graph_name(graph, box)->text);
 		buf_add(text, STR(" ("));
-		units_add_amount(text, &graph->overview.units, box->weight);
+		units_add_amount(text, &graph->overview.units, graph_weight(graph, box));
 		buf_add(text, STR(", "));
-		units_add_share(text, weight_to_double(box->weight) / graph_total(graph));
+		units_add_share(text, graph_share(graph, box));
+		if (graph->sides)
+			sides_add_text(text, graph, box);
 		buf_add_char(text, ')');
 	}
 	add_child_start(svg, STR("<title>"));
@@ -71,6 +75,18 @@ static void add_shapes(struct svg *svg, const struct box *box)
 	buf_add(xml, STR("</text>"));
 }
 
+static void add_class(struct svg *svg, const struct box *box, const char *custom)
+{
+	const struct graph *graph = svg->page->graph;
+	const char *own = graph->sides ? legend_class_of(sides_change(graph, box)) : "";
+
+	if (!custom && !*own)
+		return;
+	svg->scratch.len = 0;
+	buf_printf(&svg->scratch, "%s%s%s", custom ? custom : "", custom && *own ? " " : "", own);
+	xml_add_attribute(&svg->xml, "class", buf_str(&svg->scratch));
+}
+
 static void add_box(struct svg *svg, const struct box *box)
 {
 	const struct graph *graph = svg->page->graph;
@@ -82,9 +98,13 @@ static void add_box(struct svg *svg, const struct box *box)
 
 	buf_add(&svg->xml, is_link ? STR("<a") : STR("<g"));
 	json_object_foreach (attributes, key, value) {
-		if (strcmp(key, "title") != 0)
+		if (strcmp(key, "class") == 0)
+			add_class(svg, box, json_string_value(value));
+		else if (strcmp(key, "title") != 0)
 			xml_add_attribute(&svg->xml, key, str_from(json_string_value(value)));
 	}
+	if (!json_object_get(attributes, "class"))
+		add_class(svg, box, NULL);
 	buf_add_char(&svg->xml, '>');
 	add_tooltip(svg, box, json_string_value(json_object_get(attributes, "title")));
 	add_shapes(svg, box);

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "flamegraph/palette.h"
+#include "flamegraph/legend.h"
 #include "flamegraph/xml.h"
 #include "lib/label.h"
 
@@ -68,50 +68,58 @@ static void add_header(struct svg *svg)
 	buf_add(&svg->xml, STR("</g>\n"));
 }
 
-/* Which kinds of frames the legend explains, as bits. None, if colours do not tell kinds apart. */
-static unsigned legend_kinds(const struct graph *graph)
+static size_t key_columns(const struct legend_key *key)
 {
-	unsigned kinds = 0;
-
-	if (graph->settings->palette != &palette_default || graph->box_colors)
-		return 0;
-	for (size_t i = 0; i < graph->outline.names.count; i++)
-		kinds |= 1U << graph->names.items[i].kind;
-	return kinds == 1U << KIND_PLAIN ? 0 : kinds;
+	return LEGEND_GAP + SWATCH_WIDTH + strlen(key->word);
 }
 
-static size_t entry_columns(enum name_kind kind)
+static size_t legend_columns(const struct legend *legend)
 {
-	return LEGEND_GAP + SWATCH_WIDTH + strlen(name_kind_words[kind]);
+	size_t columns = 0;
+
+	for (size_t i = 0; i < legend->count; i++)
+		columns += key_columns(&legend->keys[i]);
+	return columns;
+}
+
+/* All of it, the essential keys, or nothing. */
+static struct legend fitted_legend(const struct page *page)
+{
+	size_t room = page_columns(page, page->width - 2 * PAGE_MARGIN, page->text_size);
+	struct legend all = legend_of(page->graph), brief = { 0 };
+
+	if (legend_columns(&all) <= room)
+		return all;
+	for (size_t i = 0; i < all.count; i++) {
+		if (all.keys[i].is_essential)
+			brief.keys[brief.count++] = all.keys[i];
+	}
+	return legend_columns(&brief) <= room ? brief : (struct legend){ 0 };
 }
 
 /* Ends at the right margin. Returns its width. */
 static double add_legend(struct svg *svg, double y)
 {
 	const struct page *page = svg->page;
-	double column = page->text_size * page->graph->settings->font_width, width = 0;
+	struct legend legend = fitted_legend(page);
+	double column = page->text_size * page->graph->settings->font_width;
+	double width = column * (double)legend_columns(&legend), x = LEGEND_GAP * column;
 	double side = round(page->text_size * 0.8);
-	unsigned kinds = legend_kinds(page->graph);
 
-	for (enum name_kind kind = 0; kind < KIND_COUNT; kind++)
-		width += kinds >> kind & 1 ? column * (double)entry_columns(kind) : 0;
-	if (width > page->width - 2 * PAGE_MARGIN)
-		kinds = 0;
-
-	double x = LEGEND_GAP * column;
 	buf_printf(&svg->xml, "<g id=\"legend\" transform=\"translate(%.0f)\">\n",
 		   page->width - PAGE_MARGIN - width);
-	for (enum name_kind kind = 0; kind < KIND_COUNT; kind++) {
-		if (!(kinds >> kind & 1))
-			continue;
-		buf_printf(&svg->xml, "<path d=\"M%.0f %.0fh%.0fv-%.0fh-%.0fz\" fill=\"#%06x\"/>",
-			   x, y + 1, side, side, side, palette_legend_color(kind));
+	for (const struct legend_key *key = legend.keys; key < legend.keys + legend.count; key++) {
+		buf_printf(&svg->xml, "<path d=\"M%.0f %.0fh%.0fv-%.0fh-%.0fz\" fill=\"#%06x\"", x,
+			   y + 1, side, side, side, key->color);
+		if (*key->class)
+			xml_add_attribute(&svg->xml, "class", str_from(key->class));
+		buf_add(&svg->xml, STR("/>"));
 		open_text(svg, "class=\"key\"", x + SWATCH_WIDTH * column, y);
-		buf_printf(&svg->xml, ">%s</text>\n", name_kind_words[kind]);
-		x += column * (double)entry_columns(kind);
+		buf_printf(&svg->xml, ">%s</text>\n", key->word);
+		x += column * (double)key_columns(key);
 	}
 	buf_add(&svg->xml, STR("</g>\n"));
-	return kinds ? width : 0;
+	return width;
 }
 
 static struct str explanation(const struct page *page)

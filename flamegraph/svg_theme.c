@@ -30,10 +30,14 @@ static void add_rule(struct buf *css, const char *start, color c)
 		buf_printf(css, "%s: #%06x; }\n", start, c);
 }
 
-static void add_style(struct buf *xml, const struct settings *settings)
+static void add_style(struct buf *xml, const struct graph *graph)
 {
+	const struct settings *settings = graph->settings;
+
 	buf_add(xml, STR("<style><![CDATA[\n"));
 	assets_add_style(xml, theme_of(settings));
+	if (graph->sides)
+		assets_add_change_style(xml, theme_of(settings));
 	add_rule(xml, "#frames .match > rect, #hidden-matches, #cuts .match { fill",
 		 settings->search_color);
 	add_rule(xml, "#frames rect { stroke-width: 1; stroke", settings->stroke_color);
@@ -49,13 +53,31 @@ static void add_style(struct buf *xml, const struct settings *settings)
 	buf_add(xml, STR("]]></style>\n"));
 }
 
+/* The fills of removed frames, which change.css colours. */
+static void add_hatching(struct buf *xml)
+{
+	static const char *const ids[] = { "hatch", "grey-hatch" };
+
+	buf_add(xml, STR("<defs>"));
+	for (size_t i = 0; i < ARRAY_LEN(ids); i++)
+		buf_printf(
+			xml,
+			"<pattern id=\"%s\" width=\"6\" height=\"6\" patternUnits=\"userSpaceOnUse\""
+			" patternTransform=\"rotate(45)\"><path class=\"ground\" d=\"M0 0h6v6H0z\"/>"
+			"<path d=\"M0 0h3v6H0z\"/></pattern>",
+			ids[i]);
+	buf_add(xml, STR("</defs>\n"));
+}
+
 void svg_add_theme(struct svg *svg)
 {
 	const struct settings *settings = svg->page->graph->settings;
 	struct background background = background_of(settings);
 	bool has_gradient = background.top != COLOR_NONE;
 
-	add_style(&svg->xml, settings);
+	add_style(&svg->xml, svg->page->graph);
+	if (svg->page->graph->sides)
+		add_hatching(&svg->xml);
 	if (has_gradient)
 		buf_printf(
 			&svg->xml,

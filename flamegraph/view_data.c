@@ -96,6 +96,15 @@ static json_t *describe_kinds(void)
 	return array;
 }
 
+static json_t *describe_comparison(const struct comparison *comparison)
+{
+	const struct noise *noise = &comparison->noise;
+
+	return json_pack("{sf sf sf sb}", "beforePeriod", noise->before_period, "afterPeriod",
+			 noise->after_period, "fixedTotal", noise->fixed_total, "isNegated",
+			 comparison->is_negated);
+}
+
 static void add_settings_line(struct buf *bytes, const struct page *page)
 {
 	const struct graph *graph = page->graph;
@@ -105,6 +114,10 @@ static void add_settings_line(struct buf *bytes, const struct page *page)
 	set(object, "geometry", describe_geometry(page));
 	set(object, "units", describe_units(graph));
 	set(object, "total", json_real(graph_total(graph)));
+	if (graph->sides) {
+		set(object, "comparison", describe_comparison(&graph->comparison));
+		set(object, "whole", json_real(graph_whole(graph)));
+	}
 	set(object, "nameType", text_value(graph, name_type ? name_type : "Function:"));
 	set(object, "isReversed", json_boolean(graph->settings->reverse));
 	set(object, "kinds", describe_kinds());
@@ -146,7 +159,7 @@ void view_data_write(const struct page *page, struct buf *text)
 	vec_foreach (name, &graph->names)
 		color_format(&bytes, name->color);
 	buf_add_char(&bytes, '\n');
-	for (size_t i = 0; graph->box_colors && i < graph->boxes.count; i++)
+	for (size_t i = 0; graph->box_colors && !graph->sides && i < graph->boxes.count; i++)
 		color_format(&bytes, graph->box_colors[i]);
 	buf_add_char(&bytes, '\n');
 	vec_foreach (name, &graph->names)

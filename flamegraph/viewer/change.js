@@ -23,7 +23,7 @@ import { formatNumber, formatShare, formatWeight } from "./units.js";
 
 export const CHANGE_GREY = "#d4d4d4";
 
-const CHANGE_RAMPS = { grew: [0xfdd0a0, 0xee6a30], shrank: [0xa8d4ff, 0x4590e6] };
+const CHANGE_RAMPS = { grew: [0xfdd0a0, 0xee6a30], shrank: [0xa8d4ff, 0x3884e6] };
 const DEVIANCE_MAX = 9;
 const SAME_SHARE = 0.01;
 const PERCENT_MAX = 1e15;

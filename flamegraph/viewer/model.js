@@ -10,13 +10,17 @@ import { decodeLines } from "./armor.js";
  * @property {Uint32Array} parent
  * @property {Uint32Array} end one past the last box that lies on this one
  * @property {Float64Array} start the weight to its left
- * @property {Float64Array} weight
- * @property {Float64Array} self
+ * @property {Float64Array} weight its width; in a differential, that of the removed paths on it too
+ * @property {Float64Array} self the part of that with nothing on it
+ * @property {{ before: Column, after: Column }} [sides] a differential's first and second column
  */
+
+/** @typedef {{ self: Float64Array, total: Float64Array }} Column */
 
 export const ROOT = 0;
 
 const PACKED_VERSION = 1;
+const PACKED_DIFFERENTIAL = 1;
 const PACKED_FRACTIONS = 8;
 const WEIGHT_ONE = 1e18;
 
@@ -73,6 +77,34 @@ function sumSubtrees({ parent, end, weight, self }) {
 }
 
 /**
+ * @param {Model} model
+ * @param {Uint32Array} leaves for each stack, the box in which it ends
+ * @param {Float64Array} weights for each stack
+ * @returns {Column}
+ */
+function weighColumn({ parent }, leaves, weights) {
+  const self = new Float64Array(parent.length);
+  leaves.forEach((leaf, stack) => (self[leaf] += weights[stack]));
+  const total = self.slice();
+  for (let box = parent.length - 1; box > ROOT; box--) total[parent[box]] += total[box];
+  return { self, total };
+}
+
+/**
+ * @param {Model} model
+ * @param {Uint32Array} leaves for each stack, the box in which it ends
+ * @param {Float64Array} widths for each stack
+ */
+function placeStacks(model, leaves, widths) {
+  for (let [stack, nextBox, reached] = [0, 1, 0]; stack < leaves.length; stack++) {
+    while (nextBox <= leaves[stack]) model.start[nextBox++] = reached;
+    model.self[leaves[stack]] += widths[stack];
+    reached += widths[stack];
+  }
+  sumSubtrees(model);
+}
+
+/**
  * Reads the packed profile that docs/graphs.md defines.
  * @param {Uint8Array} bytes
  * @returns {Model}
@@ -80,12 +112,15 @@ function sumSubtrees({ parent, end, weight, self }) {
 export function readModel(bytes) {
   const head = new Cursor(bytes);
   if (head.number() !== PACKED_VERSION) throw new Error("the embedded profile is of a later version");
-  const hasFractions = head.number() & PACKED_FRACTIONS;
+  const flags = head.number();
   const stackCount = head.number();
   const frameCount = head.number();
-  const [, names, steps, frames, weights] = Array.from({ length: 5 }, () => head.section());
+  const [, names, steps, frames, weights, weightsBefore] = Array.from({ length: 6 }, () => head.section());
   const model = allocateModel(decodeLines(names.bytes), frameCount + 1);
-  let [leaf, nextBox, nextName, reached] = [ROOT, 1, 0, 0];
+  const leaves = new Uint32Array(stackCount);
+  const readWeights = (/** @type {Cursor} */ section) =>
+    new Float64Array(stackCount).map(() => section.number() + (flags & PACKED_FRACTIONS ? section.number() / WEIGHT_ONE : 0));
+  let [leaf, nextBox, nextName] = [ROOT, 1, 0];
 
   for (let stack = 0; stack < stackCount; stack++) {
     for (let drop = steps.number(); drop > 0; drop--) leaf = model.parent[leaf];
@@ -94,14 +129,20 @@ export function readModel(bytes) {
       model.name[nextBox] = place ? place - 1 : nextName++;
       model.depth[nextBox] = model.depth[leaf] + 1;
       model.parent[nextBox] = leaf;
-      model.start[nextBox] = reached;
       leaf = nextBox++;
     }
-    const weight = weights.number() + (hasFractions ? weights.number() / WEIGHT_ONE : 0);
-    model.self[leaf] += weight;
-    reached += weight;
+    leaves[stack] = leaf;
   }
-  sumSubtrees(model);
+
+  let widths = readWeights(weights);
+  if (flags & PACKED_DIFFERENTIAL) {
+    const before = readWeights(weightsBefore);
+    const sides = { before: weighColumn(model, leaves, before), after: weighColumn(model, leaves, widths) };
+    // A path that is gone keeps the width it had, as in flamegraph/sides.c.
+    widths = widths.map((after, stack) => (sides.after.total[leaves[stack]] ? after : before[stack]));
+    model.sides = sides;
+  }
+  placeStacks(model, leaves, widths);
   return model;
 }
 

@@ -1,3 +1,4 @@
+import { changeColor, formatChange, judgeChange } from "./change.js";
 import { fitToWidth, partOfPage, refill, roundPixels, setAttributes, svgElement, textMeasurer } from "./dom.js";
 import { ELLIPSIS, fitLabel } from "./label.js";
 import { ROOT } from "./model.js";
@@ -41,12 +42,28 @@ export class Picture {
 
   /**
    * @param {number} box
-   * @returns {string} such as "1.21 s, 1,203 samples, 34.2%"
+   * @param {"total" | "self"} part
+   * @returns {import("./change.js").Change | undefined} in a differential
+   */
+  changeOf(box, part) {
+    const { model: { sides }, settings: { comparison } } = this.data;
+    return sides && comparison && judgeChange(comparison, sides.before[part][box], sides.after[part][box]);
+  }
+
+  /**
+   * @param {number} box
+   * @returns {string} such as "1.21 s, 1,203 samples, 34.2%", and in a differential its changes
    */
   figures(box) {
-    const { units, total } = this.data.settings;
-    const weight = this.data.model.weight[box];
-    return `${formatAmount(units, weight)}, ${formatShare(weight / total)}`;
+    const { model, settings: { units, total, whole, isReversed } } = this.data;
+    const weight = (model.sides?.after.total ?? model.weight)[box];
+    const [change, selfChange] = [this.changeOf(box, "total"), this.changeOf(box, "self")];
+    const parts = [
+      `${formatAmount(units, weight)}, ${formatShare(weight && weight / (whole ?? total))}`,
+      change && formatChange(units, change),
+      selfChange && box !== ROOT && !isReversed && `self ${formatChange(units, selfChange, true)}`,
+    ];
+    return parts.filter(Boolean).join("; ");
   }
 
   /**
@@ -71,6 +88,7 @@ export class Picture {
     const name = this.data.model.name[box];
     const { title, ...attributes } = (!skipped && this.data.settings.attributes[name]) || {};
     const text = skipped ? `${ELLIPSIS} ${formatNumber(skipped)} frames` : this.data.text(name);
+    const change = skipped ? undefined : this.changeOf(box, "total");
     const element = svgElement(
       "xlink:href" in attributes ? "a" : "g",
       attributes,
@@ -80,10 +98,12 @@ export class Picture {
         y: this.rowTop(row),
         width,
         height: this.geometry.boxHeight,
-        fill: this.data.color(skipped ? ROOT : box),
+        fill: change ? changeColor(change) : this.data.color(skipped ? ROOT : box),
       }),
       this.makeLabel(placed, text),
     );
+    if (change?.verdict === "same" || change?.verdict === "noise") element.classList.add("same");
+    if (change?.mark) element.classList.add(change.mark);
     if (placed.isCaller) element.classList.add("caller");
     if (!skipped && search?.matches(box)) element.classList.add("match");
     return element;

@@ -47,10 +47,11 @@ export class Search {
 
   /**
    * @param {number} base
+   * @param {Float64Array} weight for each box
    * @returns {number} the weight of the stacks that have a match from that box up
    */
-  weightOn(base) {
-    return this.outermost(base).reduce((sum, box) => sum + this.model.weight[box], 0);
+  weightOn(base, weight = this.model.weight) {
+    return this.outermost(base).reduce((sum, box) => sum + weight[box], 0);
   }
 
   /**

@@ -28,7 +28,9 @@ import { decodeLines } from "./armor.js";
  * @typedef {object} ViewSettings
  * @property {Geometry} geometry
  * @property {import("./units.js").Units} units
- * @property {number} total the weight that is 100%
+ * @property {number} total the weight that fills the width
+ * @property {import("./change.js").Comparison} [comparison] if the profile is a differential
+ * @property {number} [whole] in a differential, the weight that is 100%; otherwise that is the total
  * @property {string} nameType
  * @property {boolean} isReversed
  * @property {string[]} kinds the first is that of ordinary frames

@@ -130,9 +130,22 @@ export class Viewer {
     const how = search.isPlainText ? " as plain text" : "";
     const weight = search.weightOn(ROOT);
     if (!weight) return `No match${how}`;
+    if (model.sides) return `Matched${how}: ${this.describeMatchedChange(search, model.sides)}`;
     const whole = `Matched${how}: ${formatShare(weight / model.weight[ROOT])}`;
     if (view.zoom === ROOT) return whole;
     return `${whole} (${formatShare(search.weightOn(view.zoom) / model.weight[view.zoom])} of zoom)`;
+  }
+
+  /**
+   * @param {Search} search
+   * @param {NonNullable<import("./model.js").Model["sides"]>} sides
+   * @returns {string} each side's matched share of the zoom
+   */
+  describeMatchedChange(search, { before, after }) {
+    const { zoom } = this.view;
+    const shares = [before, after].map(({ total }) => formatShare(total[zoom] && search.weightOn(zoom, total) / total[zoom]));
+    if (this.data.settings.comparison?.isNegated) shares.reverse();
+    return shares.join(" \u2192 ") + (zoom === ROOT ? "" : " of zoom");
   }
 
   /** @param {import("./scene.js").SceneBox | undefined} placed */
@@ -152,7 +165,8 @@ export class Viewer {
     const { nameType, units, total, isReversed } = data.settings;
     const name = model.name[box];
     // A reversed stack ends in its outermost caller, so what ends at a box is not its own work.
-    const self = isReversed ? 0 : model.self[box];
+    // In a differential, the figures have the self weight.
+    const self = isReversed || model.sides ? 0 : model.self[box];
     const facts = [
       ` (${this.picture.figures(box)})`,
       self > 0 && `self ${formatWeight(units, self)}, ${formatShare(self / total)}`,

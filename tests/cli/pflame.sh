@@ -231,18 +231,6 @@ test_totals_smaller_than_the_stacks_are_not_trusted() {
 	lacks text 'unnamed|filtered'
 }
 
-test_a_differential_is_drawn_by_its_after_weights() {
-	stacks 'm;a 1 30' 'm;gone 5 0' 'm;b 2 10' >in
-	draw --negate in
-	titles_are 'all (40 samples, 100%)' 'm (40 samples, 100%)' 'a (30 samples, 75.0%)' 'b (10 samples, 25.0%)'
-	has err 'only the AFTER weights are drawn.*--no-diff'
-	has text '^Note: only the AFTER'
-	read-svg profile graph.svg | cmp - <(sort in)
-	stacks 'thread 12 500' | draw --no-diff
-	has boxes '^thread 12 \(500 samples'
-	lines_are err
-}
-
 test_nothing_to_draw_is_an_error() {
 	stacks 'a 0' 'b 0' >in
 	run 1 pflame in

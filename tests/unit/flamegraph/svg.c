@@ -101,7 +101,7 @@ static void check_weights(const struct graph *graph)
 			path[box->depth] = profile_child(profile, path[box->depth - 1],
 							 graph_name(graph, box)->raw);
 		assert_in_range(path[box->depth], 0, node_count - 1);
-		assert_true(weight_add(&drawn[path[box->depth]], box->weight));
+		assert_true(weight_add(&drawn[path[box->depth]], graph_weight(graph, box)));
 	}
 	assert_memory_equal(drawn, totals, node_count * sizeof(*drawn));
 	if (!profile->time_order)
