@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154 # bench/run sets part and program
 # For bench/run: whether prec's memory stays flat.
 
 # watch_memory PREC_ARGUMENT...: leaves prec's anonymous memory in "memory", five readings a second.
