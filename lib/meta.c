@@ -38,6 +38,8 @@ static const struct key {
 	{ "unseen_system_time", ADD },
 	{ "unsampled_time", ADD },
 	{ "uneven", ADD },
+	{ "runnable_time", ADD },
+	{ "unseen_wait_time", ADD },
 	{ "duration", ADD },
 	{ "command", KEEP_IF_EQUAL },
 	{ "sampler", KEEP_IF_EQUAL },
@@ -297,10 +299,18 @@ void meta_format(const struct meta *meta, struct buf *buf)
 	json_decref(others);
 }
 
+bool meta_event_has_waits(struct str event)
+{
+	event = str_split(&event, ':');
+	return str_equal(event, STR(EVENT_WALL_CLOCK)) || str_equal(event, STR(EVENT_OFF_CPU));
+}
+
 const char *meta_unit_of(struct str event, bool has_periods)
 {
 	if (!has_periods)
 		return "samples";
+	if (meta_event_has_waits(event))
+		return "ns";
 	/* "cpu-clock", "cpu-clock:u", "task-clock/period=1000/" */
 	event = str_split(&event, ':');
 	event = str_split(&event, '/');

@@ -35,6 +35,13 @@ int meta_join(struct meta *meta, const struct meta *other, struct error *err);
 /* Adds the line and its newline, or nothing if there is no metadata. Keys are in a fixed order. */
 void meta_format(const struct meta *meta, struct buf *buf);
 
+/* The events of prec --wall and --off-cpu. */
+#define EVENT_WALL_CLOCK "wall-clock"
+#define EVENT_OFF_CPU "off-cpu"
+
+/* Whether an event is one of those, so that one sample may stand for a wait of any length. */
+bool meta_event_has_waits(struct str event);
+
 /* The unit of the weights of samples of an event such as "cpu-clock:u". */
 const char *meta_unit_of(struct str event, bool has_periods);
 

@@ -3,6 +3,7 @@
 #include <jansson.h>
 #include <math.h>
 
+#include "lib/clock.h"
 #include "lib/frame.h"
 #include "lib/human.h"
 
@@ -24,12 +25,22 @@ static bool all_are_multiples(const struct profile *profile, uint64_t period)
 	return true;
 }
 
+/* One sample may then stand for a long wait, so their number says nothing about a weight. */
+static bool weighs_waits(const struct overview *overview)
+{
+	const char *event = meta_text(&overview->meta, "event");
+
+	return event && meta_event_has_waits(str_from(event)) &&
+	       meta_text_is(&overview->meta, "unit", "ns");
+}
+
 static void find_samples(struct units *units, const struct overview *overview)
 {
 	struct weight weight = meta_number(&overview->meta, "weight");
 	uint64_t samples = meta_number(&overview->meta, "samples").whole;
 
-	if (!samples || !overview->totals_hold || strcmp(units->word, "samples") == 0)
+	if (!samples || !overview->totals_hold || strcmp(units->word, "samples") == 0 ||
+	    weighs_waits(overview))
 		return;
 	units->samples_per_weight = (double)samples / weight_to_double(weight);
 	units->samples_are_exact = weight.whole >= samples && weight.whole % samples == 0 &&
@@ -185,11 +196,14 @@ void overview_add_caveats(struct buf *lines, const struct overview *overview)
 			    " of system time could not be sampled");
 	warn_of_unseen_time(lines, overview, "unsampled_time",
 			    " of CPU time, in very short threads, gave no samples");
+	warn_of_unseen_time(lines, overview, "runnable_time", " of waiting for a CPU is not shown");
+	warn_of_unseen_time(lines, overview, "unseen_wait_time", " off the CPU gave no samples");
 	if (overview->totals_hold && number(overview, "weight") > 0)
 		warn_of_share(lines,
 			      1 - weight_to_double(overview->sum) / number(overview, "weight"),
 			      0.01, " of the profile was filtered out");
-	if (samples && samples < FEW_SAMPLES && !contradicts_stacks(overview)) {
+	if (samples && samples < FEW_SAMPLES && !contradicts_stacks(overview) &&
+	    !(weighs_waits(overview) && number(overview, "weight") >= FEW_SAMPLES * NS_PER_MS)) {
 		buf_printf(lines, "only %u sample%s", (unsigned)samples, samples == 1 ? "" : "s");
 		warn(lines, ", so the shares are rough");
 	}

@@ -17,6 +17,7 @@ enum call_graph {
 struct event_type {
 	const char *name; /* as perf prints it, such as "cpu-clock:u" */
 	bool has_period;  /* if not, each sample weighs 1 */
+	bool is_off_cpu;  /* its samples are of blocked threads */
 	enum call_graph call_graph;
 	/* The most entries in a chain and in the branches. One that long is cut. */
 	uint32_t chain_depth, branch_depth;

@@ -9,6 +9,7 @@
 #include "lib/fold/settings.h"
 #include "lib/tool.h"
 #include "record/unwind/unwind.h"
+#include "record/waits/waits.h"
 
 #define WINDOW_ALIGNMENT 8
 /* Above what any kernel hands out. */
@@ -323,6 +324,7 @@ static void check_reading(const struct settings *settings)
 static void check_recording(struct settings *settings)
 {
 	bool has_ids = settings->pids.count || settings->tids.count;
+	struct error err;
 
 	if (has_ids && settings->all_processes)
 		tool_usage_error("-a samples every process; leave out -p and -t, or -a");
@@ -336,6 +338,8 @@ static void check_recording(struct settings *settings)
 		tool_usage_error("--exe, --sysroot, --kallsyms and --vmlinux go with -i");
 	if (settings->frequency && settings->period)
 		tool_usage_error("-F and -c both set the rate; give one");
+	if (waits_check_settings(settings, &err) < 0)
+		tool_usage_error("%s", err.text);
 	if (settings->raw && settings->folded)
 		tool_usage_error(
 			"--raw saves samples without names, so it cannot fold them; later, use prec --folded -i FILE");

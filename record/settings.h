@@ -91,6 +91,9 @@ struct origin {
 	/* Only for live recordings. */
 	const char *event;
 	uint64_t period_ns;
+	enum sampled_time time;
+	/* With waiting time, by the end: what threads spent off the CPU and no sample shows. */
+	uint64_t runnable_ns, unseen_wait_ns;
 	bool user_only;
 	bool ring_was_limited; /* by the allowance of locked memory */
 };

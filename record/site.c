@@ -12,6 +12,7 @@
 void sites_deinit(struct sites *sites)
 {
 	vec_deinit(&sites->all);
+	intmap_deinit(&sites->frame_depths);
 	arena_deinit(&sites->arena);
 }
 

@@ -44,6 +44,9 @@ struct sites {
 	const struct site *(*find_generated)(void *context, uint64_t addr, bool is_return_addr);
 	void *generated_context;
 
+	/* For unwind/frame_pointer.c, by a site's index. */
+	struct intmap frame_depths;
+
 	/* Private. */
 	VEC(struct site *) all;
 	struct symbolizer_options own_options;

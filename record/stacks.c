@@ -121,6 +121,8 @@ struct unwind_result stacks_add_frames(const struct stack_builder *builder,
 		result = unwind(builder, sample);
 	if (builder->frames->count == before && sample->ip)
 		add_address(builder, sample->ip, sample->in_kernel, ADDRESS_LEAF);
+	if (method == CALL_GRAPH_DWARF && sample->type->is_off_cpu && !sample->stack.len)
+		result.end = END_NOT_COPIED;
 	if (method == CALL_GRAPH_LBR)
 		result.end = add_branches(builder, sample);
 	return result;

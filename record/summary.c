@@ -13,6 +13,7 @@
 #define UNNAMED_LARGE 5
 #define UNSEEN_LARGE 10
 #define GUESSED_LARGE 10
+#define RUNNABLE_LARGE 1
 
 static bool is_large(uint64_t part, uint64_t whole, unsigned percent)
 {
@@ -32,6 +33,25 @@ static void add_share(struct buf *line, uint64_t part, uint64_t whole, const cha
 		buf_printf(line, "%.1f%% %s", percent < 99.9 ? percent : 99.9, what);
 }
 
+static void add_time(struct buf *line, const char *before, uint64_t ns, const char *after)
+{
+	buf_add(line, str_from(before));
+	human_duration(line, (double)ns);
+	buf_add(line, str_from(after));
+}
+
+static void add_waiting_time(const struct summary *summary, struct buf *line)
+{
+	const struct tally *tally = summary->tally;
+	const struct origin *origin = summary->origin;
+
+	add_time(line, "; ", tally->off_cpu_weight, " blocked");
+	if (origin->time == TIME_WALL)
+		add_time(line, ", ", tally->weight - tally->off_cpu_weight, " running");
+	if (is_large(origin->runnable_ns, origin->runnable_ns + tally->weight, RUNNABLE_LARGE))
+		add_time(line, "; ", origin->runnable_ns, " of waiting for a CPU not shown");
+}
+
 static void add_figures(const struct summary *summary, struct buf *line)
 {
 	const struct tally *tally = summary->tally;
@@ -45,12 +65,14 @@ static void add_figures(const struct summary *summary, struct buf *line)
 	}
 	buf_add(line, STR("; "));
 	add_share(line, lost, lost + tally->samples, "lost, ");
-	add_share(line, tally->truncated, tally->samples, "truncated, ");
-	add_share(line, tally->unnamed, tally->samples, "unnamed");
+	add_share(line, tally->shares.truncated, tally->shares.all, "truncated, ");
+	add_share(line, tally->shares.unnamed, tally->shares.all, "unnamed");
 	if (tally->estimated) {
 		buf_add(line, STR(", "));
 		add_share(line, tally->estimated, tally->samples, "estimated from arcs");
 	}
+	if (tally->has_waits)
+		add_waiting_time(summary, line);
 	if (summary->origin->user_only) {
 		buf_add(line, STR("; "));
 		human_duration(line, (double)summary->outcome->system_ns);
@@ -163,6 +185,14 @@ static void advise_on_end(const struct summary *summary, struct buf *line,
 		advise(line,
 		       "truncated in %s: this kind of profile keeps only the inner frames of deep stacks; record with prec itself",
 		       path);
+	else if (end == END_UNKNOWN_FRAME)
+		advise(line,
+		       "truncated in %s: the kernel hides a blocked thread's frame pointer, and generated code, alloca() and aligned frames do not give it away",
+		       path);
+	else if (end == END_NOT_COPIED)
+		advise(line,
+		       "truncated in %s: these waits ended before their stacks could be read; as root, -e context-switches counts them by stack",
+		       path);
 	else if (end == END_FOREIGN_CODE)
 		advise(line,
 		       "truncated in %s: only 64-bit x86 programs can be unwound; use --call-graph fp",
@@ -184,7 +214,8 @@ static void advise_on_truncation(const struct summary *summary, struct buf *line
 	const struct module_tally *worst = NULL;
 	enum stack_end worst_end = END_ROOT;
 
-	if (!is_large(summary->tally->truncated, summary->tally->samples, TRUNCATED_LARGE))
+	if (!is_large(summary->tally->shares.truncated, summary->tally->shares.all,
+		      TRUNCATED_LARGE))
 		return;
 	vec_foreach (entry, &summary->tally->modules) {
 		for (enum stack_end end = 0; end < STACK_END_COUNT; end++) {
@@ -202,7 +233,7 @@ static void advise_on_names(const struct summary *summary, struct buf *line)
 {
 	const struct module_tally *worst = NULL;
 
-	if (!is_large(summary->tally->unnamed, summary->tally->samples, UNNAMED_LARGE))
+	if (!is_large(summary->tally->shares.unnamed, summary->tally->shares.all, UNNAMED_LARGE))
 		return;
 	vec_foreach (entry, &summary->tally->modules) {
 		if (entry->unnamed > (worst ? worst->unnamed : 0))
@@ -247,11 +278,20 @@ static void advise_on_unseen_time(const struct summary *summary, struct buf *lin
 			line,
 			" of CPU time, in setuid programs or in threads shorter than the sampling period; raise -F for the latter");
 	}
+	if (is_large(origin->unseen_wait_ns, origin->unseen_wait_ns + tally->weight,
+		     UNSEEN_LARGE)) {
+		advise(line, "unsampled: ");
+		add_time(
+			line, "", origin->unseen_wait_ns,
+			" off the CPU, in waits that began and ended while prec had no CPU, or taken by a hypervisor");
+	}
 	if (summary->outcome->left_running)
 		advise(line,
 		       "not followed: %" PRIu64
 		       " of the program's children outlived it; keep it in the foreground, or make it wait",
 		       summary->outcome->left_running);
+	if (!tally->samples && !line->len && origin->time == TIME_OFF_CPU)
+		advise(line, "no samples: the program hardly waited; --wall shows it running too");
 	if (!tally->samples && !line->len)
 		advise(line,
 		       "no samples: the program hardly used the CPU; give it more work, or raise -F");

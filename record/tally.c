@@ -4,11 +4,12 @@
 uint64_t tally_unsampled_ns(const struct tally *tally, const struct outcome *outcome,
 			    const struct origin *origin)
 {
-	uint64_t accounted = tally->weight + outcome_lost(outcome) * origin->period_ns;
+	uint64_t accounted =
+		tally->weight - tally->off_cpu_weight + outcome_lost(outcome) * origin->period_ns;
 	uint64_t visible = outcome->user_ns + (origin->user_only ? 0 : outcome->system_ns);
 	uint64_t missing = visible > accounted ? visible - accounted : 0;
 
-	if (outcome->losses.throttles || missing < visible / 4 ||
+	if (origin->time == TIME_OFF_CPU || outcome->losses.throttles || missing < visible / 4 ||
 	    missing < PERIODS_TO_JUDGE * origin->period_ns)
 		return 0;
 	return missing;
@@ -31,19 +32,25 @@ static struct module_tally *tally_of(struct tally *tally, const struct site *sit
 void tally_add(struct tally *tally, const struct queued_sample *sample,
 	       const struct site *const *frames, bool leaf_is_named)
 {
+	uint64_t share = tally->has_waits ? sample->period : 1;
+
 	tally->samples++;
+	tally->shares.all += share;
+	tally->off_cpu_weight += sample->type->is_off_cpu ? sample->period : 0;
 	tally->weight += sample->type->has_period ? sample->period : 1;
 	if (!tally->type)
 		tally->type = sample->type;
-	tally->has_other_types |= sample->type != tally->type;
+	tally->has_other_types |= sample->type != tally->type && !tally->has_waits;
 	tally->estimated += sample->is_estimated;
 	tally->frame_pointer += sample->unwound.used_frame_pointer;
+	tally->truncated += sample->unwound.end != END_ROOT;
+	tally->shares.truncated += share * (sample->unwound.end != END_ROOT);
 	if (!sample->frame_count)
 		return;
 	tally->unnamed += !leaf_is_named;
-	tally_of(tally, frames[0])->unnamed += !leaf_is_named;
-	if (sample->unwound.end != END_ROOT) {
-		tally->truncated++;
-		tally_of(tally, frames[sample->frame_count - 1])->ends[sample->unwound.end]++;
-	}
+	tally->shares.unnamed += share * !leaf_is_named;
+	tally_of(tally, frames[0])->unnamed += share * !leaf_is_named;
+	if (sample->unwound.end != END_ROOT)
+		tally_of(tally, frames[sample->frame_count - 1])->ends[sample->unwound.end] +=
+			share;
 }

@@ -10,8 +10,16 @@ struct module_tally {
 	uint64_t ends[STACK_END_COUNT];
 };
 
+/* Numbers of samples; or their weights, where one may stand for a long wait. */
+struct shares {
+	uint64_t all, truncated, unnamed;
+};
+
 /* Starts zeroed. */
 struct tally {
+	bool has_waits; /* set it first; the modules' figures then go as the shares do */
+	struct shares shares;
+	uint64_t off_cpu_weight;
 	uint64_t samples, weight;
 	/* The type of the first sample. If there are others, the weights are of different things.
 	 */

@@ -86,6 +86,11 @@ static void write_closing(struct writer *writer)
 		meta_set_number(&meta, "throttled", weight_of(outcome->losses.throttles));
 	if (unsampled_ns)
 		meta_set_number(&meta, "unsampled_time", weight_of(unsampled_ns));
+	if (writer->origin->time != TIME_ON_CPU)
+		meta_set_number(&meta, "runnable_time", weight_of(writer->origin->runnable_ns));
+	if (writer->origin->unseen_wait_ns)
+		meta_set_number(&meta, "unseen_wait_time",
+				weight_of(writer->origin->unseen_wait_ns));
 	if (writer->origin->user_only)
 		meta_set_number(&meta, "unseen_system_time", weight_of(outcome->system_ns));
 	write_meta(writer, STR(""), &meta, STR(""));
@@ -163,6 +168,8 @@ static void write_sample(struct writer *writer, const struct queued_sample *samp
 	size_t comm_end = text->len;
 	if (!writer->folder)
 		add_header(text, sample);
+	if (sample->type->is_off_cpu)
+		buf_add(text, STR(MARKER_FRAME(MARKER_OFF_CPU)));
 	for (uint32_t i = 0; i < sample->frame_count; i++) {
 		struct site_text frame = naming_text(writer->naming, frames[i]);
 
@@ -227,6 +234,7 @@ int writer_start(struct writer *writer, struct output *out, const struct setting
 		 const struct origin *origin, struct error *err)
 {
 	*writer = (struct writer){ .out = out, .origin = origin };
+	writer->tally.has_waits = settings->time != TIME_ON_CPU;
 	queue_init(&writer->queue);
 	writer->naming = naming_create(settings, origin);
 	writer->folder = settings->folded ? folder_create(settings->symbols.lines) : NULL;

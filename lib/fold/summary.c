@@ -32,8 +32,8 @@ static void recount_markers(struct meta *meta, const char *key, uint64_t count)
 /* The recording's gaps have no time or CPU, so a selection gets its share of them. */
 static void apportion_gaps(const struct sink *sink, struct meta *meta)
 {
-	static const char *const keys[] = { "lost", "frame_pointer", "unseen_system_time",
-					    "unsampled_time" };
+	static const char *const keys[] = { "lost",           "frame_pointer", "unseen_system_time",
+					    "unsampled_time", "runnable_time", "unseen_wait_time" };
 	const struct time_range *range = &sink->settings->range;
 	uint64_t kept = sink->totals.samples, seen = sink->selection.seen;
 
@@ -178,6 +178,8 @@ void sink_warn(const struct sink *sink)
 	const char *advice = perf_advice(totals->fields, "; print with perf script -F +pid,+tid");
 
 	warn_of_frames(sink);
+	if (settings->count && meta_event_has_waits(selection_event(&sink->selection)))
+		diag_warn("--count weighs a long wait like a short one; leave it out to see time");
 	if ((totals->frame_flags & FRAME_CUT_BY_PERF) && totals->truncated > totals->samples / 50)
 		diag_warn(
 			"perf cut %" PRIu64 " of %" PRIu64

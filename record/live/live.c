@@ -12,6 +12,7 @@
 #include "record/live/status.h"
 #include "record/output_name.h"
 #include "record/procfs.h"
+#include "record/waits/waits.h"
 
 /* Also how long samples wait before they go to the writer, and so down the pipe. */
 #define TICK_NS (25 * NS_PER_MS)
@@ -294,7 +295,11 @@ static int prepare(struct recording *self)
 		.sink = { self->recorder_state, recorder->add_type, recorder->handle },
 		.origin = &self->origin,
 	};
-	self->sampler_state = sampler_open_best(&self->request, &self->sampler, &self->err);
+	self->sampler = &sampler_waits;
+	self->sampler_state =
+		self->settings->time == TIME_ON_CPU
+			? sampler_open_best(&self->request, &self->sampler, &self->err)
+			: sampler_waits.open(&self->request, &self->err);
 	if (!self->sampler_state)
 		return -1;
 	self->written_fd = recorder->start(self->recorder_state, &self->out, &self->err);

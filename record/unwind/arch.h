@@ -12,6 +12,18 @@ struct code_view {
 	bool in_plt;
 };
 
+#define SYSTEM_CALL_ARGS 6
+
+/* A place in a function that keeps a frame pointer. */
+struct frame_query {
+	struct str code; /* all that lies around it */
+	size_t at;
+	/* Whether call-frame information has that pointer set at an offset; NULL if there is none.
+	 */
+	bool (*has_frame_at)(void *context, size_t at);
+	void *context;
+};
+
 struct arch {
 	const char *name;
 	uint16_t elf_machine;
@@ -28,6 +40,9 @@ struct arch {
 	size_t (*system_call_len)(struct str code);
 	/* What the instructions suggest, which may be RULE_NONE. */
 	struct rule (*guess_rule)(const struct code_view *code);
+	/* How far the frame pointer is above the stack pointer; -1 unless the code fixes that. */
+	int64_t (*frame_depth)(const struct frame_query *query);
+	uint8_t system_call_regs[SYSTEM_CALL_ARGS];
 };
 
 extern const struct arch arch_x86_64;

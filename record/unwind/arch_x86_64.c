@@ -3,6 +3,7 @@
 #include <elf.h>
 
 #include "lib/mem.h"
+#include "record/unwind/x86_64_frame.h"
 
 enum {
 	RAX,
@@ -180,4 +181,6 @@ const struct arch arch_x86_64 = {
 	.ends_with_call = ends_with_call,
 	.system_call_len = system_call_len,
 	.guess_rule = guess_rule,
+	.frame_depth = x86_frame_depth,
+	.system_call_regs = { RDI, RSI, RDX, R10, R8, R9 },
 };

@@ -1,6 +1,7 @@
 #include "record/unwind/unwind.h"
 
 #include "lib/profile.h"
+#include "record/unwind/frame_pointer.h"
 
 /* Inlined functions multiply the frames, and the result must stay within what the tools read. */
 #define FRAMES_MAX (STACK_FRAMES_MAX / 10)
@@ -32,6 +33,8 @@ static enum stack_end explain_failure(const struct unwind_frame *frame, uint64_t
 		return stack->bytes.len < window && stack->missed_addr - stack->start_addr < window
 			       ? END_HOLE
 			       : END_WINDOW;
+	if (frame_pointer_is_missing(frame))
+		return END_UNKNOWN_FRAME;
 	return is_guess ? END_NO_RULE : END_BAD_RULE;
 }
 
@@ -58,6 +61,12 @@ static bool advance(const struct unwind_context *context, struct unwind_frame *f
 	*end = is_root(frame) ? END_ROOT : END_NO_RULE;
 	if (*end == END_ROOT || rule->kind == RULE_NONE)
 		return false;
+
+	bool is_recovered = !rule->cfa_expression && frame_pointer_is_missing(frame);
+	if (is_recovered && !frame_pointer_recover(context->sites, frame)) {
+		*end = END_UNKNOWN_FRAME;
+		return false;
+	}
 	if (!context->unwinder->step(context->state, frame) || !made_progress(frame, sp)) {
 		*end = explain_failure(frame, sp, window);
 		return false;
@@ -67,7 +76,8 @@ static bool advance(const struct unwind_context *context, struct unwind_frame *f
 	const struct site *caller =
 		sites_in_space(context->sites, frame->space, pc, !rule->is_signal_frame);
 	*end = rule_is_guess(rule) ? END_NO_RULE : END_BAD_RULE;
-	if (!caller || (rule_is_guess(rule) && !sites_follows_call(context->sites, caller)))
+	if (!caller ||
+	    ((rule_is_guess(rule) || is_recovered) && !sites_follows_call(context->sites, caller)))
 		return false;
 	registers_set(&frame->regs, arch->pc_reg, pc);
 	frame->pc_is_return_addr = !rule->is_signal_frame;

@@ -15,6 +15,9 @@ enum stack_end {
 	END_BRANCH_LIMIT,  /* so did the CPU's record of calls */
 	END_FOREIGN_CODE,  /* a 32-bit program, or another kind of CPU */
 	END_PROFILE_LIMIT, /* another profiler, or the estimate from arcs, keeps no more frames */
+	END_UNKNOWN_FRAME, /* a blocked thread's frame pointer is needed, and cannot be worked out
+			    */
+	END_NOT_COPIED,    /* a thread woke before its stack was read, or it may not be read */
 	STACK_END_COUNT,
 };
 

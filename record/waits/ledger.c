@@ -1,0 +1,109 @@
+#include "record/waits/ledger.h"
+
+/*
+ * By chance, sampling is always a few intervals ahead or behind. Settling that at once would shift
+ * time between the waits that follow each other, so it is spread over this many.
+ */
+#define SPREAD 8
+/* Chance hardly explains a larger debt, in intervals, and the next wait is not to blame for it. */
+#define DEBT_MAX 8
+
+static uint64_t growth(uint64_t before, uint64_t after)
+{
+	return after > before ? after - before : 0;
+}
+
+static int64_t clamp(int64_t value, int64_t least, int64_t most)
+{
+	if (value > most)
+		value = most;
+	return value < least ? least : value;
+}
+
+struct ledger ledger_open(uint64_t now_ns, struct schedule schedule)
+{
+	return (struct ledger){ .looked_ns = now_ns, .schedule = schedule };
+}
+
+/* Returns the time since the last look. */
+static int64_t advance(struct ledger *ledger, uint64_t now_ns, struct schedule schedule)
+{
+	int64_t gap = (int64_t)growth(ledger->looked_ns, now_ns);
+	uint64_t running = growth(ledger->schedule.running_ns, schedule.running_ns);
+	uint64_t runnable = growth(ledger->schedule.runnable_ns, schedule.runnable_ns);
+
+	ledger->owed_ns += gap - (int64_t)running - (int64_t)runnable;
+	ledger->runnable_ns += runnable;
+	ledger->looked_ns += (uint64_t)gap;
+	ledger->schedule = schedule;
+	return gap;
+}
+
+static uint64_t pay(struct ledger *ledger, int64_t ns)
+{
+	ledger->owed_ns -= ns;
+	return (uint64_t)ns;
+}
+
+static uint64_t pay_tail(struct ledger *ledger, int64_t owed_ns)
+{
+	int64_t tail = clamp(owed_ns, 0, (int64_t)ledger->tail_ns);
+
+	ledger->tail_ns = 0;
+	return pay(ledger, tail);
+}
+
+static void write_off(struct ledger *ledger, uint64_t interval_ns)
+{
+	if (ledger->owed_ns > (int64_t)(DEBT_MAX * interval_ns))
+		ledger->unseen_ns += pay(ledger, ledger->owed_ns);
+}
+
+struct charge ledger_blocked(struct ledger *ledger, uint64_t now_ns, struct schedule schedule,
+			     uint64_t interval_ns)
+{
+	bool is_same_wait = ledger_is_same_wait(ledger, schedule);
+	int64_t gap = advance(ledger, now_ns, schedule);
+	int64_t usual = clamp(gap, 0, 2 * (int64_t)interval_ns);
+	struct charge charge = { 0 };
+
+	if (is_same_wait)
+		return (struct charge){ .last_ns = pay(ledger, gap) };
+
+	/* A look that comes late cannot tell when one wait gave way to the next. */
+	if (ledger->was_blocked)
+		ledger->tail_ns = (uint64_t)clamp(ledger->owed_ns - usual, 0, gap - usual) / 2;
+	charge.last_ns = pay_tail(ledger, ledger->owed_ns - usual);
+
+	/* And it may be late because this very thread had the CPU. */
+	int64_t share = clamp(ledger->owed_ns, usual < gap ? (int64_t)interval_ns : gap, gap);
+	int64_t debt = ledger->owed_ns - share;
+
+	if (debt <= (int64_t)(DEBT_MAX * interval_ns))
+		share += debt / SPREAD;
+	charge.new_ns = pay(ledger, share > 0 ? share : 0);
+	write_off(ledger, interval_ns);
+	ledger->was_blocked = true;
+	return charge;
+}
+
+void ledger_awake(struct ledger *ledger, uint64_t now_ns, struct schedule schedule,
+		  uint64_t interval_ns)
+{
+	uint64_t gap = (uint64_t)advance(ledger, now_ns, schedule);
+
+	/* The schedule is behind while the thread is awake, so paying is put off. */
+	if (ledger->was_blocked)
+		ledger->tail_ns = gap > 2 * interval_ns ? gap - interval_ns : 0;
+	ledger->was_blocked = false;
+}
+
+uint64_t ledger_settle(struct ledger *ledger)
+{
+	return pay_tail(ledger, ledger->owed_ns);
+}
+
+void ledger_close(struct ledger *ledger, uint64_t interval_ns)
+{
+	write_off(ledger, interval_ns);
+}

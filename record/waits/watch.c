@@ -1,0 +1,201 @@
+#include "record/waits/watch.h"
+
+#include "lib/clock.h"
+
+/* A long wait gives a sample this often, which is also how precisely a range can cut it. */
+#define SAMPLE_SPAN_NS NS_PER_S
+/* Copying a stack, and later unwinding it, against a look at a thread that has not moved. */
+#define WORK_OF_A_COPY 6
+
+void watch_context_deinit(struct watch_context *context)
+{
+	kernel_chains_deinit(&context->kernel);
+	buf_deinit(&context->stack);
+	buf_deinit(&context->kernel_stack);
+}
+
+void watch_init(struct watch *watch, struct watch_context *context, uint32_t pid, uint32_t tid)
+{
+	*watch = (struct watch){ 0 };
+	probe_init(&watch->probe, pid, tid, &context->spare_fds);
+}
+
+void watch_start(struct watch *watch, uint64_t start_ns, struct schedule schedule)
+{
+	watch->ledger = ledger_open(start_ns, schedule);
+}
+
+void watch_deinit(struct watch *watch)
+{
+	probe_deinit(&watch->probe);
+	buf_deinit(&watch->wait.stack);
+	buf_deinit(&watch->wait.chain);
+}
+
+/* The arguments matter to vfork(), which keeps its return address in one. */
+static struct registers registers_at(const struct kernel_entry *entry, const struct arch *arch)
+{
+	struct registers regs = { 0 };
+
+	if (!arch || !entry->pc)
+		return regs;
+	registers_set(&regs, arch->pc_reg, entry->pc);
+	registers_set(&regs, arch->sp_reg, entry->sp);
+	for (size_t i = 0; entry->is_system_call && i < SYSTEM_CALL_ARGS; i++)
+		registers_set(&regs, arch->system_call_regs[i], entry->args[i]);
+	return regs;
+}
+
+static void send_wait(struct watch *watch, struct watch_context *context)
+{
+	struct wait *wait = &watch->wait;
+	struct event event = { .kind = EVENT_SAMPLE,
+			       .pid = watch->probe.pid,
+			       .tid = watch->probe.tid,
+			       .time_ns = wait->seen_ns + wait->sent_ns };
+
+	if (!wait->unsent_ns)
+		return;
+	event.sample = (struct sample_event){
+		.type = context->type,
+		.cpu = CPU_UNKNOWN,
+		.period = wait->unsent_ns,
+		.ip = wait->entry.pc,
+		.chain = buf_str(&wait->chain),
+		.regs = registers_at(&wait->entry, context->arch),
+		.stack = buf_str(&wait->stack),
+		.window = wait->stack.len,
+	};
+	context->sink.handle(context->sink.context, &event);
+	wait->sent_ns += wait->unsent_ns;
+	wait->unsent_ns = 0;
+}
+
+static void charge_wait(struct watch *watch, struct watch_context *context, uint64_t ns)
+{
+	watch->wait.unsent_ns += ns;
+	if (watch->wait.unsent_ns >= SAMPLE_SPAN_NS)
+		send_wait(watch, context);
+}
+
+static bool has_not_run_since(struct watch *watch, struct schedule *schedule)
+{
+	struct schedule now;
+
+	if (!probe_schedule(&watch->probe, &now) || now.turns != schedule->turns)
+		return false;
+	/* The first reading may be from just before it blocked. */
+	*schedule = now;
+	return true;
+}
+
+/* What was read while the thread ran may be a mixture of two stacks, and is left empty. */
+static void copy_stacks(struct watch *watch, struct watch_context *context,
+			const struct kernel_entry *entry, struct schedule *schedule)
+{
+	context->work += WORK_OF_A_COPY;
+	context->stack.len = context->kernel_stack.len = 0;
+	if (context->arch && entry->sp)
+		probe_memory(&watch->probe, entry->sp, context->window, &context->stack);
+	if (!has_not_run_since(watch, schedule)) {
+		context->stack.len = 0;
+	} else if (context->sees_kernel) {
+		probe_kernel_stack(&watch->probe, &context->kernel_stack);
+		if (!has_not_run_since(watch, schedule))
+			context->kernel_stack.len = 0;
+	}
+}
+
+static void begin_wait(struct watch *watch, struct watch_context *context,
+		       const struct kernel_entry *entry, uint64_t now)
+{
+	struct wait *wait = &watch->wait;
+
+	wait->seen_ns = now;
+	wait->sent_ns = wait->stack.len = wait->chain.len = 0;
+	wait->entry = *entry;
+	buf_add(&wait->stack, buf_str(&context->stack));
+	kernel_chains_convert(&context->kernel, buf_str(&context->kernel_stack), &wait->chain);
+}
+
+/* A stop that lasts until the next look is the program's own, as after Ctrl-Z. */
+static bool is_held_by_prec(struct watch *watch, const struct watch_context *context,
+			    struct schedule schedule)
+{
+	if (!context->is_traced || watch->stopped_in_turn == schedule.turns ||
+	    !probe_is_stopped_by_tracer(&watch->probe))
+		return false;
+	watch->stopped_in_turn = schedule.turns;
+	return true;
+}
+
+bool watch_look(struct watch *watch, struct watch_context *context)
+{
+	struct ledger *ledger = &watch->ledger;
+	struct kernel_entry entry;
+	struct schedule schedule;
+	enum thread_state state = probe_schedule(&watch->probe, &schedule)
+					  ? probe_state(&watch->probe, &entry)
+					  : THREAD_GONE;
+	uint64_t now = monotonic_ns();
+
+	context->work++;
+	if (state == THREAD_GONE)
+		return false;
+
+	bool is_new = state == THREAD_BLOCKED && !ledger_is_same_wait(ledger, schedule);
+	if (is_new)
+		copy_stacks(watch, context, &entry, &schedule);
+	if (state == THREAD_AWAKE || (is_new && is_held_by_prec(watch, context, schedule))) {
+		ledger_awake(ledger, now, schedule, context->interval_ns);
+		send_wait(watch, context);
+		return true;
+	}
+
+	struct charge charge = ledger_blocked(ledger, now, schedule, context->interval_ns);
+	charge_wait(watch, context, charge.last_ns);
+	if (is_new) {
+		send_wait(watch, context);
+		begin_wait(watch, context, &entry, now);
+		watch->wait.unsent_ns = charge.new_ns;
+	}
+	return true;
+}
+
+uint64_t watch_idle_ns(const struct watch *watch)
+{
+	return watch->ledger.was_blocked ? watch->ledger.looked_ns - watch->wait.seen_ns : 0;
+}
+
+void watch_saw_awake(struct watch *watch, struct watch_context *context, uint64_t time_ns)
+{
+	struct ledger *ledger = &watch->ledger;
+
+	/* Between looks that come on time, it would only skew the weight of the next. */
+	if (ledger->was_blocked && time_ns > ledger->looked_ns + 2 * context->interval_ns)
+		ledger_awake(ledger, time_ns, ledger->schedule, context->interval_ns);
+}
+
+static void settle(struct watch *watch, struct watch_context *context)
+{
+	watch->wait.unsent_ns += ledger_settle(&watch->ledger);
+	send_wait(watch, context);
+}
+
+void watch_saw_exec(struct watch *watch, struct watch_context *context, uint64_t time_ns)
+{
+	/* A wait that was seen since then is the new program's. */
+	if (watch->wait.seen_ns > time_ns)
+		return;
+	watch_saw_awake(watch, context, time_ns);
+	settle(watch, context);
+	watch->ledger.was_blocked = false;
+}
+
+void watch_finish(struct watch *watch, struct watch_context *context)
+{
+	settle(watch, context);
+	ledger_close(&watch->ledger, context->interval_ns);
+	context->runnable_ns += watch->ledger.runnable_ns;
+	context->unseen_ns += watch->ledger.unseen_ns;
+}
