@@ -10,7 +10,7 @@ struct format {
 };
 
 extern const struct format format_svg;
-/* What a terminal gets unless --format says otherwise. It has no name. */
-extern const struct format format_hint;
+/* What a terminal gets unless --format says otherwise. */
+extern const struct format format_text;
 
 int format_find(const char *name, const struct format **ret, struct error *err);

@@ -8,6 +8,7 @@
 static const struct tool tool = {
 	.name = "pflame",
 	.summary = "Draws folded stacks as a flame graph: one SVG file, to open in a browser.\n"
+		   "A terminal gets the graph in text.\n"
 		   "It also takes all the options of flamegraph.pl and inferno-flamegraph.\n",
 	.examples =
 		"  prec ./app | pcollapse --all --mark-inlined | pdemangle | pflame > flame.svg\n"
@@ -20,7 +21,7 @@ static const struct tool tool = {
 static int draw(struct profile *profile, const struct settings *settings, struct output *out,
 		struct error *err)
 {
-	const struct format *format = isatty(out->fd) ? &format_hint : &format_svg;
+	const struct format *format = isatty(out->fd) ? &format_text : &format_svg;
 	struct graph graph;
 
 	int status = graph_init(&graph, profile, settings, err);
@@ -28,6 +29,16 @@ static int draw(struct profile *profile, const struct settings *settings, struct
 		(settings->format ? settings->format : format)->write(&graph, out);
 	graph_deinit(&graph);
 	return status;
+}
+
+static void check_width(const struct settings *settings, const char *output_path)
+{
+	bool is_text = settings->format ? settings->format == &format_text
+					: !output_path && isatty(STDOUT_FILENO);
+
+	if (settings->width && settings->width < PICTURE_WIDTH_MIN && !is_text)
+		tool_usage_error("--width %u: a picture needs at least %d pixels", settings->width,
+				 PICTURE_WIDTH_MIN);
 }
 
 int main(int argc, char **argv)
@@ -43,6 +54,7 @@ int main(int argc, char **argv)
 	struct folded_options options = folded_flags;
 
 	options.order = settings_flags.flame_chart ? ORDER_KEEP : ORDER_MERGE;
+	check_width(&settings_flags, call.output_path);
 	tool_open_output(&out, call.output_path);
 	profile_init(&profile);
 

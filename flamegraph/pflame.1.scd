@@ -12,7 +12,7 @@ pflame - draw folded stacks as a flame graph
 
 *pflame* reads folded stacks from the files, or from standard input, and writes
 one self-contained SVG. Input may be in any order, and compressed with gzip or
-zstd. If the output is a terminal, it gets a hint instead of XML.
+zstd. If the output is a terminal, it gets the graph in text; see IN A TERMINAL.
 
 Each box is a frame, lying on its caller, and as wide as the weight of the
 stacks that run through it. The picture is complete without scripts: boxes have
@@ -71,8 +71,13 @@ Long options may be abbreviated, and the graph's own may have a single dash.
 
 *--diff*, *--no-diff*
 	Say whether lines are "STACK BEFORE AFTER". By default they are if every
-	line has two numbers. Of a differential, only the AFTER weights are drawn,
-	with a warning; both are embedded.
+	line has two numbers. See DIFFERENTIALS.
+
+*--negate*
+	Take a differential's first column for the run after: hues and signs are
+	swapped, and so are new and removed. Widths still come from the second
+	column, so *pdelta* _NEW OLD_ | *pflame --negate* shows a change at the old
+	widths.
 
 *--strict*
 	Fail on a line that cannot be read, instead of skipping it.
@@ -80,7 +85,7 @@ Long options may be abbreviated, and the graph's own may have a single dash.
 ## Words and numbers
 
 *--title* _TEXT_
-	The default is Flame Graph, Icicle Graph or Flame Chart.
+	The default is Flame Graph, Icicle Graph, Flame Chart or Differential.
 
 *--subtitle* _TEXT_
 	The default is the profiled command. An empty text removes it.
@@ -106,9 +111,9 @@ Long options may be abbreviated, and the graph's own may have a single dash.
 
 ## Sizes
 
-*--width* _PIXELS_
-	Fix the width. Otherwise it follows the browser's window, and is 1200
-	where no script runs.
+*--width* _N_
+	Fix the width, in pixels. Otherwise it follows the browser's window, and is
+	1200 where no script runs. For text, it is in columns.
 
 *--height* _PIXELS_
 	The height of a row. The default is 16, or as little as 13 if that brings
@@ -188,8 +193,8 @@ A _COLOR_ is #rrggbb.
 *-o*, *--output* _FILE_
 	Write to the file, replacing it once the output is whole.
 
-*--format* svg
-	Write SVG, even to a terminal.
+*--format* svg|text
+	The default is _text_ on a terminal, and otherwise _svg_.
 
 *--no-javascript*
 	Leave out the viewer. The profile is still embedded.
@@ -207,8 +212,45 @@ A _COLOR_ is #rrggbb.
 *-h*, *--help*, *-V*, *--version*
 	Show a summary, or the version.
 
-*--deterministic*, *--no-sort*, *--negate*, *-v*, *--verbose*
+*--deterministic*, *--no-sort*, *-v*, *--verbose*
 	Accepted, and change nothing.
+
+# DIFFERENTIALS
+
+Given the output of *pdelta*(1), *pflame* colours each frame by the change in its
+total weight: orange for more and blue for less, deepest from a doubling or a
+halving. A change within 1% is grey. So is one within sampling noise, three
+standard deviations, if the metadata has both sides' sample counts. The options
+for palettes have no effect. Tooltips give the change in the total and in the
+frame's own weight.
+
+New frames have an outline. Removed paths are hatched, and as wide as they were.
+Any other box is as wide as its weight after, plus the removed paths on it.
+
+# IN A TERMINAL
+
+*--format text* prints the graph as lines of UTF-8. It is as wide as *--width*, or
+*COLUMNS*, or the window, or 100 columns; and as high as the window, or 50 rows.
+Without *--format*, a *--width* beyond the window is ignored.
+
+A tower that is too high skips the frames that say least, those that pass nearly
+all their weight on to one callee, so that its branches and its top stay in sight.
+A tower ends two rows after it gets too narrow for names. *--full-height* does
+neither.
+
+```
+[parse 12.5%]   a frame and its share; in colour, a filled strip
+»parse          frames are skipped between this and the one it lies on
+░               frames that are not drawn; a blank is the caller's own weight
++25.0%, +, -    in a differential, a change beyond noise
+new, *          a new frame; "new?" if chance can explain it
+removed, /      a removed path
+```
+
+Colour is used only on a terminal, and not with *NO\_COLOR* or *TERM*=dumb. It has
+24 bits if *COLORTERM* is _truecolor_ or _24bit_, and otherwise 256 shades.
+*--minwidth* is in columns. The options for fonts, themes and the SVG file have no
+effect.
 
 # EXIT STATUS
 
@@ -236,6 +278,12 @@ Show what ran when:
 prec ./app | pcollapse --time-order | pdemangle | pflame --flamechart > chart.svg
 ```
 
+Show what changed:
+
+```
+pdelta --stable-names old.folded new.folded | pflame > change.svg
+```
+
 # SEE ALSO
 
-*prec*(1), *pcollapse*(1), *pdemangle*(1), *precurse*(1), *pthreshold*(1)
+*prec*(1), *pcollapse*(1), *pdemangle*(1), *precurse*(1), *pthreshold*(1), *pdelta*(1)

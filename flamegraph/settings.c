@@ -4,9 +4,6 @@
 #include "flamegraph/format.h"
 #include "flamegraph/palette.h"
 
-#define WIDTH_MIN 50
-#define SIZE_MAX_PX 1000000
-
 const char *const theme_words[] = { "auto", "light", "dark", NULL };
 
 struct settings settings_flags = {
@@ -96,22 +93,21 @@ static int set_total(const char *value, void *total, struct error *err)
 	return 0;
 }
 
-static int set_pixels(const char *value, uint32_t least, uint32_t *pixels, struct error *err)
+static int set_size(const char *value, uint32_t least, uint32_t *size, struct error *err)
 {
-	if (option_count(value, pixels, err) < 0 || *pixels < least || *pixels > SIZE_MAX_PX)
-		return error_set(err, "expected a whole number of pixels from %u to %d", least,
-				 SIZE_MAX_PX);
+	if (option_count(value, size, err) < 0 || *size < least || *size > WIDTH_MAX)
+		return error_set(err, "expected a whole number from %u to %d", least, WIDTH_MAX);
 	return 0;
 }
 
-static int set_width(const char *value, void *pixels, struct error *err)
+static int set_width(const char *value, void *width, struct error *err)
 {
-	return set_pixels(value, WIDTH_MIN, pixels, err);
+	return set_size(value, TEXT_WIDTH_MIN, width, err);
 }
 
 static int set_row_height(const char *value, void *pixels, struct error *err)
 {
-	return set_pixels(value, 1, pixels, err);
+	return set_size(value, 1, pixels, err);
 }
 
 static int set_font_measure(const char *value, void *target, struct error *err)
@@ -149,7 +145,7 @@ const struct option_spec settings_option_table[] = {
 	  option_true, SET(negate) },
 	{ "base", 0, "NAME", "keep stacks with this frame, and start them there", option_append,
 	  SET(bases) },
-	{ "width", 0, "PIXELS", "fix the width, which otherwise follows the window", set_width,
+	{ "width", 0, "N", "pixels, or columns of text; by default the window's", set_width,
 	  SET(width) },
 	{ "minwidth", 0, "N[%]", "leave out boxes under N pixels, or N% of the whole",
 	  set_min_width, SET(min_width) },
@@ -158,7 +154,7 @@ const struct option_spec settings_option_table[] = {
 	  SET(theme) },
 	{ "colors", 'c', "PALETTE", "hot, mem, io, java, js, rust, python, blue and more",
 	  set_palette, SET(palette) },
-	{ "format", 0, "FORMAT", "svg; given this, a terminal gets it too", set_format,
+	{ "format", 0, "FORMAT", "svg, or text (the default on a terminal)", set_format,
 	  SET(format) },
 
 	{ "notes", 0, "TEXT", NULL, option_string, SET(notes) },

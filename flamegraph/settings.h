@@ -6,6 +6,11 @@
 #include "lib/options.h"
 #include "lib/weight.h"
 
+/* Of --width: in columns for text, and otherwise in pixels. */
+#define TEXT_WIDTH_MIN 10
+#define PICTURE_WIDTH_MIN 50
+#define WIDTH_MAX 1000000
+
 enum theme {
 	THEME_AUTO,
 	THEME_LIGHT,

@@ -242,17 +242,6 @@ test_nothing_to_draw_is_an_error() {
 	lines_are out
 }
 
-test_a_terminal_gets_a_hint() {
-	need script
-	stacks 'a 3' >in
-	script -qec 'pflame in' /dev/null >out
-	has out 'read 3 samples'
-	has out '> flame.svg'
-	lacks out '<svg'
-	script -qec 'pflame --format svg in' /dev/null >out
-	has out '<svg'
-}
-
 test_wrong_values_are_refused() {
 	local option
 	for option in --colors=pink --bgcolors=pink --theme=pink --sort=size --format=pdf --width=5 \
