@@ -106,6 +106,31 @@ static struct unwind_result unwind(const struct stack_builder *builder,
 	return result;
 }
 
+/* The instruction after a system call may be the first of another inlined function. */
+static void name_by_system_call(const struct stack_builder *builder,
+				const struct sample_event *sample, size_t leaf)
+{
+	struct sites *sites = builder->unwind->sites;
+	const struct site *call = sites_in_space(sites, &builder->process->space, sample->ip, true);
+
+	if (call && leaf < builder->frames->count &&
+	    registers_has(&sample->regs, sites->arch->system_call_regs[0]))
+		builder->frames->items[leaf] = call;
+}
+
+static struct unwind_result unwind_blocked(const struct stack_builder *builder,
+					   const struct sample_event *sample)
+{
+	size_t leaf = builder->frames->count;
+	struct unwind_result result = unwind(builder, sample);
+
+	if (sample->regs.known)
+		name_by_system_call(builder, sample, leaf);
+	if (!sample->stack.len)
+		result.end = END_NOT_COPIED;
+	return result;
+}
+
 struct unwind_result stacks_add_frames(const struct stack_builder *builder,
 				       const struct sample_event *sample)
 {
@@ -118,11 +143,10 @@ struct unwind_result stacks_add_frames(const struct stack_builder *builder,
 	else if (method != CALL_GRAPH_NONE)
 		add_chain(builder, sample, method == CALL_GRAPH_LBR);
 	if (method == CALL_GRAPH_DWARF)
-		result = unwind(builder, sample);
+		result = sample->type->is_off_cpu ? unwind_blocked(builder, sample)
+						  : unwind(builder, sample);
 	if (builder->frames->count == before && sample->ip)
 		add_address(builder, sample->ip, sample->in_kernel, ADDRESS_LEAF);
-	if (method == CALL_GRAPH_DWARF && sample->type->is_off_cpu && !sample->stack.len)
-		result.end = END_NOT_COPIED;
 	if (method == CALL_GRAPH_LBR)
 		result.end = add_branches(builder, sample);
 	return result;

@@ -4,6 +4,7 @@
 #include "lib/str.h"
 
 /* Registers go by their numbers in instructions, which are not DWARF's. */
+#define X86_RBX 3
 #define X86_RSP 4
 #define X86_RBP 5
 #define X86_R11 11

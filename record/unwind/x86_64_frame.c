@@ -144,13 +144,24 @@ static uint32_t depth_after_write(const struct x86_instruction *op, uint32_t dep
 	return DEPTH_VARIES;
 }
 
-static uint32_t depth_after(const struct x86_instruction *op, uint32_t depth)
+static bool saves_register(const struct x86_instruction *op)
 {
+	return is_in_group(op, OP_PUSH, 8) &&
+	       (op->opcode_reg == X86_RBX || op->opcode_reg > X86_R11);
+}
+
+static uint32_t depth_after(const struct frame_query *query, const struct x86_instruction *op,
+			    uint32_t depth)
+{
+	/* Code with no call-frame information may have callees pop their arguments, as V8's does.
+	 */
+	bool is_push_known = query->has_frame_at || saves_register(op);
+
 	if (writes_to(op, X86_RSP))
 		return depth_after_write(op, depth);
 	if (is_in_group(op, OP_PUSH, 8) || op->opcode == OP_PUSH_WORD ||
 	    op->opcode == OP_PUSH_BYTE || op->opcode == OP_PUSH_FLAGS || is_indirect(op, DO_PUSH))
-		return deepen(depth, WORD);
+		return is_push_known ? deepen(depth, WORD) : DEPTH_VARIES;
 	if (is_in_group(op, OP_POP, 8) || op->opcode == OP_POP_FLAGS || op->opcode == OP_POP_RM)
 		return deepen(depth, -WORD);
 	return depth;
@@ -224,7 +235,7 @@ static bool follow_one(struct flow *flow, size_t at)
 		return at == flow->query->code.len;
 	if (leaves_frame(&op))
 		return true;
-	depth = depth_after(&op, depth);
+	depth = depth_after(flow->query, &op, depth);
 	if (is_jump(&op) || is_branch(&op))
 		reach(flow, at + op.len + (size_t)op.immediate, depth);
 	if (is_indirect(&op, DO_JUMP))

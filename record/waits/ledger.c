@@ -22,7 +22,10 @@ static int64_t clamp(int64_t value, int64_t least, int64_t most)
 
 struct ledger ledger_open(uint64_t now_ns, struct schedule schedule)
 {
-	return (struct ledger){ .looked_ns = now_ns, .schedule = schedule };
+	return (struct ledger){ .looked_ns = now_ns,
+				.schedule = schedule,
+				.even_ns = now_ns,
+				.even_turns = schedule.turns };
 }
 
 /* Returns the time since the last look. */
@@ -53,10 +56,22 @@ static uint64_t pay_tail(struct ledger *ledger, int64_t owed_ns)
 	return pay(ledger, tail);
 }
 
-static void write_off(struct ledger *ledger, uint64_t interval_ns)
+/*
+ * A hypervisor's stealing and a tracer's stops leave debts too. Only if the thread took many more
+ * turns than there were looks was it surely blocked, and then the debt is returned.
+ */
+static uint64_t write_off(struct ledger *ledger, uint64_t interval_ns)
 {
-	if (ledger->owed_ns > (int64_t)(DEBT_MAX * interval_ns))
-		ledger->unseen_ns += pay(ledger, ledger->owed_ns);
+	uint64_t looks = (ledger->looked_ns - ledger->even_ns) / interval_ns;
+	bool is_restless = growth(ledger->even_turns, ledger->schedule.turns) > 2 * looks;
+	uint64_t debt = ledger->owed_ns > (int64_t)(DEBT_MAX * interval_ns)
+				? pay(ledger, ledger->owed_ns)
+				: 0;
+
+	ledger->even_ns = ledger->looked_ns;
+	ledger->even_turns = ledger->schedule.turns;
+	ledger->unseen_ns += is_restless ? 0 : debt;
+	return is_restless ? debt : 0;
 }
 
 struct charge ledger_blocked(struct ledger *ledger, uint64_t now_ns, struct schedule schedule,
@@ -67,8 +82,10 @@ struct charge ledger_blocked(struct ledger *ledger, uint64_t now_ns, struct sche
 	int64_t usual = clamp(gap, 0, 2 * (int64_t)interval_ns);
 	struct charge charge = { 0 };
 
-	if (is_same_wait)
+	if (is_same_wait) {
+		ledger->even_ns = ledger->looked_ns;
 		return (struct charge){ .last_ns = pay(ledger, gap) };
+	}
 
 	/* A look that comes late cannot tell when one wait gave way to the next. */
 	if (ledger->was_blocked)
@@ -82,7 +99,7 @@ struct charge ledger_blocked(struct ledger *ledger, uint64_t now_ns, struct sche
 	if (debt <= (int64_t)(DEBT_MAX * interval_ns))
 		share += debt / SPREAD;
 	charge.new_ns = pay(ledger, share > 0 ? share : 0);
-	write_off(ledger, interval_ns);
+	charge.missed_ns = write_off(ledger, interval_ns);
 	ledger->was_blocked = true;
 	return charge;
 }
@@ -103,7 +120,7 @@ uint64_t ledger_settle(struct ledger *ledger)
 	return pay_tail(ledger, ledger->owed_ns);
 }
 
-void ledger_close(struct ledger *ledger, uint64_t interval_ns)
+uint64_t ledger_close(struct ledger *ledger, uint64_t interval_ns)
 {
-	write_off(ledger, interval_ns);
+	return write_off(ledger, interval_ns);
 }

@@ -19,11 +19,12 @@ struct ledger {
 	/* Private. */
 	int64_t owed_ns;  /* blocked time, less what was charged or given up as unseen */
 	uint64_t tail_ns; /* how much longer the last wait may have lasted than it was charged */
+	uint64_t even_ns, even_turns; /* when it was last seen blocked, which settles the account */
 };
 
-/* To the wait that was seen last, and to a new one. */
+/* To the wait that was seen last, to a new one, and to those between that were too short to see. */
 struct charge {
-	uint64_t last_ns, new_ns;
+	uint64_t last_ns, new_ns, missed_ns;
 };
 
 struct ledger ledger_open(uint64_t now_ns, struct schedule schedule);
@@ -44,5 +45,5 @@ void ledger_awake(struct ledger *ledger, uint64_t now_ns, struct schedule schedu
 /* Returns what is still due to the last wait, which is charged no more unless it goes on. */
 uint64_t ledger_settle(struct ledger *ledger);
 
-/* After the last look, and that. */
-void ledger_close(struct ledger *ledger, uint64_t interval_ns);
+/* After the last look, and that: returns the time of waits that were too short to see. */
+uint64_t ledger_close(struct ledger *ledger, uint64_t interval_ns);

@@ -46,9 +46,8 @@ static struct registers registers_at(const struct kernel_entry *entry, const str
 	return regs;
 }
 
-static void send_wait(struct watch *watch, struct watch_context *context)
+static void send_sample(const struct watch *watch, struct watch_context *context, struct wait *wait)
 {
-	struct wait *wait = &watch->wait;
 	struct event event = { .kind = EVENT_SAMPLE,
 			       .pid = watch->probe.pid,
 			       .tid = watch->probe.tid,
@@ -69,6 +68,17 @@ static void send_wait(struct watch *watch, struct watch_context *context)
 	context->sink.handle(context->sink.context, &event);
 	wait->sent_ns += wait->unsent_ns;
 	wait->unsent_ns = 0;
+}
+
+static void send_wait(struct watch *watch, struct watch_context *context)
+{
+	send_sample(watch, context, &watch->wait);
+}
+
+static void send_without_stack(struct watch *watch, struct watch_context *context, uint64_t ns)
+{
+	send_sample(watch, context,
+		    &(struct wait){ .seen_ns = watch->ledger.looked_ns, .unsent_ns = ns });
 }
 
 static void charge_wait(struct watch *watch, struct watch_context *context, uint64_t ns)
@@ -156,6 +166,7 @@ bool watch_look(struct watch *watch, struct watch_context *context)
 	charge_wait(watch, context, charge.last_ns);
 	if (is_new) {
 		send_wait(watch, context);
+		send_without_stack(watch, context, charge.missed_ns);
 		begin_wait(watch, context, &entry, now);
 		watch->wait.unsent_ns = charge.new_ns;
 	}
@@ -195,7 +206,7 @@ void watch_saw_exec(struct watch *watch, struct watch_context *context, uint64_t
 void watch_finish(struct watch *watch, struct watch_context *context)
 {
 	settle(watch, context);
-	ledger_close(&watch->ledger, context->interval_ns);
+	send_without_stack(watch, context, ledger_close(&watch->ledger, context->interval_ns));
 	context->runnable_ns += watch->ledger.runnable_ns;
 	context->unseen_ns += watch->ledger.unseen_ns;
 }
