@@ -54,7 +54,19 @@ struct sample_event {
 	bool is_32_bit;
 	struct str stack;
 	uint64_t window; /* the size of stack that was asked for */
+	/* Only the ptrace sampler knows these. */
+	bool stack_is_whole;
+	uint64_t other_stack_addr;
+	struct str other_stack; /* the thread's own, while it runs on a sigaltstack or the like */
 };
+
+static inline struct stack_copy sample_stack_copy(const struct sample_event *sample, uint64_t sp)
+{
+	return (struct stack_copy){ .start_addr = sp,
+				    .bytes = sample->stack,
+				    .other_addr = sample->other_stack_addr,
+				    .other_bytes = sample->other_stack };
+}
 
 /* What tells one file from another at the same path. Any of it may be unknown, and so zero. */
 struct file_identity {

@@ -78,6 +78,11 @@ void procfs_list_threads(uint32_t pid, id_list *tids)
 	free(path);
 }
 
+void procfs_list_descriptors(id_list *own_fds)
+{
+	list_numbered("/proc/self/fd", own_fds);
+}
+
 long procfs_kernel_setting(const char *name, long fallback)
 {
 	struct buf text = procfs_read("/proc/sys/kernel/%s", name);

@@ -14,6 +14,7 @@ struct str procfs_status_field(struct str status, const char *name);
 /* These add the ids that exist now. */
 void procfs_list_processes(id_list *pids);
 void procfs_list_threads(uint32_t pid, id_list *tids);
+void procfs_list_descriptors(id_list *own_fds);
 
 /* The number in /proc/sys/kernel/NAME, or the fallback. */
 long procfs_kernel_setting(const char *name, long fallback);

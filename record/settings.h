@@ -95,5 +95,6 @@ struct origin {
 	/* With waiting time, by the end: what threads spent off the CPU and no sample shows. */
 	uint64_t runnable_ns, unseen_wait_ns;
 	bool user_only;
+	bool is_traced;        /* by the ptrace sampler */
 	bool ring_was_limited; /* by the allowance of locked memory */
 };

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -12,8 +13,12 @@ static _Noreturn void wait_and_exec(int socket, char **argv, bool output_to_stde
 {
 	char go;
 
+	/* Yama lets only ancestors trace a process, and the tracer is another child of prec. */
+	prctl(PR_SET_PTRACER, getppid());
+	send(socket, "", 1, MSG_NOSIGNAL);
 	if (fd_read(socket, &go, 1) != 1)
 		_exit(STATUS_OWN_FAILURE);
+	prctl(PR_SET_PTRACER, 0);
 	if (output_to_stderr)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
 	execvp(argv[0], argv);
@@ -41,6 +46,8 @@ int child_prepare(struct child *child, char **argv, bool output_to_stderr, struc
 	}
 	close(ends[1]);
 	child->socket = ends[0];
+	if (child->pid > 0)
+		fd_read(child->socket, &(char){ 0 }, 1);
 	/* If prec inherited it as ignored, the kernel would throw the exit status away. */
 	signal(SIGCHLD, SIG_DFL);
 	return child->pid < 0 ? -1 : 0;

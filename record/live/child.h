@@ -15,6 +15,7 @@
 
 /* Zeroed but for has_ended, it stands for no program at all. */
 struct child {
+	const char *name;
 	pid_t pid;
 	bool has_ended;
 	/* Once it has ended: its status as a shell gives it, and what it used. */
@@ -22,7 +23,6 @@ struct child {
 	struct rusage usage;
 
 	/* Private. */
-	const char *name;
 	int socket;
 };
 

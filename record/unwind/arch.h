@@ -2,6 +2,7 @@
 #pragma once
 
 #include "record/unwind/rule.h"
+#include "record/unwind/snapshot.h"
 
 /* The code around an address that has no call-frame information. */
 struct code_view {
@@ -24,6 +25,20 @@ struct frame_query {
 	void *context;
 };
 
+struct system_call {
+	long number; /* negative if the thread is in none, or in one of another word size */
+	uint64_t args[SYSTEM_CALL_ARGS];
+	int64_t result;
+};
+
+/* What ptrace shows of a thread. */
+struct stopped_thread {
+	struct registers regs;
+	bool is_32_bit;
+	uint64_t thread_pointer; /* 0 if unknown */
+	struct system_call call;
+};
+
 struct arch {
 	const char *name;
 	uint16_t elf_machine;
@@ -43,6 +58,11 @@ struct arch {
 	/* How far the frame pointer is above the stack pointer; -1 unless the code fixes that. */
 	int64_t (*frame_depth)(const struct frame_query *query);
 	uint8_t system_call_regs[SYSTEM_CALL_ARGS];
+
+	/* For the ptrace sampler, on the register set NT_PRSTATUS. False if its size is strange. */
+	bool (*read_thread)(struct str register_set, struct stopped_thread *ret);
+	/* Changes it so that the failed call starts again, unless a signal handler runs. */
+	void (*repeat_call)(uint64_t *register_set);
 };
 
 extern const struct arch arch_x86_64;

@@ -165,6 +165,64 @@ static struct rule guess_rule(const struct code_view *code)
 	return by_frame_pointer;
 }
 
+/* Places in the kernel's user_regs_struct. */
+enum {
+	USER_RESULT = 10,
+	USER_CALL_NUMBER = 15,
+	USER_FS_BASE = 21,
+	USER_COUNT = 27,
+	USER32_BP = 5,
+	USER32_IP = 12,
+	USER32_SP = 15,
+	USER32_COUNT = 17,
+};
+
+/* ERESTARTNOHAND, which programs never see. */
+#define RESTART_UNLESS_HANDLED 514
+
+static bool read_32_bit_thread(struct str register_set, struct stopped_thread *ret)
+{
+	uint32_t words[USER32_COUNT];
+
+	if (register_set.len != sizeof(words))
+		return false;
+	memcpy(words, register_set.ptr, sizeof(words));
+	*ret = (struct stopped_thread){ .is_32_bit = true, .call.number = -1 };
+	registers_set(&ret->regs, RBP, words[USER32_BP]);
+	registers_set(&ret->regs, RIP, words[USER32_IP]);
+	registers_set(&ret->regs, RSP, words[USER32_SP]);
+	return true;
+}
+
+static bool read_thread(struct str register_set, struct stopped_thread *ret)
+{
+	static const uint8_t place_of[REG_COUNT] = {
+		[R15] = 0,  [R14] = 1,  [R13] = 2,  [R12] = 3,  [RBP] = 4,  [RBX] = 5,
+		[R11] = 6,  [R10] = 7,  [R9] = 8,   [R8] = 9,   [RAX] = 10, [RCX] = 11,
+		[RDX] = 12, [RSI] = 13, [RDI] = 14, [RIP] = 16, [RSP] = 19,
+	};
+	uint64_t words[USER_COUNT];
+
+	if (register_set.len != sizeof(words))
+		return read_32_bit_thread(register_set, ret);
+	memcpy(words, register_set.ptr, sizeof(words));
+	*ret = (struct stopped_thread){
+		.thread_pointer = words[USER_FS_BASE],
+		.call = { .number = (long)words[USER_CALL_NUMBER],
+			  .result = (int64_t)words[USER_RESULT] },
+	};
+	for (unsigned reg = 0; reg < REG_COUNT; reg++)
+		registers_set(&ret->regs, reg, words[place_of[reg]]);
+	for (size_t i = 0; i < SYSTEM_CALL_ARGS; i++)
+		ret->call.args[i] = ret->regs.values[arch_x86_64.system_call_regs[i]];
+	return true;
+}
+
+static void repeat_call(uint64_t *register_set)
+{
+	register_set[USER_RESULT] = (uint64_t)-RESTART_UNLESS_HANDLED;
+}
+
 const struct arch arch_x86_64 = {
 	.name = "x86-64",
 	.elf_machine = EM_X86_64,
@@ -183,4 +241,6 @@ const struct arch arch_x86_64 = {
 	.guess_rule = guess_rule,
 	.frame_depth = x86_frame_depth,
 	.system_call_regs = { RDI, RSI, RDX, R10, R8, R9 },
+	.read_thread = read_thread,
+	.repeat_call = repeat_call,
 };

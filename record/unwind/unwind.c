@@ -22,14 +22,20 @@ static bool is_root(const struct unwind_frame *frame)
 
 /* Why the step from a frame with that stack pointer failed. */
 static enum stack_end explain_failure(const struct unwind_frame *frame, uint64_t sp,
-				      uint64_t window)
+				      const struct sample_event *sample)
 {
 	const struct stack_copy *stack = &frame->stack;
+	uint64_t window = sample->window;
 	bool is_guess = rule_is_guess(&frame->site->rule);
 
-	if (sp - stack->start_addr > SAME_STACK_DISTANCE)
+	if (sp - stack->start_addr > stack->bytes.len + SAME_STACK_DISTANCE)
 		return END_OTHER_STACK;
-	if (stack->missed_addr && !(is_guess && stack->missed_addr - sp > GUESSED_FRAME_MAX))
+	if (sample->stack_is_whole && !is_guess)
+		return stack->missed_addr || sp - stack->start_addr > stack->bytes.len
+			       ? END_OTHER_STACK
+			       : END_BAD_RULE;
+	if (stack->missed_addr && !sample->stack_is_whole &&
+	    !(is_guess && stack->missed_addr - sp > GUESSED_FRAME_MAX))
 		return stack->bytes.len < window && stack->missed_addr - stack->start_addr < window
 			       ? END_HOLE
 			       : END_WINDOW;
@@ -39,20 +45,20 @@ static enum stack_end explain_failure(const struct unwind_frame *frame, uint64_t
 }
 
 /* The stack grows down, but a leaf may have no frame, and a signal may switch stacks. */
-static bool made_progress(const struct unwind_frame *frame, uint64_t old_sp)
+static bool made_progress(struct unwind_frame *frame, uint64_t old_sp)
 {
 	uint64_t sp = frame->regs.values[frame->arch->sp_reg];
 
 	if (!registers_has(&frame->regs, frame->arch->ra_reg) ||
 	    !registers_has(&frame->regs, frame->arch->sp_reg))
 		return false;
-	return sp > old_sp || frame->site->rule.is_signal_frame ||
-	       (sp == old_sp && !frame->pc_is_return_addr);
+	return stack_switch(&frame->stack, sp) || sp > old_sp ||
+	       frame->site->rule.is_signal_frame || (sp == old_sp && !frame->pc_is_return_addr);
 }
 
 /* Moves the frame to its caller, or says why the walk ends. */
 static bool advance(const struct unwind_context *context, struct unwind_frame *frame,
-		    uint64_t window, enum stack_end *end)
+		    const struct sample_event *sample, enum stack_end *end)
 {
 	const struct arch *arch = frame->arch;
 	const struct rule *rule = &frame->site->rule;
@@ -68,7 +74,7 @@ static bool advance(const struct unwind_context *context, struct unwind_frame *f
 		return false;
 	}
 	if (!context->unwinder->step(context->state, frame) || !made_progress(frame, sp)) {
-		*end = explain_failure(frame, sp, window);
+		*end = explain_failure(frame, sp, sample);
 		return false;
 	}
 
@@ -97,8 +103,7 @@ struct unwind_result unwind_stack(const struct unwind_context *context,
 		.site = sites_in_space(context->sites, space, sample->regs.values[arch->pc_reg],
 				       false),
 		.regs = sample->regs,
-		.stack = { .start_addr = sample->regs.values[arch->sp_reg],
-			   .bytes = sample->stack },
+		.stack = sample_stack_copy(sample, sample->regs.values[arch->sp_reg]),
 	};
 
 	size_t sure_count = frames->count; /* up to the last frame whose address was exact */
@@ -111,7 +116,7 @@ struct unwind_result unwind_stack(const struct unwind_context *context,
 			sure_count = frames->count;
 		if (sample->is_32_bit)
 			return (struct unwind_result){ .end = END_FOREIGN_CODE };
-		if (!advance(context, &frame, sample->window, &result.end))
+		if (!advance(context, &frame, sample, &result.end))
 			break;
 		result.used_frame_pointer |= by_frame_pointer;
 		result.end = END_BAD_RULE;

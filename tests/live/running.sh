@@ -207,7 +207,7 @@ test_child_that_outlives_the_program_is_reported() {
 }
 
 test_denied_by_seccomp() {
-	run 125 without_perf prec touch started
+	run 125 without_perf prec --sampler perf touch started
 	has err 'perf events are denied: a seccomp filter .* --cap-add PERFMON'
 	[[ ! -e started ]] || fail "the program was started"
 }

@@ -1,0 +1,152 @@
+#include "record/trace/capture.h"
+
+#include <linux/perf_event.h>
+#include <sys/uio.h>
+
+#define MIB (UINT64_C(1) << 20)
+
+/* For a stack whose top is known. */
+#define OWN_STACK_MAX (256 * MIB)
+/* A coroutine's stack may lie in a heap of any size, with no sign of where it ends. */
+#define FOREIGN_STACK_MAX WINDOW_MAX
+#define DEEP_FOREIGN_STACK_MAX (8 * MIB)
+
+struct range {
+	uint64_t start, end;
+};
+
+static bool contains(struct range range, uint64_t addr)
+{
+	return addr >= range.start && addr < range.end;
+}
+
+static struct str copy_memory(struct buf *room, uint32_t tid, uint64_t addr, uint64_t len)
+{
+	struct iovec local = { buf_reserve(room, len), len };
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): an address in the other process */
+	struct iovec remote = { (void *)(uintptr_t)addr, len };
+	ssize_t copied = process_vm_readv((pid_t)tid, &local, 1, &remote, 1, 0);
+
+	return (struct str){ room->data, copied < 0 ? 0 : (size_t)copied };
+}
+
+/*
+ * The stack that the thread was born with. glibc and musl put a thread's own data just above it,
+ * and a process that a thread forked goes on using that thread's stack.
+ */
+static struct range own_stack(const struct layout *layout, bool is_first_thread, uint64_t sp,
+			      uint64_t thread_pointer)
+{
+	const struct area *first = layout_first_stack(layout);
+	const struct area *area = layout_find(layout, thread_pointer - 1);
+	struct range of_process = { first ? first->start : 0, first ? first->end : 0 };
+	struct range of_thread = { area ? area->start : 0, area ? thread_pointer : 0 };
+
+	if (contains(of_process, sp))
+		return of_process;
+	return contains(of_thread, sp) || !is_first_thread ? of_thread : of_process;
+}
+
+/*
+ * Whatever switched stacks has saved the way back, as a signal handler's context does. The lowest
+ * word that points into the old stack is therefore at or below its frames.
+ */
+static uint64_t lowest_pointer_into(struct range range, uint64_t addr, struct str bytes)
+{
+	uint64_t lowest = range.end, word;
+
+	for (size_t at = -addr % sizeof(word); at + sizeof(word) <= bytes.len; at += sizeof(word)) {
+		memcpy(&word, bytes.ptr + at, sizeof(word));
+		if (word >= range.start && word < lowest)
+			lowest = word;
+	}
+	return lowest;
+}
+
+uint32_t capture_window(const struct settings *settings)
+{
+	if (settings->window)
+		return settings->window;
+	return settings->raw && settings->call_graph == CALL_GRAPH_DWARF ? WINDOW_MAX : 0;
+}
+
+static uint64_t smaller(uint64_t a, uint64_t b)
+{
+	return a < b ? a : b;
+}
+
+void capture_sample(struct capture *capture, const struct settings *settings,
+		    const struct layout *layout, struct thread_id id,
+		    const struct stopped_thread *thread, struct sample_event *sample)
+{
+	const struct arch *arch = arch_native();
+	uint64_t sp = thread->regs.values[arch->sp_reg];
+	uint64_t window = capture_window(settings);
+
+	sample->regs = thread->regs;
+	sample->ip = thread->regs.values[arch->pc_reg];
+	sample->is_32_bit = thread->is_32_bit;
+	if (settings->call_graph == CALL_GRAPH_NONE)
+		return;
+
+	struct range own = own_stack(layout, id.pid == id.tid, sp, thread->thread_pointer);
+	const struct area *area = layout_find(layout, sp);
+	bool is_own = contains(own, sp);
+	uint64_t top = is_own ? own.end : area ? area->end : UINT64_MAX;
+
+	sample->window = window           ? window
+			 : is_own         ? OWN_STACK_MAX
+			 : settings->deep ? DEEP_FOREIGN_STACK_MAX
+					  : FOREIGN_STACK_MAX;
+	sample->stack = copy_memory(&capture->stack, id.tid, sp, smaller(top - sp, sample->window));
+	sample->stack_is_whole = sample->stack.len < sample->window;
+	if (is_own || window)
+		return;
+	sample->other_stack_addr = lowest_pointer_into(own, sp, sample->stack);
+	if (sample->other_stack_addr < own.end)
+		sample->other_stack =
+			copy_memory(&capture->other_stack, id.tid, sample->other_stack_addr,
+				    smaller(own.end - sample->other_stack_addr, OWN_STACK_MAX));
+}
+
+static void add_address(struct buf *chain, uint64_t addr)
+{
+	buf_add(chain, (struct str){ (const char *)&addr, sizeof(addr) });
+}
+
+/* A frame's record is its caller's frame pointer, and then the return address. */
+static bool read_record(struct stack_copy *stack, bool is_32_bit, uint64_t *fp, uint64_t *addr)
+{
+	uint64_t record_addr = *fp;
+
+	if (!stack_read(stack, record_addr, fp))
+		return false;
+	if (!is_32_bit)
+		return stack_read(stack, record_addr + sizeof(*fp), addr);
+
+	uint32_t halves[2];
+	memcpy(halves, fp, sizeof(halves));
+	*fp = halves[0];
+	*addr = halves[1];
+	return true;
+}
+
+void capture_walk_frame_pointers(const struct sample_event *sample, uint32_t depth,
+				 struct buf *chain)
+{
+	const struct arch *arch = arch_native();
+	struct stack_copy stack = sample_stack_copy(sample, sample->regs.values[arch->sp_reg]);
+	uint64_t fp = sample->regs.values[arch->fp_reg], addr = sample->ip;
+
+	chain->len = 0;
+	add_address(chain, (uint64_t)PERF_CONTEXT_USER);
+	for (uint64_t last_fp = 0; depth--;) {
+		add_address(chain, addr);
+		if (!stack_switch(&stack, fp) && fp <= last_fp)
+			break;
+		last_fp = fp;
+		if (!read_record(&stack, sample->is_32_bit, &fp, &addr) ||
+		    addr >= (uint64_t)PERF_CONTEXT_MAX)
+			break;
+	}
+}

@@ -1,0 +1,23 @@
+/* Copies a stopped thread's stack. */
+#pragma once
+
+#include "record/live/target.h"
+#include "record/trace/layout.h"
+#include "record/unwind/arch.h"
+
+/* Room for the copies. Starts zeroed. */
+struct capture {
+	struct buf stack, other_stack;
+};
+
+/* How many bytes of stack are asked for, or 0 for all. */
+uint32_t capture_window(const struct settings *settings);
+
+/* Fills in the sample's registers and stacks, which last until the next call. */
+void capture_sample(struct capture *capture, const struct settings *settings,
+		    const struct layout *layout, struct thread_id id,
+		    const struct stopped_thread *thread, struct sample_event *sample);
+
+/* Follows the sample's frame pointers as the kernel would, for at most depth frames. */
+void capture_walk_frame_pointers(const struct sample_event *sample, uint32_t depth,
+				 struct buf *chain);

@@ -1,0 +1,200 @@
+#include "record/trace/obstacles.h"
+
+#include <inttypes.h>
+#include <linux/capability.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include "lib/symbols/elf_file.h"
+#include "record/procfs.h"
+
+#define DEFAULT_PATH "/bin:/usr/bin"
+#define FILES_REMEMBERED 256
+
+static struct str section_bytes(Elf *elf, const char *name)
+{
+	struct elf_section section;
+
+	return elf_file_find_section(elf, name, &section) ? elf_section_bytes(&section) : STR("");
+}
+
+static bool names_leak_runtime(struct str text)
+{
+	return str_find(text, STR("libasan.so")) || str_find(text, STR("liblsan.so")) ||
+	       str_find(text, STR("libhwasan.so")) || str_find(text, STR("libclang_rt.asan"));
+}
+
+static bool has_leak_checker(Elf *elf)
+{
+	/* A runtime that is linked in starts from .preinit_array, which few other programs have. */
+	return names_leak_runtime(section_bytes(elf, ".dynstr")) ||
+	       (section_bytes(elf, ".preinit_array").len &&
+		str_find(section_bytes(elf, ".rodata"), STR("LeakSanitizer has encountered")));
+}
+
+/* Sanitizers define a function of that name, which says nothing about the program. */
+static bool imports_ptrace(Elf *elf)
+{
+	struct str names = section_bytes(elf, ".dynstr");
+	struct elf_section section;
+	GElf_Sym symbol;
+
+	if (!str_find(names, STR("ptrace\0")) || !elf_file_find_section(elf, ".dynsym", &section))
+		return false;
+
+	Elf_Data *symbols = elf_getdata(section.scn, NULL);
+	for (int i = 0; symbols && gelf_getsym(symbols, i, &symbol); i++) {
+		if (symbol.st_shndx == SHN_UNDEF && symbol.st_name < names.len &&
+		    str_starts_with(str_skip(names, symbol.st_name), STR("ptrace\0")))
+			return true;
+	}
+	return false;
+}
+
+/* The kernel grants a traced program its privileges if the tracer could have had them anyway. */
+static bool may_trace_anything(void)
+{
+	struct buf status = procfs_status((uint32_t)getpid());
+	uint64_t capabilities = 0;
+
+	str_hex_to_u64(procfs_status_field(buf_str(&status), "CapEff"), &capabilities);
+	buf_deinit(&status);
+	return capabilities >> CAP_SYS_PTRACE & 1;
+}
+
+static struct obstacles find_privileges(const char *path, const struct stat *st)
+{
+	const mode_t setgid = S_ISGID | S_IXGRP;
+	struct statvfs mount;
+	struct obstacles found = {
+		.is_setuid = (st->st_mode & S_ISUID) && st->st_uid != geteuid(),
+		.is_setgid = (st->st_mode & setgid) == setgid && st->st_gid != getegid(),
+		.has_capabilities = geteuid() && getxattr(path, "security.capability", NULL, 0) > 0,
+	};
+
+	if ((found.is_setuid || found.is_setgid || found.has_capabilities) &&
+	    (may_trace_anything() || (statvfs(path, &mount) == 0 && (mount.f_flag & ST_NOSUID))))
+		return (struct obstacles){ 0 };
+	return found;
+}
+
+/* A build runs the same few programs over and over, and each waits while it is looked at. */
+struct obstacles obstacles_of_file(const char *path)
+{
+	static struct remembered {
+		struct stat st;
+		struct obstacles found;
+	} files[FILES_REMEMBERED];
+	struct stat st;
+
+	if (stat(path, &st) < 0)
+		return (struct obstacles){ 0 };
+
+	struct remembered *file = &files[st.st_ino % FILES_REMEMBERED];
+	if (file->st.st_ino == st.st_ino && file->st.st_dev == st.st_dev &&
+	    file->st.st_size == st.st_size &&
+	    !memcmp(&file->st.st_ctim, &st.st_ctim, sizeof(st.st_ctim)))
+		return file->found;
+	*file = (struct remembered){ st, find_privileges(path, &st) };
+
+	Elf *elf = elf_file_open(path);
+	if (elf) {
+		file->found.has_leak_checker = has_leak_checker(elf);
+		file->found.uses_ptrace = imports_ptrace(elf);
+		elf_end(elf);
+	}
+	return file->found;
+}
+
+static struct str variable(struct str environment, struct str name_and_sign)
+{
+	while (environment.len) {
+		struct str entry = str_split(&environment, '\0');
+
+		if (str_cut_prefix(&entry, name_and_sign))
+			return entry;
+	}
+	return STR("");
+}
+
+/* The last setting counts. */
+static bool detects_leaks(struct str options, bool otherwise)
+{
+	const struct str key = STR("detect_leaks=");
+
+	for (const char *at; (at = str_find(options, key));) {
+		options = str_between(at + key.len, str_end(options));
+		otherwise = !options.len || !strchr("0nf", options.ptr[0]);
+	}
+	return otherwise;
+}
+
+/* LeakSanitizer alone does not read ASAN_OPTIONS, so that cannot be relied on to turn it off. */
+static struct obstacles in_environment(struct obstacles found, uint32_t pid)
+{
+	struct buf text = procfs_read("/proc/%" PRIu32 "/environ", pid);
+
+	found.has_leak_checker |= names_leak_runtime(variable(buf_str(&text), STR("LD_PRELOAD=")));
+	found.has_leak_checker &=
+		detects_leaks(variable(buf_str(&text), STR("LSAN_OPTIONS=")), true);
+	buf_deinit(&text);
+	return found;
+}
+
+struct obstacles obstacles_of_process(uint32_t pid)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/exe", pid);
+	return in_environment(obstacles_of_file(path), pid);
+}
+
+struct obstacles obstacles_of_command(const char *name)
+{
+	const char *search = getenv("PATH");
+	struct str rest = str_from(search ? search : DEFAULT_PATH);
+	char *path = strchr(name, '/') ? xstrdup(name) : NULL;
+
+	while (!path && rest.len) {
+		struct str dir = str_split(&rest, ':');
+		struct stat st;
+
+		path = xasprintf("%.*s%s%s", (int)dir.len, dir.ptr, dir.len ? "/" : "", name);
+		if (access(path, X_OK) < 0 || stat(path, &st) < 0 || !S_ISREG(st.st_mode)) {
+			free(path);
+			path = NULL;
+		}
+	}
+
+	struct obstacles found = obstacles_of_file(path ? path : "");
+	free(path);
+	return in_environment(found, (uint32_t)getpid());
+}
+
+bool obstacles_describe(struct obstacles obstacles, const char *name, struct buf *line)
+{
+	const char *privilege = obstacles.is_setuid          ? "is setuid"
+				: obstacles.is_setgid        ? "is setgid"
+				: obstacles.has_capabilities ? "has file capabilities"
+							     : NULL;
+
+	if (privilege)
+		buf_printf(
+			line,
+			"%s %s, which the kernel ignores in a traced program, so it runs without those privileges; run prec as root to keep them",
+			name, privilege);
+	else if (obstacles.has_leak_checker)
+		buf_printf(
+			line,
+			"%s has LeakSanitizer, which aborts if it is traced, so prec watches its system calls and lets go of it when a leak check starts; LSAN_OPTIONS=detect_leaks=0 spares that cost",
+			name);
+	else if (obstacles.uses_ptrace)
+		buf_printf(
+			line,
+			"%s can use ptrace itself, and a process has only one tracer, so the programs that it starts are not sampled; run prec on those directly",
+			name);
+	return privilege || obstacles.has_leak_checker || obstacles.uses_ptrace;
+}

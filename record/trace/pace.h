@@ -1,0 +1,45 @@
+/* Decides when a thread is to be sampled, and what the sample weighs. */
+#pragma once
+
+#include "record/trace/gauge.h"
+
+struct pace {
+	/* As they were last seen. */
+	struct gauge_stat stat;
+	struct gauge_status status;
+	uint32_t idle_looks; /* in a row */
+
+	/* Private. */
+	struct gauge gauge;
+	struct gauge_clock clock;
+	uint64_t charged_ns; /* the CPU time that samples stand for, or that none is to */
+	uint64_t cost_ns;    /* of a sample, lately */
+	uint64_t own_stops;  /* since the status was read */
+	bool was_on_cpu;
+};
+
+void pace_init(struct pace *pace, uint32_t pid, uint32_t tid);
+void pace_deinit(struct pace *pace);
+
+static inline bool pace_read_stat(struct pace *pace)
+{
+	return gauge_read_stat(&pace->gauge, &pace->stat);
+}
+
+/* Whether the thread may have run since the last look. If so, stat is fresh. */
+bool pace_look(struct pace *pace);
+
+/* After a look that was true: whether to stop the thread now. It may freshen the status. */
+bool pace_is_due(struct pace *pace, uint64_t period_ns);
+
+/* Call it at each of the thread's ptrace stops. */
+static inline void pace_count_stop(struct pace *pace)
+{
+	pace->own_stops++;
+}
+
+/* The CPU time since the last call. It is exact while the thread is stopped. */
+uint64_t pace_charge(struct pace *pace);
+
+/* Says how long a sample kept the thread from running. */
+void pace_add_cost(struct pace *pace, uint64_t cost_ns);

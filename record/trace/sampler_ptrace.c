@@ -1,0 +1,284 @@
+#include "record/trace/sampler_ptrace.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <linux/perf_event.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "lib/clock.h"
+#include "lib/diag.h"
+#include "lib/profile.h"
+#include "record/procfs.h"
+#include "record/trace/tracer.h"
+
+/* A stop takes tens of microseconds. */
+#define TRACED_FREQUENCY_MAX 10000
+#define RECEIVES_PER_DRAIN 64
+#define SOCKET_BYTES (4 << 20)
+
+struct ptrace_sampler {
+	struct event_sink sink;
+	const struct event_type *type;
+	pid_t tracer_pid;
+	struct channel channel;
+	struct buf chain;
+	bool has_heard_last, is_cut_off;
+};
+
+static bool is_clock(const char *event)
+{
+	struct str name = str_from(event);
+
+	return str_equal(name, STR("cpu-clock")) || str_equal(name, STR("task-clock"));
+}
+
+const char *sampler_ptrace_lacks(const struct settings *settings)
+{
+	if (settings->all_processes)
+		return settings->cpus.count ? "-C without -p or -t" : "-a";
+	if (settings->events.count > 1 ||
+	    (settings->events.count && !is_clock(settings->events.items[0])))
+		return "-e with any event but cpu-clock";
+	return settings->stat ? "--stat" : NULL;
+}
+
+static int choose_period(const struct settings *settings, struct origin *origin, struct error *err)
+{
+	uint32_t hz = settings->frequency == FREQUENCY_MAX ? TRACED_FREQUENCY_MAX
+		      : settings->frequency                ? settings->frequency
+							   : DEFAULT_FREQUENCY;
+
+	origin->period_ns = settings->period ? settings->period : NS_PER_S / hz;
+	if (origin->period_ns >= NS_PER_S / TRACED_FREQUENCY_MAX)
+		return 0;
+	return error_set(err,
+			 "the ptrace sampler takes at most %d samples a second; use -F %d or less",
+			 TRACED_FREQUENCY_MAX, TRACED_FREQUENCY_MAX);
+}
+
+static void pass_on(struct ptrace_sampler *self, struct event *event)
+{
+	struct sample_event *sample = &event->sample;
+
+	if (event->kind == EVENT_SAMPLE) {
+		sample->type = self->type;
+		if (self->type->call_graph == CALL_GRAPH_FP) {
+			capture_walk_frame_pointers(sample, self->type->chain_depth, &self->chain);
+			sample->chain = buf_str(&self->chain);
+		}
+	}
+	self->sink.handle(self->sink.context, event);
+}
+
+static void take_messages(struct ptrace_sampler *self)
+{
+	for (struct message message; channel_take(&self->channel, &message);) {
+		if (message.kind == MESSAGE_EVENT)
+			pass_on(self, &message.event);
+		else if (message.kind == MESSAGE_NOTE)
+			diag_warn("%.*s", (int)message.text.len, message.text.ptr);
+		self->has_heard_last |= message.kind == MESSAGE_LAST;
+	}
+}
+
+/* Returns 0 once something has come, or -1 if the tracer is gone. */
+static int wait_and_receive(struct channel *channel)
+{
+	int status;
+
+	while (!(status = channel_receive(channel)))
+		poll(&(struct pollfd){ channel->fd, POLLIN, 0 }, 1, -1);
+	return status < 0 ? -1 : 0;
+}
+
+/* Leaves what came before the answer in the channel. */
+static int await_attachment(struct channel *channel, struct error *err)
+{
+	for (size_t seen = 0; wait_and_receive(channel) == 0;) {
+		struct channel ahead = { .bytes = channel->bytes, .done = seen };
+
+		for (struct message message; channel_take(&ahead, &message); seen = ahead.done) {
+			if (message.kind == MESSAGE_READY)
+				return 0;
+			if (message.kind == MESSAGE_FAILED)
+				return error_set(err, "%.*s", (int)message.text.len,
+						 message.text.ptr);
+		}
+	}
+	return error_set(
+		err,
+		"the tracer was killed while attaching; a seccomp filter may forbid ptrace, so start the container with --cap-add SYS_PTRACE");
+}
+
+/* The tracer must not keep prec's output open, or the child's leash. */
+static void close_all_but(int kept_fd)
+{
+	id_list fds = { 0 };
+
+	procfs_list_descriptors(&fds);
+	vec_foreach (fd, &fds) {
+		if ((int)*fd != kept_fd && *fd != STDERR_FILENO)
+			close((int)*fd);
+	}
+	vec_deinit(&fds);
+}
+
+static int start_tracer(struct ptrace_sampler *self, struct tracer *tracer, pid_t child_pid,
+			struct error *err)
+{
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+		return error_set(err, "cannot start the tracer: %s", strerror(errno));
+	setsockopt(ends[1], SOL_SOCKET, SO_SNDBUF, &(int){ SOCKET_BYTES }, sizeof(int));
+	self->channel.fd = ends[0];
+	self->tracer_pid = fork();
+	if (self->tracer_pid == 0) {
+		close_all_but(ends[1]);
+		tracer->channel.fd = ends[1];
+		tracer_run(tracer, (uint32_t)child_pid);
+	}
+	if (self->tracer_pid < 0)
+		error_format(err, "cannot start the tracer: %s", strerror(errno));
+	close(ends[1]);
+	return self->tracer_pid < 0 ? -1 : await_attachment(&self->channel, err);
+}
+
+static void ptrace_close(void *state)
+{
+	struct ptrace_sampler *self = state;
+
+	if (self->channel.fd >= 0)
+		close(self->channel.fd);
+	if (self->tracer_pid > 0)
+		waitpid(self->tracer_pid, NULL, 0);
+	buf_deinit(&self->channel.bytes);
+	buf_deinit(&self->chain);
+	free(self);
+}
+
+static int describe(const struct settings *settings, struct origin *origin, struct error *err)
+{
+	const struct arch *arch = arch_native();
+
+	if (!arch || !arch->read_thread)
+		return error_set(err, "the ptrace sampler does not know this CPU's registers");
+	origin->sampler = sampler_ptrace.name;
+	origin->event = settings->events.count ? settings->events.items[0] : "cpu-clock";
+	origin->elf_machine = arch->elf_machine;
+	origin->is_traced = true;
+	origin->window = capture_window(settings);
+	origin->chain_depth = settings->chain_depth ? settings->chain_depth
+			      : settings->raw       ? DEFAULT_CHAIN_DEPTH
+						    : STACK_FRAMES_MAX;
+	return choose_period(settings, origin, err);
+}
+
+static void warn_of(struct obstacles obstacles, const char *name)
+{
+	struct buf line = { 0 };
+
+	if (obstacles_describe(obstacles, name, &line))
+		diag_warn("%s", buf_cstr(&line));
+	buf_deinit(&line);
+}
+
+void *sampler_ptrace_open(const struct sampling *request, const char *notice, struct error *err)
+{
+	const struct settings *settings = request->settings;
+	struct origin *origin = request->origin;
+
+	if (describe(settings, origin, err) < 0)
+		return NULL;
+
+	struct ptrace_sampler *self = xmalloc(sizeof(*self));
+	struct tracer tracer = {
+		.settings = settings,
+		.target = request->target,
+		.period_ns = origin->period_ns,
+		.is_sampling = sampling_starts_at_exec(request),
+	};
+	*self = (struct ptrace_sampler){ .sink = request->sink, .channel.fd = -1 };
+	if (request->target->kind == TARGET_CHILD)
+		tracer.told = obstacles_of_command(request->child->name);
+	if (start_tracer(self, &tracer, request->child->pid, err) < 0) {
+		ptrace_close(self);
+		return NULL;
+	}
+	if (notice)
+		diag_warn("%s", notice);
+	warn_of(tracer.told, request->child->name);
+
+	struct event_type type = {
+		.name = origin->event,
+		.has_period = true,
+		.call_graph = settings->call_graph,
+		.chain_depth = origin->chain_depth,
+		.perf_type = PERF_TYPE_SOFTWARE,
+		.perf_config = PERF_COUNT_SW_CPU_CLOCK,
+	};
+	self->type = self->sink.add_type(self->sink.context, type);
+	take_messages(self);
+	return self;
+}
+
+static void *ptrace_open(const struct sampling *request, struct error *err)
+{
+	return sampler_ptrace_open(request, NULL, err);
+}
+
+static void command(struct ptrace_sampler *self, enum command which)
+{
+	send(self->channel.fd, &(char){ (char)which }, 1, MSG_NOSIGNAL);
+}
+
+static int ptrace_start(void *state, struct error *err)
+{
+	command(state, COMMAND_START);
+	return 0;
+}
+
+static int ptrace_wake_fd(void *state)
+{
+	return ((struct ptrace_sampler *)state)->channel.fd;
+}
+
+static int explain_early_end(struct error *err)
+{
+	return error_set(err, "sampling ended early, because prec's tracing process was killed");
+}
+
+static int ptrace_drain(void *state, struct error *err)
+{
+	struct ptrace_sampler *self = state;
+	int status = 1;
+
+	for (int i = 0; i < RECEIVES_PER_DRAIN && status > 0; i++) {
+		status = channel_receive(&self->channel);
+		take_messages(self);
+	}
+	return status < 0 ? explain_early_end(err) : 0;
+}
+
+static int ptrace_stop(void *state, struct error *err)
+{
+	struct ptrace_sampler *self = state;
+
+	command(self, COMMAND_LEAVE);
+	while (wait_and_receive(&self->channel) == 0)
+		take_messages(self);
+	return self->has_heard_last ? 0 : explain_early_end(err);
+}
+
+const struct sampler sampler_ptrace = {
+	.name = "ptrace",
+	.open = ptrace_open,
+	.close = ptrace_close,
+	.start = ptrace_start,
+	.wake_fd = ptrace_wake_fd,
+	.drain = ptrace_drain,
+	.stop = ptrace_stop,
+};

@@ -1,0 +1,309 @@
+#include "record/trace/stops.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
+
+#include "lib/clock.h"
+#include "record/trace/calls.h"
+#include "record/trace/follow.h"
+
+#define CALL_STOP_SIGNAL (SIGTRAP | 0x80)
+/* PTRACE_GET_SYSCALL_INFO, which came with Linux 5.3, and the first byte of its answer. */
+#define GET_CALL_INFO 0x420e
+#define CALL_INFO_ENTRY 1
+
+#define REGISTER_SET_WORDS 64
+/* Beyond this many bytes, prec is stopped or hopelessly behind. */
+#define BACKLOG_MAX ((size_t)64 << 20)
+/* How many calls in a row must be harmless before a thread's are no longer watched. */
+#define CALLS_TO_TRUST 64
+
+struct stop {
+	struct tracer *tracer;
+	struct tracee *tracee;
+	int signo, event;
+
+	bool has_registers;
+	uint64_t register_set[REGISTER_SET_WORDS];
+	struct iovec registers;
+	struct stopped_thread thread;
+
+	struct event sample; /* to be sent once the thread runs again */
+};
+
+/* False if the thread has been killed. */
+static bool read_registers(struct stop *stop)
+{
+	if (stop->has_registers)
+		return true;
+	stop->registers = (struct iovec){ stop->register_set, sizeof(stop->register_set) };
+	stop->has_registers = ptrace(PTRACE_GETREGSET, stop->tracee->id.tid, NT_PRSTATUS,
+				     &stop->registers) == 0 &&
+			      arch_native()->read_thread((struct str){ stop->registers.iov_base,
+								       stop->registers.iov_len },
+							 &stop->thread);
+	return stop->has_registers;
+}
+
+static void interrupt(struct tracee *tracee)
+{
+	tracee->is_interrupted = ptrace(PTRACE_INTERRUPT, tracee->id.tid, 0, 0) == 0;
+}
+
+void stops_ask_for_sample(struct tracee *tracee)
+{
+	tracee->owes_sample = true;
+	if (!tracee->is_in_call && !tracee->is_interrupted)
+		interrupt(tracee);
+}
+
+static void take_sample(struct stop *stop)
+{
+	struct tracer *tracer = stop->tracer;
+	struct tracee *tracee = stop->tracee;
+	struct layout *layout = &tracee->process->layout;
+	const struct arch *arch = arch_native();
+	struct event *event = &stop->sample;
+
+	tracee->owes_sample = false;
+	if (!read_registers(stop))
+		return;
+	*event = (struct event){
+		.pid = tracee->id.pid,
+		.tid = tracee->id.tid,
+		.sample = { .cpu = tracee->pace.stat.cpu, .period = pace_charge(&tracee->pace) },
+	};
+	if (!event->sample.period)
+		return;
+	if (channel_backlog(&tracer->channel) > BACKLOG_MAX) {
+		tracer->lost++;
+		return;
+	}
+
+	const uint64_t *regs = stop->thread.regs.values;
+	layout_check_size(layout, follow_reader(tracer, tracee), tracee->pace.status.library_kib);
+	layout_expect(layout, follow_reader(tracer, tracee), regs[arch->pc_reg], true);
+	layout_expect(layout, follow_reader(tracer, tracee), regs[arch->sp_reg], false);
+	event->kind = EVENT_SAMPLE;
+	event->time_ns = monotonic_ns();
+	capture_sample(&tracer->capture, tracer->settings, layout, tracee->id, &stop->thread,
+		       &event->sample);
+	pace_add_cost(&tracee->pace, monotonic_ns() - event->time_ns);
+}
+
+/* If a handler runs first, the call still fails, as it would have without us. */
+static void repeat_broken_call(struct stop *stop, bool has_just_begun)
+{
+	const struct system_call *call = &stop->thread.call;
+
+	if (!read_registers(stop) || !call_can_be_repeated(call) ||
+	    !(has_just_begun || call_is_endless(call)))
+		return;
+	arch_native()->repeat_call(stop->register_set);
+	ptrace(PTRACE_SETREGSET, stop->tracee->id.tid, NT_PRSTATUS, &stop->registers);
+}
+
+static bool is_stop_signal(int signo)
+{
+	return signo == SIGSTOP || signo == SIGTSTP || signo == SIGTTIN || signo == SIGTTOU;
+}
+
+/* A signal that the program ignores wakes it only because it is traced. */
+static int on_signal(struct stop *stop)
+{
+	if (stop->signo == SIGCHLD || stop->signo == SIGWINCH || stop->signo == SIGURG ||
+	    stop->signo == SIGPIPE || stop->signo == SIGHUP)
+		repeat_broken_call(stop, false);
+	return stop->signo;
+}
+
+static void on_interrupt(struct stop *stop)
+{
+	const struct system_call *call = &stop->thread.call;
+
+	repeat_broken_call(stop, true);
+	if (stop->has_registers && call_was_cut_short(call, stop->tracee->id.tid))
+		stop->tracee->calls_to_watch = CALLS_TO_TRUST;
+}
+
+static bool is_entering_call(const struct stop *stop)
+{
+	uint8_t kind;
+
+	if (ptrace(GET_CALL_INFO, stop->tracee->id.tid, sizeof(kind), &kind) < 0)
+		return stop->thread.call.result == -ENOSYS;
+	return kind == CALL_INFO_ENTRY;
+}
+
+static void on_call(struct stop *stop, bool was_interrupted)
+{
+	struct tracee *tracee = stop->tracee;
+	struct traced_process *process = tracee->process;
+	const struct system_call *call = &stop->thread.call;
+
+	if (!read_registers(stop))
+		return;
+	tracee->is_in_call = is_entering_call(stop);
+	if (tracee->is_in_call) {
+		tracee->call_was_interrupted = was_interrupted;
+		if (process->obstacles.has_leak_checker && call_starts_leak_check(call))
+			process->checking_tid = tracee->id.tid;
+		return;
+	}
+	if (tracee->calls_to_watch)
+		tracee->calls_to_watch =
+			call_is_long_transfer(call) ? CALLS_TO_TRUST : tracee->calls_to_watch - 1;
+	/* Only from the stop that this brings does the kernel start calls again. */
+	if (tracee->call_was_interrupted && call_can_be_repeated(call))
+		interrupt(tracee);
+}
+
+static void resume(struct tracee *tracee, int signo)
+{
+	const struct obstacles *obstacles = &tracee->process->obstacles;
+	long options = follow_options(tracee->is_alone, *obstacles);
+	bool is_watched = obstacles->has_leak_checker || tracee->calls_to_watch;
+
+	if (options != tracee->options)
+		ptrace(PTRACE_SETOPTIONS, tracee->id.tid, 0, options);
+	tracee->options = options;
+	tracee->is_in_call &= is_watched;
+	ptrace(tracee->is_listening ? PTRACE_LISTEN
+	       : is_watched         ? PTRACE_SYSCALL
+				    : PTRACE_CONT,
+	       tracee->id.tid, 0, (long)signo);
+}
+
+static void collect(uint32_t tid, int options)
+{
+	siginfo_t info;
+
+	waitid(P_PID, tid, &info, options | __WALL | WNOHANG);
+}
+
+/* The thread that starts a leak check goes last, since it will trace all the others. */
+static void forget(struct tracer *tracer, struct tracee *tracee)
+{
+	const struct traced_process *process = tracee->process;
+	struct tracee *checker =
+		process->thread_count == 2 && process->checking_tid != tracee->id.tid
+			? tracees_find(&tracer->tracees, process->checking_tid)
+			: NULL;
+
+	follow_end(tracer, tracee);
+	if (checker && ptrace(PTRACE_DETACH, checker->id.tid, 0, 0) == 0)
+		follow_end(tracer, checker);
+}
+
+static void let_go(struct tracer *tracer, struct tracee *tracee, int signo)
+{
+	/* It fails for a thread that has been killed, whose end is yet to be collected. */
+	if (ptrace(PTRACE_DETACH, tracee->id.tid, 0, (long)signo) == 0)
+		forget(tracer, tracee);
+}
+
+static void clear_way_for_leak_check(struct tracer *tracer, struct tracee *checker)
+{
+	const struct traced_process *process = checker->process;
+	struct tracee *first = tracees_find(&tracer->tracees, process->pid);
+
+	/* A first thread that has ended lingers, and never stops. */
+	if (first && first != checker && pace_read_stat(&first->pace) &&
+	    first->pace.stat.state == 'Z')
+		follow_end(tracer, first);
+	if (process->thread_count == 1) {
+		let_go(tracer, checker, 0);
+		return;
+	}
+	collect(checker->id.tid, WSTOPPED);
+	vec_foreach (other, &tracer->tracees.all) {
+		if ((*other)->process == process && *other != checker)
+			interrupt(*other);
+	}
+}
+
+/* Returns the signal to go on with. */
+static int act(struct stop *stop)
+{
+	struct tracee *tracee = stop->tracee;
+	bool was_interrupted = tracee->is_interrupted, was_listening = tracee->is_listening;
+
+	/* Any stop takes the place of the one that we asked for. */
+	tracee->is_interrupted = false;
+	tracee->is_listening = stop->event == PTRACE_EVENT_STOP && is_stop_signal(stop->signo);
+	pace_count_stop(&tracee->pace);
+	if (tracee->owes_sample)
+		take_sample(stop);
+	if (stop->signo == CALL_STOP_SIGNAL)
+		on_call(stop, was_interrupted);
+	else if (!stop->event)
+		return on_signal(stop);
+	else if (stop->event == PTRACE_EVENT_STOP && !tracee->is_listening && !was_listening)
+		on_interrupt(stop);
+	return 0;
+}
+
+static struct tracee *find_stopped(struct tracer *tracer, uint32_t tid, int event)
+{
+	unsigned long old_tid = tid;
+
+	if (event == PTRACE_EVENT_EXEC) {
+		ptrace(PTRACE_GETEVENTMSG, tid, 0, &old_tid);
+		return follow_exec(tracer, tid, (uint32_t)old_tid);
+	}
+
+	struct tracee *tracee = tracees_find(&tracer->tracees, tid);
+	return tracee ? tracee : follow_birth(tracer, tid);
+}
+
+static void on_stop(struct tracer *tracer, uint32_t tid, int status)
+{
+	struct stop stop = { .tracer = tracer, .signo = status & 0xff, .event = status >> 8 };
+	struct tracee *tracee = stop.tracee = find_stopped(tracer, tid, stop.event);
+
+	if (!tracee) {
+		ptrace(PTRACE_DETACH, tid, 0, 0);
+		return;
+	}
+
+	int signo = act(&stop);
+	uint32_t checking_tid = tracee->process->checking_tid;
+	if (!checking_tid)
+		resume(tracee, signo);
+	if (stop.sample.kind == EVENT_SAMPLE)
+		channel_put_event(&tracer->channel, &stop.sample);
+	if (checking_tid == tid)
+		clear_way_for_leak_check(tracer, tracee);
+	else if (checking_tid)
+		let_go(tracer, tracee, signo);
+}
+
+bool stops_handle(struct tracer *tracer, uint32_t tid)
+{
+	siginfo_t info = { 0 };
+
+	/*
+	 * Collecting a stop would take its signal from the thread. This way the kernel delivers it
+	 * even if the tracer is killed before it has passed it on.
+	 */
+	if (waitid(tid ? P_PID : P_ALL, tid, &info,
+		   WEXITED | WSTOPPED | __WALL | WNOHANG | WNOWAIT) < 0 ||
+	    !info.si_pid)
+		return false;
+	tid = (uint32_t)info.si_pid;
+	if (info.si_code == CLD_TRAPPED || info.si_code == CLD_STOPPED) {
+		on_stop(tracer, tid, info.si_status);
+		return true;
+	}
+
+	/* Only now does its parent learn of its end. */
+	collect(tid, WEXITED);
+
+	struct tracee *tracee = tracees_find(&tracer->tracees, tid);
+	if (tracee)
+		forget(tracer, tracee);
+	return true;
+}

@@ -1,0 +1,290 @@
+#include "record/trace/tracer.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "lib/clock.h"
+#include "record/trace/follow.h"
+#include "record/trace/stops.h"
+
+/* A thread that has not run for this many rounds takes turns with the other idle ones. */
+#define LOOKS_UNTIL_IDLE 32
+#define IDLE_THREADS_PER_ROUND 32
+#define STOPS_PER_ROUND 64
+
+/* Each delivery wakes prec, so events gather for a moment. */
+#define DELIVERY_NS (5 * NS_PER_MS)
+#define DELIVERY_BYTES ((size_t)128 << 10)
+
+#define ATTACH_SECONDS_MAX 20
+#define LAST_STOPS_NS (200 * NS_PER_MS)
+#define SHORTEST_SLICE_NS (100 * NS_PER_US)
+#define NEVER UINT64_MAX
+
+struct loop {
+	struct tracer *tracer;
+	int signal_fd;
+	uint64_t round_ns, delivery_ns; /* when each is next due */
+	size_t round_count;
+	bool may_have_stops;
+};
+
+/* From Linux 6.12, a task that asks for short turns gets the CPU sooner when it wakes. */
+static void ask_for_short_slices(void)
+{
+	struct {
+		uint32_t size, policy;
+		uint64_t flags;
+		int32_t nice;
+		uint32_t priority;
+		uint64_t runtime_ns, deadline_ns, period_ns;
+	} attr = { .size = sizeof(attr),
+		   .nice = getpriority(PRIO_PROCESS, 0),
+		   .runtime_ns = SHORTEST_SLICE_NS };
+
+	if (sched_getscheduler(0) == SCHED_OTHER)
+		syscall(SYS_sched_setattr, 0, &attr, 0);
+}
+
+/* Returns a descriptor for the signals that matter. */
+static int set_up_process(void)
+{
+	struct rlimit limit;
+	sigset_t set;
+
+	/* Out of the terminal's reach, so that Ctrl-Z cannot stop us before the program. */
+	setsid();
+	prctl(PR_SET_NAME, "pflame-tracer");
+	prctl(PR_SET_TIMERSLACK, 1);
+	ask_for_short_slices();
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
+	signal(SIGCHLD, SIG_DFL);
+	signal(SIGALRM, SIG_DFL);
+	sigemptyset(&set);
+	sigaddset(&set, SIGCHLD);
+	sigaddset(&set, SIGHUP);
+	sigaddset(&set, SIGINT);
+	sigaddset(&set, SIGTERM);
+	sigprocmask(SIG_SETMASK, &set, NULL);
+	return signalfd(-1, &set, SFD_NONBLOCK);
+}
+
+/* Stops that come together give one SIGCHLD. Asking about its thread spares a search of all. */
+static void take_signals(struct loop *loop)
+{
+	struct signalfd_siginfo infos[4];
+	ssize_t len = read(loop->signal_fd, infos, sizeof(infos));
+
+	for (ssize_t i = 0; i < len / (ssize_t)sizeof(*infos); i++) {
+		if (infos[i].ssi_signo != SIGCHLD) {
+			loop->tracer->is_leaving = true;
+			continue;
+		}
+		stops_handle(loop->tracer, infos[i].ssi_pid);
+		loop->may_have_stops = true;
+	}
+}
+
+static bool is_on_chosen_cpu(const struct tracer *tracer, const struct tracee *tracee)
+{
+	vec_foreach (cpu, tracer->target->cpus) {
+		if (*cpu == tracee->pace.stat.cpu)
+			return true;
+	}
+	return !tracer->target->cpus->count;
+}
+
+static void look_at(struct tracer *tracer, struct tracee *tracee)
+{
+	struct layout *layout = &tracee->process->layout;
+	struct layout_reader reader = follow_reader(tracer, tracee);
+	struct pace *pace = &tracee->pace;
+	uint64_t faults = pace->stat.faults;
+	bool has_run = pace_look(pace);
+
+	layout->may_have_changed |= pace->stat.faults != faults;
+	/* The stacks of blocked threads need the mappings too. */
+	if (tracer->settings->time != TIME_ON_CPU || (has_run && pace->stat.state == 'R'))
+		layout_refresh(layout, reader);
+	if (!has_run)
+		return;
+	follow_comm(tracer, tracee);
+	if (!is_on_chosen_cpu(tracer, tracee))
+		pace_charge(pace);
+	else if (pace_is_due(pace, tracer->period_ns))
+		stops_ask_for_sample(tracee);
+}
+
+static bool can_be_sampled(const struct tracee *tracee)
+{
+	return !tracee->owes_sample && !tracee->is_listening && !tracee->process->is_before_exec &&
+	       !tracee->process->checking_tid;
+}
+
+static void do_round(struct loop *loop)
+{
+	struct tracer *tracer = loop->tracer;
+	size_t turns = 1 + tracer->tracees.all.count / IDLE_THREADS_PER_ROUND;
+
+	loop->round_count++;
+	/* Backwards, since the last thread takes the place of one that ends. */
+	for (size_t i = tracer->tracees.all.count; i--;) {
+		if (i >= tracer->tracees.all.count)
+			continue;
+
+		struct tracee *tracee = tracer->tracees.all.items[i];
+		if (!can_be_sampled(tracee) || (tracee->pace.idle_looks >= LOOKS_UNTIL_IDLE &&
+						(i + loop->round_count) % turns))
+			continue;
+		look_at(tracer, tracee);
+		/* No thread should stay stopped for the rest of a long round. */
+		if (tracee->is_interrupted)
+			take_signals(loop);
+	}
+}
+
+static void start_sampling(struct loop *loop)
+{
+	vec_foreach (tracee, &loop->tracer->tracees.all)
+		pace_charge(&(*tracee)->pace);
+	loop->tracer->is_sampling = true;
+	loop->round_ns = monotonic_ns();
+}
+
+static void take_command(struct loop *loop)
+{
+	char command = COMMAND_LEAVE;
+
+	if (recv(loop->tracer->channel.fd, &command, 1, MSG_DONTWAIT) < 0 && errno == EAGAIN)
+		return;
+	if (command == COMMAND_START)
+		start_sampling(loop);
+	else
+		loop->tracer->is_leaving = true;
+}
+
+static void deliver(struct loop *loop)
+{
+	struct tracer *tracer = loop->tracer;
+
+	if (tracer->lost)
+		channel_put_event(&tracer->channel, &(struct event){ .kind = EVENT_LOST,
+								     .time_ns = monotonic_ns(),
+								     .lost = tracer->lost });
+	tracer->lost = 0;
+	channel_send(&tracer->channel);
+	if (!channel_backlog(&tracer->channel))
+		loop->delivery_ns = monotonic_ns() + DELIVERY_NS;
+}
+
+/* Waits until something happens or the deadline comes, and deals with it. */
+static void serve(struct loop *loop, uint64_t deadline_ns)
+{
+	struct tracer *tracer = loop->tracer;
+	size_t backlog = channel_backlog(&tracer->channel);
+	uint64_t now = monotonic_ns();
+	bool should_deliver = backlog >= DELIVERY_BYTES ||
+			      (backlog && (now >= loop->delivery_ns || tracer->is_leaving));
+	struct pollfd fds[] = {
+		{ loop->signal_fd, POLLIN, 0 },
+		{ tracer->is_leaving && !backlog ? -1 : tracer->channel.fd,
+		  (short)((tracer->is_leaving ? 0 : POLLIN) | (should_deliver ? POLLOUT : 0)), 0 },
+	};
+
+	if (backlog && !should_deliver && loop->delivery_ns < deadline_ns)
+		deadline_ns = loop->delivery_ns;
+
+	uint64_t left_ns = deadline_ns > now && !loop->may_have_stops ? deadline_ns - now : 0;
+	struct timespec timeout = { (time_t)(left_ns / NS_PER_S), (long)(left_ns % NS_PER_S) };
+	ppoll(fds, ARRAY_LEN(fds), &timeout, NULL);
+	if (fds[0].revents)
+		take_signals(loop);
+	for (int i = 0; i < STOPS_PER_ROUND && loop->may_have_stops; i++)
+		loop->may_have_stops = stops_handle(tracer, 0);
+	if (fds[1].revents & ~POLLIN)
+		deliver(loop);
+	if (fds[1].revents & ~POLLOUT)
+		take_command(loop);
+}
+
+static bool awaits_stop(const struct tracer *tracer)
+{
+	vec_foreach (tracee, &tracer->tracees.all) {
+		if ((*tracee)->is_interrupted)
+			return true;
+	}
+	return false;
+}
+
+/* A call that we have interrupted can be mended only at the stop that follows. */
+static _Noreturn void leave(struct loop *loop)
+{
+	struct tracer *tracer = loop->tracer;
+	uint64_t deadline_ns = monotonic_ns() + LAST_STOPS_NS;
+
+	tracer->is_leaving = true;
+	while (awaits_stop(tracer) && monotonic_ns() < deadline_ns)
+		serve(loop, deadline_ns);
+	deliver(loop);
+	channel_put_text(&tracer->channel, MESSAGE_LAST, "");
+	while (channel_backlog(&tracer->channel))
+		serve(loop, NEVER);
+	_exit(0);
+}
+
+static int attach(struct loop *loop, uint32_t child_pid, struct error *err)
+{
+	loop->signal_fd = set_up_process();
+	if (loop->signal_fd < 0)
+		return error_set(err, "cannot wait for signals: %s", strerror(errno));
+	/* Seizing waits for an exec, which waits for us to collect the threads that it ends. */
+	alarm(ATTACH_SECONDS_MAX);
+
+	int status = follow_target(loop->tracer, child_pid, err);
+	alarm(0);
+	return status;
+}
+
+/* Rounds keep their beat, but leave at least as much time between them as they take. */
+static void plan_round(struct loop *loop, uint64_t start_ns)
+{
+	uint64_t now = monotonic_ns(), period_ns = loop->tracer->period_ns;
+
+	loop->round_ns += period_ns;
+	if (loop->round_ns < start_ns + period_ns / 2)
+		loop->round_ns = start_ns + period_ns;
+	if (loop->round_ns < now + (now - start_ns))
+		loop->round_ns = now + (now - start_ns);
+}
+
+_Noreturn void tracer_run(struct tracer *tracer, uint32_t child_pid)
+{
+	struct loop loop = { .tracer = tracer, .round_ns = monotonic_ns() };
+	struct error err;
+
+	if (attach(&loop, child_pid, &err) < 0) {
+		channel_put_text(&tracer->channel, MESSAGE_FAILED, err.text);
+		leave(&loop);
+	}
+	channel_put_text(&tracer->channel, MESSAGE_READY, "");
+	while (!tracer->is_leaving) {
+		uint64_t now = monotonic_ns();
+
+		if (tracer->is_sampling && now >= loop.round_ns) {
+			do_round(&loop);
+			plan_round(&loop, now);
+		}
+		serve(&loop, tracer->is_sampling ? loop.round_ns : now + NS_PER_S);
+	}
+	leave(&loop);
+}

@@ -1,0 +1,23 @@
+/*
+ * The process that traces the target. It is not a thread of prec, so the target never waits for
+ * prec, even while that is stopped; and it lets go by exiting, which disturbs no thread.
+ */
+#pragma once
+
+#include "record/trace/capture.h"
+#include "record/trace/tracees.h"
+
+struct tracer {
+	const struct settings *settings;
+	const struct target *target;
+	uint64_t period_ns;
+	struct channel channel;
+	struct tracees tracees;
+	struct capture capture;
+	uint64_t lost; /* samples that have not been reported as such */
+	bool is_sampling, is_leaving;
+	struct obstacles told; /* each kind is told once */
+};
+
+/* Call it in a new process that has only the channel open. The child is for a TARGET_CHILD. */
+_Noreturn void tracer_run(struct tracer *tracer, uint32_t child_pid);
