@@ -223,7 +223,7 @@ static bool has_line(struct str lines, struct str line)
 }
 
 /* A line that both sides have is added once, with the side after. */
-static void add_side_caveats(struct buf *lines, struct str own, struct str other, bool is_after)
+static void add_side_lines(struct buf *lines, struct str own, struct str other, bool is_after)
 {
 	while (own.len) {
 		struct str line = str_split(&own, '\n');
@@ -237,6 +237,12 @@ static void add_side_caveats(struct buf *lines, struct str own, struct str other
 				      : "before: ",
 			   (int)line.len, line.ptr);
 	}
+}
+
+void comparison_add_lines(struct buf *lines, struct str before, struct str after)
+{
+	add_side_lines(lines, before, after, false);
+	add_side_lines(lines, after, before, true);
 }
 
 void comparison_add_caveats(struct buf *lines, const struct comparison *comparison)
@@ -253,8 +259,7 @@ void comparison_add_caveats(struct buf *lines, const struct comparison *comparis
 	warn_if_unlike(lines, comparison, "sampler");
 	overview_add_caveats(&before, &comparison->before);
 	overview_add_caveats(&after, &comparison->after);
-	add_side_caveats(lines, buf_str(&before), buf_str(&after), false);
-	add_side_caveats(lines, buf_str(&after), buf_str(&before), true);
+	comparison_add_lines(lines, buf_str(&before), buf_str(&after));
 	buf_deinit(&before);
 	buf_deinit(&after);
 }

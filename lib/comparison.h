@@ -46,5 +46,8 @@ void comparison_add_summary(struct buf *text, const struct comparison *compariso
 /* Adds the command, or both if they differ, or nothing. It may hold any bytes. */
 void comparison_add_commands(struct buf *text, const struct comparison *comparison);
 
+/* Adds the lines of both sides, each with its side's name unless both have it. */
+void comparison_add_lines(struct buf *lines, struct str before, struct str after);
+
 /* Adds a line for each reason to doubt the comparison, or either side. It may hold any bytes. */
 void comparison_add_caveats(struct buf *lines, const struct comparison *comparison);

@@ -252,6 +252,24 @@ void costs_deinit(struct costs *costs)
 	strtab_deinit(&costs->keys);
 }
 
+struct costs costs_of_part(const struct costs *whole, const struct overview *part)
+{
+	const struct tree *tree = &whole->profile->tree;
+	struct costs costs = *whole;
+
+	costs.profile = part->profile;
+	costs.overview = *part;
+	costs.ungrouped = weight_of(0);
+	costs.cost_at = xcalloc(tree_count(tree), sizeof(*costs.cost_at));
+	vec_foreach (stack, &part->profile->stacks)
+		weight_add(&costs.cost_at[stack->node].total, stack->weight);
+	for (uint32_t node = tree_count(tree) - 1; node > 0; node--)
+		weight_add(&costs.cost_at[tree_parent(tree, node)].total,
+			   costs.cost_at[node].total);
+	find_selves(&costs);
+	return costs;
+}
+
 int cost_compare_self(struct cost a, struct cost b)
 {
 	int order = weight_compare(b.self, a.self);
@@ -301,7 +319,7 @@ static void note_share(struct buf *lines, double share, const char *what)
 	buf_printf(lines, " of the weight %s\n", what);
 }
 
-void costs_add_notes(struct buf *lines, const struct costs *costs)
+void costs_add_remarks(struct buf *lines, const struct costs *costs)
 {
 	static const char *const ungrouped[] = {
 		[BY_FUNCTION] = "is in no known function",
@@ -312,10 +330,15 @@ void costs_add_notes(struct buf *lines, const struct costs *costs)
 	};
 	const struct overview *overview = &costs->overview;
 
-	if (costs->profile->differential)
-		buf_add(lines, STR("only the AFTER weights of a differential are counted\n"));
-	overview_add_caveats(lines, overview);
 	note_share(lines, overview_marked_share(overview, STR(MARKER_OFF_CPU)),
 		   "is off-CPU, and counts as the self of what waited");
 	note_share(lines, overview_share(overview, costs->ungrouped), ungrouped[costs->grouping]);
+}
+
+void costs_add_notes(struct buf *lines, const struct costs *costs)
+{
+	if (costs->profile->differential)
+		buf_add(lines, STR("only the AFTER weights of a differential are counted\n"));
+	overview_add_caveats(lines, &costs->overview);
+	costs_add_remarks(lines, costs);
 }

@@ -64,6 +64,12 @@ int costs_init(struct costs *costs, const struct profile *profile, enum grouping
 void costs_deinit(struct costs *costs);
 
 /*
+ * The costs of the overview's profile, which has the whole's tree and no stack that weighs more.
+ * The groups are the whole's, and keep its costs. The caller frees cost_at; the rest is borrowed.
+ */
+struct costs costs_of_part(const struct costs *whole, const struct overview *part);
+
+/*
  * Sums by any other key, given one below key_count, or GROUP_NONE, for each node. The caller frees
  * the array, which has a cost for each key.
  */
@@ -81,3 +87,6 @@ bool *costs_select(const struct costs *costs, const struct pattern_set *set, con
 
 /* Adds a line for each thing that a reader of these figures must know, caveats included. */
 void costs_add_notes(struct buf *lines, const struct costs *costs);
+
+/* As that, without the caveats. */
+void costs_add_remarks(struct buf *lines, const struct costs *costs);

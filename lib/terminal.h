@@ -8,6 +8,7 @@
 #define STYLE_FAINT "\033[2m"
 #define STYLE_RED "\033[31m"
 #define STYLE_YELLOW "\033[33m"
+#define STYLE_CYAN "\033[36m"
 
 struct terminal {
 	size_t columns, rows; /* SIZE_MAX if there is no limit */

@@ -1,7 +1,10 @@
 /* Comma-separated values, quoted as in RFC 4180. */
-#include "filters/preport/report.h"
+#include "filters/preport/cells.h"
 #include "lib/diag.h"
 #include "lib/utf8.h"
+
+#define CHANGE_COLUMNS \
+	",self_before,self_change,self_verdict,total_before,total_change,total_verdict"
 
 static void add_field(struct buf *buf, struct str raw)
 {
@@ -26,6 +29,19 @@ static void add_field(struct buf *buf, struct str raw)
 	buf_deinit(&text);
 }
 
+static void add_changes(struct buf *buf, const struct report *report, const struct row *row)
+{
+	for (enum part part = 0; part < PART_COUNT; part++) {
+		struct change change = cells_change(report, row, part);
+
+		buf_add_char(buf, ',');
+		weight_format(buf, change.before);
+		buf_add_char(buf, ',');
+		cells_add_difference(buf, change);
+		buf_printf(buf, ",%s", cells_verdict_word(change));
+	}
+}
+
 static void add_row(struct buf *buf, const struct report *report, const struct row *row)
 {
 	const struct overview *overview = &report->costs->overview;
@@ -47,6 +63,8 @@ static void add_row(struct buf *buf, const struct report *report, const struct r
 		buf_add_u64(buf, row->depth);
 	else if (report->layout == LAYOUT_CALLERS)
 		add_field(buf, row->subject->key);
+	if (report->changes)
+		add_changes(buf, report, row);
 	buf_add_char(buf, '\n');
 }
 
@@ -58,7 +76,7 @@ void write_csv(const struct report *report, struct output *out)
 	struct buf notes = { 0 };
 
 	/* The format has no place for them. */
-	costs_add_notes(&notes, report->costs);
+	report_add_notes(&notes, report);
 	for (struct str rest = buf_str(&notes); rest.len;) {
 		struct str note = str_split(&rest, '\n');
 
@@ -66,8 +84,8 @@ void write_csv(const struct report *report, struct output *out)
 	}
 	buf_deinit(&notes);
 
-	buf_printf(&out->buf, "name,self,total,self_percent,total_percent,unit,module%s\n",
-		   more[report->layout]);
+	buf_printf(&out->buf, "name,self,total,self_percent,total_percent,unit,module%s%s\n",
+		   more[report->layout], report->changes ? CHANGE_COLUMNS : "");
 	vec_foreach (row, &report->rows) {
 		add_row(&out->buf, report, row);
 		output_drain(out);

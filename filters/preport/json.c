@@ -1,5 +1,5 @@
 /* JSON. jansson writes the strings; it has no number that holds every weight exactly. */
-#include "filters/preport/report.h"
+#include "filters/preport/cells.h"
 #include "lib/json_text.h"
 #include "lib/utf8.h"
 
@@ -18,13 +18,26 @@ static void add_weight(struct buf *buf, const char *key, struct weight weight)
 	weight_format(buf, weight);
 }
 
+static void add_change(struct buf *buf, const char *part, struct change change)
+{
+	buf_printf(buf, ",\"%s_before\":", part);
+	weight_format(buf, change.before);
+	buf_printf(buf, ",\"%s_change\":", part);
+	cells_add_difference(buf, change);
+	buf_printf(buf, ",\"%s_verdict\":\"%s\"", part, cells_verdict_word(change));
+}
+
 /* Leaves the object open. */
-static void open_row(struct buf *buf, const struct row *row)
+static void open_row(struct buf *buf, const struct report *report, const struct row *row)
 {
 	buf_add(buf, STR("{\"name\":"));
 	add_string(buf, row->name);
 	add_weight(buf, "self", row->cost.self);
 	add_weight(buf, "total", row->cost.total);
+	if (report->changes) {
+		add_change(buf, "self", cells_change(report, row, PART_SELF));
+		add_change(buf, "total", cells_change(report, row, PART_TOTAL));
+	}
 	if (row->module.len) {
 		buf_add(buf, STR(",\"module\":"));
 		add_string(buf, row->module);
@@ -42,7 +55,7 @@ static void add_neighbours(struct buf *buf, const struct report *report, size_t 
 	for (size_t i = subject + step; i < report->rows.count && rows[i].role == role; i += step) {
 		if (i != subject + step)
 			buf_add_char(buf, ',');
-		open_row(buf, &rows[i]);
+		open_row(buf, report, &rows[i]);
 		buf_add_char(buf, '}');
 	}
 	buf_add_char(buf, ']');
@@ -63,9 +76,17 @@ static void add_head(struct buf *buf, const struct report *report)
 			add_string(buf, str_from(text));
 	}
 	add_weight(buf, "total", costs->overview.sum);
+	if (report->changes) {
+		const struct comparison *comparison = &report->changes->comparison;
+
+		add_change(buf, "total",
+			   comparison_judge(comparison, comparison->before.sum,
+					    comparison->after.sum));
+		buf_printf(buf, ",\"normalized\":%s", comparison->is_scaled ? "true" : "false");
+	}
 	add_weight(buf, "unattributed", costs->ungrouped);
 	buf_printf(buf, ",\"left_out\":%zu,\"notes\":[", report->left_out);
-	costs_add_notes(&notes, costs);
+	report_add_notes(&notes, report);
 	for (struct str rest = buf_str(&notes); rest.len;) {
 		add_string(buf, str_split(&rest, '\n'));
 		if (rest.len)
@@ -88,7 +109,7 @@ void write_json(const struct report *report, struct output *out)
 			continue;
 		buf_add(&out->buf, str_from(separator));
 		separator = ",\n";
-		open_row(&out->buf, row);
+		open_row(&out->buf, report, row);
 		if (report->layout == LAYOUT_TREE) {
 			buf_printf(&out->buf, ",\"kind\":\"%s\",\"depth\":%u",
 				   report_role_word(report, row), row->depth);

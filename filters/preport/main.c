@@ -7,6 +7,8 @@
 #define TREE_THRESHOLD ((struct weight){ 0, WEIGHT_ONE / 2 })
 /* The blank line, the titles, the footer, the prompt, and two for lines that wrap. */
 #define ROWS_AROUND_TABLE 6
+/* A second line of titles, and the key. */
+#define ROWS_FOR_CHANGES 2
 #define SCREEN_ROWS_MIN 10
 
 static const char *const sort_words[] = {
@@ -58,7 +60,8 @@ static const struct tool tool = {
 	.examples = "  prec ./app | pcollapse | pdemangle | preport\n"
 		    "  preport --callers '^malloc$' app.folded\n"
 		    "  preport --tree --threshold 2 app.folded\n"
-		    "  preport --json --top 10 app.folded\n",
+		    "  preport --json --top 10 app.folded\n"
+		    "  pdelta old.folded new.folded | preport --top 20\n",
 	.options = { options, folded_option_table },
 };
 
@@ -78,27 +81,29 @@ static void settle_choice(void)
 }
 
 /* The heaviest rows come first, and would be the ones to scroll away. */
-static void fit_to_screen(const struct costs *costs, int fd)
+static void fit_to_screen(const struct report *report, int fd)
 {
 	size_t rows = terminal_at(fd).rows, taken = ROWS_AROUND_TABLE;
 	struct buf heading = { 0 };
 
 	if (rows == SIZE_MAX)
 		return;
-	view_add_heading(&heading, costs);
+	report_add_heading(&heading, report);
+	taken += report->changes ? ROWS_FOR_CHANGES : 0;
 	for (size_t i = 0; i < heading.len; i++)
 		taken += heading.data[i] == '\n';
 	choice.top = rows > taken + SCREEN_ROWS_MIN ? rows - taken : SCREEN_ROWS_MIN;
 	buf_deinit(&heading);
 }
 
-static int show(const struct costs *costs, struct output *out, struct error *err)
+static int write_report(const struct costs *costs, const struct changes *changes,
+			struct output *out, struct error *err)
 {
 	report_writer *write = json       ? write_json
 			       : csv      ? write_csv
 			       : markdown ? write_markdown
 					  : write_text;
-	struct report report;
+	struct report report = { .costs = costs, .changes = changes };
 
 	if (!costs->groups.count && grouping == BY_MODULE)
 		return error_set(
@@ -106,11 +111,27 @@ static int show(const struct costs *costs, struct output *out, struct error *err
 	if (!costs->groups.count && (grouping == BY_FILE || grouping == BY_LINE))
 		return error_set(err, VIEW_NO_POSITIONS_TEXT);
 	if (write == write_text && choice.layout == LAYOUT_FLAT && !top && !has_threshold)
-		fit_to_screen(costs, out->fd);
-	report_init(&report, costs, &choice);
+		fit_to_screen(&report, out->fd);
+	report_fill(&report, &choice);
 	write(&report, out);
 	report_deinit(&report);
 	return 0;
+}
+
+static int show(const struct costs *costs, struct output *out, struct error *err)
+{
+	return write_report(costs, NULL, out, err);
+}
+
+static int compare(const struct profile *profile, struct output *out, struct error *err)
+{
+	struct changes changes;
+	int status = changes_init(&changes, profile, (enum grouping)grouping, err);
+
+	if (status == 0)
+		status = write_report(&changes.sides[SIDE_AFTER], &changes, out, err);
+	changes_deinit(&changes);
+	return status;
 }
 
 int main(int argc, char **argv)
@@ -119,7 +140,7 @@ int main(int argc, char **argv)
 
 	settle_choice();
 
-	int status = view_run(&call, (enum grouping)grouping, show);
+	int status = view_run_comparing(&call, (enum grouping)grouping, show, compare);
 	pattern_set_deinit(&choice.subjects);
 	return status;
 }

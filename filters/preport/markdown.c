@@ -1,7 +1,7 @@
 /* A table in GitHub's Markdown. */
 #include "lib/markdown.h"
+#include "filters/preport/cells.h"
 #include "filters/preport/names.h"
-#include "lib/view.h"
 
 static void add_weight(struct buf *buf, const struct overview *overview, struct weight weight)
 {
@@ -11,6 +11,35 @@ static void add_weight(struct buf *buf, const struct overview *overview, struct 
 	buf_add(buf, STR(" | "));
 }
 
+static void add_changes(struct buf *buf, const struct report *report, const struct row *row)
+{
+	struct buf cell = { 0 };
+
+	for (enum part part = 0; part < PART_COUNT; part++) {
+		for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
+			cell.len = 0;
+			cells_add(&cell, report, row, part, figure);
+			markdown_add_text(buf, buf_str(&cell));
+			buf_add(buf, STR(" | "));
+		}
+	}
+	buf_deinit(&cell);
+}
+
+static void add_titles(struct buf *buf, const struct report *report)
+{
+	const char *word = grouping_words[report->costs->grouping];
+	int figures = report->changes ? PART_COUNT * FIGURE_COUNT : 2 * PART_COUNT;
+
+	buf_add(buf, report->changes ? STR("| Self before | Self after | Change | Change% "
+					   "| Total before | Total after | Change | Change% ")
+				     : STR("| Self | Self% | Total | Total% "));
+	buf_printf(buf, "| %c%s |\n", word[0] - 'a' + 'A', word + 1);
+	while (figures--)
+		buf_add(buf, STR("| ---: "));
+	buf_add(buf, STR("| :--- |\n"));
+}
+
 static void add_row(struct buf *buf, const struct report *report, struct branches *branches,
 		    const struct row *row)
 {
@@ -18,8 +47,12 @@ static void add_row(struct buf *buf, const struct report *report, struct branche
 	struct buf text = { 0 };
 
 	buf_add(buf, STR("| "));
-	add_weight(buf, &report->costs->overview, row->cost.self);
-	add_weight(buf, &report->costs->overview, row->cost.total);
+	if (report->changes) {
+		add_changes(buf, report, row);
+	} else {
+		add_weight(buf, &report->costs->overview, row->cost.self);
+		add_weight(buf, &report->costs->overview, row->cost.total);
+	}
 	branches_add_next(branches, &text, SIZE_MAX);
 	for (size_t i = 0; i < text.len; i++)
 		buf_add(buf,
@@ -35,23 +68,22 @@ static void add_row(struct buf *buf, const struct report *report, struct branche
 
 void write_markdown(const struct report *report, struct output *out)
 {
-	const char *word = grouping_words[report->costs->grouping];
 	struct branches branches;
 	struct buf lines = { 0 };
 
-	view_add_heading(&lines, report->costs);
+	report_add_heading(&lines, report);
 	for (struct str rest = buf_str(&lines); rest.len;) {
 		markdown_add_text(&out->buf, str_split(&rest, '\n'));
 		buf_add(&out->buf, STR("\n\n"));
 	}
-	buf_printf(&out->buf, "| Self | Self%% | Total | Total%% | %c%s |\n", word[0] - 'a' + 'A',
-		   word + 1);
-	buf_add(&out->buf, STR("| ---: | ---: | ---: | ---: | :--- |\n"));
+	add_titles(&out->buf, report);
 	branches_init(&branches, report);
 	vec_foreach (row, &report->rows) {
 		add_row(&out->buf, report, &branches, row);
 		output_drain(out);
 	}
+	if (cells_have_noise(report))
+		buf_add(&out->buf, STR("\n\\" NOISE_KEY "\n"));
 	if (report->left_out) {
 		buf_add_char(&out->buf, '\n');
 		names_add_footer(&out->buf, report);

@@ -119,6 +119,7 @@ void names_add_footer(struct buf *buf, const struct report *report)
 	if (!report->left_out)
 		return;
 	human_count(buf, report->left_out);
-	buf_printf(buf, " lighter %s left out; see --top and --threshold",
+	buf_printf(buf, " %s %s left out; see --top and --threshold",
+		   report->changes ? "less changed" : "lighter",
 		   report->left_out == 1 ? "row is" : "rows are");
 }

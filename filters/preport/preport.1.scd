@@ -16,8 +16,8 @@ the weight of the stacks that hold it at all, so recursion counts once. Shares a
 of the whole input. Input may be compressed with gzip or zstd.
 
 The metadata gives the units; without it, weights are called samples. Notes above
-the table say what was lost, truncated, estimated or filtered out. Of a
-differential, only the weights after are counted, with a note.
+the table say what was lost, truncated, estimated or filtered out. A
+differential gives a table of changes; see DIFFERENTIALS.
 
 On a terminal, names are shortened to fit its width, and the flat table stops at
 the bottom of the screen unless *--top* or *--threshold* is given. Elsewhere every
@@ -103,6 +103,17 @@ that is left.
 
 Only start-up code shows that a root called _main_ is a comm.
 
+# DIFFERENTIALS
+
+Given the output of *pdelta*(1), each row has its self and total before and after,
+and the change. The largest changes come first, rises and falls alike: *--sort*,
+*--top* and *--threshold* go by the size of the change, and a threshold is a share of
+the heavier side. In a tree, a row counts as changed as the most changed row under
+it. A narrow terminal gets fewer of the columns.
+
+If the metadata has both sides' sample counts, ~ marks a change within sampling
+noise: under three standard deviations, as in *pflame*(1).
+
 # FORMATS
 
 JSON and CSV hold exact weights in the profile's own unit. Some JSON parsers round
@@ -123,6 +134,12 @@ _unit_ and _module_. *--tree* adds _kind_ and _depth_. *--callers* adds _kind_, 
 be _caller_ or _callee_, and _of_, the matching function. A name that a spreadsheet
 would run as a formula, one that starts with =, +, - or @, gets a ' before it. Notes
 go to standard error.
+
+In a differential, _self_ and _total_ are the weights after. Each row of JSON and CSV
+also has _self\_before_, _self\_change_ and _self\_verdict_, and the same for _total_. A
+verdict is _grew_, _shrank_, _noise_, or _same_ for within 1%. The JSON object has the three
+for its own _total_, and _normalized_, which is true if the metadata says that
+*pdelta -n* scaled the weights before.
 
 *--markdown* writes the table for people, with whole names.
 
@@ -148,4 +165,4 @@ Total: 8 samples
 
 # SEE ALSO
 
-*pcollapse*(1), *pfocus*(1), *pcallgraph*(1), *pannotate*(1), *pflame*(1)
+*pcollapse*(1), *pfocus*(1), *pcallgraph*(1), *pannotate*(1), *pflame*(1), *pdelta*(1)

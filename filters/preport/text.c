@@ -1,21 +1,24 @@
 /* The table for a terminal. */
+#include "filters/preport/change_columns.h"
 #include "filters/preport/names.h"
 #include "filters/preport/twins.h"
 #include "lib/label.h"
 #include "lib/terminal.h"
 #include "lib/utf8.h"
-#include "lib/view.h"
 
 #define SHARE_COLUMNS 7
 #define GAP "  "
 /* If the amounts would leave the names less than this, only the shares are shown. */
 #define NAME_COLUMNS_MIN 20
+/* A differential leaves out figures to give the names this many. */
+#define CHANGED_NAME_COLUMNS 26
 
 struct table {
 	const struct report *report;
 	struct terminal terminal;
 	struct units units;
-	size_t amount_columns; /* 0 if amounts are not shown */
+	size_t amount_columns;         /* 0 if amounts are not shown */
+	struct change_columns changes; /* in a differential, in place of amounts and shares */
 	size_t name_columns;
 	struct str *differences; /* from twins_find_differences() */
 	struct buf cell;
@@ -29,7 +32,8 @@ static struct str amount_of(struct table *table, struct weight weight)
 	return buf_str(&table->cell);
 }
 
-static void measure(struct table *table)
+/* Returns the columns that the figures take. */
+static size_t measure_costs(struct table *table)
 {
 	size_t columns = table->terminal.columns, shares = 2 * (SHARE_COLUMNS + strlen(GAP));
 
@@ -50,6 +54,17 @@ static void measure(struct table *table)
 		table->amount_columns = 0;
 		taken = shares;
 	}
+	return taken;
+}
+
+static void measure(struct table *table)
+{
+	size_t columns = table->terminal.columns;
+	size_t room = columns > CHANGED_NAME_COLUMNS ? columns - CHANGED_NAME_COLUMNS : 0;
+	size_t taken = table->report->changes ? change_columns_init(&table->changes, table->report,
+								    &table->terminal, room)
+					      : measure_costs(table);
+
 	if (columns == SIZE_MAX)
 		table->name_columns = columns;
 	else
@@ -64,7 +79,9 @@ static void add_titles(struct table *table)
 	struct buf *text = table->text;
 
 	terminal_start_style(&table->terminal, text, STYLE_BOLD);
-	for (size_t i = 0; i < ARRAY_LEN(titles); i++) {
+	if (table->report->changes)
+		change_columns_add_titles(&table->changes, text);
+	for (size_t i = 0; !table->report->changes && i < ARRAY_LEN(titles); i++) {
 		if (table->amount_columns)
 			buf_printf(text, "%*s ", (int)table->amount_columns, titles[i][0]);
 		buf_printf(text, "%*s" GAP, SHARE_COLUMNS, titles[i][1]);
@@ -118,8 +135,12 @@ static void add_row(struct table *table, struct branches *branches, const struct
 	size_t columns = table->name_columns;
 	struct buf *text = table->text;
 
-	add_weight(table, row->cost.self);
-	add_weight(table, row->cost.total);
+	if (table->report->changes) {
+		change_columns_add_row(&table->changes, row, text);
+	} else {
+		add_weight(table, row->cost.self);
+		add_weight(table, row->cost.total);
+	}
 
 	size_t start = text->len;
 	branches_add_next(branches, text, columns / 2);
@@ -167,7 +188,7 @@ void write_text(const struct report *report, struct output *out)
 
 	measure(&table);
 	table.differences = twins_find_differences(report, table.name_columns);
-	view_add_heading(&lines, report->costs);
+	report_add_heading(&lines, report);
 	add_wrapped(&table, buf_str(&lines));
 	buf_add_char(&out->buf, '\n');
 	add_titles(&table);
@@ -179,6 +200,8 @@ void write_text(const struct report *report, struct output *out)
 		output_drain(out);
 	}
 	lines.len = 0;
+	if (cells_have_noise(report))
+		buf_add(&lines, STR(NOISE_KEY "\n"));
 	names_add_footer(&lines, report);
 	add_wrapped(&table, buf_str(&lines));
 	branches_deinit(&branches);

@@ -1,7 +1,6 @@
 /* The call tree of groups, in which the frames of one function on different lines are one row. */
 #include "filters/preport/report.h"
 #include "lib/frame.h"
-#include "lib/percent.h"
 
 #define GAP_NAME "(callers unknown)"
 
@@ -10,7 +9,9 @@ struct builder {
 	enum sort_key sort;
 	/* Its names are groups, and past those, the names of frames that are no group. */
 	struct tree tree;
-	VEC(struct cost) cost_at;
+	/* For each of its nodes. Only a differential has the last two. */
+	struct cost *cost_at, *before_at;
+	struct weight *rank_at; /* the largest change of a total here or below */
 };
 
 /* The node for one of the profile's, given the node for its parent. */
@@ -35,45 +36,94 @@ static uint32_t place(struct builder *builder, uint32_t node, uint32_t under)
 	return under;
 }
 
-static void build(struct builder *builder)
+/* The cost of each of the builder's nodes. The caller frees the array. */
+static struct cost *weigh(const struct builder *builder, const struct costs *costs,
+			  const uint32_t *node_map)
+{
+	const struct tree *frames = &costs->profile->tree;
+	struct cost *cost_at = xcalloc(tree_count(&builder->tree), sizeof(*cost_at));
+
+	for (uint32_t node = 1; node < tree_count(frames); node++) {
+		struct cost *cost = &cost_at[node_map[node]];
+
+		if (node_map[node] != node_map[tree_parent(frames, node)])
+			weight_add(&cost->total, costs->cost_at[node].total);
+		if (costs->group_at[node] != GROUP_NONE || costs->is_comm[node])
+			weight_add(&cost->self, costs->cost_at[node].self);
+	}
+	return cost_at;
+}
+
+/* A caller stays in sight when the changes of its callees cancel out. */
+static void rank_changes(struct builder *builder)
+{
+	struct weight *rank_at = xcalloc(tree_count(&builder->tree), sizeof(*rank_at));
+
+	for (uint32_t node = tree_count(&builder->tree) - 1; node > 0; node--) {
+		struct weight *above = &rank_at[tree_parent(&builder->tree, node)];
+		struct weight own =
+			change_size((struct change){ .before = builder->before_at[node].total,
+						     .after = builder->cost_at[node].total });
+
+		if (weight_compare(own, rank_at[node]) > 0)
+			rank_at[node] = own;
+		if (weight_compare(rank_at[node], *above) > 0)
+			*above = rank_at[node];
+	}
+	builder->rank_at = rank_at;
+}
+
+static void build(struct builder *builder, const struct report *report)
 {
 	const struct costs *costs = builder->costs;
 	const struct tree *frames = &costs->profile->tree;
 	uint32_t *node_map = xcalloc(tree_count(frames), sizeof(*node_map));
 
 	tree_init(&builder->tree);
-	vec_push(&builder->cost_at, (struct cost){ 0 });
 	for (uint32_t node = 1; node < tree_count(frames); node++) {
 		uint32_t under = node_map[tree_parent(frames, node)];
 
 		node_map[node] = weight_is_zero(costs->cost_at[node].total)
 					 ? under
 					 : place(builder, node, under);
-		vec_extend(&builder->cost_at, tree_count(&builder->tree));
-
-		struct cost *cost = &builder->cost_at.items[node_map[node]];
-		if (node_map[node] != under)
-			weight_add(&cost->total, costs->cost_at[node].total);
-		if (costs->group_at[node] != GROUP_NONE || costs->is_comm[node])
-			weight_add(&cost->self, costs->cost_at[node].self);
+	}
+	builder->cost_at = weigh(builder, report->costs, node_map);
+	if (report->changes) {
+		builder->before_at = weigh(builder, &report->changes->sides[SIDE_BEFORE], node_map);
+		rank_changes(builder);
 	}
 	free(node_map);
 }
 
-static struct row row_at(const struct builder *builder, uint32_t node)
+static struct row named_row(const struct costs *costs, uint32_t id, struct cost cost)
 {
-	const struct costs *costs = builder->costs;
-	uint32_t id = tree_name(&builder->tree, node);
-	struct cost cost = builder->cost_at.items[node];
-
 	if (id < costs->groups.count)
 		return row_of_group(&costs->groups.items[id], cost);
 
 	struct str name = strtab_get(&costs->profile->names, id - (uint32_t)costs->groups.count);
 	if (frame_is_marker(name))
-		return (struct row){ ROLE_GAP, STR(GAP_NAME), STR(GAP_NAME), STR(""),
-				     .cost = cost };
-	return (struct row){ ROLE_COMM, name, name, STR(""), .cost = cost };
+		return (struct row){ ROLE_GAP, STR(GAP_NAME), STR(GAP_NAME),
+				     STR(""),  .cost = cost,  .rank = cost };
+	return (struct row){ ROLE_COMM, name, name, STR(""), .cost = cost, .rank = cost };
+}
+
+static struct weight rank_at(const struct builder *builder, uint32_t node)
+{
+	return builder->rank_at ? builder->rank_at[node] : builder->cost_at[node].total;
+}
+
+static struct row row_at(const struct builder *builder, uint32_t node)
+{
+	struct cost cost = builder->cost_at[node];
+	struct row row = named_row(builder->costs, tree_name(&builder->tree, node), cost);
+
+	if (builder->before_at)
+		row_set_sides(
+			&row,
+			(struct cost[]){
+				[SIDE_AFTER] = cost, [SIDE_BEFORE] = builder->before_at[node] });
+	row.rank.total = rank_at(builder, node);
+	return row;
 }
 
 static int compare_backwards(const void *left, const void *right, void *context)
@@ -104,8 +154,7 @@ static void add_rows(struct report *report, struct builder *builder, struct weig
 			vec_last(&report->rows).depth = depths[node] - 1;
 		}
 		for (uint32_t i = children.first[node]; i < children.first[node + 1]; i++) {
-			if (weight_compare(builder->cost_at.items[children.nodes[i]].total,
-					   least) >= 0)
+			if (weight_compare(rank_at(builder, children.nodes[i]), least) >= 0)
 				vec_push(&pending, children.nodes[i]);
 		}
 		qsort_r(pending.items + start, pending.count - start, sizeof(uint32_t),
@@ -122,7 +171,7 @@ static int compare_places(const void *left, const void *right, void *rows)
 	size_t a_place = *(const size_t *)left, b_place = *(const size_t *)right;
 	const struct row *a = (const struct row *)rows + a_place,
 			 *b = (const struct row *)rows + b_place;
-	int order = weight_compare(b->cost.total, a->cost.total);
+	int order = weight_compare(b->rank.total, a->rank.total);
 
 	if (!order && a->depth != b->depth)
 		order = a->depth < b->depth ? -1 : 1;
@@ -151,13 +200,15 @@ static void keep_heaviest(struct report *report, size_t top)
 
 void report_add_tree(struct report *report, const struct choice *choice)
 {
-	struct builder builder = { .costs = report->costs, .sort = choice->sort };
+	struct builder builder = { .costs = report_shape(report), .sort = choice->sort };
 
-	build(&builder);
-	add_rows(report, &builder, percent_of(report->costs->overview.sum, choice->threshold));
+	build(&builder, report);
+	add_rows(report, &builder, report_least(report, choice));
 	if (report->rows.count > choice->top)
 		keep_heaviest(report, choice->top);
 	report->left_out = tree_count(&builder.tree) - 1 - report->rows.count;
 	tree_deinit(&builder.tree);
-	vec_deinit(&builder.cost_at);
+	free(builder.cost_at);
+	free(builder.before_at);
+	free(builder.rank_at);
 }

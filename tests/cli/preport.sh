@@ -149,9 +149,6 @@ test_weights_stay_exact() {
 	has out '"name":"a","self":0.3,"total":18446744073709551614.3}'
 	run 0 preport --csv in
 	has out '^b,18446744073709551614,'
-	run 0 preport <<<$'a 7 1\nb 1 3'
-	has out '^Note: only the AFTER'
-	has out ' 3 +75.0%  b$'
 	run 1 preport <<<'a 0'
 }
 
