@@ -49,6 +49,8 @@ static struct site_label describe(struct labels *labels, const struct jit_found 
 	label.place = keep(labels, buf_str(&labels->path)).ptr;
 	if (labels->with_lines)
 		label.frame.line = dump_line(&process->dump, function, label.offset, &file);
+	/* Node.js gives its modules as URLs. */
+	str_cut_prefix(&file, STR("file://"));
 	label.frame.file = keep(labels, file).ptr;
 	label.is_ambiguous = jit_table_is_ambiguous(found->table, function, addr) &&
 			     !(jit_found_is_in_dump(found) && function->since_ns);

@@ -1,17 +1,15 @@
 #include "record/jit/place.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <linux/openat2.h>
 #include <stdio.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #include "lib/clock.h"
+#include "record/mapped_file.h"
 #include "record/procfs.h"
 
 /* File times and start times both come from coarse clocks. */
@@ -103,19 +101,9 @@ static bool last_number(struct str status, const char *field, uint64_t *ret)
 	return str_to_u64(word, ret);
 }
 
-/* Links on the way lead where they would for a process with that root. */
-static int open_directory_in(const char *root_path, const char *path)
+static int open_directory_in(const char *root, const char *path)
 {
-	struct open_how how = { .flags = O_PATH | O_DIRECTORY | O_CLOEXEC,
-				.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
-	int root = open(root_path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	int fd = root < 0 ? -1 : (int)syscall(SYS_openat2, root, path, &how, sizeof(how));
-
-	if (fd < 0 && root >= 0 && (errno == ENOSYS || errno == EPERM))
-		fd = openat(root, *path == '/' && path[1] ? path + 1 : ".",
-			    (int)how.flags | O_NOFOLLOW);
-	close_if_open(root);
-	return fd;
+	return open_in_root(root, strcmp(path, "/") == 0 ? "." : path, O_PATH | O_DIRECTORY);
 }
 
 static int open_own_directory(const struct place *place, const char *path)

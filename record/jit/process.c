@@ -129,7 +129,8 @@ void jit_process_read(struct jit_process *process)
 	/* This comes first, so that what it wrote last is not missed. */
 	if (is_live(process) && !process->has_ended)
 		process->has_ended = !place_is_running(&process->place);
-	if (process->has_ended || now - process->looked_ns >= LOOK_INTERVAL_NS) {
+	if (process->has_ended || now - process->looked_ns >= LOOK_INTERVAL_NS ||
+	    (process->map.fd < 0 && process->runtime->habit == MAP_UNKNOWN_HABIT)) {
 		process->looked_ns = now;
 		wants_map |= look_for_files(process);
 	}
@@ -199,13 +200,22 @@ static void find_own(struct jit_found *found, uint64_t addr, uint64_t time_ns)
 
 struct jit_found jit_process_find(struct jit_process *process, uint64_t addr, uint64_t time_ns)
 {
-	struct jit_found found = { .is_sure = true };
+	struct jit_found best = { 0 };
+	bool is_sure = true;
 
-	for (; process && !found.function; process = process->parent) {
-		found.process = process;
+	/* What a child has inherited comes before what it names only later. */
+	for (; process; time_ns = process->fork_ns, process = process->parent) {
+		struct jit_found found = { .process = process };
+
 		find_own(&found, addr, time_ns);
-		found.is_sure &= knows_until(process, time_ns, found.function);
-		time_ns = process->fork_ns;
+		is_sure &= knows_until(process, time_ns, found.function);
+
+		bool was_there = found.function && found.function->since_ns <= time_ns;
+		if (was_there || !best.function)
+			best = found;
+		if (was_there)
+			break;
 	}
-	return found;
+	best.is_sure = is_sure;
+	return best;
 }
