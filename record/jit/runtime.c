@@ -7,7 +7,7 @@
 /* Those that others embed come first. */
 static const struct runtime runtimes[] = {
 	{ .name = "the JVM",
-	  .files = { "libjvm.so" },
+	  .files = { "libjvm.so", "java" },
 	  .habit = MAP_SNAPSHOTS,
 	  .at_exit_flag = "-XX:+DumpPerfMapAtExit",
 	  .for_names =

@@ -39,7 +39,8 @@ static enum stack_end explain_failure(const struct unwind_frame *frame, uint64_t
 		return stack->bytes.len < window && stack->missed_addr - stack->start_addr < window
 			       ? END_HOLE
 			       : END_WINDOW;
-	if (frame_pointer_is_missing(frame))
+	/* Other rules had it before the step, which forgets registers even if it fails. */
+	if (frame->site->rule.cfa_expression && frame_pointer_is_missing(frame))
 		return END_UNKNOWN_FRAME;
 	return is_guess ? END_NO_RULE : END_BAD_RULE;
 }

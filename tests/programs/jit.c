@@ -123,7 +123,8 @@ static void dump_function(uint64_t addr, const char *code, const char *name)
 
 	begin_record(RECORD_LINES, (uint64_t[]){ addr, 3 }, 2, 3 * (16 + sizeof(source)));
 	for (uint64_t i = 0; i < 3; i++) {
-		fwrite((uint64_t[]){ addr + (i ? CALL_OFFSET + 2 * (i - 1) : 0), 10 + i }, 8, 2, file);
+		fwrite((uint64_t[]){ addr + (i ? CALL_OFFSET + 2 * (i - 1) : 0), 10 + i }, 8, 2,
+		       file);
 		fwrite(source, sizeof(source), 1, file);
 	}
 	if (code == with_table) {

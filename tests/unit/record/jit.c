@@ -24,7 +24,8 @@ static const struct jit_function *find_slowly(const struct jit_table *table, uin
 
 	vec_foreach (function, &table->functions) {
 		if (addr - function->start < function->size &&
-		    (!best || function->since_ns <= time_ns || function->since_ns == best->since_ns))
+		    (!best || function->since_ns <= time_ns ||
+		     function->since_ns == best->since_ns))
 			best = function;
 	}
 	return best;
@@ -36,10 +37,11 @@ static void table_agrees_with_a_plain_search(void **state)
 	uint64_t seed = 1;
 
 	for (uint64_t i = 0; i < 600; i++)
-		jit_table_add(&table, (struct jit_function){
-					      .start = random_below(&seed, 1 << 18),
-					      .size = random_below(&seed, 2 << random_below(&seed, 14)),
-					      .since_ns = i / 3 });
+		jit_table_add(&table,
+			      (struct jit_function){
+				      .start = random_below(&seed, 1 << 18),
+				      .size = random_below(&seed, 2 << random_below(&seed, 14)),
+				      .since_ns = i / 3 });
 	for (int i = 0; i < 5000; i++) {
 		uint64_t addr = random_below(&seed, 1 << 18), time_ns = random_below(&seed, 220);
 
@@ -89,8 +91,9 @@ static void map_is_followed_as_it_grows_and_is_rewritten(void **state)
 #define START U64("\x10", "\0")
 #define HEADER "JiTD" U32("\1") U32("\x28") U32("\0") "\xde\xad\xbe\xef" U32("\1") ZERO ZERO
 #define LINE(offset, line, file) U64("\x10", offset) U32(line) U32("\0") file "\0"
-#define LINES                                                                             \
-	U32("\2") U32("\x44") U64("\0", "\x63") START U64("\0", "\2") LINE("\x41", "\7", "s") \
+#define LINES                                                                       \
+	U32("\2")                                                                   \
+	U32("\x44") U64("\0", "\x63") START U64("\0", "\2") LINE("\x41", "\7", "s") \
 		LINE("\x42", "\x08", "\xff")
 #define LOAD U32("\0") U32("\x3e") U64("\0", "\x64") ZERO START START U64("\0", "\4") ZERO "f\0code"
 
@@ -138,7 +141,7 @@ static void damaged_dump_gives_only_what_is_in_it(void **state)
 	}
 }
 
-#define WORDS(done, next)                    \
+#define WORDS(done, next)                 \
 	frames_words_pushed(&arch_x86_64, \
 			    &(struct code_view){ .before = STR(done), .after = STR(next) })
 
