@@ -344,7 +344,7 @@ int live_record(const struct settings *settings, const struct recorder *recorder
 		.recorder = recorder,
 		.child.has_ended = true,
 		.out.fd = -1,
-		.status = { settings->duration_ns, command[0] != NULL },
+		.status = { .limit_ns = settings->duration_ns, .has_command = command[0] != NULL },
 	};
 	int status = target_init(&self.target, settings, &self.err);
 
