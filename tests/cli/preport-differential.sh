@@ -62,8 +62,8 @@ rows() {
 
 test_each_side_is_as_its_own_report() {
 	local layout
-	random-stacks 1 200 6 8 | pmerge >old
-	random-stacks 2 200 6 8 | pmerge >new
+	random-stacks 1 200 6 6 | pmerge >old
+	random-stacks 2 200 6 6 | pmerge >new
 	pdelta old new >in
 	for layout in --sort=self --tree --callers=.; do
 		rows self total "$layout" old >expected
