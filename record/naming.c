@@ -14,6 +14,7 @@ struct naming {
 	struct kernel_names *kernel;
 	struct arena arena;
 	struct buf text;
+	uint32_t frame_count; /* in the text */
 };
 
 struct naming *naming_create(const struct settings *settings, const struct origin *origin)
@@ -77,6 +78,7 @@ static void add_frame(struct naming *naming, const struct site *site,
 {
 	struct buf *text = &naming->text;
 
+	naming->frame_count++;
 	buf_printf(text, "\t%16" PRIx64 " ", site->addr);
 	if (frame->name.len) {
 		add_on_one_line(text, frame->name);
@@ -219,7 +221,9 @@ struct site_text naming_text(struct naming *naming, const struct site *site)
 	struct site_text *known = &naming->texts.items[site->index];
 	if (!known->lines.ptr) {
 		naming->text.len = 0;
+		naming->frame_count = 0;
 		known->is_named = add_frames(naming, site);
+		known->frame_count = naming->frame_count;
 		known->lines = arena_copy_str(&naming->arena, buf_str(&naming->text));
 	}
 	return *known;

@@ -5,6 +5,7 @@
 
 struct site_text {
 	struct str lines; /* the inlined frames, and then the real one */
+	uint32_t frame_count;
 	bool is_named;
 };
 

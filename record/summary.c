@@ -4,6 +4,7 @@
 
 #include "lib/diag.h"
 #include "lib/human.h"
+#include "lib/profile.h"
 #include "record/finder.h"
 #include "record/jit/report.h"
 
@@ -151,6 +152,8 @@ static void advise_on_window(const struct origin *origin, struct buf *line, cons
 	if (origin->window < WINDOW_MAX)
 		buf_printf(line, "record with --call-graph dwarf,%d%s", WINDOW_MAX,
 			   origin->ring_was_limited ? " and raise ulimit -l" : "");
+	else if (origin->could_be_deep)
+		buf_printf(line, "the kernel copies no more");
 	else
 		buf_printf(
 			line,
@@ -162,7 +165,11 @@ static void advise_on_end(const struct summary *summary, struct buf *line,
 {
 	const char *path = module->path;
 
-	if (end == END_WINDOW)
+	if (end == END_WINDOW && summary->origin->is_traced && !summary->origin->window)
+		advise(line,
+		       "truncated in %s: only so much is copied of a blocked thread's stack, or of one that the program made itself",
+		       path);
+	else if (end == END_WINDOW)
 		advise_on_window(summary->origin, line, path);
 	else if (end == END_HOLE)
 		advise(line,
@@ -172,6 +179,12 @@ static void advise_on_end(const struct summary *summary, struct buf *line,
 		advise(line,
 		       "truncated in %s: the callers are on another stack, as with sigaltstack; --call-graph fp can follow them",
 		       path);
+	else if (end == END_TOO_DEEP)
+		advise(line, "truncated in %s: the tools read stacks of %d frames at most", path,
+		       STACK_FRAMES_MAX);
+	else if (end == END_CHAIN_LIMIT && summary->origin->is_traced)
+		advise(line, "truncated in %s: %" PRIu32 " frame pointers are followed at most", path,
+		       summary->origin->chain_depth);
 	else if (end == END_CHAIN_LIMIT)
 		advise(line,
 		       "truncated in %s: the kernel follows %" PRIu32
@@ -207,6 +220,18 @@ static void advise_on_end(const struct summary *summary, struct buf *line,
 		advise(line,
 		       "truncated in %s, whose unwind tables lead nowhere; if it has assembly or switches stacks, mend its .cfi directives or use --call-graph fp",
 		       path);
+}
+
+static void advise_going_deep(const struct summary *summary, struct buf *line)
+{
+	uint64_t mendable = 0;
+
+	vec_foreach (entry, &summary->tally->modules)
+		mendable += entry->ends[END_WINDOW] + entry->ends[END_HOLE] +
+			    entry->ends[END_OTHER_STACK] + entry->ends[END_CHAIN_LIMIT];
+	if (summary->origin->could_be_deep &&
+	    is_large(mendable, summary->tally->shares.all, TRUNCATED_LARGE))
+		advise(line, "For whole stacks, record with --deep");
 }
 
 static void advise_on_truncation(const struct summary *summary, struct buf *line)
@@ -276,7 +301,9 @@ static void advise_on_unseen_time(const struct summary *summary, struct buf *lin
 		human_duration(line, (double)unsampled);
 		buf_printf(
 			line,
-			" of CPU time, in setuid programs or in threads shorter than the sampling period; raise -F for the latter");
+			origin->is_traced
+				? " of CPU time, in threads too short to be caught running, or that were let go; perf events see more of those"
+				: " of CPU time, in setuid programs or in threads shorter than the sampling period; raise -F for the latter");
 	}
 	if (is_large(origin->unseen_wait_ns, origin->unseen_wait_ns + tally->weight,
 		     UNSEEN_LARGE)) {
@@ -337,6 +364,7 @@ static void add_advice(const struct summary *summary, struct buf *line)
 {
 	advise_on_losses(summary, line);
 	advise_on_truncation(summary, line);
+	advise_going_deep(summary, line);
 	advise_on_names(summary, line);
 	jit_report_advise(summary->outcome->generated_code, summary->tally->samples, line);
 	advise_on_dwarf(summary, line);

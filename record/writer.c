@@ -9,6 +9,7 @@
 #include "lib/frame.h"
 #include "lib/meta.h"
 #include "record/folder.h"
+#include "record/unwind/depth.h"
 
 #define HEADER_RULE "# ========\n"
 #define MARKER_FRAME(marker) "\t               0 " marker " ([unknown])\n"
@@ -162,6 +163,7 @@ static void write_sample(struct writer *writer, const struct queued_sample *samp
 {
 	struct buf *text = &writer->out->buf;
 	bool leaf_is_named = true;
+	struct queued_sample cut;
 
 	add_comm(text, sample);
 
@@ -170,9 +172,17 @@ static void write_sample(struct writer *writer, const struct queued_sample *samp
 		add_header(text, sample);
 	if (sample->type->is_off_cpu)
 		buf_add(text, STR(MARKER_FRAME(MARKER_OFF_CPU)));
-	for (uint32_t i = 0; i < sample->frame_count; i++) {
+	for (uint32_t i = 0, depth = 0; i < sample->frame_count; i++) {
 		struct site_text frame = naming_text(writer->naming, frames[i]);
 
+		depth += frame.frame_count;
+		if (depth > FRAMES_MAX) {
+			cut = *sample;
+			cut.frame_count = i;
+			cut.unwound.end = END_TOO_DEEP;
+			sample = &cut;
+			break;
+		}
 		buf_add(text, frame.lines);
 		leaf_is_named &= i > 0 || frame.is_named;
 	}

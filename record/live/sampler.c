@@ -63,11 +63,12 @@ static bool is_denial(int cause)
 	return cause && cause != EMFILE && cause != ENFILE && cause != ENOMEM;
 }
 
-static void *open_cpu_sampler(const struct sampling *request, const struct sampler **ret,
+void *sampler_open_best(const struct sampling *request, const struct sampler **ret,
 			      struct error *err)
 {
 	const struct settings *settings = request->settings;
 
+	request->origin->could_be_deep = !settings->deep && !sampler_ptrace_lacks(settings);
 	*ret = &sampler_ptrace;
 	if (settings->deep || settings->sampler == SAMPLER_PTRACE)
 		return open_ptrace_by_choice(request, err);
@@ -79,8 +80,3 @@ static void *open_cpu_sampler(const struct sampling *request, const struct sampl
 	return sampler_perf.open(request, err);
 }
 
-void *sampler_open_best(const struct sampling *request, const struct sampler **ret,
-			struct error *err)
-{
-	return open_cpu_sampler(request, ret, err);
-}

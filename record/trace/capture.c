@@ -1,6 +1,7 @@
 #include "record/trace/capture.h"
 
 #include <linux/perf_event.h>
+#include <signal.h>
 #include <sys/uio.h>
 
 #define MIB (UINT64_C(1) << 20)
@@ -10,6 +11,8 @@
 /* A coroutine's stack may lie in a heap of any size, with no sign of where it ends. */
 #define FOREIGN_STACK_MAX WINDOW_MAX
 #define DEEP_FOREIGN_STACK_MAX (8 * MIB)
+/* With the largest vector registers. */
+#define SIGNAL_FRAME_MAX 16384
 
 struct range {
 	uint64_t start, end;
@@ -63,6 +66,26 @@ static uint64_t lowest_pointer_into(struct range range, uint64_t addr, struct st
 	return lowest;
 }
 
+/*
+ * A sigaltstack may be an array within the thread's own stack, above the frames that the signal
+ * interrupted. The kernel describes it, in a stack_t near its top. Gives its start, or 0.
+ */
+static uint64_t find_inner_signal_stack(struct range own, uint64_t sp, struct str bytes)
+{
+	stack_t found;
+
+	for (size_t at = -sp % sizeof(void *); at + sizeof(found) <= bytes.len;
+	     at += sizeof(void *)) {
+		memcpy(&found, bytes.ptr + at, sizeof(found));
+
+		uint64_t start = (uintptr_t)found.ss_sp;
+		if (start + found.ss_size - (sp + at) < SIGNAL_FRAME_MAX && start > own.start &&
+		    start <= sp)
+			return start;
+	}
+	return 0;
+}
+
 uint32_t capture_window(const struct settings *settings)
 {
 	if (settings->window)
@@ -100,10 +123,15 @@ void capture_sample(struct capture *capture, const struct settings *settings,
 					  : FOREIGN_STACK_MAX;
 	sample->stack = copy_memory(&capture->stack, id.tid, sp, smaller(top - sp, sample->window));
 	sample->stack_is_whole = sample->stack.len < sample->window;
-	if (is_own || window)
+
+	/* Where the frames may lie that the copy lacks. */
+	struct range rest = own;
+	if (is_own)
+		rest.end = settings->deep ? find_inner_signal_stack(own, sp, sample->stack) : 0;
+	if (window || !rest.end)
 		return;
-	sample->other_stack_addr = lowest_pointer_into(own, sp, sample->stack);
-	if (sample->other_stack_addr < own.end)
+	sample->other_stack_addr = lowest_pointer_into(rest, sp, sample->stack);
+	if (sample->other_stack_addr < rest.end)
 		sample->other_stack =
 			copy_memory(&capture->other_stack, id.tid, sample->other_stack_addr,
 				    smaller(own.end - sample->other_stack_addr, OWN_STACK_MAX));

@@ -35,6 +35,8 @@ bool pace_look(struct pace *pace)
  */
 static bool was_preempted(const struct pace *pace, const struct gauge_status *before)
 {
+	if (pace->clock.arrivals == pace->arrivals_at_stop)
+		return false;
 	if (pace->status.blocks <= before->blocks + pace->own_stops)
 		return true;
 	/* It has both slept and been preempted. If we have its CPU, the latter came last. */
@@ -57,6 +59,15 @@ bool pace_is_due(struct pace *pace, uint64_t period_ns)
 	if (now->state != 'R' || owed_ns + period_ns < RUN_PER_COST * pace->cost_ns)
 		return false;
 	return pace->was_on_cpu || (is_fair && owed_ns >= period_ns * 3 / 4);
+}
+
+void pace_count_stop(struct pace *pace)
+{
+	struct gauge_clock clock;
+
+	pace->own_stops++;
+	if (gauge_read_clock(&pace->gauge, &clock))
+		pace->arrivals_at_stop = clock.arrivals;
 }
 
 uint64_t pace_charge(struct pace *pace)

@@ -15,6 +15,7 @@ struct pace {
 	uint64_t charged_ns; /* the CPU time that samples stand for, or that none is to */
 	uint64_t cost_ns;    /* of a sample, lately */
 	uint64_t own_stops;  /* since the status was read */
+	uint64_t arrivals_at_stop;
 	bool was_on_cpu;
 };
 
@@ -33,10 +34,7 @@ bool pace_look(struct pace *pace);
 bool pace_is_due(struct pace *pace, uint64_t period_ns);
 
 /* Call it at each of the thread's ptrace stops. */
-static inline void pace_count_stop(struct pace *pace)
-{
-	pace->own_stops++;
-}
+void pace_count_stop(struct pace *pace);
 
 /* The CPU time since the last call. It is exact while the thread is stopped. */
 uint64_t pace_charge(struct pace *pace);

@@ -10,9 +10,9 @@
 
 #include "lib/clock.h"
 #include "lib/diag.h"
-#include "lib/profile.h"
 #include "record/procfs.h"
 #include "record/trace/tracer.h"
+#include "record/unwind/depth.h"
 
 /* A stop takes tens of microseconds. */
 #define TRACED_FREQUENCY_MAX 10000
@@ -173,7 +173,7 @@ static int describe(const struct settings *settings, struct origin *origin, stru
 	origin->window = capture_window(settings);
 	origin->chain_depth = settings->chain_depth ? settings->chain_depth
 			      : settings->raw       ? DEFAULT_CHAIN_DEPTH
-						    : STACK_FRAMES_MAX;
+						    : FRAMES_MAX;
 	return choose_period(settings, origin, err);
 }
 

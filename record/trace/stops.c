@@ -114,8 +114,7 @@ static bool is_stop_signal(int signo)
 /* A signal that the program ignores wakes it only because it is traced. */
 static int on_signal(struct stop *stop)
 {
-	if (stop->signo == SIGCHLD || stop->signo == SIGWINCH || stop->signo == SIGURG ||
-	    stop->signo == SIGPIPE || stop->signo == SIGHUP)
+	if (!is_stop_signal(stop->signo) && stop->signo != SIGCONT)
 		repeat_broken_call(stop, false);
 	return stop->signo;
 }
@@ -251,6 +250,8 @@ static struct tracee *find_stopped(struct tracer *tracer, uint32_t tid, int even
 	unsigned long old_tid = tid;
 
 	if (event == PTRACE_EVENT_EXEC) {
+		/* If the exec changed its id, the kernel takes no request until we have done this. */
+		collect(tid, WSTOPPED);
 		ptrace(PTRACE_GETEVENTMSG, tid, 0, &old_tid);
 		return follow_exec(tracer, tid, (uint32_t)old_tid);
 	}

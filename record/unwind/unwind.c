@@ -1,10 +1,10 @@
 #include "record/unwind/unwind.h"
 
-#include "lib/profile.h"
+#include "record/unwind/depth.h"
 #include "record/unwind/frame_pointer.h"
 
-/* Inlined functions multiply the frames, and the result must stay within what the tools read. */
-#define FRAMES_MAX (STACK_FRAMES_MAX / 10)
+/* Signal frames can lead in a circle. A real frame takes a word of stack, but for these few. */
+#define FRAMES_WITHOUT_STACK 1024
 /* An address this far beyond the copy is taken to be on another stack, or no address at all. */
 #define SAME_STACK_DISTANCE ((uint64_t)8 << 20)
 #define GUESSED_FRAME_MAX ((uint64_t)64 << 10)
@@ -108,10 +108,16 @@ struct unwind_result unwind_stack(const struct unwind_context *context,
 	};
 
 	size_t sure_count = frames->count; /* up to the last frame whose address was exact */
+	size_t depth_max = FRAMES_WITHOUT_STACK +
+			   (sample->stack.len + sample->other_stack.len) / sizeof(uint64_t);
 
-	for (int depth = 0; frame.site && depth < FRAMES_MAX; depth++) {
+	for (size_t depth = 0; frame.site && depth < depth_max; depth++) {
 		bool by_frame_pointer = frame.site->rule.kind == RULE_FRAME_POINTER;
 
+		if (depth == FRAMES_MAX) {
+			result.end = END_TOO_DEEP;
+			break;
+		}
 		vec_push(frames, frame.site);
 		if (!frame.pc_is_return_addr)
 			sure_count = frames->count;

@@ -18,6 +18,7 @@ enum stack_end {
 	END_UNKNOWN_FRAME, /* a blocked thread's frame pointer is needed, and cannot be worked out
 			    */
 	END_NOT_COPIED,    /* a thread woke before its stack was read, or it may not be read */
+	END_TOO_DEEP,      /* it has more than FRAMES_MAX */
 	STACK_END_COUNT,
 };
 
