@@ -6,6 +6,7 @@
 #include "lib/symbols/debuginfod.h"
 #include "lib/symbols/kallsyms.h"
 #include "lib/tool.h"
+#include "record/events/list.h"
 #include "record/live/live.h"
 #include "record/options.h"
 #include "record/output_name.h"
@@ -55,6 +56,15 @@ static int convert_saved(struct call *call)
 	return status == 0 && saved_stopping_signal() ? 128 + saved_stopping_signal() : status;
 }
 
+static int list_events(const struct call *call)
+{
+	struct output out;
+	struct error err;
+
+	tool_open_output(&out, call->output_path);
+	return tool_finish(&out, events_list(&out, &err), &err);
+}
+
 int main(int argc, char **argv)
 {
 	struct call *call = options_read(argc, argv);
@@ -62,6 +72,8 @@ int main(int argc, char **argv)
 
 	if (call->settings.symbols.debug_search.use_debuginfod && debuginfod_load(&err) < 0)
 		diag_die("%s", err.text);
+	if (call->list_events)
+		return list_events(call);
 	if (call->input_path)
 		return convert_saved(call);
 	return live_record(&call->settings, &recorder_named, call->command, call->output_path);

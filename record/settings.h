@@ -89,8 +89,12 @@ struct origin {
 	uint32_t chain_depth;
 
 	/* Only for live recordings. */
-	const char *event;
-	uint64_t period_ns;
+	const char *event;  /* NULL if there are several */
+	uint64_t period_ns; /* 0 unless the weights are CPU time, and all of it that can be seen */
+	/* If there are several events: all, in the order in which they were asked for. */
+	const struct event_type *const *types;
+	size_t type_count;
+	bool goes_by_count; /* some event's rate is set by -c, and not by -F */
 	enum sampled_time time;
 	/* With waiting time, by the end: what threads spent off the CPU and no sample shows. */
 	uint64_t runnable_ns, unseen_wait_ns;

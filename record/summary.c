@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "lib/clock.h"
 #include "lib/diag.h"
 #include "lib/human.h"
 #include "lib/profile.h"
@@ -53,6 +54,19 @@ static void add_waiting_time(const struct summary *summary, struct buf *line)
 		add_time(line, "; ", origin->runnable_ns, " of waiting for a CPU not shown");
 }
 
+static void add_events(const struct summary *summary, struct buf *line)
+{
+	const struct origin *origin = summary->origin;
+
+	for (size_t i = 0; i < origin->type_count; i++) {
+		buf_add(line, i ? STR(", ") : STR(" ("));
+		human_count(line, tally_samples_of(summary->tally, origin->types[i]));
+		buf_printf(line, " of %s", origin->types[i]->name);
+	}
+	if (origin->type_count)
+		buf_add_char(line, ')');
+}
+
 static void add_figures(const struct summary *summary, struct buf *line)
 {
 	const struct tally *tally = summary->tally;
@@ -60,6 +74,7 @@ static void add_figures(const struct summary *summary, struct buf *line)
 
 	human_count(line, tally->samples);
 	buf_printf(line, " sample%s", tally->samples == 1 ? "" : "s");
+	add_events(summary, line);
 	if (summary->outcome->duration_ns) {
 		buf_add(line, STR(" in "));
 		human_duration(line, (double)summary->outcome->duration_ns);
@@ -96,10 +111,11 @@ static void advise_on_losses(const struct summary *summary, struct buf *line)
 {
 	const struct losses *losses = &summary->outcome->losses;
 	uint64_t lost = outcome_lost(summary->outcome);
+	const char *slow_down = summary->origin->goes_by_count ? "raise -c" : "lower -F";
 
 	if (losses->throttles)
-		advise(line, "throttled: the kernel paused sampling %" PRIu64 " times; lower -F",
-		       losses->throttles);
+		advise(line, "throttled: the kernel paused sampling %" PRIu64 " times; %s",
+		       losses->throttles, slow_down);
 	if (!is_large(lost, lost + summary->tally->samples, LOST_LARGE))
 		return;
 	if (!summary->origin->is_live)
@@ -109,8 +125,8 @@ static void advise_on_losses(const struct summary *summary, struct buf *line)
 		advise(line, "lost: the output was not being read; write it to a file with -o");
 	else
 		advise(line,
-		       "lost: the kernel's buffers filled up; %slower -F, or copy less stack with --call-graph dwarf,16384",
-		       summary->origin->ring_was_limited ? "raise ulimit -l, " : "");
+		       "lost: the kernel's buffers filled up; %s%s, or copy less stack with --call-graph dwarf,16384",
+		       summary->origin->ring_was_limited ? "raise ulimit -l, " : "", slow_down);
 }
 
 static const char *problem_text(enum module_problem problem)
@@ -291,9 +307,10 @@ static void advise_on_unseen_time(const struct summary *summary, struct buf *lin
 	const struct tally *tally = summary->tally;
 	uint64_t unseen = origin->user_only ? summary->outcome->system_ns : 0;
 	uint64_t unsampled = tally_unsampled_ns(tally, summary->outcome, origin);
+	uint64_t seen = origin->period_ns ? tally->weight : summary->outcome->user_ns;
+	uint64_t period_ns = origin->period_ns ? origin->period_ns : NS_PER_S / DEFAULT_FREQUENCY;
 
-	if (unseen > PERIODS_TO_JUDGE * origin->period_ns &&
-	    is_large(unseen, unseen + tally->weight, UNSEEN_LARGE))
+	if (unseen > PERIODS_TO_JUDGE * period_ns && is_large(unseen, unseen + seen, UNSEEN_LARGE))
 		advise(line,
 		       "system time: only root may sample the kernel here; use sudo, or sudo sysctl kernel.perf_event_paranoid=1");
 	if (unsampled) {
@@ -319,6 +336,10 @@ static void advise_on_unseen_time(const struct summary *summary, struct buf *lin
 		       summary->outcome->left_running);
 	if (!tally->samples && !line->len && origin->time == TIME_OFF_CPU)
 		advise(line, "no samples: the program hardly waited; --wall shows it running too");
+	if (!tally->samples && !line->len && origin->is_live && !origin->period_ns)
+		advise(line, "no samples: %s hardly occurred; %scount with --stat",
+		       origin->event ? origin->event : "the events",
+		       origin->goes_by_count ? "lower -c, or " : "");
 	if (!tally->samples && !line->len)
 		advise(line,
 		       "no samples: the program hardly used the CPU; give it more work, or raise -F");

@@ -9,8 +9,8 @@ uint64_t tally_unsampled_ns(const struct tally *tally, const struct outcome *out
 	uint64_t visible = outcome->user_ns + (origin->user_only ? 0 : outcome->system_ns);
 	uint64_t missing = visible > accounted ? visible - accounted : 0;
 
-	if (origin->time == TIME_OFF_CPU || outcome->losses.throttles || missing < visible / 4 ||
-	    missing < PERIODS_TO_JUDGE * origin->period_ns)
+	if (!origin->period_ns || origin->time == TIME_OFF_CPU || outcome->losses.throttles ||
+	    missing < visible / 4 || missing < PERIODS_TO_JUDGE * origin->period_ns)
 		return 0;
 	return missing;
 }
@@ -18,6 +18,33 @@ uint64_t tally_unsampled_ns(const struct tally *tally, const struct outcome *out
 void tally_deinit(struct tally *tally)
 {
 	vec_deinit(&tally->modules);
+	vec_deinit(&tally->types);
+}
+
+static struct type_tally *find_type(const struct tally *tally, const struct event_type *type)
+{
+	vec_foreach (entry, &tally->types) {
+		if (entry->type == type)
+			return entry;
+	}
+	return NULL;
+}
+
+uint64_t tally_samples_of(const struct tally *tally, const struct event_type *type)
+{
+	const struct type_tally *entry = find_type(tally, type);
+
+	return entry ? entry->samples : 0;
+}
+
+static void count_type(struct tally *tally, const struct event_type *type)
+{
+	struct type_tally *entry = find_type(tally, type);
+
+	if (entry)
+		entry->samples++;
+	else
+		vec_push(&tally->types, (struct type_tally){ type, 1 });
 }
 
 static struct module_tally *tally_of(struct tally *tally, const struct site *site)
@@ -35,6 +62,7 @@ void tally_add(struct tally *tally, const struct queued_sample *sample,
 	uint64_t share = tally->has_waits ? sample->period : 1;
 
 	tally->samples++;
+	count_type(tally, sample->type);
 	tally->shares.all += share;
 	tally->off_cpu_weight += sample->type->is_off_cpu ? sample->period : 0;
 	tally->weight += sample->type->has_period ? sample->period : 1;

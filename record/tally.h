@@ -10,6 +10,11 @@ struct module_tally {
 	uint64_t ends[STACK_END_COUNT];
 };
 
+struct type_tally {
+	const struct event_type *type;
+	uint64_t samples;
+};
+
 /* Numbers of samples; or their weights, where one may stand for a long wait. */
 struct shares {
 	uint64_t all, truncated, unnamed;
@@ -25,6 +30,7 @@ struct tally {
 	 */
 	const struct event_type *type;
 	bool has_other_types;
+	VEC(struct type_tally) types;
 	uint64_t truncated, estimated;
 	uint64_t unnamed; /* samples whose leaf has no name */
 	uint64_t frame_pointer;
@@ -39,6 +45,8 @@ uint64_t tally_unsampled_ns(const struct tally *tally, const struct outcome *out
 			    const struct origin *origin);
 
 void tally_deinit(struct tally *tally);
+
+uint64_t tally_samples_of(const struct tally *tally, const struct event_type *type);
 
 /* Counts one sample, whatever it repeats. */
 void tally_add(struct tally *tally, const struct queued_sample *sample,

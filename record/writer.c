@@ -17,7 +17,8 @@
 static void describe(const struct writer *writer, struct meta *meta)
 {
 	const struct origin *origin = writer->origin;
-	const struct event_type *type = writer->tally.has_other_types ? NULL : writer->tally.type;
+	const struct event_type *type =
+		writer->tally.has_other_types || origin->type_count ? NULL : writer->tally.type;
 	const char *event = origin->event ? origin->event : type ? type->name : NULL;
 
 	if (event) {
@@ -25,6 +26,8 @@ static void describe(const struct writer *writer, struct meta *meta)
 		meta_set_text(meta, "unit",
 			      str_from(meta_unit_of(str_from(event), !type || type->has_period)));
 	}
+	if (origin->type_count)
+		meta_set_text(meta, "first_event", str_from(origin->types[0]->name));
 	if (origin->command.len)
 		meta_set_text(meta, "command", buf_str(&origin->command));
 	meta_set_text(meta, "sampler", str_from(origin->sampler));
@@ -72,7 +75,7 @@ static void write_closing(struct writer *writer)
 
 	describe(writer, &meta);
 	meta_set_number(&meta, "samples", weight_of(tally->samples));
-	if (!tally->has_other_types)
+	if (!tally->has_other_types && !writer->origin->type_count)
 		meta_set_number(&meta, "weight", weight_of(tally->weight));
 	meta_set_number(&meta, "lost", weight_of(outcome_lost(outcome)));
 	meta_set_number(&meta, "truncated", weight_of(tally->truncated));

@@ -90,6 +90,12 @@ void selection_follow(struct selection *selection, const struct selection *model
 	selection->origin_ns = model->origin_ns;
 }
 
+void selection_prefer(struct selection *selection, const char *event)
+{
+	if (event && !selection->settings->event)
+		tally_of(selection, str_from(event));
+}
+
 void selection_absorb(struct selection *selection, const struct selection *other)
 {
 	for (uint32_t i = 0; i < other->tallies.count; i++)
@@ -249,8 +255,9 @@ static int explain_no_event(const struct selection *selection, struct error *err
 			err, "--event-filter needs the samples' events, and the input names none%s",
 			perf_advice(selection->fields, "; print with perf script -F +event"));
 	describe_others(selection, &others);
-	error_format(err, "no sample is of the event '%s'; the input has %s",
-		     selection->settings->event, buf_cstr(&others));
+	error_format(err, "no sample is of the event '%.*s'; the input has %s%s",
+		     STR_BRIEF(selection_event(selection)), buf_cstr(&others),
+		     selection->settings->event ? "" : "; choose with pcollapse --event-filter");
 	buf_deinit(&others);
 	return -1;
 }

@@ -27,6 +27,9 @@ void selection_deinit(struct selection *selection);
 /* Makes a fresh selection keep the event, and count from the time, that model has settled on. */
 void selection_follow(struct selection *selection, const struct selection *model);
 
+/* Before the first sample: keeps this event, if it is not NULL, in place of that sample's. */
+void selection_prefer(struct selection *selection, const char *event);
+
 /* Adds the counts of a selection that followed this one. */
 void selection_absorb(struct selection *selection, const struct selection *other);
 

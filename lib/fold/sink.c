@@ -112,8 +112,11 @@ static int open_sum(struct sink *sink, struct sample_sum sum, struct error *err)
 int sink_begin(struct sink *sink, const struct sample *sample, struct error *err)
 {
 	const struct fold_settings *settings = sink->settings;
-	int status = selection_test(&sink->selection, sample, err);
 
+	if (!sink->selection.seen)
+		selection_prefer(&sink->selection, meta_text(&sink->profile->meta, "first_event"));
+
+	int status = selection_test(&sink->selection, sample, err);
 	if (status <= 0)
 		return status;
 	sink->open.cpu_root = settings->by_cpu ? cpu_node(sink, sample->cpu) : TREE_ROOT;

@@ -88,6 +88,7 @@ static void recount(const struct sink *sink, struct meta *meta)
 		meta_set_number(meta, "lost", weight_of(sink->lost));
 	apportion_gaps(sink, meta);
 	meta_remove(meta, "order");
+	meta_remove(meta, "first_event");
 }
 
 static int check_units(const struct sink *sink, struct error *err)

@@ -56,19 +56,10 @@ static bool samples_start_later(const struct perf_attachment *self)
 	       self->request->target->kind == TARGET_MACHINE;
 }
 
-static bool includes_cpu(const id_list *cpus, uint32_t cpu)
-{
-	vec_foreach (member, cpus) {
-		if (*member == cpu)
-			return true;
-	}
-	return !cpus->count;
-}
-
 static bool runs_on(const struct perf_attachment *self, const struct perf_stream *stream,
 		    uint32_t cpu)
 {
-	return includes_cpu(stream->cpus, cpu) && includes_cpu(self->request->target->cpus, cpu);
+	return cpus_include(stream->cpus, cpu) && cpus_include(self->request->target->cpus, cpu);
 }
 
 static uint32_t slot_count(const struct perf_attachment *self)

@@ -5,32 +5,23 @@
 
 #include "lib/clock.h"
 #include "lib/diag.h"
+#include "record/events/grant.h"
+#include "record/events/parse.h"
+#include "record/events/rate.h"
 #include "record/live/perf_denial.h"
 #include "record/procfs.h"
 
-/* The timer behind cpu-clock fires at most every 10 microseconds. */
-#define TIMER_FREQUENCY_MAX 100000
+#define TIMER "cpu-clock"
+/* For sizing the rings, where only the program knows. */
+#define GUESSED_FREQUENCY 4000
 
-static int choose_rate(const struct settings *settings, struct origin *origin, struct error *err)
-{
-	long limit = procfs_kernel_setting("perf_event_max_sample_rate", TIMER_FREQUENCY_MAX);
-	uint32_t hz = settings->frequency ? settings->frequency : DEFAULT_FREQUENCY;
-
-	if (limit < 1 || limit > TIMER_FREQUENCY_MAX)
-		limit = TIMER_FREQUENCY_MAX;
-	if (hz > limit && settings->frequency && hz != FREQUENCY_MAX)
-		return error_set(
-			err,
-			"-F %" PRIu32
-			" is above this kernel's limit of %ld Hz (kernel.perf_event_max_sample_rate); use -F %ld or less",
-			hz, limit, limit);
-	if (hz > limit && !settings->frequency)
-		diag_warn(
-			"sampling at %ld Hz, the most that kernel.perf_event_max_sample_rate allows",
-			limit);
-	origin->period_ns = NS_PER_S / (hz > limit ? (uint64_t)limit : hz);
-	return 0;
-}
+struct planner {
+	struct perf_plan *plan;
+	const struct sampling *request;
+	long frequency_limit;
+	uint64_t clocks_apart; /* KEEP_CLOCKS_APART, if this kernel allows it */
+	struct error *err;
+};
 
 static int choose_chain_depth(const struct settings *settings, struct origin *origin,
 			      struct error *err)
@@ -62,7 +53,7 @@ static void ask_for_stacks(struct perf_event_attr *attr, const struct sampling *
 {
 	const struct settings *settings = request->settings;
 
-	attr->sample_type |= PERF_SAMPLE_IP | KEEP_CLOCKS_APART;
+	attr->sample_type |= PERF_SAMPLE_IP;
 	if (settings->call_graph != CALL_GRAPH_NONE) {
 		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
 		attr->sample_max_stack = (uint16_t)request->origin->chain_depth;
@@ -81,95 +72,261 @@ void perf_plan_add_tracking(const struct perf_plan *plan, struct perf_event_attr
 	attr->build_id = plan->tracker.build_id;
 }
 
-/* Gives up one thing that this kernel or this user may not have. False if nothing is left. */
-static bool ask_for_less(struct perf_event_attr *attr, int cause)
+/* Gives up one thing that older kernels lack. False if nothing is left. */
+static bool ask_for_less(struct perf_event_attr *attr)
 {
-	if (cause == EINVAL && (attr->sample_type & KEEP_CLOCKS_APART)) {
+	if (attr->sample_type & KEEP_CLOCKS_APART)
 		attr->sample_type &= ~(uint64_t)KEEP_CLOCKS_APART;
-	} else if (cause == EINVAL && attr->read_format) {
+	else if (attr->read_format)
 		attr->read_format = 0;
-	} else if (cause == EINVAL && attr->build_id) {
+	else if (attr->build_id)
 		attr->build_id = 0;
-	} else if ((cause == EACCES || cause == EPERM) && !attr->exclude_kernel) {
-		attr->exclude_kernel = 1;
-		attr->exclude_callchain_kernel = 1;
-	} else {
+	else
 		return false;
-	}
 	return true;
 }
 
-static int negotiate(struct perf_event_attr *attr, struct error *err)
+/* Any right will do for the tracker, so it shows whether there are perf events at all. */
+static int plan_tracker(struct planner *self)
 {
+	struct perf_event_attr *tracker = &self->plan->tracker;
 	int cause;
 
+	*tracker = event_dummy();
+	ask_for_records(tracker);
+	tracker->sample_type |= KEEP_CLOCKS_APART;
+	tracker->build_id = 1;
+	perf_plan_add_tracking(self->plan, tracker);
 	do
-		cause = event_try(attr, OWN_THREAD, ANY_CPU);
-	while (cause && ask_for_less(attr, cause));
-	return cause ? perf_denial_explain(perf_denial_here(cause), err) : 0;
+		cause = event_try(tracker, OWN_THREAD, ANY_CPU);
+	while (cause == EINVAL && ask_for_less(tracker));
+	self->clocks_apart = tracker->sample_type & KEEP_CLOCKS_APART;
+	return cause ? perf_denial_explain(perf_denial_here(cause), self->err) : 0;
+}
+
+static uint64_t frequency_of(const struct perf_stream *stream, const struct event_code *code)
+{
+	if (stream->attr.freq)
+		return stream->attr.sample_freq;
+	return event_code_is_clock(code) ? NS_PER_S / stream->attr.sample_period
+					 : GUESSED_FREQUENCY;
+}
+
+static bool is_planned(const struct perf_plan *plan, const char *label)
+{
+	vec_foreach (event, &plan->events) {
+		if (strcmp(event->label, label) == 0)
+			return true;
+	}
+	return false;
+}
+
+/* Makes the streams from the given one on into an event. */
+static void add_event(struct planner *self, const struct event_spec *spec, size_t first_stream)
+{
+	struct perf_plan *plan = self->plan;
+	const struct perf_stream *stream = &plan->streams.items[first_stream];
+	bool is_held = event_is_held_to_user(spec, &stream->attr);
+	struct planned_event event = { event_spec_label(spec, is_held), spec, is_held };
+
+	/* Readers go by the name, and would add the two up. */
+	if (is_planned(plan, event.label)) {
+		diag_warn("%s is given more than once, and sampled once", event.label);
+		plan->streams.count = first_stream;
+		free(event.label);
+		return;
+	}
+	if (plan->streams.count - first_stream < spec->codes.count)
+		diag_warn("only some of the cores have %s, and the others give no samples of it",
+			  event.label);
+	plan->samples_per_second += frequency_of(stream, spec->codes.items);
+	vec_push(&plan->events, event);
+}
+
+/* Returns 0, or the errno if no PMU will sample the event, or -1 if its rate is wrong. */
+static int try_spec(struct planner *self, const struct event_spec *spec,
+		    const struct settings *rate)
+{
+	struct perf_plan *plan = self->plan;
+	size_t first_stream = plan->streams.count;
+	int cause = 0;
+
+	vec_foreach (code, &spec->codes) {
+		struct perf_stream stream = { .event = plan->events.count,
+					      .cpus = &code->cpus,
+					      .attr = event_spec_attr(spec, code) };
+
+		ask_for_records(&stream.attr);
+		ask_for_stacks(&stream.attr, self->request);
+		stream.attr.sample_type |= self->clocks_apart;
+		stream.attr.read_format = plan->tracker.read_format;
+		stream.attr.exclude_callchain_kernel = stream.attr.exclude_kernel;
+		if (event_set_rate(&stream.attr, spec, rate, self->frequency_limit, self->err) < 0)
+			return -1;
+		cause = code->is_machine_wide ? EINVAL : event_negotiate(spec, code, &stream.attr);
+		if (!cause)
+			vec_push(&plan->streams, stream);
+	}
+	if (plan->streams.count == first_stream)
+		return cause;
+	add_event(self, spec, first_stream);
+	return 0;
+}
+
+static bool is_cycles(const struct event_spec *spec)
+{
+	const struct event_code *code = spec->codes.items;
+
+	return code->type == PERF_TYPE_HARDWARE &&
+	       (uint32_t)code->config[0] == PERF_COUNT_HW_CPU_CYCLES;
+}
+
+/* Makes the spec the timer's. A period in another event's units would mean nothing to it. */
+static int use_timer(struct planner *self, struct event_spec *spec)
+{
+	struct settings rate = { .frequency = self->request->settings->frequency };
+
+	event_spec_deinit(spec);
+	*spec = (struct event_spec){ .name = xstrdup(TIMER),
+				     .levels = spec->levels,
+				     .frequency = spec->frequency };
+	vec_push(&spec->codes,
+		 (struct event_code){ PERF_TYPE_SOFTWARE, .config = { PERF_COUNT_SW_CPU_CLOCK } });
+
+	int cause = try_spec(self, spec, &rate);
+	return cause > 0 ? event_explain(spec, spec->codes.items, cause, self->err) : cause;
+}
+
+static int plan_spec(struct planner *self, struct event_spec *spec)
+{
+	const struct settings *settings = self->request->settings;
+	const struct event_code *code = spec->codes.items;
+	int cause = try_spec(self, spec, settings);
+
+	if (cause <= 0)
+		return cause;
+
+	bool is_for_want_of_pmu =
+		!event_machine_has_pmu() || (cause == EOPNOTSUPP && !spec->precise);
+	if (is_cycles(spec) && is_for_want_of_pmu) {
+		diag_warn("this machine has no PMU that samples cycles, so the " TIMER
+			  " timer stands in%s",
+			  spec->period || settings->period ? ", at its own rate" : "");
+		return use_timer(self, spec);
+	}
+	if (settings->stat && !spec->precise && event_can_be_counted(spec, code) &&
+	    (!code->is_machine_wide || settings->all_processes)) {
+		diag_warn("%s cannot be sampled here, and is only counted", spec->name);
+		return 0;
+	}
+	return event_explain(spec, code, cause, self->err);
+}
+
+static int read_specs(struct planner *self)
+{
+	struct catalog catalog;
+
+	if (!self->request->settings->events.count) {
+		catalog = (struct catalog){ 0 };
+		return events_parse(&catalog, STR(TIMER), &self->plan->specs, self->err);
+	}
+	catalog_init(&catalog);
+
+	int status = events_parse_all(&catalog, &self->request->settings->events,
+				      &self->plan->specs, self->err);
+	catalog_deinit(&catalog);
+	return status;
 }
 
 int perf_plan_init(struct perf_plan *plan, const struct sampling *request, struct error *err)
 {
+	struct planner self = { plan, request, event_frequency_limit(), .err = err };
 	const struct settings *settings = request->settings;
-	struct event_spec timer = { .name = xstrdup("cpu-clock") };
 
-	*plan = (struct perf_plan){ .tracker = event_dummy() };
-	vec_push(&timer.codes, (struct event_code){ .type = PERF_TYPE_SOFTWARE });
-	vec_push(&plan->specs, timer);
+	*plan = (struct perf_plan){ 0 };
 	if (settings->call_graph == CALL_GRAPH_DWARF && !arch_native())
 		return error_set(err, "stacks of this CPU cannot be unwound; use --call-graph fp");
-	ask_for_records(&plan->tracker);
-	plan->tracker.build_id = 1;
-	perf_plan_add_tracking(plan, &plan->tracker);
-	if (negotiate(&plan->tracker, err) < 0 || choose_rate(settings, request->origin, err) < 0 ||
+	if (read_specs(&self) < 0 || plan_tracker(&self) < 0 ||
 	    choose_chain_depth(settings, request->origin, err) < 0)
 		return -1;
-
-	struct perf_stream stream = { .spec = plan->specs.items,
-				      .cpus = &timer.codes.items->cpus,
-				      .attr = event_spec_attr(&timer, timer.codes.items) };
-	ask_for_records(&stream.attr);
-	ask_for_stacks(&stream.attr, request);
-	stream.attr.sample_period = request->origin->period_ns;
-	plan->samples_per_second = NS_PER_S / request->origin->period_ns;
-	vec_push(&plan->streams, stream);
-	return negotiate(&plan->streams.items->attr, err);
+	if (self.frequency_limit < DEFAULT_FREQUENCY && !settings->frequency && !settings->period)
+		diag_warn(
+			"sampling at %ld Hz, the most that kernel.perf_event_max_sample_rate allows",
+			self.frequency_limit);
+	vec_foreach (spec, &plan->specs) {
+		if (plan_spec(&self, spec) < 0)
+			return -1;
+	}
+	if (plan->events.count)
+		return 0;
+	/* All are only counted. */
+	vec_push(&plan->specs, (struct event_spec){ 0 });
+	return use_timer(&self, &vec_last(&plan->specs));
 }
 
 void perf_plan_deinit(struct perf_plan *plan)
 {
+	vec_foreach (event, &plan->events)
+		free(event->label);
+	vec_deinit(&plan->events);
+	vec_deinit(&plan->types);
 	vec_deinit(&plan->streams);
 	event_specs_deinit(&plan->specs);
+	free(plan->asked_label);
+}
+
+static void describe_origin(struct perf_plan *plan, struct origin *origin)
+{
+	const struct event_spec *first = plan->events.items->spec;
+	const struct perf_event_attr *attr = &plan->streams.items->attr;
+
+	origin->elf_machine = arch_native() ? arch_native()->elf_machine : 0;
+	origin->window = attr->sample_stack_user;
+	vec_foreach (event, &plan->events)
+		origin->user_only |= event->is_held_to_user;
+	vec_foreach (stream, &plan->streams) {
+		const struct event_spec *spec = plan->events.items[stream->event].spec;
+
+		origin->goes_by_count |=
+			!stream->attr.freq && !event_code_is_clock(spec->codes.items);
+	}
+	if (plan->events.count > 1)
+		return;
+	origin->event = plan->asked_label = event_spec_label(first, false);
+	if (event_code_is_clock(first->codes.items) && !first->levels)
+		origin->period_ns = attr->sample_period;
 }
 
 void perf_plan_announce(struct perf_plan *plan, const struct sampling *request)
 {
 	const struct event_sink *sink = &request->sink;
-	struct origin *origin = request->origin;
-	struct perf_stream *stream = plan->streams.items;
-	const struct perf_event_attr *attr = &stream->attr;
 
-	origin->event = "cpu-clock";
-	origin->elf_machine = arch_native() ? arch_native()->elf_machine : 0;
-	origin->user_only = attr->exclude_kernel;
-	origin->window = attr->sample_stack_user;
+	describe_origin(plan, request->origin);
+	vec_foreach (stream, &plan->streams) {
+		const struct perf_event_attr *attr = &stream->attr;
+		struct event_type type = {
+			.name = plan->events.items[stream->event].label,
+			.has_period = true,
+			.call_graph = request->settings->call_graph,
+			.chain_depth = request->origin->chain_depth,
+			.perf_type = attr->type,
+			.perf_config = attr->config,
+		};
 
-	struct event_type type = {
-		.name = origin->user_only ? "cpu-clock:u" : "cpu-clock",
-		.has_period = true,
-		.call_graph = request->settings->call_graph,
-		.chain_depth = origin->chain_depth,
-		.perf_type = attr->type,
-		.perf_config = attr->config,
-	};
-	stream->layout = (struct perf_layout){
-		.type = sink->add_type(sink->context, type),
-		.sample_id_all = true,
-		.sample_type = attr->sample_type,
-		.read_format = attr->read_format,
-		.reg_mask = attr->sample_regs_user,
-		.arch = arch_native(),
-		.fixed_period = attr->sample_period,
-	};
+		if (stream->event == plan->types.count)
+			vec_push(&plan->types, sink->add_type(sink->context, type));
+		stream->layout = (struct perf_layout){
+			.type = vec_last(&plan->types),
+			.sample_id_all = true,
+			.sample_type = attr->sample_type,
+			.read_format = attr->read_format,
+			.reg_mask = attr->sample_regs_user,
+			.arch = arch_native(),
+			.fixed_period = attr->sample_period,
+		};
+	}
+	if (plan->types.count > 1) {
+		request->origin->types = plan->types.items;
+		request->origin->type_count = plan->types.count;
+	}
 }

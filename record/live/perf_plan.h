@@ -17,19 +17,30 @@
 
 /* One event on one PMU. In all streams' records, the time and the id lie at the same places. */
 struct perf_stream {
-	const struct event_spec *spec;
+	size_t event;
 	const id_list *cpus; /* empty for all */
 	struct perf_event_attr attr;
 	struct perf_layout layout; /* after perf_plan_announce() */
 };
 
+struct planned_event {
+	char *label;
+	const struct event_spec *spec;
+	bool is_held_to_user; /* for want of rights */
+};
+
 struct perf_plan {
-	event_specs specs;
+	VEC(struct planned_event) events;
 	VEC(struct perf_stream) streams;
 	/* An event without samples, which reports mappings, names, forks and exits. */
 	struct perf_event_attr tracker;
 	/* Of all streams together, on a busy CPU. It is a guess for those with a period. */
 	uint64_t samples_per_second;
+
+	/* Private: what the above and the origin point to. */
+	event_specs specs;
+	VEC(const struct event_type *) types;
+	char *asked_label;
 };
 
 /* Tries each event on prec itself. Call perf_plan_deinit() even if it fails. */

@@ -7,6 +7,7 @@
 #include "lib/clock.h"
 #include "lib/cursor.h"
 #include "record/command.h"
+#include "record/events/names.h"
 
 /* As much of perf_event_attr as is read here. Older files have less. */
 #define ATTR_SIZE 112
@@ -233,28 +234,13 @@ bool perf_info_add_feature(struct perf_info *info, uint64_t feature, struct str 
 /* For a recording that was killed before perf wrote the names. The caller frees it. */
 static char *make_up_name(const struct perf_attr *attr)
 {
-	static const char *const hardware[] = { "cycles",
-						"instructions",
-						"cache-references",
-						"cache-misses",
-						"branches",
-						"branch-misses",
-						"bus-cycles",
-						"stalled-cycles-frontend",
-						"stalled-cycles-backend",
-						"ref-cycles" };
-	static const char *const software[] = { "cpu-clock",      "task-clock",
-						"page-faults",    "context-switches",
-						"cpu-migrations", "minor-faults",
-						"major-faults" };
-	const char *modifier = attr->user_only ? ":u" : "";
-	/* On a hybrid CPU, the upper half picks the kind of core. */
-	uint32_t hardware_id = (uint32_t)attr->config;
+	struct buf name = { 0 };
 
-	if (attr->type == PERF_TYPE_HARDWARE && hardware_id < ARRAY_LEN(hardware))
-		return xasprintf("%s%s", hardware[hardware_id], modifier);
-	if (attr->type == PERF_TYPE_SOFTWARE && attr->config < ARRAY_LEN(software))
-		return xasprintf("%s%s", software[attr->config], modifier);
+	if (event_name_format((struct generic_event){ attr->type, attr->config }, &name)) {
+		buf_add(&name, attr->user_only ? STR(":u") : STR(""));
+		buf_cstr(&name);
+		return name.data;
+	}
 	if (attr->type == PERF_TYPE_TRACEPOINT)
 		return xasprintf("tracepoint:id%" PRIu64, attr->config);
 	return xasprintf("type%" PRIu32 "/config=%#" PRIx64 "/", attr->type, attr->config);

@@ -1,0 +1,7 @@
+/* prec --list-events */
+#pragma once
+
+#include "lib/output.h"
+
+/* Writes a line for each event that this user can open here. Fails if there is none. */
+int events_list(struct output *out, struct error *err);
