@@ -72,3 +72,14 @@ eventually() {
 	done
 	fail "never came true: $*"
 }
+
+# as_user COMMAND...: runs it without privileges, from a directory that anyone may use.
+as_user() {
+	[[ $(cat /proc/sys/kernel/perf_event_paranoid) == 2 ]] || skip "perf_event_paranoid is not 2"
+	if ((EUID == 0)); then
+		chmod a+rx "$CACHE" .
+		setpriv --reuid=65534 --regid=65534 --clear-groups "$@"
+	else
+		"$@"
+	fi
+}

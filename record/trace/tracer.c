@@ -113,8 +113,7 @@ static void look_at(struct tracer *tracer, struct tracee *tracee)
 	bool has_run = pace_look(pace);
 
 	layout->may_have_changed |= pace->stat.faults != faults;
-	/* The stacks of blocked threads need the mappings too. */
-	if (tracer->settings->time != TIME_ON_CPU || (has_run && pace->stat.state == 'R'))
+	if (has_run && pace->stat.state == 'R')
 		layout_refresh(layout, reader);
 	if (!has_run)
 		return;

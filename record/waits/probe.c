@@ -119,7 +119,7 @@ static uint64_t take_hex(struct str *rest)
 	return str_cut_prefix(&word, STR("0x")) && str_hex_to_u64(word, &value) ? value : 0;
 }
 
-static char state_letter(const struct probe *probe)
+char probe_state_letter(const struct probe *probe)
 {
 	struct task_stat stat;
 
@@ -144,15 +144,10 @@ enum thread_state probe_state(struct probe *probe, struct kernel_entry *ret)
 		return THREAD_BLOCKED;
 
 	/* A zombie, one of the kernel's workers, or a program that has become setuid. */
-	char state = state_letter(probe);
+	char state = probe_state_letter(probe);
 	if (state == 'Z' || state == 'X')
 		return THREAD_GONE;
 	return state == 'R' ? THREAD_AWAKE : THREAD_BLOCKED;
-}
-
-bool probe_is_stopped_by_tracer(const struct probe *probe)
-{
-	return state_letter(probe) == 't';
 }
 
 void probe_kernel_stack(struct probe *probe, struct buf *text)

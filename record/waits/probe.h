@@ -52,7 +52,8 @@ bool probe_schedule(struct probe *probe, struct schedule *ret);
 /* Fills in the entry if the thread is blocked. */
 enum thread_state probe_state(struct probe *probe, struct kernel_entry *ret);
 
-bool probe_is_stopped_by_tracer(const struct probe *probe);
+/* As in ps; X if it is gone. It takes longer than probe_state(). */
+char probe_state_letter(const struct probe *probe);
 
 /* Replaces the text with that of /proc/TID/stack, which only root may read. */
 void probe_kernel_stack(struct probe *probe, struct buf *text);

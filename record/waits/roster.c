@@ -14,12 +14,12 @@ static struct watch *find(const struct roster *roster, uint32_t tid)
 	return slot == INTMAP_NONE ? NULL : roster->all.items[slot];
 }
 
-static void start_watch(struct watch *watch, uint64_t start_ns)
+static void start_watch(struct watch *watch)
 {
 	struct schedule schedule = { 0 };
 
 	probe_schedule(&watch->probe, &schedule);
-	watch_start(watch, start_ns, schedule);
+	watch_start(watch, monotonic_ns(), schedule);
 }
 
 static struct watch *add(struct roster *roster, uint32_t pid, uint32_t tid)
@@ -30,8 +30,7 @@ static struct watch *add(struct roster *roster, uint32_t pid, uint32_t tid)
 		return watch;
 	watch = xmalloc(sizeof(*watch));
 	watch_init(watch, &roster->context, pid, tid);
-	if (roster->start_ns)
-		start_watch(watch, monotonic_ns());
+	start_watch(watch);
 	intmap_put(&roster->slot_of, tid, (uint32_t)roster->all.count);
 	vec_push(&roster->all, watch);
 	return watch;
@@ -116,12 +115,20 @@ static void complete(struct roster *roster)
 	roster->may_be_incomplete = false;
 }
 
-void roster_start(struct roster *roster, uint64_t start_ns)
+void roster_start(struct roster *roster)
 {
 	complete(roster);
-	roster->start_ns = start_ns;
+	roster->start_ns = monotonic_ns();
 	vec_foreach (watch, &roster->all)
-		start_watch(*watch, start_ns);
+		start_watch(*watch);
+}
+
+void roster_start_at_exec(struct roster *roster, uint64_t exec_ns)
+{
+	roster->start_ns = exec_ns;
+	/* The child was held when it was added, and has done little since. */
+	vec_foreach (watch, &roster->all)
+		watch_start(*watch, exec_ns, (*watch)->ledger.schedule);
 }
 
 static void note_birth(struct roster *roster, const struct event *event)

@@ -25,8 +25,9 @@ void roster_deinit(struct roster *roster);
 int roster_add_process(struct roster *roster, uint32_t pid, struct error *err);
 int roster_add_thread(struct roster *roster, struct thread_id id, struct error *err);
 
-/* Waits count from that time on. */
-void roster_start(struct roster *roster, uint64_t start_ns);
+/* Waits count from now on, or from the exec of the child that is the target. */
+void roster_start(struct roster *roster);
+void roster_start_at_exec(struct roster *roster, uint64_t exec_ns);
 
 /* Call it for each event, before the event goes to the sink. */
 void roster_note(struct roster *roster, const struct event *event);

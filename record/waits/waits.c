@@ -2,20 +2,20 @@
 
 #include <errno.h>
 #include <sys/epoll.h>
+#include <sys/resource.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
 #include "lib/clock.h"
 #include "lib/meta.h"
+#include "record/events/open.h"
 #include "record/procfs.h"
 #include "record/waits/roster.h"
 
 #define INTERVAL_MIN_NS (100 * NS_PER_US)
 /* Rounds are spaced so that looking takes about a tenth of one CPU at most. */
 #define PAUSE_PER_WORK_NS (30 * NS_PER_US)
-#define DEEP_WINDOW ((size_t)8 << 20)
-/* The others are for the CPU sampler and for binaries. */
-#define SHARE_OF_FDS 4
+#define NEVER_DUE_NS (NS_PER_S * 60 * 60 * 24)
 
 struct waits {
 	const struct sampling *request;
@@ -98,11 +98,19 @@ static void plan_round(struct waits *self)
 	timerfd_settime(self->timer_fd, TFD_TIMER_ABSTIME, &timer, NULL);
 }
 
-static void start_looking(struct waits *self)
+static void after_exec(struct waits *self, const struct event *event)
 {
+	struct watch_context *context = &self->roster.context;
+
+	/* The tracer tells of it late, when a wait of the new program may have been seen already.
+	 */
+	if (context->is_traced) {
+		mappings_forget(&context->mappings, event->pid);
+		mappings_refresh(&context->mappings, event->pid, event->tid, &context->sink);
+	}
+	if (self->starts_at_exec)
+		roster_start_at_exec(&self->roster, event->time_ns);
 	self->starts_at_exec = false;
-	roster_start(&self->roster, monotonic_ns());
-	plan_round(self);
 }
 
 static void on_event(void *state, const struct event *event)
@@ -113,8 +121,8 @@ static void on_event(void *state, const struct event *event)
 	roster_note(&self->roster, event);
 	if (event->kind != EVENT_SAMPLE || wants_cpu_time(self))
 		sink->handle(sink->context, event);
-	if (self->starts_at_exec && event->kind == EVENT_COMM && event->comm.is_exec)
-		start_looking(self);
+	if (event->kind == EVENT_COMM && event->comm.is_exec)
+		after_exec(self, event);
 }
 
 static int open_cpu_sampler(struct waits *self, struct error *err)
@@ -123,7 +131,8 @@ static int open_cpu_sampler(struct waits *self, struct error *err)
 	self->cpu_settings.time = TIME_ON_CPU;
 	/* It is then needed only to tell of threads and mappings. */
 	if (!wants_cpu_time(self)) {
-		self->cpu_settings.frequency = 1;
+		self->cpu_settings.frequency = 0;
+		self->cpu_settings.period = NEVER_DUE_NS;
 		self->cpu_settings.call_graph = CALL_GRAPH_NONE;
 		self->cpu_settings.window = 0;
 		self->cpu_settings.deep = false;
@@ -166,6 +175,19 @@ static int open_timer(struct waits *self, struct error *err)
 	return 0;
 }
 
+/* Half of those that the CPU sampler has left. The others are for binaries. */
+static size_t count_spare_fds(void)
+{
+	id_list open_fds = { 0 };
+
+	event_raise_own_limit(RLIMIT_NOFILE);
+	procfs_list_descriptors(&open_fds);
+
+	size_t limit = (size_t)sysconf(_SC_OPEN_MAX), used = open_fds.count;
+	vec_deinit(&open_fds);
+	return limit > used ? (limit - used) / 2 : 0;
+}
+
 static void choose_period(struct waits *self)
 {
 	uint32_t hz = self->request->settings->frequency;
@@ -194,10 +216,9 @@ static void choose_stacks(struct waits *self)
 	bool has_stacks = settings->call_graph != CALL_GRAPH_NONE;
 
 	context->arch = has_stacks ? arch_native() : NULL;
-	context->window = settings->deep     ? DEEP_WINDOW
-			  : settings->window ? settings->window
-					     : WINDOW_MAX;
-	context->is_traced = self->cpu != &sampler_perf;
+	context->window = settings->window ? settings->window : WINDOW_MAX;
+	context->is_deep = settings->deep;
+	context->is_traced = self->request->origin->is_traced;
 	context->sink = self->request->sink;
 	context->type =
 		add_type(self, (struct event_type){ .has_period = true,
@@ -251,8 +272,7 @@ static void *waits_open(const struct sampling *request, struct error *err)
 		waits_close(self);
 		return NULL;
 	}
-	/* The CPU sampler has raised the limit by now. */
-	self->roster.context.spare_fds = (size_t)sysconf(_SC_OPEN_MAX) / SHARE_OF_FDS;
+	self->roster.context.spare_fds = count_spare_fds();
 	choose_period(self);
 	choose_stacks(self);
 	describe_origin(self);
@@ -269,7 +289,8 @@ static int waits_start(void *state, struct error *err)
 	if (self->cpu->start(self->cpu_state, err) < 0 ||
 	    self->cpu->drain(self->cpu_state, err) < 0)
 		return -1;
-	start_looking(self);
+	roster_start(&self->roster);
+	plan_round(self);
 	return 0;
 }
 

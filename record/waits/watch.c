@@ -1,9 +1,13 @@
 #include "record/waits/watch.h"
 
 #include "lib/clock.h"
+#include "record/procfs.h"
 
 /* A long wait gives a sample this often, which is also how precisely a range can cut it. */
 #define SAMPLE_SPAN_NS NS_PER_S
+/* Under ptrace, a stop by job control looks like one of prec's own, but lasts longer. */
+#define OWN_STOP_MAX_NS (80 * NS_PER_MS)
+#define DEEP_STACK_MAX ((size_t)16 << 20)
 /* Copying a stack, and later unwinding it, against a look at a thread that has not moved. */
 #define WORK_OF_A_COPY 6
 
@@ -72,7 +76,13 @@ static void send_sample(const struct watch *watch, struct watch_context *context
 
 static void send_wait(struct watch *watch, struct watch_context *context)
 {
-	send_sample(watch, context, &watch->wait);
+	struct wait *wait = &watch->wait;
+
+	if (wait->is_stop && wait->sent_ns + wait->unsent_ns < OWN_STOP_MAX_NS) {
+		context->unseen_ns += wait->unsent_ns;
+		wait->unsent_ns = 0;
+	}
+	send_sample(watch, context, wait);
 }
 
 static void send_without_stack(struct watch *watch, struct watch_context *context, uint64_t ns)
@@ -81,7 +91,7 @@ static void send_without_stack(struct watch *watch, struct watch_context *contex
 		    &(struct wait){ .seen_ns = watch->ledger.looked_ns, .unsent_ns = ns });
 }
 
-static void charge_wait(struct watch *watch, struct watch_context *context, uint64_t ns)
+static void prolong_wait(struct watch *watch, struct watch_context *context, uint64_t ns)
 {
 	watch->wait.unsent_ns += ns;
 	if (watch->wait.unsent_ns >= SAMPLE_SPAN_NS)
@@ -99,6 +109,22 @@ static bool has_not_run_since(struct watch *watch, struct schedule *schedule)
 	return true;
 }
 
+/* Other memory often follows a thread's stack, so a deep copy must know where to end. */
+static void copy_user_stack(struct watch *watch, struct watch_context *context, uint64_t sp)
+{
+	struct extent *extent = &watch->stack_extent;
+
+	probe_memory(&watch->probe, sp, context->window, &context->stack);
+	if (!context->is_deep || context->stack.len < context->window)
+		return;
+	if (sp < extent->start || sp >= extent->end)
+		*extent = mappings_extent(watch->probe.tid, sp);
+	if (extent->end > sp + context->window)
+		probe_memory(&watch->probe, sp,
+			     extent->end - sp < DEEP_STACK_MAX ? extent->end - sp : DEEP_STACK_MAX,
+			     &context->stack);
+}
+
 /* What was read while the thread ran may be a mixture of two stacks, and is left empty. */
 static void copy_stacks(struct watch *watch, struct watch_context *context,
 			const struct kernel_entry *entry, struct schedule *schedule)
@@ -106,7 +132,7 @@ static void copy_stacks(struct watch *watch, struct watch_context *context,
 	context->work += WORK_OF_A_COPY;
 	context->stack.len = context->kernel_stack.len = 0;
 	if (context->arch && entry->sp)
-		probe_memory(&watch->probe, entry->sp, context->window, &context->stack);
+		copy_user_stack(watch, context, entry->sp);
 	if (!has_not_run_since(watch, schedule)) {
 		context->stack.len = 0;
 	} else if (context->sees_kernel) {
@@ -116,27 +142,49 @@ static void copy_stacks(struct watch *watch, struct watch_context *context,
 	}
 }
 
-static void begin_wait(struct watch *watch, struct watch_context *context,
-		       const struct kernel_entry *entry, uint64_t now)
+/* The stop may have ended a moment ago. */
+static bool seems_stopped_by_tracer(const struct watch *watch, const struct kernel_entry *entry)
 {
-	struct wait *wait = &watch->wait;
+	char state = probe_state_letter(&watch->probe);
 
-	wait->seen_ns = now;
-	wait->sent_ns = wait->stack.len = wait->chain.len = 0;
-	wait->entry = *entry;
-	buf_add(&wait->stack, buf_str(&context->stack));
-	kernel_chains_convert(&context->kernel, buf_str(&context->kernel_stack), &wait->chain);
+	return state == 't' || (state == 'R' && !entry->is_system_call);
 }
 
-/* A stop that lasts until the next look is the program's own, as after Ctrl-Z. */
-static bool is_held_by_prec(struct watch *watch, const struct watch_context *context,
-			    struct schedule schedule)
+/* The tracer's news come late, and only of threads that run. */
+static void describe_traced(const struct watch *watch, struct watch_context *context)
 {
-	if (!context->is_traced || watch->stopped_in_turn == schedule.turns ||
-	    !probe_is_stopped_by_tracer(&watch->probe))
-		return false;
-	watch->stopped_in_turn = schedule.turns;
-	return true;
+	const struct probe *probe = &watch->probe;
+
+	context->work += WORK_OF_A_COPY;
+	procfs_report_comm(probe->pid, probe->tid, context->sink.handle, context->sink.context);
+	mappings_refresh(&context->mappings, probe->pid, probe->tid, &context->sink);
+}
+
+static void enter_new_wait(struct watch *watch, struct watch_context *context,
+			   const struct kernel_entry *entry, struct schedule schedule)
+{
+	uint64_t now = monotonic_ns();
+	bool is_stop = context->is_traced && seems_stopped_by_tracer(watch, entry);
+	struct wait *wait = &watch->wait;
+
+	copy_stacks(watch, context, entry, &schedule);
+
+	struct charge charge = ledger_blocked(&watch->ledger, now, schedule, context->interval_ns);
+	wait->unsent_ns += charge.last_ns;
+	send_wait(watch, context);
+	send_without_stack(watch, context, charge.missed_ns);
+
+	*wait = (struct wait){ .seen_ns = now,
+			       .unsent_ns = charge.new_ns,
+			       .is_stop = is_stop,
+			       .entry = *entry,
+			       .stack = wait->stack,
+			       .chain = wait->chain };
+	wait->stack.len = wait->chain.len = 0;
+	buf_add(&wait->stack, buf_str(&context->stack));
+	kernel_chains_convert(&context->kernel, buf_str(&context->kernel_stack), &wait->chain);
+	if (context->is_traced)
+		describe_traced(watch, context);
 }
 
 bool watch_look(struct watch *watch, struct watch_context *context)
@@ -147,30 +195,19 @@ bool watch_look(struct watch *watch, struct watch_context *context)
 	enum thread_state state = probe_schedule(&watch->probe, &schedule)
 					  ? probe_state(&watch->probe, &entry)
 					  : THREAD_GONE;
-	uint64_t now = monotonic_ns();
 
 	context->work++;
-	if (state == THREAD_GONE)
-		return false;
-
-	bool is_new = state == THREAD_BLOCKED && !ledger_is_same_wait(ledger, schedule);
-	if (is_new)
-		copy_stacks(watch, context, &entry, &schedule);
-	if (state == THREAD_AWAKE || (is_new && is_held_by_prec(watch, context, schedule))) {
-		ledger_awake(ledger, now, schedule, context->interval_ns);
+	if (state == THREAD_AWAKE) {
+		ledger_awake(ledger, monotonic_ns(), schedule, context->interval_ns);
 		send_wait(watch, context);
-		return true;
+	} else if (state == THREAD_BLOCKED && ledger_is_same_wait(ledger, schedule)) {
+		prolong_wait(watch, context,
+			     ledger_blocked(ledger, monotonic_ns(), schedule, context->interval_ns)
+				     .last_ns);
+	} else if (state == THREAD_BLOCKED) {
+		enter_new_wait(watch, context, &entry, schedule);
 	}
-
-	struct charge charge = ledger_blocked(ledger, now, schedule, context->interval_ns);
-	charge_wait(watch, context, charge.last_ns);
-	if (is_new) {
-		send_wait(watch, context);
-		send_without_stack(watch, context, charge.missed_ns);
-		begin_wait(watch, context, &entry, now);
-		watch->wait.unsent_ns = charge.new_ns;
-	}
-	return true;
+	return state != THREAD_GONE;
 }
 
 uint64_t watch_idle_ns(const struct watch *watch)

@@ -4,20 +4,23 @@
 #include "record/event.h"
 #include "record/waits/kernel_chain.h"
 #include "record/waits/ledger.h"
+#include "record/waits/mappings.h"
 
 /* What all watches share. */
 struct watch_context {
 	struct event_sink sink;
 	const struct event_type *type;
 	const struct arch *arch; /* NULL to take no user stack */
-	size_t window;           /* the most bytes of stack to copy */
+	size_t window;           /* the most bytes of stack to copy, */
+	bool is_deep;            /* unless this is set */
 	bool is_traced;          /* by prec, whose own short stops are no waits */
 	bool sees_kernel;
 	struct kernel_chains kernel;
+	struct mappings mappings;
 	uint64_t interval_ns; /* the usual time between looks */
 	size_t spare_fds;
 
-	/* Of the watches that have ended. */
+	/* Complete once all watches have finished. */
 	uint64_t runnable_ns, unseen_ns;
 	/* A measure of the work done, in looks at a thread that has not moved. */
 	uint64_t work;
@@ -30,17 +33,18 @@ struct watch_context {
 struct wait {
 	uint64_t seen_ns; /* when it was first seen; 0 if there is none */
 	uint64_t unsent_ns, sent_ns;
+	bool is_stop; /* by a tracer */
 	struct kernel_entry entry;
 	struct buf stack, chain;
 };
 
 struct watch {
 	struct probe probe;
+	struct ledger ledger;
 
 	/* Private. */
-	struct ledger ledger;
 	struct wait wait;
-	uint64_t stopped_in_turn;
+	struct extent stack_extent;
 };
 
 void watch_context_deinit(struct watch_context *context);

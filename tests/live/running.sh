@@ -212,17 +212,6 @@ test_denied_by_seccomp() {
 	[[ ! -e started ]] || fail "the program was started"
 }
 
-# as_user COMMAND...: runs it without privileges, from a directory that anyone may use.
-as_user() {
-	[[ $(cat /proc/sys/kernel/perf_event_paranoid) == 2 ]] || skip "perf_event_paranoid is not 2"
-	if ((EUID == 0)); then
-		chmod a+rx "$CACHE" .
-		setpriv --reuid=65534 --regid=65534 --clear-groups "$@"
-	else
-		"$@"
-	fi
-}
-
 test_ordinary_user() {
 	build truth
 	build corners

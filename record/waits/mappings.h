@@ -1,0 +1,30 @@
+/*
+ * Under ptrace, nothing announces a mapping, and the tracer looks only at threads that run. This
+ * reads a process's mappings when it blocks, if its size shows that they have changed.
+ */
+#pragma once
+
+#include "record/event.h"
+
+#define MAPPINGS_SLOTS 256
+
+/* Starts zeroed. Processes that share a slot only cause needless reads. */
+struct mappings {
+	struct {
+		uint32_t pid;
+		uint64_t pages;
+	} slots[MAPPINGS_SLOTS];
+};
+
+void mappings_refresh(struct mappings *mappings, uint32_t pid, uint32_t tid,
+		      const struct event_sink *sink);
+
+/* For after an exec, when the sink has dropped all that it was told. */
+void mappings_forget(struct mappings *mappings, uint32_t pid);
+
+/* Where the mapping that holds an address starts and ends. Both are 0 if there is none. */
+struct extent {
+	uint64_t start, end;
+};
+
+struct extent mappings_extent(uint32_t tid, uint64_t addr);

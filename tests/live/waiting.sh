@@ -1,0 +1,256 @@
+#!/bin/bash
+# --wall and --off-cpu: where threads wait, and for how long.
+source tests/live.sh
+
+# have NAME: as build, but compiles once for all tests.
+have() {
+	if [[ ! -f $CACHE/$1 ]]; then
+		build "$1"
+		mv "$1" "$CACHE"
+	fi
+	cp "$CACHE/$1" .
+}
+
+# fold_waits: from "samples", leaves the user frames in "folded", weighed by time.
+fold_waits() {
+	pcollapse --kernel samples | sed -E '/^#/b; s/;[^;]*_\[k\]//g' | pdemangle >folded
+}
+
+record_waits() {
+	prec "$@" >samples 2>err || fail "prec failed: $(cat err)"
+	fold_waits
+}
+
+# ms_are REGEX LEAST MOST: the time of the stacks that match. Load can only lengthen it.
+ms_are() {
+	local found
+	found=$(PATTERN=$1 awk '!/^#/ {
+		weight = $NF; sub(/ [0-9]+$/, "")
+		if ($0 ~ ENVIRON["PATTERN"]) sum += weight
+	} END { printf "%d\n", sum / 1e6 }' folded)
+	((found >= $2 && found <= $3)) ||
+		fail "$1 has $found ms, not $2 to $3:"$'\n'"$(cut -c 1-300 folded | head -n 30)"
+}
+
+# adds_up THREADS: the graph and the metadata's gaps make each thread's wall time, within 12%.
+adds_up() {
+	local key value sum=0 wall=$(($1 * $(meta duration)))
+	for key in weight runnable_time unseen_wait_time unseen_system_time unsampled_time; do
+		value=$(meta $key)
+		sum=$((sum + ${value:-0}))
+	done
+	((sum > wall * 88 / 100 && sum < wall * 112 / 100)) ||
+		fail "$sum ns are accounted for, not $wall: $(tail -n 1 samples)"
+}
+
+is_half_and_half() {
+	share_is '^truth;_start;.*;main;computes;burn' 43 57
+	share_is '^truth;_start;.*;main;sleeps;usleep;.*;\[off-cpu\]$' 43 57
+	share_is ';sleeps;.*[^]]$|\[truncated\]' 0 3
+	adds_up 1
+}
+
+# start_waiting MODE SECONDS THREADS: sets pid.
+start_waiting() {
+	./waiting "$@" >out &
+	pid=$!
+	trap 'kill $pid 2>/dev/null || true' EXIT
+	eventually grep -q ready out
+}
+
+test_wall_is_half_and_half_in_every_tool() {
+	have truth
+	record_waits --wall ./truth sleep 0.6
+	is_half_and_half
+	same "$(meta event | cut -d : -f 1) $(meta unit)" "wall-clock ns"
+	same "$(meta weight)" "$(total_weight folded)"
+	has err ' ms blocked, [0-9]+ ms running'
+	pflame folded >flame.svg
+	has flame.svg '<title>\[off-cpu\] \([0-9]+ ms, [0-9.]+%\)</title><rect [^>]*fill="#7cc0f0"'
+	preport folded >report 2>&1
+	has report 'is off-CPU'
+	run 0 pcollapse --count samples
+	has err '--count weighs a long wait like a short one'
+}
+
+test_off_cpu_shows_only_waits() {
+	have truth
+	record_waits --off-cpu ./truth sleep 0.4
+	same "$(grep -Evc '^#|;\[off-cpu\] [0-9]+$' folded)" 0
+	ms_are ';main;sleeps;' 170 260
+	same "$(meta event) $(meta unit)" "off-cpu ns"
+	lacks err 'system time|unsampled: .* of CPU time'
+}
+
+test_ordinary_user() {
+	have truth
+	cp "$(command -v prec)" .
+	as_user ./prec --wall ./truth sleep 0.6 >samples 2>err
+	fold_waits
+	is_half_and_half
+	same "$(meta event)" wall-clock:u
+}
+
+test_without_perf_events() {
+	have truth
+	cp "$(command -v prec)" "$(command -v without_perf)" .
+	as_user ./without_perf ./prec --wall ./truth sleep 0.6 >samples 2>err
+	fold_waits
+	is_half_and_half
+	same "$(meta sampler)" ptrace
+}
+
+test_waiting_for_a_cpu_is_told_apart() {
+	have waiting
+	need taskset
+	local cpu
+	cpu=$(taskset -pc $BASHPID | sed -E 's/.*[ ,-]//')
+	record_waits --wall taskset -c "$cpu" ./waiting busy 0.5 4
+	ms_are ';computes.*\[off-cpu\]' 0 30
+	(($(meta runnable_time) > 1000000000)) || fail "$(tail -n 1 samples)"
+	has err 'of waiting for a CPU not shown'
+	pflame folded >flame.svg
+	has flame.svg 'of waiting for a CPU is not shown'
+}
+
+frames_are_found() {
+	build waiting "$@"
+	record_waits --off-cpu --no-inline "${options[@]}" ./waiting frames 0.25
+	local stack
+	for stack in plain pushes_arguments\;takes_many has_large_frame switches\;plain; do
+		ms_are "^waiting;_start;.*;main;frames;$stack;\[off-cpu\]$" 25 150
+	done
+	# The stack under it is full of the frames of calls that have returned.
+	ms_are '^waiting;\[truncated\];allocates;\[off-cpu\]$' 25 150
+	lacks folded decoy
+	has err 'truncated in .*/waiting: the kernel hides a blocked thread.s frame pointer'
+}
+
+options=()
+test_frame_pointers_gcc() { frames_are_found gcc -fno-omit-frame-pointer -fstack-clash-protection; }
+test_frame_pointers_clang() { frames_are_found clang -fno-omit-frame-pointer -fstack-clash-protection; }
+test_unoptimised() { frames_are_found gcc -O0 -fno-omit-frame-pointer; }
+
+test_frame_pointers_with_libunwind() {
+	options=(--unwinder libunwind)
+	frames_are_found gcc -fno-omit-frame-pointer
+}
+
+test_call_graph_and_deep() {
+	have waiting
+	record_waits --off-cpu ./waiting deep 0.1
+	share_is '^waiting;\[truncated\];descend;' 80
+	record_waits --off-cpu --deep ./waiting deep 0.1
+	share_is '^waiting;_start;.*;main;deep;descend;' 80
+	record_waits --wall --call-graph fp ./waiting vforks 0.1
+	share_is ';main;vforks;.*\[off-cpu\]$' 80
+	record_waits --wall --call-graph none --no-inline ./waiting deep 0.1
+	share_is '^waiting;descend;\[off-cpu\]$' 80
+}
+
+test_waits_shorter_than_the_period() {
+	have waiting
+	record_waits --wall -F 2000 ./waiting brief 1
+	local expected
+	expected=$(grep -E '^[0-9]+$' err)
+	adds_up 1
+	grep -E ';(longer|shorter);timed_nap;nap;\[off-cpu\]' folded >naps
+	mv naps folded
+	# The program's own figure includes any waiting for a CPU, which evens the two out.
+	share_is ';longer;' $((expected - 12)) 90
+}
+
+test_uninterruptible_and_stopped() {
+	have waiting
+	record_waits --off-cpu ./waiting vforks 0.2
+	ms_are '^waiting;_start;.*;main;vforks;_*vfork;\[off-cpu\]$' 150 600
+	for sampler in perf ptrace; do
+		record_waits --off-cpu --sampler $sampler ./waiting stops 0.25
+		ms_are '^waiting;_start;.*;main;stops;.*raise;.*\[off-cpu\]$' 100 600
+	done
+}
+
+test_page_fault() {
+	have waiting
+	./waiting faults 0 || skip "userfaultfd is not allowed"
+	record_waits --off-cpu ./waiting faults 0.2
+	ms_are ';start_thread;touches;\[off-cpu\]$' 100 600
+}
+
+test_kernel_frames() {
+	need_kernel_samples
+	[[ -n $(cat /proc/self/stack 2>/dev/null) ]] || skip "this user may not read kernel stacks"
+	prec --off-cpu sleep 0.1 | pcollapse --kernel >folded
+	share_is '^sleep;.*nanosleep;.*sys_[a-z_]*nanosleep[^;]*_\[k\];.*\[off-cpu\]$' 80
+}
+
+children_are_followed() {
+	need_perf_events
+	prec --folded --off-cpu --sampler "$1" sh -c 'sleep 0.2 | cat; exec sleep 0.2' >folded
+	ms_are '^sh;.*wait.*\[off-cpu\]$' 150 600
+	ms_are '^cat;.*read.*\[off-cpu\]$' 120 600
+	ms_are '^sleep;.*nanosleep.*\[off-cpu\]$' 300 600
+	share_is '\[truncated\]' 0 2
+}
+
+test_children_and_exec() { children_are_followed perf; }
+test_children_and_exec_under_ptrace() { children_are_followed ptrace; }
+
+test_start_after_and_duration() {
+	have waiting
+	record_waits --wall --no-inline --start-after 0.1 -d 0.2 ./waiting idle 0.8 2
+	share_is ';idles;.*\[off-cpu\]$' 55 78
+	adds_up 3
+}
+
+test_a_thousand_threads_that_never_wake() {
+	have waiting
+	start_waiting idle 60 1000
+	# The files of only some threads can be kept open.
+	(ulimit -n $((2 * 1001 * $(getconf _NPROCESSORS_CONF) + 500)) || true; record_waits --wall -p $pid -d 0.3)
+	share_is ';idles;.*pause;\[off-cpu\]$' 99
+	adds_up 1001
+	(($(meta samples) < 3000)) || fail "$(meta samples) samples"
+}
+
+test_one_thread() {
+	have waiting
+	start_waiting idle 60 3
+	record_waits --off-cpu -t $pid -d 0.2
+	share_is '^waiting;_start;.*;main;polls;epoll_wait;\[off-cpu\]$' 100
+	adds_up 1
+}
+
+test_a_wait_is_not_interrupted() {
+	have waiting
+	start_waiting idle 1 1
+	record_waits --wall -p $pid -d 0.1
+	share_is ';main;polls;epoll_wait;\[off-cpu\]$' 45 55
+	without_perf prec --off-cpu -p $pid -d 0.1 >samples 2>err || skip "$(cat err)"
+	fold_waits
+	share_is ';main;polls;epoll_wait;\[off-cpu\]$' 45 55
+	wait $pid || fail "epoll_wait failed"
+}
+
+test_refusals() {
+	refused() {
+		run 125 prec "${@:2}" touch started
+		has err "$1"
+	}
+	refused '--wall weighs by time, and -e by events' --wall -e page-faults
+	refused '--off-cpu weighs by time, and -c by events' --off-cpu -c 100000
+	refused 'cannot go with -C' --wall -C 0
+	refused 'name the processes with -p' --off-cpu -a
+	refused 'cannot go with --raw' --wall --raw -o data
+	refused 'give it or --off-cpu' --wall --off-cpu
+	[[ ! -e started ]] || fail "the program was started"
+}
+
+test_a_process_that_may_not_be_read() {
+	((EUID == 0)) || skip "it takes two users"
+	have waiting
+	start_waiting idle 60 0
+	cp "$(command -v prec)" .
+	run 125 as_user ./prec --wall -p $pid -d 0.1
+	has err "may not see where process $pid waits: .*use sudo"
+}
