@@ -38,6 +38,20 @@ frame. A sample is unnamed if its innermost frame has no name.
 	Samples for each second of CPU time, 997 by default, or *max* for the
 	kernel's limit.
 
+*--wall*
+	Sample blocked time as well as running time, as the event *wall-clock*. A
+	blocked stack has *[off-cpu]* as its innermost frame, and root sees the
+	kernel's frames before that. Blocked threads are read through _/proc_ about
+	*-F* times a second, at most 10,000, and are never interrupted. One sample
+	stands for a whole wait, or for a second of it. Time spent waiting for a CPU
+	is in the summary and the metadata, and not in the stacks.
+
+	With *-p* and *-t* it needs the right to trace the process. It cannot go with
+	*-e*, *-c*, *-a*, *-C* or *--raw*.
+
+*--off-cpu*
+	The same, with only the blocked time, as the event *off-cpu*.
+
 *--call-graph* *dwarf*[,_SIZE_]
 	The default. Copy the registers and _SIZE_ bytes of stack with each sample,
 	and unwind them by the binaries' call-frame information. The default size is
