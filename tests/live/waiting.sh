@@ -223,13 +223,15 @@ test_one_thread() {
 
 test_a_wait_is_not_interrupted() {
 	have waiting
-	start_waiting idle 1 1
+	start_waiting idle 60 1
 	record_waits --wall -p $pid -d 0.1
 	share_is ';main;polls;epoll_wait;\[off-cpu\]$' 45 55
 	without_perf prec --off-cpu -p $pid -d 0.1 >samples 2>err || skip "$(cat err)"
 	fold_waits
 	share_is ';main;polls;epoll_wait;\[off-cpu\]$' 45 55
-	wait $pid || fail "epoll_wait failed"
+	kill $pid
+	# It would have exited with 1 on EINTR.
+	wait $pid || same $? 143
 }
 
 test_refusals() {
