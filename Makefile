@@ -5,12 +5,16 @@
 #                 SLOW=1 adds those that need go tool pprof
 # make lint       check formatting, clang-tidy, warnings, ESLint and types; make format mends the first
 # make bench      measure against the peers found on PATH
-# make install    honours PREFIX and DESTDIR
+# make install    honours PREFIX and DESTDIR, as does make uninstall
+# make dist       pack the source into build/pflame-VERSION.tar.gz; make deb makes a Debian package
 # SANITIZE=1      does any of these under ASan and UBSan, in build/sanitize
 
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
 MANDIR ?= $(PREFIX)/share/man
+DOCDIR ?= $(PREFIX)/share/doc/pflame
+BASHDIR ?= $(PREFIX)/share/bash-completion/completions
+ZSHDIR ?= $(PREFIX)/share/zsh/site-functions
 BUILD ?= $(if $(SANITIZE),build/sanitize,build)
 CFLAGS ?= -O2 -g
 
@@ -40,11 +44,13 @@ objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 SOURCES = $(foreach folder,$(FOLDERS),$(call sources_in,$(folder)))
 MANUAL_SOURCES = $(wildcard $(FOLDERS:=/*.1.scd))
 MANUALS = $(patsubst %.scd,$(BUILD)/man/%,$(notdir $(MANUAL_SOURCES)))
+COMPLETIONS = $(BUILD)/completions/pflame.bash $(BUILD)/completions/_pflame
+DOCS = LICENSE $(wildcard docs/*.md)
 # tests/unit/FOLDER/NAME.c tests the code in FOLDER. tests/tools/ has the tests' own helpers.
 UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*/*.c tests/unit/filters/*/*.c))
 HELPERS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c bench/*.c))
 
-.PHONY: all deps demo test lint format bench install clean
+.PHONY: all deps demo test lint format bench install uninstall dist deb clean
 .DELETE_ON_ERROR:
 .SECONDEXPANSION:
 
@@ -98,7 +104,7 @@ $(BUILD)/man/%: $$(filter $$(addsuffix /$$*.scd,$(FOLDERS)),$(MANUAL_SOURCES)) |
 demo: all
 	@scripts/demo $(BUILD) flame.svg
 
-test: all $(UNIT_TESTS) $(HELPERS) $(MANUALS)
+test: all $(UNIT_TESTS) $(HELPERS) $(MANUALS) $(COMPLETIONS)
 	@BUILD=$(BUILD) SANITIZE=$(SANITIZE) UPDATE=$(UPDATE) tests/run $(ONLY)
 
 bench: all $(HELPERS)
@@ -107,10 +113,30 @@ bench: all $(HELPERS)
 lint format:
 	@LANGUAGE_FLAGS="$(LANGUAGE)" WARNING_FLAGS="$(WARNINGS)" scripts/lint $@ $(ONLY)
 
-install: all $(MANUALS)
-	install -d "$(DESTDIR)$(BINDIR)" "$(DESTDIR)$(MANDIR)/man1"
+$(BUILD)/completions/%: completions/% Makefile filters
+	@mkdir -p $(@D)
+	sed 's/@TOOLS@/$(sort $(TOOLS))/' $< > $@
+
+install: all $(MANUALS) $(COMPLETIONS)
+	install -d "$(DESTDIR)$(BINDIR)" "$(DESTDIR)$(MANDIR)/man1" "$(DESTDIR)$(DOCDIR)"
 	install -m 755 $(TOOLS:%=$(BUILD)/bin/%) "$(DESTDIR)$(BINDIR)"
 	install -m 644 $(MANUALS) "$(DESTDIR)$(MANDIR)/man1"
+	install -m 644 $(DOCS) "$(DESTDIR)$(DOCDIR)"
+	install -D -m 644 $(BUILD)/completions/_pflame "$(DESTDIR)$(ZSHDIR)/_pflame"
+	install -D -m 644 $(BUILD)/completions/pflame.bash "$(DESTDIR)$(BASHDIR)/pflame"
+	for tool in $(filter-out pflame,$(TOOLS)); do ln -sf pflame "$(DESTDIR)$(BASHDIR)/$$tool" || exit; done
+
+uninstall:
+	rm -f $(TOOLS:%="$(DESTDIR)$(BINDIR)/%") $(TOOLS:%="$(DESTDIR)$(BASHDIR)/%") "$(DESTDIR)$(ZSHDIR)/_pflame"
+	rm -f $(MANUALS:$(BUILD)/man/%="$(DESTDIR)$(MANDIR)/man1/%")
+	rm -f $(patsubst %,"$(DESTDIR)$(DOCDIR)/%",$(notdir $(DOCS)))
+	test ! -d "$(DESTDIR)$(DOCDIR)" || rmdir --ignore-fail-on-non-empty "$(DESTDIR)$(DOCDIR)"
+
+dist:
+	@mkdir -p $(BUILD) && BUILD=$(BUILD) scripts/dist archive
+
+deb: all $(MANUALS)
+	+@BUILD=$(BUILD) scripts/dist deb
 
 clean:
 	rm -rf $(BUILD)

@@ -1,0 +1,97 @@
+#!/bin/bash
+# Installing, packing, and the shells' completions.
+
+# With the tools that were built already.
+project_make() {
+	make -s -C "$ROOT" BUILD="$BUILD" "$@"
+}
+
+draws_a_graph_with() {
+	PATH=$1:/usr/bin:/bin bash -o pipefail -c 'pcollapse -q "$0" | pdemangle | pflame >flame.svg' \
+		"$ROOT/sample-data/python.perf.zst"
+	has flame.svg '<title>_PyEval_EvalFrameDefault '
+}
+
+test_uninstall_removes_all_that_was_installed() {
+	local tool stage="$PWD/a stage"
+	project_make install DESTDIR="$stage"
+	for tool in "$BUILD"/bin/*; do
+		test -x "$stage/usr/local/bin/${tool##*/}"
+		has "$stage/usr/local/share/man/man1/${tool##*/}.1" '^\.SH SYNOPSIS'
+		has "$stage/usr/local/share/bash-completion/completions/${tool##*/}" "^complete .* ${tool##*/}( |$)"
+	done
+	draws_a_graph_with "$stage/usr/local/bin"
+	touch "$stage/usr/local/bin/other"
+	project_make uninstall DESTDIR="$stage"
+	same "$(find "$stage" ! -type d -o -name 'pflame*')" "$stage/usr/local/bin/other"
+}
+
+test_source_archive_is_whole_and_repeatable() {
+	local archive
+	archive=$(make -s -C "$ROOT" BUILD="$PWD/first" dist)
+	tar xf "$archive"
+	same "$(echo pflame-*)" "pflame-$(pflame --version | cut -d ' ' -f 3)"
+	# It has all that make asks for, and packs itself again, now without git, to the same bytes.
+	make -n -C pflame-* install >/dev/null
+	cmp "$archive" "$(make -s -C pflame-* BUILD="$PWD/second" dist)"
+	tar tf "$archive" >listing
+	lacks listing '/(build|node_modules|\.git)/'
+}
+
+test_debian_package() {
+	local package
+	need dpkg-deb dpkg-shlibdeps
+	[[ -z ${SANITIZE:-} ]] || skip "sanitized tools are not for packing"
+	package=$(project_make deb)
+	dpkg-deb -f "$package" >control
+	has control '^Depends: .*libdw1.*libjansson4'
+	dpkg-deb -x "$package" root
+	rm "$package"
+	has root/usr/share/doc/pflame/copyright '^MIT License'
+	draws_a_graph_with "$PWD/root/usr/bin"
+}
+
+# bash_offers WORD...: for the last word.
+bash_offers() (
+	set +eu
+	trap - ERR
+	# shellcheck source=completions/pflame.bash
+	source "$BUILD/completions/pflame.bash"
+	COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
+	_pflame "$1"
+	echo "${COMPREPLY[*]}"
+)
+
+test_bash_completion() {
+	local tool
+	for tool in "$BUILD"/bin/*; do
+		same "$(bash_offers "$tool" --)" "$("$tool" --help | grep -Eo '^ +(-., )?--[a-z-]+' | grep -Eo -- '--.*' | xargs)"
+	done
+	same "$(bash_offers pcollapse --time)" --time-order
+	same "$(bash_offers pexport --format s)" speedscope
+	same "$(bash_offers pexport --format = s)" speedscope
+	same "$(bash_offers prec --sampler '')" 'auto perf ptrace'
+	same "$(bash_offers prec -F 99 --call-graph '')" 'dwarf fp none'
+	same "$(bash_offers prec -F 99 pcollaps)" pcollapse
+	same "$(bash_offers prec -- pcollaps)" pcollapse
+	same "$(bash_offers prec ./app --fol)" ''
+	mkdir root && touch rootless
+	same "$(bash_offers prec --sysroot ro)" root
+}
+
+test_zsh_completion() {
+	need zsh
+	cat >session.zsh <<-'EOF'
+		zmodload zsh/zpty
+		zpty shell zsh -fi
+		zpty -w shell 'fpath=($BUILD/completions $fpath); autoload compinit; compinit -uD'
+		zpty -w shell 'show() { print -r -- $BUFFER >>lines; BUFFER=; }; zle -N show; bindkey "^G" show'
+		for typed; do zpty -wn shell "$typed"$'\t\a'; done
+		zpty -w shell exit
+		zpty -r shell >screen
+	EOF
+	TERM=xterm timeout 60 zsh -f session.zsh 'pcollapse --time' 'pexport --format s' 'prec --sampler=pt' \
+		'prec -F 99 pcollaps' 'pflame --flamech' 'pflame sess' || true
+	lines_are <(sed 's/ $//' lines) 'pcollapse --time-order' 'pexport --format speedscope' \
+		'prec --sampler=ptrace' 'prec -F 99 pcollapse' 'pflame --flamechart' 'pflame session.zsh'
+}
