@@ -199,8 +199,8 @@ static void advise_on_end(const struct summary *summary, struct buf *line,
 		advise(line, "truncated in %s: the tools read stacks of %d frames at most", path,
 		       STACK_FRAMES_MAX);
 	else if (end == END_CHAIN_LIMIT && summary->origin->is_traced)
-		advise(line, "truncated in %s: %" PRIu32 " frame pointers are followed at most", path,
-		       summary->origin->chain_depth);
+		advise(line, "truncated in %s: %" PRIu32 " frame pointers are followed at most",
+		       path, summary->origin->chain_depth);
 	else if (end == END_CHAIN_LIMIT)
 		advise(line,
 		       "truncated in %s: the kernel follows %" PRIu32

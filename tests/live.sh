@@ -5,8 +5,15 @@ PROGRAMS=$ROOT/tests/programs
 
 need_perf_events() {
 	[[ $(uname -m) == x86_64 ]] || skip "prec unwinds only x86-64 programs"
-	prec -o /dev/null true 2>"$CACHE/probe" && return
+	prec --sampler perf -o /dev/null true 2>"$CACHE/probe" && return
 	grep -Eq 'perf events' "$CACHE/probe" || fail "$(cat "$CACHE/probe")"
+	skip "$(cut -d ';' -f 1 "$CACHE/probe")"
+}
+
+need_ptrace() {
+	[[ $(uname -m) == x86_64 ]] || skip "prec unwinds only x86-64 programs"
+	prec --sampler ptrace -o /dev/null true 2>"$CACHE/probe" && return
+	grep -q 'cannot trace' "$CACHE/probe" || fail "$(cat "$CACHE/probe")"
 	skip "$(cut -d ';' -f 1 "$CACHE/probe")"
 }
 
@@ -21,7 +28,7 @@ build() {
 	local name=$1 compiler=${2:-gcc}
 	shift $(($# > 1 ? 2 : 1))
 	need "$compiler"
-	need_perf_events
+	"${NEED_SAMPLER:-need_perf_events}"
 	[[ $compiler != clang ]] || set -- -Dnoipa=noinline "$@"
 	"$compiler" -O2 -g -fomit-frame-pointer -fno-builtin -pthread "$PROGRAMS/$name.c" -o "$name" "$@"
 }

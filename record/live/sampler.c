@@ -64,7 +64,7 @@ static bool is_denial(int cause)
 }
 
 void *sampler_open_best(const struct sampling *request, const struct sampler **ret,
-			      struct error *err)
+			struct error *err)
 {
 	const struct settings *settings = request->settings;
 
@@ -79,4 +79,3 @@ void *sampler_open_best(const struct sampling *request, const struct sampler **r
 	*ret = &sampler_perf;
 	return sampler_perf.open(request, err);
 }
-

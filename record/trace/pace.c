@@ -81,7 +81,7 @@ uint64_t pace_charge(struct pace *pace)
 	return pace->charged_ns - before;
 }
 
-/* The first copy of a deep stack also pays for its room, and any copy may be delayed. */
+/* The first copy of a deep stack also pays for its room. */
 void pace_add_cost(struct pace *pace, uint64_t cost_ns)
 {
 	pace->cost_ns = cost_ns < pace->cost_ns ? cost_ns : (3 * pace->cost_ns + cost_ns) / 4;

@@ -89,9 +89,11 @@ static void take_sample(struct stop *stop)
 	layout_expect(layout, follow_reader(tracer, tracee), regs[arch->sp_reg], false);
 	event->kind = EVENT_SAMPLE;
 	event->time_ns = monotonic_ns();
+
+	uint64_t start_ns = thread_cpu_ns();
 	capture_sample(&tracer->capture, tracer->settings, layout, tracee->id, &stop->thread,
 		       &event->sample);
-	pace_add_cost(&tracee->pace, monotonic_ns() - event->time_ns);
+	pace_add_cost(&tracee->pace, thread_cpu_ns() - start_ns);
 }
 
 /* If a handler runs first, the call still fails, as it would have without us. */
@@ -250,7 +252,8 @@ static struct tracee *find_stopped(struct tracer *tracer, uint32_t tid, int even
 	unsigned long old_tid = tid;
 
 	if (event == PTRACE_EVENT_EXEC) {
-		/* If the exec changed its id, the kernel takes no request until we have done this. */
+		/* If the exec changed its id, the kernel takes no request until we have done this.
+		 */
 		collect(tid, WSTOPPED);
 		ptrace(PTRACE_GETEVENTMSG, tid, 0, &old_tid);
 		return follow_exec(tracer, tid, (uint32_t)old_tid);

@@ -236,6 +236,7 @@ static void describe_origin(const struct waits *self)
 
 	origin->time = self->request->settings->time;
 	origin->event = event_name(self);
+	origin->could_be_deep &= !self->request->settings->deep;
 	if (!wants_cpu_time(self)) {
 		origin->user_only = false;
 		origin->period_ns = self->period_ns;
