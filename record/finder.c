@@ -10,6 +10,7 @@
 #include "lib/diag.h"
 #include "lib/symbols/debuginfod.h"
 #include "lib/symbols/elf_view.h"
+#include "record/archive/archive.h"
 #include "record/file_guard.h"
 #include "record/procfs.h"
 
@@ -220,6 +221,15 @@ static void search_sysroot(struct module *module, const char *sysroot, struct ca
 	}
 }
 
+static void try_archived_vdso(struct module *module, const char *sysroot)
+{
+	struct archive_file file = archive_file_take(
+		open_in_root(sysroot, ARCHIVE_VDSO, O_RDONLY | O_NONBLOCK | O_NOCTTY));
+
+	try_vdso_image(module, file.bytes);
+	elf_view_unmap(file.bytes);
+}
+
 static void search_by_build_id(struct module *module, const struct debug_search *search)
 {
 	const struct build_id *id = &module->identity.build_id;
@@ -274,7 +284,7 @@ static void report_problem(const struct module *module)
 			  path);
 	else if (is_vdso(module))
 		diag_warn(
-			"%s: the recorded kernel's vDSO is not at hand; perf archive gathers it, for ~/.debug",
+			"%s: the recorded kernel's vDSO is not at hand; run prec -i with --archive on the recorded machine, for --sysroot",
 			path);
 	else if (module->problem == PROBLEM_OTHER_BUILD)
 		diag_warn(
@@ -323,6 +333,10 @@ void finder_open_saved(struct module *module, const struct debug_search *search,
 	struct candidate_rules rules = { .elf_machine = origin->elf_machine,
 					 .saved_ns = origin->saved_ns };
 
+	if (is_vdso(module))
+		try_vdso_image(module, origin->vdso);
+	if (is_vdso(module) && search->sysroot)
+		try_archived_vdso(module, search->sysroot);
 	if (!is_vdso(module) && search->sysroot)
 		search_sysroot(module, search->sysroot, rules);
 	rules.same_inode = true;

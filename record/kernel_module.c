@@ -166,3 +166,13 @@ bool kernel_module_lookup(const struct kernel_module *self, uint64_t offset,
 	*within = self->base + offset - ret->start;
 	return self->elf || (ret->owner && strcmp(ret->owner, self->label) == 0);
 }
+
+void kernel_module_archive(const struct kernel_module *self, struct archive *archive)
+{
+	char *path =
+		xasprintf("/lib/modules/%.*s.ko", (int)strlen(self->label) - 2, self->label + 1);
+
+	archive_add_plain(archive, path,
+			  (struct archive_file){ .bytes = elf_file_bytes(self->elf) });
+	free(path);
+}

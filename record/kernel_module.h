@@ -3,6 +3,7 @@
 
 #include "lib/symbols/debug_file.h"
 #include "lib/symbols/symtab.h"
+#include "record/archive/archive.h"
 #include "record/module.h"
 
 struct kernel_module;
@@ -22,3 +23,6 @@ const char *kernel_module_label(const struct kernel_module *self);
 /* offset is from the module's start. *within gets the offset from the function's. */
 bool kernel_module_lookup(const struct kernel_module *self, uint64_t offset,
 			  struct symbol_match *ret, uint64_t *within);
+
+/* Adds its .ko file, unpacked, if the names came from that. */
+void kernel_module_archive(const struct kernel_module *self, struct archive *archive);

@@ -16,6 +16,7 @@ struct kernel_names {
 	/* Each boot places the kernel anew. A recorded address plus a shift is the file's. */
 	struct symtab kallsyms;
 	uint64_t kallsyms_shift;
+	struct buf kallsyms_text; /* only for --archive */
 	struct debug_file vmlinux;
 	struct symbolizer *symbolizer;
 	uint64_t vmlinux_shift;
@@ -39,6 +40,9 @@ static void use_kallsyms(struct kernel_names *names, struct str text)
 	uint64_t anchor = kallsyms_address(text, origin->anchor_symbol);
 
 	kallsyms_add(&names->kallsyms, text);
+	/* A list of one profile's functions would misname another's. */
+	if (names->settings->archive && !origin->has_own_kallsyms && kallsyms_has_addresses(text))
+		buf_add(&names->kallsyms_text, text);
 	names->kallsyms_shift = anchor ? anchor - origin->anchor_addr : 0;
 }
 
@@ -70,15 +74,16 @@ static struct buf read_cached_kallsyms(const struct origin *origin)
 }
 
 /* The text has no build id, but a kernel moves as a whole, by whole pages. */
-static bool is_of_another_kernel(const struct kernel_names *names, struct str text)
+static bool is_of_another_kernel(const struct origin *origin, struct str text)
 {
-	const struct origin *origin = names->origin;
-	uint64_t end = origin->mapped_end_addr + names->kallsyms_shift;
+	uint64_t anchor = kallsyms_address(text, origin->anchor_symbol);
+	uint64_t shift = anchor - origin->anchor_addr;
+	uint64_t end = origin->mapped_end_addr + shift;
 	uint64_t text_end = kallsyms_address(text, "_etext");
 
-	if (!origin->mapped_end_addr || !kallsyms_address(text, origin->anchor_symbol))
+	if (!origin->mapped_end_addr || !anchor)
 		return false;
-	if (names->kallsyms_shift % 4096)
+	if (shift % 4096)
 		return true;
 	/* Some versions of perf stretch the mapping up to the first module. */
 	return text_end && origin->mapped_end_addr - origin->anchor_addr < KERNEL_SIZE_MAX &&
@@ -88,10 +93,12 @@ static bool is_of_another_kernel(const struct kernel_names *names, struct str te
 static void find_kallsyms(struct kernel_names *names)
 {
 	const struct origin *origin = names->origin;
+	bool is_misfit = is_of_another_kernel(origin, names->settings->kallsyms);
 
-	if (names->settings->kallsyms.len) {
+	if (names->settings->kallsyms.len &&
+	    !(is_misfit && names->settings->kallsyms_is_archived)) {
 		use_kallsyms(names, names->settings->kallsyms);
-		if (is_of_another_kernel(names, names->settings->kallsyms))
+		if (is_misfit)
 			diag_warn(
 				"--kallsyms seems to be of another kernel than the recorded one, by its size and place; if so, kernel names are wrong");
 		return;
@@ -180,6 +187,7 @@ void kernel_names_destroy(struct kernel_names *names)
 	symbolizer_destroy(names->symbolizer);
 	debug_file_close(&names->vmlinux);
 	symtab_deinit(&names->kallsyms);
+	buf_deinit(&names->kallsyms_text);
 	free(names);
 }
 
@@ -234,4 +242,18 @@ const struct source_frames *kernel_names_lookup(struct kernel_names *names, cons
 	if (match.owner)
 		*place = match.owner;
 	return one_frame(names, match.name, addr - match.start);
+}
+
+void kernel_names_archive(const struct kernel_names *names, struct archive *archive)
+{
+	struct archive_file vmlinux = { .bytes = elf_file_bytes(names->vmlinux.elf) };
+
+	archive_add_kallsyms(archive, buf_str(&names->kallsyms_text));
+	/* OProfile names its vmlinux, which is then archived as any binary is. */
+	if (names->settings->vmlinux || !names->origin->vmlinux)
+		archive_add_plain(archive, ARCHIVE_VMLINUX, vmlinux);
+	vec_foreach (module, &names->modules) {
+		if (*module)
+			kernel_module_archive(*module, archive);
+	}
 }

@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "record/archive/archive.h"
 #include "record/settings.h"
 #include "record/site.h"
 
@@ -16,3 +17,6 @@ void kernel_names_destroy(struct kernel_names *names);
 /* *place gets the module to print. The results last until the next call. */
 const struct source_frames *kernel_names_lookup(struct kernel_names *names, const struct site *site,
 						const char **place);
+
+/* Adds the files that the names came from. */
+void kernel_names_archive(const struct kernel_names *names, struct archive *archive);

@@ -7,6 +7,7 @@
 #include "lib/symbols/kallsyms.h"
 #include "lib/tool.h"
 #include "record/events/list.h"
+#include "record/archive/archive.h"
 #include "record/live/live.h"
 #include "record/options.h"
 #include "record/output_name.h"
@@ -36,6 +37,36 @@ static int read_kallsyms(const char *path, struct settings *settings, struct err
 	return status;
 }
 
+/* The path of a file that --archive has left in the sysroot, or NULL. The caller frees it. */
+static char *archived_path(const struct settings *settings, const char *name)
+{
+	const char *sysroot = settings->symbols.debug_search.sysroot;
+	char *path = sysroot ? xasprintf("%s%s", sysroot, name) : NULL;
+	struct stat st;
+
+	if (path && stat(path, &st) == 0 && S_ISREG(st.st_mode))
+		return path;
+	free(path);
+	return NULL;
+}
+
+static int find_kernel_files(struct call *call, struct error *err)
+{
+	struct settings *settings = &call->settings;
+
+	if (call->kallsyms_path)
+		return read_kallsyms(call->kallsyms_path, settings, err);
+	if (settings->vmlinux)
+		return 0;
+	settings->vmlinux = archived_path(settings, ARCHIVE_VMLINUX);
+
+	char *path = archived_path(settings, ARCHIVE_KALLSYMS);
+	int status = path ? read_kallsyms(path, settings, err) : 0;
+	settings->kallsyms_is_archived = path;
+	free(path);
+	return status;
+}
+
 static int convert_saved(struct call *call)
 {
 	const char *pattern = call->output_path;
@@ -44,8 +75,7 @@ static int convert_saved(struct call *call)
 	struct error err;
 
 	tool_survive_interrupt_if_piped((char *[]){ (char *)call->input_path, NULL });
-	if ((call->kallsyms_path &&
-	     read_kallsyms(call->kallsyms_path, &call->settings, &err) < 0) ||
+	if (find_kernel_files(call, &err) < 0 ||
 	    (pattern && output_name_expand(pattern, getpid(), &name, &err) < 0))
 		diag_die("%s", err.text);
 	tool_open_output(&out, pattern ? buf_cstr(&name) : NULL);
@@ -74,7 +104,10 @@ int main(int argc, char **argv)
 		diag_die("%s", err.text);
 	if (call->list_events)
 		return list_events(call);
+	if (call->settings.archive && archive_prepare(call->settings.archive, &err) < 0)
+		diag_die("%s", err.text);
 	if (call->input_path)
 		return convert_saved(call);
-	return live_record(&call->settings, &recorder_named, call->command, call->output_path);
+	return live_record(&call->settings, call->settings.raw ? &recorder_raw : &recorder_named,
+			   call->command, call->output_path);
 }

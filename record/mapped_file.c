@@ -37,6 +37,15 @@ bool mapped_path_is_anonymous(struct str path)
 	       str_starts_with(path, STR("/dev/zero"));
 }
 
+bool mapped_path_holds_generated_code(struct str path)
+{
+	if (mapped_path_is_anonymous(path))
+		return !str_starts_with(path, STR("[")) || str_starts_with(path, STR("[anon")) ||
+		       str_equal(path, STR("[heap]"));
+	return str_starts_with(path, STR("/memfd:")) || str_starts_with(path, STR("/SYSV")) ||
+	       str_starts_with(path, STR("/dev/shm/"));
+}
+
 bool mapped_file_has_inode(int fd, const struct file_identity *identity)
 {
 	struct stat st;
@@ -128,12 +137,12 @@ static enum module_problem check_file(int fd, const struct file_identity *identi
 	bool is_elf = elf_view_is_elf(bytes);
 
 	elf_view_unmap(bytes);
-	if (!is_elf)
-		return PROBLEM_NOT_ELF;
 	if (identity->build_id.len)
 		return build_id_matches(&id, &identity->build_id) ? PROBLEM_NONE
 								  : PROBLEM_OTHER_BUILD;
-	return is_right ? PROBLEM_NONE : PROBLEM_OTHER_FILE;
+	if (!is_right)
+		return PROBLEM_OTHER_FILE;
+	return is_elf ? PROBLEM_NONE : PROBLEM_NOT_ELF;
 }
 
 /* Takes over the path, and fd, which is what opening it gave. Returns whether it is the file. */
@@ -183,23 +192,19 @@ static const char *name_in_root(const struct search *search)
 		       : search->name;
 }
 
-/* These reach files with no name left. The first is for root alone. */
-static bool try_proc_links(struct search *search)
+/* For root alone. By now, another file may be mapped there. */
+static bool try_map_files(struct search *search)
 {
 	const struct map_event *map = search->map;
 
-	/* By now, another file may be mapped there. */
-	if (!map->identity.build_id.len && !map->identity.inode)
-		return false;
 	return try_path(search,
 			xasprintf("/proc/%" PRIu32 "/map_files/%" PRIx64 "-%" PRIx64, search->pid,
 				  map->start, map->start + map->len),
-			true) ||
-	       try_path(search, xasprintf("/proc/%" PRIu32 "/exe", search->pid), false);
+			true);
 }
 
-/* On an overlay, the link's own text must tell the program from a library with its inode. */
-static bool try_exe_by_name(struct search *search)
+/* On an overlay, only the link's text tells the program from a library with its inode. */
+static bool try_exe(struct search *search)
 {
 	char *link = xasprintf("/proc/%" PRIu32 "/exe", search->pid);
 	char text[PATH_MAX];
@@ -207,10 +212,7 @@ static bool try_exe_by_name(struct search *search)
 	struct str name = { text, len > 0 ? (size_t)len : 0 };
 
 	str_cut_suffix(&name, STR(" (deleted)"));
-	if (search->map->identity.inode && str_ends_with(name, str_from(search->name)))
-		return try_path(search, link, true);
-	free(link);
-	return false;
+	return try_path(search, link, str_ends_with(name, str_from(search->name)));
 }
 
 static bool try_memory(struct search *search)
@@ -234,9 +236,15 @@ static bool try_elsewhere(struct search *search)
 	    (try_in_root(search, search->name) || try_in_root(search, name_in_root(search))))
 		return true;
 
-	/* That /proc's links are closed to us, or lead elsewhere, says nothing about the file. */
+	if (!search->map->identity.build_id.len && !search->map->identity.inode)
+		return false;
+
+	/* These reach files with no name left. That they fail says nothing about the file. */
 	enum module_problem problem = search->found.problem;
-	if (try_proc_links(search) || try_exe_by_name(search) || try_memory(search))
+	if (try_map_files(search))
+		return true;
+	problem = search->found.problem == PROBLEM_NOT_ELF ? PROBLEM_NOT_ELF : problem;
+	if (problem != PROBLEM_NOT_ELF && (try_exe(search) || try_memory(search)))
 		return true;
 	search->found.problem = problem;
 	return false;

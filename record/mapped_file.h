@@ -37,6 +37,9 @@ void mapped_file_close(struct mapped_file *file);
 /* Whether a mapping's path is that of no file, as for a JIT compiler's code and the vDSO. */
 bool mapped_path_is_anonymous(struct str path);
 
+/* Whether it is that of memory into which a program can have written code. */
+bool mapped_path_holds_generated_code(struct str path);
+
 /* Whether fd has the identity's inode, and is no later file that was given its number. */
 bool mapped_file_has_inode(int fd, const struct file_identity *identity);
 

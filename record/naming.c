@@ -46,6 +46,11 @@ const struct symbolizer *naming_symbolizer(const struct naming *naming, const st
 							 : NULL;
 }
 
+const struct kernel_names *naming_kernel(const struct naming *naming)
+{
+	return naming->kernel;
+}
+
 static void add_on_one_line(struct buf *text, struct str s)
 {
 	buf_add_replacing(text, s, '\n', ' ');

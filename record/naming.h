@@ -26,3 +26,6 @@ bool naming_function_start(struct naming *naming, const struct site *site, uint6
 /* NULL unless the module is ELF and some site in it has been named. */
 const struct symbolizer *naming_symbolizer(const struct naming *naming,
 					   const struct module *module);
+
+/* NULL unless some site in the kernel has been named. */
+const struct kernel_names *naming_kernel(const struct naming *naming);

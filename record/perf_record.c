@@ -4,12 +4,12 @@
 #include <sys/sysmacros.h>
 
 #include "lib/cursor.h"
+#include "record/perf_format.h"
 
 #define WORD sizeof(uint64_t)
 #define BUILD_ID_FIELD_LEN 20
 #define BRANCH_ENTRY_SIZE (3 * WORD)
 /* These are newer than some supported kernel headers. */
-#define MISC_MMAP_BUILD_ID (1 << 14)
 #define FORMAT_LOST (1 << 4)
 #define BRANCH_HW_INDEX (1 << 17)
 #define BRANCH_COUNTERS (1 << 19)

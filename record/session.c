@@ -18,6 +18,8 @@ void session_init(struct session *session, const struct settings *settings,
 	const struct unwinder *unwinder = settings->unwinder;
 
 	*session = (struct session){ .origin = origin, .queue = queue };
+	session->generated_files =
+		(struct generated_files){ .settings = settings, .origin = origin };
 	modules_init(&session->modules);
 	file_guard_install();
 	session->sites.debug_search = &settings->symbols.debug_search;
@@ -33,6 +35,7 @@ void session_deinit(struct session *session)
 	if (session->unwind.state)
 		session->unwind.unwinder->destroy(session->unwind.state);
 	batch_destroy(session->batch);
+	generated_files_deinit(&session->generated_files);
 	sites_deinit(&session->sites);
 	tasks_deinit(&session->tasks);
 	jit_destroy(session->jit);
@@ -162,7 +165,9 @@ static void add_map(struct session *session, const struct event *event)
 		return;
 
 	struct module *module = find_module(session, *map);
-	if (session->origin->is_live && module->kind == MODULE_FILE && !module->was_sought)
+	/* The first process to map a file may have ended before it could be asked for it. */
+	if (session->origin->is_live && module->kind == MODULE_FILE && !module->elf &&
+	    !module->sites.count && module->problem != PROBLEM_NOT_ELF)
 		finder_open_live(module, event->pid, map);
 	if (jit_is_in_file(session->jit, module))
 		module = session->modules.anonymous;
@@ -244,6 +249,7 @@ void session_handle(void *context, const struct event *event)
 {
 	struct session *session = context;
 
+	generated_files_follow(&session->generated_files, event);
 	switch (event->kind) {
 	case EVENT_SAMPLE:
 		add_sample(session, event);

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "record/archive/generated.h"
 #include "record/outcome.h"
 #include "record/queue.h"
 #include "record/settings.h"
@@ -13,6 +14,7 @@ struct session {
 	struct modules modules;
 	struct sites sites;
 	struct losses losses;
+	struct generated_files generated_files;
 	uint64_t sample_count;
 
 	/* Private. */

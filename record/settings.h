@@ -55,7 +55,8 @@ struct settings {
 	/* How to unwind and name. */
 	const struct unwinder *unwinder;
 	struct symbolizer_options symbols;
-	struct str kallsyms; /* the text of --kallsyms */
+	struct str kallsyms;       /* the text of --kallsyms */
+	bool kallsyms_is_archived; /* it is the one in --sysroot instead */
 	const char *vmlinux;
 	const char *exe;
 };
@@ -83,12 +84,14 @@ struct origin {
 	uint64_t text_end_addr;   /* of _etext */
 	uint64_t mapped_end_addr; /* of the kernel's mapping, which ends at _etext or _edata */
 	const char *vmlinux;      /* where the kernel's image that the data names was found */
+	struct str vdso;          /* its image, if the data holds it; for the thread that unwinds */
+	bool has_own_kallsyms;    /* the data names its own kernel frames, and no others */
 
 	/* How stacks were taken. */
 	uint32_t window;
 	uint32_t chain_depth;
 
-	/* Only for live recordings. */
+	/* Only for live recordings, and those of --raw. */
 	const char *event;  /* NULL if there are several */
 	uint64_t period_ns; /* 0 unless the weights are CPU time, and all of it that can be seen */
 	/* If there are several events: all, in the order in which they were asked for. */

@@ -225,6 +225,7 @@ static void *run(void *arg)
 	struct error err;
 
 	if (batch || !writer->is_cancelled) {
+		writer->tally.has_waits = writer->origin->time != TIME_ON_CPU;
 		write_opening(writer);
 		for (; batch;
 		     batch = writer->out->write_errno ? NULL : queue_take(&writer->queue)) {
@@ -247,7 +248,6 @@ int writer_start(struct writer *writer, struct output *out, const struct setting
 		 const struct origin *origin, struct error *err)
 {
 	*writer = (struct writer){ .out = out, .origin = origin };
-	writer->tally.has_waits = settings->time != TIME_ON_CPU;
 	queue_init(&writer->queue);
 	writer->naming = naming_create(settings, origin);
 	writer->folder = settings->folded ? folder_create(settings->symbols.lines) : NULL;

@@ -89,3 +89,20 @@ path_list debug_search_paths(const struct debug_search *search, const struct bui
 	}
 	return paths;
 }
+
+path_list debug_search_shared_paths(const struct debug_search *search, const struct build_id *id,
+				    const char *path, const char *link)
+{
+	path_list paths = debug_search_paths(search, id, NULL, NULL);
+	char *real = realpath(path, NULL);
+
+	if (link[0] == '/' && search->sysroot)
+		vec_push(&paths, xasprintf("%s%s", search->sysroot, link));
+	if (link[0] == '/')
+		vec_push(&paths, xstrdup(link));
+	else if (real)
+		vec_push(&paths,
+			 xasprintf("%.*s/%s", (int)(strrchr(real, '/') - real), real, link));
+	free(real);
+	return paths;
+}

@@ -35,3 +35,7 @@ void path_list_deinit(path_list *paths);
  */
 path_list debug_search_paths(const struct debug_search *search, const struct build_id *id,
 			     const char *path, const char *link);
+
+/* The same for a file that dwz made, which the DWARF at path names in its .gnu_debugaltlink. */
+path_list debug_search_shared_paths(const struct debug_search *search, const struct build_id *id,
+				    const char *path, const char *link);

@@ -67,6 +67,14 @@ Elf *elf_file_open(const char *path)
 	return elf;
 }
 
+struct str elf_file_bytes(Elf *elf)
+{
+	size_t size = 0;
+	const char *bytes = elf_rawfile(elf, &size);
+
+	return bytes ? (struct str){ bytes, size } : STR("");
+}
+
 struct build_id elf_file_build_id(Elf *elf)
 {
 	struct build_id id = { 0 };

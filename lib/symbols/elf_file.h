@@ -21,6 +21,9 @@ Elf *elf_file_from_fd(int fd);
 Elf *elf_file_from_image(char *image, size_t size);
 Elf *elf_file_open(const char *path);
 
+/* All of the file. Empty for NULL. */
+struct str elf_file_bytes(Elf *elf);
+
 struct build_id elf_file_build_id(Elf *elf);
 
 /* A place in the list of sections. Zero it, and call elf_file_next_section() until it fails. */

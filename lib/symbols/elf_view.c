@@ -126,18 +126,36 @@ static struct section section_at(const struct view *view, uint16_t index)
 	return section;
 }
 
-/* Empty for any other kind of segment. */
-static struct str notes_in_segment(const struct view *view, uint16_t index)
+/* False if it is of another type. */
+static bool segment_at(const struct view *view, uint16_t index, uint32_t type, struct elf_load *ret)
 {
 	struct cursor cur = entry_of(view, &view->segments, index);
+	bool is_wide = view->word_size == sizeof(uint64_t);
 
-	if (cursor_u32(&cur) != PT_NOTE)
-		return STR("");
-	cursor_bytes(&cur, view->word_size - sizeof(uint32_t)); /* 64-bit files have flags here */
+	if (cursor_u32(&cur) != type)
+		return false;
 
-	uint64_t offset = cursor_word(&cur, view->word_size);
-	cursor_items(&cur, 2, view->word_size); /* addresses */
-	return bytes_at(view, offset, cursor_word(&cur, view->word_size));
+	uint32_t flags = is_wide ? cursor_u32(&cur) : 0;
+	ret->offset = cursor_word(&cur, view->word_size);
+	ret->addr = cursor_word(&cur, view->word_size);
+	cursor_word(&cur, view->word_size); /* the physical address */
+	ret->size = cursor_word(&cur, view->word_size);
+	cursor_word(&cur, view->word_size); /* the size in memory */
+	ret->is_code = (is_wide ? flags : cursor_u32(&cur)) & PF_X;
+	return !cur.failed;
+}
+
+elf_load_list elf_view_loads(struct str file)
+{
+	struct view view = view_of(file);
+	elf_load_list loads = { 0 };
+	struct elf_load load;
+
+	for (uint16_t i = 0; i < view.segments.count; i++) {
+		if (segment_at(&view, i, PT_LOAD, &load))
+			vec_push(&loads, load);
+	}
+	return loads;
 }
 
 static struct str read_padded(struct cursor *cur, uint64_t len)
@@ -176,25 +194,55 @@ struct build_id elf_view_build_id(struct str file)
 		if (section.type == SHT_NOTE)
 			id = elf_notes_build_id(section.bytes, view.swap);
 	}
-	for (uint16_t i = 0; i < view.segments.count && !id.len; i++)
-		id = elf_notes_build_id(notes_in_segment(&view, i), view.swap);
+	for (uint16_t i = 0; i < view.segments.count && !id.len; i++) {
+		struct elf_load notes;
+
+		if (segment_at(&view, i, PT_NOTE, &notes))
+			id = elf_notes_build_id(bytes_at(&view, notes.offset, notes.size),
+						view.swap);
+	}
 	return id;
+}
+
+static bool has_name_at(struct str names, uint32_t offset, const char *name)
+{
+	return offset < names.len &&
+	       str_starts_with(str_skip(names, offset), (struct str){ name, strlen(name) + 1 });
 }
 
 struct str elf_view_section(struct str file, const char *name)
 {
 	struct view view = view_of(file);
 	struct str names = section_at(&view, view.names_index).bytes;
-	struct str with_nul = { name, strlen(name) + 1 };
 
 	for (uint16_t i = 0; i < view.sections.count; i++) {
 		struct section section = section_at(&view, i);
 
-		if (section.name < names.len &&
-		    str_starts_with(str_skip(names, section.name), with_nul))
+		if (has_name_at(names, section.name, name))
 			return section.bytes;
 	}
 	return STR("");
+}
+
+bool elf_view_imports(struct str file, const char *name)
+{
+	struct view view = view_of(file);
+	bool is_wide = view.word_size == sizeof(uint64_t);
+	size_t size = is_wide ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
+	size_t section_place =
+		is_wide ? offsetof(Elf64_Sym, st_shndx) : offsetof(Elf32_Sym, st_shndx);
+	struct str names = elf_view_section(file, ".dynstr");
+
+	for (struct str rest = elf_view_section(file, ".dynsym"); rest.len >= size;
+	     rest = str_skip(rest, size)) {
+		struct cursor cur = { .rest = rest, .swap = view.swap };
+		uint32_t name_offset = cursor_u32(&cur);
+
+		cursor_bytes(&cur, section_place - sizeof(name_offset));
+		if (cursor_u16(&cur) == SHN_UNDEF && has_name_at(names, name_offset, name))
+			return true;
+	}
+	return false;
 }
 
 const char *elf_view_link(struct str file, const char *section, struct str *rest)

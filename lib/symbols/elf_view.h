@@ -5,6 +5,7 @@
 #pragma once
 
 #include "lib/symbols/build_id.h"
+#include "lib/vec.h"
 
 /* Maps a whole file, which fd need not outlive. Empty if it cannot. */
 struct str elf_view_map(int fd);
@@ -21,8 +22,21 @@ struct build_id elf_view_build_id(struct str file);
 /* The same, from notes alone, as in /sys/kernel/notes. */
 struct build_id elf_notes_build_id(struct str notes, bool swap);
 
+struct elf_load {
+	uint64_t offset, addr, size; /* of its part of the file */
+	bool is_code;
+};
+
+typedef VEC(struct elf_load) elf_load_list;
+
+/* The segments that are loaded. */
+elf_load_list elf_view_loads(struct str file);
+
 /* Empty unless the section's contents are in this file. */
 struct str elf_view_section(struct str file, const char *name);
+
+/* Whether the file takes a symbol of that name from a library. */
+bool elf_view_imports(struct str file, const char *name);
 
 /* The file name in a section such as .gnu_debuglink, or NULL. *rest gets what follows it. */
 const char *elf_view_link(struct str file, const char *section, struct str *rest);

@@ -33,15 +33,6 @@ struct record {
 	struct cursor body;
 };
 
-bool dump_is_named(struct str path)
-{
-	struct str name = str_basename(path);
-
-	str_cut_suffix(&name, STR(" (deleted)"));
-	return str_cut_prefix(&name, STR("jit-")) && str_cut_suffix(&name, STR(".dump")) &&
-	       name.len && is_digit(name.ptr[0]);
-}
-
 void dump_deinit(struct dump *dump)
 {
 	if (dump->fd >= 0)

@@ -32,9 +32,6 @@ struct dump {
 	uint64_t window_offset;
 };
 
-/* Whether a mapping's path is that of a jitdump. */
-bool dump_is_named(struct str path);
-
 void dump_deinit(struct dump *dump);
 
 /*

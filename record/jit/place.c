@@ -17,6 +17,15 @@
 /* From a recording's last sample until perf has finished its file. */
 #define SAVING_SLACK_NS (60 * NS_PER_S)
 
+bool dump_is_named(struct str path)
+{
+	struct str name = str_basename(path);
+
+	str_cut_suffix(&name, STR(" (deleted)"));
+	return str_cut_prefix(&name, STR("jit-")) && str_cut_suffix(&name, STR(".dump")) &&
+	       name.len && is_digit(name.ptr[0]);
+}
+
 void place_init(struct place *place, uint32_t pid, const struct origin *origin, const char *sysroot)
 {
 	*place = (struct place){

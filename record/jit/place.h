@@ -34,6 +34,9 @@ struct place {
 	uint64_t start_ns, start_wall_ns; /* 0 if unknown */
 };
 
+/* Whether a mapping's path is that of a jitdump. */
+bool dump_is_named(struct str path);
+
 void place_init(struct place *place, uint32_t pid, const struct origin *origin,
 		const char *sysroot);
 void place_deinit(struct place *place);

@@ -42,3 +42,5 @@ struct recorder {
 
 /* Unwinds and names each sample. */
 extern const struct recorder recorder_named;
+/* Saves the samples as perf.data. */
+extern const struct recorder recorder_raw;

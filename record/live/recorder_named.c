@@ -1,3 +1,4 @@
+#include "record/gather.h"
 #include "record/live/recorder.h"
 #include "record/summary.h"
 #include "record/writer.h"
@@ -89,7 +90,7 @@ static int named_conclude(void *state, struct error *err)
 
 	summary_print(&(struct summary){ self->origin, &self->outcome, &self->writer.tally,
 					 self->writer.naming });
-	return 0;
+	return gather_files(&self->session, self->writer.naming, self->settings, err);
 }
 
 const struct recorder recorder_named = {

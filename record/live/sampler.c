@@ -15,10 +15,6 @@ static int check_deep(const struct settings *settings, struct error *err)
 		return error_set(
 			err,
 			"--deep takes whole stacks, and this --call-graph sets a limit; give only one");
-	if (settings->raw)
-		return error_set(
-			err,
-			"perf.data holds 64 KiB of a stack at most, so --raw cannot save what --deep takes; give only one");
 	return 0;
 }
 

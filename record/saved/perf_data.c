@@ -13,19 +13,6 @@
 
 #define UNPACK_STEP ((size_t)256 << 10)
 
-/* The records that perf adds to the kernel's. */
-enum {
-	RECORD_ATTR = 64,
-	RECORD_TRACING_DATA = 66,
-	RECORD_BUILD_ID = 67,
-	RECORD_FINISHED_ROUND = 68,
-	RECORD_AUXTRACE = 71,
-	RECORD_EVENT_UPDATE = 78,
-	RECORD_FEATURE = 80,
-	RECORD_COMPRESSED = 81,
-	RECORD_COMPRESSED_PADDED = 83,
-};
-
 struct reader {
 	struct data_file *file;
 	struct session *session;
@@ -33,6 +20,7 @@ struct reader {
 	struct perf_extent extent;
 	struct perf_order order;
 	struct perf_events events;
+	struct perf_notes notes;
 	uint64_t record_offset;
 	/* All compressed records are one zstd stream, and a record inside may span two of them. */
 	void *zstd;
@@ -69,6 +57,8 @@ static int add_kernel_record(struct reader *reader, uint32_t type, struct str re
 		.attr = (uint32_t)(attr - info->attrs.items),
 		.bytes = record,
 	};
+	if (reader->notes.is_own)
+		return perf_events_handle(&reader->events, &held, err);
 	return perf_order_add(&reader->order, held, err);
 }
 
@@ -96,6 +86,8 @@ static int add_record(struct reader *reader, uint32_t type, struct str record, s
 		return add_kernel_record(reader, type, record, err);
 	if (type == RECORD_FINISHED_ROUND)
 		return perf_order_end_round(&reader->order, err);
+	if (type == RECORD_EVENT_TYPE)
+		return perf_notes_add(&reader->notes, body, err);
 	if (type == RECORD_ATTR) {
 		is_sound = add_attr(&reader->info, &body);
 	} else if (type == RECORD_BUILD_ID) {
@@ -230,7 +222,9 @@ static void warn_of_gaps(const struct reader *reader)
 {
 	const char *name = reader->file->name;
 
-	if (reader->extent.was_killed)
+	if (reader->notes.is_own && !reader->notes.is_whole)
+		diag_warn("%s: the recording is cut short; using the samples that it has", name);
+	else if (reader->extent.was_killed)
 		diag_warn(
 			"%s: perf was killed before it finished this file; using the samples that it wrote, with no build ids to check binaries by",
 			name);
@@ -259,7 +253,9 @@ static int read_file(struct data_file *file, struct saved_input *input, struct e
 				 .info.origin = input->origin };
 	struct error later;
 
+	reader.notes = (struct perf_notes){ .input = input, .file = file, .info = &reader.info };
 	reader.events = (struct perf_events){ .file = file,
+					      .notes = &reader.notes,
 					      .info = &reader.info,
 					      .session = input->session };
 	reader.order =
@@ -276,6 +272,7 @@ static int read_file(struct data_file *file, struct saved_input *input, struct e
 		warn_of_gaps(&reader);
 
 	perf_events_finish(&reader.events);
+	perf_notes_deinit(&reader.notes);
 	perf_order_deinit(&reader.order);
 	perf_info_deinit(&reader.info);
 	if (reader.zstd)

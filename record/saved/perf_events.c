@@ -72,7 +72,7 @@ static void handle_map(struct perf_events *events, struct event *event)
 	struct map_event *map = &event->map;
 	struct str name = map->path;
 
-	if (map->in_kernel && str_cut_prefix(&name, STR("[kernel.kallsyms]"))) {
+	if (map->in_kernel && str_cut_prefix(&name, STR(PERF_KERNEL_PATH))) {
 		if (events->info->origin)
 			describe_kernel(events->info->origin, map, name);
 		return;
@@ -80,7 +80,10 @@ static void handle_map(struct perf_events *events, struct event *event)
 	/* Besides modules, perf maps pieces of the kernel proper, by their symbols. */
 	if (map->in_kernel && !str_starts_with(name, STR("/")) && !str_starts_with(name, STR("[")))
 		return;
-	if (!map->identity.build_id.len)
+	/* prec --raw lists the sampled functions of modules by their addresses. */
+	if (map->in_kernel && events->notes->input->origin->has_own_kallsyms)
+		return;
+	if (!map->identity.build_id.len && !events->notes->is_own)
 		identify_by_path(events, map);
 	session_handle(events->session, event);
 }
@@ -134,6 +137,8 @@ int perf_events_handle(void *context, const struct held_record *record, struct e
 	if (perf_record_decode(&attr->layout, record->bytes, &event, err) < 0)
 		return data_file_damaged(events->file, record->file_offset, err, "%s", err->text);
 
+	if (event.kind == EVENT_SAMPLE && events->notes->is_own)
+		perf_notes_complete(events->notes, &event.sample, attr->window);
 	/* An interrupt between two threads can pair the idle one with another's process. */
 	if (event.kind == EVENT_SAMPLE && event.tid == 0)
 		event.pid = 0;

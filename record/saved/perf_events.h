@@ -3,13 +3,15 @@
 
 #include "record/saved/data_file.h"
 #include "record/saved/perf_info.h"
+#include "record/saved/perf_notes.h"
 #include "record/saved/perf_order.h"
 
-/* Starts zeroed, but for the first three. */
+/* Starts zeroed, but for the first four. */
 struct perf_events {
 	const struct data_file *file;
 	struct perf_info *info;
 	struct session *session;
+	struct perf_notes *notes;
 
 	/* Private: the last value of each counter that is read along with a sample. */
 	struct intmap counter_of_id;

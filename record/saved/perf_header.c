@@ -4,13 +4,8 @@
 
 #include "lib/cursor.h"
 
-#define MAGIC UINT64_C(0x32454c4946524550)
-#define PIPE_HEADER_SIZE 16
-#define FILE_HEADER_SIZE 104
-#define SECTION_ENTRY_SIZE 16
 #define ATTR_SIZE_MIN 64
 #define ATTR_SIZE_MAX 4096
-#define FEATURE_WORDS 4
 /* Far above what perf writes for a thousand events on a thousand CPUs. */
 #define SECTION_SIZE_MAX ((uint64_t)64 << 20)
 
@@ -21,14 +16,14 @@ struct section {
 struct file_header {
 	uint64_t attr_entry_size;
 	struct section attrs, data;
-	uint64_t features[FEATURE_WORDS];
+	uint64_t features[PERF_FEATURE_WORDS];
 };
 
 bool perf_header_has_magic(struct str head)
 {
 	uint64_t magic = cursor_u64(&(struct cursor){ .rest = head });
 
-	return magic == MAGIC || magic == __builtin_bswap64(MAGIC);
+	return magic == PERF_MAGIC || magic == __builtin_bswap64(PERF_MAGIC);
 }
 
 static struct section read_section(struct cursor *cur)
@@ -70,7 +65,7 @@ static int read_attrs(struct data_file *file, const struct file_header *header,
 	uint64_t entry_size = header->attr_entry_size, id_bytes = 0;
 	struct buf table = { 0 }, ids = { 0 };
 
-	if (entry_size < ATTR_SIZE_MIN + SECTION_ENTRY_SIZE || entry_size > ATTR_SIZE_MAX ||
+	if (entry_size < ATTR_SIZE_MIN + PERF_SECTION_ENTRY_SIZE || entry_size > ATTR_SIZE_MAX ||
 	    header->attrs.size < entry_size)
 		return data_file_damaged(file, 16, err,
 					 "the table of events has %" PRIu64
@@ -80,7 +75,7 @@ static int read_attrs(struct data_file *file, const struct file_header *header,
 	int status = load(file, header->attrs, 24, &table, err);
 	for (size_t at = 0; status == 0 && table.len - at >= entry_size; at += entry_size) {
 		struct cursor cur = { .rest = str_skip(buf_str(&table), at), .swap = info->swap };
-		struct str attr = cursor_bytes(&cur, entry_size - SECTION_ENTRY_SIZE);
+		struct str attr = cursor_bytes(&cur, entry_size - PERF_SECTION_ENTRY_SIZE);
 		struct section section = read_section(&cur);
 		uint64_t claim_offset = header->attrs.offset + at + attr.len;
 
@@ -106,12 +101,13 @@ static bool has_feature(const struct file_header *header, unsigned feature)
 static int read_features(struct data_file *file, const struct file_header *header,
 			 struct perf_info *info, struct perf_extent *extent, struct error *err)
 {
-	struct section entry = { extent->end, SECTION_ENTRY_SIZE };
+	struct section entry = { extent->end, PERF_SECTION_ENTRY_SIZE };
 	struct buf bytes = { 0 };
 	int status = 0;
 
 	for (unsigned feature = 0;
-	     status == 0 && !extent->lacks_features && feature < 64 * FEATURE_WORDS; feature++) {
+	     status == 0 && !extent->lacks_features && feature < 64 * PERF_FEATURE_WORDS;
+	     feature++) {
 		if (!has_feature(header, feature))
 			continue;
 		extent->lacks_features = !is_in_file(file, entry);
@@ -130,7 +126,7 @@ static int read_features(struct data_file *file, const struct file_header *heade
 					"header section %u does not fit its %" PRIu64 " bytes",
 					feature, section.size);
 		}
-		entry.offset += SECTION_ENTRY_SIZE;
+		entry.offset += PERF_SECTION_ENTRY_SIZE;
 	}
 	buf_deinit(&bytes);
 	return status;
@@ -144,13 +140,13 @@ static struct file_header parse_header(struct cursor *cur, const struct perf_inf
 	header.attrs = read_section(cur);
 	header.data = read_section(cur);
 	read_section(cur); /* unused since 2013 */
-	for (size_t i = 0; i < FEATURE_WORDS; i++)
+	for (size_t i = 0; i < PERF_FEATURE_WORDS; i++)
 		header.features[i] = cursor_u64(cur);
 	/* The mask is of longs. perf always writes the host's name, which shows how long those
 	 * were. */
 	if (perf_info_is_big_endian(info) && !has_feature(&header, FEATURE_HOSTNAME) &&
 	    has_feature(&header, 32 + FEATURE_HOSTNAME)) {
-		for (size_t i = 0; i < FEATURE_WORDS; i++)
+		for (size_t i = 0; i < PERF_FEATURE_WORDS; i++)
 			header.features[i] = header.features[i] << 32 | header.features[i] >> 32;
 	}
 	return header;
@@ -166,7 +162,7 @@ static int read_sections(struct data_file *file, const struct file_header *heade
 			file->name);
 	if (data_file_make_seekable(file, err) < 0 || read_attrs(file, header, info, err) < 0)
 		return -1;
-	if (header->data.offset < FILE_HEADER_SIZE || header->data.offset > file->size ||
+	if (header->data.offset < PERF_FILE_HEADER_SIZE || header->data.offset > file->size ||
 	    __builtin_add_overflow(header->data.offset, header->data.size, &extent->end))
 		return data_file_damaged(file, 40, err,
 					 "the records are said to start at %#" PRIx64
@@ -186,19 +182,19 @@ int perf_header_read(struct data_file *file, struct perf_info *info, struct perf
 {
 	struct cursor cur = { 0 };
 
-	if (data_file_peek(file, FILE_HEADER_SIZE, &cur.rest, err) < 0)
+	if (data_file_peek(file, PERF_FILE_HEADER_SIZE, &cur.rest, err) < 0)
 		return -1;
-	cur.swap = info->swap = cursor_u64(&cur) != MAGIC;
+	cur.swap = info->swap = cursor_u64(&cur) != PERF_MAGIC;
 
 	uint64_t size = cursor_u64(&cur);
-	*ret = (struct perf_extent){ .end = UINT64_MAX, .is_pipe = size == PIPE_HEADER_SIZE };
+	*ret = (struct perf_extent){ .end = UINT64_MAX, .is_pipe = size == PERF_PIPE_HEADER_SIZE };
 	if (ret->is_pipe)
-		return data_file_skip(file, PIPE_HEADER_SIZE, err) < 0 ? -1 : 0;
+		return data_file_skip(file, PERF_PIPE_HEADER_SIZE, err) < 0 ? -1 : 0;
 
 	struct file_header header = parse_header(&cur, info);
 	if (cur.failed)
 		return data_file_damaged(file, 8, err, "the file ends within its header");
-	if (size < FILE_HEADER_SIZE)
+	if (size < PERF_FILE_HEADER_SIZE)
 		return data_file_damaged(file, 8, err, "a header of %" PRIu64 " bytes is too short",
 					 size);
 	return read_sections(file, &header, info, ret, err);

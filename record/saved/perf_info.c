@@ -9,16 +9,7 @@
 #include "record/command.h"
 #include "record/events/names.h"
 
-/* As much of perf_event_attr as is read here. Older files have less. */
-#define ATTR_SIZE 112
-/* Places among its one-bit flags. */
-#define FLAG_EXCLUDE_KERNEL 5
-#define FLAG_FREQ 10
-#define FLAG_SAMPLE_ID_ALL 18
-#define FLAG_USE_CLOCKID 25
-
 #define BUILD_ID_FIELD_LEN 20
-#define MISC_BUILD_ID_SIZE (1 << 15)
 #define EVENT_UPDATE_NAME 2
 #define DEFAULT_BRANCH_DEPTH 32
 
@@ -45,7 +36,7 @@ static bool has_flag(const struct perf_info *info, struct str flags, unsigned pl
 
 void perf_info_add_attr(struct perf_info *info, struct str attr, struct str ids)
 {
-	char padded[ATTR_SIZE] = { 0 };
+	char padded[PERF_ATTR_SIZE] = { 0 };
 	struct cursor cur = cursor_on(info, (struct str){ padded, sizeof(padded) });
 	struct perf_attr own = { .layout.swap = info->swap };
 
@@ -206,7 +197,7 @@ bool perf_info_wants_feature(uint64_t feature)
 	return feature == FEATURE_BUILD_ID || feature == FEATURE_HOSTNAME ||
 	       feature == FEATURE_OS_RELEASE || feature == FEATURE_ARCH ||
 	       feature == FEATURE_COMMAND_LINE || feature == FEATURE_EVENT_DESC ||
-	       feature == FEATURE_CPU_PMU_CAPS;
+	       feature == FEATURE_CPU_PMU_CAPS || feature == FEATURE_KERNEL_SYMBOLS;
 }
 
 bool perf_info_add_feature(struct perf_info *info, uint64_t feature, struct str bytes)
@@ -218,6 +209,8 @@ bool perf_info_add_feature(struct perf_info *info, uint64_t feature, struct str 
 		return perf_info_add_build_ids(info, bytes);
 	if (feature == FEATURE_EVENT_DESC)
 		read_event_names(info, &cur);
+	else if (feature == FEATURE_KERNEL_SYMBOLS)
+		info->kernel_symbols = arena_copy_str(&info->arena, bytes);
 	else if (feature == FEATURE_CPU_PMU_CAPS && bytes.len)
 		read_branch_depth(info, &cur);
 	else if (origin && feature == FEATURE_HOSTNAME)
@@ -269,6 +262,8 @@ static void close_origin(struct perf_info *info)
 	vec_foreach (attr, &info->attrs) {
 		if (!origin->elf_machine && attr->layout.reg_mask == x86_64_reg_mask)
 			origin->elf_machine = EM_X86_64;
+		if (info->origin_is_told)
+			continue;
 		if (attr->window > origin->window)
 			origin->window = attr->window;
 		if (attr->chain_depth > origin->chain_depth)
@@ -286,6 +281,7 @@ static void add_type(struct perf_info *info, struct perf_attr *attr,
 	struct event_type type = {
 		.name = name,
 		.has_period = attr->has_period,
+		.is_off_cpu = attr->is_off_cpu,
 		.call_graph = call_graph_of(&sampled->layout),
 		.chain_depth = sampled->chain_depth ? sampled->chain_depth : DEFAULT_CHAIN_DEPTH,
 		.branch_depth = info->branch_depth ? info->branch_depth : DEFAULT_BRANCH_DEPTH,

@@ -1,25 +1,15 @@
 /* What a perf.data file says besides its records: its events, its machine and its build ids. */
 #pragma once
 
+#include "record/perf_format.h"
 #include "record/perf_record.h"
 #include "record/session.h"
-
-enum perf_feature {
-	FEATURE_BUILD_ID = 2,
-	FEATURE_HOSTNAME = 3,
-	FEATURE_OS_RELEASE = 4,
-	FEATURE_ARCH = 6,
-	FEATURE_COMMAND_LINE = 11,
-	FEATURE_EVENT_DESC = 12,
-	FEATURE_DIR_FORMAT = 24,
-	FEATURE_CPU_PMU_CAPS = 28,
-};
 
 struct perf_attr {
 	struct perf_layout layout; /* its type is NULL until perf_info_settle() */
 	uint32_t type;
 	uint64_t config;
-	bool has_period, user_only;
+	bool has_period, user_only, is_off_cpu;
 	uint32_t window, chain_depth;
 	const char *name; /* NULL if the file does not say */
 };
@@ -29,6 +19,9 @@ struct perf_info {
 	bool swap;
 	struct origin *origin; /* NULL from the first sample on */
 	VEC(struct perf_attr) attrs;
+	/* In a file of prec --raw. */
+	bool origin_is_told;
+	struct str kernel_symbols;
 
 	/* Private. */
 	struct intmap attr_of_id;

@@ -6,6 +6,7 @@
 
 #include "lib/clock.h"
 #include "lib/sniff.h"
+#include "record/gather.h"
 #include "record/saved/source.h"
 #include "record/summary.h"
 #include "record/writer.h"
@@ -65,8 +66,10 @@ static int convert(const struct source *source, struct saved_input *input, struc
 	input->naming = writer.naming;
 
 	int status = source->read(input, err);
-	struct outcome outcome = { .duration_ns = session_duration_ns(&session) };
+	struct outcome outcome = input->outcome;
 
+	if (!outcome.duration_ns)
+		outcome.duration_ns = session_duration_ns(&session);
 	while (session_settle(&session, PATIENCE_NONE))
 		continue;
 	session_conclude(&session, &outcome);
@@ -83,9 +86,12 @@ static int convert(const struct source *source, struct saved_input *input, struc
 	writer_join(&writer);
 	if (status == 0 && !out->write_errno)
 		summary_print(&(struct summary){ &origin, &outcome, &writer.tally, writer.naming });
+	if (status == 0 && !out->write_errno)
+		status = gather_files(&session, writer.naming, input->settings, err);
 	writer_deinit(&writer);
 	session_deinit(&session);
 	buf_deinit(&origin.command);
+	arena_deinit(&input->arena);
 	return status;
 }
 

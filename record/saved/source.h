@@ -20,6 +20,9 @@ struct saved_input {
 	struct settings *settings;
 	struct origin *origin;
 	struct session *session;
+	/* What the source knows of it. The losses go in the session. */
+	struct outcome outcome;
+	struct arena arena; /* for what the settings and the origin point to */
 	/* The source may use it until it adds its first sample. Then it is the writer's. */
 	struct naming *naming;
 };

@@ -86,13 +86,6 @@ static uint64_t find_inner_signal_stack(struct range own, uint64_t sp, struct st
 	return 0;
 }
 
-uint32_t capture_window(const struct settings *settings)
-{
-	if (settings->window)
-		return settings->window;
-	return settings->raw && settings->call_graph == CALL_GRAPH_DWARF ? WINDOW_MAX : 0;
-}
-
 static uint64_t smaller(uint64_t a, uint64_t b)
 {
 	return a < b ? a : b;
@@ -104,7 +97,7 @@ void capture_sample(struct capture *capture, const struct settings *settings,
 {
 	const struct arch *arch = arch_native();
 	uint64_t sp = thread->regs.values[arch->sp_reg];
-	uint64_t window = capture_window(settings);
+	uint64_t window = settings->window;
 
 	sample->regs = thread->regs;
 	sample->ip = thread->regs.values[arch->pc_reg];

@@ -10,9 +10,6 @@ struct capture {
 	struct buf stack, other_stack;
 };
 
-/* How many bytes of stack are asked for, or 0 for all. */
-uint32_t capture_window(const struct settings *settings);
-
 /* Fills in the sample's registers and stacks, which last until the next call. */
 void capture_sample(struct capture *capture, const struct settings *settings,
 		    const struct layout *layout, struct thread_id id,

@@ -8,18 +8,12 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "lib/symbols/elf_file.h"
+#include "lib/fd.h"
+#include "lib/symbols/elf_view.h"
 #include "record/procfs.h"
 
 #define DEFAULT_PATH "/bin:/usr/bin"
 #define FILES_REMEMBERED 256
-
-static struct str section_bytes(Elf *elf, const char *name)
-{
-	struct elf_section section;
-
-	return elf_file_find_section(elf, name, &section) ? elf_section_bytes(&section) : STR("");
-}
 
 static bool names_leak_runtime(struct str text)
 {
@@ -27,31 +21,12 @@ static bool names_leak_runtime(struct str text)
 	       str_find(text, STR("libhwasan.so")) || str_find(text, STR("libclang_rt.asan"));
 }
 
-static bool has_leak_checker(Elf *elf)
+static bool has_leak_checker(struct str elf)
 {
 	/* A runtime that is linked in starts from .preinit_array, which few other programs have. */
-	return names_leak_runtime(section_bytes(elf, ".dynstr")) ||
-	       (section_bytes(elf, ".preinit_array").len &&
-		str_find(section_bytes(elf, ".rodata"), STR("LeakSanitizer has encountered")));
-}
-
-/* Sanitizers define a function of that name, which says nothing about the program. */
-static bool imports_ptrace(Elf *elf)
-{
-	struct str names = section_bytes(elf, ".dynstr");
-	struct elf_section section;
-	GElf_Sym symbol;
-
-	if (!str_find(names, STR("ptrace\0")) || !elf_file_find_section(elf, ".dynsym", &section))
-		return false;
-
-	Elf_Data *symbols = elf_getdata(section.scn, NULL);
-	for (int i = 0; symbols && gelf_getsym(symbols, i, &symbol); i++) {
-		if (symbol.st_shndx == SHN_UNDEF && symbol.st_name < names.len &&
-		    str_starts_with(str_skip(names, symbol.st_name), STR("ptrace\0")))
-			return true;
-	}
-	return false;
+	return names_leak_runtime(elf_view_section(elf, ".dynstr")) ||
+	       (elf_view_section(elf, ".preinit_array").len &&
+		str_find(elf_view_section(elf, ".rodata"), STR("LeakSanitizer has encountered")));
 }
 
 /* The kernel grants a traced program its privileges if the tracer could have had them anyway. */
@@ -100,11 +75,16 @@ struct obstacles obstacles_of_file(const char *path)
 		return file->found;
 	*file = (struct remembered){ st, find_privileges(path, &st) };
 
-	Elf *elf = elf_file_open(path);
-	if (elf) {
+	int fd = open_regular_file(path);
+	if (fd >= 0) {
+		struct str elf = elf_view_map(fd);
+
 		file->found.has_leak_checker = has_leak_checker(elf);
-		file->found.uses_ptrace = imports_ptrace(elf);
-		elf_end(elf);
+		/* Sanitizers define a function of that name, which says nothing about the program.
+		 */
+		file->found.uses_ptrace = elf_view_imports(elf, "ptrace");
+		elf_view_unmap(elf);
+		close(fd);
 	}
 	return file->found;
 }

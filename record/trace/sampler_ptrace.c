@@ -170,10 +170,8 @@ static int describe(const struct settings *settings, struct origin *origin, stru
 	origin->event = settings->events.count ? settings->events.items[0] : "cpu-clock";
 	origin->elf_machine = arch->elf_machine;
 	origin->is_traced = true;
-	origin->window = capture_window(settings);
-	origin->chain_depth = settings->chain_depth ? settings->chain_depth
-			      : settings->raw       ? DEFAULT_CHAIN_DEPTH
-						    : FRAMES_MAX;
+	origin->window = settings->window;
+	origin->chain_depth = settings->chain_depth ? settings->chain_depth : FRAMES_MAX;
 	return choose_period(settings, origin, err);
 }
 

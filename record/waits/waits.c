@@ -49,11 +49,6 @@ int waits_check_settings(const struct settings *settings, struct error *err)
 			err,
 			"with -a, %s would show little but idle threads; name the processes with -p, as in -p \"$(pgrep nginx)\"",
 			flag);
-	if (settings->raw)
-		return error_set(
-			err,
-			"perf.data has no place for the waits that %s finds, so it cannot go with --raw; for a small output, use --folded",
-			flag);
 	return 0;
 }
 

@@ -1,0 +1,116 @@
+#include "record/archive/generated.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "lib/symbols/elf_view.h"
+#include "record/jit/place.h"
+#include "record/mapped_file.h"
+
+struct generator {
+	struct place place;
+	char *dump_path; /* NULL if it has mapped none */
+	int dump_fd;
+	/* Once it has ended, its files are mapped, and it holds no descriptor. */
+	bool has_ended;
+	struct archive_file map, dump;
+};
+
+static void take_files(struct generator *process)
+{
+	enum place_problem problem;
+
+	if (process->has_ended)
+		return;
+	process->has_ended = true;
+	process->map = archive_file_take(place_open_map(&process->place, &problem));
+	process->dump = archive_file_take(process->dump_fd);
+	place_deinit(&process->place);
+}
+
+void generated_files_deinit(struct generated_files *files)
+{
+	vec_foreach (process, &files->processes) {
+		take_files(process);
+		elf_view_unmap(process->map.bytes);
+		elf_view_unmap(process->dump.bytes);
+		free(process->dump_path);
+	}
+	vec_deinit(&files->processes);
+	intmap_deinit(&files->running);
+}
+
+static struct generator *find(const struct generated_files *files, uint32_t pid)
+{
+	uint32_t index = intmap_get(&files->running, pid);
+
+	return index == INTMAP_NONE ? NULL : &files->processes.items[index];
+}
+
+static struct generator *find_or_add(struct generated_files *files, uint32_t pid)
+{
+	struct generator process = { .dump_fd = -1 };
+
+	if (find(files, pid))
+		return find(files, pid);
+	place_init(&process.place, pid, files->origin,
+		   files->settings->symbols.debug_search.sysroot);
+	if (files->origin->is_live)
+		place_look(&process.place);
+	intmap_put(&files->running, pid, (uint32_t)files->processes.count);
+	vec_push(&files->processes, process);
+	return &vec_last(&files->processes);
+}
+
+static void open_dump(struct generator *process, const struct map_event *map)
+{
+	struct str path = map->path;
+	enum place_problem problem;
+
+	if (process->dump_fd >= 0)
+		return;
+	str_cut_suffix(&path, STR(" (deleted)"));
+	free(process->dump_path);
+	process->dump_path = xasprintf("%.*s", (int)path.len, path.ptr);
+	process->dump_fd =
+		place_open_dump(&process->place, process->dump_path, &map->identity, &problem);
+}
+
+void generated_files_follow(struct generated_files *files, const struct event *event)
+{
+	if (!files->settings->archive)
+		return;
+	if (event->kind == EVENT_MAP && dump_is_named(event->map.path)) {
+		open_dump(find_or_add(files, event->pid), &event->map);
+	} else if ((event->kind == EVENT_MAP &&
+		    mapped_path_holds_generated_code(event->map.path)) ||
+		   (event->kind == EVENT_FORK && find(files, event->parent.pid))) {
+		find_or_add(files, event->pid);
+	} else if (event->kind == EVENT_EXIT && event->pid == event->tid &&
+		   find(files, event->pid)) {
+		take_files(find(files, event->pid));
+		intmap_remove(&files->running, event->pid);
+	}
+}
+
+bool generated_files_may_grow(struct generated_files *files)
+{
+	vec_foreach (process, &files->processes) {
+		if (!process->has_ended && place_is_running(&process->place))
+			return true;
+	}
+	return false;
+}
+
+/* A map goes by the pid in the profile, whatever the process's own namespace called it. */
+void generated_files_archive(struct generated_files *files, struct archive *archive)
+{
+	vec_foreach (process, &files->processes) {
+		char *map_path = xasprintf("/tmp/perf-%" PRIu32 ".map", process->place.pid);
+
+		take_files(process);
+		archive_add_plain(archive, map_path, process->map);
+		archive_add_plain(archive, process->dump_path, process->dump);
+		free(map_path);
+	}
+}

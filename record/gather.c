@@ -1,0 +1,71 @@
+#include "record/gather.h"
+
+#include "lib/symbols/elf_view.h"
+#include "record/archive/archive.h"
+#include "record/finder.h"
+#include "record/kernel_names.h"
+
+/* The bytes come from the handle, since by now the path may lead to another file or to none. */
+static struct archive_file file_of(Elf *elf, const char *path)
+{
+	struct archive_file file = { .bytes = elf_file_bytes(elf) };
+
+	if (!path || stat(path, &file.st) < 0)
+		file.st =
+			(struct stat){ .st_mode = S_IFREG | S_IRUSR, .st_mtim.tv_nsec = UTIME_NOW };
+	return file;
+}
+
+static void add_binary(struct archive *archive, const struct module *module,
+		       struct debug_search search)
+{
+	struct archive_file file = file_of(module->elf, module->found_path);
+	struct build_id id = module->identity.build_id;
+
+	if (!id.len && finder_was_overwritten(module))
+		file.bytes = STR("");
+	archive_add_binary(archive, module->path, &id, file);
+	if (!file.bytes.len)
+		return;
+	search.first = module->debug_path;
+
+	struct debug_file debug = debug_file_open(module->elf, module_file_path(module), &search);
+	archive_add_debug_file(archive, module->path, file.bytes, file_of(debug.elf, debug.path));
+	debug_file_close(&debug);
+}
+
+static void add_module(struct archive *archive, const struct module *module,
+		       const struct debug_search *search)
+{
+	if (strcmp(module->path, VDSO_PATH) == 0)
+		archive_add_vdso(archive, elf_file_bytes(module->elf));
+	else if (module->elf || !module->naming_elf)
+		add_binary(archive, module, *search);
+	else
+		archive_add_debug_file(archive, module->path, STR(""),
+				       file_of(module->naming_elf, module->found_path));
+}
+
+int gather_files(struct session *session, const struct naming *naming,
+		 const struct settings *settings, struct error *err)
+{
+	const struct debug_search *search = &settings->symbols.debug_search;
+	struct archive archive;
+
+	if (!settings->archive)
+		return 0;
+	archive_init(&archive, settings->archive, search);
+	/* Saved data's files are sought only at need, but a live process's as soon as it maps them.
+	 */
+	vec_foreach (entry, &session->modules.all) {
+		const struct module *module = *entry;
+
+		if (module->kind == MODULE_FILE && module->was_sought &&
+		    (module->sites.count || !session->origin->is_live))
+			add_module(&archive, module, search);
+	}
+	generated_files_archive(&session->generated_files, &archive);
+	if (naming_kernel(naming))
+		kernel_names_archive(naming_kernel(naming), &archive);
+	return archive_finish(&archive, err);
+}

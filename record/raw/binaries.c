@@ -1,0 +1,201 @@
+#include "record/raw/binaries.h"
+
+#include <unistd.h>
+
+#include "lib/symbols/elf_view.h"
+#include "record/file_guard.h"
+#include "record/jit/place.h"
+#include "record/mapped_file.h"
+
+struct binary {
+	char *path;
+	struct file_identity identity; /* as the sampler told it */
+	struct build_id id;
+	elf_load_list loads;
+	enum module_problem problem;
+	bool is_needed;
+	/* Mapped, so that they outlast their names at the cost of no descriptor. */
+	struct archive_file file, debug_file;
+};
+
+struct binary_use {
+	uint32_t binary;
+	uint32_t earlier; /* or INTMAP_NONE */
+	bool is_sampled;
+};
+
+void binaries_deinit(struct binaries *binaries)
+{
+	vec_foreach (binary, &binaries->all) {
+		free(binary->path);
+		vec_deinit(&binary->loads);
+		elf_view_unmap(binary->file.bytes);
+		elf_view_unmap(binary->debug_file.bytes);
+	}
+	vec_deinit(&binaries->all);
+	vec_deinit(&binaries->uses);
+	intmap_deinit(&binaries->by_key);
+	intmap_deinit(&binaries->last_use_of_pid);
+}
+
+/* FNV-1a, since the static build does without xxHash. */
+static uint64_t mix(uint64_t hash, const void *bytes, size_t len)
+{
+	for (size_t i = 0; i < len; i++)
+		hash = (hash ^ ((const uint8_t *)bytes)[i]) * UINT64_C(0x100000001b3);
+	return hash;
+}
+
+static uint64_t key_of_path(const char *path)
+{
+	return mix(UINT64_C(0xcbf29ce484222325), path, strlen(path) + 1);
+}
+
+static uint64_t key_of(const char *path, const struct file_identity *identity)
+{
+	uint64_t numbers[] = { identity->device, identity->inode, identity->inode_generation,
+			       identity->change_ns };
+
+	return mix(mix(key_of_path(path), numbers, sizeof(numbers)), identity->build_id.bytes,
+		   identity->build_id.len);
+}
+
+static void look_at_file(struct binary *binary, uint32_t pid, const struct map_event *map,
+			 bool keeps_files)
+{
+	struct mapped_file found = mapped_file_open(pid, map);
+
+	binary->problem = found.problem;
+	binary->file = archive_file_from_fd(found.fd);
+	binary->loads = elf_view_loads(binary->file.bytes);
+	if (!binary->id.len)
+		binary->id = elf_view_build_id(binary->file.bytes);
+	if (keeps_files && found.fd >= 0) {
+		elf_view_unmap(binary->file.bytes);
+		found.fd = file_guard_copy(found.fd, binary->path);
+		binary->file.bytes = elf_view_map(found.fd);
+		binary->debug_file = archive_file_from_fd(found.debug_fd);
+	} else {
+		elf_view_unmap(binary->file.bytes);
+		binary->file.bytes = STR("");
+	}
+	mapped_file_close(&found);
+}
+
+static uint32_t find_or_add(struct binaries *binaries, uint32_t pid, const struct map_event *map)
+{
+	struct binary binary = { .identity = map->identity, .id = map->identity.build_id };
+	struct str path = map->path;
+
+	str_cut_suffix(&path, STR(" (deleted)"));
+	binary.path = xasprintf("%.*s", (int)path.len, path.ptr);
+	if (!binary.id.len)
+		binary.identity.change_ns =
+			file_guard_change_time(binary.path, map->identity.inode);
+
+	uint64_t key = key_of(binary.path, &binary.identity);
+	uint32_t index = intmap_get(&binaries->by_key, key);
+	if (index != INTMAP_NONE) {
+		struct binary *known = &binaries->all.items[index];
+
+		/* The first process to map it may have ended before it could be asked. */
+		if (known->problem && known->problem != PROBLEM_NOT_ELF)
+			look_at_file(known, pid, map, binaries->keeps_files);
+		free(binary.path);
+		return index;
+	}
+	look_at_file(&binary, pid, map, binaries->keeps_files);
+	index = (uint32_t)binaries->all.count;
+	intmap_put(&binaries->by_key, key, index);
+	vec_push(&binaries->all, binary);
+	return index;
+}
+
+static void add_use(struct binaries *binaries, uint32_t pid, uint32_t binary)
+{
+	vec_push(&binaries->uses,
+		 (struct binary_use){ .binary = binary,
+				      .earlier = intmap_get(&binaries->last_use_of_pid, pid) });
+	intmap_put(&binaries->last_use_of_pid, pid, (uint32_t)binaries->uses.count - 1);
+}
+
+elf_load_list binaries_identify(struct binaries *binaries, uint32_t pid, struct map_event *map)
+{
+	if (map->in_kernel || mapped_path_is_anonymous(map->path))
+		return (elf_load_list){ 0 };
+
+	uint32_t index = find_or_add(binaries, pid, map);
+	if (binaries->keeps_files)
+		add_use(binaries, pid, index);
+	map->identity.build_id = binaries->all.items[index].id;
+	return binaries->all.items[index].loads;
+}
+
+static void mark_sampled(struct binaries *binaries, uint32_t pid)
+{
+	uint32_t at = intmap_get(&binaries->last_use_of_pid, pid);
+
+	while (at != INTMAP_NONE && !binaries->uses.items[at].is_sampled) {
+		struct binary_use *use = &binaries->uses.items[at];
+
+		use->is_sampled = binaries->all.items[use->binary].is_needed = true;
+		at = use->earlier;
+	}
+}
+
+void binaries_follow(struct binaries *binaries, const struct event *event)
+{
+	struct intmap *last_use = &binaries->last_use_of_pid;
+
+	if (event->kind == EVENT_SAMPLE) {
+		mark_sampled(binaries, event->pid);
+	} else if (event->kind == EVENT_COMM && event->comm.is_exec) {
+		intmap_remove(last_use, event->pid);
+	} else if (event->kind == EVENT_FORK && !event->parent.shares_nothing) {
+		uint32_t inherited = intmap_get(last_use, event->parent.pid);
+
+		if (inherited != INTMAP_NONE)
+			intmap_put(last_use, event->pid, inherited);
+	}
+}
+
+/* The list is by path, so it leaves out a path at which several builds ran. */
+void binaries_list_ids(const struct binaries *binaries, struct container *container)
+{
+	const uint32_t several = INTMAP_NONE - 1;
+	struct intmap first_at = { 0 };
+
+	for (uint32_t i = 0; i < binaries->all.count; i++) {
+		const struct binary *binary = &binaries->all.items[i];
+		uint64_t key = key_of_path(binary->path);
+		uint32_t first = intmap_get(&first_at, key);
+
+		if (first == INTMAP_NONE)
+			intmap_put(&first_at, key, i);
+		else if (first != several &&
+			 !build_id_equal(&binaries->all.items[first].id, &binary->id))
+			intmap_put(&first_at, key, several);
+	}
+	for (uint32_t i = 0; i < binaries->all.count; i++) {
+		const struct binary *binary = &binaries->all.items[i];
+
+		if (binary->id.len && intmap_get(&first_at, key_of_path(binary->path)) == i)
+			container_add_build_id(container, binary->path, &binary->id, false);
+	}
+	intmap_deinit(&first_at);
+}
+
+void binaries_archive(const struct binaries *binaries, struct archive *archive)
+{
+	vec_foreach (binary, &binaries->all) {
+		struct str path = str_from(binary->path);
+
+		if (!binary->is_needed || binary->problem == PROBLEM_NOT_ELF ||
+		    dump_is_named(path) ||
+		    (binary->problem && mapped_path_holds_generated_code(path)))
+			continue;
+		archive_add_binary(archive, binary->path, &binary->id, binary->file);
+		archive_add_debug_file(archive, binary->path, binary->file.bytes,
+				       binary->debug_file);
+	}
+}

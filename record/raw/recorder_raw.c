@@ -1,0 +1,396 @@
+/* Saves the events as they come. Another thread compresses and writes them. */
+#include <elf.h>
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "lib/clock.h"
+#include "lib/diag.h"
+#include "lib/human.h"
+#include "lib/symbols/elf_view.h"
+#include "record/archive/generated.h"
+#include "record/file_guard.h"
+#include "record/live/recorder.h"
+#include "record/mapped_file.h"
+#include "record/perf_format.h"
+#include "record/procfs.h"
+#include "record/raw/binaries.h"
+#include "record/raw/handover.h"
+#include "record/raw/kernel.h"
+#include "record/raw/repairs.h"
+
+/* Records go to the writer when there are this many bytes of them, or after this long. */
+#define BATCH_SIZE ((size_t)256 << 10)
+#define BATCH_AGE_NS (500 * NS_PER_MS)
+/* While the writer is stuck, samples are dropped from the first size on, and all from the second.
+ */
+#define BACKLOG_SIZE_FOR_SAMPLES ((size_t)24 << 20)
+#define BACKLOG_SIZE_MAX ((size_t)30 << 20)
+
+struct raw {
+	const struct settings *settings;
+	const struct origin *origin;
+	raw_type_list types;
+	struct binaries binaries;
+	struct generated_files generated;
+	struct raw_kernel kernel;
+	struct repairs repairs;
+	bool has_vdso;
+
+	/* The sampling thread's, until the handover is closed. */
+	struct fields records;
+	uint64_t latest_ns, handed_ns;
+	uint64_t sample_count, unreported_drops;
+	struct outcome outcome;
+	bool is_cancelled;
+
+	struct handover handover;
+	struct container container;
+	struct buf arguments;
+	pthread_t thread;
+	int done_fd;
+};
+
+static int raw_open_output(struct output *out, const char *path, struct error *err)
+{
+	if (output_open_private(out, path, err) < 0)
+		return -1;
+	if (isatty(out->fd))
+		return error_set(
+			err, "--raw writes binary data, which a terminal cannot show; add -o FILE");
+	return 0;
+}
+
+static void *raw_create(const struct settings *settings, const struct origin *origin)
+{
+	struct raw *self = xcalloc(1, sizeof(*self));
+
+	self->settings = settings;
+	self->origin = origin;
+	self->binaries.keeps_files = settings->archive;
+	self->generated = (struct generated_files){ .settings = settings, .origin = origin };
+	self->records.format = NATIVE_BYTE_FORMAT;
+	self->done_fd = -1;
+	handover_init(&self->handover);
+	file_guard_install();
+	return self;
+}
+
+static void raw_destroy(void *state)
+{
+	struct raw *self = state;
+
+	if (self->done_fd >= 0)
+		close(self->done_fd);
+	vec_foreach (type, &self->types) {
+		free((char *)(*type)->type.name);
+		free(*type);
+	}
+	vec_deinit(&self->types);
+	binaries_deinit(&self->binaries);
+	generated_files_deinit(&self->generated);
+	raw_kernel_deinit(&self->kernel);
+	repairs_deinit(&self->repairs);
+	handover_deinit(&self->handover);
+	container_deinit(&self->container);
+	buf_deinit(&self->records.buf);
+	buf_deinit(&self->arguments);
+	free(self);
+}
+
+static const struct event_type *raw_add_type(void *state, struct event_type type)
+{
+	struct raw *self = state;
+	struct raw_type *own = xmalloc(sizeof(*own));
+
+	type.name = xstrdup(type.name);
+	if (type.is_off_cpu) {
+		type.perf_type = PERF_TYPE_SOFTWARE;
+		type.perf_config = PERF_COUNT_SW_CPU_CLOCK;
+	}
+	*own = (struct raw_type){ type, self->types.count + 1, arch_native() };
+	vec_push(&self->types, own);
+	return &own->type;
+}
+
+static void hand_over(struct raw *self)
+{
+	size_t len = self->records.buf.len;
+
+	encode_end_of_round(&self->records);
+	if (handover_offer(&self->handover, &self->records.buf))
+		self->handed_ns = monotonic_ns();
+	else
+		self->records.buf.len = len;
+}
+
+/* perf sorts by time, and would put what was read from /proc, which has none, before all else. */
+static void give_time(struct raw *self, struct event *event)
+{
+	if (!event->time_ns)
+		event->time_ns = self->latest_ns;
+	if (event->time_ns > self->latest_ns)
+		self->latest_ns = event->time_ns;
+}
+
+static void add_record(struct raw *self, struct event event)
+{
+	give_time(self, &event);
+	encode_event(&self->records, &event, self->origin);
+}
+
+static void report_drops(struct raw *self)
+{
+	if (self->unreported_drops)
+		add_record(self,
+			   (struct event){ .kind = EVENT_LOST, .lost = self->unreported_drops });
+	self->unreported_drops = 0;
+}
+
+/* No file holds the vDSO, so the recording does. Only 64-bit processes have it above 4 GiB. */
+static void identify_vdso(struct raw *self, struct map_event *map)
+{
+	struct str image = elf_view_own_vdso();
+
+	if (!image.len || (image.ptr[EI_CLASS] == ELFCLASS64) != (map->start > UINT32_MAX))
+		return;
+	map->identity.build_id = elf_view_build_id(image);
+	if (!self->has_vdso)
+		encode_notes(&self->records, NOTE_VDSO, image);
+	self->has_vdso = true;
+}
+
+static void add_map(struct raw *self, struct event event)
+{
+	elf_load_list loads = binaries_identify(&self->binaries, event.pid, &event.map);
+
+	if (str_equal(event.map.path, STR(VDSO_PATH)))
+		identify_vdso(self, &event.map);
+	give_time(self, &event);
+	encode_data_maps(&self->records, &event, &loads, (uint64_t)getpagesize());
+	add_record(self, event);
+}
+
+static event_handler raw_handle;
+
+static void add_sample(struct raw *self, const struct event *event)
+{
+	const struct sample_event *sample = &event->sample;
+	const struct arch *arch = ((const struct raw_type *)sample->type)->arch;
+
+	report_drops(self);
+	repairs_ask_process(&self->repairs, event, raw_handle, self);
+	add_record(self, *event);
+	self->sample_count++;
+	raw_kernel_note_sample(&self->kernel, sample);
+	if (arch && registers_has(&sample->regs, arch->sp_reg))
+		repairs_fill_hole(&self->repairs, event, sample->regs.values[arch->sp_reg]);
+}
+
+/* Returns whether it did. A count of losses is always kept, and there are few of them. */
+static bool drop_if_behind(struct raw *self, const struct event *event)
+{
+	bool is_sample = event->kind == EVENT_SAMPLE;
+
+	if (event->kind == EVENT_LOST ||
+	    self->records.buf.len < (is_sample ? BACKLOG_SIZE_FOR_SAMPLES : BACKLOG_SIZE_MAX))
+		return false;
+	self->outcome.losses.in_queue += is_sample;
+	self->unreported_drops += is_sample;
+	if (!is_sample)
+		repairs_note_loss(&self->repairs);
+	return true;
+}
+
+static void raw_handle(void *state, const struct event *event)
+{
+	struct raw *self = state;
+
+	if (self->records.buf.len >= BATCH_SIZE)
+		hand_over(self);
+	if (drop_if_behind(self, event))
+		return;
+	if (event->kind == EVENT_SAMPLE)
+		add_sample(self, event);
+	else if (event->kind == EVENT_MAP)
+		add_map(self, *event);
+	else
+		add_record(self, *event);
+	binaries_follow(&self->binaries, event);
+	generated_files_follow(&self->generated, event);
+	self->outcome.losses.throttles += event->kind == EVENT_THROTTLE;
+	if (event->kind == EVENT_LOST) {
+		self->outcome.losses.in_rings += event->lost;
+		repairs_note_loss(&self->repairs);
+	}
+}
+
+static void write_opening(struct raw *self)
+{
+	struct fields records = { .format = NATIVE_BYTE_FORMAT };
+
+	container_start(&self->container);
+	encode_opening(&records, &self->types, self->origin);
+	if (!self->origin->user_only)
+		raw_kernel_describe(&self->kernel, &records, self->origin);
+	container_add_records(&self->container, buf_str(&records.buf));
+	buf_deinit(&records.buf);
+}
+
+static void write_closing(struct raw *self)
+{
+	struct buf symbols = raw_kernel_sampled_symbols(&self->kernel);
+
+	container_add_records(&self->container, buf_str(&self->records.buf));
+	if (self->kernel.id.len)
+		container_add_build_id(&self->container, PERF_KERNEL_PATH, &self->kernel.id, true);
+	binaries_list_ids(&self->binaries, &self->container);
+	container_finish(&self->container, buf_str(&symbols));
+	buf_deinit(&symbols);
+}
+
+static void *write_all(void *state)
+{
+	struct raw *self = state;
+	struct str records = handover_take(&self->handover);
+	const struct output *out = self->container.out;
+
+	if (records.len || !self->is_cancelled)
+		write_opening(self);
+	while (records.len && !out->write_errno) {
+		container_add_records(&self->container, records);
+		handover_release(&self->handover);
+		records = out->write_errno ? STR("") : handover_take(&self->handover);
+	}
+	if (!out->write_errno && !self->is_cancelled)
+		write_closing(self);
+	eventfd_write(self->done_fd, 1);
+	return NULL;
+}
+
+static int raw_start(void *state, struct output *out, struct error *err)
+{
+	struct raw *self = state;
+
+	self->arguments = procfs_read("/proc/self/cmdline");
+	self->container = (struct container){
+		.out = out,
+		.format = NATIVE_BYTE_FORMAT,
+		.origin = self->origin,
+		.types = &self->types,
+		.cpu_count = (uint32_t)sysconf(_SC_NPROCESSORS_CONF),
+		.arguments = self->arguments.len ? buf_str(&self->arguments) : STR("prec"),
+	};
+	uname(&self->container.system);
+	self->done_fd = eventfd(0, EFD_CLOEXEC);
+
+	int cause =
+		self->done_fd < 0 ? errno : pthread_create(&self->thread, NULL, write_all, self);
+	return cause ? error_set(err, "cannot start a thread: %s", strerror(cause)) : self->done_fd;
+}
+
+static struct progress raw_flush(void *state)
+{
+	struct raw *self = state;
+
+	if (self->records.buf.len && monotonic_ns() - self->handed_ns >= BATCH_AGE_NS)
+		hand_over(self);
+	return (struct progress){ self->sample_count, outcome_lost(&self->outcome) };
+}
+
+/* A program that was told to stop may write its perf map as it exits. */
+static bool raw_settle(void *state, enum patience patience)
+{
+	return patience == PATIENCE_FOR_ANY &&
+	       generated_files_may_grow(&((struct raw *)state)->generated);
+}
+
+static void raw_finish(void *state, const struct outcome *outcome)
+{
+	struct raw *self = state;
+	struct losses losses = self->outcome.losses;
+
+	self->is_cancelled = !outcome;
+	if (outcome) {
+		self->outcome = *outcome;
+		self->outcome.losses = losses;
+		report_drops(self);
+		encode_closing(&self->records, outcome, self->origin);
+	}
+	handover_close(&self->handover);
+}
+
+static void raw_join(void *state)
+{
+	pthread_join(((struct raw *)state)->thread, NULL);
+}
+
+static const char *advice_on(const struct raw *self)
+{
+	const struct losses *losses = &self->outcome.losses;
+	uint64_t lost = outcome_lost(&self->outcome);
+
+	if (losses->throttles)
+		return "throttled: the kernel paused sampling; lower -F";
+	if (lost && lost * 100 >= lost + self->sample_count)
+		return losses->in_queue > losses->in_rings
+			       ? "lost: the output could not be written fast enough; lower -F, or copy less stack with --call-graph dwarf,16384"
+			       : "lost: the kernel's buffers filled up; lower -F, or copy less stack with --call-graph dwarf,16384";
+	return self->sample_count
+		       ? NULL
+		       : "no samples: the program hardly used the CPU; give it more work, or raise -F";
+}
+
+static void print_summary(const struct raw *self)
+{
+	struct buf line = { 0 };
+
+	human_count(&line, self->sample_count);
+	buf_printf(&line, " sample%s in ", self->sample_count == 1 ? "" : "s");
+	human_duration(&line, (double)self->outcome.duration_ns);
+	buf_add(&line, STR("; "));
+	human_count(&line, outcome_lost(&self->outcome));
+	buf_add(&line, STR(" lost; "));
+	if (self->origin->user_only) {
+		human_duration(&line, (double)self->outcome.system_ns);
+		buf_add(&line, STR(" of system time not seen; "));
+	}
+	human_count(&line, self->container.size);
+	diag_warn("%s bytes saved, for prec -i", buf_cstr(&line));
+	if (advice_on(self))
+		diag_warn("%s", advice_on(self));
+	buf_deinit(&line);
+}
+
+static int raw_conclude(void *state, struct error *err)
+{
+	struct raw *self = state;
+	struct archive archive;
+
+	print_summary(self);
+	if (!self->settings->archive)
+		return 0;
+	archive_init(&archive, self->settings->archive, &self->settings->symbols.debug_search);
+	binaries_archive(&self->binaries, &archive);
+	generated_files_archive(&self->generated, &archive);
+	if (self->has_vdso)
+		archive_add_vdso(&archive, elf_view_own_vdso());
+	if (self->kernel.addresses.count)
+		archive_add_kallsyms(&archive, buf_str(&self->kernel.kallsyms));
+	return archive_finish(&archive, err);
+}
+
+const struct recorder recorder_raw = {
+	.open_output = raw_open_output,
+	.create = raw_create,
+	.destroy = raw_destroy,
+	.add_type = raw_add_type,
+	.handle = raw_handle,
+	.start = raw_start,
+	.flush = raw_flush,
+	.settle = raw_settle,
+	.finish = raw_finish,
+	.join = raw_join,
+	.conclude = raw_conclude,
+};
