@@ -252,7 +252,9 @@ void comparison_add_caveats(struct buf *lines, const struct comparison *comparis
 	if (comparison->is_negated)
 		buf_add(lines, STR("negated: the second column is taken for the run before\n"));
 	warn_of_lengths(lines, comparison);
-	if (!comparison_knows_noise(comparison))
+	if (!comparison_knows_noise(comparison) && meta_exists(&comparison->after.meta))
+		buf_add(lines, STR("sample counts are unknown, so any change may be noise\n"));
+	else if (!comparison_knows_noise(comparison))
 		buf_add(lines,
 			STR("with no sample counts from pcollapse --meta, any change may be noise\n"));
 	warn_if_unlike(lines, comparison, "event");

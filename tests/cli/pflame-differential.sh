@@ -2,16 +2,8 @@
 
 GREY='#d4d4d4'
 
-# draw ARGUMENT...: leaves graph.svg, and what read-svg makes of it in boxes and text.
-draw() {
-	pflame "$@" >graph.svg 2>err
-	read-svg 'boxes' graph.svg >boxes
-	read-svg 'text' graph.svg >text
-}
-
-stacks() {
-	printf '%s\n' "$@"
-}
+# shellcheck source=tests/graphs.sh
+source "$ROOT/tests/graphs.sh"
 
 # recorded FILE PERIOD STACK=SAMPLES...: a profile in ns, with its metadata.
 recorded() {

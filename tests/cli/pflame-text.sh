@@ -1,8 +1,7 @@
 # shellcheck shell=bash
 
-stacks() {
-	printf '%s\n' "$@"
-}
+# shellcheck source=tests/graphs.sh
+source "$ROOT/tests/graphs.sh"
 
 text() {
 	env -u COLUMNS pflame --format text "$@" >out

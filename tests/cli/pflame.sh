@@ -3,16 +3,8 @@
 
 TIMED='# pflame {"version":1,"event":"cpu-clock","unit":"ns","samples":1000,"weight":1000000000'
 
-# draw ARGUMENT... < STACKS: leaves graph.svg, and what read-svg makes of it in boxes and text.
-draw() {
-	pflame "$@" >graph.svg 2>err
-	read-svg 'boxes' graph.svg >boxes
-	read-svg 'text' graph.svg >text
-}
-
-stacks() {
-	printf '%s\n' "$@"
-}
+# shellcheck source=tests/graphs.sh
+source "$ROOT/tests/graphs.sh"
 
 titles_are() {
 	cut -f 1 boxes >titles
