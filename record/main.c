@@ -6,8 +6,9 @@
 #include "lib/symbols/debuginfod.h"
 #include "lib/symbols/kallsyms.h"
 #include "lib/tool.h"
-#include "record/events/list.h"
 #include "record/archive/archive.h"
+#include "record/doctor/doctor.h"
+#include "record/events/list.h"
 #include "record/live/live.h"
 #include "record/options.h"
 #include "record/output_name.h"
@@ -95,6 +96,16 @@ static int list_events(const struct call *call)
 	return tool_finish(&out, events_list(&out, &err), &err);
 }
 
+static int consult_doctor(const struct call *call)
+{
+	struct output out;
+	struct error err;
+
+	tool_open_output(&out, call->output_path);
+	return tool_finish(&out, doctor_report(&call->settings, call->command[0], &out, &err),
+			   &err);
+}
+
 int main(int argc, char **argv)
 {
 	struct call *call = options_read(argc, argv);
@@ -102,6 +113,8 @@ int main(int argc, char **argv)
 
 	if (call->settings.symbols.debug_search.use_debuginfod && debuginfod_load(&err) < 0)
 		diag_die("%s", err.text);
+	if (call->doctor)
+		return consult_doctor(call);
 	if (call->list_events)
 		return list_events(call);
 	if (call->settings.archive && archive_prepare(call->settings.archive, &err) < 0)

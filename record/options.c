@@ -345,6 +345,18 @@ static void check_recording(struct settings *settings)
 			"--raw saves samples without names, so it cannot fold them; later, use prec --folded -i FILE");
 }
 
+static void check_doctor(const struct settings *settings)
+{
+	const char *other = call.input_path    ? "-i"
+			    : call.list_events ? "--list-events"
+					       : recording_option(settings);
+
+	if (other)
+		tool_usage_error(
+			"--doctor records nothing, so leave out %s; for a running process, use prec --doctor /proc/PID/exe",
+			other);
+}
+
 struct call *options_read(int argc, char **argv)
 {
 	struct tool_call given = tool_start(&prec, argc, argv);
@@ -354,9 +366,11 @@ struct call *options_read(int argc, char **argv)
 	call.output_path = given.output_path;
 	search->dirs = debug_dirs.items;
 	search->dir_count = debug_dirs.count;
-	if (call.input_path)
+	if (call.doctor)
+		check_doctor(&call.settings);
+	else if (call.input_path)
 		check_reading(&call.settings);
-	else if (!call.doctor && !call.list_events)
+	else if (!call.list_events)
 		check_recording(&call.settings);
 	return &call;
 }

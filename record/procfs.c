@@ -101,6 +101,16 @@ bool procfs_has_seccomp_filter(void)
 	return found;
 }
 
+bool procfs_has_capability(unsigned capability)
+{
+	struct buf status = procfs_read("/proc/self/status");
+	uint64_t capabilities = 0;
+
+	str_hex_to_u64(procfs_status_field(buf_str(&status), "CapEff"), &capabilities);
+	buf_deinit(&status);
+	return capabilities >> capability & 1;
+}
+
 bool procfs_task_stat(uint32_t pid, uint32_t tid, struct task_stat *ret)
 {
 	struct buf text = tid ? procfs_read("/proc/%" PRIu32 "/task/%" PRIu32 "/stat", pid, tid)

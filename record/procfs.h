@@ -22,6 +22,9 @@ long procfs_kernel_setting(const char *name, long fallback);
 /* Whether a seccomp filter restricts this process's system calls. */
 bool procfs_has_seccomp_filter(void);
 
+/* Whether this process has one, such as CAP_SYS_PTRACE. */
+bool procfs_has_capability(unsigned capability);
+
 struct task_stat {
 	char state; /* R for running, S and D for blocked, Z for ended, as in ps */
 	uint64_t thread_count;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "lib/clock.h"
+#include "lib/utf8.h"
 
 #define CHUNK_SIZE ((size_t)64 << 10)
 #define LINE_LEN_MAX ((size_t)1 << 20)
@@ -44,7 +45,7 @@ static void add_line(struct perf_map *map, struct str line, uint64_t since_ns)
 {
 	struct jit_function function = { .since_ns = since_ns };
 
-	str_cut_prefix(&line, STR("\xef\xbb\xbf"));
+	str_cut_prefix(&line, STR(UTF8_BOM));
 	line = str_trim(line);
 	if (!line.len || line.ptr[0] == '#')
 		return;

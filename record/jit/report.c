@@ -102,9 +102,7 @@ static void advise_on_names(const struct runtime_tally *tally, uint64_t samples,
 			   name, runtime->for_names);
 	if (begin_advice(line, tally->not_in_map, samples))
 		buf_printf(line, "unnamed in generated code%s%s, which its perf map leaves out; %s",
-			   of, name,
-			   runtime->name ? runtime->for_names
-					 : "have the JIT compiler flush the map after each line");
+			   of, name, runtime->for_gaps ? runtime->for_gaps : runtime->for_names);
 	if (begin_advice(line, tally->not_in_dump, samples))
 		buf_printf(
 			line,

@@ -12,6 +12,8 @@ static const struct runtime runtimes[] = {
 	  .at_exit_flag = "-XX:+DumpPerfMapAtExit",
 	  .for_names =
 		  "run java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, or run jcmd PID Compiler.perfmap before prec stops",
+	  .for_gaps =
+		  "it has only the code of one moment, so other names may be wrong too: run java with -XX:-MethodFlushing to keep old code, and ask for the map after the samples",
 	  .frame_pointer_flag = "-XX:+PreserveFramePointer" },
 	{ .name = ".NET",
 	  .files = { "libcoreclr.so" },
@@ -38,6 +40,7 @@ static const struct runtime runtimes[] = {
 
 const struct runtime runtime_unknown = {
 	.for_names = "have the JIT compiler write /tmp/perf-PID.map or a jitdump",
+	.for_gaps = "have the JIT compiler list all its code, and flush each line",
 };
 
 const struct runtime *runtime_of_file(const char *path)

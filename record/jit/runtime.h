@@ -15,6 +15,7 @@ struct runtime {
 	enum map_habit habit;
 	/* What to do for names, as in "run node with --perf-basic-prof". */
 	const char *for_names;
+	const char *for_gaps; /* what to do if its map leaves code out; NULL if it is the same */
 	const char *at_exit_flag; /* which makes it write its map as it exits; or NULL */
 	/* The flag without which its code keeps no frame pointer; NULL if it needs none. */
 	const char *frame_pointer_flag;

@@ -10,9 +10,9 @@
 
 #include "lib/fd.h"
 #include "lib/symbols/elf_view.h"
+#include "record/command.h"
 #include "record/procfs.h"
 
-#define DEFAULT_PATH "/bin:/usr/bin"
 #define FILES_REMEMBERED 256
 
 static bool names_leak_runtime(struct str text)
@@ -30,16 +30,6 @@ static bool has_leak_checker(struct str elf)
 }
 
 /* The kernel grants a traced program its privileges if the tracer could have had them anyway. */
-static bool may_trace_anything(void)
-{
-	struct buf status = procfs_status((uint32_t)getpid());
-	uint64_t capabilities = 0;
-
-	str_hex_to_u64(procfs_status_field(buf_str(&status), "CapEff"), &capabilities);
-	buf_deinit(&status);
-	return capabilities >> CAP_SYS_PTRACE & 1;
-}
-
 static struct obstacles find_privileges(const char *path, const struct stat *st)
 {
 	const mode_t setgid = S_ISGID | S_IXGRP;
@@ -51,7 +41,7 @@ static struct obstacles find_privileges(const char *path, const struct stat *st)
 	};
 
 	if ((found.is_setuid || found.is_setgid || found.has_capabilities) &&
-	    (may_trace_anything() || (statvfs(path, &mount) == 0 && (mount.f_flag & ST_NOSUID))))
+	    (procfs_has_capability(CAP_SYS_PTRACE) || (statvfs(path, &mount) == 0 && (mount.f_flag & ST_NOSUID))))
 		return (struct obstacles){ 0 };
 	return found;
 }
@@ -134,21 +124,7 @@ struct obstacles obstacles_of_process(uint32_t pid)
 
 struct obstacles obstacles_of_command(const char *name)
 {
-	const char *search = getenv("PATH");
-	struct str rest = str_from(search ? search : DEFAULT_PATH);
-	char *path = strchr(name, '/') ? xstrdup(name) : NULL;
-
-	while (!path && rest.len) {
-		struct str dir = str_split(&rest, ':');
-		struct stat st;
-
-		path = xasprintf("%.*s%s%s", (int)dir.len, dir.ptr, dir.len ? "/" : "", name);
-		if (access(path, X_OK) < 0 || stat(path, &st) < 0 || !S_ISREG(st.st_mode)) {
-			free(path);
-			path = NULL;
-		}
-	}
-
+	char *path = command_find(name);
 	struct obstacles found = obstacles_of_file(path ? path : "");
 	free(path);
 	return in_environment(found, (uint32_t)getpid());

@@ -1,0 +1,20 @@
+/* What an ELF file, with its debug file, offers for unwinding and naming. */
+#pragma once
+
+#include "lib/symbols/symbolizer.h"
+
+struct binary_facts {
+	bool can_be_unwound; /* its CPU is one that prec knows */
+	unsigned
+		percent_without_tables; /* of its code; 0 if that is only the usual odds and ends */
+	bool has_symbols;               /* beyond the exported ones */
+	bool has_dwarf;
+	bool has_lines;      /* at some of a few places, if its DWARF was tried */
+	char *debug_path;    /* NULL if it has no debug file */
+	char *dwarf_problem; /* why DWARF that is there cannot be read; or NULL */
+};
+
+/* Reading DWARF can take seconds, so it is tried only if asked for. */
+struct binary_facts binary_examine(const char *path, const struct symbolizer_options *options,
+				   bool tries_dwarf);
+void binary_facts_deinit(struct binary_facts *facts);

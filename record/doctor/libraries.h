@@ -1,0 +1,15 @@
+/* The shared libraries that a program would load at its start, found without running anything. */
+#pragma once
+
+#include "lib/strtab.h"
+
+/* Starts zeroed. */
+struct libraries {
+	struct strtab paths; /* the program's own first, and each with no link in it */
+	struct strtab missing;
+};
+
+void libraries_deinit(struct libraries *libraries);
+
+/* The path must be that of an ELF file, with no link in it. */
+void libraries_find(struct libraries *libraries, const char *program);
