@@ -10,11 +10,13 @@ prec - record a program's stacks, or read a saved profile
 
 *prec* [_OPTIONS_] *-i* _PATH_
 
+*prec* *--doctor* [_PROGRAM_]
+
 # DESCRIPTION
 
 *prec* runs a command and samples it, with all its threads and children, at a
 fixed rate of CPU time. It unwinds and names the stacks while the command runs,
-needs no frame pointers, and writes no temporary file. With *-i* it reads a
+and needs no frame pointers. With *-i* it reads a
 profile that another tool saved instead.
 
 The output is the text that *perf script --header* prints, with mangled names.
@@ -89,6 +91,31 @@ frame. A sample is unnamed if its innermost frame has no name.
 	Fetch what is not found here from the servers in *DEBUGINFOD_URLS*. Nothing
 	else uses the network. It needs libdebuginfod.
 
+# GENERATED CODE
+
+A JIT compiler's code is named from _/tmp/perf-PID.map_ and from the _jit-PID.dump_
+that the process has mapped, live and with *-i*. A dump's names go by the time of
+each sample, and it gives lines for *--lines* too. Code with no name is _[anon]_.
+
+[[ *Runtime*
+:[ *Flags*
+|  Node.js
+:  --perf-basic-prof or --perf-prof, and --interpreted-frames-native-stack
+|  JVM
+:  -XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit
+|  CPython
+:  -X perf
+
+A JVM that is running writes its map on *jcmd* _PID_ *Compiler.perfmap*.
+
+Samples wait, in order, for names that may still come. After a signal, *prec* gives
+a command five seconds to exit and write them. After *-d*, it waits for a JVM that
+it started with *-XX:+DumpPerfMapAtExit*.
+
+A map or dump that is a link, a special file or another user's is not read, nor is
+a map that is older than a live process. With *--sysroot*, they are sought there
+first, and may have any owner.
+
 # SAVED PROFILES
 
 *-i*, *--input* _PATH_
@@ -149,6 +176,19 @@ or SIGHUP it finishes with what it has read.
 If the reader of the output goes away, *prec* stops sampling and lets the command
 finish.
 
+# THE DOCTOR
+
+*--doctor* [_PROGRAM_]
+	Record nothing, and say what this machine allows this user: perf events,
+	_perf_event_paranoid_, _kptr_restrict_, locked memory, seccomp, ptrace and the
+	PMU. With _PROGRAM_, add its unwind tables, symbols and debug files, those of
+	its libraries, and what tracing would do to it. A script stands for its
+	interpreter, and *--debug-dir* applies.
+
+	Each line is marked *ok*, *note*, *warn* or *FAIL*, and has its fix below it.
+	Nothing is changed, and _PROGRAM_ is not run. The exit status is 0 whatever
+	the findings, and 125 if _PROGRAM_ is not found.
+
 # PERMISSIONS
 
 [[ *kernel.perf_event_paranoid*
@@ -174,6 +214,7 @@ A container needs *--cap-add PERFMON*, or a seccomp profile that allows
 *TMPDIR*
 	Where *-i* keeps a nameless copy of a compressed or piped file that must be
 	read out of order; _/var/tmp_ by default. *perf record -o -* needs none.
+	Samples that wait for the names of generated code go there too, beyond 8 MiB.
 
 # EXIT STATUS
 
