@@ -5,6 +5,7 @@
 #                 SLOW=1 adds those that need go tool pprof
 # make lint       check formatting, clang-tidy, warnings, ESLint and types; make format mends the first
 # make bench      measure against the peers found on PATH
+# make static     build build/static/prec, which only records with --raw and needs only libzstd
 # make install    honours PREFIX and DESTDIR, as does make uninstall
 # make dist       pack the source into build/pflame-VERSION.tar.gz; make deb makes a Debian package
 # SANITIZE=1      does any of these under ASan and UBSan, in build/sanitize
@@ -50,7 +51,18 @@ DOCS = LICENSE $(wildcard docs/*.md)
 UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*/*.c tests/unit/filters/*/*.c))
 HELPERS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c bench/*.c))
 
-.PHONY: all deps demo test lint format bench install uninstall dist deb clean
+# The static recorder: what needs no library but libc and libzstd. Its objects serve every BUILD.
+STATIC ?= build/static
+STATIC_CFLAGS ?= -Os
+STATIC_SOURCES = $(filter-out record/live/recorder_named.c, \
+		$(wildcard $(patsubst %,record/%/*.c,raw archive live events trace waits))) \
+	$(wildcard record/unwind/arch*.c record/unwind/x86_64*.c) \
+	$(patsubst %,record/%.c,command file_guard jit/place loaded_image mapped_file options \
+		output_name perf_record procfs) \
+	$(patsubst %,lib/%.c,arena buf diag error fd human intmap mem options output str strtab terminal \
+		tool utf8 vec weight fold/settings $(addprefix symbols/,debug_search elf_view kallsyms ranges symtab))
+
+.PHONY: all static deps demo test lint format bench install uninstall dist deb clean
 .DELETE_ON_ERROR:
 .SECONDEXPANSION:
 
@@ -96,6 +108,20 @@ $(HELPERS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/obj/record.a $(BUILD)/obj/lib.
 	@mkdir -p $(@D)
 	$(LINK) $^ $(LIBS) -o $@
 
+static: $(STATIC)/prec
+
+$(STATIC)/deps-checked: scripts/deps | $(filter deps,$(MAKECMDGOALS))
+	@CC="$(CC) $(CPPFLAGS)" scripts/deps check static
+	@mkdir -p $(@D) && touch $@
+
+$(STATIC)/obj/%.o: %.c | $(STATIC)/deps-checked
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) -DWITHOUT_XXHASH -ffunction-sections -fdata-sections \
+		$(CPPFLAGS) $(STATIC_CFLAGS) -MMD -MP -c $< -o $@
+
+$(STATIC)/prec: $(STATIC_SOURCES:%.c=$(STATIC)/obj/%.o)
+	$(CC) $(STATIC_CFLAGS) -static -s -pthread -Wl,--gc-sections $(LDFLAGS) $^ -lzstd -lm $(LDLIBS) -o $@
+
 $(BUILD)/man/%: $$(filter $$(addsuffix /$$*.scd,$(FOLDERS)),$(MANUAL_SOURCES)) | $(BUILD)/deps-checked
 	@command -v scdoc >/dev/null || { echo "The manual pages need the package scdoc: run make deps" >&2; exit 1; }
 	@mkdir -p $(@D)
@@ -104,8 +130,8 @@ $(BUILD)/man/%: $$(filter $$(addsuffix /$$*.scd,$(FOLDERS)),$(MANUAL_SOURCES)) |
 demo: all
 	@scripts/demo $(BUILD) flame.svg
 
-test: all $(UNIT_TESTS) $(HELPERS) $(MANUALS) $(COMPLETIONS)
-	@BUILD=$(BUILD) SANITIZE=$(SANITIZE) UPDATE=$(UPDATE) tests/run $(ONLY)
+test: all static $(UNIT_TESTS) $(HELPERS) $(MANUALS) $(COMPLETIONS)
+	@BUILD=$(BUILD) STATIC=$(STATIC) SANITIZE=$(SANITIZE) UPDATE=$(UPDATE) tests/run $(ONLY)
 
 bench: all $(HELPERS)
 	@BUILD=$(BUILD) bench/run $(ONLY)
@@ -141,4 +167,4 @@ deb: all $(MANUALS)
 clean:
 	rm -rf $(BUILD)
 
--include $(wildcard $(foreach depth,* */* */*/* */*/*/*,$(BUILD)/obj/$(depth)/*.d))
+-include $(wildcard $(foreach depth,* */* */*/* */*/*/*,$(BUILD)/obj/$(depth)/*.d $(STATIC)/obj/$(depth)/*.d))

@@ -13,6 +13,7 @@
 #include "record/options.h"
 #include "record/output_name.h"
 #include "record/saved/saved.h"
+#include "record/unwind/unwind.h"
 
 static struct buf kallsyms_text;
 
@@ -106,11 +107,28 @@ static int consult_doctor(const struct call *call)
 			   &err);
 }
 
+static const struct unwinder *choose_unwinder(const char *name)
+{
+	VEC(const char *) names = { 0 };
+	struct error err;
+
+	for (const struct unwinder *const *unwinder = unwinders; *unwinder; unwinder++)
+		vec_push(&names, (*unwinder)->name);
+	vec_push(&names, NULL);
+
+	int index = name ? option_choose(name, names.items, &err) : 0;
+	vec_deinit(&names);
+	if (index < 0)
+		tool_usage_error("--unwinder '%s': %s", name, err.text);
+	return unwinders[index];
+}
+
 int main(int argc, char **argv)
 {
 	struct call *call = options_read(argc, argv);
 	struct error err;
 
+	call->settings.unwinder = choose_unwinder(call->unwinder_name);
 	if (call->settings.symbols.debug_search.use_debuginfod && debuginfod_load(&err) < 0)
 		diag_die("%s", err.text);
 	if (call->doctor)

@@ -7,8 +7,8 @@
 
 #include "lib/clock.h"
 #include "lib/fold/settings.h"
+#include "lib/symbols/elf_view.h"
 #include "lib/tool.h"
-#include "record/unwind/unwind.h"
 #include "record/waits/waits.h"
 
 #define WINDOW_ALIGNMENT 8
@@ -17,7 +17,7 @@
 #define CPU_MAX 8191
 #define SECONDS_MAX 1e9
 
-static struct call call = { .settings = { .unwinder = &unwinder_rules, .symbols.inlined = true } };
+static struct call call = { .settings.symbols.inlined = true };
 static string_list debug_dirs;
 static bool call_graph_was_given;
 
@@ -151,22 +151,6 @@ static int set_off_cpu(const char *value, void *target, struct error *err)
 	return set_time(TIME_OFF_CPU, err);
 }
 
-static int set_unwinder(const char *value, void *target, struct error *err)
-{
-	VEC(const char *) names = { 0 };
-
-	for (const struct unwinder *const *unwinder = unwinders; *unwinder; unwinder++)
-		vec_push(&names, (*unwinder)->name);
-	vec_push(&names, NULL);
-
-	int index = option_choose(value, names.items, err);
-	vec_deinit(&names);
-	if (index < 0)
-		return -1;
-	*(const struct unwinder **)target = unwinders[index];
-	return 0;
-}
-
 static int set_directory(const char *value, void *target, struct error *err)
 {
 	struct stat st;
@@ -179,12 +163,8 @@ static int set_directory(const char *value, void *target, struct error *err)
 
 static int set_elf_file(const char *value, void *target, struct error *err)
 {
-	Elf *elf = elf_file_open(value);
-
-	if (!elf)
-		return error_set(err, "%s",
-				 access(value, R_OK) < 0 ? strerror(errno) : "not an ELF file");
-	elf_end(elf);
+	if (!elf_view_path_is_elf(value))
+		return error_set(err, "%s", errno == EINVAL ? "not an ELF file" : strerror(errno));
 	return option_string(value, target, err);
 }
 
@@ -225,8 +205,8 @@ static const struct option_spec options[] = {
 	  &call.settings.folded },
 	{ "archive", 0, "DIR", "copy the profile's binaries to DIR, for --sysroot", option_string,
 	  &call.settings.archive },
-	{ "unwinder", 0, "NAME", "rules (the default) or libunwind", set_unwinder,
-	  &call.settings.unwinder },
+	{ "unwinder", 0, "NAME", "rules (the default) or libunwind", option_string,
+	  &call.unwinder_name },
 	{ "no-inline", 0, NULL, "leave out inlined functions", option_false,
 	  &call.settings.symbols.inlined },
 	{ "inline", 0, NULL, NULL, option_true, &call.settings.symbols.inlined },
@@ -357,9 +337,9 @@ static void check_doctor(const struct settings *settings)
 			other);
 }
 
-struct call *options_read(int argc, char **argv)
+static struct call *read_for(const struct tool *tool, int argc, char **argv)
 {
-	struct tool_call given = tool_start(&prec, argc, argv);
+	struct tool_call given = tool_start(tool, argc, argv);
 	struct debug_search *search = &call.settings.symbols.debug_search;
 
 	call.command = given.operands;
@@ -372,5 +352,50 @@ struct call *options_read(int argc, char **argv)
 		check_reading(&call.settings);
 	else if (!call.list_events)
 		check_recording(&call.settings);
+	return &call;
+}
+
+struct call *options_read(int argc, char **argv)
+{
+	return read_for(&prec, argc, argv);
+}
+
+static int refuse_when_raw_only(const char *value, void *name, struct error *err)
+{
+	tool_usage_error(
+		"--%s needs the full prec, as this static one only records; use --raw -o FILE here, and prec -i FILE there",
+		(const char *)name);
+}
+
+static bool goes_with_raw(const struct option_spec *spec)
+{
+	return spec->target == &call.settings.archive || spec->target == &debug_dirs ||
+	       spec->target == &call.list_events || spec->set == option_ignore;
+}
+
+struct call *options_read_raw_only(int argc, char **argv)
+{
+	struct option_spec others[ARRAY_LEN(options)];
+	struct tool tool = prec;
+
+	memcpy(others, options, sizeof(others));
+	for (struct option_spec *spec = others; spec->name; spec++) {
+		if (goes_with_raw(spec))
+			continue;
+		spec->help = NULL;
+		spec->set = refuse_when_raw_only;
+		spec->target = (void *)spec->name;
+	}
+	tool.options[1] = others;
+	tool.operands = "--raw -o FILE [--] COMMAND...\n"
+			"       prec [OPTIONS] --raw -o FILE -p PID | -t TID | -a | -C CPUS";
+	tool.summary = "This static build saves samples as perf.data, and does nothing else.\n"
+		       "Read the file with the full prec -i, or with perf.\n";
+	tool.examples = "  prec --raw -o app.data --archive files ./app\n"
+			"  prec --raw -p 1200 -d 10 | ssh desk 'cat > app.data'\n";
+	read_for(&tool, argc, argv);
+	if (!call.settings.raw && !call.list_events)
+		tool_usage_error(
+			"this static prec cannot unwind or name stacks; add --raw -o FILE, and read FILE with the full prec -i");
 	return &call;
 }

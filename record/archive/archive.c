@@ -10,7 +10,7 @@
 #include "lib/fd.h"
 #include "lib/human.h"
 #include "lib/symbols/elf_view.h"
-#include "record/archive/tree.h"
+#include "record/archive/store.h"
 
 struct archive_file archive_file_from_fd(int fd)
 {
@@ -38,7 +38,7 @@ static bool is_same_file(const struct stat *a, const struct stat *b)
 static int open_directory(const char *dir, struct error *err)
 {
 	struct stat st, root;
-	int fd = tree_open(dir);
+	int fd = store_open(dir);
 
 	if (fd < 0 || faccessat(AT_FDCWD, dir, W_OK | X_OK, AT_EACCESS) < 0)
 		error_format(err, "%s: cannot archive there: %s", dir, strerror(errno));
@@ -125,15 +125,15 @@ static char *path_by_id(const struct build_id *id, const char *suffix)
 }
 
 /* Another build at that path stays in the tree, where profiles find it by its id. */
-static void move_aside(struct archive *archive, const struct tree_place *from,
+static void move_aside(struct archive *archive, const struct store_place *from,
 		       const struct build_id *id)
 {
 	char *path = path_by_id(id, "");
-	struct tree_place to = tree_find(archive->fd, path);
+	struct store_place to = store_find(archive->fd, path);
 
 	if (to.dir_fd < 0 || renameat(from->dir_fd, from->name, to.dir_fd, to.name) < 0)
 		note_failure(archive, path);
-	tree_place_deinit(&to);
+	store_place_deinit(&to);
 	free(path);
 }
 
@@ -142,11 +142,11 @@ void archive_add_plain(struct archive *archive, const char *path, struct archive
 	if (archive->fd < 0 || !file.bytes.len)
 		return;
 
-	struct tree_place place = tree_find(archive->fd, path);
+	struct store_place place = store_find(archive->fd, path);
 	if (place.dir_fd < 0)
 		note_failure(archive, path);
 
-	struct archive_file old = archive_file_take(tree_open_old(&place));
+	struct archive_file old = archive_file_take(store_open_old(&place));
 	struct build_id id = elf_view_build_id(file.bytes), old_id = elf_view_build_id(old.bytes);
 	bool is_same_build = id.len && build_id_equal(&id, &old_id);
 	/* Of two copies of a build, the larger is the less stripped. */
@@ -155,12 +155,12 @@ void archive_add_plain(struct archive *archive, const char *path, struct archive
 
 	if (old_id.len && !is_same_build)
 		move_aside(archive, &place, &old_id);
-	if (!is_there && tree_write(&place, file.bytes, file.st.st_mode ? &file.st : NULL) < 0)
+	if (!is_there && store_write(&place, file.bytes, file.st.st_mode ? &file.st : NULL) < 0)
 		note_failure(archive, path);
 	archive->file_count++;
 	archive->size += file.bytes.len;
 	elf_view_unmap(old.bytes);
-	tree_place_deinit(&place);
+	store_place_deinit(&place);
 }
 
 static bool is_reserved(const struct archive *archive, const char *path)
@@ -181,8 +181,8 @@ static void note_missing(struct archive *archive, const char *path)
 /* Readers could not tell which of the two is meant, and would name both from one. */
 static void withdraw_if_other(struct archive *archive, const char *path, struct str bytes)
 {
-	struct tree_place place = tree_find(archive->fd, path);
-	struct archive_file old = archive_file_take(tree_open_old(&place));
+	struct store_place place = store_find(archive->fd, path);
+	struct archive_file old = archive_file_take(store_open_old(&place));
 
 	if (old.bytes.len && !str_equal(old.bytes, bytes)) {
 		unlinkat(place.dir_fd, place.name, 0);
@@ -193,7 +193,7 @@ static void withdraw_if_other(struct archive *archive, const char *path, struct 
 			path);
 	}
 	elf_view_unmap(old.bytes);
-	tree_place_deinit(&place);
+	store_place_deinit(&place);
 }
 
 void archive_add_binary(struct archive *archive, const char *path, const struct build_id *id,

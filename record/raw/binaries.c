@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "lib/hash.h"
 #include "lib/symbols/elf_view.h"
 #include "record/file_guard.h"
 #include "record/jit/place.h"
@@ -38,26 +39,19 @@ void binaries_deinit(struct binaries *binaries)
 	intmap_deinit(&binaries->last_use_of_pid);
 }
 
-/* FNV-1a, since the static build does without xxHash. */
-static uint64_t mix(uint64_t hash, const void *bytes, size_t len)
-{
-	for (size_t i = 0; i < len; i++)
-		hash = (hash ^ ((const uint8_t *)bytes)[i]) * UINT64_C(0x100000001b3);
-	return hash;
-}
-
 static uint64_t key_of_path(const char *path)
 {
-	return mix(UINT64_C(0xcbf29ce484222325), path, strlen(path) + 1);
+	return hash_str(str_from(path));
 }
 
 static uint64_t key_of(const char *path, const struct file_identity *identity)
 {
-	uint64_t numbers[] = { identity->device, identity->inode, identity->inode_generation,
-			       identity->change_ns };
+	struct str id = { (const char *)identity->build_id.bytes, identity->build_id.len };
+	uint64_t parts[] = { key_of_path(path),          hash_str(id),
+			     identity->device,           identity->inode,
+			     identity->inode_generation, identity->change_ns };
 
-	return mix(mix(key_of_path(path), numbers, sizeof(numbers)), identity->build_id.bytes,
-		   identity->build_id.len);
+	return hash_str((struct str){ (const char *)parts, sizeof(parts) });
 }
 
 static void look_at_file(struct binary *binary, uint32_t pid, const struct map_event *map,

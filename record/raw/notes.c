@@ -31,6 +31,7 @@ static const struct fact origin_facts[] = {
 	FACT("window", struct origin, window),
 	FACT("chain_depth", struct origin, chain_depth),
 	FACT("period", struct origin, period_ns),
+	FACT("goes_by_count", struct origin, goes_by_count),
 	FACT("time", struct origin, time),
 	FACT("traced", struct origin, is_traced),
 	FACT("user_only", struct origin, user_only),

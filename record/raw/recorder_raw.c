@@ -326,20 +326,23 @@ static void raw_join(void *state)
 	pthread_join(((struct raw *)state)->thread, NULL);
 }
 
-static const char *advice_on(const struct raw *self)
+static void print_advice(const struct raw *self)
 {
 	const struct losses *losses = &self->outcome.losses;
+	const char *slow_down = self->origin->goes_by_count ? "raise -c" : "lower -F";
 	uint64_t lost = outcome_lost(&self->outcome);
 
 	if (losses->throttles)
-		return "throttled: the kernel paused sampling; lower -F";
-	if (lost && lost * 100 >= lost + self->sample_count)
-		return losses->in_queue > losses->in_rings
-			       ? "lost: the output could not be written fast enough; lower -F, or copy less stack with --call-graph dwarf,16384"
-			       : "lost: the kernel's buffers filled up; lower -F, or copy less stack with --call-graph dwarf,16384";
-	return self->sample_count
-		       ? NULL
-		       : "no samples: the program hardly used the CPU; give it more work, or raise -F";
+		diag_warn("throttled: the kernel paused sampling; %s", slow_down);
+	else if (lost && lost * 100 >= lost + self->sample_count)
+		diag_warn("lost: %s; %s, or copy less stack with --call-graph dwarf,16384",
+			  losses->in_queue > losses->in_rings
+				  ? "the output could not be written fast enough"
+				  : "the kernel's buffers filled up",
+			  slow_down);
+	else if (!self->sample_count)
+		diag_warn("no samples: record for longer, or %s",
+			  self->origin->goes_by_count ? "lower -c" : "raise -F");
 }
 
 static void print_summary(const struct raw *self)
@@ -358,8 +361,7 @@ static void print_summary(const struct raw *self)
 	}
 	human_count(&line, self->container.size);
 	diag_warn("%s bytes saved, for prec -i", buf_cstr(&line));
-	if (advice_on(self))
-		diag_warn("%s", advice_on(self));
+	print_advice(self);
 	buf_deinit(&line);
 }
 

@@ -262,7 +262,7 @@ static void close_origin(struct perf_info *info)
 	vec_foreach (attr, &info->attrs) {
 		if (!origin->elf_machine && attr->layout.reg_mask == x86_64_reg_mask)
 			origin->elf_machine = EM_X86_64;
-		if (info->origin_is_told)
+		if (info->told_arena)
 			continue;
 		if (attr->window > origin->window)
 			origin->window = attr->window;
@@ -291,16 +291,34 @@ static void add_type(struct perf_info *info, struct perf_attr *attr,
 	free(name);
 }
 
+/* prec --raw keeps its events in the order in which they were asked for. */
+static void list_types(struct perf_info *info, struct origin *origin, struct session *session)
+{
+	const struct event_type **types =
+		arena_alloc(info->told_arena, info->attrs.count * sizeof(void *));
+
+	vec_foreach (attr, &info->attrs) {
+		if (!attr->layout.type)
+			add_type(info, attr, attr, session);
+		types[origin->type_count++] = attr->layout.type;
+	}
+	origin->types = types;
+}
+
 void perf_info_settle(struct perf_info *info, struct perf_attr *attr,
 		      const struct perf_attr *sampled, struct session *session)
 {
-	if (info->origin) {
+	struct origin *origin = info->origin;
+
+	if (origin) {
 		close_origin(info);
 		/* All events share the sites, so the session must know now if any needs rules. */
 		vec_foreach (other, &info->attrs) {
 			if (call_graph_of(&other->layout) == CALL_GRAPH_DWARF)
 				add_type(info, other, other, session);
 		}
+		if (info->told_arena && !origin->event && info->attrs.count > 1)
+			list_types(info, origin, session);
 	}
 	if (!attr->layout.type)
 		add_type(info, attr, sampled, session);

@@ -20,7 +20,7 @@ struct perf_info {
 	struct origin *origin; /* NULL from the first sample on */
 	VEC(struct perf_attr) attrs;
 	/* In a file of prec --raw. */
-	bool origin_is_told;
+	struct arena *told_arena; /* outlives the origin, which the file has told; otherwise NULL */
 	struct str kernel_symbols;
 
 	/* Private. */

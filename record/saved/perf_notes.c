@@ -31,7 +31,8 @@ static int read_origin(struct perf_notes *notes, struct str facts, struct error 
 				 "%s: a newer prec wrote this, in version %" PRIu64
 				 " of its format; upgrade pflame",
 				 notes->file->name, version);
-	notes->is_own = notes->info->origin_is_told = true;
+	notes->is_own = true;
+	notes->info->told_arena = &input->arena;
 	/* They are of that very boot, which no --sysroot can better. */
 	if (notes->info->kernel_symbols.len &&
 	    (!input->settings->kallsyms.len || input->settings->kallsyms_is_archived)) {

@@ -1,4 +1,4 @@
-#include "record/archive/tree.h"
+#include "record/archive/store.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,7 +13,7 @@
 #define DIRECTORY_MODE 0700
 #define DIRECTORY_FLAGS (O_PATH | O_DIRECTORY | O_CLOEXEC)
 
-int tree_open(const char *dir)
+int store_open(const char *dir)
 {
 	for (const char *slash = dir; *slash && (slash = strchr(slash + 1, '/'));) {
 		char *parent = xasprintf("%.*s", (int)(slash - dir), dir);
@@ -44,10 +44,10 @@ static int enter(int fd, struct str name)
 	return inner;
 }
 
-struct tree_place tree_find(int root_fd, const char *path)
+struct store_place store_find(int root_fd, const char *path)
 {
 	VEC(struct str) names = { 0 };
-	struct tree_place place = { .dir_fd = -1 };
+	struct store_place place = { .dir_fd = -1 };
 
 	for (struct str rest = str_from(path); rest.len;) {
 		struct str name = str_split(&rest, '/');
@@ -68,14 +68,14 @@ struct tree_place tree_find(int root_fd, const char *path)
 	return place;
 }
 
-void tree_place_deinit(struct tree_place *place)
+void store_place_deinit(struct store_place *place)
 {
 	if (place->dir_fd >= 0)
 		close(place->dir_fd);
 	free(place->name);
 }
 
-int tree_open_old(const struct tree_place *place)
+int store_open_old(const struct store_place *place)
 {
 	struct stat st;
 
@@ -86,7 +86,7 @@ int tree_open_old(const struct tree_place *place)
 	return openat(place->dir_fd, place->name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 }
 
-int tree_write(const struct tree_place *place, struct str bytes, const struct stat *original)
+int store_write(const struct store_place *place, struct str bytes, const struct stat *original)
 {
 	char passing_name[48];
 
