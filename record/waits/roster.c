@@ -150,13 +150,22 @@ static void note_activity(struct roster *roster, const struct event *event)
 			add(roster, event->pid, event->tid);
 	} else if (event->kind == EVENT_SAMPLE) {
 		watch_saw_awake(watch, &roster->context, event->time_ns);
-	} else if (event->comm.is_exec) {
-		watch_saw_exec(watch, &roster->context, event->time_ns);
+	}
+}
+
+/* The thread that called it may have had another id, whose end is not told. */
+static void note_exec(struct roster *roster, const struct event *event)
+{
+	vec_foreach (watch, &roster->all) {
+		if ((*watch)->probe.pid == event->pid)
+			watch_saw_exec(*watch, &roster->context, event->time_ns);
 	}
 }
 
 void roster_note(struct roster *roster, const struct event *event)
 {
+	if (event->kind == EVENT_COMM && event->comm.is_exec)
+		note_exec(roster, event);
 	if (event->kind == EVENT_FORK)
 		note_birth(roster, event);
 	else if (event->kind == EVENT_SAMPLE || event->kind == EVENT_COMM)

@@ -52,6 +52,7 @@ is_half_and_half() {
 
 # start_waiting MODE SECONDS THREADS: sets pid.
 start_waiting() {
+	((EUID == 0)) || ! grep -qsv '^0$' /proc/sys/kernel/yama/ptrace_scope || skip "Yama forbids attaching"
 	./waiting "$@" >out &
 	pid=$!
 	trap 'kill $pid 2>/dev/null || true' EXIT
@@ -89,6 +90,11 @@ test_ordinary_user() {
 	fold_waits
 	is_half_and_half
 	same "$(meta event)" wall-clock:u
+	have waiting
+	# shellcheck disable=SC2016 # the inner shell expands it
+	as_user sh -c './waiting idle 60 >&2 & exec ./prec --off-cpu -p $! --start-after 0.2 sh -c "sleep 0.4; kill $!"' >samples 2>err
+	fold_waits
+	share_is '^waiting;_start;.*;main;polls;epoll_wait;\[off-cpu\]$' 80
 }
 
 test_without_perf_events() {
@@ -195,6 +201,12 @@ children_are_followed() {
 
 test_children_and_exec() { children_are_followed perf; }
 test_children_and_exec_under_ptrace() { children_are_followed ptrace; }
+
+test_exec_by_a_second_thread() {
+	have waiting
+	record_waits --off-cpu ./waiting execs 60 1
+	ms_are '^waiting;.*;start_thread;execs;nap;\[off-cpu\]$' 150 600
+}
 
 test_start_after_and_duration() {
 	have waiting

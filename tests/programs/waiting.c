@@ -183,6 +183,13 @@ FRAME void *computes(void *unused)
 		sink++;
 }
 
+FRAME void *execs(void *unused)
+{
+	nap(0.2);
+	execlp("true", "true", (char *)NULL);
+	return NULL;
+}
+
 FRAME void polls(void)
 {
 	struct epoll_event event;
@@ -268,7 +275,7 @@ int main(int argc, char **argv)
 	} modes[] = {
 		{ "frames", frames, NULL }, { "deep", deep, NULL },      { "brief", brief, NULL },
 		{ "idle", polls, idles },   { "busy", polls, computes }, { "faults", faults, NULL },
-		{ "vforks", vforks, NULL }, { "stops", stops, NULL },
+		{ "vforks", vforks, NULL }, { "stops", stops, NULL },    { "execs", polls, execs },
 	};
 
 	for (size_t i = 0; argc > 2 && i < sizeof(modes) / sizeof(*modes); i++) {
