@@ -12,6 +12,8 @@
 
 /* Places in /proc/PID/stat, counted from the field after the name. */
 enum stat_field {
+	STAT_MINOR_FAULTS = 7,
+	STAT_MAJOR_FAULTS = 9,
 	STAT_USER_TIME = 11,
 	STAT_SYSTEM_TIME,
 	STAT_CHILDREN_USER_TIME,
@@ -129,6 +131,7 @@ bool procfs_task_stat(uint32_t pid, uint32_t tid, struct task_stat *ret)
 		.state = state,
 		.thread_count = fields[STAT_THREAD_COUNT],
 		.start_ticks = fields[STAT_START_TIME],
+		.faults = fields[STAT_MINOR_FAULTS] + fields[STAT_MAJOR_FAULTS],
 		.user_ns = fields[STAT_USER_TIME] * tick_ns,
 		.system_ns = fields[STAT_SYSTEM_TIME] * tick_ns,
 		.children_user_ns = fields[STAT_CHILDREN_USER_TIME] * tick_ns,

@@ -29,6 +29,7 @@ struct task_stat {
 	char state; /* R for running, S and D for blocked, Z for ended, as in ps */
 	uint64_t thread_count;
 	uint64_t start_ticks; /* tells it from a later task with the same id */
+	uint64_t faults;
 	uint64_t user_ns, system_ns;
 	uint64_t children_user_ns, children_system_ns; /* of those that it has waited for */
 };

@@ -47,6 +47,14 @@ struct perf_event_attr event_spec_attr(const struct event_spec *spec, const stru
 	};
 }
 
+bool event_spec_is_cycles(const struct event_spec *spec)
+{
+	const struct event_code *code = spec->codes.items;
+
+	return code->type == PERF_TYPE_HARDWARE &&
+	       (uint32_t)code->config[0] == PERF_COUNT_HW_CPU_CYCLES;
+}
+
 bool event_code_is_clock(const struct event_code *code)
 {
 	return code->type == PERF_TYPE_SOFTWARE && (code->config[0] == PERF_COUNT_SW_CPU_CLOCK ||

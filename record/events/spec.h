@@ -47,6 +47,8 @@ char *event_spec_label(const struct event_spec *spec, bool is_held_to_user);
 struct perf_event_attr event_spec_attr(const struct event_spec *spec,
 				       const struct event_code *code);
 
+bool event_spec_is_cycles(const struct event_spec *spec);
+
 /* Whether it counts nanoseconds. */
 bool event_code_is_clock(const struct event_code *code);
 

@@ -12,6 +12,7 @@
 #include "record/live/status.h"
 #include "record/output_name.h"
 #include "record/procfs.h"
+#include "record/stat/stat.h"
 #include "record/waits/waits.h"
 
 /* Also how long samples wait before they go to the writer, and so down the pipe. */
@@ -36,6 +37,7 @@ struct recording {
 	const struct recorder *recorder;
 	void *recorder_state;
 	int written_fd;
+	struct counting *counting; /* NULL without --stat */
 
 	bool is_sampling;
 	uint64_t start_ns; /* when sampling started, or will */
@@ -120,6 +122,7 @@ static int start_sampling(struct recording *self)
 {
 	if (self->sampler->start(self->sampler_state, &self->err) < 0)
 		return -1;
+	counting_start(self->counting);
 	self->is_sampling = true;
 	self->start_ns = monotonic_ns();
 	self->time_at_start = cpu_time_now(self);
@@ -150,6 +153,7 @@ static void tick(struct recording *self, uint64_t now)
 	struct progress progress = self->recorder->flush(self->recorder_state);
 
 	self->flushed_ns = now;
+	counting_tick(self->counting, now);
 	if (self->is_sampling)
 		status_show(&self->status, now - self->start_ns, progress);
 	else
@@ -248,6 +252,7 @@ static int record(struct recording *self)
 	int status = sample(self);
 	struct outcome outcome = outcome_now(self);
 
+	counting_stop(self->counting, outcome.duration_ns);
 	if (self->sampler->stop(self->sampler_state, status < 0 ? &later : &self->err) < 0)
 		status = -1;
 	diag_clear_progress();
@@ -265,7 +270,10 @@ static int record(struct recording *self)
 /* With everything ready: records, waits for the program's end, and returns the exit status. */
 static int run(struct recording *self)
 {
-	self->is_sampling |= sampling_starts_at_exec(&self->request);
+	if (sampling_starts_at_exec(&self->request)) {
+		self->is_sampling = true;
+		counting_start(self->counting);
+	}
 	self->start_ns = monotonic_ns() + self->settings->start_after_ns;
 	if (release_child(self) < 0)
 		return self->child.status;
@@ -274,6 +282,7 @@ static int run(struct recording *self)
 	bool has_failed = record(self) < 0 && self->out.write_errno != EPIPE;
 	if (has_failed)
 		diag_error("%s", self->err.text);
+	counting_print(self->counting, &self->origin);
 	self->sampler->close(self->sampler_state);
 	self->sampler_state = NULL;
 	if (!self->child.has_ended && !has_failed && !self->signals.asked_to_stop &&
@@ -295,6 +304,10 @@ static int prepare(struct recording *self)
 		.sink = { self->recorder_state, recorder->add_type, recorder->handle },
 		.origin = &self->origin,
 	};
+	/* First, since the sampler's rings would fill up meanwhile. */
+	if (self->settings->stat &&
+	    counting_create(&self->request, &self->counting, &self->err) < 0)
+		return -1;
 	self->sampler = &sampler_waits;
 	self->sampler_state =
 		self->settings->time == TIME_ON_CPU
@@ -323,6 +336,7 @@ static int prepare_and_run(struct recording *self)
 	int status = prepare(self) < 0 ? -1 : run(self);
 	if (self->sampler_state)
 		self->sampler->close(self->sampler_state);
+	counting_destroy(self->counting);
 	self->recorder->destroy(self->recorder_state);
 	signals_deinit(&self->signals);
 	return status;

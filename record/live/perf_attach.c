@@ -5,12 +5,13 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "lib/clock.h"
 #include "lib/diag.h"
 #include "record/live/perf_denial.h"
 #include "record/procfs.h"
 
-/* A process that starts threads without pause has new ones in every listing. */
-#define LISTINGS_MAX 8
+/* How long to chase threads that each start the next before they can be given events. */
+#define CHASE_NS NS_PER_S
 /* Left for the binaries, their debug files and /proc. */
 #define SPARE_DESCRIPTORS 48
 
@@ -34,11 +35,6 @@ struct thread_job {
 	bool is_late;
 };
 
-struct pause {
-	perf_attach_pause *call;
-	void *context;
-};
-
 void perf_attach_deinit(struct perf_attachment *self)
 {
 	vec_foreach (event, &self->events)
@@ -46,6 +42,7 @@ void perf_attach_deinit(struct perf_attachment *self)
 	vec_deinit(&self->events);
 	intmap_deinit(&self->event_of_id);
 	intmap_deinit(&self->known_threads);
+	intmap_deinit(&self->seen_born);
 	intmap_deinit(&self->event_of_slot);
 }
 
@@ -159,22 +156,28 @@ static int attach_thread(struct perf_attachment *self, struct thread_job job)
 	return 0;
 }
 
-/* The job lacks its thread. Returns 0, or the errno. */
+/*
+ * The job lacks its thread. Counts the strays: new threads whose birth no event reported, so that
+ * their parents had none. Returns 0, or the errno.
+ */
 static int attach_new_threads(struct perf_attachment *self, uint32_t pid, struct thread_job job,
-			      struct pause pause)
+			      size_t *strays)
 {
 	id_list tids = { 0 };
 	int cause = 0;
 
 	procfs_list_threads(pid, &tids);
-	vec_foreach (tid, &tids) {
-		if (cause || intmap_get(&self->known_threads, *tid) != INTMAP_NONE)
+	/* The newest first, before it starts yet another. */
+	for (size_t i = tids.count; i-- && !cause;) {
+		uint32_t tid = tids.items[i];
+
+		if (intmap_get(&self->known_threads, tid) != INTMAP_NONE)
 			continue;
-		intmap_put(&self->known_threads, *tid, 0);
-		job.tid = (int32_t)*tid;
+		intmap_put(&self->known_threads, tid, 0);
+		job.tid = (int32_t)tid;
 		cause = attach_thread(self, job);
-		if (pause.call)
-			pause.call(pause.context);
+		self->drain(self->context);
+		*strays += intmap_get(&self->seen_born, tid) == INTMAP_NONE;
 	}
 	vec_deinit(&tids);
 	return cause;
@@ -184,26 +187,33 @@ static int attach_new_threads(struct perf_attachment *self, uint32_t pid, struct
  * Nothing tells whether a thread that is born meanwhile has inherited all of the events, some or
  * none. So each gets its own, and perf_attach_decode() sorts out those that have two.
  */
-static int attach_process(struct perf_attachment *self, uint32_t pid, enum duty duty,
-			  struct pause pause)
+static int attach_process(struct perf_attachment *self, uint32_t pid, struct thread_job job)
 {
-	for (int listing = 0; listing < LISTINGS_MAX; listing++) {
-		size_t known = self->known_threads.count;
-		struct thread_job job = { .duty = duty, .is_late = listing > 0 };
-		int cause = attach_new_threads(self, pid, job, pause);
+	for (uint64_t deadline_ns = 0;; job.is_late = true) {
+		size_t strays = 0;
+		int cause = attach_new_threads(self, pid, job, &strays);
 
-		if (cause || self->known_threads.count == known)
+		if (cause || !strays)
 			return cause;
+		if (!deadline_ns)
+			deadline_ns = monotonic_ns() + CHASE_NS;
+		if (monotonic_ns() > deadline_ns)
+			break;
 	}
+	diag_warn(
+		"process %" PRIu32
+		" starts threads faster than prec can attach to them, so some may give no samples; start it under prec, or use -a",
+		pid);
 	return 0;
 }
 
 void perf_attach_catch_up(struct perf_attachment *self)
 {
-	struct thread_job job = { .duty = DUTY_ALL, .is_late = true };
-
 	vec_foreach (pid, &self->request->target->pids)
-		attach_new_threads(self, *pid, job, (struct pause){ 0 });
+		attach_process(self, *pid, (struct thread_job){ .is_late = true });
+	self->has_caught_up = true;
+	intmap_deinit(&self->seen_born);
+	self->seen_born = (struct intmap){ 0 };
 }
 
 static int explain_descriptors(const struct perf_attachment *self, struct error *err)
@@ -240,8 +250,7 @@ static int explain(const struct perf_attachment *self, uint32_t pid, int cause, 
 }
 
 /* Any thread can map code for all the others, so the whole process is tracked. */
-static int attach_single_threads(struct perf_attachment *self, struct pause pause,
-				 struct error *err)
+static int attach_single_threads(struct perf_attachment *self, struct error *err)
 {
 	const struct target *target = self->request->target;
 
@@ -256,7 +265,9 @@ static int attach_single_threads(struct perf_attachment *self, struct pause paus
 	size_t sampling = self->events.count;
 	int cause = 0;
 	vec_foreach (id, &target->tids)
-		cause = cause ? cause : attach_process(self, id->pid, DUTY_TRACK, pause);
+		cause = cause ? cause
+			      : attach_process(self, id->pid,
+					       (struct thread_job){ .duty = DUTY_TRACK });
 	if (!cause)
 		return 0;
 	close_events_from(self, sampling);
@@ -269,8 +280,7 @@ static int attach_single_threads(struct perf_attachment *self, struct pause paus
 	return 0;
 }
 
-int perf_attach(struct perf_attachment *self, perf_attach_pause *pause, void *context,
-		struct error *err)
+int perf_attach(struct perf_attachment *self, struct error *err)
 {
 	const struct target *target = self->request->target;
 
@@ -282,12 +292,12 @@ int perf_attach(struct perf_attachment *self, perf_attach_pause *pause, void *co
 		return cause ? explain(self, (uint32_t)pid, cause, err) : 0;
 	}
 	vec_foreach (pid, &target->pids) {
-		int cause = attach_process(self, *pid, DUTY_ALL, (struct pause){ pause, context });
+		int cause = attach_process(self, *pid, (struct thread_job){ .duty = DUTY_ALL });
 
 		if (cause)
 			return explain(self, *pid, cause, err);
 	}
-	return attach_single_threads(self, (struct pause){ pause, context }, err);
+	return attach_single_threads(self, err);
 }
 
 void perf_attach_enable(const struct perf_attachment *self)
@@ -369,16 +379,17 @@ int perf_attach_decode(struct perf_attachment *self, struct str record, struct e
 	if (perf_record_header(record, false).type != PERF_RECORD_SAMPLE) {
 		int status = perf_record_decode(any, record, ret, err);
 
+		if (status == 0 && ret->kind == EVENT_FORK && !self->has_caught_up)
+			intmap_put(&self->seen_born, ret->tid, 0);
 		if (status == 0 && self->has_latecomers)
 			forget_slots(self, ret);
 		return status;
 	}
 
 	uint32_t index = intmap_get(&self->event_of_id, perf_record_id(any, record));
-	if (index == INTMAP_NONE) {
-		ret->kind = EVENT_IGNORED;
-		return 0;
-	}
+	if (index == INTMAP_NONE)
+		return error_set(err,
+				 "the kernel gave a sample of an event that prec did not open");
 	if (perf_record_decode(&self->events.items[index].stream->layout, record, ret, err) < 0)
 		return -1;
 	if (self->has_latecomers && is_twin(self, ret->tid, index))

@@ -8,27 +8,28 @@
 #include "record/live/perf_plan.h"
 #include "record/live/ring.h"
 
-/* Starts zeroed, but for the first three, which outlive it. */
+/* Starts zeroed, but for the first five, which outlive it. */
 struct perf_attachment {
 	const struct sampling *request;
 	const struct perf_plan *plan;
 	const struct rings *rings;
+	/* Called after each thread, to pass what the rings hold through perf_attach_decode(). */
+	void (*drain)(void *context);
+	void *context;
 
 	/* Private. */
 	VEC(struct attached_event) events;
 	struct intmap event_of_id;
 	struct intmap known_threads;
+	struct intmap seen_born; /* until it has caught up */
+	bool has_caught_up;
 	/* Threads that were not in their process's first listing may have inherited events too. */
 	bool has_latecomers;
 	struct intmap event_of_slot; /* that samples a thread, on a CPU, for a stream */
 };
 
-/* Called between threads, to keep the rings from filling up. */
-typedef void perf_attach_pause(void *context);
-
 /* Events may give samples before perf_attach_enable(). */
-int perf_attach(struct perf_attachment *self, perf_attach_pause *pause, void *context,
-		struct error *err);
+int perf_attach(struct perf_attachment *self, struct error *err);
 void perf_attach_deinit(struct perf_attachment *self);
 
 /* Looks once more for new threads: one that was half born at the last look inherited nothing. */

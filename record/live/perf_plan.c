@@ -173,14 +173,6 @@ static int try_spec(struct planner *self, const struct event_spec *spec,
 	return 0;
 }
 
-static bool is_cycles(const struct event_spec *spec)
-{
-	const struct event_code *code = spec->codes.items;
-
-	return code->type == PERF_TYPE_HARDWARE &&
-	       (uint32_t)code->config[0] == PERF_COUNT_HW_CPU_CYCLES;
-}
-
 /* Makes the spec the timer's. A period in another event's units would mean nothing to it. */
 static int use_timer(struct planner *self, struct event_spec *spec)
 {
@@ -208,7 +200,7 @@ static int plan_spec(struct planner *self, struct event_spec *spec)
 
 	bool is_for_want_of_pmu =
 		!event_machine_has_pmu() || (cause == EOPNOTSUPP && !spec->precise);
-	if (is_cycles(spec) && is_for_want_of_pmu) {
+	if (event_spec_is_cycles(spec) && is_for_want_of_pmu) {
 		diag_warn("this machine has no PMU that samples cycles, so the " TIMER
 			  " timer stands in%s",
 			  spec->period || settings->period ? ", at its own rate" : "");
@@ -222,23 +214,16 @@ static int plan_spec(struct planner *self, struct event_spec *spec)
 	return event_explain(spec, code, cause, self->err);
 }
 
-static int read_specs(struct planner *self)
+static int read_specs(struct planner *self, const struct catalog *catalog)
 {
-	struct catalog catalog;
+	const string_list *texts = &self->request->settings->events;
 
-	if (!self->request->settings->events.count) {
-		catalog = (struct catalog){ 0 };
-		return events_parse(&catalog, STR(TIMER), &self->plan->specs, self->err);
-	}
-	catalog_init(&catalog);
-
-	int status = events_parse_all(&catalog, &self->request->settings->events,
-				      &self->plan->specs, self->err);
-	catalog_deinit(&catalog);
-	return status;
+	return texts->count ? events_parse_all(catalog, texts, &self->plan->specs, self->err)
+			    : events_parse(catalog, STR(TIMER), &self->plan->specs, self->err);
 }
 
-int perf_plan_init(struct perf_plan *plan, const struct sampling *request, struct error *err)
+int perf_plan_init(struct perf_plan *plan, const struct sampling *request,
+		   const struct catalog *catalog, struct error *err)
 {
 	struct planner self = { plan, request, event_frequency_limit(), .err = err };
 	const struct settings *settings = request->settings;
@@ -246,7 +231,7 @@ int perf_plan_init(struct perf_plan *plan, const struct sampling *request, struc
 	*plan = (struct perf_plan){ 0 };
 	if (settings->call_graph == CALL_GRAPH_DWARF && !arch_native())
 		return error_set(err, "stacks of this CPU cannot be unwound; use --call-graph fp");
-	if (read_specs(&self) < 0 || plan_tracker(&self) < 0 ||
+	if (read_specs(&self, catalog) < 0 || plan_tracker(&self) < 0 ||
 	    choose_chain_depth(settings, request->origin, err) < 0)
 		return -1;
 	if (self.frequency_limit < DEFAULT_FREQUENCY && !settings->frequency && !settings->period)

@@ -1,7 +1,7 @@
 /* The perf events that a recording samples, with attributes that this kernel grants this user. */
 #pragma once
 
-#include "record/events/spec.h"
+#include "record/events/catalog.h"
 #include "record/live/sampler.h"
 #include "record/perf_record.h"
 
@@ -44,7 +44,8 @@ struct perf_plan {
 };
 
 /* Tries each event on prec itself. Call perf_plan_deinit() even if it fails. */
-int perf_plan_init(struct perf_plan *plan, const struct sampling *request, struct error *err);
+int perf_plan_init(struct perf_plan *plan, const struct sampling *request,
+		   const struct catalog *catalog, struct error *err);
 void perf_plan_deinit(struct perf_plan *plan);
 
 /* Once the attributes are final: completes the origin and the layouts, and tells the sink. */

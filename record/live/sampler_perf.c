@@ -191,11 +191,23 @@ static void perf_close(void *state)
 	free(self);
 }
 
+static int make_plan(struct perf_sampler *self, struct error *err)
+{
+	struct catalog catalog = { 0 };
+
+	if (self->request.settings->events.count)
+		catalog_init(&catalog);
+
+	int status = perf_plan_init(&self->plan, &self->request, &catalog, err);
+	catalog_deinit(&catalog);
+	return status;
+}
+
 static int prepare(struct perf_sampler *self, struct error *err)
 {
 	const struct sampling *request = &self->request;
 
-	if (perf_plan_init(&self->plan, request, err) < 0 || open_largest_rings(self, err) < 0 ||
+	if (make_plan(self, err) < 0 || open_largest_rings(self, err) < 0 ||
 	    watch_rings(self, err) < 0)
 		return -1;
 	request->origin->sampler = sampler_perf.name;
@@ -206,7 +218,7 @@ static int prepare(struct perf_sampler *self, struct error *err)
 	 */
 	if (request->target->kind == TARGET_RUNNING)
 		existing_report(request->target, request->sink.handle, request->sink.context);
-	if (perf_attach(&self->attachment, drain_while_attaching, self, err) < 0)
+	if (perf_attach(&self->attachment, err) < 0)
 		return -1;
 	existing_report(request->target, request->sink.handle, request->sink.context);
 	self->catch_up_ns = monotonic_ns() + SETTLE_NS;
@@ -222,7 +234,9 @@ static void *perf_open(const struct sampling *request, struct error *err)
 		.request = *request,
 		.attachment = { .request = &self->request,
 				.plan = &self->plan,
-				.rings = &self->rings },
+				.rings = &self->rings,
+				.drain = drain_while_attaching,
+				.context = self },
 		.epoll_fd = -1,
 		.enable_again_ns = NEVER,
 	};

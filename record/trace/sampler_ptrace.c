@@ -10,6 +10,7 @@
 
 #include "lib/clock.h"
 #include "lib/diag.h"
+#include "record/events/parse.h"
 #include "record/procfs.h"
 #include "record/trace/tracer.h"
 #include "record/unwind/depth.h"
@@ -35,14 +36,30 @@ static bool is_clock(const char *event)
 	return str_equal(name, STR("cpu-clock")) || str_equal(name, STR("task-clock"));
 }
 
+/* For which the timer stands in, as it does without a PMU. */
+static bool asks_for_cycles(const struct settings *settings)
+{
+	const struct catalog none = { .tracefs = "" };
+	event_specs specs = { 0 };
+	struct error ignored;
+	bool is_cycles = events_parse_all(&none, &settings->events, &specs, &ignored) == 0 &&
+			 specs.count == 1 && event_spec_is_cycles(specs.items) &&
+			 !specs.items->levels;
+
+	event_specs_deinit(&specs);
+	return is_cycles;
+}
+
 const char *sampler_ptrace_lacks(const struct settings *settings)
 {
 	if (settings->all_processes)
 		return settings->cpus.count ? "-C without -p or -t" : "-a";
+	if (asks_for_cycles(settings))
+		return NULL;
 	if (settings->events.count > 1 ||
 	    (settings->events.count && !is_clock(settings->events.items[0])))
 		return "-e with any event but cpu-clock";
-	return settings->stat ? "--stat" : NULL;
+	return NULL;
 }
 
 static int choose_period(const struct settings *settings, struct origin *origin, struct error *err)
@@ -51,7 +68,8 @@ static int choose_period(const struct settings *settings, struct origin *origin,
 		      : settings->frequency                ? settings->frequency
 							   : DEFAULT_FREQUENCY;
 
-	origin->period_ns = settings->period ? settings->period : NS_PER_S / hz;
+	origin->period_ns =
+		settings->period && !asks_for_cycles(settings) ? settings->period : NS_PER_S / hz;
 	if (origin->period_ns >= NS_PER_S / TRACED_FREQUENCY_MAX)
 		return 0;
 	return error_set(err,
@@ -168,6 +186,11 @@ static int describe(const struct settings *settings, struct origin *origin, stru
 		return error_set(err, "the ptrace sampler does not know this CPU's registers");
 	origin->sampler = sampler_ptrace.name;
 	origin->event = settings->events.count ? settings->events.items[0] : "cpu-clock";
+	if (asks_for_cycles(settings)) {
+		diag_warn(
+			"ptrace cannot count cycles, so the cpu-clock timer stands in, at its own rate");
+		origin->event = "cpu-clock";
+	}
 	origin->elf_machine = arch->elf_machine;
 	origin->is_traced = true;
 	origin->window = settings->window;
