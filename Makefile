@@ -85,6 +85,7 @@ $(BUILD)/obj/%.o: %.c | $(BUILD)/deps-checked
 
 # The assembler's .incbin reads these, which the compiler's list of dependencies leaves out.
 $(BUILD)/obj/flamegraph/assets.o: $(wildcard flamegraph/viewer/*)
+$(BUILD)/obj/flamegraph/report/script.o: $(wildcard flamegraph/report/*.js flamegraph/report/*.css)
 
 $(BUILD)/obj/%.a: $$(call objects_of,$$(filter-out $$*/main.c,$$(call sources_in,$$*)))
 	@rm -f $@

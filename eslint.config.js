@@ -14,7 +14,7 @@ export default [
   js.configs.recommended,
   { rules: { eqeqeq: "error", "no-shadow": "error", "no-var": "error", "prefer-const": ["error", { destructuring: "all" }] } },
   {
-    files: ["flamegraph/viewer/*.js"],
+    files: ["flamegraph/viewer/*.js", "flamegraph/report/*.js"],
     languageOptions: { ecmaVersion: 2021, globals: globals.browser },
     rules: { "no-restricted-syntax": ["error", ...embeddable] },
   },

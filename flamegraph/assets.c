@@ -24,11 +24,13 @@ EMBED(asset_input_js, "input.js");
 EMBED(asset_main_js, "main.js");
 
 /* They will share one scope, so no two may declare the same name. Each follows what it imports. */
-static const char *const modules[] = {
-	asset_armor_js,    asset_model_js,  asset_view_data_js, asset_units_js,
-	asset_change_js,   asset_label_js,  asset_layout_js,    asset_search_js,
-	asset_address_js,  asset_dom_js,    asset_scene_js,     asset_picture_js,
-	asset_controls_js, asset_viewer_js, asset_input_js,     asset_main_js,
+static const char *const shared_modules[] = {
+	asset_armor_js, asset_model_js,  asset_view_data_js, asset_units_js, asset_change_js,
+	asset_label_js, asset_layout_js, asset_search_js,    asset_dom_js,
+};
+static const char *const svg_modules[] = {
+	asset_address_js, asset_scene_js, asset_picture_js, asset_controls_js,
+	asset_viewer_js,  asset_input_js, asset_main_js,
 };
 
 void assets_add_source(struct buf *buf, const char *source)
@@ -72,10 +74,17 @@ void assets_add_change_style(struct buf *buf, enum theme theme)
 	add_themed(buf, theme, asset_change_css, asset_change_dark_css);
 }
 
-void assets_add_script(struct buf *buf)
+void assets_add_modules(struct buf *buf, const char *const *modules, size_t count)
 {
 	buf_add(buf, STR("(() => {\n\"use strict\";\n"));
-	for (size_t i = 0; i < ARRAY_LEN(modules); i++)
+	for (size_t i = 0; i < ARRAY_LEN(shared_modules); i++)
+		assets_add_source(buf, shared_modules[i]);
+	for (size_t i = 0; i < count; i++)
 		assets_add_source(buf, modules[i]);
 	buf_add(buf, STR("})();\n"));
+}
+
+void assets_add_script(struct buf *buf)
+{
+	assets_add_modules(buf, svg_modules, ARRAY_LEN(svg_modules));
 }

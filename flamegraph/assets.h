@@ -23,3 +23,6 @@ void assets_add_change_style(struct buf *buf, enum theme theme);
 
 /* The viewer's modules as one classic script, since browsers run no modules in SVG. */
 void assets_add_script(struct buf *buf);
+
+/* The same for other modules, after those of the viewer that do not depend on SVG. */
+void assets_add_modules(struct buf *buf, const char *const *modules, size_t count);

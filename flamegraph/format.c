@@ -1,6 +1,6 @@
 #include "flamegraph/format.h"
 
-static const struct format *const formats[] = { &format_svg, &format_text };
+static const struct format *const formats[] = { &format_svg, &format_html, &format_text };
 
 int format_find(const char *name, const struct format **ret, struct error *err)
 {

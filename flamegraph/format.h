@@ -7,9 +7,12 @@
 struct format {
 	const char *name;
 	void (*write)(const struct graph *graph, struct output *out);
+	/* In place of that, for a format that makes several graphs. It may change the profile. */
+	int (*write_profile)(struct profile *profile, const struct settings *settings,
+			     struct output *out, struct error *err);
 };
 
-extern const struct format format_svg;
+extern const struct format format_svg, format_html;
 /* What a terminal gets unless --format says otherwise. */
 extern const struct format format_text;
 

@@ -37,11 +37,13 @@ static struct legend legend_of_changes(const struct graph *graph)
 	return legend;
 }
 
-static struct legend legend_of_kinds(const struct graph *graph)
+struct legend legend_of_kinds(const struct graph *graph)
 {
 	struct legend legend = { 0 };
 	unsigned kinds = 0;
 
+	if (graph->settings->palette != &palette_default)
+		return legend;
 	for (size_t i = 0; i < graph->outline.names.count; i++)
 		kinds |= 1U << graph->names.items[i].kind;
 	for (enum name_kind kind = 0; kind < KIND_COUNT && kinds != 1U << KIND_PLAIN; kind++) {
@@ -57,7 +59,7 @@ struct legend legend_of(const struct graph *graph)
 {
 	if (graph->sides)
 		return legend_of_changes(graph);
-	if (graph->settings->palette != &palette_default || graph->box_colors)
+	if (graph->box_colors)
 		return (struct legend){ 0 };
 	return legend_of_kinds(graph);
 }

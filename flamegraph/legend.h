@@ -19,5 +19,8 @@ struct legend {
 
 struct legend legend_of(const struct graph *graph);
 
+/* For boxes that have the colours of their names. */
+struct legend legend_of_kinds(const struct graph *graph);
+
 /* The classes of a box with that change: "same" if it is grey, and "new" or "removed". */
 const char *legend_class_of(struct change change);

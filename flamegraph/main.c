@@ -1,4 +1,5 @@
 /* pflame: draws folded stacks as a flame graph. */
+#include <strings.h>
 #include <unistd.h>
 
 #include "flamegraph/format.h"
@@ -8,10 +9,11 @@
 static const struct tool tool = {
 	.name = "pflame",
 	.summary = "Draws folded stacks as a flame graph: one SVG file, to open in a browser.\n"
-		   "A terminal gets the graph in text.\n"
+		   "-o NAME.html gives a report to explore. A terminal gets the graph in text.\n"
 		   "It also takes all the options of flamegraph.pl and inferno-flamegraph.\n",
 	.examples =
 		"  prec ./app | pcollapse --all --mark-inlined | pdemangle | pflame > flame.svg\n"
+		"  pflame app.folded -o report.html\n"
 		"  pflame --reverse --inverted app.folded -o callers.svg\n"
 		"  pdelta --stable-names old.folded new.folded | pflame > diff.svg\n"
 		"  prec ./app | pcollapse --time-order | pflame --flamechart > chart.svg\n",
@@ -23,6 +25,9 @@ static int draw(struct profile *profile, const struct settings *settings, struct
 {
 	const struct format *format = isatty(out->fd) ? &format_text : &format_svg;
 	struct graph graph;
+
+	if (settings->format && settings->format->write_profile)
+		return settings->format->write_profile(profile, settings, out, err);
 
 	int status = graph_init(&graph, profile, settings, err);
 	if (status == 0)
@@ -41,6 +46,28 @@ static void check_width(const struct settings *settings, const char *output_path
 				 PICTURE_WIDTH_MIN);
 }
 
+static bool is_named_html(const char *path)
+{
+	const char *extension = path ? strrchr(path, '.') : NULL;
+
+	return extension &&
+	       (strcasecmp(extension, ".html") == 0 || strcasecmp(extension, ".htm") == 0);
+}
+
+static void settle_html(struct settings *settings, const char *output_path)
+{
+	if (!settings->format && is_named_html(output_path))
+		settings->format = &format_html;
+	if (settings->embeds_source &&
+	    (settings->format != &format_html || settings->no_javascript))
+		tool_usage_error(
+			"--source needs the HTML report, with its script; use -o report.html");
+	if (!settings->embeds_source &&
+	    (settings->source_search.dirs.count || settings->source_search.maps.count))
+		tool_usage_error(
+			"--source-dir and --path-map need --source, which embeds what they find");
+}
+
 int main(int argc, char **argv)
 {
 	struct arena arguments = { 0 };
@@ -53,7 +80,11 @@ int main(int argc, char **argv)
 	struct tool_call call = tool_start(&tool, argc, argv);
 	struct folded_options options = folded_flags;
 
-	options.order = settings_flags.flame_chart ? ORDER_KEEP : ORDER_MERGE;
+	settle_html(&settings_flags, call.output_path);
+	/* The report shows both the merged graph and, if the stacks have an order, the chart. */
+	options.order = settings_flags.flame_chart              ? ORDER_KEEP
+			: settings_flags.format == &format_html ? ORDER_FROM_META
+								: ORDER_MERGE;
 	check_width(&settings_flags, call.output_path);
 	tool_open_output(&out, call.output_path);
 	profile_init(&profile);
@@ -62,6 +93,7 @@ int main(int argc, char **argv)
 	if (status == 0)
 		status = draw(&profile, &settings_flags, &out, &err);
 	profile_deinit(&profile);
+	search_deinit(&settings_flags.source_search);
 	arena_deinit(&arguments);
 	return tool_finish(&out, status, &err);
 }

@@ -4,6 +4,7 @@
 #include "flamegraph/color.h"
 #include "lib/arena.h"
 #include "lib/options.h"
+#include "lib/source.h"
 #include "lib/weight.h"
 
 /* Of --width: in columns for text, and otherwise in pixels. */
@@ -56,6 +57,9 @@ struct settings {
 	bool keep_palette_map, color_by_width;
 
 	bool no_javascript, pretty_xml;
+
+	bool embeds_source;
+	struct search source_search;
 };
 
 /* The options, which set settings_flags. */

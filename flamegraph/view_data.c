@@ -1,40 +1,21 @@
 #include "flamegraph/view_data.h"
 
-#include "flamegraph/charset.h"
 #include "lib/armor.h"
 
 #define MARK_LEN (sizeof("_[k]") - 1)
 
-static void set(json_t *object, const char *key, json_t *value)
-{
-	if (json_object_set_new(object, key, value) < 0)
-		out_of_memory();
-}
-
-static json_t *text_value(const struct graph *graph, const char *text)
-{
-	struct buf printable = { 0 };
-
-	charset_add_printable(&printable, str_from(text), graph->settings->encoding);
-
-	json_t *value = json_string(buf_cstr(&printable));
-	buf_deinit(&printable);
-	return value;
-}
-
-static json_t *describe_units(const struct graph *graph)
+json_t *view_data_units(const struct graph *graph, const struct units *units)
 {
 	static const char *const scales[] = {
 		[SCALE_COUNT] = "count", [SCALE_TIME] = "time", [SCALE_BYTES] = "bytes"
 	};
-	const struct units *units = &graph->overview.units;
 	json_t *object = must_allocate(json_object());
 
-	set(object, "scale", json_string(scales[units->scale]));
-	set(object, "word", text_value(graph, units->word));
-	set(object, "factor", json_real(units->factor));
-	set(object, "samplesPerWeight", json_real(units->samples_per_weight));
-	set(object, "samplesAreExact", json_boolean(units->samples_are_exact));
+	json_set(object, "scale", json_string(scales[units->scale]));
+	json_set(object, "word", json_printable(graph, str_from(units->word)));
+	json_set(object, "factor", json_real(units->factor));
+	json_set(object, "samplesPerWeight", json_real(units->samples_per_weight));
+	json_set(object, "samplesAreExact", json_boolean(units->samples_are_exact));
 	return object;
 }
 
@@ -45,25 +26,26 @@ static json_t *describe_geometry(const struct page *page)
 	double least_pixels = least->is_percent ? 0 : least->value;
 	json_t *object = must_allocate(json_object());
 
-	set(object, "width", json_real(settings->width ? page->width : PAGE_FLUID_WIDTH_MIN));
-	set(object, "isFluid", json_boolean(!settings->width));
-	set(object, "margin", json_real(PAGE_MARGIN));
-	set(object, "headerHeight", json_real(page->header_height));
-	set(object, "footerHeight", json_real(page->footer_height));
-	set(object, "cutHeight", json_real(PAGE_CUT_HEIGHT));
-	set(object, "rowHeight", json_real(page->row_height));
-	set(object, "boxHeight", json_real(page_box_height(page)));
-	set(object, "baseline", json_real(page_baseline(page)));
-	set(object, "labelInset", json_real(PAGE_LABEL_INSET));
-	set(object, "labelSize", json_real(page->label_size));
-	set(object, "textSize", json_real(page->text_size));
-	set(object, "fontWidth", json_real(settings->font_width));
-	set(object, "screenRows", json_real(page->screen_rows));
-	set(object, "leastPixels", json_real(least->is_given ? least_pixels : PAGE_BOX_WIDTH_MIN));
-	set(object, "leastShare", json_real(least->is_percent ? least->value / 100 : 0));
-	set(object, "showsDust", json_boolean(!least->is_given));
-	set(object, "isInverted", json_boolean(settings->inverted));
-	set(object, "isFullHeight", json_boolean(settings->full_height));
+	json_set(object, "width", json_real(settings->width ? page->width : PAGE_FLUID_WIDTH_MIN));
+	json_set(object, "isFluid", json_boolean(!settings->width));
+	json_set(object, "margin", json_real(PAGE_MARGIN));
+	json_set(object, "headerHeight", json_real(page->header_height));
+	json_set(object, "footerHeight", json_real(page->footer_height));
+	json_set(object, "cutHeight", json_real(PAGE_CUT_HEIGHT));
+	json_set(object, "rowHeight", json_real(page->row_height));
+	json_set(object, "boxHeight", json_real(page_box_height(page)));
+	json_set(object, "baseline", json_real(page_baseline(page)));
+	json_set(object, "labelInset", json_real(PAGE_LABEL_INSET));
+	json_set(object, "labelSize", json_real(page->label_size));
+	json_set(object, "textSize", json_real(page->text_size));
+	json_set(object, "fontWidth", json_real(settings->font_width));
+	json_set(object, "screenRows", json_real(page->screen_rows));
+	json_set(object, "leastPixels",
+		 json_real(least->is_given ? least_pixels : PAGE_BOX_WIDTH_MIN));
+	json_set(object, "leastShare", json_real(least->is_percent ? least->value / 100 : 0));
+	json_set(object, "showsDust", json_boolean(!least->is_given));
+	json_set(object, "isInverted", json_boolean(settings->inverted));
+	json_set(object, "isFullHeight", json_boolean(settings->full_height));
 	return object;
 }
 
@@ -79,7 +61,7 @@ static json_t *describe_attributes(const struct graph *graph)
 			continue;
 		key.len = 0;
 		buf_add_u64(&key, i);
-		set(object, buf_cstr(&key), json_incref(attributes));
+		json_set(object, buf_cstr(&key), json_incref(attributes));
 	}
 	buf_deinit(&key);
 	return object;
@@ -89,10 +71,8 @@ static json_t *describe_kinds(void)
 {
 	json_t *array = must_allocate(json_array());
 
-	for (size_t kind = 0; kind < KIND_COUNT; kind++) {
-		if (json_array_append_new(array, json_string(name_kind_words[kind])) < 0)
-			out_of_memory();
-	}
+	for (size_t kind = 0; kind < KIND_COUNT; kind++)
+		json_push(array, json_string(name_kind_words[kind]));
 	return array;
 }
 
@@ -111,17 +91,18 @@ static void add_settings_line(struct buf *bytes, const struct page *page)
 	const char *name_type = graph->settings->name_type;
 	json_t *object = must_allocate(json_object());
 
-	set(object, "geometry", describe_geometry(page));
-	set(object, "units", describe_units(graph));
-	set(object, "total", json_real(graph_total(graph)));
+	json_set(object, "geometry", describe_geometry(page));
+	json_set(object, "units", view_data_units(graph, &graph->overview.units));
+	json_set(object, "total", json_real(graph_total(graph)));
 	if (graph->sides) {
-		set(object, "comparison", describe_comparison(&graph->comparison));
-		set(object, "whole", json_real(graph_whole(graph)));
+		json_set(object, "comparison", describe_comparison(&graph->comparison));
+		json_set(object, "whole", json_real(graph_whole(graph)));
 	}
-	set(object, "nameType", text_value(graph, name_type ? name_type : "Function:"));
-	set(object, "isReversed", json_boolean(graph->settings->reverse));
-	set(object, "kinds", describe_kinds());
-	set(object, "attributes", describe_attributes(graph));
+	json_set(object, "nameType",
+		 json_printable(graph, str_from(name_type ? name_type : "Function:")));
+	json_set(object, "isReversed", json_boolean(graph->settings->reverse));
+	json_set(object, "kinds", describe_kinds());
+	json_set(object, "attributes", describe_attributes(graph));
 
 	char *json = must_allocate(json_dumps(object, JSON_COMPACT));
 	buf_printf(bytes, "%s\n", json);

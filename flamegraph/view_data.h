@@ -4,7 +4,11 @@
  */
 #pragma once
 
+#include "flamegraph/json.h"
 #include "flamegraph/page.h"
 
 /* Adds base64 text. */
 void view_data_write(const struct page *page, struct buf *text);
+
+/* As viewer/units.js takes them. The caller owns the object. */
+json_t *view_data_units(const struct graph *graph, const struct units *units);

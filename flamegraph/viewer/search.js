@@ -1,22 +1,28 @@
 import { ROOT } from "./model.js";
 
+/**
+ * @param {string} pattern a regular expression; or plain text, if it is not a valid one
+ * @param {boolean} ignoresCase
+ */
+export function compilePattern(pattern, ignoresCase) {
+  const flags = ignoresCase ? "i" : "";
+  try {
+    return { regex: new RegExp(pattern, flags), isPlainText: false };
+  } catch {
+    return { regex: new RegExp(pattern.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), flags), isPlainText: true };
+  }
+}
+
 /** The frames whose names match a pattern, whether or not they are drawn. */
 export class Search {
   /**
-   * @param {import("./view-data.js").ViewData} data
-   * @param {string} pattern a regular expression; or plain text, if it is not a valid one
+   * @param {Pick<import("./view-data.js").ViewData, "model" | "text">} data
+   * @param {string} pattern
    * @param {boolean} ignoresCase
    */
   constructor(data, pattern, ignoresCase) {
-    const flags = ignoresCase ? "i" : "";
-    let regex;
-    try {
-      regex = new RegExp(pattern, flags);
-      this.isPlainText = false;
-    } catch {
-      regex = new RegExp(pattern.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), flags);
-      this.isPlainText = true;
-    }
+    const { regex, isPlainText } = compilePattern(pattern, ignoresCase);
+    this.isPlainText = isPlainText;
     this.model = data.model;
     /** 1 for each name that matches, with or without its mark. */
     this.names = new Uint8Array(this.model.names.length + 1);

@@ -58,8 +58,12 @@ export class ViewData {
 
   /** @param {number} box */
   color(box) {
-    const at = COLOR_LENGTH * (this.boxColors ? box : this.model.name[box]);
-    return (this.boxColors || this.nameColors).slice(at, at + COLOR_LENGTH);
+    return this.boxColors.slice(COLOR_LENGTH * box, COLOR_LENGTH * (box + 1)) || this.nameColor(this.model.name[box]);
+  }
+
+  /** @param {number} name */
+  nameColor(name) {
+    return this.nameColors.slice(COLOR_LENGTH * name, COLOR_LENGTH * (name + 1));
   }
 
   /**

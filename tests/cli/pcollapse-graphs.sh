@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # pcollapse on the files that pflame writes.
 
-FORMATS=(svg)
+FORMATS=(svg html)
 META='# pflame {"version":1,"event":"cpu-clock","unit":"ns","samples":6,"weight":6000,"command":"./app </script>"}'
 
 # comes_back FILE OPTION...: from each format, byte for byte.

@@ -1,0 +1,222 @@
+/* From a view to the trees and figures that it shows. Each stage is redone only when its input changes. */
+import { ROOT } from "../viewer/model.js";
+import { Search } from "../viewer/search.js";
+import { isReversedInPart, layOutBottomUp } from "./bottom-up.js";
+import { findCalls, sumByKey, weightsOf } from "./costs.js";
+import { TAG_LENGTH } from "./frames.js";
+import { clipStacks, layOutInOrder, layOutMerged, stacksOfChart, stacksOfTree } from "./stacks.js";
+import { applyStep, formatSteps, parseSteps } from "./steps.js";
+import { calleesOf, pathTo, loadsOf } from "./tree.js";
+
+/** @typedef {import("./stacks.js").Stacks} Stacks */
+/** @typedef {import("./tree.js").Tree} Tree */
+/** @typedef {import("./view.js").View} View */
+
+/**
+ * @template {unknown[]} A
+ * @template R
+ * @param {(...args: A) => R} compute
+ * @returns {(...args: A) => R} which remembers its last result
+ */
+export function memo(compute) {
+  /** @type {{ args: A, result: R } | undefined} */
+  let last;
+  return (...args) => {
+    if (!last || last.args.some((arg, i) => arg !== args[i])) last = { args, result: compute(...args) };
+    return last.result;
+  };
+}
+
+export class Analysis {
+  /**
+   * @param {import("./profile.js").Profile} profile
+   * @param {View} view which the owner replaces at will
+   */
+  constructor(profile, view) {
+    const { frames, model } = profile;
+    this.profile = profile;
+    this.frames = frames;
+    this.view = view;
+    /** @type {{ given?: Stacks, steps: string, stacks?: Stacks }} */
+    this.lastFiltered = { steps: "" };
+
+    this.findGiven = memo((/** @type {string} */ side) => {
+      if (profile.hasTimeline) return stacksOfChart(model);
+      const stacks = stacksOfTree(model, profile.loads(side));
+      // Hiding nothing merges the paths of a differential that was kept in its order.
+      return profile.data.isInTimeOrder ? applyStep(frames, stacks, { action: "hide", key: ";" }) : stacks;
+    });
+    this.findClipped = memo(clipStacks);
+    this.findMerged = memo(layOutMerged);
+    this.findChart = memo(layOutInOrder);
+    this.findIsPartial = memo(isReversedInPart);
+    this.findReversed = memo((/** @type {Tree} */ source, /** @type {boolean} */ isByWeight, /** @type {string} */ zoom) =>
+      layOutBottomUp(frames, { source, loads: loadsOf(source, "self"), name: source.name, isByWeight, zoom }),
+    );
+    this.findZoom = memo(this.followTags.bind(this));
+    this.findCosts = memo((/** @type {Tree} */ tree) => ({
+      after: sumByKey(tree, weightsOf(tree), frames.functionOf, frames.functions.length),
+      before: tree.sides && sumByKey(tree, tree.sides.before, frames.functionOf, frames.functions.length),
+    }));
+    this.findCalls = memo(findCalls);
+    this.findSearch = memo(this.startSearch.bind(this));
+    this.findMatches = memo(findMatches);
+    this.findForwardMatches = memo(findMatches);
+    this.findRanked = memo((/** @type {number[]} */ matches, /** @type {Tree} */ { weight }) =>
+      this.isChart ? matches : [...matches].sort((a, b) => weight[b] - weight[a] || a - b),
+    );
+  }
+
+  get units() {
+    return this.profile.run(this.view.side).units;
+  }
+
+  get isChart() {
+    return this.view.mode === "chart";
+  }
+
+  get isBottomUp() {
+    return this.view.direction === "bottom-up" && !this.isChart;
+  }
+
+  /** The box of the profile's model that holds the chosen thread, or all of them. */
+  get threadBox() {
+    return this.view.thread ? this.profile.threads[Number(this.view.thread)] : ROOT;
+  }
+
+  /** @returns {number[] | undefined} the part of the timeline to count, if not all */
+  get range() {
+    if (this.view.range) return this.view.range.split(",", 2).map(Number);
+    const [{ start, weight }, box] = [this.profile.model, this.threadBox];
+    return box === ROOT ? undefined : [start[box], start[box] + weight[box]];
+  }
+
+  /** What the side, the range and the steps leave. */
+  get stacks() {
+    const { range, view, lastFiltered: last } = this;
+    const whole = this.findGiven(view.side);
+    const given = range ? this.findClipped(whole, range[0], range[1]) : whole;
+    const steps = parseSteps(view.steps);
+    const done = parseSteps(last.steps).length;
+    const resumes = last.stacks && last.given === given && formatSteps(steps.slice(0, done)) === last.steps;
+    const start = (resumes && last.stacks) || given;
+    const stacks = steps.slice(resumes ? done : 0).reduce((so, step) => applyStep(this.frames, so, step), start);
+    this.lastFiltered = { given, steps: formatSteps(steps), stacks };
+    return stacks;
+  }
+
+  /** @returns {Tree} those stacks from their roots, which is the chart if that is shown */
+  get forward() {
+    const { profile, view } = this;
+    const isByWeight = view.order === "weight" && !this.isChart && !this.isBottomUp;
+    const isAsGiven = !view.steps && !this.range && view.side === "change";
+    if (isAsGiven && !isByWeight && this.isChart === profile.data.isInTimeOrder) return profile.model;
+    return this.isChart ? this.findChart(this.frames, this.stacks) : this.findMerged(this.frames, this.stacks, isByWeight);
+  }
+
+  /** @returns {Tree} what is drawn */
+  get tree() {
+    const { forward, view } = this;
+    if (!this.isBottomUp) return forward;
+    return this.findReversed(forward, view.order === "weight", this.findIsPartial(forward) ? view.zoom : "");
+  }
+
+  /** The weight that is 100%. */
+  get total() {
+    return weightsOf(this.forward).total[ROOT];
+  }
+
+  get zoom() {
+    const { tree, view } = this;
+    if (!this.isChart) return this.findZoom(tree, view.zoom);
+    return /^\d+$/.test(view.zoom) && tree.weight[Number(view.zoom)] ? Number(view.zoom) : ROOT;
+  }
+
+  /**
+   * @param {Tree} tree
+   * @param {string} tags
+   * @returns {number} the box at the end of that path, or of as much as there is of it
+   */
+  followTags(tree, tags) {
+    let box = ROOT;
+    for (let at = 0; at < tags.length; at += TAG_LENGTH) {
+      const tag = tags.slice(at, at + TAG_LENGTH);
+      const next = calleesOf(tree, box).find((callee) => this.frames.tag(tree.name[callee]) === tag);
+      if (next === undefined) break;
+      box = next;
+    }
+    return box;
+  }
+
+  /**
+   * @param {number} box
+   * @returns {string} the view's zoom for it
+   */
+  zoomFor(box) {
+    const { tree } = this;
+    if (this.isChart) return box === ROOT ? "" : `${box}`;
+    return pathTo(tree, box).map((step) => this.frames.tag(tree.name[step])).join("");
+  }
+
+  /** For each function. */
+  get costs() {
+    return this.findCosts(this.forward);
+  }
+
+  /** @returns {number | undefined} */
+  get chosen() {
+    return this.frames.functionByKey.get(this.view.function);
+  }
+
+  /** @param {number} chosen */
+  callsOf(chosen) {
+    return this.findCalls(this.frames, this.forward, chosen);
+  }
+
+  /**
+   * @param {string} pattern
+   * @param {string} caseRule
+   * @param {number} frameCount a search knows only the frames that there were
+   */
+  startSearch(pattern, caseRule, frameCount) {
+    const { frames } = this;
+    const model = { ...this.profile.model, names: frames.raw.slice(0, frameCount) };
+    const search = new Search({ model, text: (frame) => frames.text(frame) }, pattern, caseRule === "ignore");
+    search.names[frames.root] = 0;
+    return search;
+  }
+
+  get search() {
+    const { view } = this;
+    return view.search ? this.findSearch(view.search, view.case, this.frames.raw.length) : undefined;
+  }
+
+  /** The matches in the drawn tree that lie on no other. */
+  get matches() {
+    return this.findMatches(this.tree, this.search);
+  }
+
+  /** In the order of stepping: heaviest first, or by time in a chart. */
+  get rankedMatches() {
+    return this.findRanked(this.matches, this.tree);
+  }
+
+  /**
+   * @param {Float64Array} totals of the forward tree's boxes
+   * @returns {number} the share of the stacks that have a match
+   */
+  matchedShare(totals) {
+    const matches = this.isBottomUp ? this.findForwardMatches(this.forward, this.search) : this.matches;
+    return matches.reduce((sum, box) => sum + totals[box], 0) / (totals[ROOT] || 1);
+  }
+}
+
+/**
+ * @param {Tree} tree
+ * @param {Search | undefined} search
+ */
+function findMatches(tree, search) {
+  if (!search) return [];
+  search.model = tree;
+  return search.outermost(ROOT);
+}

@@ -1,0 +1,287 @@
+import { ROOT } from "../viewer/model.js";
+import { memo } from "./analysis.js";
+import { make, snapToScreen, startCanvas, themeColor } from "./elements.js";
+import { LABEL_BASELINE, LABEL_FONTS, LABEL_INSET, LABEL_SIZE, MARK_MATCH, ROW_HEIGHT, boxAt, boxBeside, labelOf, lookOf, paintRows, surveyRows } from "./picture.js";
+import { calleesOf, pathTo } from "./tree.js";
+
+/** @typedef {import("./picture.js").Picture} Picture */
+/** @typedef {{ x: number, y: number }} Point in the window */
+
+/**
+ * @typedef {object} CanvasListener
+ * @property {(box: number | undefined, near: Point, isByKey: boolean) => void} point
+ * @property {(box: number) => void} choose
+ * @property {(near: Point) => void} openMenu for the box that is pointed at
+ */
+
+const SIDE_MARGIN = 8;
+/* Rows to keep in sight beneath the first that matters. */
+const CONTEXT_ROWS = 3;
+/* A row with a box of this share only leads up to the graph. */
+const STEM_SHARE = 0.85;
+/* Of the height. To scroll past less would hide the root, and gain little. */
+const SHORT_STEM_SHARE = 0.2;
+const FADED_ALPHA = 0.36;
+
+/** A flame graph that scrolls. Only the rows in sight are drawn, so depth costs nothing. */
+export class FlameCanvas {
+  /**
+   * @param {string} id
+   * @param {string} label
+   * @param {CanvasListener} listener
+   */
+  constructor(id, label, listener) {
+    this.listener = listener;
+    this.canvas = make("canvas", {});
+    this.outline = make("div", { class: "outline", hidden: "" });
+    this.sheet = make("div", { class: "sheet" }, this.canvas, this.outline);
+    this.element = make("div", { id, class: "flames", tabindex: 0, role: "application", "aria-label": label }, this.sheet);
+    /** @type {Picture | undefined} */
+    this.picture = undefined;
+    /** @type {number | undefined} */
+    this.cursor = undefined;
+    /** How far the view has moved from the root's edge, in pixels. */
+    this.offset = 0;
+    this.slack = 0;
+    this.needsHoming = true;
+    this.drawn = "";
+    this.surveyRows = memo(surveyRows);
+    this.listen();
+  }
+
+  get width() {
+    return this.element.clientWidth - 2 * SIDE_MARGIN;
+  }
+
+  /** @param {Picture} picture */
+  show(picture) {
+    const old = this.picture;
+    this.picture = picture;
+    if (old?.tree !== picture.tree) this.moveCursor(undefined);
+    this.needsHoming ||= old?.tree !== picture.tree || old.zoom !== picture.zoom;
+    this.layOut();
+  }
+
+  /** What the picture depends on, besides its contents. */
+  get geometry() {
+    return `${this.element.clientWidth} ${this.element.clientHeight} ${this.offset}`;
+  }
+
+  layOut() {
+    const { picture, element } = this;
+    if (!picture || this.width <= 0) return;
+    const rows = this.surveyRows(picture.tree, picture.zoom, this.width);
+    const zoomRow = picture.tree.depth[picture.zoom] - picture.firstRow;
+    this.slack = Math.max(0, (zoomRow + rows.length) * ROW_HEIGHT + SIDE_MARGIN - element.clientHeight);
+    if (this.needsHoming) {
+      const stemRows = picture.zoom === ROOT && !picture.firstRow ? rows.findIndex((row) => row.widest < STEM_SHARE) : 0;
+      const skipped = zoomRow + (stemRows < 0 ? rows.length : stemRows) - CONTEXT_ROWS;
+      this.offset = skipped * ROW_HEIGHT > SHORT_STEM_SHARE * element.clientHeight ? skipped * ROW_HEIGHT : 0;
+      this.needsHoming = false;
+    }
+    element.parentElement?.style.setProperty("--flame-width", `${this.width}px`);
+    this.sheet.style.height = `${element.clientHeight + this.slack}px`;
+    this.scrollTo(this.offset);
+  }
+
+  /** @param {number} offset */
+  scrollTo(offset) {
+    this.offset = Math.max(0, Math.min(offset, this.slack));
+    this.element.scrollTop = this.picture?.isIcicle ? this.offset : this.slack - this.offset;
+    this.draw();
+  }
+
+  /**
+   * @param {Picture} picture
+   * @param {number} row
+   * @param {number} height of the canvas
+   */
+  topOf({ isIcicle, firstRow }, row, height) {
+    const distance = (row - firstRow) * ROW_HEIGHT - this.offset;
+    return snapToScreen(isIcicle ? distance + 1 : height - distance - ROW_HEIGHT);
+  }
+
+  draw() {
+    const { picture, width } = this;
+    if (!picture) return;
+    const height = this.element.clientHeight;
+    const context = startCanvas(this.canvas, this.element.clientWidth, height);
+    const firstRow = picture.firstRow + Math.floor(this.offset / ROW_HEIGHT);
+    const endRow = firstRow + Math.ceil(height / ROW_HEIGHT) + 1;
+    paintRows(picture, { width, firstRow, endRow }, canvasPainter(context, picture, (row) => this.topOf(picture, row, height)));
+    this.drawn = this.geometry;
+    this.placeOutline();
+  }
+
+  /**
+   * @param {Picture} picture
+   * @param {number} box
+   * @returns {{ x: number, y: number, width: number }} on the canvas
+   */
+  boundsOf(picture, box) {
+    const [{ depth, start, weight }, { zoom }] = [picture.tree, picture];
+    const [left, share] = depth[box] <= depth[zoom] ? [0, 1] : [(start[box] - start[zoom]) / weight[zoom], weight[box] / weight[zoom]];
+    return { x: SIDE_MARGIN + left * this.width, y: this.topOf(picture, depth[box], this.element.clientHeight), width: share * this.width };
+  }
+
+  placeOutline() {
+    const { picture, cursor, outline } = this;
+    outline.hidden = !picture || cursor === undefined;
+    if (!picture || cursor === undefined) return;
+    const { x, y, width } = this.boundsOf(picture, cursor);
+    const top = y + this.element.scrollTop;
+    outline.style.cssText = `left: ${x}px; top: ${top}px; width: ${Math.max(1, width - 1)}px; height: ${ROW_HEIGHT - 1}px`;
+  }
+
+  /** @returns {Point} under the cursor's box */
+  get cursorPoint() {
+    const { left, top } = this.element.getBoundingClientRect();
+    const { x, y } = this.picture && this.cursor !== undefined ? this.boundsOf(this.picture, this.cursor) : { x: 0, y: 0 };
+    return { x: left + x, y: top + y + ROW_HEIGHT / 2 };
+  }
+
+  /**
+   * @param {number | undefined} box
+   * @param {Point} [pointer] if not given, it is by key, and the box is scrolled into sight
+   */
+  moveCursor(box, pointer) {
+    if (box === undefined && this.cursor === undefined) return;
+    this.cursor = box;
+    if (box !== undefined && !pointer && this.picture) {
+      const distance = (this.picture.tree.depth[box] - this.picture.firstRow) * ROW_HEIGHT;
+      this.scrollTo(Math.min(distance, Math.max(this.offset, distance + ROW_HEIGHT - this.element.clientHeight)));
+    }
+    this.placeOutline();
+    this.listener.point(box, pointer ?? this.cursorPoint, !pointer);
+  }
+
+  /** @param {MouseEvent} event */
+  followPointer({ clientX: x, clientY: y }) {
+    const { picture } = this;
+    if (!picture) return;
+    const { left, top } = this.element.getBoundingClientRect();
+    const distance = this.offset + (picture.isIcicle ? y - top : top + this.element.clientHeight - y);
+    const row = picture.firstRow + Math.max(0, Math.floor(distance / ROW_HEIGHT));
+    this.moveCursor(boxAt(picture, row, (x - left - SIDE_MARGIN) / this.width), { x, y });
+  }
+
+  /**
+   * @param {Picture} picture
+   * @param {string} key an arrow
+   * @returns {number | undefined}
+   */
+  boxToward(picture, key) {
+    const { tree, zoom, firstRow, isIcicle } = picture;
+    const heaviestCallee = (/** @type {number} */ box) =>
+      calleesOf(tree, box).reduce((best, next) => (best && tree.weight[best] >= tree.weight[next] ? best : next), ROOT) || undefined;
+    const { cursor } = this;
+    if (cursor === undefined) {
+      /** @type {number | undefined} */
+      let first = zoom;
+      while (first !== undefined && tree.depth[first] < firstRow + Math.floor(this.offset / ROW_HEIGHT)) first = heaviestCallee(first);
+      return first;
+    }
+    if (key === "ArrowLeft" || key === "ArrowRight") return boxBeside(picture, cursor, key === "ArrowLeft" ? -1 : 1, this.width);
+    if ((key === "ArrowUp") === isIcicle) return tree.depth[cursor] > firstRow ? tree.parent[cursor] : undefined;
+    return tree.depth[cursor] < tree.depth[zoom] ? pathTo(tree, zoom)[tree.depth[cursor]] : heaviestCallee(cursor);
+  }
+
+  /** @param {KeyboardEvent} event */
+  followKey(event) {
+    if (!this.picture || event.altKey || event.ctrlKey || event.metaKey) return;
+    if (event.key === "Enter" && this.cursor !== undefined) this.listener.choose(this.cursor);
+    else if (event.key.startsWith("Arrow")) this.moveCursor(this.boxToward(this.picture, event.key) ?? this.cursor);
+    else return;
+    event.preventDefault();
+  }
+
+  listen() {
+    const { element, canvas, listener } = this;
+    new ResizeObserver(() => this.drawn === this.geometry || this.layOut()).observe(element);
+    element.addEventListener("scroll", () => {
+      const offset = this.picture?.isIcicle ? element.scrollTop : this.slack - element.scrollTop;
+      // A change of size scrolls too, and is followed by a new layout.
+      if (this.drawn !== this.geometry || Math.abs(offset - this.offset) < 1) return;
+      this.offset = offset;
+      this.moveCursor(undefined);
+      this.draw();
+    });
+    element.addEventListener("keydown", (event) => this.followKey(event));
+    canvas.addEventListener("pointermove", (event) => event.pointerType === "touch" || this.followPointer(event));
+    canvas.addEventListener("pointerleave", () => this.moveCursor(undefined));
+    canvas.addEventListener("click", (event) => {
+      this.followPointer(event);
+      if (this.cursor !== undefined) listener.choose(this.cursor);
+    });
+    element.addEventListener("contextmenu", (event) => {
+      // The menu key's event is the element's own, and leaves the cursor where it is.
+      if (event.target === canvas) this.followPointer(event);
+      if (this.cursor === undefined) return;
+      event.preventDefault();
+      listener.openMenu(event.target === canvas ? { x: event.clientX, y: event.clientY } : this.cursorPoint);
+    });
+  }
+}
+
+/** @param {CanvasRenderingContext2D} context */
+function makeHatching(context) {
+  const tile = make("canvas", { width: 2, height: 1 });
+  const pen = /** @type {CanvasRenderingContext2D} */ (tile.getContext("2d"));
+  for (const [x, alpha] of [0.3, 0.85].entries()) {
+    pen.fillStyle = `rgba(255, 255, 255, ${alpha})`;
+    pen.fillRect(x, 0, 1, 1);
+  }
+  const pattern = /** @type {CanvasPattern} */ (context.createPattern(tile, "repeat"));
+  pattern.setTransform(new DOMMatrix().rotate(45).scale(3));
+  return pattern;
+}
+
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {Picture} picture
+ * @param {(row: number) => number} topOf
+ * @returns {import("./picture.js").Painter}
+ */
+function canvasPainter(context, picture, topOf) {
+  const [ink, dust, accent] = ["text", "dust", "accent"].map(themeColor);
+  /** @type {CanvasPattern | undefined} */
+  let hatching;
+  const hairline = 1 / devicePixelRatio;
+  const height = snapToScreen(ROW_HEIGHT - 1);
+  const measure = (/** @type {string} */ text) => context.measureText(text).width;
+  context.font = `${LABEL_SIZE}px ${LABEL_FONTS}`;
+  /** @type {(x: number, width: number, gap: number) => [number, number]} */
+  const span = (x, width, gap) => {
+    const left = snapToScreen(SIDE_MARGIN + x);
+    return [left, Math.max(hairline, snapToScreen(SIDE_MARGIN + x + width) - left - gap)];
+  };
+  return {
+    box(box, x, width) {
+      const { fill, isFaded, isChosen, isRemoved, outline } = lookOf(picture, box);
+      const [[left, across], top] = [span(x, width, width >= 3 ? hairline : 0), topOf(picture.tree.depth[box])];
+      context.globalAlpha = isFaded ? FADED_ALPHA : 1;
+      context.fillStyle = isChosen && across < 4 ? accent : fill;
+      context.fillRect(left, top, across, height);
+      if (isRemoved) {
+        context.fillStyle = hatching ??= makeHatching(context);
+        context.fillRect(left, top, across, height);
+      }
+      if ((isChosen || outline) && across >= 4) {
+        context.strokeStyle = isChosen ? accent : outline;
+        context.lineWidth = isChosen ? 2 : 1;
+        const inset = context.lineWidth / 2;
+        context.strokeRect(left + inset, top + inset, across - 2 * inset, height - 2 * inset);
+      }
+      context.globalAlpha = isFaded ? 0.8 : 1;
+      context.fillStyle = isFaded ? ink : "#111111";
+      const label = labelOf(picture, box, width, measure);
+      if (label) context.fillText(label, left + LABEL_INSET, top + LABEL_BASELINE);
+    },
+    run(row, x, width, mark) {
+      const [left, across] = span(x, width, 0);
+      context.globalAlpha = !mark && picture.marks ? 0.6 : 1;
+      context.fillStyle = !mark ? dust : mark === MARK_MATCH ? picture.profile.data.searchColor : accent;
+      context.fillRect(left, topOf(row), across, height);
+    },
+  };
+}

@@ -1,0 +1,50 @@
+/* Weights in words. */
+import { formatChange, formatChangePercent } from "../viewer/change.js";
+import { formatAmount, formatShare, formatWeight } from "../viewer/units.js";
+import { weightsOf } from "./costs.js";
+
+/** @typedef {import("./analysis.js").Analysis} Analysis */
+
+/**
+ * As units_add_cell() writes it, for a table.
+ * @param {import("../viewer/units.js").Units} units
+ * @param {number} weight
+ */
+export function formatCell(units, weight) {
+  return weight ? formatWeight(units.scale === "count" ? { ...units, word: "" } : units, weight) : "0";
+}
+
+/**
+ * @param {import("../viewer/units.js").Units} units
+ * @param {import("../viewer/change.js").Change} change
+ * @returns {string[]} its size and its percentage, for a table
+ */
+export function formatChangeCells(units, change) {
+  const { before, after } = change;
+  if (before === after) return ["0", ""];
+  return [(after > before ? "+" : "-") + formatCell(units, Math.abs(after - before)), before ? formatChangePercent(change) : "new"];
+}
+
+/**
+ * @param {Analysis} analysis
+ * @param {{ before?: import("./tree.js").Weights, after: import("./tree.js").Weights }} weights
+ * @param {number} index
+ * @param {"self" | "total"} which
+ * @returns {string} such as "1.21 s, 1,203 samples, 34.2%", and then how it changed
+ */
+export function describeWeight({ profile, units, total }, { before, after }, index, which) {
+  const weight = after[which][index];
+  const amount = weight ? `${formatAmount(units, weight)}, ${formatShare(weight / total)}` : "0";
+  if (!before) return amount;
+  return `${amount} (${formatChange(units, profile.judge(before[which][index], weight), which === "self")})`;
+}
+
+/**
+ * @param {Analysis} analysis
+ * @param {import("./tree.js").Tree} tree
+ * @param {number} box
+ * @param {"self" | "total"} which
+ */
+export function describeBox(analysis, tree, box, which) {
+  return describeWeight(analysis, tree.sides ?? { after: weightsOf(tree) }, box, which);
+}

@@ -1,0 +1,95 @@
+import { judgeChange } from "../viewer/change.js";
+import { ROOT, readModel } from "../viewer/model.js";
+import { ViewData } from "../viewer/view-data.js";
+import { Frames } from "./frames.js";
+import { calleesOf, loadsOf } from "./tree.js";
+
+/**
+ * A recording, or one side of a differential.
+ * @typedef {object} Run
+ * @property {string} metaLine with its newline, or empty
+ * @property {import("../viewer/units.js").Units} units
+ * @property {[string, string][]} facts what the panel on the recording says
+ */
+
+/** @typedef {{ word: string, color: string, classes: string }} LegendKey */
+/** @typedef {{ file: string, problem: string, lines: Record<number, string | undefined> }} Excerpt */
+
+/**
+ * What data.c writes.
+ * @typedef {object} ReportData
+ * @property {string} title
+ * @property {string} subtitle
+ * @property {string} summary
+ * @property {string[]} notes
+ * @property {Partial<import("./view.js").View>} firstView
+ * @property {string} metaLine
+ * @property {Run[]} runs one; or before and after
+ * @property {boolean} isInTimeOrder
+ * @property {number[]} commBoxes
+ * @property {number[][]} oddNames
+ * @property {LegendKey[]} kindLegend
+ * @property {LegendKey[]} changeLegend
+ * @property {string} searchColor
+ * @property {Excerpt[]} [sources]
+ */
+
+/** All that the file holds. It never changes, except that frames may be added. */
+export class Profile {
+  /**
+   * @param {Uint8Array} packed
+   * @param {Uint8Array} view
+   * @param {Uint8Array} report
+   */
+  constructor(packed, view, report) {
+    /** @type {ReportData} */
+    this.data = JSON.parse(new TextDecoder().decode(report));
+    /** The stacks as they were given: merged and by name, or in time order. */
+    this.model = readModel(packed);
+    this.frames = new Frames(new ViewData(view, this.model), this.data.oddNames);
+    this.frames.separateComms(this.model, this.data.commBoxes);
+    this.comparison = this.frames.data.settings.comparison;
+    this.hasTimeline = this.data.isInTimeOrder && !this.comparison;
+    /** Boxes of the model. */
+    this.threads = this.hasTimeline ? this.findThreads() : [];
+  }
+
+  /** Each thread's samples are together, so roots that keep coming back are not threads. */
+  findThreads() {
+    const roots = calleesOf(this.model, ROOT);
+    const frames = new Set(roots.map((box) => this.model.name[box]));
+    return roots.length <= 2 * frames.size || [...frames].every((frame) => this.frames.isComm(frame)) ? roots : [];
+  }
+
+  /**
+   * @param {string} side
+   * @returns {boolean} whether it is a differential's first column. A change is drawn to the second.
+   */
+  isFirstColumn(side) {
+    return this.comparison !== undefined && side === (this.comparison.isNegated ? "after" : "before");
+  }
+
+  /** @param {string} side */
+  run(side) {
+    const isBefore = side === "before" || (side === "change" && this.comparison?.isNegated);
+    return this.data.runs[isBefore ? 0 : this.data.runs.length - 1];
+  }
+
+  /**
+   * @param {string} side
+   * @returns {import("./tree.js").Loads} for each box of the model
+   */
+  loads(side) {
+    const { sides } = this.model;
+    if (!sides || side === "change") return loadsOf(this.model, "self");
+    return { weight: this.isFirstColumn(side) ? sides.before.self : sides.after.self };
+  }
+
+  /**
+   * @param {number} first the weight in a differential's first column
+   * @param {number} second
+   */
+  judge(first, second) {
+    return judgeChange(/** @type {import("../viewer/change.js").Comparison} */ (this.comparison), first, second);
+  }
+}

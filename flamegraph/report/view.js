@@ -1,0 +1,101 @@
+/* All that the reader has chosen, which the URL keeps. Every field is text, and has the same name there. */
+
+const PLAIN_VIEW = {
+  mode: "graph",
+  direction: "top-down",
+  shape: "flame",
+  order: "name",
+  side: "change",
+  theme: "auto",
+  /** The tags of the frames on the way to the box; in a chart, its number. */
+  zoom: "",
+  search: "",
+  case: "ignore",
+  /** See parseSteps(). */
+  steps: "",
+  /** An index into the profile's threads. */
+  thread: "",
+  /** "FROM,TO", as sums of weight from the start of the profile. */
+  range: "",
+  /** The key of the selected function. */
+  function: "",
+  tab: "calls",
+  table: "auto",
+  filter: "",
+  sort: "self",
+  rows: "usual",
+};
+
+/** @typedef {typeof PLAIN_VIEW} View */
+
+/** @type {Partial<Record<keyof View, string[]>>} */
+const VIEW_CHOICES = {
+  mode: ["graph", "chart"],
+  direction: ["top-down", "bottom-up"],
+  shape: ["flame", "icicle"],
+  order: ["name", "weight"],
+  side: ["before", "after", "change"],
+  theme: ["auto", "light", "dark"],
+  case: ["match", "ignore"],
+  tab: ["calls", "source"],
+  table: ["auto", "shown", "hidden"],
+  sort: ["self", "total", "name"],
+  rows: ["usual", "reversed"],
+};
+
+const VIEW_FIELDS = /** @type {(keyof View)[]} */ (Object.keys(PLAIN_VIEW));
+
+/**
+ * @param {View} view
+ * @param {keyof View} field
+ * @returns {string} the choice after the present one
+ */
+export function nextChoice(view, field) {
+  const choices = VIEW_CHOICES[field] ?? [];
+  return choices[(choices.indexOf(view[field]) + 1) % choices.length];
+}
+
+/**
+ * @param {import("./profile.js").Profile} profile
+ * @returns {View} as pflame's options asked
+ */
+function firstView({ data, comparison }) {
+  // A change is coloured by the totals, and few selves have enough samples to show one.
+  return { ...PLAIN_VIEW, ...data.firstView, sort: comparison ? "total" : "self" };
+}
+
+/**
+ * @param {import("./profile.js").Profile} profile
+ * @returns {View} less what means nothing for this profile
+ */
+export function readView(profile) {
+  const fields = new URLSearchParams(location.hash.slice(1));
+  const view = firstView(profile);
+  for (const field of VIEW_FIELDS) {
+    const value = fields.get(field);
+    if (value !== null && (VIEW_CHOICES[field]?.includes(value) ?? true)) view[field] = value;
+  }
+  if (!profile.hasTimeline) Object.assign(view, { mode: "graph", range: "" });
+  if (!profile.comparison) view.side = PLAIN_VIEW.side;
+  if (!/^\d+$/.test(view.thread) || !profile.threads[Number(view.thread)]) view.thread = "";
+  const [from, to] = view.range.split(",").map(Number);
+  if (!(from >= 0 && to > from && to < Infinity)) view.range = "";
+  return view;
+}
+
+/**
+ * @param {import("./profile.js").Profile} profile
+ * @param {View} view
+ * @param {boolean} isNewStep whether the Back button should undo it
+ */
+export function writeView(profile, view, isNewStep) {
+  const first = firstView(profile);
+  const changed = VIEW_FIELDS.filter((field) => view[field] !== first[field]);
+  const url = new URL(location.href);
+  url.hash = `${new URLSearchParams(changed.map((field) => [field, view[field]]))}`;
+  try {
+    if (url.hash !== location.hash) history[isNewStep ? "pushState" : "replaceState"](null, "", url);
+  } catch {
+    // A sandboxed frame has no history to write, and the report works without one.
+  }
+}
