@@ -19,5 +19,5 @@ export default [
     rules: { "no-restricted-syntax": ["error", ...embeddable] },
   },
   // The tests run in Node.js, and hand functions to the page.
-  { files: ["tests/**/*.mjs"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+  { files: ["tests/**/*.mjs", "bench/*.mjs"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];

@@ -3,6 +3,7 @@ import { changeColor } from "../viewer/change.js";
 import { fitToWidth } from "../viewer/dom.js";
 import { fitLabel } from "../viewer/label.js";
 import { summariseRows } from "../viewer/layout.js";
+import { callersOf } from "../viewer/model.js";
 
 /**
  * A box's row is its depth.
@@ -98,14 +99,11 @@ class RunJoiner {
  * @param {Painter} painter
  */
 export function paintRows({ tree, zoom, marks, samplesThinBoxes }, { width, firstRow, endRow }, painter) {
-  const { parent, depth, end, start, weight, name } = tree;
+  const { depth, end, start, weight, name } = tree;
   if (!weight[zoom] || endRow <= firstRow) return;
   const [scale, left] = [width / weight[zoom], start[zoom]];
   const joiners = [0, MARK_MATCH, MARK_CHOSEN].map((mark) => new RunJoiner(painter, firstRow, endRow, mark));
-  for (let box = zoom; depth[box] > firstRow; ) {
-    box = parent[box];
-    if (depth[box] < endRow) painter.box(box, 0, width);
-  }
+  for (const box of callersOf(tree, zoom).slice(firstRow, endRow)) painter.box(box, 0, width);
   for (let box = zoom; box < end[zoom]; box++) {
     if (depth[box] >= endRow) box = end[box] - 1;
     if (depth[box] >= endRow || depth[box] < firstRow || !weight[box]) continue;

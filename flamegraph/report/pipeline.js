@@ -33,7 +33,7 @@ function sourceCommands({ profile, view, range }) {
   const file = reportFileName().replace(/^-/, "./-");
   if (range) return [["pcollapse", file], clipCommand(range)];
   if (!profile.comparison || view.side === "change") return [["pcollapse", file]];
-  return [["pcollapse", "--no-meta", file], ["sed", "-E", `s/( [^ ]+)( [^ ]+)$/\\${profile.isFirstColumn(view.side) ? 1 : 2}/`]];
+  return [["pcollapse", "--no-meta", file], ["sed", "-E", `s/( [^ ]+)( [^ ]+)$/\\${profile.isFirstColumn(view.side) ? 1 : 2}/;/ 0$/d`]];
 }
 
 /**

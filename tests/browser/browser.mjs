@@ -50,18 +50,20 @@ export function sampleProfile(name) {
 
 /**
  * A test that gets open(url, options), which returns a page of 1280x800 once the viewer has started.
- * The options are those of a Playwright context. Any script error or request fails the test.
+ * The options are those of a Playwright context, and `before`, a function to run ahead of the page's
+ * scripts. Any script error or further request fails the test.
  */
 export function browserTest(name, body) {
   test(name, { skip }, async () => {
     const contexts = [];
     const problems = [];
-    const open = async (url, options = {}) => {
+    const open = async (url, { before, ...options } = {}) => {
       const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, offline: true, ...options });
       contexts.push(context);
       const page = await context.newPage();
       page.on("pageerror", (error) => problems.push(error.message));
-      page.on("request", (request) => request.url().startsWith("file:") || problems.push(request.url()));
+      page.on("request", (request) => request.url().startsWith("file:") || request.url() === url || problems.push(request.url()));
+      if (before) await page.addInitScript(before);
       await page.goto(url);
       if (options.javaScriptEnabled !== false && /\.svg\b/.test(url)) await started(page);
       return page;

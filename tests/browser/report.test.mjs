@@ -214,8 +214,8 @@ browserTest("filters treat modules, marks, positions and markers as the tools do
   const folded = Array.from({ length: 400 }, () => `${stack()} ${1 + below(64) / 4}\n`).join("");
   const url = report(folded);
   const page = await openReport(open, url);
-  const kernelAsInPreport = (await tableRows(page)).map((row) => row.replace(" (kernel)", "_[k]"));
-  assert.deepEqual(kernelAsInPreport, printedRows(folded, "preport"));
+  const namedAsInPreport = (await tableRows(page)).map((row) => row.replace(" (kernel)", "_[k]").replace("m`a", "a (m)"));
+  assert.deepEqual(namedAsInPreport, printedRows(folded, "preport"));
   for (const steps of ["recursion:", "cycles:", "from:m`a;hide:a_[k]", "hide:a;hide:b;drop:[off-cpu]", "from:#d;hide:JS:*f /a.js:41:15;cycles:"]) {
     await page.goto(withStep(url, steps));
     const piped = await assertPipelineGivesView(page);
@@ -359,7 +359,7 @@ browserTest("the keyboard reaches everything, and the URL keeps it", async (open
   await press(page, "Enter", "ArrowDown");
   assert.equal(await textOf(page, "#function-name"), "parse");
 
-  const state = async () => [await drawn(page), await tableRows(page), await crumbs(page), await background(page), await page.innerText("#app")];
+  const state = async () => [await drawn(page), await tableRows(page), await crumbs(page), await background(page), await page.innerText("#toolbar"), await page.innerText("main")];
   const chosen = await state();
   await page.reload();
   await ready(page);
@@ -402,6 +402,7 @@ browserTest("a stack 10,000 deep works", async (open) => {
   await press(page, "Escape", "b");
   assert.match(await labels(page), /^all f10000 f9999 .* other f1$/);
   await press(page, "b", "R");
+  await page.mouse.move(300, 400);
   await page.mouse.wheel(0, -1e6);
   await page.waitForFunction(() => document.querySelector("#graph canvas").labels.some((label) => label.text === "f10000"));
   await pointAtBox(page, "f9999");
