@@ -41,22 +41,22 @@ static void find_candidates(struct planner *planner)
 	bool is_full_height = planner->graph->settings->full_height;
 	VEC(uint32_t) path = { 0 }; /* it ends at the last caller that is a candidate */
 
+	vec_push(&path, 0);
+	vec_push(&planner->candidates, (struct candidate){ .box = planner->graph->boxes.items });
 	vec_foreach (box, &planner->graph->boxes) {
 		double weight = weight_to_double(box->weight);
-		struct candidate candidate = { .box = box };
 
-		if (box->depth > path.count)
+		if (!box->depth || box->depth > path.count)
 			continue;
 		path.count = box->depth;
-		if (box->depth) {
-			candidate.parent = vec_last(&path);
-			candidate.nameless_rows =
-				planner->candidates.items[candidate.parent].nameless_rows +
-				(weight < LEGIBLE_COLUMNS * planner->column);
-			if (weight < least ||
-			    (candidate.nameless_rows > NAMELESS_ROWS_MAX && !is_full_height))
-				continue;
-		}
+
+		struct candidate candidate = { .box = box, .parent = vec_last(&path) };
+		candidate.nameless_rows =
+			planner->candidates.items[candidate.parent].nameless_rows +
+			(weight < LEGIBLE_COLUMNS * planner->column);
+		if (weight < least ||
+		    (candidate.nameless_rows > NAMELESS_ROWS_MAX && !is_full_height))
+			continue;
 		vec_push(&path, (uint32_t)planner->candidates.count);
 		vec_push(&planner->candidates, candidate);
 	}
@@ -162,16 +162,16 @@ static void place(struct grid *grid, const struct planner *planner)
 	double least = planner->graph->settings->min_width.is_given ? least_weight(planner) : 0;
 	VEC(struct footing) path = { 0 };
 
+	vec_push(&path, (struct footing){ 0, true }); /* the ground */
 	vec_foreach (box, &planner->graph->boxes) {
-		struct footing under =
-			box->depth ? path.items[box->depth - 1] : (struct footing){ 0, true };
+		struct footing under = path.items[box->depth];
 		double start = box->start / planner->column;
 		double end = start + weight_to_double(box->weight) / planner->column;
 		bool is_candidate = next <= last && next->box == box;
 		bool is_tile = is_candidate && next->is_kept;
 
 		next += is_candidate;
-		path.count = box->depth;
+		path.count = (size_t)box->depth + 1;
 		vec_push(&path, (struct footing){ under.rows + is_tile, is_tile });
 		if (is_tile)
 			vec_push(&grid->tiles,
