@@ -20,7 +20,8 @@ It also reads the files of other profilers; see INPUT FORMATS. Input may be comp
 with gzip or zstd. Several files are read as one profile.
 
 A sample weighs its period, or 1 if it has none or the period is 0. Only the first
-event is kept; a warning lists the others with their counts. Where perf opens an
+event is kept, which in *prec*'s stream is the first that it was asked for; a warning
+lists the others with their counts. Where perf opens an
 event on each kind of core, as in _cpu\_core/cycles/_ and _cpu\_atom/cycles/_, those
 are one event, _cycles_. A sample with no frames counts under its comm.
 

@@ -8,6 +8,8 @@ prec - record a program's stacks, or read a saved profile
 
 *prec* [_OPTIONS_] [*--*] _COMMAND_...
 
+*prec* [_OPTIONS_] *-p* _PID_ | *-t* _TID_ | *-a* | *-C* _CPUS_ [_COMMAND_...]
+
 *prec* [_OPTIONS_] *-i* _PATH_
 
 *prec* *--doctor* [_PROGRAM_]
@@ -33,6 +35,32 @@ figures as metadata.
 
 A stack whose walk stopped before its root has *[truncated]* as its outermost
 frame. A sample is unnamed if its innermost frame has no name.
+
+# TARGETS
+
+With *-p*, *-t*, *-a* or *-C*, a command is not what is sampled: recording lasts as
+long as it runs. Without one, recording lasts until the target ends, *-d* is up or
+a signal comes. The target runs on afterwards.
+
+*-p*, *--pid* _PID_[,_PID_]
+	Sample running processes, with the threads and children that they start from
+	now on. It takes a file descriptor for each thread, CPU and event.
+
+*-t*, *--tid* _TID_[,_TID_]
+	Sample these threads alone.
+
+*-a*, *--all-cpus*
+	Sample every process, and the idle task as _swapper_. It needs root,
+	*CAP_PERFMON*, or _kernel.perf_event_paranoid_ at 0 or less.
+
+*-C*, *--cpu* _CPUS_
+	Sample only on these CPUs, such as _0,2-5_. Without *-p* or *-t* it implies *-a*.
+
+*-d*, *--duration* _SECONDS_
+	Stop sampling after that long. A command runs on, and *prec* waits for it.
+
+*--start-after* _SECONDS_
+	Wait that long before sampling. *-d* counts from then.
 
 # RECORDING
 
@@ -72,6 +100,41 @@ frame. A sample is unnamed if its innermost frame has no name.
 	*rules*, the default, keeps a rule for each address. *libunwind* is a slower
 	second opinion on the same copies; code that is not in _.eh_frame_ is still
 	stepped by the rules. It applies to *-i* too.
+
+# EVENTS
+
+*-e*, *--event* _EVENT_[,_EVENT_]
+	Sample these in place of CPU time. It may be repeated. A sample weighs the
+	events since the one before. *pcollapse*(1) and *--folded* keep the event that
+	is named first. An _EVENT_ is one of:
+
+	- a hardware, cache or software event of perf's, such as _cycles_,
+	  _LLC-load-misses_ or _page-faults_, or one that a PMU names in sysfs
+	- a raw code, as in _r01c2_ or _cpu/event=0xc2,umask=1/_
+	- a tracepoint, such as _sched:sched\_switch_, which may have wildcards
+	- OProfile's _NAME_:_COUNT_[:_UNITMASK_[:_KERNEL_[:_USER_]]], with its common
+	  names, such as _CPU\_CLK\_UNHALTED:100000_
+
+	All but the last take *period=*, *freq=* and *name=* between slashes, and then
+	modifiers after a colon: *u* for user code, *k* for the kernel, *h* for the
+	hypervisor, *p* up to three times for precision, and *P* for the most there is.
+
+	On a hybrid CPU, an event opens on each kind of core. Without a PMU, _cycles_
+	becomes the _cpu-clock_ timer, with a note, and other hardware events are errors.
+
+*-c*, *--count* _PERIOD_
+	Take a sample every _PERIOD_ events, in place of *-F*. For a clock it is in
+	nanoseconds. For tracepoints the default is 1.
+
+*--stat*
+	Also print a table of counters on standard error, even under *-q*: time, context
+	switches, migrations, page faults and each *-e*, which then need not be one that
+	can be sampled. Misses are shown as shares of accesses, and counters that had to
+	take turns are scaled. Where perf events cannot count a row, rusage or _/proc_
+	does.
+
+*--list-events*
+	List the events that this user can open on this machine, and exit.
 
 # NAMES
 

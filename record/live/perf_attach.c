@@ -233,7 +233,8 @@ static int explain_descriptors(const struct perf_attachment *self, struct error 
 		procfs_list_threads(*pid, &tids);
 
 	size_t threads = tids.count + target->tids.count;
-	size_t needed = threads * each + self->rings->all.count + 2 * (size_t)SPARE_DESCRIPTORS;
+	size_t needed = threads * each + (size_t)vec_last(&self->rings->all).fd +
+			2 * (size_t)SPARE_DESCRIPTORS;
 	vec_deinit(&tids);
 	return error_set(
 		err,
@@ -354,6 +355,7 @@ static bool is_twin(struct perf_attachment *self, uint32_t tid, uint32_t index)
 		intmap_put(&self->event_of_slot, key, index);
 		return false;
 	}
+	intmap_put(&self->event_of_slot, key, other < index ? other : index);
 	later->is_redundant = true;
 	ioctl(later->fd, PERF_EVENT_IOC_DISABLE, 0);
 	return true;

@@ -147,6 +147,18 @@ static bool is_wanted(const struct perf_sampler *self, const struct event *event
 	return event->kind == EVENT_LOST || (event->kind != EVENT_IGNORED && event->pid);
 }
 
+/* Of the idle task, or of one outside prec's pid namespace, whose mappings are unknown. */
+static void keep_kernel_part(struct event *event)
+{
+	/* An interrupt between two threads can pair the idle one with another's process. */
+	event->pid = 0;
+	event->sample.regs.known = 0;
+	if (!event->sample.in_kernel) {
+		event->sample.ip = 0;
+		event->sample.chain.len = 0;
+	}
+}
+
 static int pass_on(void *state, struct str record, struct error *err)
 {
 	struct perf_sampler *self = state;
@@ -157,9 +169,8 @@ static int pass_on(void *state, struct str record, struct error *err)
 		return -1;
 	if (event.kind == EVENT_LOST)
 		self->reported_lost += event.lost;
-	/* An interrupt between two threads can pair the idle one with another's process. */
 	if (event.kind == EVENT_SAMPLE && event.tid == 0)
-		event.pid = 0;
+		keep_kernel_part(&event);
 	if (is_wanted(self, &event))
 		sink->handle(sink->context, &event);
 	return 0;
