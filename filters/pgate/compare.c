@@ -5,6 +5,8 @@
 #include "filters/pgate/allowance.h"
 #include "filters/pgate/blame.h"
 
+/* Real shares vary a little more than sampling explains, so they get this part of the rate. */
+#define SHARE_MARGIN 4
 /* The most of the machine's drift that is taken off a function's own weight. */
 #define DRIFT_MAX 1.3
 /* Where the rest slowed by a factor, a function may have slowed by this power of it more. */
@@ -49,7 +51,7 @@ static bool outlasts_drift(const struct rule *rule, struct amount amount)
 	base *= pow(fmin(rule->drift, new_rest / base_rest), DRIFT_UNEVENNESS);
 	amount.weight[BASE].mean = sides[BASE].total * base / (base + base_rest);
 	return rule_amount_rise(rule, &amount) >= rule->min_change &&
-	       stats_share_rise(sides, &amount).by_sampling >= rule->threshold;
+	       stats_share_rise(sides, &amount).by_sampling >= rule->chief_threshold;
 }
 
 enum judgement rule_judge(const struct rule *rule, const struct amount *amount)
@@ -63,7 +65,7 @@ enum judgement rule_judge(const struct rule *rule, const struct amount *amount)
 	struct amount own = drifted(rule, *amount);
 	struct evidence weight = stats_weight_rise(sides, &own);
 	struct evidence chief = rule->is_absolute ? weight : stats_share_rise(sides, amount);
-	if (chief.by_sampling < rule->threshold)
+	if (chief.by_sampling < rule->chief_threshold)
 		return RISE_IS_IN_SAMPLING_ERROR;
 	if (weight.by_sampling < rule->threshold ||
 	    own.weight[NEW].mean - own.weight[BASE].mean < least * sides[BASE].total)
@@ -71,7 +73,7 @@ enum judgement rule_judge(const struct rule *rule, const struct amount *amount)
 	if (!outlasts_drift(rule, *amount))
 		return RISE_IS_IN_DRIFT;
 	/* What spreads all weights at once is the machine's speed: one cause, so one test. */
-	if (chief.by_runs < rule->threshold || weight.by_runs < rule->one_test)
+	if (chief.by_runs < rule->chief_threshold || weight.by_runs < rule->one_test)
 		return RISE_IS_IN_SPREAD;
 	return RISE_FAILS;
 }
@@ -231,6 +233,8 @@ void compare(struct verdict *verdict, double min_change)
 
 	verdict->tests = count_tests(&rule, amounts);
 	rule.threshold = stats_threshold(verdict->tests);
+	rule.chief_threshold =
+		stats_threshold(verdict->tests * (rule.is_absolute ? 1 : SHARE_MARGIN));
 	verdict->least_rise = find_least_rise(&rule);
 
 	bool *fails = find_failures(verdict->runs, &rule, amounts);

@@ -7,9 +7,11 @@ struct rule {
 	const struct runs *runs;
 	bool is_absolute;
 	double min_change; /* as a share */
-	double threshold;  /* the evidence needed, corrected for the number of tests */
-	double one_test;   /* and uncorrected */
-	double drift;      /* from allowance_find_drift() */
+	/* The evidence that is needed. */
+	double one_test;
+	double threshold;       /* corrected for the number of tests */
+	double chief_threshold; /* for the share, or with --absolute for the weight */
+	double drift;           /* from allowance_find_drift() */
 };
 
 /* In shares of each side's total, or with --absolute, of the base's. */

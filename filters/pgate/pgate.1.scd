@@ -97,7 +97,8 @@ call path is the one that gained most.
 The exit status is 2, and the report and standard error give the remedy, if:
 
 - a profile does not say how many samples it has;
-- a side has fewer than 200 samples, after filters and allowing for uneven periods;
+- a side has fewer than 200 samples, after filters and allowing for uneven periods
+  (under *prec --wall*, a long wait is one heavy sample);
 - in any run, over 10% of samples were lost, over 25% of stacks are truncated, or
   over half of the time is in unnamed code or gave no samples.
 
@@ -167,7 +168,7 @@ parse
     self rose by 8.2 points, from 10.0% (400 samples) to 18.2% (800 samples)
     in main > parse
 
-Note: 3 shares tested; a function at 10% would fail at about 12.0%
+Note: 3 shares tested; a function at 10% would fail at about 12.3%
 ```
 
 # SEE ALSO

@@ -174,7 +174,8 @@ void quality_check_enough(const struct sampling *sampling, double samples, const
 		return;
 	buf_printf(problems, "too few samples: %s has %.0f", name, samples);
 	if (worth < round(samples))
-		buf_printf(problems, ", whose uneven periods make them worth %.0f", worth);
+		buf_printf(problems, ", whose uneven periods or long waits make them worth %.0f",
+			   worth);
 	buf_printf(
 		problems,
 		", and needs %d, or better 4,000; run the program for longer, raise the rate (prec -F), or give more runs\n",

@@ -81,7 +81,7 @@ test_one_heavy_sample_is_not_many() {
 	run 0 pgate base one
 	samples 1 2000000 a | cat common - | pcollapse --meta >huge
 	run 2 pgate base huge
-	has err 'has 4001, whose uneven periods make them worth 9,'
+	has err 'has 4001, whose uneven periods or long waits make them worth 9,'
 }
 
 test_more_functions_need_more_evidence() {
