@@ -36,8 +36,8 @@ FILTER_FOLDERS = $(patsubst filters/%/main.c,%,$(wildcard filters/*/main.c))
 $(foreach tool,$(FILTER_FOLDERS),$(eval FOLDER_$(tool) = filters/$(tool)))
 FOLDER_TOOLS = prec pcollapse pdemangle pflame $(FILTER_FOLDERS)
 FILTERS = $(basename $(notdir $(wildcard filters/*.c)))
-TOOLS = $(FOLDER_TOOLS) $(FILTERS)
-FOLDERS = lib filters $(foreach tool,$(FOLDER_TOOLS),$(FOLDER_$(tool)))
+TOOLS = $(FOLDER_TOOLS) $(FILTERS) pflame-ci
+FOLDERS = lib filters ci $(foreach tool,$(FOLDER_TOOLS),$(FOLDER_$(tool)))
 
 sources_in = $(wildcard $(1)/*.c $(1)/*/*.c)
 objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
@@ -99,6 +99,9 @@ $(FOLDER_TOOLS:%=$(BUILD)/bin/%): $(BUILD)/bin/%: \
 $(FILTERS:%=$(BUILD)/bin/%): $(BUILD)/bin/%: $(BUILD)/obj/filters/%.o $(BUILD)/obj/lib.a
 	@mkdir -p $(@D)
 	$(LINK) $^ $(LIBS) -o $@
+
+$(BUILD)/bin/pflame-ci: ci/pflame-ci
+	install -D -m 755 $< $@
 
 $(UNIT_TESTS): $(BUILD)/tests/unit/%: \
 		$(BUILD)/obj/tests/unit/%.o $(BUILD)/obj/$$(*D).a $(BUILD)/obj/lib.a

@@ -1,0 +1,46 @@
+# A GitLab job around pflame-ci, for GitLab 16.1 or later; see docs/ci.md. Extend it and set
+# PFLAME_COMMAND. The default branch's last profile is the base, and travels in the cache.
+.pflame:
+  variables:
+    # The shell command to profile.
+    PFLAME_COMMAND: ''
+    # More options for pflame-ci, split at blanks.
+    PFLAME_OPTIONS: ''
+    # pflame's source tree. It is built, with apt, if the image has no pflame-ci.
+    PFLAME_SOURCE: pflame
+    PFLAME_CACHE_POLICY: pull
+  rules:
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+      variables:
+        PFLAME_CACHE_POLICY: pull-push
+    - when: on_success
+  cache:
+    key: pflame-$CI_JOB_NAME_SLUG
+    paths: [.pflame-base/]
+    policy: $PFLAME_CACHE_POLICY
+    # Otherwise a protected default branch would have a cache of its own.
+    unprotect: true
+    when: always
+  script:
+    - |
+      : "${PFLAME_COMMAND:?set it to the command to profile}"
+      if ! command -v pflame-ci >/dev/null; then
+        "$PFLAME_SOURCE/scripts/deps" install build
+        make -s -j"$(nproc)" -C "$PFLAME_SOURCE" BUILD=build SANITIZE=
+        PATH=$(realpath "$PFLAME_SOURCE/build/bin"):$PATH
+      fi
+      status=0
+      rm -rf pflame-out
+      # shellcheck disable=SC2086
+      pflame-ci -o pflame-out --base .pflame-base/profile.folded $PFLAME_OPTIONS \
+        -- sh -ec "$PFLAME_COMMAND" || status=$?
+      # A regression that was merged becomes the base too, or every later build would fail.
+      if [ "$PFLAME_CACHE_POLICY" = pull-push ] && [ "$status" != 3 ] && [ -f pflame-out/profile.folded ]; then
+        mkdir -p .pflame-base && cp pflame-out/profile.folded .pflame-base/
+      fi
+      [ "$status" = 0 ] || exit "$status"
+  artifacts:
+    when: always
+    paths: [pflame-out/]
+    reports:
+      junit: pflame-out/junit.xml

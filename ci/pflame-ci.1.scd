@@ -1,0 +1,81 @@
+pflame-ci(1)
+
+# NAME
+
+pflame-ci - profile a command in CI, keep its graphs, and gate it
+
+# SYNOPSIS
+
+*pflame-ci* *-o* _DIR_ [*--base* _FILE_] [_OPTIONS_] *--* _COMMAND_...
+
+# DESCRIPTION
+
+*pflame-ci* is a POSIX shell script that records a command with *prec*(1), draws
+it with *pflame*(1), and judges it with *pgate*(1). It uses the tools that are
+beside it, or else those on *PATH*. Where perf events are denied, *prec* samples
+with ptrace.
+
+The command keeps its standard input, output and error. The gate's report goes to
+standard error. The artifacts are written even when the gate or the command fails.
+
+# OPTIONS
+
+*-o*, *--output* _DIR_
+	Where the artifacts go. It is created if need be. Files with the names under
+	*FILES* are removed first, and others are left alone.
+
+*--base* _FILE_
+	An earlier _profile.folded_, a graph or report that *pflame* made, or
+	anything else that *pcollapse*(1) reads. It may be in _DIR_. Repeat the option
+	for several runs; the differential is against the first.
+
+	A base that does not exist, as on a first build, is left out with a note. One
+	that cannot be read is trouble.
+
+*-F*, *--freq* _HZ_
+	Samples for each second of CPU time, as for *prec*. Aim for 4,000 samples.
+
+*--min-change* _POINTS_, *--max-total* _N_%, *--absolute*, *--budget* _FILE_
+	As for *pgate*. With neither a base nor a budget, there is no gate.
+
+*-q*, *--quiet*
+	Print nothing but errors, and the report of a gate that does not pass.
+
+*-h*, *--help*
+	Show a summary of the options.
+
+*-V*, *--version*
+	Show the version.
+
+# FILES
+
+_profile.folded_, _flame.svg_
+	The profile, which is the base for a later build, and its graph. They are
+	absent if there were no samples.
+
+_summary.md_
+	The verdict or the trouble, and the heaviest functions.
+
+_diff.svg_, _compared-with.folded_
+	With a base: the differential, and a copy of the base. The base is scaled to the
+	new total, unless *--absolute* is given.
+
+_gate.json_, _junit.xml_
+	When the gate ran: its report, in two more formats.
+
+# EXIT STATUS
+
+0 for a pass or no gate, 1 for a regression, 2 for trouble or a wrong call, and 3 if
+the command failed or could not be run, whatever its own status.
+
+# EXAMPLES
+
+```
+pflame-ci -o profile -- ./app input.dat
+pflame-ci -o profile --base profile/profile.folded -- ./app input.dat
+pflame-ci -o profile --base main/flame.svg --budget budget.json -- make check
+```
+
+# SEE ALSO
+
+*pgate*(1), *prec*(1), *pdelta*(1), *pflame*(1)
