@@ -19,7 +19,7 @@ struct suspect {
 	/* Of those that remain. */
 	uint32_t node;  /* where most of its rise is */
 	uint32_t outer; /* the suspect above that node, of another function */
-	double rise_under_outer;
+	double rise_at_node, rise_under_outer;
 };
 
 struct inquiry {
@@ -145,8 +145,10 @@ static void find_places(struct inquiry *inquiry, enum metric metric)
 		uint32_t id = suspect_at(inquiry, node, metric);
 		struct suspect *suspect = id == NO_SUSPECT ? NULL : &inquiry->suspects.items[id];
 
-		if (suspect && (suspect->node == TREE_ROOT || rises[node] > rises[suspect->node])) {
+		if (suspect &&
+		    (suspect->node == TREE_ROOT || rises[node] > suspect->rise_at_node)) {
 			suspect->node = node;
+			suspect->rise_at_node = rises[node];
 			suspect->outer = inquiry->through[tree_parent(tree, node)];
 		}
 	}
@@ -180,6 +182,22 @@ static bool grew_with_its_caller(const struct inquiry *inquiry, size_t id)
 		       rule->one_test;
 }
 
+static struct finding finding_of(const struct inquiry *inquiry, size_t id)
+{
+	const struct suspect *suspect = &inquiry->suspects.items[id];
+	const struct amount *amount = &inquiry->amounts[suspect->slot];
+	double held_rise = rule_amount_rise(inquiry->rule, &inquiry->held[id]);
+
+	return (struct finding){
+		.name = inquiry->runs->costs.groups.items[suspect->slot / METRICS].key,
+		.node = suspect->node,
+		.path_part = suspect->rise_at_node / held_rise,
+		.metric = suspect->slot % METRICS,
+		.amount = *amount,
+		.excess = rule_amount_rise(inquiry->rule, amount),
+	};
+}
+
 static void add_findings(struct verdict *verdict, struct inquiry *inquiry)
 {
 	struct suspect *suspects = inquiry->suspects.items;
@@ -187,24 +205,14 @@ static void add_findings(struct verdict *verdict, struct inquiry *inquiry)
 	for (size_t id = 0; id < inquiry->suspects.count; id++)
 		suspects[id].is_cleared =
 			suspects[id].is_cleared || grew_with_its_caller(inquiry, id);
-	vec_foreach (suspect, &inquiry->suspects) {
-		enum metric metric = suspect->slot % METRICS;
-		const struct amount *amount = &inquiry->amounts[suspect->slot];
-
+	for (size_t id = 0; id < inquiry->suspects.count; id++) {
 		/* A function's total includes its self, so it is named once. */
-		if (suspect->is_cleared ||
-		    (metric == METRIC_SELF &&
-		     suspect_at(inquiry, suspect->node, METRIC_TOTAL) != NO_SUSPECT))
-			continue;
-		vec_push(&verdict->findings,
-			 (struct finding){
-				 .name = inquiry->runs->costs.groups.items[suspect->slot / METRICS]
-						 .key,
-				 .node = suspect->node,
-				 .metric = metric,
-				 .amount = *amount,
-				 .excess = rule_amount_rise(inquiry->rule, amount),
-			 });
+		bool is_included =
+			suspects[id].slot % METRICS == METRIC_SELF &&
+			suspect_at(inquiry, suspects[id].node, METRIC_TOTAL) != NO_SUSPECT;
+
+		if (!suspects[id].is_cleared && !is_included)
+			vec_push(&verdict->findings, finding_of(inquiry, id));
 	}
 }
 

@@ -63,6 +63,7 @@ static struct finding measure(const struct limit *limit, const struct runs *runs
 	struct amount *amounts = runs_sum_stacks(runs, key_at, 1);
 	finding.amount = amounts[COVERED];
 	finding.excess = runs_share(runs, &finding.amount, NEW) - limit->most;
+	finding.path_part = entered[finding.node] / finding.amount.weight[NEW].mean;
 	free(amounts);
 	free(entered);
 	free(weights);

@@ -90,7 +90,7 @@ These rises are let through, with a note:
 
 A caller is blamed only for a rise that no deeper function explains. Where all
 that a function calls grew alike, that function is blamed and they are not. The
-call path is the one that gained most.
+call path is the one that gained most, and says its part if that is under 75%.
 
 # WHEN THERE IS NO VERDICT
 

@@ -10,6 +10,7 @@
 /* Of a longer path, these many frames are shown at each end. */
 #define PATH_HEAD 1
 #define PATH_TAIL 10
+#define PATH_PART_MOST 0.75
 
 enum outcome verdict_outcome(const struct verdict *verdict)
 {
@@ -194,6 +195,9 @@ void verdict_add_path(struct buf *text, const struct verdict *verdict,
 		label_add_name(text, profile_name(&verdict->runs->joint, nodes[i]),
 			       PATH_NAME_COLUMNS);
 	}
+	if (finding->path_part < PATH_PART_MOST)
+		buf_printf(text, " (%.0f%% of it is on this path)",
+			   fmax(1, 100 * finding->path_part));
 	free(nodes);
 }
 

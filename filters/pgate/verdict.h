@@ -13,7 +13,8 @@ enum outcome {
 /* A function that got heavier, or a limit of the budget that was broken. */
 struct finding {
 	struct str name;
-	uint32_t node; /* where its call path ends, in the joint tree */
+	uint32_t node;    /* where its call path ends, in the joint tree */
+	double path_part; /* of the rise, or of the weight for a budget, that is on that path */
 	enum metric metric;
 	struct amount amount;
 	double excess; /* the rise, or the distance above the limit, as a share */
@@ -64,7 +65,7 @@ void verdict_add_amount(struct buf *text, const struct verdict *verdict,
 /* "self rose by 5.0 points, from 12.0% (481 ms) to ..." */
 void verdict_add_change(struct buf *text, const struct verdict *verdict,
 			const struct finding *finding);
-/* "app > main > parse", with the middle of a long path left out */
+/* "app > main > parse", less the middle of a long path; and its part, if others matter */
 void verdict_add_path(struct buf *text, const struct verdict *verdict,
 		      const struct finding *finding);
 /* A name, shortened if it is very long. */

@@ -184,6 +184,9 @@ test_the_deepest_function_is_blamed_with_its_path() {
 	profile new 'main;run;load;read 700' 'main;run;save;read 210' 'main;run;load 210' 'main;other 3500'
 	blames read/self base new
 	same "$(jq -c '.regressions[0].path' out)" '["main","run","load","read"]'
+	sed -i 's/save;read 210/save;read 600/' new
+	run 1 pgate base new
+	has out '^    in main > run > load > read \(62% of it is on this path\)$'
 }
 
 test_separate_regressions_come_worst_first() {
