@@ -1,6 +1,7 @@
 #include "filters/pgate/verdict.h"
 
 #include <math.h>
+#include <stdio.h>
 
 #include "lib/human.h"
 #include "lib/label.h"
@@ -100,24 +101,26 @@ void verdict_add_headline(struct buf *text, const struct verdict *verdict)
 	}
 }
 
+/* A mean of weights, with decimals only where it is small. */
+static struct weight weight_near(double number)
+{
+	char text[32];
+	struct weight weight;
+
+	snprintf(text, sizeof(text), "%.*f", number < 100 ? 6 : 0, number);
+	return weight_parse(str_from(text), &weight) == WEIGHT_VALID ? weight
+								     : weight_of(UINT64_MAX);
+}
+
 void verdict_add_weight(struct buf *text, const struct verdict *verdict, double weight)
 {
-	/* The largest double below 2^64. */
-	const double most = 0x1.fffffffffffffp63;
-	const struct runs *runs = verdict->runs;
-	struct overview overview = { .meta = runs->sides[NEW].meta };
-	struct profile described = { .meta = overview.meta };
+	struct profile described = { .meta = verdict->runs->sides[NEW].meta };
+	struct overview overview;
 	struct buf amount = { 0 };
-	double whole = fmin(most, weight < 100 ? floor(weight) : round(weight));
-	double fraction = weight < 100 ? round((weight - whole) * 1e6) : 0;
-	struct weight exact = weight_of((uint64_t)whole);
 
-	weight_add(&exact, (struct weight){ 0, (uint64_t)fraction * (WEIGHT_ONE / 1000000) });
-	overview_init(&overview, &described, exact, NULL);
-	if (weight_is_zero(exact))
-		buf_add_char(&amount, '0');
-	else
-		units_add_weight(&amount, &overview.units, exact);
+	overview_init(&overview, &described, weight_near(weight), NULL);
+	units_add_weight(&amount, &overview.units, overview.sum);
+	/* The unit may be an event's name, from the file. */
 	verdict_add_name(text, buf_str(&amount));
 	overview_deinit(&overview);
 	buf_deinit(&amount);

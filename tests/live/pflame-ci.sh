@@ -60,7 +60,8 @@ test_a_graph_can_be_the_base_and_a_speedup_passes() {
 	ci 0 -q --output=next --base=first/flame.svg -- ./slowdown 0 130
 	lines_are err
 	has next/summary.md '^### PASS'
-	ci 1 -onext --base first/flame.svg --base first/profile.folded --max-total 20% ./slowdown 40 260
+	pflame --format html -o report.html first/profile.folded
+	ci 1 -onext --base report.html --base first/profile.folded --max-total 20% ./slowdown 40 260
 	has next/summary.md '^### FAIL: the total rose'
 	has next/summary.md 'mean of 2 runs'
 }
