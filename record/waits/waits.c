@@ -135,7 +135,10 @@ static int open_cpu_sampler(struct waits *self, struct error *err)
 	self->cpu_request = *self->request;
 	self->cpu_request.settings = &self->cpu_settings;
 	self->cpu_request.sink = (struct event_sink){ self, add_type, on_event };
-	self->cpu_state = sampler_open_best(&self->cpu_request, &self->cpu, err);
+
+	const struct sampler *cpu;
+	self->cpu_state = sampler_open_best(&self->cpu_request, &cpu, err);
+	self->cpu = cpu;
 	return self->cpu_state ? 0 : -1;
 }
 

@@ -65,6 +65,7 @@ test_wall_is_half_and_half_in_every_tool() {
 	is_half_and_half
 	same "$(meta event | cut -d : -f 1) $(meta unit)" "wall-clock ns"
 	same "$(meta weight)" "$(total_weight folded)"
+	same "$(meta uneven folded)" ""
 	has err ' ms blocked, [0-9]+ ms running'
 	pflame folded >flame.svg
 	has flame.svg '<title>\[off-cpu\] \([0-9]+ ms, [0-9.]+%\)</title><rect [^>]*fill="#7cc0f0"'

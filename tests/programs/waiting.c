@@ -260,7 +260,7 @@ static void start_threads(void *(*function)(void *), long count)
 
 	pthread_attr_init(&small);
 	pthread_attr_setstacksize(&small, 1 << 16);
-	while (count--) {
+	while (function && count--) {
 		if (pthread_create(&thread, &small, function, NULL))
 			exit(STATUS_UNSUPPORTED);
 	}
