@@ -77,7 +77,7 @@ a signal comes. The target runs on afterwards.
 	is in the summary and the metadata, and not in the stacks.
 
 	With *-p* and *-t* it needs the right to trace the process. It cannot go with
-	*-e*, *-c*, *-a*, *-C* or *--raw*.
+	*-e*, *-c*, *-a* or *-C*.
 
 *--off-cpu*
 	The same, with only the blocked time, as the event *off-cpu*.

@@ -247,6 +247,14 @@ test_a_wait_is_not_interrupted() {
 	wait $pid || same $? 143
 }
 
+test_saved_raw_and_read_later() {
+	have truth
+	prec --raw --wall -o data ./truth sleep 0.6 2>err || fail "$(cat err)"
+	record_waits -i data
+	is_half_and_half
+	same "$(meta event | cut -d : -f 1) $(meta unit)" "wall-clock ns"
+}
+
 test_refusals() {
 	refused() {
 		run 125 prec "${@:2}" touch started
@@ -256,7 +264,6 @@ test_refusals() {
 	refused '--off-cpu weighs by time, and -c by events' --off-cpu -c 100000
 	refused 'cannot go with -C' --wall -C 0
 	refused 'name the processes with -p' --off-cpu -a
-	refused 'cannot go with --raw' --wall --raw -o data
 	refused 'give it or --off-cpu' --wall --off-cpu
 	[[ ! -e started ]] || fail "the program was started"
 }
