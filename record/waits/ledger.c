@@ -74,6 +74,16 @@ static uint64_t write_off(struct ledger *ledger, uint64_t interval_ns)
 	return is_restless ? debt : 0;
 }
 
+/* The opening schedule may have been behind, by a wait for a CPU that was under way. */
+static void correct_opening(struct ledger *ledger)
+{
+	if (!ledger->was_ever_blocked && ledger->owed_ns < 0) {
+		ledger->runnable_ns = growth((uint64_t)-ledger->owed_ns, ledger->runnable_ns);
+		ledger->owed_ns = 0;
+	}
+	ledger->was_ever_blocked = true;
+}
+
 struct charge ledger_blocked(struct ledger *ledger, uint64_t now_ns, struct schedule schedule,
 			     uint64_t interval_ns)
 {
@@ -87,6 +97,7 @@ struct charge ledger_blocked(struct ledger *ledger, uint64_t now_ns, struct sche
 		return (struct charge){ .last_ns = pay(ledger, gap) };
 	}
 
+	correct_opening(ledger);
 	/* A look that comes late cannot tell when one wait gave way to the next. */
 	if (ledger->was_blocked)
 		ledger->tail_ns = (uint64_t)clamp(ledger->owed_ns - usual, 0, gap - usual) / 2;

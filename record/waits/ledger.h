@@ -17,6 +17,7 @@ struct ledger {
 	uint64_t unseen_ns;
 
 	/* Private. */
+	bool was_ever_blocked;
 	int64_t owed_ns;  /* blocked time, less what was charged or given up as unseen */
 	uint64_t tail_ns; /* how much longer the last wait may have lasted than it was charged */
 	uint64_t even_ns, even_turns; /* when it was last seen blocked, which settles the account */

@@ -140,6 +140,19 @@ static void waits_that_no_look_catches_are_still_counted(void **state)
 	assert_near(sim.found_ns[MISSED], sim.true_ns[MISSED], 1);
 }
 
+static void waiting_for_a_cpu_before_the_start_shortens_no_wait(void **state)
+{
+	struct ledger ledger = ledger_open(0, (struct schedule){ 0 });
+	struct schedule schedule = { .runnable_ns = 30 * NS_PER_MS };
+	uint64_t found_ns = 0;
+
+	for (schedule.turns = 1; schedule.turns <= 100; schedule.turns++)
+		found_ns += ledger_blocked(&ledger, schedule.turns * NS_PER_MS, schedule, NS_PER_MS)
+				    .new_ns;
+	assert_near(found_ns, 100 * NS_PER_MS, 2);
+	assert_in_range(ledger.runnable_ns, 0, NS_PER_MS);
+}
+
 static void kernel_names_become_addresses(void **state)
 {
 	const uint64_t expected[] = { (uint64_t)PERF_CONTEXT_KERNEL, 0x301f, 0x1001, 0x5008 };
@@ -167,6 +180,7 @@ int main(void)
 		cmocka_unit_test(late_looks_on_a_loaded_machine_keep_the_sum),
 		cmocka_unit_test(stolen_time_is_charged_to_no_wait),
 		cmocka_unit_test(waits_that_no_look_catches_are_still_counted),
+		cmocka_unit_test(waiting_for_a_cpu_before_the_start_shortens_no_wait),
 		cmocka_unit_test(kernel_names_become_addresses),
 	};
 
