@@ -160,14 +160,13 @@ A JIT compiler's code is named from _/tmp/perf-PID.map_ and from the _jit-PID.du
 that the process has mapped, live and with *-i*. A dump's names go by the time of
 each sample, and it gives lines for *--lines* too. Code with no name is _[anon]_.
 
-[[ *Runtime*
-:[ *Flags*
-|  Node.js
-:  --perf-basic-prof or --perf-prof, and --interpreted-frames-native-stack
-|  JVM
-:  -XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit
-|  CPython
-:  -X perf
+```
+prec node --perf-basic-prof --interpreted-frames-native-stack app.js
+prec --lines node --perf-prof app.js
+prec java -XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions \\
+    -XX:+DumpPerfMapAtExit -jar app.jar
+prec python3 -X perf app.py
+```
 
 A JVM that is running writes its map on *jcmd* _PID_ *Compiler.perfmap*.
 

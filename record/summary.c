@@ -363,10 +363,11 @@ static void advise_on_doubts(const struct summary *summary, struct buf *line)
 {
 	const struct tally *tally = summary->tally;
 
-	/* Frame pointers are how generated code is meant to be unwound. */
+	/* Frame pointers are how generated code, and its runtime's stubs, are meant to be unwound.
+	 */
 	uint64_t generated = jit_report_samples(summary->outcome->generated_code);
-	if (tally->frame_pointer > generated &&
-	    is_large(tally->frame_pointer - generated, tally->samples, GUESSED_LARGE)) {
+	if (is_large(tally->frame_pointer, tally->samples, GUESSED_LARGE) &&
+	    !is_large(generated, tally->samples, GUESSED_LARGE)) {
 		advise(line, "no unwind tables: ");
 		add_share(line, tally->frame_pointer, tally->samples,
 			  "of stacks rely on frame pointers, and may skip a caller");

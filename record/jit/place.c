@@ -230,7 +230,7 @@ static void try_saved(struct attempt *attempt, const char *directory)
 	const struct place *place = attempt->place;
 
 	if (place->sysroot) {
-		for (const char *tail = directory; tail; tail = strchr(tail + 1, '/'))
+		for (const char *tail = directory; *tail; tail = strchrnul(tail + 1, '/'))
 			try_in_and_close(attempt, open_directory_in(place->sysroot, tail), true);
 		try_in_and_close(attempt, open_directory_in(place->sysroot, "/"), true);
 	}

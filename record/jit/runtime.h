@@ -12,13 +12,13 @@ enum map_habit {
 struct runtime {
 	const char *name;
 	const char *files[4]; /* fnmatch patterns for the name of its program or library */
-	enum map_habit habit;
 	/* What to do for names, as in "run node with --perf-basic-prof". */
 	const char *for_names;
 	const char *for_gaps; /* what to do if its map leaves code out; NULL if it is the same */
 	const char *at_exit_flag; /* which makes it write its map as it exits; or NULL */
 	/* The flag without which its code keeps no frame pointer; NULL if it needs none. */
 	const char *frame_pointer_flag;
+	enum map_habit habit;
 	bool lists_own_code; /* its map also names code in its own file */
 };
 

@@ -91,10 +91,8 @@ static void map_is_followed_as_it_grows_and_is_rewritten(void **state)
 #define START U64("\x10", "\0")
 #define HEADER "JiTD" U32("\1") U32("\x28") U32("\0") "\xde\xad\xbe\xef" U32("\1") ZERO ZERO
 #define LINE(offset, line, file) U64("\x10", offset) U32(line) U32("\0") file "\0"
-#define LINES                                                                       \
-	U32("\2")                                                                   \
-	U32("\x44") U64("\0", "\x63") START U64("\0", "\2") LINE("\x41", "\7", "s") \
-		LINE("\x42", "\x08", "\xff")
+#define LINES_HEAD U32("\2") U32("\x44") U64("\0", "\x63") START U64("\0", "\2")
+#define LINES LINES_HEAD LINE("\x41", "\7", "s") LINE("\x42", "\x08", "\xff")
 #define LOAD U32("\0") U32("\x3e") U64("\0", "\x64") ZERO START START U64("\0", "\4") ZERO "f\0code"
 
 static void dump_is_read_byte_by_byte_in_the_other_order(void **state)
