@@ -55,7 +55,7 @@ HELPERS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c bench/*.c))
 STATIC ?= build/static
 STATIC_CFLAGS ?= -Os
 STATIC_SOURCES = $(filter-out record/live/recorder_named.c, \
-		$(wildcard $(patsubst %,record/%/*.c,raw archive live events trace waits))) \
+		$(wildcard $(patsubst %,record/%/*.c,raw archive live events stat trace waits))) \
 	$(wildcard record/unwind/arch*.c record/unwind/x86_64*.c) \
 	$(patsubst %,record/%.c,command file_guard jit/place loaded_image mapped_file options \
 		output_name perf_record procfs) \
