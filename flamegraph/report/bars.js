@@ -156,8 +156,7 @@ export class Trail {
       const words = `${STEP_WORDS.get(step.action)} ${step.key}`.trim();
       return button({ class: "chip", title: `Undo: ${words}` }, remove, `${STEP_WORDS.get(step.action)} `, name && make("b", {}, name), icon("close"));
     });
-    const { weight, after } = profile.loads(view.side);
-    const whole = steps.length ? (after ?? weight).reduce((sum, self) => sum + self, 0) : 0;
+    const whole = profile.totalOf(view.side);
     return [...chips, make("span", { class: "muted" }, total < whole * (1 - 1e-12) ? `${formatShare(total / whole)} of the profile is left` : "")];
   }
 

@@ -3,9 +3,8 @@
  * tree has about as many boxes as the folded text has frames. Where that is too many, it is built
  * only as finely as the view can show.
  */
-import { ROOT } from "../viewer/model.js";
 import { TAG_LENGTH } from "./frames.js";
-import { TreeBuilder, compareFrames, loadsOf } from "./tree.js";
+import { TreeBuilder, compareFrames, listLoaded, loadsOf } from "./tree.js";
 
 /**
  * Stacks that have the same frames so far: a range of the items, which are boxes of the source.
@@ -60,7 +59,7 @@ class Walkers {
     this.name = name;
     this.weight = loads.weight;
     this.rank = loads.after ?? loads.weight;
-    this.items = source.parent.map((_, box) => box).filter((box) => box !== ROOT && loads.weight[box] > 0);
+    this.items = listLoaded(loads.weight);
     this.cursors = this.items.slice();
     this.spareItems = this.items.slice();
     this.spareCursors = this.items.slice();

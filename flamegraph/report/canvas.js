@@ -1,7 +1,7 @@
 import { ROOT } from "../viewer/model.js";
 import { memo } from "./analysis.js";
 import { make, snapToScreen, startCanvas, themeColor } from "./elements.js";
-import { LABEL_BASELINE, LABEL_FONTS, LABEL_INSET, LABEL_SIZE, MARK_MATCH, ROW_HEIGHT, boxAt, boxBeside, labelOf, lookOf, paintRows, surveyRows } from "./picture.js";
+import { LABEL_BASELINE, LABEL_FONTS, LABEL_INSET, LABEL_SIZE, MARK_MATCH, ROW_HEIGHT, boxAt, boxBeside, countVisibleRows, labelOf, lookOf, paintRows } from "./picture.js";
 import { calleesOf, pathTo } from "./tree.js";
 
 /** @typedef {import("./picture.js").Picture} Picture */
@@ -22,6 +22,19 @@ const STEM_SHARE = 0.85;
 /* Of the height. To scroll past less would hide the root, and gain little. */
 const SHORT_STEM_SHARE = 0.2;
 const FADED_ALPHA = 0.36;
+
+/**
+ * @param {import("./tree.js").Tree} tree
+ * @returns {number} the rows from the root on that are nearly all one box
+ */
+function countStemRows({ depth, end, weight }) {
+  let top = ROOT;
+  for (let box = ROOT + 1; box < end[top]; ) {
+    if (weight[box] >= STEM_SHARE * weight[ROOT]) top = box++;
+    else box = end[box];
+  }
+  return depth[top] + 1;
+}
 
 /** A flame graph that scrolls. Only the rows in sight are drawn, so depth costs nothing. */
 export class FlameCanvas {
@@ -45,7 +58,7 @@ export class FlameCanvas {
     this.slack = 0;
     this.needsHoming = true;
     this.drawn = "";
-    this.surveyRows = memo(surveyRows);
+    this.countRows = memo(countVisibleRows);
     this.listen();
   }
 
@@ -70,12 +83,11 @@ export class FlameCanvas {
   layOut() {
     const { picture, element } = this;
     if (!picture || this.width <= 0) return;
-    const rows = this.surveyRows(picture.tree, picture.zoom, this.width);
+    const rowCount = this.countRows(picture.tree, picture.zoom, this.width);
     const zoomRow = picture.tree.depth[picture.zoom] - picture.firstRow;
-    this.slack = Math.max(0, (zoomRow + rows.length) * ROW_HEIGHT + SIDE_MARGIN - element.clientHeight);
+    this.slack = Math.max(0, (zoomRow + rowCount) * ROW_HEIGHT + SIDE_MARGIN - element.clientHeight);
     if (this.needsHoming) {
-      const stemRows = picture.zoom === ROOT && !picture.firstRow ? rows.findIndex((row) => row.widest < STEM_SHARE) : 0;
-      const skipped = zoomRow + (stemRows < 0 ? rows.length : stemRows) - CONTEXT_ROWS;
+      const skipped = (picture.zoom === ROOT ? countStemRows(picture.tree) : zoomRow) - CONTEXT_ROWS;
       this.offset = skipped * ROW_HEIGHT > SHORT_STEM_SHARE * element.clientHeight ? skipped * ROW_HEIGHT : 0;
       this.needsHoming = false;
     }

@@ -3,7 +3,7 @@ import { ROOT } from "../viewer/model.js";
 import { layOutBottomUp } from "./bottom-up.js";
 import { FUNCTION_UNSEEN } from "./frames.js";
 import { PathSet, layOutMerged, moveStacks, stacksOfTree } from "./stacks.js";
-import { mapLoads, loadsOf } from "./tree.js";
+import { mapLoads, loadsOf, lookUp } from "./tree.js";
 
 /** @typedef {import("./tree.js").Tree} Tree */
 /** @typedef {import("./tree.js").Weights} Weights */
@@ -51,7 +51,7 @@ export function weightsOf({ self, weight, sides }) {
 export function findCalls(frames, tree, chosen) {
   const { parent, end } = tree;
   const plain = frames.raw.slice().map((_, frame) => frames.plain(frame));
-  const name = tree.name.map((frame) => plain[frame]);
+  const name = lookUp(tree.name, plain);
   const [paths, nodeMap] = [new PathSet(), new Uint32Array(name.length)];
   /** @type {number[]} */
   const calls = [];

@@ -18,6 +18,9 @@ const ICONS = {
   theme: "M8 1.75a6.25 6.25 0 1 0 0 12.5a6.25 6.25 0 0 0 0-12.5v12.5M9.5 2.5v11M11 3v10M12.5 4v8",
 };
 
+/* As of the last drawing: devicePixelRatio is too slow to ask for each box. */
+let screenDensity = 1;
+
 /**
  * @template {keyof HTMLElementTagNameMap} K
  * @param {K} tag
@@ -81,18 +84,19 @@ export function textField(label, change) {
  * @returns {CanvasRenderingContext2D} which draws in CSS pixels
  */
 export function startCanvas(canvas, width, height) {
-  const [across, down] = [width, height].map((size) => Math.round(size * devicePixelRatio));
+  screenDensity = devicePixelRatio;
+  const [across, down] = [width, height].map((size) => Math.round(size * screenDensity));
   if (canvas.width !== across || canvas.height !== down) Object.assign(canvas, { width: across, height: down });
-  Object.assign(canvas.style, { width: `${across / devicePixelRatio}px`, height: `${down / devicePixelRatio}px` });
+  Object.assign(canvas.style, { width: `${across / screenDensity}px`, height: `${down / screenDensity}px` });
   const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
-  context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+  context.setTransform(screenDensity, 0, 0, screenDensity, 0, 0);
   context.clearRect(0, 0, width + 1, height + 1);
   return context;
 }
 
 /** @param {number} place */
 export function snapToScreen(place) {
-  return Math.round(place * devicePixelRatio) / devicePixelRatio;
+  return Math.round(place * screenDensity) / screenDensity;
 }
 
 /** @param {string} name of a custom property in the style sheet */

@@ -2,7 +2,6 @@
 import { changeColor } from "../viewer/change.js";
 import { fitToWidth } from "../viewer/dom.js";
 import { fitLabel } from "../viewer/label.js";
-import { summariseRows } from "../viewer/layout.js";
 import { callersOf } from "../viewer/model.js";
 
 /**
@@ -43,11 +42,21 @@ const NARROW_COLUMN = 5.5;
  * @param {import("./tree.js").Tree} tree
  * @param {number} zoom
  * @param {number} width
- * @returns {import("../viewer/layout.js").RowSummary[]} from the zoomed box up to the last row with anything to see
+ * @returns {number} from the zoomed box up to the last row with anything to see
  */
-export function surveyRows(tree, zoom, width) {
-  const pixel = tree.weight[zoom] / width;
-  return pixel ? summariseRows({ model: tree, base: zoom, pixel, leastBox: THIN_BOX * pixel, showsDust: true }) : [];
+export function countVisibleRows({ depth, end, start, weight }, zoom, width) {
+  const pixel = weight[zoom] / width;
+  /** @type {{ start: number, end: number }[]} */
+  const runs = [];
+  let deepest = depth[zoom];
+  for (let box = zoom + 1; box < end[zoom]; box++) {
+    if (depth[box] <= deepest || !weight[box]) continue;
+    const run = (runs[depth[box] - depth[zoom] - 1] ??= { start: 0, end: -Infinity });
+    if (start[box] - run.end > RUN_GAP * pixel) run.start = start[box];
+    run.end = start[box] + weight[box];
+    if (run.end - run.start >= RUN_WIDTH_MIN * pixel) deepest = depth[box];
+  }
+  return deepest - depth[zoom] + 1;
 }
 
 /** Joins thin boxes, row by row. */

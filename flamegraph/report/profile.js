@@ -85,6 +85,12 @@ export class Profile {
     return { weight: this.isFirstColumn(side) ? sides.before.self : sides.after.self };
   }
 
+  /** @param {string} side */
+  totalOf(side) {
+    const { sides, weight } = this.model;
+    return (!sides ? weight : this.isFirstColumn(side) ? sides.before.total : sides.after.total)[ROOT];
+  }
+
   /**
    * @param {number} first the weight in a differential's first column
    * @param {number} second

@@ -3,7 +3,7 @@ import { setAttributes, svgElement } from "../viewer/dom.js";
 import { make } from "./elements.js";
 import { describeBox } from "./figures.js";
 import { packStacks } from "./pack.js";
-import { LABEL_BASELINE, LABEL_FONTS, LABEL_INSET, LABEL_SIZE, ROW_HEIGHT, labelOf, lookOf, paintRows, surveyRows } from "./picture.js";
+import { LABEL_BASELINE, LABEL_FONTS, LABEL_INSET, LABEL_SIZE, ROW_HEIGHT, countVisibleRows, labelOf, lookOf, paintRows } from "./picture.js";
 import { reportFileName } from "./pipeline.js";
 import { layOutInOrder, stacksOfChart, stacksOfTree } from "./stacks.js";
 import { pathTo, loadsOf } from "./tree.js";
@@ -46,7 +46,6 @@ export function saveFolded(analysis) {
   /** @type {BlobPart[]} */
   const lines = [metaLine];
   stacks.leaf.forEach((leaf, stack) => {
-    if (!stacks.loads.weight[stack]) return;
     const path = pathTo(stacks.paths, leaf).map((node) => stacks.paths.name[node]);
     if (isBottomUp) path.reverse();
     const texts = path.map((frame) => frames.raw[frame]);
@@ -100,7 +99,7 @@ function svgPainter(analysis, picture, parent, topOf) {
 export async function saveSvg(analysis, picture, caption) {
   const { tree, zoom, isIcicle } = picture;
   const width = SAVED_WIDTH - 2 * SAVED_MARGIN;
-  const ownRows = surveyRows(tree, zoom, width).length;
+  const ownRows = countVisibleRows(tree, zoom, width);
   const [firstRow, endRow] = [Math.max(0, tree.depth[zoom] - SAVED_CALLER_ROWS), tree.depth[zoom] + Math.min(ownRows, SAVED_ROWS_MAX)];
   const lines = ownRows > SAVED_ROWS_MAX ? [...caption, `Towers are cut after ${SAVED_ROWS_MAX} rows.`] : caption;
   const top = SAVED_MARGIN + (lines.length + 0.5) * SAVED_LINE_HEIGHT;

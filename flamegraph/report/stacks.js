@@ -1,6 +1,6 @@
 /* Stacks in a form that filters can change, as lib/profile.h has them, and their ways back to a tree. */
 import { ROOT } from "../viewer/model.js";
-import { TreeBuilder, compareFrames, mapLoads, sumUp } from "./tree.js";
+import { TreeBuilder, compareFrames, listLoaded, lookUp, mapLoads, sumUp } from "./tree.js";
 
 /**
  * @typedef {object} Stacks
@@ -68,16 +68,17 @@ export class PathSet {
  * @returns {Stacks}
  */
 export function moveStacks({ leaf, loads }, paths, nodeMap) {
-  return { paths: paths.finish(), leaf: leaf.map((node) => nodeMap[node]), loads };
+  return { paths: paths.finish(), leaf: lookUp(leaf, nodeMap), loads };
 }
 
 /**
  * @param {import("./tree.js").Tree} tree
  * @param {import("./tree.js").Loads} loads for each box
- * @returns {Stacks} one for each box, most of which weigh nothing
+ * @returns {Stacks} those that weigh anything, depth first
  */
 export function stacksOfTree(tree, loads) {
-  return { paths: tree, leaf: tree.parent.map((_, box) => box), loads };
+  const leaf = listLoaded(loads.weight);
+  return { paths: tree, leaf, loads: mapLoads(loads, (column) => new Float64Array(leaf).map((box) => column[box])) };
 }
 
 /**

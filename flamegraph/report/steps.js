@@ -120,8 +120,8 @@ class RepeatMerger {
       if (!numbers.has(text)) numbers.set(text, frame);
       return frame === frames.root ? frame : Number(numbers.get(text));
     });
-    /** For each new node, a bit for each function on its path, so that most frames need no search. */
-    this.seen = [0];
+    /** @type {boolean[]} For each function, whether it has been met. Until then it needs no search. */
+    this.isMet = frames.raw.map(() => false);
   }
 
   /**
@@ -148,8 +148,7 @@ class RepeatMerger {
    */
   findRepeat({ parent, name }, under, frame) {
     const { sameAs } = this;
-    const bit = 1 << sameAs[frame];
-    for (let [earlier, length] = [under, 1]; this.seen[earlier] & bit; earlier = parent[earlier], length++) {
+    for (let [earlier, length] = [under, 1]; earlier !== ROOT; earlier = parent[earlier], length++) {
       if (sameAs[name[earlier]] === sameAs[frame]) {
         let [outer, inner] = [parent[earlier], under];
         for (; inner !== earlier && outer !== ROOT && sameAs[name[outer]] === sameAs[name[inner]]; inner = parent[inner]) {
@@ -164,20 +163,14 @@ class RepeatMerger {
   }
 
   /** @type {(paths: PathSet, under: number, frame: number) => number} */
-  append(paths, under, frame) {
-    const node = paths.child(under, frame);
-    this.seen[node] = this.seen[under] | (1 << this.sameAs[frame]);
-    return node;
-  }
-
-  /** @type {(paths: PathSet, under: number, frame: number) => number} */
   place(paths, under, frame) {
-    const length = this.findRepeat(paths, under, frame);
-    if (!length) return this.append(paths, under, frame);
+    const length = this.isMet[this.sameAs[frame]] ? this.findRepeat(paths, under, frame) : 0;
+    this.isMet[this.sameAs[frame]] = true;
+    if (!length) return paths.child(under, frame);
     const both = [frame];
     let node = under;
     for (; both.length < 2 * length; node = paths.parent[node]) both.push(paths.name[node]);
-    for (let at = length - 1; at >= 0; at--) node = this.append(paths, node, this.mergeFrames(both[at + length], both[at]));
+    for (let at = length - 1; at >= 0; at--) node = paths.child(node, this.mergeFrames(both[at + length], both[at]));
     return node;
   }
 }

@@ -38,6 +38,7 @@ export class FunctionTable {
     /** What a full bar stands for. */
     this.largest = { self: 0, total: 0 };
     this.list = memo(this.sortAndFilter.bind(this));
+    this.fill = memo(this.fillRows.bind(this));
     this.listen();
   }
 
@@ -150,10 +151,21 @@ export class FunctionTable {
     const { grid, listed } = this;
     if (!grid.clientHeight) return;
     const first = Math.max(0, Math.floor(grid.scrollTop / TABLE_ROW_HEIGHT) - 2);
-    const count = Math.min(listed.length - first, Math.ceil(grid.clientHeight / TABLE_ROW_HEIGHT) + 4);
-    const [nameWidth, measure] = [this.headers[2].clientWidth - NAME_MARGINS, textMeasurer(this.rows)];
-    refill(this.rows, Array.from({ length: count }, (_, i) => this.makeRow(first + i, nameWidth, measure)));
-    grid.setAttribute("aria-activedescendant", `function-${this.app.analysis.chosen}`);
+    const count = Math.ceil(grid.clientHeight / TABLE_ROW_HEIGHT) + 4;
+    this.fill(listed, first, count, this.headers[2].clientWidth - NAME_MARGINS, this.app.analysis.chosen);
+  }
+
+  /**
+   * @param {number[]} listed
+   * @param {number} first
+   * @param {number} count
+   * @param {number} nameWidth
+   * @param {number | undefined} chosen
+   */
+  fillRows(listed, first, count, nameWidth, chosen) {
+    const measure = textMeasurer(this.rows);
+    refill(this.rows, listed.slice(first, first + count).map((_, i) => this.makeRow(first + i, nameWidth, measure)));
+    this.grid.setAttribute("aria-activedescendant", `function-${chosen}`);
     this.point(this.pointed);
   }
 

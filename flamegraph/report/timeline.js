@@ -2,7 +2,7 @@ import { ROOT } from "../viewer/model.js";
 import { formatShare, formatWeight } from "../viewer/units.js";
 import { memo } from "./analysis.js";
 import { button, make, snapToScreen, startCanvas } from "./elements.js";
-import { paintRows, surveyRows } from "./picture.js";
+import { countVisibleRows, paintRows } from "./picture.js";
 
 const STRIP_ROWS_MAX = 300;
 /* Less movement than this, in pixels, is a click. */
@@ -71,7 +71,7 @@ export class Timeline {
     const height = this.strip.clientHeight;
     const context = startCanvas(this.canvas, width, height);
     const firstRow = model.depth[zoom];
-    const rowCount = Math.min(surveyRows(model, zoom, width).length, STRIP_ROWS_MAX);
+    const rowCount = Math.min(countVisibleRows(model, zoom, width), STRIP_ROWS_MAX);
     const rowHeight = Math.min(height / rowCount, 8);
     const edges = Array.from({ length: rowCount + 1 }, (_, row) => snapToScreen(height - row * rowHeight));
     /** @type {(box: number, x: number, across: number) => void} */

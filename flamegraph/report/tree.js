@@ -29,6 +29,28 @@ export function mapLoads({ weight, before, after }, change) {
 }
 
 /**
+ * As map() would, but several times as fast.
+ * @param {Uint32Array} keys
+ * @param {ArrayLike<number>} table
+ */
+export function lookUp(keys, table) {
+  const values = new Uint32Array(keys.length);
+  for (let at = 0; at < keys.length; at++) values[at] = table[keys[at]];
+  return values;
+}
+
+/**
+ * @param {Float64Array} weight
+ * @returns {Uint32Array} the boxes or stacks that have any
+ */
+export function listLoaded(weight) {
+  const loaded = new Uint32Array(weight.length);
+  let count = 0;
+  for (let at = 0; at < weight.length; at++) if (weight[at]) loaded[count++] = at;
+  return loaded.slice(0, count);
+}
+
+/**
  * @param {Uint32Array} parent in which each one's parent comes before it
  * @param {Float64Array} self
  */
