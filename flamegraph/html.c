@@ -18,6 +18,14 @@ static const char head[] =
 	" viewBox='0 0 16 16'%%3E%%3Cpath d='M0 13h16M1 8h11M4 3h5' stroke='%%23e8704a'"
 	" stroke-width='4'/%%3E%%3C/svg%%3E\">\n";
 
+/*
+ * Not <noscript>, which stays hidden where it is a server's policy that blocks scripts. The static
+ * part comes back if the main script never starts, as in an old browser or a file that was cut.
+ */
+static const char hide_static[] =
+	"<script>{ const names = document.documentElement.classList; names.add(\"starting\");"
+	" onload = () => setTimeout(() => names.remove(\"starting\"), 3000) }</script>\n";
+
 /* The parts that come from the stacks as they were given, whichever way the picture draws them. */
 struct parts {
 	struct buf title, table, data;
@@ -61,10 +69,8 @@ static void write_document(const struct parts *parts, const struct page *page, s
 	buf_add(html, STR("</title>\n<style>\n"));
 	report_add_style(html);
 	buf_add(html, STR("</style>\n"));
-	/* Not <noscript>, which stays hidden where it is a server's policy that blocks scripts. */
 	if (!settings->no_javascript)
-		buf_add(html,
-			STR("<script>document.documentElement.className = \"starting\"</script>\n"));
+		buf_add(html, str_from(hide_static));
 	buf_add(html, STR("</head>\n<body>\n<div id=\"static\">\n<div class=\"picture\">\n"));
 	svg_write_picture(page, out);
 	buf_add(html, STR("</div>\n"));

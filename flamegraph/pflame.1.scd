@@ -8,11 +8,15 @@ pflame - draw folded stacks as a flame graph
 
 *pflame* [_OPTIONS_] [_FILE_...] > _flame.svg_
 
+*pflame* [_OPTIONS_] [_FILE_...] *-o* _report.html_
+
 # DESCRIPTION
 
 *pflame* reads folded stacks from the files, or from standard input, and writes
 one self-contained SVG. Input may be in any order, and compressed with gzip or
 zstd. If the output is a terminal, it gets the graph in text; see IN A TERMINAL.
+For a page to explore the profile in, see THE HTML REPORT. *pcollapse* reads the
+stacks back from either file.
 
 Each box is a frame, lying on its caller, and as wide as the weight of the
 stacks that run through it. The picture is complete without scripts: boxes have
@@ -51,7 +55,8 @@ Long options may be abbreviated, and the graph's own may have a single dash.
 *--flamechart*
 	Keep the input's order, first line on the left, and merge only neighbours.
 	The axis is cumulative weight. Use it with *pcollapse --time-order*, whose
-	output is otherwise merged like any other. *--sort* has no effect.
+	output is otherwise merged like any other, except in the HTML report.
+	*--sort* has no effect.
 
 *--base* _NAME_
 	Keep only the stacks that have a frame of this name, and start each at its
@@ -193,8 +198,17 @@ A _COLOR_ is #rrggbb.
 *-o*, *--output* _FILE_
 	Write to the file, replacing it once the output is whole.
 
-*--format* svg|text
-	The default is _text_ on a terminal, and otherwise _svg_.
+*--format* svg|html|text
+	The default is _html_ if the name after *-o* ends in .html or .htm, _text_ on
+	a terminal, and otherwise _svg_.
+
+*--source*
+	Embed in the HTML report the source lines within 6 of each position in the
+	profile, from *prec --lines* and *pcollapse --srcline*. No source is read
+	without this. A file that is not found gets a warning.
+
+*--source-dir* _DIR_, *--path-map* _OLD_=_NEW_
+	With *--source*, where to look; as in *pannotate*(1). May be repeated.
 
 *--no-javascript*
 	Leave out the viewer. The profile is still embedded.
@@ -252,6 +266,26 @@ Colour is used only on a terminal, and not with *NO\_COLOR* or *TERM*=dumb. It h
 *--minwidth* is in columns. The options for fonts, themes and the SVG file have no
 effect.
 
+# THE HTML REPORT
+
+It is one file that loads nothing. Without scripts it shows the SVG's picture and
+the top functions. With them it has these, and *?* lists the keys:
+
+- A flame or icicle graph, top-down or bottom-up, by name or by weight, with zoom
+  and search. The URL keeps the view, and Back undoes a zoom or a filter.
+- The table of *preport*(1). A function that is selected shows its callers and
+  callees, or the cost of its lines.
+- Filters on any frame, with the *pfocus*(1) pipeline that does the same. The view
+  can be saved as SVG or folded text.
+- For stacks from *pcollapse --time-order*, a flame chart for each thread, and an
+  overview in which to drag over a range. The axis is weight, not clock time.
+- For a differential, a switch between before, after and change.
+- What the metadata says of the recording.
+
+*--reverse*, *--inverted*, *--sort*, *--flamechart* and *--theme* choose the first view.
+Options for sizes, fonts and backgrounds, and *--minwidth*, *--total*, *--nameattr*
+and *--colordiffusion*, apply only to the picture that shows without scripts.
+
 # EXIT STATUS
 
 0 on success, 1 on failure, and 2 for a wrong call. Input with no usable stack,
@@ -272,6 +306,12 @@ Show the busiest functions first, with their callers under them:
 pflame --reverse --inverted --sort weight app.folded -o callers.svg
 ```
 
+Make a report to explore, with the source of the busy lines in it:
+
+```
+prec --lines ./app | pcollapse --srcline | pdemangle | pflame --source -o report.html
+```
+
 Show what ran when:
 
 ```
@@ -286,4 +326,5 @@ pdelta --stable-names old.folded new.folded | pflame > change.svg
 
 # SEE ALSO
 
-*prec*(1), *pcollapse*(1), *pdemangle*(1), *precurse*(1), *pthreshold*(1), *pdelta*(1)
+*prec*(1), *pcollapse*(1), *pdemangle*(1), *precurse*(1), *pthreshold*(1), *pdelta*(1),
+*pfocus*(1), *preport*(1), *pannotate*(1)

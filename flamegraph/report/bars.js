@@ -184,6 +184,7 @@ export class Footer {
     const pipeline = pipelineOf(analysis);
     if (this.pipeline.textContent !== pipeline) this.pipeline.textContent = this.pipeline.title = pipeline;
     const keys = analysis.forward.sides ? analysis.profile.data.changeLegend : analysis.profile.data.kindLegend;
-    refill(this.legend, keys.map(({ word, color, classes }) => make("span", { class: classes.replace("same", "") }, swatch(color), word)));
+    const dust = analysis.isChart ? [] : [{ word: "too thin", color: "var(--dust)", classes: "" }];
+    refill(this.legend, [...keys, ...dust].map(({ word, color, classes }) => make("span", { class: classes.replace("same", "") }, swatch(color), word)));
   }
 }

@@ -37,9 +37,9 @@ const BINDINGS = {
     { key: "u", words: "Undo the last filter", run: (app) => app.undoStep() },
   ],
   View: [
-    { key: "b", words: "Top-down or bottom-up", run: cycle("direction") },
+    { key: "b", words: "Top-down or bottom-up", run: cycle("direction"), applies: (app) => !app.analysis.isChart },
     { key: "i", words: "Flame or icicle", run: cycle("shape") },
-    { key: "w", words: "By name or by weight", run: cycle("order") },
+    { key: "w", words: "By name or by weight", run: cycle("order"), applies: (app) => !app.analysis.isChart },
     { key: "t", words: "Graph, or chart in time order", run: cycle("mode"), applies: (app) => app.profile.hasTimeline },
     { key: "v", words: "Before, after or change", run: cycle("side"), applies: (app) => Boolean(app.profile.comparison) },
     { key: "L", words: "Show or hide the table", run: (app) => app.toolbar.table.click() },

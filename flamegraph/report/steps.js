@@ -11,6 +11,9 @@ import { PathSet, moveStacks } from "./stacks.js";
  * @typedef {{ action: string, key: string }} Step
  */
 
+/* Browsers refuse a pattern of 32,768 characters, so a longer name is told by its ends. */
+const LITERAL_MAX = 8000;
+
 /** What the page calls each action. */
 export const STEP_WORDS = new Map([
   ["from", "Focus on"],
@@ -40,7 +43,9 @@ export function formatSteps(steps) {
  */
 export function patternFor(key) {
   // What cannot be typed stands for whatever bytes it was.
-  const literal = key.replace(/[\\^$.*+?()[{|]/g, "\\$&").replace(/[^ -~]*[\p{Cc}\ufffd][^ -~]*/gu, "[^ -~]+");
+  const quote = (/** @type {string} */ text) => text.replace(/[\\^$.*+?()[{|]/g, "\\$&").replace(/[^ -~]*[\p{Cc}\ufffd][^ -~]*/gu, "[^ -~]+");
+  const ends = () => [[...key].slice(0, LITERAL_MAX / 2), [...key].slice(-LITERAL_MAX / 2)].map((end) => quote(end.join("")));
+  const literal = key.length > 2 * LITERAL_MAX ? ends().join(".*") : quote(key);
   const parts = splitFrame(key);
   return `^${literal}${parts.name !== parts.key && !parts.mark ? "(_\\[[ijkw]])?" : ""}$`;
 }

@@ -246,6 +246,13 @@ browserTest("names stay text, in the page and in the shell", async (open) => {
   assert.equal(await textOf(page, "#frames g:nth-child(2) title"), `${hostile[0]} (5 samples, 83.3%)`);
 });
 
+browserTest("a name too long for a pattern can still be filtered", async (open) => {
+  const page = await openReport(open, report(`main;${"a<b>".repeat(20000)} 2\nmain;other 1\n`));
+  await clickElement(page, ".name", "a");
+  await press(page, "d");
+  assert.equal(`${await assertPipelineGivesView(page)}`, "main;other 1\n");
+});
+
 browserTest("time order gives a chart for each thread, and a strip to drag over", async (open) => {
   const folded = '# pflame {"order":"time"}\none;main;b 20\none;main;a 10\none;main 10\none;main;b 20\ntwo;work;c 30\ntwo;work;a 10\n';
   const page = await openReport(open, report(folded));
