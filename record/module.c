@@ -41,22 +41,33 @@ void module_close_files(struct module *module)
 	module->elf = module->naming_elf = NULL;
 }
 
+void module_release(struct module *module)
+{
+	symbolizer_destroy(module->functions);
+	cfi_destroy(module->cfi);
+	module_close_files(module);
+	for (size_t i = 0; i < ARRAY_LEN(module->images); i++) {
+		free(module->images[i]);
+		module->images[i] = NULL;
+	}
+	if (module->debug_path)
+		close(module->debug_fd);
+	free(module->debug_path);
+	free(module->found_path);
+	module->functions = NULL;
+	module->cfi = NULL;
+	module->debug_path = module->found_path = NULL;
+	module->was_sought = false;
+}
+
 void modules_deinit(struct modules *modules)
 {
 	vec_foreach (entry, &modules->all) {
 		struct module *module = *entry;
 
-		symbolizer_destroy(module->functions);
-		cfi_destroy(module->cfi);
+		module_release(module);
 		intmap_deinit(&module->sites);
-		module_close_files(module);
-		free(module->images[0]);
-		free(module->images[1]);
 		free(module->path);
-		free(module->found_path);
-		if (module->debug_path)
-			close(module->debug_fd);
-		free(module->debug_path);
 		free(module);
 	}
 	vec_deinit(&modules->all);

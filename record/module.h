@@ -43,6 +43,7 @@ struct module {
 	struct cfi *cfi;
 	struct symbolizer *functions; /* for code with no call-frame information */
 	struct intmap sites;
+	uint32_t mapped_round, closings; /* for idle_modules.c */
 
 	/* The bytes behind each handle, where there is no file. */
 	char *images[2];
@@ -62,6 +63,9 @@ void modules_deinit(struct modules *modules);
 struct module *modules_get(struct modules *modules, const struct map_event *map);
 
 void module_close_files(struct module *module);
+
+/* Frees all that came from its file, and leaves it to be sought again. */
+void module_release(struct module *module);
 
 /* The file's name in a mapping's path, if it looks like a program's and not a library's; or empty.
  */

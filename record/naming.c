@@ -11,6 +11,7 @@ struct naming {
 	const struct origin *origin;
 	VEC(struct site_text) texts;          /* by site */
 	VEC(struct symbolizer *) symbolizers; /* by module */
+	VEC(struct symbols_quality) closed;   /* the same */
 	struct kernel_names *kernel;
 	struct arena arena;
 	struct buf text;
@@ -33,6 +34,7 @@ void naming_destroy(struct naming *naming)
 	vec_foreach (symbolizer, &naming->symbolizers)
 		symbolizer_destroy(*symbolizer);
 	vec_deinit(&naming->symbolizers);
+	vec_deinit(&naming->closed);
 	vec_deinit(&naming->texts);
 	kernel_names_destroy(naming->kernel);
 	arena_deinit(&naming->arena);
@@ -40,7 +42,7 @@ void naming_destroy(struct naming *naming)
 	free(naming);
 }
 
-const struct symbolizer *naming_symbolizer(const struct naming *naming, const struct module *module)
+static struct symbolizer *symbolizer_of(const struct naming *naming, const struct module *module)
 {
 	return module->index < naming->symbolizers.count ? naming->symbolizers.items[module->index]
 							 : NULL;
@@ -49,6 +51,27 @@ const struct symbolizer *naming_symbolizer(const struct naming *naming, const st
 const struct kernel_names *naming_kernel(const struct naming *naming)
 {
 	return naming->kernel;
+}
+
+struct symbols_quality naming_quality(const struct naming *naming, const struct module *module)
+{
+	const struct symbolizer *symbolizer = symbolizer_of(naming, module);
+
+	if (symbolizer)
+		return (struct symbols_quality){ symbolizer_is_stripped(symbolizer),
+						 symbolizer_dwarf_problem(symbolizer) };
+	return module->index < naming->closed.count ? naming->closed.items[module->index]
+						    : (struct symbols_quality){ 0 };
+}
+
+void naming_close_module(struct naming *naming, const struct module *module)
+{
+	if (!symbolizer_of(naming, module))
+		return;
+	vec_extend(&naming->closed, (size_t)module->index + 1);
+	naming->closed.items[module->index] = naming_quality(naming, module);
+	symbolizer_destroy(symbolizer_of(naming, module));
+	naming->symbolizers.items[module->index] = NULL;
 }
 
 static void add_on_one_line(struct buf *text, struct str s)
@@ -154,9 +177,8 @@ static void *prepare_modules(void *arg)
 
 static bool needs_loading(struct naming *naming, const struct module *module)
 {
-	return module->kind == MODULE_KERNEL
-		       ? !naming->kernel
-		       : module->naming_elf && !naming_symbolizer(naming, module);
+	return module->kind == MODULE_KERNEL ? !naming->kernel
+					     : module->naming_elf && !symbolizer_of(naming, module);
 }
 
 void naming_prepare(struct naming *naming, const site_list *sites)

@@ -23,9 +23,16 @@ struct site_text naming_text(struct naming *naming, const struct site *site);
 /* Finds the function, not an inlined one, that holds a site. False if it has no name. */
 bool naming_function_start(struct naming *naming, const struct site *site, uint64_t *ret);
 
-/* NULL unless the module is ELF and some site in it has been named. */
-const struct symbolizer *naming_symbolizer(const struct naming *naming,
-					   const struct module *module);
+/* Zeroed unless the module is ELF and some site in it has been named. */
+struct symbols_quality {
+	bool is_stripped;          /* only the exported names were found */
+	const char *dwarf_problem; /* static, as symbolizer_dwarf_problem() gives it */
+};
+
+struct symbols_quality naming_quality(const struct naming *naming, const struct module *module);
+
+/* Lets go of the module's symbols, until another of its sites needs them. */
+void naming_close_module(struct naming *naming, const struct module *module);
 
 /* NULL unless some site in the kernel has been named. */
 const struct kernel_names *naming_kernel(const struct naming *naming);

@@ -65,6 +65,15 @@ bool queue_has_room(struct queue *queue)
 	return has_room;
 }
 
+bool queue_is_idle(struct queue *queue)
+{
+	pthread_mutex_lock(&queue->lock);
+
+	bool is_idle = queue->is_awaited && !queue->first && !queue->closed;
+	pthread_mutex_unlock(&queue->lock);
+	return is_idle;
+}
+
 void queue_close(struct queue *queue)
 {
 	pthread_mutex_lock(&queue->lock);
@@ -76,8 +85,10 @@ void queue_close(struct queue *queue)
 struct batch *queue_take(struct queue *queue)
 {
 	pthread_mutex_lock(&queue->lock);
+	queue->is_awaited = true;
 	while (!queue->first && !queue->closed)
 		pthread_cond_wait(&queue->changed, &queue->lock);
+	queue->is_awaited = false;
 
 	struct batch *batch = queue->first;
 	if (batch) {

@@ -34,6 +34,7 @@ struct queue {
 	struct batch *first, *last;
 	size_t bytes;
 	bool closed;
+	bool is_awaited; /* queue_take() is waiting */
 };
 
 void batch_destroy(struct batch *batch);
@@ -50,6 +51,9 @@ bool queue_put(struct queue *queue, struct batch *batch, bool may_wait);
 
 /* Whether so little is waiting that a caller which may wait would not have to. */
 bool queue_has_room(struct queue *queue);
+
+/* Whether all that was put has been taken, and the taker is back for more. */
+bool queue_is_idle(struct queue *queue);
 
 /* After this, queue_take() gives what is left and then NULL. */
 void queue_close(struct queue *queue);

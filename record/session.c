@@ -167,8 +167,11 @@ static void add_map(struct session *session, const struct event *event)
 	struct module *module = find_module(session, *map);
 	/* The first process to map a file may have ended before it could be asked for it. */
 	if (session->origin->is_live && module->kind == MODULE_FILE && !module->elf &&
-	    !module->sites.count && module->problem != PROBLEM_NOT_ELF)
+	    (!module->was_sought || (!module->sites.count && module->problem != PROBLEM_NOT_ELF))) {
 		finder_open_live(module, event->pid, map);
+		session->opens_in_round += module->elf != NULL;
+	}
+	module->mapped_round = session->round;
 	if (jit_is_in_file(session->jit, module))
 		module = session->modules.anonymous;
 

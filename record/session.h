@@ -28,6 +28,7 @@ struct session {
 	struct arena arena;
 	uint64_t first_sample_ns, last_sample_ns, last_loss_ns;
 	bool is_unwanted;
+	uint32_t round, opens_in_round; /* for idle_modules.c */
 };
 
 /* The arguments must outlive it. What it queues points into it. */

@@ -291,7 +291,7 @@ static void advise_on_names(const struct summary *summary, struct buf *line)
 		advise(line,
 		       "unnamed in %s, which is deleted, replaced or unreadable, so that only its exported names were found; run as root, or give its debug file to --debug-dir",
 		       worst->module->path);
-	else if (symbolizer_is_stripped(naming_symbolizer(summary->naming, worst->module)))
+	else if (naming_quality(summary->naming, worst->module).is_stripped)
 		advise(line,
 		       "unnamed in %s, which is stripped; install its debug symbols, or build it without stripping",
 		       worst->module->path);
@@ -348,9 +348,9 @@ static void advise_on_unseen_time(const struct summary *summary, struct buf *lin
 static void advise_on_dwarf(const struct summary *summary, struct buf *line)
 {
 	vec_foreach (entry, &summary->tally->modules) {
-		const struct symbolizer *symbolizer =
-			entry->module ? naming_symbolizer(summary->naming, entry->module) : NULL;
-		const char *problem = symbolizer ? symbolizer_dwarf_problem(symbolizer) : NULL;
+		const char *problem =
+			entry->module ? naming_quality(summary->naming, entry->module).dwarf_problem
+				      : NULL;
 
 		if (problem) {
 			advise(line, "no inlined frames in %s: %s", entry->module->path, problem);

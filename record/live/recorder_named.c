@@ -1,4 +1,5 @@
 #include "record/gather.h"
+#include "record/idle_modules.h"
 #include "record/live/recorder.h"
 #include "record/summary.h"
 #include "record/writer.h"
@@ -52,8 +53,12 @@ static int named_start(void *state, struct output *out, struct error *err)
 
 static struct progress named_flush(void *state)
 {
-	struct session *session = &((struct named *)state)->session;
+	struct named *self = state;
+	struct session *session = &self->session;
 
+	/* An archive is made at the end, from the open files. */
+	if (!self->settings->archive)
+		idle_modules_close(session, self->writer.naming);
 	session_flush(session);
 	return (struct progress){ session->sample_count - session->losses.in_queue,
 				  session->losses.in_rings + session->losses.in_queue };

@@ -121,7 +121,7 @@ static bool is_between_functions(struct naming *naming, struct module *module, u
 
 	return elf_file_address_of(module->elf, offset, &probe.addr) &&
 	       !naming_function_start(naming, &probe, &start) &&
-	       !symbolizer_is_stripped(naming_symbolizer(naming, module));
+	       !naming_quality(naming, module).is_stripped;
 }
 
 static void weigh_keys(struct oprofile_image *image, const struct oprofile_file *file,

@@ -38,6 +38,34 @@ test_duration_ends_the_output_and_not_the_program() {
 	share_is ';burn' 80
 }
 
+test_start_after_leaves_out_the_beginning() {
+	build truth
+	cp truth later
+	record --start-after 0.6 sh -c 'timeout 0.2 ./truth split 5; sleep 0.6; ./later split 0.2'
+	share_is '^truth;' 0 0
+	share_is '^later;_start;.*;burn' 80
+	run 0 prec --start-after 30 true
+	has err 'ended before --start-after'
+}
+
+# Each copy is another file. prec remembers the last 256 threads, here a third of them copies.
+test_files_of_ended_programs_are_closed_and_opened_again() {
+	build truth
+	cat >script <<-'EOF'
+		./truth split 0.05
+		for i in $(seq 300); do cp /bin/true copy$i; ./copy$i; /bin/true; done
+		sleep 0.2
+		grep -c 'memfd:binary' /proc/$PPID/maps >mapped
+		./truth inline 0.1
+	EOF
+	record --sampler perf sh script
+	# It maps each file twice.
+	(($(cat mapped) > 0 && $(cat mapped) < 2 * 250)) || fail "prec holds $(cat mapped) mappings"
+	has folded '^truth;_start;.*;main;half;burn'
+	has folded '^truth;_start;.*;main;.*outer.*;burn'
+	lacks folded '\[truth\]'
+}
+
 test_wrong_targets_start_nothing() {
 	local call
 	for call in '-p 0' '-p one' '-p 4194304' '-t 4194304' '-C 8000' '-C 2-1' '-d 0' '-d soon' \

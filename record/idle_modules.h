@@ -1,0 +1,12 @@
+/*
+ * Closes the files of programs that have ended, so that memory stays flat over a build or a test
+ * suite that runs thousands of different ones. Their sites and names stay, and a file that is
+ * mapped again is opened again.
+ */
+#pragma once
+
+#include "record/naming.h"
+#include "record/session.h"
+
+/* Call it before session_flush(), on a live session. The naming is the writer's. */
+void idle_modules_close(struct session *session, struct naming *naming);
