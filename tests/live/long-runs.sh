@@ -62,7 +62,7 @@ test_files_of_ended_programs_are_closed_and_opened_again() {
 	# It maps each file twice.
 	(($(cat mapped) > 0 && $(cat mapped) < 2 * 250)) || fail "prec holds $(cat mapped) mappings"
 	has folded '^truth;_start;.*;main;half;burn'
-	has folded '^truth;_start;.*;main;.*outer.*;burn'
+	has folded '^truth;_start;.*;main;outer;'
 	lacks folded '\[truth\]'
 }
 
