@@ -40,7 +40,7 @@ struct perf_sampler {
 
 static uint32_t window_of(const struct perf_plan *plan)
 {
-	return plan->streams.items->attr.sample_stack_user;
+	return plan->streams.count ? plan->streams.items->attr.sample_stack_user : 0;
 }
 
 static size_t wanted_ring_size(const struct perf_plan *plan, long cpu_count)

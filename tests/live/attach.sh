@@ -71,10 +71,11 @@ test_thousand_threads_beyond_the_soft_limit_of_descriptors() {
 }
 
 test_too_few_descriptors_is_a_clear_error() {
+	local limit=$((100 + $(getconf _NPROCESSORS_CONF)))
 	start_attached crowd 200
-	ulimit -n 150
+	ulimit -n "$limit"
 	run 125 prec -p "$pid" touch ran
-	has err '^prec: sampling 201 threads on [0-9]+ CPUs takes about [0-9]+ file descriptors, and the limit is 150; raise ulimit -Hn'
+	has err "^prec: sampling 201 threads on [0-9]+ CPUs takes about [0-9]+ file descriptors, and the limit is $limit; raise ulimit -Hn"
 	[[ ! -e ran ]]
 }
 
@@ -112,6 +113,13 @@ test_one_thread_alone_with_code_that_another_loads() {
 	record -t "$(cat ready)" "${LET_IT_WORK[@]}"
 	share_is ';run_plugin;plugin_enter;plugin_work' 90
 	same "$(grep -ao '^attached [0-9]*/[0-9]*' samples | sort -u)" "attached $pid/$(cat ready)"
+}
+
+test_one_thread_of_many_needs_few_descriptors() {
+	start_attached crowd 400
+	ulimit -n $((100 + 4 * $(getconf _NPROCESSORS_CONF)))
+	run 0 prec -t "$pid" -d 0.05
+	has err "cannot follow the process's other threads"
 }
 
 test_late_start_in_a_started_program_knows_its_children() {

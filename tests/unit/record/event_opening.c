@@ -49,6 +49,7 @@ static int readable_event(const struct perf_event_attr *attr)
 	return ends[0];
 }
 
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 long syscall(long number, ...)
 {
 	va_list args;
