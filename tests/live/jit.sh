@@ -134,6 +134,7 @@ test_without_names_the_summary_says_what_to_do() {
 	has err 'unnamed in generated code, for want of a perf map; have the JIT compiler write'
 }
 
+# shellcheck disable=SC2016
 test_map_as_people_write_it() {
 	build_toy
 	with_map 'printf "\xef\xbb\xbf0x100 0x8 old\r\nnonsense\n\n200000000\t8\tint a.b(int) x" >$map'
