@@ -1,5 +1,8 @@
 #include "record/gather.h"
 
+#include <dwarf.h>
+
+#include "lib/symbols/dwarf_index.h"
 #include "lib/symbols/elf_view.h"
 #include "record/archive/archive.h"
 #include "record/finder.h"
@@ -14,6 +17,49 @@ static struct archive_file file_of(Elf *elf, const char *path)
 		file.st =
 			(struct stat){ .st_mode = S_IFREG | S_IRUSR, .st_mtim.tv_nsec = UTIME_NOW };
 	return file;
+}
+
+static void add_split_unit(struct archive *archive, Dwarf_Die *skeleton, const char *found_path,
+			   const char *path)
+{
+	Dwarf_Attribute attribute;
+	const char *directory = dwarf_formstring(dwarf_attr(skeleton, DW_AT_comp_dir, &attribute));
+	const char *name = dwarf_split_unit_name(skeleton);
+
+	if (!name || name[0] == '/')
+		return;
+
+	char *beside =
+		xasprintf("%.*s%s", (int)(str_basename(str_from(found_path)).ptr - found_path),
+			  found_path, name);
+	char *as_built = xasprintf("%s/%s", directory ? directory : ".", name);
+	char *copy = xasprintf("%s/../%s", path, name);
+	int fd = open_regular_file(beside);
+	struct archive_file file = archive_file_take(fd < 0 ? open_regular_file(as_built) : fd);
+
+	if (elf_view_section(file.bytes, ".debug_info.dwo").len)
+		archive_add_plain(archive, copy, file);
+	elf_view_unmap(file.bytes);
+	free(beside);
+	free(as_built);
+	free(copy);
+}
+
+/* libdw looks for a .dwo file beside the binary too, unless its name is absolute. */
+static void add_split_units(struct archive *archive, const struct module *module)
+{
+	static const char *const sections[] = { "info",     "abbrev",      "str",
+						"line_str", "str_offsets", NULL };
+	const char *found_path = module_file_path(module);
+	Elf *elf = elf_file_has_dwarf(module->elf, "addr") ? elf_file_open(found_path) : NULL;
+	Dwarf *dwarf = elf ? elf_file_open_dwarf(elf, sections) : NULL;
+	Dwarf_CU *unit = NULL;
+	Dwarf_Die top;
+
+	while (dwarf && dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &top, NULL) == 0)
+		add_split_unit(archive, &top, found_path, module->path);
+	dwarf_end(dwarf);
+	elf_end(elf);
 }
 
 static void add_binary(struct archive *archive, const struct module *module,
@@ -32,6 +78,7 @@ static void add_binary(struct archive *archive, const struct module *module,
 	struct debug_file debug = debug_file_open(module->elf, module_file_path(module), &search);
 	archive_add_debug_file(archive, module->path, file.bytes, file_of(debug.elf, debug.path));
 	debug_file_close(&debug);
+	add_split_units(archive, module);
 }
 
 static void add_module(struct archive *archive, const struct module *module,

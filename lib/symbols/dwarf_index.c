@@ -110,15 +110,21 @@ static bool walk_next(struct dwarf_index *index, struct pending *ret)
 	return true;
 }
 
+const char *dwarf_split_unit_name(Dwarf_Die *skeleton)
+{
+	Dwarf_Attribute attribute;
+	const char *name = dwarf_formstring(dwarf_attr(skeleton, DW_AT_dwo_name, &attribute));
+
+	return name ? name : dwarf_formstring(dwarf_attr(skeleton, DW_AT_GNU_dwo_name, &attribute));
+}
+
 /* False if its .dwo file is missing, or is a FIFO that libdw would wait for. */
 static bool find_split_unit(const struct dwarf_index *index, Dwarf_Die *skeleton, Dwarf_Die *ret)
 {
 	Dwarf_Attribute attribute;
 	const char *directory = dwarf_formstring(dwarf_attr(skeleton, DW_AT_comp_dir, &attribute));
-	const char *name = dwarf_formstring(dwarf_attr(skeleton, DW_AT_dwo_name, &attribute));
+	const char *name = dwarf_split_unit_name(skeleton);
 
-	if (!name)
-		name = dwarf_formstring(dwarf_attr(skeleton, DW_AT_GNU_dwo_name, &attribute));
 	if (!name || names_special_file(index->path, NULL, name) ||
 	    names_special_file(index->path, directory, name))
 		return false;

@@ -25,3 +25,6 @@ void dwarf_index_destroy(struct dwarf_index *index);
 
 /* NULL if no unit covers addr. The result lasts until the next call. */
 struct dwarf_scopes *dwarf_index_lookup(struct dwarf_index *index, uint64_t addr);
+
+/* The name of the .dwo file that holds the rest of a unit, or NULL. */
+const char *dwarf_split_unit_name(Dwarf_Die *skeleton);

@@ -24,6 +24,8 @@ struct symbolizer {
 	const char *dwarf_path;
 	Elf *reopened;
 	Dwarf *dwarf;
+	Elf *shared_elf; /* what dwz has moved out of it */
+	Dwarf *shared_dwarf;
 	struct dwarf_index *index;
 	struct dwarf_names *names;
 
@@ -77,6 +79,8 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
 	dwarf_names_destroy(symbolizer->names);
 	dwarf_index_destroy(symbolizer->index);
 	dwarf_end(symbolizer->dwarf);
+	dwarf_end(symbolizer->shared_dwarf);
+	elf_end(symbolizer->shared_elf);
 	symtab_deinit(&symbolizer->symtab);
 	symtab_deinit(&symbolizer->stubs);
 	elf_end(symbolizer->reopened);
@@ -86,17 +90,51 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
 	free(symbolizer);
 }
 
-static bool would_wait_for_shared_file(Dwarf *dwarf, const char *path)
+static bool has_build_id(Elf *elf, const struct build_id *id)
 {
-	const char *name;
-	const void *id;
+	struct build_id own = elf ? elf_file_build_id(elf) : (struct build_id){ 0 };
 
-	return dwelf_dwarf_gnu_debugaltlink(dwarf, &name, &id) > 0 &&
-	       names_special_file(path, NULL, name);
+	return build_id_equal(&own, id);
 }
 
 /*
- * libdw looks for .dwo and dwz files beside the one that it reads, and learns where that is from a
+ * Returns a problem, or NULL. Left alone, libdw would know nothing of the sysroot, take another
+ * build's file at the link's path, and wait for a FIFO there.
+ */
+static const char *attach_shared_dwarf(struct symbolizer *self, Dwarf *dwarf)
+{
+	const char *link;
+	const void *id_bytes;
+	ssize_t len = dwelf_dwarf_gnu_debugaltlink(dwarf, &link, &id_bytes);
+	struct build_id id = { .len = (uint8_t)len };
+
+	if (len <= 0)
+		return NULL;
+	if ((size_t)len > sizeof(id.bytes) || names_special_file(self->dwarf_path, NULL, link))
+		return "its .gnu_debugaltlink names no regular file";
+	memcpy(id.bytes, id_bytes, id.len);
+
+	path_list paths =
+		debug_search_shared_paths(&self->options.debug_search, &id, self->dwarf_path, link);
+	for (size_t i = 0; i < paths.count && !self->shared_elf; i++) {
+		Elf *elf = elf_file_open(paths.items[i]);
+
+		if (has_build_id(elf, &id))
+			self->shared_elf = elf;
+		else
+			elf_end(elf);
+	}
+	path_list_deinit(&paths);
+	if (self->shared_elf &&
+	    (self->shared_dwarf = dwarf_begin_elf(self->shared_elf, DWARF_C_READ, NULL)))
+		dwarf_setalt(dwarf, self->shared_dwarf);
+	else if (dwarf_getalt(dwarf))
+		return "the file that its .gnu_debugaltlink names is of another build";
+	return NULL;
+}
+
+/*
+ * libdw looks for .dwo files beside the one that it reads, and learns where that is from a
  * descriptor. So it gets a fresh one, if the path still leads to the same build.
  */
 static Dwarf *open_dwarf(struct symbolizer *self, Elf *elf)
@@ -109,9 +147,7 @@ static Dwarf *open_dwarf(struct symbolizer *self, Elf *elf)
 	int fd = id.len ? open_regular_file(self->dwarf_path) : -1;
 
 	if (fd >= 0 && (self->reopened = elf_begin(fd, ELF_C_READ_MMAP, NULL))) {
-		struct build_id found = elf_file_build_id(self->reopened);
-
-		if (build_id_equal(&id, &found) && elf_file_has_dwarf(self->reopened, "info"))
+		if (has_build_id(self->reopened, &id) && elf_file_has_dwarf(self->reopened, "info"))
 			elf = self->reopened;
 	}
 
@@ -119,8 +155,7 @@ static Dwarf *open_dwarf(struct symbolizer *self, Elf *elf)
 	if (!dwarf)
 		self->dwarf_problem =
 			"its DWARF cannot be read; if that is packed with zstd, use zlib";
-	if (dwarf && would_wait_for_shared_file(dwarf, self->dwarf_path)) {
-		self->dwarf_problem = "its .gnu_debugaltlink names no regular file";
+	if (dwarf && (self->dwarf_problem = attach_shared_dwarf(self, dwarf))) {
 		dwarf_end(dwarf);
 		dwarf = NULL;
 	}
