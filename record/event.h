@@ -40,9 +40,9 @@ enum event_kind {
 
 struct sample_event {
 	const struct event_type *type;
-	uint32_t cpu;
 	uint64_t period;
 	uint64_t ip;
+	uint32_t cpu;
 	bool in_kernel;
 	/* The kernel's own walk: 64-bit addresses, leaf first, among PERF_CONTEXT_ markers. */
 	struct str chain;
