@@ -112,7 +112,7 @@ static struct tracee *renumber(struct tracer *tracer, struct tracee *old, uint32
 		first->is_alone = old->is_alone;
 		follow_end(tracer, old);
 	}
-	pace_charge(&first->pace);
+	pace_skip(&first->pace);
 	return first;
 }
 
@@ -125,7 +125,7 @@ struct tracee *follow_exec(struct tracer *tracer, uint32_t pid, uint32_t old_tid
 
 	struct traced_process *process = tracee->process;
 	if (process->is_before_exec)
-		pace_charge(&tracee->pace);
+		pace_skip(&tracee->pace);
 	layout_deinit(&process->layout);
 	*process = (struct traced_process){
 		.pid = pid,

@@ -72,6 +72,7 @@ bool gauge_read_stat(struct gauge *gauge, struct gauge_stat *ret)
 {
 	struct str text = read_file(gauge, GAUGE_STAT);
 	const char *opening = str_find_char(text, '('), *closing = str_find_last_char(text, ')');
+	uint64_t tick_ns = NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK);
 	uint64_t fields[STAT_FIELD_COUNT];
 
 	if (!opening || !closing || str_end(text) - closing < 3)
@@ -83,8 +84,8 @@ bool gauge_read_stat(struct gauge *gauge, struct gauge_stat *ret)
 	for (int i = 0; i < STAT_FIELD_COUNT; i++)
 		fields[i] = take_number(&rest);
 	ret->faults = fields[STAT_MINOR_FAULTS] + fields[STAT_MAJOR_FAULTS];
-	ret->cpu_ns = (fields[STAT_USER_TIME] + fields[STAT_SYSTEM_TIME]) *
-		      (NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK));
+	ret->user_ns = fields[STAT_USER_TIME] * tick_ns;
+	ret->system_ns = fields[STAT_SYSTEM_TIME] * tick_ns;
 	ret->cpu = (uint32_t)fields[STAT_CPU];
 	return true;
 }
@@ -126,7 +127,7 @@ bool gauge_read_clock(struct gauge *gauge, struct gauge_clock *ret)
 	}
 	if (!gauge_read_stat(gauge, &stat))
 		return false;
-	*ret = (struct gauge_clock){ .cpu_ns = stat.cpu_ns };
+	*ret = (struct gauge_clock){ .cpu_ns = stat.user_ns + stat.system_ns };
 	return true;
 }
 

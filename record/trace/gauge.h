@@ -25,7 +25,7 @@ struct gauge_stat {
 	char state;
 	char comm[16];
 	uint64_t faults;
-	uint64_t cpu_ns; /* in whole ticks */
+	uint64_t user_ns, system_ns; /* in whole ticks */
 	uint32_t cpu;
 };
 

@@ -2,8 +2,12 @@
 
 #include <sched.h>
 
+#include "lib/clock.h"
+
 /* A thread runs at least this many times as long as copying its stack holds it. */
 #define RUN_PER_COST 25
+/* A few of the kernel's ticks, so that one phase of a program does not pay for the next. */
+#define ALLOWANCE_MAX_NS (30 * (int64_t)NS_PER_MS)
 
 void pace_init(struct pace *pace, uint32_t pid, uint32_t tid)
 {
@@ -14,6 +18,25 @@ void pace_init(struct pace *pace, uint32_t pid, uint32_t tid)
 void pace_deinit(struct pace *pace)
 {
 	gauge_deinit(&pace->gauge);
+}
+
+static void add_allowance(struct pace *pace, int64_t ns)
+{
+	ns += pace->call_allowance_ns;
+	pace->call_allowance_ns = ns > ALLOWANCE_MAX_NS    ? ALLOWANCE_MAX_NS
+				  : ns < -ALLOWANCE_MAX_NS ? -ALLOWANCE_MAX_NS
+							   : ns;
+}
+
+bool pace_read_stat(struct pace *pace)
+{
+	struct gauge_stat before = pace->stat;
+
+	if (!gauge_read_stat(&pace->gauge, &pace->stat))
+		return false;
+	if (before.state)
+		add_allowance(pace, (int64_t)(pace->stat.system_ns - before.system_ns));
+	return true;
 }
 
 bool pace_look(struct pace *pace)
@@ -35,7 +58,7 @@ bool pace_look(struct pace *pace)
  */
 static bool was_preempted(const struct pace *pace, const struct gauge_status *before)
 {
-	if (pace->clock.arrivals == pace->arrivals_at_stop)
+	if (pace->clock.arrivals == pace->clock_at_stop.arrivals)
 		return false;
 	if (pace->status.blocks <= before->blocks + pace->own_stops)
 		return true;
@@ -63,22 +86,36 @@ bool pace_is_due(struct pace *pace, uint64_t period_ns)
 
 void pace_count_stop(struct pace *pace)
 {
-	struct gauge_clock clock;
-
 	pace->own_stops++;
-	if (gauge_read_clock(&pace->gauge, &clock))
-		pace->arrivals_at_stop = clock.arrivals;
+	gauge_read_clock(&pace->gauge, &pace->clock_at_stop);
 }
 
-uint64_t pace_charge(struct pace *pace)
+/*
+ * A thread that was on a CPU was caught at a random place. One that was not is often in the call
+ * that woke its rival, however little time that takes. Such places get only as much weight as the
+ * kernel has counted system time.
+ */
+uint64_t pace_weigh(struct pace *pace, bool is_in_call)
 {
-	uint64_t before = pace->charged_ns;
+	bool was_waiting = pace->clock_at_stop.arrivals != pace->clock.arrivals;
 
-	if (!gauge_read_clock(&pace->gauge, &pace->clock) || pace->clock.cpu_ns < before)
-		return 0;
 	pace->was_on_cpu = false;
+	pace->clock = pace->clock_at_stop;
+	if (pace->clock.cpu_ns <= pace->charged_ns ||
+	    (is_in_call && was_waiting && pace->call_allowance_ns <= 0))
+		return 0;
+
+	uint64_t weight_ns = pace->clock.cpu_ns - pace->charged_ns;
 	pace->charged_ns = pace->clock.cpu_ns;
-	return pace->charged_ns - before;
+	if (is_in_call)
+		add_allowance(pace, -(int64_t)weight_ns);
+	return weight_ns;
+}
+
+void pace_skip(struct pace *pace)
+{
+	if (gauge_read_clock(&pace->gauge, &pace->clock))
+		pace->charged_ns = pace->clock.cpu_ns;
 }
 
 /* The first copy of a deep stack also pays for its room. */

@@ -11,21 +11,19 @@ struct pace {
 
 	/* Private. */
 	struct gauge gauge;
-	struct gauge_clock clock;
+	struct gauge_clock clock, clock_at_stop;
 	uint64_t charged_ns; /* the CPU time that samples stand for, or that none is to */
 	uint64_t cost_ns;    /* of a sample, lately */
 	uint64_t own_stops;  /* since the status was read */
-	uint64_t arrivals_at_stop;
+	int64_t call_allowance_ns; /* system time, less the weight of samples in calls */
 	bool was_on_cpu;
 };
 
 void pace_init(struct pace *pace, uint32_t pid, uint32_t tid);
 void pace_deinit(struct pace *pace);
 
-static inline bool pace_read_stat(struct pace *pace)
-{
-	return gauge_read_stat(&pace->gauge, &pace->stat);
-}
+/* False if the thread is gone. */
+bool pace_read_stat(struct pace *pace);
 
 /* Whether the thread may have run since the last look. If so, stat is fresh. */
 bool pace_look(struct pace *pace);
@@ -36,8 +34,14 @@ bool pace_is_due(struct pace *pace, uint64_t period_ns);
 /* Call it at each of the thread's ptrace stops. */
 void pace_count_stop(struct pace *pace);
 
-/* The CPU time since the last call. It is exact while the thread is stopped. */
-uint64_t pace_charge(struct pace *pace);
+/*
+ * At the stop that pace_is_due() led to: the CPU time since the last sample, or 0 if this place
+ * should not stand for it. The time then goes to the next sample.
+ */
+uint64_t pace_weigh(struct pace *pace, bool is_in_call);
+
+/* Keeps the CPU time so far out of all samples. */
+void pace_skip(struct pace *pace);
 
 /* Says how long a sample kept the thread from running. */
 void pace_add_cost(struct pace *pace, uint64_t cost_ns);

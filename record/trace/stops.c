@@ -74,7 +74,7 @@ static void take_sample(struct stop *stop)
 	*event = (struct event){
 		.pid = tracee->id.pid,
 		.tid = tracee->id.tid,
-		.sample = { .cpu = tracee->pace.stat.cpu, .period = pace_charge(&tracee->pace) },
+		.sample = { .cpu = tracee->pace.stat.cpu, .period = pace_weigh(&tracee->pace, stop->thread.call.number >= 0) },
 	};
 	if (!event->sample.period)
 		return;

@@ -119,7 +119,7 @@ static void look_at(struct tracer *tracer, struct tracee *tracee)
 		return;
 	follow_comm(tracer, tracee);
 	if (!is_on_chosen_cpu(tracer, tracee))
-		pace_charge(pace);
+		pace_skip(pace);
 	else if (pace_is_due(pace, tracer->period_ns))
 		stops_ask_for_sample(tracee);
 }
@@ -155,7 +155,7 @@ static void do_round(struct loop *loop)
 static void start_sampling(struct loop *loop)
 {
 	vec_foreach (tracee, &loop->tracer->tracees.all)
-		pace_charge(&(*tracee)->pace);
+		pace_skip(&(*tracee)->pace);
 	loop->tracer->is_sampling = true;
 	loop->round_ns = monotonic_ns();
 }
