@@ -3,14 +3,19 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <linux/major.h>
 #include <sched.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/sysmacros.h>
 
 #include "record/procfs.h"
 
-/* The kernel looks for a reason to stop after each page. */
-#define SMALLEST_PIECE_BYTES 4096
+/* Old kernels look for a reason to stop after this many random bytes; otherwise, after a page. */
+#define SMALLEST_PIECE_BYTES 256
+/* No call moves more, less a page. */
+#define LARGEST_TRANSFER_BYTES ((INT64_C(1) << 31) - 65536)
+#define LONG_TRANSFER_BYTES 4096
 
 enum limit {
 	LIMIT_NONE,
@@ -87,12 +92,14 @@ static uint64_t bytes_asked_for(const struct system_call *call)
 	return call->number == SYS_getrandom ? call->args[1] : 0;
 }
 
-/* Pipes and sockets give what they have, but /dev/zero and /dev/urandom give all unless stopped. */
-static bool is_device(uint32_t tid, int fd)
+/* /dev/zero, /dev/full, /dev/random or /dev/urandom. Other files give what they have. */
+static bool is_endless_source(uint32_t tid, int fd)
 {
 	char *path = xasprintf("/proc/%" PRIu32 "/fd/%d", tid, fd);
 	struct stat st;
-	bool result = stat(path, &st) == 0 && S_ISCHR(st.st_mode);
+	bool result =
+		stat(path, &st) == 0 && S_ISCHR(st.st_mode) && major(st.st_rdev) == MEM_MAJOR &&
+		(minor(st.st_rdev) == 5 || (minor(st.st_rdev) >= 7 && minor(st.st_rdev) <= 9));
 
 	free(path);
 	return result;
@@ -108,20 +115,24 @@ static bool is_blocking(uint32_t tid, int fd)
 	return result;
 }
 
-bool call_was_cut_short(const struct system_call *call, uint32_t tid)
+enum cut call_find_cut(const struct system_call *call, uint32_t tid)
 {
 	uint64_t asked = bytes_asked_for(call);
+	int fd = (int)call->args[0];
 
-	if (call->result < SMALLEST_PIECE_BYTES || (uint64_t)call->result >= asked)
-		return false;
+	if (call->result < SMALLEST_PIECE_BYTES || (uint64_t)call->result >= asked ||
+	    call->result >= LARGEST_TRANSFER_BYTES)
+		return CUT_NONE;
+	if (call->number == SYS_getrandom)
+		return CUT_REPEATABLE;
 	if (call->number == SYS_read)
-		return is_device(tid, (int)call->args[0]);
-	return call->number == SYS_getrandom || is_blocking(tid, (int)call->args[0]);
+		return is_endless_source(tid, fd) ? CUT_REPEATABLE : CUT_NONE;
+	return is_blocking(tid, fd) ? CUT_FOR_GOOD : CUT_NONE;
 }
 
 bool call_is_long_transfer(const struct system_call *call)
 {
-	return bytes_asked_for(call) && call->result > SMALLEST_PIECE_BYTES;
+	return bytes_asked_for(call) && call->result > LONG_TRANSFER_BYTES;
 }
 
 bool call_starts_leak_check(const struct system_call *call)

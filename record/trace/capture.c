@@ -1,5 +1,6 @@
 #include "record/trace/capture.h"
 
+#include <errno.h>
 #include <linux/perf_event.h>
 #include <signal.h>
 #include <sys/uio.h>
@@ -91,7 +92,21 @@ static uint64_t smaller(uint64_t a, uint64_t b)
 	return a < b ? a : b;
 }
 
-void capture_sample(struct capture *capture, const struct settings *settings,
+/* Copies the part of the range that the frames of the sample's stack may lead to. */
+static void copy_other_stack(struct capture *capture, uint32_t tid, struct range range,
+			     uint64_t top, struct sample_event *sample)
+{
+	uint64_t addr = lowest_pointer_into(range, sample->regs.values[arch_native()->sp_reg],
+					    sample->stack);
+
+	if (addr == range.end)
+		return;
+	sample->other_stack_addr = addr;
+	sample->other_stack =
+		copy_memory(&capture->other_stack, tid, addr, smaller(top - addr, OWN_STACK_MAX));
+}
+
+bool capture_sample(struct capture *capture, const struct settings *settings,
 		    const struct layout *layout, struct thread_id id,
 		    const struct stopped_thread *thread, struct sample_event *sample)
 {
@@ -103,7 +118,7 @@ void capture_sample(struct capture *capture, const struct settings *settings,
 	sample->ip = thread->regs.values[arch->pc_reg];
 	sample->is_32_bit = thread->is_32_bit;
 	if (settings->call_graph == CALL_GRAPH_NONE)
-		return;
+		return true;
 
 	struct range own = own_stack(layout, id.pid == id.tid, sp, thread->thread_pointer);
 	const struct area *area = layout_find(layout, sp);
@@ -115,19 +130,18 @@ void capture_sample(struct capture *capture, const struct settings *settings,
 			 : settings->deep ? DEEP_FOREIGN_STACK_MAX
 					  : FOREIGN_STACK_MAX;
 	sample->stack = copy_memory(&capture->stack, id.tid, sp, smaller(top - sp, sample->window));
+	if (!sample->stack.len)
+		return errno != EPERM;
 	sample->stack_is_whole = sample->stack.len < sample->window;
 
-	/* Where the frames may lie that the copy lacks. */
-	struct range rest = own;
-	if (is_own)
-		rest.end = settings->deep ? find_inner_signal_stack(own, sp, sample->stack) : 0;
-	if (window || !rest.end)
-		return;
-	sample->other_stack_addr = lowest_pointer_into(rest, sp, sample->stack);
-	if (sample->other_stack_addr < rest.end)
-		sample->other_stack =
-			copy_memory(&capture->other_stack, id.tid, sample->other_stack_addr,
-				    smaller(own.end - sample->other_stack_addr, OWN_STACK_MAX));
+	uint64_t inner =
+		is_own && settings->deep ? find_inner_signal_stack(own, sp, sample->stack) : 0;
+	if (inner)
+		copy_other_stack(capture, id.tid, (struct range){ own.start, inner }, own.end,
+				 sample);
+	else if (!is_own && !window)
+		copy_other_stack(capture, id.tid, own, own.end, sample);
+	return true;
 }
 
 static void add_address(struct buf *chain, uint64_t addr)

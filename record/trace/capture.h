@@ -10,8 +10,9 @@ struct capture {
 	struct buf stack, other_stack;
 };
 
-/* Fills in the sample's registers and stacks, which last until the next call. */
-void capture_sample(struct capture *capture, const struct settings *settings,
+/* Fills in the sample's registers and stacks, which last until the next call. False if the process
+ * forbids reading its memory. */
+bool capture_sample(struct capture *capture, const struct settings *settings,
 		    const struct layout *layout, struct thread_id id,
 		    const struct stopped_thread *thread, struct sample_event *sample);
 

@@ -15,7 +15,6 @@ enum message_kind {
 	MESSAGE_FAILED, /* it cannot be, and the text says why */
 	MESSAGE_EVENT,
 	MESSAGE_NOTE, /* a text for the user */
-	MESSAGE_LAST,
 };
 
 struct message {

@@ -74,6 +74,18 @@ static void tell_obstacles(struct tracer *tracer, struct obstacles found, const 
 	buf_deinit(&line);
 }
 
+void follow_unreadable(struct tracer *tracer, const struct tracee *tracee)
+{
+	if (!is_news(&tracer->told_unreadable, true))
+		return;
+
+	char *line = xasprintf(
+		"%s is undumpable, by its own choice or because its file is not readable, so its stacks cannot be read; run prec as root",
+		tracee->comm);
+	channel_put_text(&tracer->channel, MESSAGE_NOTE, line);
+	free(line);
+}
+
 static uint32_t status_id(const struct buf *status, const char *name)
 {
 	uint64_t id;

@@ -18,6 +18,9 @@ void follow_end(struct tracer *tracer, struct tracee *tracee);
 /* Reports the name in the thread's latest stat, if it is new. */
 void follow_comm(struct tracer *tracer, struct tracee *tracee);
 
+/* Says, once, that a process has closed its memory to us. */
+void follow_unreadable(struct tracer *tracer, const struct tracee *tracee);
+
 /* What ptrace is to report of the thread. */
 long follow_options(bool is_alone, struct obstacles obstacles);
 

@@ -1,9 +1,10 @@
 #include "record/trace/sampler_ptrace.h"
 
 #include <errno.h>
-#include <inttypes.h>
+#include <fcntl.h>
 #include <linux/perf_event.h>
 #include <poll.h>
+#include <sys/eventfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -26,7 +27,7 @@ struct ptrace_sampler {
 	pid_t tracer_pid;
 	struct channel channel;
 	struct buf chain;
-	bool has_heard_last, is_cut_off;
+	bool has_ended;
 };
 
 static bool is_clock(const char *event)
@@ -98,7 +99,6 @@ static void take_messages(struct ptrace_sampler *self)
 			pass_on(self, &message.event);
 		else if (message.kind == MESSAGE_NOTE)
 			diag_warn("%.*s", (int)message.text.len, message.text.ptr);
-		self->has_heard_last |= message.kind == MESSAGE_LAST;
 	}
 }
 
@@ -267,21 +267,31 @@ static int ptrace_wake_fd(void *state)
 	return ((struct ptrace_sampler *)state)->channel.fd;
 }
 
-static int explain_early_end(struct error *err)
+/* The samples so far are still worth having. The closed socket would wake prec for ever. */
+static void note_early_end(struct ptrace_sampler *self)
 {
-	return error_set(err, "sampling ended early, because prec's tracing process was killed");
+	int silent_fd = eventfd(0, EFD_CLOEXEC);
+
+	diag_warn("sampling ended early, because something ended prec's process pflame-tracer");
+	self->has_ended = true;
+	if (silent_fd < 0)
+		return;
+	dup3(silent_fd, self->channel.fd, O_CLOEXEC);
+	close(silent_fd);
 }
 
 static int ptrace_drain(void *state, struct error *err)
 {
 	struct ptrace_sampler *self = state;
-	int status = 1;
+	int status = !self->has_ended;
 
 	for (int i = 0; i < RECEIVES_PER_DRAIN && status > 0; i++) {
 		status = channel_receive(&self->channel);
 		take_messages(self);
 	}
-	return status < 0 ? explain_early_end(err) : 0;
+	if (status < 0)
+		note_early_end(self);
+	return 0;
 }
 
 static int ptrace_stop(void *state, struct error *err)
@@ -291,7 +301,7 @@ static int ptrace_stop(void *state, struct error *err)
 	command(self, COMMAND_LEAVE);
 	while (wait_and_receive(&self->channel) == 0)
 		take_messages(self);
-	return self->has_heard_last ? 0 : explain_early_end(err);
+	return 0;
 }
 
 const struct sampler sampler_ptrace = {

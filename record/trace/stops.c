@@ -74,7 +74,8 @@ static void take_sample(struct stop *stop)
 	*event = (struct event){
 		.pid = tracee->id.pid,
 		.tid = tracee->id.tid,
-		.sample = { .cpu = tracee->pace.stat.cpu, .period = pace_weigh(&tracee->pace, stop->thread.call.number >= 0) },
+		.sample = { .cpu = tracee->pace.stat.cpu,
+			    .period = pace_weigh(&tracee->pace, stop->thread.call.number >= 0) },
 	};
 	if (!event->sample.period)
 		return;
@@ -91,20 +92,15 @@ static void take_sample(struct stop *stop)
 	event->time_ns = monotonic_ns();
 
 	uint64_t start_ns = thread_cpu_ns();
-	capture_sample(&tracer->capture, tracer->settings, layout, tracee->id, &stop->thread,
-		       &event->sample);
+	if (!capture_sample(&tracer->capture, tracer->settings, layout, tracee->id, &stop->thread,
+			    &event->sample))
+		follow_unreadable(tracer, tracee);
 	pace_add_cost(&tracee->pace, thread_cpu_ns() - start_ns);
 }
 
-/* If a handler runs first, the call still fails, as it would have without us. */
-static void repeat_broken_call(struct stop *stop, bool has_just_begun)
+static void repeat_call(struct stop *stop, bool may_fail)
 {
-	const struct system_call *call = &stop->thread.call;
-
-	if (!read_registers(stop) || !call_can_be_repeated(call) ||
-	    !(has_just_begun || call_is_endless(call)))
-		return;
-	arch_native()->repeat_call(stop->register_set);
+	arch_native()->repeat_call(stop->register_set, may_fail);
 	ptrace(PTRACE_SETREGSET, stop->tracee->id.tid, NT_PRSTATUS, &stop->registers);
 }
 
@@ -113,21 +109,30 @@ static bool is_stop_signal(int signo)
 	return signo == SIGSTOP || signo == SIGTSTP || signo == SIGTTIN || signo == SIGTTOU;
 }
 
-/* A signal that the program ignores wakes it only because it is traced. */
+/* An ignored signal wakes the thread only because it is traced. With a handler, the call fails. */
 static int on_signal(struct stop *stop)
 {
-	if (!is_stop_signal(stop->signo) && stop->signo != SIGCONT)
-		repeat_broken_call(stop, false);
+	const struct system_call *call = &stop->thread.call;
+
+	if (!is_stop_signal(stop->signo) && stop->signo != SIGCONT && read_registers(stop) &&
+	    call_can_be_repeated(call) && call_is_endless(call))
+		repeat_call(stop, true);
 	return stop->signo;
 }
 
+/* The thread was running, so a wait that failed had just begun, and its timeout may start again. */
 static void on_interrupt(struct stop *stop)
 {
 	const struct system_call *call = &stop->thread.call;
 
-	repeat_broken_call(stop, true);
-	if (stop->has_registers && call_was_cut_short(call, stop->tracee->id.tid))
+	if (!read_registers(stop))
+		return;
+
+	enum cut cut = call_find_cut(call, stop->tracee->id.tid);
+	if (cut != CUT_NONE)
 		stop->tracee->calls_to_watch = CALLS_TO_TRUST;
+	if (cut == CUT_REPEATABLE || call_can_be_repeated(call))
+		repeat_call(stop, cut != CUT_REPEATABLE);
 }
 
 static bool is_entering_call(const struct stop *stop)
@@ -158,7 +163,8 @@ static void on_call(struct stop *stop, bool was_interrupted)
 		tracee->calls_to_watch =
 			call_is_long_transfer(call) ? CALLS_TO_TRUST : tracee->calls_to_watch - 1;
 	/* Only from the stop that this brings does the kernel start calls again. */
-	if (tracee->call_was_interrupted && call_can_be_repeated(call))
+	if (tracee->call_was_interrupted &&
+	    (call_can_be_repeated(call) || call_find_cut(call, tracee->id.tid) == CUT_REPEATABLE))
 		interrupt(tracee);
 }
 

@@ -23,6 +23,9 @@
 #define DELIVERY_NS (5 * NS_PER_MS)
 #define DELIVERY_BYTES ((size_t)128 << 10)
 
+/* A thread on a CPU stops within this time. If we slept, it would wait for our CPU to wake. */
+#define SPIN_NS (40 * NS_PER_US)
+
 #define ATTACH_SECONDS_MAX 20
 #define LAST_STOPS_NS (200 * NS_PER_MS)
 #define SHORTEST_SLICE_NS (100 * NS_PER_US)
@@ -32,6 +35,7 @@ struct loop {
 	struct tracer *tracer;
 	int signal_fd;
 	uint64_t round_ns, delivery_ns; /* when each is next due */
+	uint64_t spin_until_ns;
 	size_t round_count;
 	bool may_have_stops;
 };
@@ -92,6 +96,7 @@ static void take_signals(struct loop *loop)
 		}
 		stops_handle(loop->tracer, infos[i].ssi_pid);
 		loop->may_have_stops = true;
+		loop->spin_until_ns = 0;
 	}
 }
 
@@ -146,6 +151,8 @@ static void do_round(struct loop *loop)
 						(i + loop->round_count) % turns))
 			continue;
 		look_at(tracer, tracee);
+		if (tracee->is_interrupted && tracee->pace.was_on_cpu)
+			loop->spin_until_ns = monotonic_ns() + SPIN_NS;
 		/* No thread should stay stopped for the rest of a long round. */
 		if (tracee->is_interrupted)
 			take_signals(loop);
@@ -203,7 +210,8 @@ static void serve(struct loop *loop, uint64_t deadline_ns)
 	if (backlog && !should_deliver && loop->delivery_ns < deadline_ns)
 		deadline_ns = loop->delivery_ns;
 
-	uint64_t left_ns = deadline_ns > now && !loop->may_have_stops ? deadline_ns - now : 0;
+	bool may_sleep = !loop->may_have_stops && now >= loop->spin_until_ns;
+	uint64_t left_ns = may_sleep && deadline_ns > now ? deadline_ns - now : 0;
 	struct timespec timeout = { (time_t)(left_ns / NS_PER_S), (long)(left_ns % NS_PER_S) };
 	ppoll(fds, ARRAY_LEN(fds), &timeout, NULL);
 	if (fds[0].revents)
@@ -235,7 +243,6 @@ static _Noreturn void leave(struct loop *loop)
 	while (awaits_stop(tracer) && monotonic_ns() < deadline_ns)
 		serve(loop, deadline_ns);
 	deliver(loop);
-	channel_put_text(&tracer->channel, MESSAGE_LAST, "");
 	while (channel_backlog(&tracer->channel))
 		serve(loop, NEVER);
 	_exit(0);

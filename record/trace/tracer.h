@@ -17,6 +17,7 @@ struct tracer {
 	uint64_t lost; /* samples that have not been reported as such */
 	bool is_sampling, is_leaving;
 	struct obstacles told; /* each kind is told once */
+	bool told_unreadable;
 };
 
 /* Call it in a new process that has only the channel open. The child is for a TARGET_CHILD. */

@@ -61,8 +61,9 @@ struct arch {
 
 	/* For the ptrace sampler, on the register set NT_PRSTATUS. False if its size is strange. */
 	bool (*read_thread)(struct str register_set, struct stopped_thread *ret);
-	/* Changes it so that the failed call starts again, unless a signal handler runs. */
-	void (*repeat_call)(uint64_t *register_set);
+	/* Changes it so that the call starts again; or fails with EINTR, if it may and a handler
+	 * runs. */
+	void (*repeat_call)(uint64_t *register_set, bool may_fail);
 };
 
 extern const struct arch arch_x86_64;

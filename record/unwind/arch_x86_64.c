@@ -177,7 +177,8 @@ enum {
 	USER32_COUNT = 17,
 };
 
-/* ERESTARTNOHAND, which programs never see. */
+/* ERESTARTNOINTR and ERESTARTNOHAND, which programs never see. */
+#define RESTART_ALWAYS 513
 #define RESTART_UNLESS_HANDLED 514
 
 static bool read_32_bit_thread(struct str register_set, struct stopped_thread *ret)
@@ -218,9 +219,9 @@ static bool read_thread(struct str register_set, struct stopped_thread *ret)
 	return true;
 }
 
-static void repeat_call(uint64_t *register_set)
+static void repeat_call(uint64_t *register_set, bool may_fail)
 {
-	register_set[USER_RESULT] = (uint64_t)-RESTART_UNLESS_HANDLED;
+	register_set[USER_RESULT] = -(uint64_t)(may_fail ? RESTART_UNLESS_HANDLED : RESTART_ALWAYS);
 }
 
 const struct arch arch_x86_64 = {

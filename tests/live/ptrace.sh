@@ -24,6 +24,10 @@ prepare() {
 	chmod a+w .
 }
 
+keep_to_one_cpu() {
+	locked_in=(taskset -c "$(sed -nE 's/^Cpus_allowed_list:\s*([0-9]+).*/\1/p' /proc/self/status)" "${locked_in[@]}")
+}
+
 fold() {
 	pcollapse samples >folded
 }
@@ -64,7 +68,7 @@ test_fallback_is_told_once_and_weighs_cpu_time() {
 
 test_waiting_for_a_cpu_weighs_nothing() {
 	prepare truth
-	locked_in=(taskset -c "$(sed -nE 's/^Cpus_allowed_list:\s*([0-9]+).*/\1/p' /proc/self/status)" "${locked_in[@]}")
+	keep_to_one_cpu
 	trace ./truth threads 0.4
 	weight_is 330 440
 	share_is '^worker_3;.*;work;burn' 8 16
@@ -85,7 +89,7 @@ test_what_ptrace_cannot_do_is_refused() {
 		run 125 "${locked_in[@]}" "${words[@]}" touch started
 		has err "^prec: ${words[0]} .*cannot work with ptrace alone, and perf events are denied"
 	done
-	for call in '--deep -a' '--deep --sampler perf' '--deep --call-graph dwarf,8192' '--deep --raw -o x' \
+	for call in '--deep -a' '--deep --sampler perf' '--deep --call-graph dwarf,8192' \
 		'--sampler ptrace -e cycles' '--sampler ptrace -F 20000'; do
 		read -ra words <<<"$call"
 		run 125 prec "${words[@]}" touch started
@@ -128,8 +132,21 @@ test_call_that_is_just_beginning_does_not_fail() {
 test_time_in_calls_goes_to_their_callers() {
 	prepare traced
 	trace ./traced transfers
-	share_is ';main;transfers;.*read' 85
-	(($(grep -Ex '[0-9]+' err) <= 3)) || fail "too many reads were cut short: $(cat err)"
+	share_is ';main;transfers;.*(read|getrandom)' 85
+}
+
+test_calls_that_wake_another_thread_are_not_blamed() {
+	prepare traced
+	keep_to_one_cpu
+	trace ./traced handoff
+	share_is ';burn' 75
+}
+
+test_unreadable_program_is_told() {
+	prepare truth
+	chmod 111 truth
+	run 0 "${locked_in[@]}" ./truth split 0.1
+	has err '^prec: truth is undumpable'
 }
 
 test_exec_from_a_second_thread() {

@@ -7,10 +7,10 @@
  * entering   nor is one that enters it over and over; main;computes;burn has nearly all the time
  * exec       a second thread calls exec, and the new program runs main;after_exec;burn
  * spawn      children of vfork and posix_spawn give their status
- * transfers  prints how many large reads of /dev/zero came back short
- * leak       a thread runs burn, another is blocked, and main leaks a block
- * debugger   a child asks to be traced by its parent
- * recursion LEVELS   a thread runs in_thread;recurse x LEVELS;burn
+ * transfers  large reads of /dev/zero and of random bytes come back whole
+ * handoff    two threads wake each other in turn, and main;handoff;burn and answer;burn have the
+ * time leak       a thread runs burn, another is blocked, and main leaks a block debugger   a child
+ * asks to be traced by its parent recursion LEVELS   a thread runs in_thread;recurse x LEVELS;burn
  * nested     main;with_stack_inside;...;on_signal;burn, on a sigaltstack within the main stack
  * server THREADS     that many threads are blocked, short ones come and go, and signals are
  *            counted, until the file "enough" appears
@@ -29,6 +29,7 @@
 #include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/ptrace.h>
+#include <sys/random.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -202,12 +203,35 @@ static void spawn(void)
 
 FRAME void transfers(void)
 {
-	static char zeros[8 << 20];
-	int fd = open("/dev/zero", O_RDONLY), short_count = 0;
+	static char bytes[8 << 20];
+	int fd = open("/dev/zero", O_RDONLY);
 
 	for (double end = cpu_seconds() + 0.15; cpu_seconds() < end;)
-		short_count += read(fd, zeros, sizeof(zeros)) != sizeof(zeros);
-	printf("%d\n", short_count);
+		CHECK(read(fd, bytes, sizeof(bytes)) == sizeof(bytes));
+	CHECK(getrandom(bytes, sizeof(bytes), 0) == sizeof(bytes));
+}
+
+static int there[2], back[2];
+
+static void *answer(void *unused)
+{
+	for (char byte; read(there[0], &byte, 1) == 1;) {
+		burn(0.0001);
+		CHECK(write(back[1], &byte, 1) == 1);
+	}
+	return unused;
+}
+
+FRAME void handoff(void)
+{
+	char byte = 0;
+
+	CHECK(pipe(there) == 0 && pipe(back) == 0);
+	start_thread(answer, NULL, 1 << 16);
+	while (cpu_seconds() < 0.2) {
+		burn(0.0002);
+		CHECK(write(there[1], &byte, 1) == 1 && read(back[0], &byte, 1) == 1);
+	}
 }
 
 FRAME void *burn_in_thread(void *seconds)
@@ -311,6 +335,8 @@ int main(int argc, char **argv)
 		spawn();
 	} else if (!strcmp(mode, "transfers")) {
 		transfers();
+	} else if (!strcmp(mode, "handoff")) {
+		handoff();
 	} else if (!strcmp(mode, "leak")) {
 		leak();
 #ifdef WITH_PTRACE
