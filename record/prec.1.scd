@@ -82,11 +82,19 @@ a signal comes. The target runs on afterwards.
 *--off-cpu*
 	The same, with only the blocked time, as the event *off-cpu*.
 
+*--sampler* *auto*|*perf*|*ptrace*
+	*auto*, the default, uses perf events, and where they are denied says so and
+	uses *ptrace*(2). See *TRACING*.
+
+*--deep*
+	Take each stack whole, up to 100,000 frames, across signal stacks too. It
+	samples with ptrace.
+
 *--call-graph* *dwarf*[,_SIZE_]
 	The default. Copy the registers and _SIZE_ bytes of stack with each sample,
 	and unwind them by the binaries' call-frame information. The default size is
 	65528, the kernel's limit, or a 32nd of a CPU's buffer where the allowance
-	of locked memory holds that under 2 MiB.
+	of locked memory holds that under 2 MiB. Under ptrace it is the whole stack.
 
 *--call-graph* *fp*[,_DEPTH_]
 	Let the kernel follow frame pointers, for at most _DEPTH_ frames or
@@ -260,10 +268,36 @@ finish.
 |  2
 :  User code only. The summary says how much system time was not seen.
 |  3 or more
-:  Nothing. Run *sudo sysctl kernel.perf_event_paranoid=2*.
+:  The ptrace sampler. For perf events, set it to 2.
 
-A container needs *--cap-add PERFMON*, or a seccomp profile that allows
+For perf events, a container needs *--cap-add PERFMON*, or a seccomp profile that allows
 *perf_event_open*(2).
+
+# TRACING
+
+The ptrace sampler stops each running thread for some tens of microseconds, and
+copies its registers and stack. A sample weighs the thread's CPU time since its
+last one. Time in the kernel goes to the user code that caused it. It takes at
+most 10,000 samples a second, and fewer of stacks that are slow to copy.
+
+It cannot obey *-a*, *-C* without *-p* or *-t*, or *-e* with other events than
+the clock. A second process, *pflame-tracer*, does the tracing. If that or *prec*
+is killed, the target runs on.
+
+Tracing has costs. *prec* tells of the first three before the program runs:
+
+- Setuid, setgid and file capabilities are ignored, unless *prec* runs as root.
+- LeakSanitizer cannot run in a traced process. *prec* watches such a program's
+  system calls and lets go of it when a leak check starts, so the check works.
+  *LSAN_OPTIONS=detect_leaks=0* spares the watching.
+- A thread has only one tracer. The children of a program that uses ptrace are
+  not sampled, and no debugger can attach during the recording.
+- A stop can end a system call early. *prec* restarts a wait such as
+  *epoll_wait*(2) that was just beginning, and a read of zeros or random bytes.
+  An *ioctl*(2) may still fail with EINTR, and a large write to a pipe or socket
+  may come back short.
+- A signal that the program ignores, such as SIGCHLD, makes *epoll_wait*(2) and
+  its like fail with EINTR if they have a timeout.
 
 # ENVIRONMENT
 

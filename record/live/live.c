@@ -171,8 +171,10 @@ static int sample(struct recording *self)
 
 		if (is_over(self, now))
 			break;
-		if (sampler->drain(self->sampler_state, &self->err) < 0)
-			return -1;
+
+		int status = sampler->drain(self->sampler_state, &self->err);
+		if (status)
+			return status < 0 ? -1 : 0;
 		if (!self->is_sampling && now >= self->start_ns) {
 			if (start_sampling(self) < 0)
 				return -1;

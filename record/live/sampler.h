@@ -24,7 +24,10 @@ struct sampler {
 	int (*start)(void *state, struct error *err);
 	/* A descriptor that is readable when drain() should be called without delay. */
 	int (*wake_fd)(void *state);
-	/* Hands over the events so far, in time order. Called before start() too. */
+	/*
+	 * Hands over the events so far, in time order. Called before start() too. Returns 1 if no
+	 * more can come, though those so far are good.
+	 */
 	int (*drain)(void *state, struct error *err);
 	/* Takes no more samples, hands over the last events, and leaves the target to run on. */
 	int (*stop)(void *state, struct error *err);

@@ -1,10 +1,8 @@
 #include "record/trace/sampler_ptrace.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <linux/perf_event.h>
 #include <poll.h>
-#include <sys/eventfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -267,31 +265,19 @@ static int ptrace_wake_fd(void *state)
 	return ((struct ptrace_sampler *)state)->channel.fd;
 }
 
-/* The samples so far are still worth having. The closed socket would wake prec for ever. */
-static void note_early_end(struct ptrace_sampler *self)
-{
-	int silent_fd = eventfd(0, EFD_CLOEXEC);
-
-	diag_warn("sampling ended early, because something ended prec's process pflame-tracer");
-	self->has_ended = true;
-	if (silent_fd < 0)
-		return;
-	dup3(silent_fd, self->channel.fd, O_CLOEXEC);
-	close(silent_fd);
-}
-
 static int ptrace_drain(void *state, struct error *err)
 {
 	struct ptrace_sampler *self = state;
-	int status = !self->has_ended;
+	int status = 1;
 
 	for (int i = 0; i < RECEIVES_PER_DRAIN && status > 0; i++) {
 		status = channel_receive(&self->channel);
 		take_messages(self);
 	}
-	if (status < 0)
-		note_early_end(self);
-	return 0;
+	if (status < 0 && !self->has_ended)
+		diag_warn("sampling ended early, because prec's process pflame-tracer was killed");
+	self->has_ended = status < 0;
+	return self->has_ended;
 }
 
 static int ptrace_stop(void *state, struct error *err)

@@ -302,9 +302,10 @@ static int waits_wake_fd(void *state)
 static int waits_drain(void *state, struct error *err)
 {
 	struct waits *self = state;
+	int status = self->cpu->drain(self->cpu_state, err);
 
-	if (self->cpu->drain(self->cpu_state, err) < 0)
-		return -1;
+	if (status)
+		return status;
 	if (self->due_ns && monotonic_ns() >= self->due_ns) {
 		roster_look(&self->roster, false);
 		plan_round(self);

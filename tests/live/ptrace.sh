@@ -270,6 +270,13 @@ test_target_survives_any_kill() {
 	server_was_unharmed
 }
 
+test_samples_outlast_the_tracer() {
+	prepare truth
+	trace sh -c './truth split 0.1; sleep 0.1; kill -KILL $(sed -n "s/^TracerPid:\t//p" /proc/$$/status | grep -vx 0); sleep 0.1'
+	has err 'sampling ended early'
+	share_is ';main;half;burn' 30
+}
+
 test_process_with_a_tracer_is_refused() {
 	local job
 	start_server 1
