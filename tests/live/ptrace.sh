@@ -90,7 +90,7 @@ test_what_ptrace_cannot_do_is_refused() {
 		has err "^prec: ${words[0]} .*cannot work with ptrace alone, and perf events are denied"
 	done
 	for call in '--deep -a' '--deep --sampler perf' '--deep --call-graph dwarf,8192' \
-		'--sampler ptrace -e cycles' '--sampler ptrace -F 20000'; do
+		'--sampler ptrace -e cache-misses' '--sampler ptrace -F 20000'; do
 		read -ra words <<<"$call"
 		run 125 prec "${words[@]}" touch started
 		has err '^prec: .*(--deep|ptrace)'
