@@ -231,14 +231,14 @@ test_node() {
 	need node
 	need_perf_events
 	trap remove_maps EXIT
-	record node --perf-basic-prof --interpreted-frames-native-stack "$PROGRAMS/callback.js" 0.5
+	record node --perf-basic-prof --interpreted-frames-native-stack "$PROGRAMS/callback.mjs" 0.5
 	node_is_named
 	record --lines node --perf-prof --perf-prof-unwinding-info --interpreted-frames-native-stack \
-		"$PROGRAMS/callback.js" 0.5
+		"$PROGRAMS/callback.mjs" 0.5
 	node_is_named
 	pcollapse --srcline samples >lines
-	has lines '\*(leaf|reviver) [^;]*callback\.js:4 [0-9]+$'
-	record node "$PROGRAMS/callback.js" 0.2
+	has lines '\*(leaf|reviver) [^;]*callback\.mjs:4 [0-9]+$'
+	record node "$PROGRAMS/callback.mjs" 0.2
 	has err 'unnamed in generated code of Node.js.*--perf-basic-prof'
 }
 
