@@ -186,6 +186,25 @@ A map or dump that is a link, a special file or another user's is not read, nor 
 a map that is older than a live process. With *--sysroot*, they are sought there
 first, and may have any owner.
 
+# RECORD HERE, ANALYSE THERE
+
+*--raw*
+	Save the samples as compressed perf.data, without unwinding or naming them.
+	*prec -i* gives the stacks of a live run from it, with any target, sampler
+	and event, *--deep* and *--wall* included. *perf*(1) reads it too, and sees
+	64 KiB of each stack at most. It holds stack memory, so the file's mode is
+	0600. It may go to a pipe, and then lacks the kernel's symbols; a terminal is
+	refused.
+
+*--archive* _DIR_
+	Copy what names the profile's frames into _DIR_, for *--sysroot*: binaries,
+	debug files, perf maps, jitdumps, the vDSO and the kernel's symbols. It goes
+	with a live run, *--raw* and *-i*. _DIR_ is made if need be, links in it are
+	not followed, and only the owner may read the copies.
+
+*make static* builds a *prec* that needs no libraries, and records only with
+*--raw*.
+
 # SAVED PROFILES
 
 *-i*, *--input* _PATH_
@@ -200,7 +219,8 @@ first, and may have any owner.
 *--sysroot* _DIR_, *--symfs* _DIR_
 	Look for _/usr/lib/x.so_ at _DIR/usr/lib/x.so_, _DIR/lib/x.so_ and
 	_DIR/x.so_. This machine's own files are then used only if their build ids
-	match.
+	match. The kernel's files that *--archive* left there are used unless
+	*--kallsyms* or *--vmlinux* is given.
 
 *--kallsyms* _FILE_
 	A copy of the recorded machine's _/proc/kallsyms_, made by root.
@@ -326,6 +346,8 @@ prec -F 4999 --lines -o app.txt ./app input.dat
 mpirun -n 8 prec -o 'rank.%h.%p.txt' ./solver
 prec -i perf.data | pcollapse | pdemangle | pflame > flame.svg
 perf record -o - -g ./app | prec -i - | pcollapse | pflame > flame.svg
+prec --raw -o app.data --archive files ./app
+prec -i app.data --sysroot files | pcollapse | pflame > flame.svg
 prec -i oprofile_data --sysroot ~/board | pcollapse | pflame > flame.svg
 ```
 

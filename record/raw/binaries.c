@@ -15,6 +15,7 @@ struct binary {
 	elf_load_list loads;
 	enum module_problem problem;
 	bool is_needed;
+	bool is_copy; /* in memory, where no one can overwrite it */
 	/* Mapped, so that they outlast their names at the cost of no descriptor. */
 	struct archive_file file, debug_file;
 };
@@ -65,8 +66,11 @@ static void look_at_file(struct binary *binary, uint32_t pid, const struct map_e
 	if (!binary->id.len)
 		binary->id = elf_view_build_id(binary->file.bytes);
 	if (keeps_files && found.fd >= 0) {
+		int original_fd = found.fd;
+
 		elf_view_unmap(binary->file.bytes);
 		found.fd = file_guard_copy(found.fd, binary->path);
+		binary->is_copy = found.fd != original_fd;
 		binary->file.bytes = elf_view_map(found.fd);
 		binary->debug_file = archive_file_from_fd(found.debug_fd);
 	} else {
@@ -179,6 +183,14 @@ void binaries_list_ids(const struct binaries *binaries, struct container *contai
 	intmap_deinit(&first_at);
 }
 
+/* Where there is a build id, the archive checks that. */
+static bool was_overwritten(const struct binary *binary)
+{
+	uint64_t now = file_guard_change_time(binary->path, binary->identity.inode);
+
+	return !binary->id.len && !binary->is_copy && now && now != binary->identity.change_ns;
+}
+
 void binaries_archive(const struct binaries *binaries, struct archive *archive)
 {
 	vec_foreach (binary, &binaries->all) {
@@ -188,8 +200,11 @@ void binaries_archive(const struct binaries *binaries, struct archive *archive)
 		    dump_is_named(path) ||
 		    (binary->problem && mapped_path_holds_generated_code(path)))
 			continue;
-		archive_add_binary(archive, binary->path, &binary->id, binary->file);
-		archive_add_debug_file(archive, binary->path, binary->file.bytes,
-				       binary->debug_file);
+
+		struct archive_file file = binary->file;
+		if (was_overwritten(binary))
+			file.bytes = STR("");
+		archive_add_binary(archive, binary->path, &binary->id, file);
+		archive_add_debug_file(archive, binary->path, file.bytes, binary->debug_file);
 	}
 }

@@ -143,7 +143,7 @@ test_a_failed_write_leaves_the_old_file() {
 test_a_slow_reader_gets_the_whole_account() {
 	cached truth
 	prec --raw -F 4999 sh -c './truth deep 0.4; touch ended' 2>saving |
-		{ head -c 1 && eventually test -e ended && cat; } >raw.data
+		{ eventually test -e ended && cat; } >raw.data
 	record -i raw.data
 	same "$(meta samples) $(meta lost)" "$(sed -nE 's/,//g; s/^prec: ([0-9]+) samples .*; ([0-9]+) lost.*/\1 \2/p' saving)"
 	lacks err 'cut short'
