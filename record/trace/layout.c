@@ -61,7 +61,7 @@ static void read_areas(struct layout *layout, struct layout_reader reader)
 	/* The process's own file is empty once its first thread has ended. */
 	struct buf text =
 		procfs_read("/proc/%" PRIu32 "/task/%" PRIu32 "/maps", reader.pid, reader.tid);
-	struct layout fresh = { .library_kib = layout->library_kib };
+	struct layout fresh = { 0 };
 
 	for (struct str rest = buf_str(&text); rest.len;) {
 		struct str line = str_split(&rest, '\n');
@@ -84,9 +84,12 @@ static void read_areas(struct layout *layout, struct layout_reader reader)
 		}
 	}
 	buf_deinit(&text);
-	fresh.next_read_ns = monotonic_ns() + PATIENCE * (thread_cpu_ns() - start_ns);
-	layout_deinit(layout);
-	*layout = fresh;
+	layout->areas.count = 0;
+	vec_foreach (area, &fresh.areas)
+		vec_push(&layout->areas, *area);
+	layout_deinit(&fresh);
+	layout->may_have_changed = false;
+	layout->next_read_ns = monotonic_ns() + PATIENCE * (thread_cpu_ns() - start_ns);
 }
 
 void layout_refresh(struct layout *layout, struct layout_reader reader)

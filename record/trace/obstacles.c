@@ -41,7 +41,8 @@ static struct obstacles find_privileges(const char *path, const struct stat *st)
 	};
 
 	if ((found.is_setuid || found.is_setgid || found.has_capabilities) &&
-	    (procfs_has_capability(CAP_SYS_PTRACE) || (statvfs(path, &mount) == 0 && (mount.f_flag & ST_NOSUID))))
+	    (procfs_has_capability(CAP_SYS_PTRACE) ||
+	     (statvfs(path, &mount) == 0 && (mount.f_flag & ST_NOSUID))))
 		return (struct obstacles){ 0 };
 	return found;
 }

@@ -128,8 +128,10 @@ static void stops(void)
 	pid_t child = fork();
 	int status;
 
-	while (!child)
-		++*progress;
+	if (!child) {
+		for (;;)
+			++*progress;
+	}
 	for (int i = 0; i < 5; i++) {
 		for (long before = *progress; *progress == before;)
 			usleep(2000);
