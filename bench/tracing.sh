@@ -25,7 +25,7 @@ target_traced_slowdown() {
 		quietly measure times/bare "$@"
 		quietly prec "$option" --folded -o traced.folded measure times/traced "$@"
 	done
-	target "slowdown of $name" "100 * $(median traced $WALL) / $(median bare $WALL) - 100" '<' 10 %
+	target "slowdown of $name" "100 * $(median traced "$WALL") / $(median bare "$WALL") - 100" '<' 10 %
 }
 
 bench_ptrace() {
