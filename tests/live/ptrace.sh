@@ -76,7 +76,8 @@ test_waiting_for_a_cpu_weighs_nothing() {
 
 test_both_denied() {
 	prepare
-	run 125 without_perf --nor-ptrace prec touch started
+	# In a sanitized prec, the leak check needs ptrace too.
+	LSAN_OPTIONS=detect_leaks=0 run 125 without_perf --nor-ptrace prec touch started
 	has err 'perf events are denied.*PERFMON.*ptrace fails too: cannot trace the program: .*SYS_PTRACE'
 	[[ ! -e started ]] || fail "the program was started"
 }
