@@ -55,7 +55,7 @@ static int read_frame(struct reader *reader, struct str line, struct str text, s
 }
 
 /* Under a frame, -b gives "[build-id]@0x1000+0x10" and -s "file:line:column". */
-static void read_detail(struct reader *reader, struct str text)
+static bool read_detail(struct reader *reader, struct str text)
 {
 	struct str rest = text;
 	struct str file = str_split(&rest, ':');
@@ -64,6 +64,7 @@ static void read_detail(struct reader *reader, struct str text)
 	if (str_all(line, is_digit) && !vec_last(&reader->sink->frames).position)
 		vec_last(&reader->sink->frames).position =
 			namer_position(&reader->sink->namer, str_between(file.ptr, str_end(line)));
+	return str_all(line, is_digit) || (*text.ptr == '[' && str_find(text, STR("]@0x")));
 }
 
 static int read_heading(struct reader *reader, struct str text, struct error *err)
@@ -105,10 +106,9 @@ static int read_line(struct reader *reader, struct str line, struct error *err)
 			import_folded_frame(reader->sink, STR(MARKER_TRUNCATED), frames);
 		return end_stack(reader, err);
 	}
-	if (text.len == line.len || !frames->count)
-		return input_reject(reader->in, line, "expected a thread or a frame", err);
-	read_detail(reader, text);
-	return 0;
+	if (frames->count && (read_detail(reader, text) || text.len < line.len))
+		return 0;
+	return input_reject(reader->in, line, "expected a thread or a frame", err);
 }
 
 static int read_eu_stack(struct input *in, struct sink *sink, struct error *err)

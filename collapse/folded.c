@@ -2,9 +2,10 @@
 #include "lib/folded.h"
 
 #include "collapse/import.h"
+#include "lib/pasted.h"
 #include "lib/sniff.h"
 
-/* A shell's prompt, or a message that went to the same file. */
+/* A title, or a message that went to the same file. */
 #define STRAY_LINES_MAX 3
 
 /*
@@ -25,7 +26,7 @@ static bool claims_folded(struct str head)
 		struct str text = str_trim_left(line);
 
 		is_certain |= meta_is_line(line);
-		if (!text.len || text.ptr[0] == '#')
+		if (!text.len || text.ptr[0] == '#' || pasted_is_prompt(text))
 			continue;
 
 		/* With its newline, or it would be taken for a stack whose weight was cut off. */

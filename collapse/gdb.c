@@ -14,6 +14,7 @@ struct reader {
 	bool has_header;
 	uint64_t last_number;
 	struct buf frame; /* the last frame's text, until it is known to be whole */
+	size_t frame_indent;
 	bool follows_function;
 };
 
@@ -136,8 +137,26 @@ static int read_frame(struct reader *reader, struct str line, struct str text, u
 	if (reader->sink->frames.count > STACK_FRAMES_MAX)
 		return end_stack(reader, err);
 	reader->last_number = number;
+	reader->frame_indent = (size_t)(str_trim_left(line).ptr - line.ptr);
 	buf_add(&reader->frame, text);
 	return 0;
+}
+
+/* Where the indentation is lost, the frame's unfinished text or the place must tell. */
+static bool continues_frame(const struct reader *reader, struct str text, size_t indent)
+{
+	struct str frame = buf_str(&reader->frame);
+
+	if (!frame.len || !text.len)
+		return false;
+	if (indent != reader->frame_indent)
+		return indent == reader->frame_indent + WRAP_INDENT;
+	if (str_starts_with(text, STR("(")) && starts_arguments(str_skip(text, 1)))
+		return true;
+	if (!str_ends_with(frame, STR(")")))
+		return strchr(",(=", str_end(frame)[-1]) != NULL;
+	return (str_starts_with(text, STR("at ")) || str_starts_with(text, STR("from "))) &&
+	       !str_find(text, STR(" = "));
 }
 
 static int read_line(struct reader *reader, struct str line, struct error *err)
@@ -154,7 +173,7 @@ static int read_line(struct reader *reader, struct str line, struct error *err)
 		return read_frame(reader, line, text, number, err);
 	if (backtrace_is_like_frame(text))
 		return input_reject(reader->in, line, "cannot read this frame", err);
-	if (reader->frame.len && text.len && line.len - text.len == WRAP_INDENT) {
+	if (continues_frame(reader, text, line.len - text.len)) {
 		buf_add_char(&reader->frame, ' ');
 		buf_add(&reader->frame, text);
 		return 0;

@@ -117,6 +117,34 @@ static const char *read_fields(json_t *object, struct str fields, struct str *un
 	return read_extras(object, link_extras) ? NULL : "expected NAME=\"VALUE\" pairs in a_extra";
 }
 
+static bool starts_with_key(struct str text)
+{
+	static const char *const keys[] = { "id=",     "class=",   "title=",  "href=",
+					    "target=", "g_extra=", "a_extra=" };
+
+	for (size_t i = 0; i < ARRAY_LEN(keys); i++) {
+		/* With quotes it is one of the pairs in g_extra or a_extra. */
+		if (str_cut_prefix(&text, str_from(keys[i])))
+			return !str_starts_with(text, STR("\"")) &&
+			       !str_starts_with(text, STR("'"));
+	}
+	return false;
+}
+
+/* Where an editor or a terminal has turned the tabs into spaces, the keys show where they were. */
+static struct str with_tabs(struct str line, struct buf *copy)
+{
+	if (str_find_char(line, '\t'))
+		return line;
+	copy->len = 0;
+	buf_add(copy, line);
+	for (size_t i = 0; i < line.len; i++) {
+		if (line.ptr[i] == ' ' && starts_with_key(str_skip(line, i + 1)))
+			copy->data[i] = '\t';
+	}
+	return buf_str(copy);
+}
+
 static int read_line(struct nameattr *table, struct input *in, struct str line, struct error *err)
 {
 	json_t *object = must_allocate(json_object());
@@ -146,6 +174,7 @@ static int read_line(struct nameattr *table, struct input *in, struct str line, 
 
 int nameattr_read(struct nameattr *table, const char *path, bool strict, struct error *err)
 {
+	struct buf copy = { 0 };
 	struct input in;
 	struct str line;
 	int status;
@@ -155,12 +184,13 @@ int nameattr_read(struct nameattr *table, const char *path, bool strict, struct 
 	do {
 		status = input_line(&in, &line, err);
 		if (status > 0 && line.len && line.ptr[0] != '#' &&
-		    read_line(table, &in, line, err) < 0)
+		    read_line(table, &in, with_tabs(line, &copy), err) < 0)
 			status = -1;
 	} while (status > 0);
 	if (status == 0)
 		input_warn_of_rejects(&in);
 	input_close(&in);
+	buf_deinit(&copy);
 	return status;
 }
 

@@ -5,6 +5,7 @@
 
 #include "lib/input.h"
 #include "lib/output.h"
+#include "lib/pasted.h"
 #include "lib/strtab.h"
 
 struct entry {
@@ -36,7 +37,7 @@ static bool read_entry(struct map *map, struct str line)
 	if (!tip || tip == line.ptr || tip[-1] != '-' ||
 	    !color_parse(str_trim(str_between(tip + 1, str_end(line))), &known))
 		return false;
-	remember(map, str_between(line.ptr, tip - 1), known);
+	remember(map, str_trim(str_between(line.ptr, tip - 1)), known);
 	return true;
 }
 
@@ -51,7 +52,7 @@ static int read_map(struct map *map, const char *path, struct error *err)
 	if (input_open(&in, path, true, err) < 0)
 		return -1;
 	while ((status = input_line(&in, &line, err)) > 0) {
-		if (line.len && !read_entry(map, line)) {
+		if (line.len && !read_entry(map, line) && !pasted_is_prompt(line)) {
 			/* A line that was skipped would be lost when the file is written again. */
 			error_format(
 				err,
@@ -92,7 +93,7 @@ int palette_map_apply(const char *path, struct name *names, size_t count, struct
 
 	if (status == 0) {
 		for (size_t i = 0; i < count; i++)
-			names[i].color = remember(&map, names[i].raw, names[i].color);
+			names[i].color = remember(&map, str_trim(names[i].raw), names[i].color);
 		status = write_map(&map, path, err);
 	}
 	strtab_deinit(&map.names);

@@ -109,7 +109,7 @@ Long options may be abbreviated, and the graph's own may have a single dash.
 
 *--nameattr* _FILE_
 	Give attributes to the boxes of some frames. Each line is a name and then
-	_KEY_=_VALUE_ fields, all separated by tabs. The keys are *id*, *class*,
+	_KEY_=_VALUE_ fields, all separated by tabs, or all by spaces. The keys are *id*, *class*,
 	*title* (the tooltip), *href* (which makes the box a link), *target*
 	(\_top by default), and *g_extra* and *a_extra*, which hold further
 	attributes as name="value" pairs.

@@ -5,6 +5,7 @@
 #include "lib/diag.h"
 #include "lib/frame.h"
 #include "lib/input.h"
+#include "lib/pasted.h"
 #include "lib/sniff.h"
 
 /* What a profile holds for each, with its share of the hash tables. */
@@ -219,16 +220,41 @@ static int hand_over_part(struct reader *reader, struct error *err)
 	return 0;
 }
 
+/* Gives the number of the line that is a title, or 0. One that only may be stays a stack. */
+static int find_title(struct input *in, uint64_t *line_number, struct error *err)
+{
+	struct str head;
+
+	if (input_peek(in, &head, err) < 0)
+		return -1;
+
+	enum title_evidence evidence = pasted_find_title(head, line_number);
+	if (evidence == TITLE_LIKELY)
+		diag_warn(
+			"%s:%" PRIu64
+			": this line ends in a number, so it is read as a stack; if it is a title, put # before it",
+			in->name, *line_number);
+	if (evidence != TITLE_CERTAIN)
+		*line_number = 0;
+	return 0;
+}
+
 static int read_lines(struct reader *reader, struct input *in, struct error *err)
 {
+	uint64_t title_line_number;
 	uint64_t earlier_lines = reader->stack_lines;
 	uint64_t earlier_meta_lines = reader->meta_lines;
 	struct str line;
 	int status;
 
+	if (find_title(in, &title_line_number, err) < 0)
+		return -1;
 	while ((status = input_line(in, &line, err)) > 0) {
 		line = str_trim_left(line);
-		if (line.len && line.ptr[0] != '#') {
+		if (in->line_number == title_line_number || pasted_is_prompt(line)) {
+			status = input_reject(in, line, "a title or a shell's prompt, not a stack",
+					      err);
+		} else if (line.len && line.ptr[0] != '#') {
 			status = read_stack(reader, in, line, err);
 			if (status == 0 && reader->parts->take && is_full(reader))
 				status = hand_over_part(reader, err);

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "lib/mem.h"
+#include "lib/pasted.h"
 #include "lib/signatures.h"
 #include "lib/weight.h"
 
@@ -11,6 +12,7 @@
 
 /* A head that is shorter than this is the whole input. */
 #define HEAD_LEN_MIN 4096
+#define TITLE_LINES_MAX 4
 
 #define MAGIC(bytes, content)                         \
 	{                                             \
@@ -87,15 +89,20 @@ static bool is_tar(struct str head)
 static bool is_markup(struct str head)
 {
 	static const char *const starts[] = { "<?xml", "<svg", "<!doctype", "<html", "<!--" };
-	struct str line = STR("");
 
-	while (head.len && !line.len)
-		line = str_trim(str_split(&head, '\n'));
-	for (size_t i = 0; i < ARRAY_LEN(starts); i++) {
-		size_t len = strlen(starts[i]);
+	for (size_t titles = 0; head.len && titles <= TITLE_LINES_MAX;) {
+		struct str line = str_trim(str_split(&head, '\n'));
 
-		if (line.len >= len && strncasecmp(line.ptr, starts[i], len) == 0)
-			return !is_folded_line(line);
+		for (size_t i = 0; i < ARRAY_LEN(starts); i++) {
+			size_t len = strlen(starts[i]);
+
+			if (line.len >= len && strncasecmp(line.ptr, starts[i], len) == 0)
+				return !is_folded_line(line) &&
+				       (!titles || str_ends_with(line, STR(">")));
+		}
+		if (is_folded_line(line) && str_find_char(line, ';') && !pasted_is_prompt(line))
+			break;
+		titles += line.len > 0;
 	}
 	return false;
 }
@@ -126,7 +133,7 @@ enum content sniff_content(struct str head)
 	while (head.len) {
 		struct str line = str_trim(str_split(&head, '\n'));
 
-		if (!line.len || line.ptr[0] == '#')
+		if (!line.len || line.ptr[0] == '#' || pasted_is_prompt(line))
 			continue;
 		if (is_perf_script_line(line))
 			perf_script++;

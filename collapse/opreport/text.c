@@ -4,6 +4,8 @@
 #include "lib/sniff.h"
 
 #define TAB_WIDTH 8
+/* Of a list of images: "  samples|". */
+#define HEADING_PADDING 2
 #define SELF_SUFFIX " [self]"
 
 struct text {
@@ -28,6 +30,7 @@ struct text {
 	struct buf application;
 	VEC(uint64_t) untaken;
 	bool has_images;
+	size_t image_margin; /* the indentation of the images' own heading, or 0 */
 };
 
 static size_t indentation(struct str line)
@@ -76,7 +79,8 @@ static bool is_image_row(const struct text *text, struct str line)
 	struct str rest = str_trim_left(line);
 	size_t indent = indentation(line);
 
-	return indent >= TAB_WIDTH &&
+	return (text->image_margin ? indent + HEADING_PADDING >= text->image_margin
+				   : indent >= TAB_WIDTH) &&
 	       indent + str_split(&rest, ' ').len > text->margin + strlen("samples");
 }
 
@@ -272,25 +276,32 @@ static void explain_columns(struct text *text)
 	}
 }
 
-static bool read_heading(struct text *text, struct str line)
+/* Returns 1 if the line is a heading, 0 if not, or -1. */
+static int read_heading(struct text *text, struct str line)
 {
 	struct columns columns = { 0 };
 
 	if (!columns_parse_heading(&columns, str_trim_left(line)))
-		return false;
+		return 0;
 	/* Each application's images have the heading again. */
-	if (text->columns.lists_images && text->columns.class_count && columns.lists_images &&
-	    indentation(line) > text->margin) {
+	if (text->columns.lists_images && text->columns.class_count && columns.lists_images) {
 		vec_deinit(&columns.kinds);
-		return true;
+		text->image_margin = indentation(line);
+		if (text->image_margin > text->margin)
+			return 1;
+		/* Read as applications, the images would count the same samples again. */
+		return fail(
+			text,
+			"this heading of an application's images is not indented; opreport's list must keep its indentation and its header");
 	}
 	end_table(text);
 	vec_deinit(&text->columns.kinds);
 	text->columns = columns;
 	text->margin = indentation(line);
+	text->image_margin = 0;
 	text->any_heading = true;
 	explain_columns(text);
-	return true;
+	return 1;
 }
 
 static bool is_dash(char c)
@@ -302,8 +313,12 @@ static int read_line(struct text *text, struct str line)
 {
 	struct str words = str_trim_left(line);
 
-	if (!words.len || read_header_line(text, words) || read_heading(text, line))
+	if (!words.len || read_header_line(text, words))
 		return 0;
+
+	int status = read_heading(text, line);
+	if (status)
+		return status;
 	if (str_all(words, is_dash)) {
 		text->has_entries = text->columns.class_count > 0;
 		text->has_symbol = false;

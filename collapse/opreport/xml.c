@@ -9,6 +9,7 @@
 /* The schema nests 9 deep. */
 #define DEPTH_MAX 32
 /* expat scans an unfinished tag again with each piece of input. */
+#define END_TAG "</profile>"
 #define TAG_SIZE_MAX (4 << 20)
 
 /* What holds inside an element. It starts as a copy of its parent's. */
@@ -337,6 +338,26 @@ static int parse_piece(struct xml *xml, struct str piece)
 	return -1;
 }
 
+/* Passes over a prompt or messages that were saved after the document. */
+static int skip_trailer(struct xml *xml)
+{
+	struct str line;
+	int status;
+
+	while ((status = input_line(xml->in, &line, xml->err)) > 0) {
+		if (str_starts_with(str_trim_left(line), STR("<"))) {
+			error_format(
+				xml->err,
+				"the XML is damaged: more of it follows the document's end; give each report as a file of its own");
+			return input_locate_error(xml->in, xml->err);
+		}
+		if (line.len && !report_is_message(line) &&
+		    input_reject(xml->in, line, "not XML", xml->err) < 0)
+			return -1;
+	}
+	return status;
+}
+
 static int parse_document(struct xml *xml)
 {
 	struct input *in = xml->in;
@@ -345,11 +366,15 @@ static int parse_document(struct xml *xml)
 
 	if (status == 0)
 		return error_set(xml->err, "%s: there is no XML in it", in->name);
-	for (; status > 0; status = input_fill(in, xml->err)) {
-		if (parse_piece(xml, in->lines) < 0)
+	for (; status > 0; status = in->lines.len ? 1 : input_fill(in, xml->err)) {
+		const char *end = str_find(in->lines, STR(END_TAG));
+		struct str piece =
+			end ? str_between(in->lines.ptr, end + strlen(END_TAG)) : in->lines;
+
+		if (parse_piece(xml, piece) < 0)
 			return -1;
-		size += (int64_t)in->lines.len;
-		in->lines = str_skip(in->lines, in->lines.len);
+		size += (int64_t)piece.len;
+		in->lines = str_skip(in->lines, piece.len);
 
 		int64_t parsed = XML_GetCurrentByteIndex(xml->parser);
 		if (parsed >= 0 && size - parsed > TAG_SIZE_MAX) {
@@ -357,6 +382,8 @@ static int parse_document(struct xml *xml)
 			return -1;
 		}
 		in->line_number = xml->lines_before + XML_GetCurrentLineNumber(xml->parser) - 1;
+		if (end && !xml->depth)
+			return parse_piece(xml, STR("")) < 0 ? -1 : skip_trailer(xml);
 	}
 	return status < 0 ? -1 : parse_piece(xml, STR(""));
 }

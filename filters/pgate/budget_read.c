@@ -2,6 +2,7 @@
 
 #include "filters/pgate/budget.h"
 #include "lib/input.h"
+#include "lib/pasted.h"
 #include "lib/percent.h"
 
 #define EXAMPLE "{\"limits\": [{\"function\": \"malloc\", \"max_total\": \"5%%\"}]}"
@@ -105,12 +106,25 @@ static int parse(struct budget *budget, struct input *in, struct error *err)
 	struct buf text = { 0 };
 	json_error_t why;
 	struct str line;
+	bool has_started = false;
 	int status;
 
 	while ((status = input_line(in, &line, err)) > 0) {
-		buf_add(&text, line);
+		/* Prompts, and a title above the JSON, become blank lines, which keeps the
+		 * numbering. */
+		if (pasted_is_prompt(line))
+			line.len = 0;
+		has_started |= str_find_char(line, '{') ||
+			       str_starts_with(str_trim_left(line), STR("[")) ||
+			       str_find(line, STR("\":"));
+		if (has_started)
+			buf_add(&text, line);
 		buf_add_char(&text, '\n');
 	}
+	if (status == 0 && !has_started)
+		status = error_set(
+			err, "%s: not valid JSON: it holds no object; a budget looks like " EXAMPLE,
+			in->name);
 	if (status == 0) {
 		budget->document =
 			json_loadb(buf_cstr(&text), text.len, JSON_REJECT_DUPLICATES, &why);

@@ -1,0 +1,19 @@
+/* What comes along when data is copied from a terminal or a note: prompts and titles. */
+#pragma once
+
+#include "lib/str.h"
+
+/* Whether the line is a shell's prompt, with or without a command: "me@box:~$ head -n 20". */
+bool pasted_is_prompt(struct str line);
+
+enum title_evidence {
+	TITLE_NONE,
+	TITLE_LIKELY,  /* words that start no other stack */
+	TITLE_CERTAIN, /* underlined, or above the metadata */
+};
+
+/*
+ * Judges whether the first line that would be read as a folded stack is a title that ends in a
+ * number. head is what input_peek() gives. Sets the line's number, unless the answer is TITLE_NONE.
+ */
+enum title_evidence pasted_find_title(struct str head, uint64_t *line_number);

@@ -1,0 +1,211 @@
+# shellcheck shell=bash disable=SC2016
+# Every reader of text, on files as people save and paste them. A form gives the clean file's result,
+# or is listed as one that is refused with its cause.
+
+FIXTURES=$ROOT/tests/fixtures
+ENCODINGS=(bom crlf utf16 utf16_bare no_final_newline)
+LAYOUTS=(tabs_to_columns tabs_to_a_space no_indentation indented)
+PASTES=(title prompt prompt_with_number prompts_around)
+FORMS=("${ENCODINGS[@]}" "${LAYOUTS[@]}" "${PASTES[@]}")
+
+bom() { printf '\xef\xbb\xbf' && cat; }
+crlf() { sed 's/$/\r/'; }
+utf16() { crlf | iconv -f UTF-8 -t UTF-16; }
+utf16_bare() { iconv -f UTF-8 -t UTF-16BE; }
+no_final_newline() { printf %s "$(cat)"; }
+tabs_to_columns() { expand; }
+tabs_to_a_space() { tr '\t' ' '; }
+no_indentation() { sed -E 's/^[ \t]+//'; }
+indented() { sed 's/^/    /'; }
+title() { printf '%s\n' 'Profile of the server, before the change' '' && cat; }
+prompt() { echo 'me@box:~/app$ cat profile' && cat; }
+prompt_with_number() { echo '[me@box app]$ cat profile | head -n 9000' && cat; }
+prompts_around() { echo '$ cd app; ./profile 10' && cat && echo && echo 'root@box:/# sleep 5' && printf 'root@box:/# '; }
+
+# reads FILE COMMAND...: the command, given the file's forms in "saved", writes what it does for the
+# file. REFUSED maps the forms that it must refuse to the message. ONLY_FORMS narrows the forms.
+reads() {
+	local file=$1 form status wrong=
+	shift
+	cp "$file" saved
+	"$@" >expected 2>err || fail "$*: $(cat err)"
+	[[ -s expected ]]
+	for form in ${ONLY_FORMS:-${FORMS[@]}}; do
+		"$form" <"$file" >saved
+		status=0
+		"$@" >out 2>err || status=$?
+		if [[ -v REFUSED[$form] ]]; then
+			((status == 1 || status == 2)) && grep -Eq "${REFUSED[$form]}" err && continue
+		else
+			((status == 0)) && cmp -s out expected && continue
+		fi
+		wrong+=$'\n'"$form, status $status: $(head -c 200 err)"
+	done
+	[[ -z $wrong ]] || fail "${file#"$FIXTURES"/}, $*:$wrong"
+}
+declare -A REFUSED
+
+collapses() {
+	reads "$1" pcollapse --srcline --modules saved
+}
+
+stacks() {
+	printf '%s\n' 'app;main 20' "app;main;café:$ROOT/Makefile:1 30" 'app;operator new 5'
+}
+
+test_samples() {
+	zstd -dc "$ROOT/sample-data/node.perf.zst" >whole
+	awk '{ print } !NF && NR > 300 { exit }' whole >perf.txt
+	collapses perf.txt
+	prec -q -i "$FIXTURES/raw/version-1.data" --sysroot "$FIXTURES/demo" --lines -o whole
+	awk '{ print } !NF && NR > 300 { exit }' whole >prec.txt
+	collapses prec.txt
+	printf '%16s %5s %s\n' app 7 '1.000001: 3 cycles:  4005d0 work (/app)' 'Web Content' 8 \
+		'1.000002: 2 cycles:  4005e0 main (/app)' >flat.txt
+	collapses flat.txt
+	printf '%b\n' 'app 7' '\t          4005d0 work' '\t          4005e0 main' '' 'app 8' '\t          4005e0 main' '' >bare.txt
+	# With one space for its tab, a frame is what perf prints for a sample with only ip and sym.
+	ONLY_FORMS=${FORMS[*]/tabs_to_a_space/} collapses bare.txt
+}
+
+test_folded_stacks_in_every_tool() {
+	local tool
+	stacks >plain
+	for tool in "$BUILD"/bin/*; do
+		case ${tool##*/} in
+		prec | pflame-ci | pdelta | pgate) ;;
+		pexport) reads plain pexport --format json saved ;;
+		*) reads plain "$tool" saved ;;
+		esac
+	done
+	reads plain pdelta saved plain
+	{ echo '# pflame {"version":1,"unit":"samples","samples":55000,"weight":55000}' && sed 's/$/000/' plain; } >described
+	reads described pgate described saved
+	reads described pflame --format html saved
+}
+
+test_prompts_of_many_shells_are_not_stacks() {
+	local line
+	for line in '$ head -n 20' '% sleep 20' 'me@box ~ % ./app 20' '(venv) me@box:~$ seq 20' 'bash-5.2$ seq 20' \
+		'~/app $ seq 20' '/ # seq 20' 'PS C:\app> .\app 20' 'C:\app>app 20' '❯ seq 20' '➜  app git:(main) seq 20'; do
+		run 0 pfocus < <(printf '%s\n' 'a;b 1' "$line" 'a;c 2')
+		lines_are out 'a;b 1' 'a;c 2'
+		has err "stdin:2: .*prompt"
+	done
+}
+
+test_names_that_resemble_prompts_are_stacks() {
+	printf '%s\n' '$ 1' '$ jquery.js:12;f 2' '<T as U>::f 3' 'Main$ apply 4' 'f@GLIBC<int> g 5' \
+		'me@box;a$ b 6' 'operator> const 7' >in
+	run 0 pfocus --strict in
+	cmp out in
+	lines_are err
+}
+
+test_a_title_that_ends_in_a_number() {
+	local below
+	for below in '=======' '# pflame {"version":1}'; do
+		run 0 pfocus --no-meta < <(printf '%s\n' 'Build 1234' "$below" 'a;b 1 2')
+		lines_are out 'a;b 1 2'
+		has err 'stdin:1: a title'
+	done
+	run 0 pfocus <<<$'Profile of build 1234\na;b 1'
+	lines_are out 'Profile of build 1234' 'a;b 1'
+	has err 'stdin:1: .*if it is a title, put # before it'
+	run 0 pfocus <<<$'Web Content 12\nWeb Content;b 1'
+	lines_are err
+}
+
+test_differentials() {
+	local tool
+	stacks | sed 's/$/ 7/' >differential
+	for tool in pcollapse pfocus pflame preport; do
+		reads differential $tool saved
+	done
+}
+
+test_backtraces() {
+	local file
+	for file in bpftrace{,-perf} gdb{,-wrapped,-full} eu-stack{,-all}; do
+		collapses "$FIXTURES/imports/$file.txt"
+	done
+}
+
+test_valgrind() {
+	collapses "$FIXTURES/imports/massif.out"
+	collapses "$FIXTURES/callgrind/callgrind.out"
+}
+
+test_opreport() {
+	local file
+	for file in opreport-{l,g-l,d-l}.txt opreport-{c,d-g-l}.xml; do
+		collapses "$FIXTURES/oprofile/callgraph/$file"
+	done
+	REFUSED[no_indentation]='must keep its indentation'
+	for file in callgraph/opreport{,-c,-c-f-g-w} mixed/opreport; do
+		collapses "$FIXTURES/oprofile/$file.txt"
+	done
+}
+
+test_json() {
+	collapses "$FIXTURES/imports/busy.cpuprofile"
+	stacks | pexport --format speedscope | sed 's/,"/,\n\t"/g' >speedscope.json
+	collapses speedscope.json
+}
+
+test_graphs() {
+	local format
+	for format in svg html; do
+		stacks | pflame --format $format >graph
+		collapses graph
+	done
+}
+
+test_budget() {
+	{ echo '# pflame {"version":1,"unit":"samples","samples":55000,"weight":55000}' && stacks | sed 's/$/000/'; } >in
+	printf '%b\n' '{' '\t"limits": [' '\t\t{"function": "café", "max_total": "90%"}' '\t]' '}' >budget.json
+	reads budget.json pgate --budget saved --json in
+}
+
+test_nameattr() {
+	stacks >in
+	printf '%b\n' 'main\ttitle=the first one\thref=main.html' \
+		'operator new\tg_extra=a="1" id="2"\tclass=c' >attributes
+	reads attributes pflame --nameattr saved in
+}
+
+draw_with_palette() {
+	cp saved palette.map
+	pflame --cp in
+}
+
+test_palette_map() {
+	stacks >in
+	printf '%s\n' 'main->rgb(1,2,3)' 'operator new->rgb(4,5,6)' >colours
+	# The file is written again, so a line that was skipped would be lost.
+	REFUSED[title]='palette.map:1: .*mend the line or remove it'
+	reads colours draw_with_palette
+}
+
+test_list_of_files() {
+	stacks | tee a >'b c'
+	printf '%s\n' a 'b c' >list
+	ONLY_FORMS=${ENCODINGS[*]} reads list pmerge --files-from saved
+}
+
+# Lines above the code would move it, and its indentation is shown.
+test_source_files() {
+	printf '%b\n' 'int café(void)' '{' '\treturn 1;' '}' >code.c
+	printf '%s\n' 'main;café:saved:1 5' 'main;café:saved:3 5' 'main;café:saved:4 5' >in
+	ONLY_FORMS="${ENCODINGS[*]} tabs_to_columns" reads code.c pannotate in
+}
+
+name_kernel_frames() {
+	prec -q -i "$FIXTURES/oprofile/mixed/operf.data" --no-inline --sysroot "$FIXTURES/demo" --kallsyms saved |
+		pcollapse
+}
+
+test_kallsyms() {
+	reads "$FIXTURES/oprofile/mixed/kallsyms.txt" name_kernel_frames
+	has expected read_zero
+}
