@@ -1,6 +1,7 @@
 #include "flamegraph/caption.h"
 
 #include "flamegraph/charset.h"
+#include "flamegraph/sides.h"
 
 struct writer {
 	struct caption *caption;
@@ -25,10 +26,12 @@ static void add_warnings(struct writer *writer)
 {
 	struct buf lines = { 0 };
 
-	if (writer->graph->sides)
+	if (writer->graph->sides) {
+		sides_add_caveat(&lines, writer->graph);
 		comparison_add_caveats(&lines, &writer->graph->comparison);
-	else
+	} else {
 		overview_add_caveats(&lines, &writer->graph->overview);
+	}
 	for (struct str rest = buf_str(&lines); rest.len;) {
 		buf_add(&writer->text, str_split(&rest, '\n'));
 		vec_push(&writer->caption->warnings, keep(writer));

@@ -239,7 +239,8 @@ for palettes have no effect. Tooltips give the change in the total and in the
 frame's own weight.
 
 New frames have an outline. Removed paths are hatched, and as wide as they were.
-Any other box is as wide as its weight after, plus the removed paths on it.
+Any other box is as wide as its weight after, plus the removed paths on it. A
+note names the largest frame that has all but vanished, and so is thin.
 
 # IN A TERMINAL
 

@@ -1,6 +1,12 @@
 #include "flamegraph/sides.h"
 
 #include "flamegraph/change_color.h"
+#include "lib/label.h"
+
+/* A box is a remnant if it has this little of its width left, and had this much of the whole. */
+#define REMNANT_PART_MAX 0.1
+#define REMNANT_SHARE_MIN 0.05
+#define REMNANT_NAME_COLUMNS 40
 
 struct links {
 	uint32_t *parent_of; /* for each box */
@@ -111,4 +117,31 @@ void sides_add_text(struct buf *text, const struct graph *graph, const struct bo
 		return;
 	buf_add(text, STR("; self "));
 	change_add_text(text, &graph->overview.units, self, true);
+}
+
+void sides_add_caveat(struct buf *lines, const struct graph *graph)
+{
+	const struct box *largest = NULL;
+	double least = REMNANT_SHARE_MIN * weight_to_double(graph->sides[0].first.total);
+	double most_lost = 0;
+
+	vec_foreach (box, &graph->boxes) {
+		double was = weight_to_double(graph->sides[box - graph->boxes.items].first.total);
+		double width = weight_to_double(box->weight);
+
+		/* Of equals the deeper, which is the cause. */
+		if (was >= least && width < REMNANT_PART_MAX * was && was - width >= most_lost &&
+		    width < REMNANT_SHARE_MIN * graph_total(graph) &&
+		    change_is_clear(sides_change(graph, box))) {
+			largest = box;
+			most_lost = was - width;
+		}
+	}
+	if (!largest)
+		return;
+	label_add_name(lines, graph_name(graph, largest)->text, REMNANT_NAME_COLUMNS);
+	buf_add(lines, STR(" is drawn thin, but changed by "));
+	buf_add(lines, str_from(change_sign(sides_change(graph, largest))));
+	units_add_weight(lines, &graph->overview.units, change_size(sides_change(graph, largest)));
+	buf_add(lines, STR("; preport lists the largest changes\n"));
 }

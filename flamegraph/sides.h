@@ -15,3 +15,6 @@ struct change sides_change(const struct graph *graph, const struct box *box);
 
 /* Adds "; +20 ms from 80 ms, +25.0%; self unchanged". */
 void sides_add_text(struct buf *text, const struct graph *graph, const struct box *box);
+
+/* Adds a line if a box lost so much of its width that a large change could be overlooked. */
+void sides_add_caveat(struct buf *lines, const struct graph *graph);

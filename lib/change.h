@@ -8,7 +8,10 @@
 
 /* All are in the units of the differential's columns. */
 struct noise {
-	/* The mean weight of a sample on each side; both are 0 unless both are known. */
+	/*
+	 * The weight of a sample on each side, or of equal ones that would be as noisy; both are 0
+	 * unless both are known.
+	 */
 	double before_period, after_period;
 	/* The total that both sides were made to have, or 0 if they are as they were measured. */
 	double fixed_total;

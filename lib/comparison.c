@@ -75,10 +75,19 @@ static double period_of(const struct overview *side, double scale)
 	return meta_text_is(meta, "unit", "samples") ? scale : 0;
 }
 
+/* The period of equal samples that would be as noisy as the side's own. */
+static double noisy_period_of(const struct overview *side, double scale)
+{
+	double samples = number(&side->meta, "samples"), uneven = number(&side->meta, "uneven");
+
+	return period_of(side, scale) * (samples > 0 ? samples / fmax(1, samples - uneven) : 1);
+}
+
 static void find_noise(struct comparison *comparison, const struct overview *first,
 		       const struct overview *second)
 {
-	double periods[] = { period_of(first, comparison->scale), period_of(second, 1) };
+	double periods[] = { noisy_period_of(first, comparison->scale),
+			     noisy_period_of(second, 1) };
 
 	if (periods[0] <= 0 || periods[1] <= 0)
 		return;
@@ -127,8 +136,12 @@ void comparison_deinit(struct comparison *comparison)
 	}
 }
 
-static void add_sample_count(struct buf *text, const struct overview *side, double period)
+static void add_sample_count(struct buf *text, const struct comparison *comparison,
+			     const struct overview *side)
 {
+	bool is_first = (side == &comparison->before) != comparison->is_negated;
+	double period = period_of(side, is_first ? comparison->scale : 1);
+
 	human_count(text, weight_from_double(weight_to_double(side->sum) / period + 0.5).whole);
 }
 
@@ -164,9 +177,9 @@ void comparison_add_summary(struct buf *text, const struct comparison *compariso
 	if (comparison_knows_noise(comparison) &&
 	    (comparison->is_scaled || after->units.samples_per_weight > 0)) {
 		buf_add(text, STR(OVERVIEW_SEPARATOR));
-		add_sample_count(text, before, comparison->noise.before_period);
+		add_sample_count(text, comparison, before);
 		buf_add(text, STR(ARROW));
-		add_sample_count(text, after, comparison->noise.after_period);
+		add_sample_count(text, comparison, after);
 		buf_add(text, STR(" samples"));
 	}
 	if (event && event != after->units.word) {

@@ -7,7 +7,7 @@ import { formatNumber, formatShare, formatWeight } from "./units.js";
 /**
  * From struct comparison, in lib/comparison.h.
  * @typedef {object} Comparison
- * @property {number} beforePeriod the mean weight of a sample; 0 if that is unknown on either side
+ * @property {number} beforePeriod the weight of a sample, as for its noise; 0 if that is unknown on either side
  * @property {number} afterPeriod
  * @property {number} fixedTotal the total that both sides were made to have, or 0
  * @property {boolean} isNegated whether the first column is the run after

@@ -152,3 +152,22 @@ test_other_options_apply() {
 	stacks 'thread 12 500' | draw --no-diff
 	has boxes '^thread 12 \(500 samples'
 }
+
+test_uneven_periods_widen_the_noise() {
+	local keys='"version":1,"unit":"ns","samples":1000'
+	printf '%s\n' "# pflame {$keys,\"weight\":1000000}" 'main;a 200000' 'main;b 800000' >old
+	printf '%s\n' "# pflame {$keys,\"weight\":1100000}" 'main;a 300000' 'main;b 800000' >new
+	pdelta old new | pflame --format text >graph
+	has graph '\[a \+50.0%'
+	sed -i '1s/}/,"uneven":900}/' old new
+	pdelta old new | pflame --format text >graph
+	lacks graph '\+50.0%'
+	has graph '1,000 → 1,000 samples'
+}
+
+test_a_frame_that_all_but_vanished_is_named() {
+	pflame --format text >graph <<<$'main;parse;lex 1500 4\nmain;gone 2000 0\nmain;paint 600 1200'
+	has graph '^Note: lex is drawn thin, but changed by -1,496 samples'
+	pflame --format text >graph <<<$'main;parse;lex 1500 400\nmain;gone 2000 0\nmain;paint 600 1200'
+	lacks graph 'drawn thin'
+}
