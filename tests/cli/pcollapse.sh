@@ -159,7 +159,7 @@ test_wrong_calls() {
 	for call in --cpu=a --cpu=3-1 --cpu= --cpu=1- --range=1 --range=2,1 --range=-1,2 --range=1,2,3 -nx; do
 		refuses 2 'expected|later than' $call
 	done
-	refuses 2 'expected pprof, .*callgrind, folded or perf' --format=gprof
+	refuses 2 'expected pprof, .*callgrind, pflame, folded or perf' --format=gprof
 }
 
 test_other_events_are_listed_and_can_be_chosen() {
