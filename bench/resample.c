@@ -92,11 +92,21 @@ static bool write_if_drawn(const struct folded_line *line, void *sink)
 	return weight_is_zero(line->weight) || folded_write_line(line, sink);
 }
 
-/* The metadata has the counts alone: the recording's gaps are not what is measured. */
+/* As pcollapse counts them in perf's text: the thread's name, and then no known root. */
+static bool is_truncated(const struct profile *profile, uint32_t node)
+{
+	const struct tree *tree = &profile->tree;
+
+	while (tree_parent(tree, tree_parent(tree, node)) != TREE_ROOT)
+		node = tree_parent(tree, node);
+	return str_equal(profile_name(profile, node), STR("[unknown]"));
+}
+
 static void draw(struct profile *profile, const double *chances, uint64_t samples, const char *path)
 {
 	size_t count = profile->stacks.count;
 	double *bounds = xcalloc(count, sizeof(*bounds));
+	uint64_t truncated = 0;
 	struct meta meta = { 0 };
 	struct output out;
 	struct error err;
@@ -105,11 +115,16 @@ static void draw(struct profile *profile, const double *chances, uint64_t sample
 		bounds[i] = (i ? bounds[i - 1] : 0) + chances[i];
 		profile->stacks.items[i].weight = weight_of(0);
 	}
-	for (uint64_t i = 0; i < samples; i++)
-		profile->stacks.items[draw_one(bounds, count)].weight.whole += PERIOD;
+	for (uint64_t i = 0; i < samples; i++) {
+		struct stack *stack = &profile->stacks.items[draw_one(bounds, count)];
+
+		stack->weight.whole += PERIOD;
+		truncated += is_truncated(profile, stack->node);
+	}
 	meta_set_text(&meta, "unit", STR("ns"));
 	meta_set_number(&meta, "samples", weight_of(samples));
 	meta_set_number(&meta, "weight", weight_of(samples * PERIOD));
+	meta_set_number(&meta, "truncated", weight_of(truncated));
 	check(output_open(&out, path, &err), &err);
 	meta_format(&meta, &out.buf);
 	check(folded_visit(profile, write_if_drawn, &(struct folded_sink){ &out, false }, &err),

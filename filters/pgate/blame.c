@@ -4,6 +4,8 @@
  */
 #include "filters/pgate/blame.h"
 
+#include <math.h>
+
 #define NO_SUSPECT UINT32_MAX
 /* A caller stays a suspect if this much of its rise is in no deeper one. */
 #define OWN_PART_MIN 0.25
@@ -26,6 +28,7 @@ struct inquiry {
 	const struct rule *rule;
 	const struct runs *runs;
 	const struct amount *amounts;
+	const double *allowances;
 	VEC(struct suspect) suspects;
 	uint32_t *suspect_of; /* for each slot */
 
@@ -46,6 +49,61 @@ static uint32_t suspect_at(const struct inquiry *inquiry, uint32_t node, enum me
 										    : suspect;
 }
 
+/* The part of a suspect's new weight that the base had, under whatever name. */
+static double old_part(const struct inquiry *inquiry, uint32_t id)
+{
+	uint32_t slot = inquiry->suspects.items[id].slot;
+	const struct spread *weight = inquiry->amounts[slot].weight;
+
+	return fmin(1, (weight[BASE].mean + inquiry->allowances[slot]) / weight[NEW].mean);
+}
+
+/*
+ * For each suspect, what the base is likely to have had of the stacks on it that deeper ones hold.
+ * The caller frees the array.
+ */
+static double *sum_old_and_deeper(const struct inquiry *inquiry)
+{
+	const struct tree *tree = &inquiry->runs->joint.tree;
+	double *deeper = xcalloc(inquiry->suspects.count, sizeof(*deeper));
+	double *old = runs_mean_weights(inquiry->runs, NEW);
+
+	for (uint32_t node = 1; node < tree_count(tree); node++) {
+		uint32_t holder = inquiry->holder[node];
+
+		if (holder == NO_SUSPECT)
+			continue;
+		old[node] *= old_part(inquiry, holder);
+		if (holder == inquiry->through[node])
+			deeper[holder] -= old[node];
+	}
+	for (uint32_t node = tree_count(tree) - 1; node > 0; node--) {
+		uint32_t parent = tree_parent(tree, node);
+
+		old[parent] += old[node];
+		if (inquiry->through[node] != inquiry->through[parent])
+			deeper[inquiry->through[node]] += old[node];
+	}
+	free(old);
+	return deeper;
+}
+
+/* Or a caller that was merely renamed would be blamed for all that it calls. */
+static void credit_allowances(struct inquiry *inquiry)
+{
+	double *deeper = sum_old_and_deeper(inquiry);
+
+	for (size_t id = 0; id < inquiry->suspects.count; id++) {
+		uint32_t slot = inquiry->suspects.items[id].slot;
+		struct spread *held = inquiry->held[id].weight;
+		bool is_new = inquiry->amounts[slot].weight[BASE].mean <= 0;
+		double credit = inquiry->allowances[slot] - (is_new ? deeper[id] : 0);
+
+		held[BASE].mean += fmax(0, fmin(credit, held[NEW].mean - held[BASE].mean));
+	}
+	free(deeper);
+}
+
 static void share_out_stacks(struct inquiry *inquiry)
 {
 	const struct runs *runs = inquiry->runs;
@@ -62,6 +120,7 @@ static void share_out_stacks(struct inquiry *inquiry)
 	}
 	free(inquiry->held);
 	inquiry->held = runs_sum_stacks(runs, inquiry->holder, inquiry->suspects.count);
+	credit_allowances(inquiry);
 }
 
 /* The suspect has failed already, so the evidence that its own part needs is that of one test. */
@@ -69,7 +128,9 @@ static bool is_convincing(const struct inquiry *inquiry, const struct suspect *s
 			  const struct amount *held)
 {
 	const struct rule *rule = inquiry->rule;
-	double whole = rule_amount_rise(rule, &inquiry->amounts[suspect->slot]);
+	const struct spread *weight = inquiry->amounts[suspect->slot].weight;
+	double whole = rule_rise(rule, weight[BASE].mean + inquiry->allowances[suspect->slot],
+				 weight[NEW].mean);
 
 	return rule_judge(rule, held) == RISE_FAILS ||
 	       (suspect->evidence >= rule->one_test &&
@@ -217,7 +278,7 @@ static void add_findings(struct verdict *verdict, struct inquiry *inquiry)
 }
 
 void blame(struct verdict *verdict, const struct rule *rule, const struct amount *amounts,
-	   const bool *fails)
+	   const double *allowances, const bool *fails)
 {
 	size_t slots = runs_function_count(rule->runs) * METRICS;
 	uint32_t nodes = tree_count(&rule->runs->joint.tree);
@@ -225,6 +286,7 @@ void blame(struct verdict *verdict, const struct rule *rule, const struct amount
 		.rule = rule,
 		.runs = rule->runs,
 		.amounts = amounts,
+		.allowances = allowances,
 		.suspect_of = xcalloc(slots, sizeof(*inquiry.suspect_of)),
 		.through = xcalloc(nodes, sizeof(*inquiry.through)),
 		.holder = xcalloc(nodes, sizeof(*inquiry.holder)),

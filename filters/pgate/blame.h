@@ -5,4 +5,4 @@
 
 /* amounts and fails have an item for each slot. If any fails, at least one finding is added. */
 void blame(struct verdict *verdict, const struct rule *rule, const struct amount *amounts,
-	   const bool *fails);
+	   const double *allowances, const bool *fails);

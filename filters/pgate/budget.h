@@ -21,5 +21,8 @@ struct budget {
 int budget_read(struct budget *budget, const char *path, struct error *err);
 void budget_deinit(struct budget *budget);
 
-/* Adds a finding for each limit that the new side is clearly over. They point into the budget. */
+/*
+ * Adds a finding for each limit that the new side is clearly over. They point into the budget. The
+ * runs must have no problem yet, and get one if a pass could not be trusted.
+ */
 void budget_check(const struct budget *budget, struct verdict *verdict);

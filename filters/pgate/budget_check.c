@@ -3,6 +3,8 @@
 /* The key of the stacks that a limit covers, for runs_sum_stacks(). */
 #define COVERED 0
 #define NOT_COVERED 1
+/* With more stacks truncated, a total is too far below the truth to pass a limit. */
+#define TRUNCATED_MAX 0.25
 
 static bool matches(const struct limit *limit, const struct runs *runs, uint32_t function)
 {
@@ -113,6 +115,20 @@ static void note_near_miss(const struct verdict *verdict, const struct finding *
 	buf_add(notes, STR(", but within noise; more samples would tell\n"));
 }
 
+static void doubt_total(struct runs *runs, const struct finding *finding)
+{
+	double truncated = runs_truncated_share(runs, NEW);
+
+	if (finding->metric != METRIC_TOTAL || truncated <= TRUNCATED_MAX ||
+	    finding->excess + truncated <= 0)
+		return;
+	units_add_share(&runs->problems, truncated);
+	buf_add(&runs->problems, STR(" of stacks are truncated, so the total of \""));
+	verdict_add_name(&runs->problems, finding->name);
+	buf_add(&runs->problems,
+		STR("\" may be over its limit unseen; record with prec --deep, or use max_self\n"));
+}
+
 void budget_check(const struct budget *budget, struct verdict *verdict)
 {
 	struct runs *runs = verdict->runs;
@@ -129,5 +145,9 @@ void budget_check(const struct budget *budget, struct verdict *verdict)
 			vec_push(&verdict->findings, finding);
 		else if (finding.excess > SHARE_ROUNDING)
 			note_near_miss(verdict, &finding);
+		doubt_total(runs, &finding);
 	}
+	/* What failed on the stacks that show it would fail on whole ones too. */
+	if (verdict->findings.count || verdict->total_is_over)
+		runs->problems.len = 0;
 }

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "filters/pgate/allowance.h"
 #include "filters/pgate/blame.h"
 
 /* Real shares vary a little more than sampling explains, so they get this part of the rate. */
@@ -11,9 +10,12 @@
 #define DRIFT_MAX 1.3
 /* Where the rest slowed by a factor, a function may have slowed by this power of it more. */
 #define DRIFT_UNEVENNESS 0.5
-/* A total above this share stands for the program, and what is left is too little to measure it by.
- */
+/* Beside a total above this share, what is left is too brief to measure the machine by. */
 #define WHOLE_PROGRAM 0.85
+/* The most that a busy machine slows such a total by, beyond what is left. */
+#define WHOLE_DRIFT_MAX 1.8
+/* A total that rose by this much gets a note, if nothing fails. */
+#define NOTABLE_TOTAL_RISE 0.1
 
 double rule_rise(const struct rule *rule, double base_weight, double new_weight)
 {
@@ -32,7 +34,7 @@ static struct amount drifted(const struct rule *rule, struct amount amount)
 	const struct sampling *sides = rule->runs->sampling;
 
 	if (sides[NEW].total < sides[BASE].total)
-		amount.weight[BASE].mean *= fmin(rule->drift, DRIFT_MAX);
+		amount.weight[BASE].mean *= fmax(1, fmin(rule->drift.factor, DRIFT_MAX));
 	return amount;
 }
 
@@ -46,20 +48,28 @@ static bool outlasts_drift(const struct rule *rule, struct amount amount)
 	double base = amount.weight[BASE].mean, base_rest = sides[BASE].total - base;
 	double new_rest = sides[NEW].total - amount.weight[NEW].mean;
 
-	if (rule->drift <= 1 || base_rest <= 0 || new_rest <= base_rest)
+	if (!rule->drift.is_broad || base_rest <= 0 || new_rest <= base_rest)
 		return true;
-	base *= pow(fmin(rule->drift, new_rest / base_rest), DRIFT_UNEVENNESS);
+	base *= pow(fmin(rule->drift.factor, new_rest / base_rest), DRIFT_UNEVENNESS);
 	amount.weight[BASE].mean = sides[BASE].total * base / (base + base_rest);
 	return rule_amount_rise(rule, &amount) >= rule->min_change &&
 	       stats_share_rise(sides, &amount).by_sampling >= rule->chief_threshold;
 }
 
+static bool weight_rose(const struct rule *rule, const struct amount *amount)
+{
+	const struct sampling *sides = rule->runs->sampling;
+
+	return stats_weight_rise(sides, amount).by_sampling >= rule->threshold &&
+	       amount->weight[NEW].mean - amount->weight[BASE].mean >=
+		       (rule->min_change - SHARE_ROUNDING) * sides[BASE].total;
+}
+
 enum judgement rule_judge(const struct rule *rule, const struct amount *amount)
 {
 	const struct sampling *sides = rule->runs->sampling;
-	double least = rule->min_change - SHARE_ROUNDING;
 
-	if (rule_amount_rise(rule, amount) < least)
+	if (rule_amount_rise(rule, amount) < rule->min_change - SHARE_ROUNDING)
 		return RISE_IS_SMALL;
 
 	struct amount own = drifted(rule, *amount);
@@ -67,10 +77,9 @@ enum judgement rule_judge(const struct rule *rule, const struct amount *amount)
 	struct evidence chief = rule->is_absolute ? weight : stats_share_rise(sides, amount);
 	if (chief.by_sampling < rule->chief_threshold)
 		return RISE_IS_IN_SAMPLING_ERROR;
-	if (weight.by_sampling < rule->threshold ||
-	    own.weight[NEW].mean - own.weight[BASE].mean < least * sides[BASE].total)
+	if (!weight_rose(rule, amount))
 		return RISE_IS_ONLY_IN_SHARE;
-	if (!outlasts_drift(rule, *amount))
+	if (!weight_rose(rule, &own) || !outlasts_drift(rule, *amount))
 		return RISE_IS_IN_DRIFT;
 	/* What spreads all weights at once is the machine's speed: one cause, so one test. */
 	if (chief.by_runs < rule->chief_threshold || weight.by_runs < rule->one_test)
@@ -136,14 +145,29 @@ static double find_least_rise(const struct rule *rule)
 	return 0;
 }
 
+/* Whether a total that is nearly the whole program may have grown by the machine's doing. */
+static bool is_whole_and_drifted(const struct rule *rule, const struct amount *amount)
+{
+	const struct sampling *sides = rule->runs->sampling;
+	double base = amount->weight[BASE].mean, new = amount->weight[NEW].mean;
+
+	if (!rule->drift.is_broad || base <= WHOLE_PROGRAM * sides[BASE].total)
+		return false;
+
+	double rest_growth = (sides[NEW].total - new) / (sides[BASE].total - base);
+	return new / base <= WHOLE_DRIFT_MAX *fmax(1, rest_growth) &&
+	       pow(new / base, DRIFT_UNEVENNESS) <= rule->drift.factor;
+}
+
 static enum judgement judge_slot(const struct rule *rule, uint32_t slot,
 				 const struct amount *amount)
 {
 	enum judgement judgement = rule_judge(rule, amount);
-	bool is_whole = !rule->is_absolute && slot % METRICS == METRIC_TOTAL &&
-			runs_share(rule->runs, amount, BASE) > WHOLE_PROGRAM;
 
-	return judgement == RISE_FAILS && is_whole ? RISE_IS_IN_DRIFT : judgement;
+	if (judgement == RISE_FAILS && slot % METRICS == METRIC_TOTAL &&
+	    is_whole_and_drifted(rule, amount))
+		return RISE_IS_IN_DRIFT;
+	return judgement;
 }
 
 /* The largest rise that was let through for one reason. */
@@ -162,10 +186,10 @@ static void note_near_miss(struct runs *runs, struct near_miss miss, const char 
 }
 
 /* For each slot, whether it fails. The caller frees the array. */
-static bool *find_failures(struct runs *runs, const struct rule *rule, const struct amount *amounts)
+static bool *find_failures(struct runs *runs, const struct rule *rule, const struct amount *amounts,
+			   const double *allowances)
 {
 	size_t slots = runs_function_count(runs) * METRICS;
-	double *allowances = allowance_find(runs, amounts, rule->min_change);
 	struct near_miss misses[RISE_FAILS + 1] = { 0 }, excused = { 0 };
 	bool *fails = xcalloc(slots, sizeof(*fails)), any = false;
 
@@ -191,14 +215,13 @@ static bool *find_failures(struct runs *runs, const struct rule *rule, const str
 			       "but its own weight did not clearly rise");
 		note_near_miss(
 			runs, misses[RISE_IS_IN_DRIFT],
-			"but most of the profile got heavier, as on a slower machine; --max-total fails on that");
+			"but most functions got heavier, as on a slower machine; --absolute does not allow for that");
 		note_near_miss(runs, misses[RISE_IS_IN_SPREAD],
 			       "which is within the spread between runs; more runs would tell");
 		note_near_miss(
 			runs, excused,
-			"but the base had that weight under names that are gone, or in truncated stacks");
+			"but the base had that weight under other names, or in truncated stacks");
 	}
-	free(allowances);
 	return fails;
 }
 
@@ -208,6 +231,10 @@ static void judge_total(struct verdict *verdict)
 	const struct side *base = &runs->sides[BASE], *new = &runs->sides[NEW];
 	const struct spread totals[SIDES] = { base->total, new->total };
 
+	if (!verdict->has_max_total && !verdict->is_absolute && !verdict->findings.count &&
+	    verdict_total_change(verdict) >= NOTABLE_TOTAL_RISE)
+		buf_add(&runs->notes,
+			STR("the total rose, which alone may be a slower machine; --max-total fails on it\n"));
 	if (!verdict->has_max_total ||
 	    verdict_total_change(verdict) <= verdict->max_total + SHARE_ROUNDING)
 		return;
@@ -228,7 +255,8 @@ void compare(struct verdict *verdict, double min_change)
 		.is_absolute = verdict->is_absolute,
 		.min_change = min_change,
 		.one_test = stats_threshold(1),
-		.drift = verdict->is_absolute ? 1 : allowance_find_drift(verdict->runs, amounts),
+		.drift = verdict->is_absolute ? (struct drift){ .factor = 1 }
+					      : allowance_find_drift(verdict->runs, amounts),
 	};
 
 	verdict->tests = count_tests(&rule, amounts);
@@ -237,9 +265,11 @@ void compare(struct verdict *verdict, double min_change)
 		stats_threshold(verdict->tests * (rule.is_absolute ? 1 : SHARE_MARGIN));
 	verdict->least_rise = find_least_rise(&rule);
 
-	bool *fails = find_failures(verdict->runs, &rule, amounts);
-	blame(verdict, &rule, amounts, fails);
+	double *allowances = allowance_find(verdict->runs, amounts, min_change);
+	bool *fails = find_failures(verdict->runs, &rule, amounts, allowances);
+	blame(verdict, &rule, amounts, allowances, fails);
 	judge_total(verdict);
 	free(fails);
+	free(allowances);
 	free(amounts);
 }

@@ -1,6 +1,7 @@
 /* Compares the new side with the base: every function, and the total. */
 #pragma once
 
+#include "filters/pgate/allowance.h"
 #include "filters/pgate/verdict.h"
 
 struct rule {
@@ -11,7 +12,7 @@ struct rule {
 	double one_test;
 	double threshold;       /* corrected for the number of tests */
 	double chief_threshold; /* for the share, or with --absolute for the weight */
-	double drift;           /* from allowance_find_drift() */
+	struct drift drift;
 };
 
 /* In shares of each side's total, or with --absolute, of the base's. */

@@ -96,7 +96,8 @@ static json_t *total_of(const struct verdict *verdict)
 	set(object, "base", side_of(&runs->sides[BASE]));
 	set(object, "new", side_of(&runs->sides[NEW]));
 	set(object, "change_percent",
-	    runs_have_base(runs) ? percent_from(verdict_total_change(verdict)) : json_null());
+	    verdict_totals_compare(verdict) ? percent_from(verdict_total_change(verdict))
+					    : json_null());
 	set(object, "limit_percent",
 	    verdict->has_max_total ? percent_from(verdict->max_total) : json_null());
 	set(object, "exceeded", json_boolean(verdict->total_is_over));

@@ -115,14 +115,13 @@ static void judge(const struct budget *budget, struct output *out)
 				: markdown ? write_markdown
 					   : write_text;
 
-	if (verdict.runs->problems.len) {
-		tell_problems(buf_str(&verdict.runs->problems));
-	} else {
+	if (!verdict.runs->problems.len) {
 		if (runs_have_base(verdict.runs))
 			compare(&verdict, weight_to_double(min_change) / 100);
 		budget_check(budget, &verdict);
 		verdict_sort(&verdict);
 	}
+	tell_problems(buf_str(&verdict.runs->problems));
 	write(&verdict, &out->buf);
 }
 

@@ -81,11 +81,11 @@ functions. A self or a total fails if all of these hold:
 
 These rises are let through, with a note:
 
-- What a machine that slows most functions may have caused. That includes any rise
-  in a total of over 85%, which stands for the whole program. *--absolute* lets
-  neither through.
-- A new function, or a caller's self, that only took over the weight of functions
-  that vanished under the same caller, as after renaming or inlining.
+- What a machine that slows most functions may have caused. Unless the total fell,
+  that takes a profile with ten or more well-sampled functions. *--absolute* does
+  not allow for it.
+- Weight that only changed its name, as when a function is renamed, inlined, split
+  or wrapped. What is left of the rise is judged as usual.
 - A total that only regained the weight of stacks that the base has truncated.
 
 A caller is blamed only for a rise that no deeper function explains. Where all
@@ -99,8 +99,14 @@ The exit status is 2, and the report and standard error give the remedy, if:
 - a profile does not say how many samples it has;
 - a side has fewer than 200 samples, after filters and allowing for uneven periods
   (under *prec --wall*, a long wait is one heavy sample);
-- in any run, over 10% of samples were lost, over 25% of stacks are truncated, or
-  over half of the time is in unnamed code or gave no samples.
+- in any run, over 10% of samples were lost, over 80% of stacks are truncated, or
+  over half of the time is in unnamed code or gave no samples;
+- the sides' shares of truncated stacks are over 25 points apart;
+- over 25% of stacks are truncated, nothing fails, and they could hide the breach
+  of a *max_total*.
+
+Short of that, truncation gets a note. It leaves selves right, but a rise that is
+spread over the callees of a caller that was cut off can be missed.
 
 Profiles of different units or events, and files that cannot be read, give 2 and no
 report.

@@ -9,7 +9,9 @@
 #define SAMPLES_MIN 200
 
 #define LOST_MAX 0.1
-#define TRUNCATED_MAX 0.25
+/* A truncated stack keeps its leaf and the nearest callers, so it is still of use. */
+#define TRUNCATED_MAX 0.8
+#define TRUNCATED_GAP_MAX 0.25
 #define UNNAMED_MAX 0.5
 #define UNSAMPLED_MAX 0.5
 
@@ -180,4 +182,15 @@ void quality_check_enough(const struct sampling *sampling, double samples, const
 		problems,
 		", and needs %d, or better 4,000; run the program for longer, raise the rate (prec -F), or give more runs\n",
 		SAMPLES_MIN);
+}
+
+void quality_check_truncated_alike(double base, double new, struct buf *problems)
+{
+	if (fabs(base - new) <= TRUNCATED_GAP_MAX)
+		return;
+	units_add_share(problems, base);
+	buf_add(problems, STR(" of the base's stacks are truncated, and "));
+	units_add_share(problems, new);
+	buf_add(problems,
+		STR(" of the new side's, so callers cannot be compared; record both with prec --deep\n"));
 }

@@ -23,3 +23,6 @@ int quality_check_alike(const struct meta *first, const struct meta *meta, const
 /* Adds a problem if all the runs of a side have too few samples between them. */
 void quality_check_enough(const struct sampling *sampling, double samples, const char *name,
 			  struct buf *problems);
+
+/* Adds a problem if the sides' shares of truncated stacks are far apart. */
+void quality_check_truncated_alike(double base, double new, struct buf *problems);

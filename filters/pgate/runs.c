@@ -149,6 +149,9 @@ int runs_read(struct runs *runs, const string_list *paths, struct error *err)
 	for (int side = BASE; side < SIDES; side++)
 		quality_check_enough(&runs->sampling[side], runs->sides[side].samples,
 				     side == BASE ? "the base" : "the new side", &runs->problems);
+	if (runs_have_base(runs) && !runs->problems.len)
+		quality_check_truncated_alike(runs_truncated_share(runs, BASE),
+					      runs_truncated_share(runs, NEW), &runs->problems);
 	if (costs_init(&runs->costs, &runs->joint, BY_FUNCTION, err) < 0)
 		return -1;
 	find_functions(runs);

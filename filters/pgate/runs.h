@@ -84,3 +84,8 @@ static inline double runs_share(const struct runs *runs, const struct amount *am
 {
 	return amount->weight[side].mean / runs->sampling[side].total;
 }
+
+static inline double runs_truncated_share(const struct runs *runs, int side)
+{
+	return runs->sides[side].truncated / runs->sampling[side].total;
+}

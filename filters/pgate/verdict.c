@@ -35,6 +35,15 @@ void verdict_sort(struct verdict *verdict)
 	vec_sort(&verdict->findings, compare_findings);
 }
 
+bool verdict_totals_compare(const struct verdict *verdict)
+{
+	const struct side *sides = verdict->runs->sides;
+
+	return runs_have_base(verdict->runs) &&
+	       (!verdict->runs->problems.len ||
+		meta_has(&sides[BASE].meta, "unit") == meta_has(&sides[NEW].meta, "unit"));
+}
+
 double verdict_total_change(const struct verdict *verdict)
 {
 	const struct sampling *sides = verdict->runs->sampling;
@@ -112,9 +121,9 @@ static struct weight weight_near(double number)
 								     : weight_of(UINT64_MAX);
 }
 
-void verdict_add_weight(struct buf *text, const struct verdict *verdict, double weight)
+static void add_weight(struct buf *text, const struct side *side, double weight)
 {
-	struct profile described = { .meta = verdict->runs->sides[NEW].meta };
+	struct profile described = { .meta = side->meta };
 	struct overview overview;
 	struct buf amount = { 0 };
 
@@ -131,7 +140,7 @@ static void add_side(struct buf *text, const struct verdict *verdict, int which)
 	const struct side *side = &verdict->runs->sides[which];
 	bool is_count = meta_text_is(&side->meta, "unit", "samples");
 
-	verdict_add_weight(text, verdict, side->total.mean);
+	add_weight(text, side, side->total.mean);
 	if (side->runs.count > 1) {
 		buf_printf(text, " (mean of %zu runs, \u00b1%.1f%%)", side->runs.count,
 			   100 * sqrt(side->total.squares / (double)(side->runs.count - 1)) /
@@ -146,7 +155,9 @@ static void add_side(struct buf *text, const struct verdict *verdict, int which)
 void verdict_add_total(struct buf *text, const struct verdict *verdict)
 {
 	if (runs_have_base(verdict->runs)) {
-		buf_printf(text, "%+.1f%%, from ", 100 * verdict_total_change(verdict));
+		if (verdict_totals_compare(verdict))
+			buf_printf(text, "%+.1f%%, ", 100 * verdict_total_change(verdict));
+		buf_add(text, STR("from "));
 		add_side(text, verdict, BASE);
 		buf_add(text, STR(" to "));
 	}
@@ -160,7 +171,7 @@ void verdict_add_amount(struct buf *text, const struct verdict *verdict,
 	if (amount->weight[side].mean <= 0)
 		return;
 	buf_add(text, STR(" ("));
-	verdict_add_weight(text, verdict, amount->weight[side].mean);
+	add_weight(text, &verdict->runs->sides[side], amount->weight[side].mean);
 	buf_add_char(text, ')');
 }
 

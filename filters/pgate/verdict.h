@@ -45,6 +45,9 @@ enum outcome verdict_outcome(const struct verdict *verdict);
 /* Puts the worst finding first. */
 void verdict_sort(struct verdict *verdict);
 
+/* False with no base, or with no verdict and a side whose unit may not be the other's. */
+bool verdict_totals_compare(const struct verdict *verdict);
+
 /* The change in the total, as a share of the base's. */
 double verdict_total_change(const struct verdict *verdict);
 
@@ -55,8 +58,6 @@ uint32_t *verdict_path(const struct verdict *verdict, const struct finding *find
 
 /* "FAIL: 2 regressions" */
 void verdict_add_headline(struct buf *text, const struct verdict *verdict);
-/* "1.21 s" */
-void verdict_add_weight(struct buf *text, const struct verdict *verdict, double weight);
 /* "+5.2%, from 1.21 s (1,203 samples) to ..." */
 void verdict_add_total(struct buf *text, const struct verdict *verdict);
 /* "12.0% (481 ms)" */

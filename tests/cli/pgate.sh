@@ -110,6 +110,7 @@ test_a_faster_part_passes_even_on_a_slower_machine() {
 	run 0 pgate base new
 	profile new 'main;a 12000' 'main;b 36000' 'main;c 24000'
 	run 0 pgate base new
+	has out 'b: self rose .* as on a slower machine'
 	profile new 'main;a 10000' 'main;b 30000' 'main;c 30000'
 	blames c/self base new
 }
@@ -128,11 +129,31 @@ test_a_busy_machine_may_slow_some_code_more() {
 	blames all/total --absolute base new
 }
 
+test_a_few_functions_that_grow_are_not_a_slower_machine() {
+	profile base 'main;a 1300' 'main;b 1300' 'main;c 1400'
+	profile new 'main;a 2600' 'main;b 2600' 'main;c 1400'
+	blames 'a/self b/self' base new
+	profile base "$(spread_over 'main;hot;f' 3 1200)" 'main;b 400'
+	profile new "$(spread_over 'main;hot;f' 3 2000)" 'main;b 400'
+	blames hot/total base new
+}
+
+test_nearly_the_whole_program_fails_if_it_doubles() {
+	profile base 'main;start 400' "$(spread_over 'main;all;b' 90 40)"
+	profile new 'main;start 400' "$(spread_over 'main;all;b' 90 80)"
+	blames all/total base new
+	# Most functions are as they were, so the machine is too.
+	profile base 'main;start 400' "$(spread_over 'main;all;b' 90 20)" "$(spread_over 'main;all;c' 30 60)"
+	profile new 'main;start 400' "$(spread_over 'main;all;b' 90 20)" "$(spread_over 'main;all;c' 30 150)"
+	blames all/total base new
+}
+
 test_a_uniform_slowdown_needs_max_total_or_absolute() {
 	profile base 'main;a 1000' 'main;b 3000'
 	profile new 'main;a 1300' 'main;b 3900'
 	run 0 pgate base new
 	has out '^Total: \+30.0%'
+	has out '^Note: the total rose, .*--max-total'
 	run 0 pgate --max-total 30% base new
 	run 0 pgate --max-total 150 base new
 	run 1 pgate --max-total 29% base new
@@ -219,11 +240,44 @@ test_a_new_function_fails_unless_it_replaces_one() {
 	blames leaf/self base new
 	profile new 'main;renamed;leaf 1020' 'main;b 3000'
 	run 0 pgate base new
-	has out 'under names that are gone'
+	has out 'under other names'
 	profile new 'main 1000' 'main;b 3000'
 	run 0 pgate base new
 	profile new 'main;renamed 2000' 'main;b 3000'
 	blames renamed/self base new
+}
+
+test_what_vanished_excuses_only_as_much() {
+	profile base 'main;old 1000' 'main;b 3000'
+	profile new 'main;x 500' 'main;y 300' 'main 200' 'main;b 3000'
+	run 0 pgate base new
+	profile new 'main;x 1000' 'main;y 1000' 'main;b 3000'
+	blames 'x/self y/self' base new
+	profile new 'main;x 1000' 'main 1000' 'main;b 3000'
+	blames 'main/self x/self' base new
+}
+
+test_a_renamed_caller_is_not_blamed_for_its_callee() {
+	profile base 'main;old;f 500' 'main;old;g 1500' 'main;b 2000'
+	profile new 'main;renamed;f 1100' 'main;renamed;g 1500' 'main;b 2000'
+	blames f/self base new
+	profile base 'main;f 500' 'main;g 1500' 'main;b 2000'
+	blames f/self base new
+}
+
+test_splitting_or_wrapping_a_function_is_no_regression() {
+	profile base 'main;f 1500' 'main;f;copy 500' 'main;b 2000'
+	profile new 'main;f 500' 'main;f;part 1000' 'main;f;part;copy 500' 'main;b 2000'
+	run 0 pgate base new
+	profile new 'main;f 500' 'main;f;part 1600' 'main;f;part;copy 500' 'main;b 2000'
+	blames part/self base new
+	profile new 'main;wrap;f 1500' 'main;wrap;f;copy 500' 'main;wrap;b 2000'
+	run 0 pgate base new
+	echo 'main;fresh 300' >>new
+	blames fresh/self base new
+	# A sibling that got faster is no excuse.
+	profile new 'main;f 1500' 'main;f;copy 500' 'main;b 1000' 'main;fresh 1000'
+	blames fresh/self base new
 }
 
 test_names_that_change_from_build_to_build_are_one() {
@@ -248,6 +302,28 @@ test_stacks_that_are_whole_again_are_no_rise() {
 	has out 'outer: total rose by 20.0 points, .* in truncated stacks'
 }
 
+test_sides_that_are_truncated_alike_get_a_verdict() {
+	profile base 'main;a 1000' '[truncated];deep;b 400' '[truncated];c 2600'
+	profile new 'main;a 1000' '[truncated];deep;b 800' '[truncated];c 2600'
+	run 0 pgate base base
+	has out '^Note: base: 75.0% of stacks are truncated'
+	blames b/self base new
+	# A faster machine makes no stack whole.
+	profile new "$(spread_over 'main;outer;f' 50 8)" 'main;a 800' '[truncated];deep;b 320' '[truncated];c 2080'
+	blames outer/total base new
+	profile new 'main;a 1000' 'main;deep;b 400' 'main;c 2600'
+	run 2 pgate base new
+	has err "75.0% of the base's stacks are truncated, and 0% .*prec --deep"
+
+	budget '{"function":"b","max_self":"20%"}'
+	run 0 pgate --budget budget base
+	budget '{"function":"deep","max_total":"20%"}'
+	run 2 pgate --budget budget base
+	has err 'the total of "deep" may be over its limit unseen'
+	budget '{"function":"deep","max_total":"5%"}'
+	blames deep/total --budget budget base
+}
+
 test_a_poor_recording_gives_no_verdict() {
 	local stacks=('main;a 1000' 'main;b 3000') counts='"samples":4000,"weight":4000' keys remedy
 	timed good "$counts,\"lost\":100" "${stacks[@]}"
@@ -261,13 +337,15 @@ test_a_poor_recording_gives_no_verdict() {
 		has err "$remedy"
 	done <<-END
 		$counts,"lost":1000|20.0% of samples were lost; .*lower rate
-		$counts,"truncated":2000|truncated.*prec --deep
+		$counts,"truncated":3600|truncated.*prec --deep
 		$counts,"unnamed":3000|unnamed code; .*stripping
 		$counts,"unsampled_time":9000|gave no samples; .*higher rate
 		"weight":4000|number of samples is unknown.*pcollapse --meta
 		"samples":400,"weight":400|outweigh
 	END
 	printf '%s\n' "${stacks[@]}" >plain
+	run 2 pgate plain good
+	has out '^Total: from 4,000 [^µn]* to 4.00 µs'
 	run 2 pgate plain plain
 	grep -om 1 '# pflame {.*' err | cat - plain >mended
 	run 0 pgate mended mended
