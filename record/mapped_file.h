@@ -40,6 +40,15 @@ bool mapped_path_is_anonymous(struct str path);
 /* Whether it is that of memory into which a program can have written code. */
 bool mapped_path_holds_generated_code(struct str path);
 
+/*
+ * Whether to seek a file again when it is next mapped: the first process to map it may have ended
+ * before it could be asked. JIT compilers map their memory thousands of times, and are not asked.
+ */
+static inline bool mapped_file_may_turn_up(enum module_problem problem, struct str path)
+{
+	return problem && problem != PROBLEM_NOT_ELF && !mapped_path_holds_generated_code(path);
+}
+
 /* Whether fd has the identity's inode, and is no later file that was given its number. */
 bool mapped_file_has_inode(int fd, const struct file_identity *identity);
 

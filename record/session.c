@@ -165,9 +165,9 @@ static void add_map(struct session *session, const struct event *event)
 		return;
 
 	struct module *module = find_module(session, *map);
-	/* The first process to map a file may have ended before it could be asked for it. */
 	if (session->origin->is_live && module->kind == MODULE_FILE && !module->elf &&
-	    (!module->was_sought || (!module->sites.count && module->problem != PROBLEM_NOT_ELF))) {
+	    (!module->was_sought ||
+	     (!module->sites.count && mapped_file_may_turn_up(module->problem, map->path)))) {
 		finder_open_live(module, event->pid, map);
 		session->opens_in_round += module->elf != NULL;
 	}

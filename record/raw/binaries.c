@@ -96,8 +96,7 @@ static uint32_t find_or_add(struct binaries *binaries, uint32_t pid, const struc
 	if (index != INTMAP_NONE) {
 		struct binary *known = &binaries->all.items[index];
 
-		/* The first process to map it may have ended before it could be asked. */
-		if (known->problem && known->problem != PROBLEM_NOT_ELF)
+		if (mapped_file_may_turn_up(known->problem, path))
 			look_at_file(known, pid, map, binaries->keeps_files);
 		free(binary.path);
 		return index;

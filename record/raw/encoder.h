@@ -16,7 +16,7 @@ struct raw_type {
 typedef VEC(struct raw_type *) raw_type_list;
 
 /* Its perf_event_attr, of PERF_ATTR_SIZE bytes. */
-void encode_attr(struct fields *to, const struct raw_type *type, const struct origin *origin);
+void encode_attr(struct fields *to, const struct raw_type *raw, const struct origin *origin);
 
 /* The notes that come before and after all other records. */
 void encode_opening(struct fields *to, const raw_type_list *types, const struct origin *origin);

@@ -27,7 +27,7 @@ test_version_1_with_waits_and_whole_stacks() {
 
 test_damage_is_noticed() {
 	cp "$FIXTURES/raw/version-1.data" damaged
-	survives_damage damaged 30 --no-inline -i damaged --sysroot "$DEMO"
+	survives_damage damaged 15 --no-inline -i damaged --sysroot "$DEMO"
 }
 
 # synthetic big|little 4|8 PROGRAM

@@ -34,9 +34,9 @@ test_prec_and_perf_unwind_it() {
 	(($(stat -c %s raw.data) < 300 * 1000)) || fail "$(stat -c %s raw.data) bytes"
 	read_with_perf -i raw.data
 	split_is_right
-	HOME=$PWD perf report -i raw.data --stdio --header -g none >report
-	has report '^# cmdline : prec --raw'
-	has report '[0-9]%.* half$'
+	HOME=$PWD perf report -i raw.data --stdio --header -g none >table
+	has table '^# cmdline : prec --raw'
+	has table '[0-9]%.* half$'
 }
 
 test_a_pipe_gets_the_format_for_pipes() {
@@ -123,6 +123,7 @@ test_a_terminal_is_refused() {
 
 test_signals_leave_a_whole_file() {
 	cached truth
+	# shellcheck disable=SC2016
 	prec --raw -o raw.data sh -c './truth split 0.05; kill -TERM $PPID; exec sleep 10' >out 2>err ||
 		same $? 143
 	record -i raw.data
@@ -249,9 +250,11 @@ test_static_recorder_refuses_other_jobs() {
 }
 
 test_static_recorder_needs_no_other_headers() {
-	local sources
-	mapfile -t sources < <(cd "${STATIC_PREC%/*}/obj" && find . -name '*.o' | sed 's/o$/c/')
-	(cd "$ROOT" && cat "${sources[@]}" 2>/dev/null || true) | grep '^#include' | sort -u >all.c
+	local object source
+	while read -r object; do
+		source=$ROOT/${object%.o}.c
+		[[ ! -f $source ]] || grep '^#include' "$source"
+	done < <(find "${STATIC_PREC%/*}/obj" -name '*.o' -printf '%P\n') | sort -u >all.c
 	gcc -M -D_GNU_SOURCE -DWITHOUT_XXHASH -I"$ROOT" all.c >headers
 	has headers 'zstd\.h'
 	lacks headers 'libdw|[gb]elf\.h|libunwind|jansson|xxhash|zlib\.h|lzma|expat|libiberty'
