@@ -25,7 +25,7 @@ write_million_nodes() {
 race_in_browser() {
 	local kind what time line subjects=("report:$1.html")
 	local -A titles=([report]='pflame --format html' [speedscope]=speedscope [svg]="flamegraph.pl's SVG")
-	heading "$part on $1.folded ($(calculate %.1f "$(wc -c <"$1.folded") / 1e6") MB)"
+	start_work "$1.folded"
 	quietly pflame "$1.folded" -o "$1.html"
 	figure 'the report' "$(wc -c <"$1.html") bytes"
 	if [[ -d $ROOT/node_modules/speedscope ]]; then
@@ -62,7 +62,6 @@ bench_html() {
 		unmeasured 'the HTML report in a browser'
 		return
 	fi
-	make_input mix1.folded
 	race_in_browser mix1
 	target 'size of the report' "$(wc -c <mix1.html) / 1e6" '<' 1 ' MB'
 

@@ -168,6 +168,16 @@ export class Analysis {
     return this.frames.functionByKey.get(this.view.function);
   }
 
+  /** @returns {number | undefined} the row of the selected function's widest box within the zoom */
+  get chosenRow() {
+    const { chosen, zoom, frames, tree: { name, depth, end, weight } } = this;
+    let [row, widest] = [-1, 0];
+    for (let box = zoom; chosen !== undefined && box < end[zoom]; box++) {
+      if (weight[box] > widest && frames.functionOf[name[box]] === chosen) [row, widest] = [depth[box], weight[box]];
+    }
+    return row < 0 ? undefined : row;
+  }
+
   /** @param {number} chosen */
   callsOf(chosen) {
     return this.findCalls(this.frames, this.forward, chosen);

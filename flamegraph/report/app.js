@@ -88,6 +88,7 @@ export class App {
   /** @param {View} view */
   show(view) {
     const hadFocus = document.activeElement;
+    const isNewlyChosen = view.function !== this.view.function || !this.graph.picture;
     this.analysis.view = view;
     document.documentElement.dataset.theme = view.theme;
     this.table.element.hidden = !this.showsTable;
@@ -95,10 +96,11 @@ export class App {
     this.drawer.layOut();
     for (const part of [this.heading, this.toolbar, this.timeline, this.trail, this.footer]) part?.update();
     this.graph.element.dataset.none = this.analysis.tree.weight[ROOT] ? "" : "No stack is left in this view";
-    this.graph.show(this.pictureWith(this.analysis.chosen));
+    this.graph.show(this.pictureWith(this.analysis.chosen), isNewlyChosen ? this.analysis.chosenRow : undefined);
     this.drawer.update();
     if (this.showsTable) this.table.update();
-    if (hadFocus && !hadFocus.getClientRects().length) this.graph.element.focus({ preventScroll: true });
+    // What had the focus may have been replaced or hidden, and the keys must go on working.
+    if (hadFocus && (!hadFocus.isConnected || hadFocus.closest("[hidden]"))) this.graph.element.focus({ preventScroll: true });
   }
 
   /** @param {Partial<View>} changes which the Back button undoes */
@@ -131,7 +133,7 @@ export class App {
    */
   pictureWith(chosen) {
     const { profile, tree, zoom, view, isChart } = this.analysis;
-    return { profile, tree, zoom, firstRow: 0, isIcicle: view.shape === "icicle", samplesThinBoxes: isChart, marks: this.markFrames(chosen) };
+    return { profile, tree, zoom, firstRow: 0, isIcicle: view.shape === "icicle", colorsThinBoxes: isChart, marks: this.markFrames(chosen) };
   }
 
   /**

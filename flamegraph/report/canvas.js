@@ -66,13 +66,16 @@ export class FlameCanvas {
     return this.element.clientWidth - 2 * SIDE_MARGIN;
   }
 
-  /** @param {Picture} picture */
-  show(picture) {
+  /**
+   * @param {Picture} picture
+   * @param {number} [row] one to bring into sight
+   */
+  show(picture, row) {
     const old = this.picture;
     this.picture = picture;
     if (old?.tree !== picture.tree) this.moveCursor(undefined);
     this.needsHoming ||= old?.tree !== picture.tree || old.zoom !== picture.zoom;
-    this.layOut();
+    this.layOut(row);
   }
 
   /** What the picture depends on, besides its contents. */
@@ -80,7 +83,8 @@ export class FlameCanvas {
     return `${this.element.clientWidth} ${this.element.clientHeight} ${this.offset}`;
   }
 
-  layOut() {
+  /** @param {number} [row] one to bring into sight */
+  layOut(row) {
     const { picture, element } = this;
     if (!picture || this.width <= 0) return;
     const rowCount = this.countRows(picture.tree, picture.zoom, this.width);
@@ -90,6 +94,10 @@ export class FlameCanvas {
       const skipped = (picture.zoom === ROOT ? countStemRows(picture.tree) : zoomRow) - CONTEXT_ROWS;
       this.offset = skipped * ROW_HEIGHT > SHORT_STEM_SHARE * element.clientHeight ? skipped * ROW_HEIGHT : 0;
       this.needsHoming = false;
+    }
+    const distance = ((row ?? NaN) - picture.firstRow) * ROW_HEIGHT;
+    if (distance < this.offset || distance + ROW_HEIGHT > this.offset + element.clientHeight) {
+      this.offset = ROW_HEIGHT * Math.round((distance - element.clientHeight / 2) / ROW_HEIGHT);
     }
     element.parentElement?.style.setProperty("--flame-width", `${this.width}px`);
     this.sheet.style.height = `${element.clientHeight + this.slack}px`;
@@ -262,15 +270,15 @@ function canvasPainter(context, picture, topOf) {
   const height = snapToScreen(ROW_HEIGHT - 1);
   const measure = (/** @type {string} */ text) => context.measureText(text).width;
   context.font = `${LABEL_SIZE}px ${LABEL_FONTS}`;
-  /** @type {(x: number, width: number, gap: number) => [number, number]} */
-  const span = (x, width, gap) => {
-    const left = snapToScreen(SIDE_MARGIN + x);
-    return [left, Math.max(hairline, snapToScreen(SIDE_MARGIN + x + width) - left - gap)];
-  };
+  const leftOf = (/** @type {number} */ x) => snapToScreen(SIDE_MARGIN + x);
+  /* Setting a colour costs more than filling a run, and most runs follow one of their kind. */
+  let runMark = -1;
   return {
     box(box, x, width) {
+      runMark = -1;
       const { fill, isFaded, isChosen, isRemoved, outline } = lookOf(picture, box);
-      const [[left, across], top] = [span(x, width, width >= 3 ? hairline : 0), topOf(picture.tree.depth[box])];
+      const [left, top] = [leftOf(x), topOf(picture.tree.depth[box])];
+      const across = Math.max(hairline, leftOf(x + width) - left - (width >= 3 ? hairline : 0));
       context.globalAlpha = isFaded ? FADED_ALPHA : 1;
       context.fillStyle = isChosen && across < 4 ? accent : fill;
       context.fillRect(left, top, across, height);
@@ -284,16 +292,20 @@ function canvasPainter(context, picture, topOf) {
         const inset = context.lineWidth / 2;
         context.strokeRect(left + inset, top + inset, across - 2 * inset, height - 2 * inset);
       }
+      const label = labelOf(picture, box, width, measure);
+      if (!label) return;
       context.globalAlpha = isFaded ? 0.8 : 1;
       context.fillStyle = isFaded ? ink : "#111111";
-      const label = labelOf(picture, box, width, measure);
-      if (label) context.fillText(label, left + LABEL_INSET, top + LABEL_BASELINE);
+      context.fillText(label, left + LABEL_INSET, top + LABEL_BASELINE);
     },
     run(row, x, width, mark) {
-      const [left, across] = span(x, width, 0);
-      context.globalAlpha = !mark && picture.marks ? 0.6 : 1;
-      context.fillStyle = !mark ? dust : mark === MARK_MATCH ? picture.profile.data.searchColor : accent;
-      context.fillRect(left, topOf(row), across, height);
+      if (mark !== runMark) {
+        runMark = mark;
+        context.globalAlpha = !mark && picture.marks ? 0.6 : 1;
+        context.fillStyle = !mark ? dust : mark === MARK_MATCH ? picture.profile.data.searchColor : accent;
+      }
+      const left = leftOf(x);
+      context.fillRect(left, topOf(row), Math.max(hairline, leftOf(x + width) - left), height);
     },
   };
 }

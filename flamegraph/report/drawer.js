@@ -4,12 +4,24 @@ import { memo } from "./analysis.js";
 import { iconButton, make, splitter } from "./elements.js";
 import { describeWeight } from "./figures.js";
 import { makeListing } from "./listing.js";
-import { lookOf } from "./picture.js";
+import { ROW_HEIGHT, lookOf } from "./picture.js";
 import { pointBelow } from "./popups.js";
 import { Switch } from "./switch.js";
 
 /* The box of the function itself, in both of its trees. */
 const CHOSEN_BOX = ROOT + 1;
+
+/**
+ * Leaves the room that one half does not need to the other.
+ * @param {HTMLElement} element
+ * @param {import("./tree.js").Tree} tree
+ * @param {string} none what to say if it is empty
+ */
+function fitToRows(element, { depth }, none) {
+  const rowCount = depth.reduce((most, row) => Math.max(most, row), 0) - depth[CHOSEN_BOX];
+  element.dataset.none = rowCount ? "" : none;
+  element.style.maxHeight = `${(Math.max(rowCount, 1) + 1) * ROW_HEIGHT}px`;
+}
 
 /** The selected function: its callers above and its callees below, or its lines. */
 export class Drawer {
@@ -67,8 +79,8 @@ export class Drawer {
     const figure = (/** @type {"self" | "total"} */ which) => describeWeight(analysis, analysis.costs, chosen, which);
     this.figures.textContent = this.figures.title = `Total ${figure("total")} \u00b7 Self ${figure("self")}`;
     this.figures.style.background = lookOf({ ...common, tree: callees, isIcicle: true, marks: undefined }, CHOSEN_BOX).fill;
-    this.callers.element.dataset.none = callers.name.length > CHOSEN_BOX + 1 ? "" : "No callers";
-    this.callees.element.dataset.none = callees.name.length > CHOSEN_BOX + 1 ? "" : "No callees";
+    fitToRows(this.callers.element, callers, "No callers");
+    fitToRows(this.callees.element, callees, "No callees");
     this.callers.show({ ...common, tree: callers, isIcicle: false });
     this.callees.show({ ...common, tree: callees, isIcicle: true });
   }

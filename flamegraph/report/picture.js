@@ -12,7 +12,7 @@ import { callersOf } from "../viewer/model.js";
  * @property {number} zoom the box that fills the width
  * @property {number} firstRow
  * @property {boolean} isIcicle
- * @property {boolean} [samplesThinBoxes] whether a pixel shows the box at its middle, in place of grey. Most of a chart is such.
+ * @property {boolean} [colorsThinBoxes] in place of grey, since most of a chart is such
  * @property {Uint8Array} [marks] a MARK for each frame; if there are any, the other frames fade
  */
 
@@ -22,6 +22,8 @@ import { callersOf } from "../viewer/model.js";
  * @property {(box: number, x: number, width: number) => void} box
  * @property {(row: number, x: number, width: number, mark: number) => void} run
  */
+
+/** @typedef {{ width: number, firstRow: number, endRow: number }} Area */
 
 export const MARK_MATCH = 1;
 export const MARK_CHOSEN = 2;
@@ -33,10 +35,26 @@ export const LABEL_FONTS = '-apple-system, "Segoe UI", Roboto, "Noto Sans", "Lib
 
 /* In pixels. */
 const THIN_BOX = 1;
-const RUN_GAP = 0.3;
-const RUN_WIDTH_MIN = 0.4;
 const LABELLED_WIDTH_MIN = 22;
 const NARROW_COLUMN = 5.5;
+
+/**
+ * Visits the boxes that cover the middle of a pixel. No other box, and nothing on one, can be seen,
+ * so the time follows the size of the picture and not that of the tree.
+ * @param {Pick<Picture, "tree" | "zoom">} picture
+ * @param {number} width
+ * @param {number} endRow
+ * @param {(box: number, x: number, width: number) => void} visit
+ */
+function visitVisible({ tree: { depth, end, start, weight }, zoom }, width, endRow, visit) {
+  const [scale, left] = [width / weight[zoom], start[zoom]];
+  for (let box = zoom; box < end[zoom] && weight[zoom]; ) {
+    const x = (start[box] - left) * scale;
+    const across = weight[box] * scale;
+    if (depth[box] < endRow && Math.round(x) < Math.round(x + across)) visit(box++, x, across);
+    else box = end[box];
+  }
+}
 
 /**
  * @param {import("./tree.js").Tree} tree
@@ -44,56 +62,43 @@ const NARROW_COLUMN = 5.5;
  * @param {number} width
  * @returns {number} from the zoomed box up to the last row with anything to see
  */
-export function countVisibleRows({ depth, end, start, weight }, zoom, width) {
-  const pixel = weight[zoom] / width;
-  /** @type {{ start: number, end: number }[]} */
-  const runs = [];
-  let deepest = depth[zoom];
-  for (let box = zoom + 1; box < end[zoom]; box++) {
-    if (depth[box] <= deepest || !weight[box]) continue;
-    const run = (runs[depth[box] - depth[zoom] - 1] ??= { start: 0, end: -Infinity });
-    if (start[box] - run.end > RUN_GAP * pixel) run.start = start[box];
-    run.end = start[box] + weight[box];
-    if (run.end - run.start >= RUN_WIDTH_MIN * pixel) deepest = depth[box];
-  }
-  return deepest - depth[zoom] + 1;
+export function countVisibleRows(tree, zoom, width) {
+  let deepest = tree.depth[zoom];
+  visitVisible({ tree, zoom }, width, Infinity, (box) => (deepest = Math.max(deepest, tree.depth[box])));
+  return deepest - tree.depth[zoom] + 1;
 }
 
-/** Joins thin boxes, row by row. */
+/** Joins neighbouring pixels of one mark, or of none, row by row. */
 class RunJoiner {
   /**
    * @param {Painter} painter
-   * @param {number} firstRow
-   * @param {number} endRow
+   * @param {Area} area
    * @param {number} mark
    */
-  constructor(painter, firstRow, endRow, mark) {
+  constructor(painter, { firstRow, endRow }, mark) {
     this.painter = painter;
     this.firstRow = firstRow;
     this.mark = mark;
-    this.starts = new Float64Array(endRow - firstRow);
-    this.ends = new Float64Array(endRow - firstRow).fill(-Infinity);
+    this.starts = new Int32Array(endRow - firstRow);
+    this.ends = new Int32Array(endRow - firstRow);
   }
 
   /**
    * @param {number} row
-   * @param {number} x
-   * @param {number} width
+   * @param {number} pixel no further left than the last in that row
    */
-  add(row, x, width) {
+  add(row, pixel) {
     const at = row - this.firstRow;
-    // However thin, a marked frame gets a whole pixel, which takes in its neighbours.
-    if (x - this.ends[at] > (this.mark ? THIN_BOX : RUN_GAP)) {
+    if (pixel > this.ends[at]) {
       this.flush(at);
-      this.starts[at] = x;
+      this.starts[at] = pixel;
     }
-    this.ends[at] = x + width;
+    this.ends[at] = pixel + 1;
   }
 
   /** @param {number} at */
   flush(at) {
-    const width = this.ends[at] - this.starts[at];
-    if (width >= (this.mark ? 0 : RUN_WIDTH_MIN)) this.painter.run(at + this.firstRow, this.starts[at], Math.max(width, THIN_BOX), this.mark);
+    if (this.ends[at]) this.painter.run(at + this.firstRow, this.starts[at], this.ends[at] - this.starts[at], this.mark);
   }
 
   finish() {
@@ -102,28 +107,42 @@ class RunJoiner {
 }
 
 /**
- * Paints some rows, in one pass that keeps nothing for each box.
- * @param {Pick<Picture, "tree" | "zoom" | "marks" | "samplesThinBoxes">} picture
- * @param {{ width: number, firstRow: number, endRow: number }} area
+ * However thin, a marked frame gets a pixel.
+ * @param {Pick<Picture, "tree" | "zoom">} picture
+ * @param {Uint8Array} marks
+ * @param {Area} area
  * @param {Painter} painter
  */
-export function paintRows({ tree, zoom, marks, samplesThinBoxes }, { width, firstRow, endRow }, painter) {
-  const { depth, end, start, weight, name } = tree;
-  if (!weight[zoom] || endRow <= firstRow) return;
-  const [scale, left] = [width / weight[zoom], start[zoom]];
-  const joiners = [0, MARK_MATCH, MARK_CHOSEN].map((mark) => new RunJoiner(painter, firstRow, endRow, mark));
-  for (const box of callersOf(tree, zoom).slice(firstRow, endRow)) painter.box(box, 0, width);
-  for (let box = zoom; box < end[zoom]; box++) {
-    if (depth[box] >= endRow) box = end[box] - 1;
-    if (depth[box] >= endRow || depth[box] < firstRow || !weight[box]) continue;
-    const x = (start[box] - left) * scale;
-    const across = weight[box] * scale;
-    const mark = marks ? marks[name[box]] : 0;
-    if (across >= THIN_BOX) painter.box(box, x, across);
-    else if (mark || !samplesThinBoxes) joiners[mark].add(depth[box], x, across);
-    else if (Math.round(x) !== Math.round(x + across)) painter.box(box, Math.round(x), THIN_BOX);
+function paintThinMarks({ tree: { name, depth, end, start, weight }, zoom }, marks, area, painter) {
+  const [scale, left, last] = [area.width / weight[zoom], start[zoom], end[zoom]];
+  const joiners = [MARK_MATCH, MARK_CHOSEN].map((mark) => new RunJoiner(painter, area, mark));
+  for (let box = zoom; box < last; box++) {
+    const mark = marks[name[box]];
+    if (!mark || depth[box] < area.firstRow || depth[box] >= area.endRow) continue;
+    if (weight[box] > 0 && weight[box] * scale < THIN_BOX) joiners[mark - MARK_MATCH].add(depth[box], ((start[box] - left) * scale) | 0);
   }
   for (const joiner of joiners) joiner.finish();
+}
+
+/**
+ * @param {Pick<Picture, "tree" | "zoom" | "marks" | "colorsThinBoxes">} picture
+ * @param {Area} area
+ * @param {Painter} painter
+ */
+export function paintRows(picture, area, painter) {
+  const { tree, zoom, marks, colorsThinBoxes } = picture;
+  const { width, firstRow, endRow } = area;
+  if (!tree.weight[zoom] || endRow <= firstRow) return;
+  const dust = new RunJoiner(painter, area, 0);
+  for (const box of callersOf(tree, zoom).slice(firstRow, endRow)) painter.box(box, 0, width);
+  visitVisible(picture, width, endRow, (box, x, across) => {
+    if (tree.depth[box] < firstRow) return;
+    if (across >= THIN_BOX) painter.box(box, x, across);
+    else if (colorsThinBoxes) painter.box(box, Math.round(x), THIN_BOX);
+    else dust.add(tree.depth[box], Math.round(x));
+  });
+  dust.finish();
+  if (marks) paintThinMarks(picture, marks, area, painter);
 }
 
 /**

@@ -117,7 +117,7 @@ export async function saveSvg(analysis, picture, caption) {
     boxes,
   );
   const topOf = (/** @type {number} */ row) => top + (isIcicle ? row - firstRow : endRow - 1 - row) * ROW_HEIGHT;
-  paintRows({ ...picture, samplesThinBoxes: false }, { width, firstRow, endRow }, svgPainter(analysis, picture, boxes, topOf));
+  paintRows({ ...picture, colorsThinBoxes: false }, { width, firstRow, endRow }, svgPainter(analysis, picture, boxes, topOf));
   svg.append(svgElement("metadata", { id: "pflame-profile" }, await packStacks(analysis.frames, profileToSave(analysis))));
   const xml = new XMLSerializer().serializeToString(svg).replace(/[\p{Cc}\ufffe\uffff]/gu, "\ufffd");
   download(new Blob(['<?xml version="1.0" encoding="UTF-8"?>\n', xml, "\n"], { type: "image/svg+xml" }), "svg");

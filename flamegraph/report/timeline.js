@@ -81,7 +81,7 @@ export class Timeline {
       context.fillStyle = frames.color(model.name[box]);
       context.fillRect(snapToScreen(x), edges[row + 1], Math.max(1 / density, snapToScreen(x + across) - snapToScreen(x)), edges[row] - edges[row + 1]);
     };
-    paintRows({ tree: model, zoom, samplesThinBoxes: true }, { width, firstRow, endRow: firstRow + rowCount }, { box: fillBox, run: () => {} });
+    paintRows({ tree: model, zoom, colorsThinBoxes: true }, { width, firstRow, endRow: firstRow + rowCount }, { box: fillBox, run: () => {} });
     const shareOf = (/** @type {number} */ weight) => weight / model.weight[ROOT];
     const labelled = threads.filter((box) => zoom === ROOT && threads.length > 1 && shareOf(model.weight[box]) * width >= THREAD_LABEL_WIDTH_MIN);
     this.labels.replaceChildren(

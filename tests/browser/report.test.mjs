@@ -415,6 +415,9 @@ browserTest("a stack 10,000 deep works", async (open) => {
   await pointAtBox(page, "f9999");
   await press(page, "c");
   assert.match(await labels(page, "callers"), /^f9998 f9997 /);
+  await typeInto(page, "l", "^f5000$");
+  await press(page, "Enter");
+  assert.equal((await boxCalled(page, "f5000")).isFaded, false);
 });
 
 browserTest("a huge bottom-up tree is built as far as the zoom needs", async (open) => {
@@ -426,6 +429,16 @@ browserTest("a huge bottom-up tree is built as far as the zoom needs", async (op
   await typeInto(page, "Control+f", "^leaf77$");
   await press(page, "Enter");
   assert.match(await labels(page), /^all leaf77 caller4577 s69 s68 .* caller77 s69 /);
+});
+
+browserTest("a match gets a pixel however thin it is", async (open) => {
+  const page = await openReport(open, `${report("a 1000000\nneedle 1\nz 2000000\n", "--search-color=#010203")}#search=needle`);
+  const marked = await page.evaluate(() => {
+    const canvas = document.querySelector("#graph canvas");
+    const { data } = canvas.getContext("2d").getImageData(0, canvas.height - 27, canvas.width, 1);
+    return data.filter((red, at) => at % 4 === 0 && red === 1 && data[at + 2] === 3).length;
+  });
+  assert.equal(marked, 1);
 });
 
 browserTest("a page that the browser saved still works", async (open) => {
