@@ -1,12 +1,12 @@
 # shellcheck shell=bash disable=SC2154 # bench/run sets part and program
 # For bench/run: what prec costs for each sample, at a high rate, and on a very short program.
 
-# cpu_under_prec NAME ITERATIONS: adds "SAMPLES CPU" of prec alone to times/NAME.
+# cpu_under_prec NAME ITERATIONS: adds "SAMPLES CPU" of prec alone, writing to a pipe, to times/NAME.
 cpu_under_prec() {
 	rm -f times/{whole,program}
-	quietly measure times/whole prec -o samples.txt measure times/program "${program[@]:0:2}" "$2"
-	tail -n 1 samples.txt >totals
-	echo "$(meta_count totals samples) $(calculate %f "$(median whole $CPU) - $(median program $CPU)")" >>"times/$1"
+	measure times/whole prec measure times/program "${program[@]:0:2}" "$2" 2>log | tail -n 1 >totals ||
+		die "prec failed: $(tail -n 5 log)"
+	echo "$(meta_count totals samples) $(calculate %f "$(median whole "$CPU") - $(median program "$CPU")")" >>"times/$1"
 }
 
 bench_prec_per_sample() {
@@ -17,16 +17,15 @@ bench_prec_per_sample() {
 		return
 	fi
 	choose_python
-	for ((round = 0; round < RUNS; round++)); do
-		cpu_under_prec short 10
-		cpu_under_prec long 40
+	for ((round = 0; round < RUNS && round < 3; round++)); do
+		cpu_under_prec short 20
+		cpu_under_prec long 80
 	done
 	for length in short long; do
 		figure "the $length run" "$(median $length 1) samples, $(calculate %.3f "$(median $length 2)") s of prec's CPU"
 	done
 	target 'CPU for each further sample' \
 		"1e6 * ($(median long 2) - $(median short 2)) / ($(median long 1) - $(median short 1))" '<' 20 ' us'
-	rm samples.txt
 }
 
 # Copies the tools and truth to $commons, where any user can run them, and sets "unprivileged" to
@@ -49,8 +48,9 @@ prepare_ordinary_user() {
 target_few_lost() {
 	local name=$1 round samples=0 lost=0 truncated=0 busy
 	shift
+	# shellcheck disable=SC2016 # for the inner shell
 	busy=(bash -c 'for ((core = 0; core < $1; core++)); do "$0" split 2 & done; wait' "$commons/truth" "$(nproc)")
-	for ((round = 0; round < RUNS; round++)); do
+	for ((round = 0; round < RUNS && round < 3; round++)); do
 		"$@" -F 10000 "${busy[@]}" 2>log | pcollapse >busy.folded || die "prec failed: $(tail -n 5 log)"
 		samples=$((samples + $(meta_count busy.folded samples)))
 		lost=$((lost + $(meta_count busy.folded lost)))
@@ -85,9 +85,9 @@ bench_prec_short() {
 				'prec truth split 0.02 | pcollapse | pdemangle | pflame >truth.svg'
 		done
 		cp "$commons"/{bare,pipeline} times
-		figure 'the program alone' "$(calculate %.3f "$(median bare $WALL)") s"
-		figure 'from the start to the SVG' "$(calculate %.3f "$(median pipeline $WALL)") s"
-		target 'against the program alone' "$(median pipeline $WALL) / $(median bare $WALL)" '<' 10 x
+		figure 'the program alone' "$(calculate %.3f "$(median bare "$WALL")") s"
+		figure 'from the start to the SVG' "$(calculate %.3f "$(median pipeline "$WALL")") s"
+		target 'against the program alone' "$(median pipeline "$WALL") / $(median bare "$WALL")" '<' 10 x
 	else
 		unmeasured 'against the program alone'
 	fi

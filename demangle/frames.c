@@ -53,10 +53,14 @@ static int rename_frames(struct demangler *demangler, struct profile *profile,
 	uint32_t *name_map = xcalloc(count, sizeof(*name_map));
 	struct buf name = { 0 }, text = { 0 };
 	bool changed = false;
+	int status = 0;
 
 	for (uint32_t id = 0; id < count; id++) {
 		struct frame_parts parts = frames[id].parts;
 
+		if (frames[id].symbol_id != SYMBOL_NONE &&
+		    (status = worker_reach(&demangler->worker, frames[id].symbol_id, err)) < 0)
+			break;
 		name.len = text.len = 0;
 		add_name(demangler, &name, &frames[id]);
 		name_map[id] = id;
@@ -67,8 +71,8 @@ static int rename_frames(struct demangler *demangler, struct profile *profile,
 		name_map[id] = strtab_intern(&profile->names, buf_str(&text));
 		changed = true;
 	}
-
-	int status = changed ? profile_rename(profile, name_map, err) : 0;
+	if (status == 0 && changed)
+		status = profile_rename(profile, name_map, err);
 	buf_deinit(&name);
 	buf_deinit(&text);
 	free(name_map);
@@ -82,9 +86,7 @@ int demangle_frames(struct demangler *demangler, struct profile *profile, struct
 	for (uint32_t id = 0; id < strtab_count(&profile->names); id++)
 		frames[id] = ask(demangler, strtab_get(&profile->names, id));
 
-	int status = worker_run(&demangler->worker, err);
-	if (status == 0)
-		status = rename_frames(demangler, profile, frames, err);
+	int status = rename_frames(demangler, profile, frames, err);
 	free(frames);
 	return status;
 }

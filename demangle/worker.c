@@ -1,12 +1,15 @@
 #include "demangle/worker.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "lib/fd.h"
 
 /*
  * Each symbol earns credit by its length and may spend what earlier ones left over. So any name
@@ -17,6 +20,7 @@
 
 #define BATCH_NAMES_MAX 65536
 #define BATCH_TEXT_SIZE (8 * NAME_COST_MAX)
+#define NAMES_PER_NEWS 256
 #define REFUSED UINT32_MAX
 
 /* Enough for libiberty to recurse on every byte of the longest symbol. */
@@ -39,8 +43,20 @@ struct exchange {
 
 static volatile sig_atomic_t ticks_left;
 
+static void wait_for_child(struct worker *worker)
+{
+	/* Where SIGCHLD is ignored this fails, but only once the child has ended. */
+	while (waitpid(worker->child, NULL, 0) < 0 && errno == EINTR)
+		;
+	if (worker->news_fd >= 0)
+		close(worker->news_fd);
+	worker->child = 0;
+}
+
 void worker_deinit(struct worker *worker)
 {
+	if (worker->child)
+		wait_for_child(worker);
 	if (worker->exchange)
 		munmap(worker->exchange, sizeof(*worker->exchange));
 	strtab_deinit(&worker->symbols);
@@ -100,7 +116,7 @@ static uint32_t attempt(const struct worker *worker, struct str symbol, struct a
 	return worker->demangle(symbol, worker->params, answer) ? (uint32_t)answer->len : 0;
 }
 
-static _Noreturn void run_child(const struct worker *worker)
+static _Noreturn void run_child(const struct worker *worker, int news_fd)
 {
 	struct exchange *exchange = worker->exchange;
 	struct answer answer = { .text = exchange->text };
@@ -123,6 +139,9 @@ static _Noreturn void run_child(const struct worker *worker)
 		exchange->lengths[exchange->count] = len;
 		__atomic_store_n(&exchange->count, exchange->count + 1, __ATOMIC_RELEASE);
 		answer.text += len == REFUSED ? 0 : len;
+		/* All the news of a batch fits in any pipe. */
+		if (exchange->count % NAMES_PER_NEWS == 0 && news_fd >= 0)
+			fd_write_all(news_fd, STR("."));
 	}
 	exchange->ended_well = true;
 	_exit(0);
@@ -138,19 +157,26 @@ static void note_refusal(struct worker *worker)
 static void collect(struct worker *worker)
 {
 	const struct exchange *exchange = worker->exchange;
-	const char *text = exchange->text;
+	uint32_t count = __atomic_load_n(&exchange->count, __ATOMIC_ACQUIRE);
 
-	for (uint32_t i = 0; i < exchange->count; i++) {
-		struct str name = { text, exchange->lengths[i] };
+	for (; worker->collected < count; worker->collected++) {
+		struct str name = { exchange->text + worker->collected_len,
+				    exchange->lengths[worker->collected] };
 
 		if (name.len == REFUSED) {
 			note_refusal(worker);
 			continue;
 		}
 		vec_push(&worker->names, arena_copy_str(&worker->arena, name));
-		text += name.len;
+		worker->collected_len += name.len;
 	}
-	if (!exchange->ended_well && worker->names.count < strtab_count(&worker->symbols)) {
+}
+
+static void finish_batch(struct worker *worker)
+{
+	wait_for_child(worker);
+	collect(worker);
+	if (!worker->exchange->ended_well && worker->names.count < strtab_count(&worker->symbols)) {
 		worker->deaths++;
 		note_refusal(worker);
 	}
@@ -165,26 +191,56 @@ static void map_exchange(struct worker *worker)
 	worker->exchange->credit = FIRST_CREDIT;
 }
 
+/* Without a pipe, all the names come at the end. */
+static int start_batch(struct worker *worker, struct error *err)
+{
+	int news[2];
+
+	if (!worker->exchange)
+		map_exchange(worker);
+	worker->exchange->count = 0;
+	worker->exchange->ended_well = false;
+	worker->collected_len = worker->collected = 0;
+	if (pipe2(news, O_CLOEXEC) < 0)
+		news[0] = news[1] = -1;
+
+	pid_t child = fork();
+	if (child == 0)
+		run_child(worker, news[1]);
+	if (child < 0)
+		error_format(
+			err,
+			"cannot start the process that demangles: %s; raise the limit on processes (ulimit -u)",
+			strerror(errno));
+	for (size_t end = child > 0; end < ARRAY_LEN(news) && news[end] >= 0; end++)
+		close(news[end]);
+	if (child < 0)
+		return -1;
+	worker->child = child;
+	worker->news_fd = news[0];
+	return 0;
+}
+
+int worker_reach(struct worker *worker, uint32_t id, struct error *err)
+{
+	char news[BATCH_NAMES_MAX / NAMES_PER_NEWS];
+
+	while (worker->names.count <= id) {
+		if (!worker->child && start_batch(worker, err) < 0)
+			return -1;
+		if (worker->news_fd >= 0 && fd_read(worker->news_fd, news, sizeof(news)) > 0)
+			collect(worker);
+		else
+			finish_batch(worker);
+	}
+	if (worker->child && worker->names.count == strtab_count(&worker->symbols))
+		finish_batch(worker);
+	return 0;
+}
+
 int worker_run(struct worker *worker, struct error *err)
 {
-	while (worker->names.count < strtab_count(&worker->symbols)) {
-		if (!worker->exchange)
-			map_exchange(worker);
-		worker->exchange->count = 0;
-		worker->exchange->ended_well = false;
+	uint32_t count = strtab_count(&worker->symbols);
 
-		pid_t child = fork();
-		if (child < 0)
-			return error_set(
-				err,
-				"cannot start the process that demangles: %s; raise the limit on processes (ulimit -u)",
-				strerror(errno));
-		if (child == 0)
-			run_child(worker);
-		/* Where SIGCHLD is ignored this fails, but only once the child has ended. */
-		while (waitpid(child, NULL, 0) < 0 && errno == EINTR)
-			;
-		collect(worker);
-	}
-	return 0;
+	return count ? worker_reach(worker, count - 1, err) : 0;
 }

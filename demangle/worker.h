@@ -5,6 +5,8 @@
  */
 #pragma once
 
+#include <sys/types.h>
+
 #include "demangle/language.h"
 #include "lib/error.h"
 #include "lib/strtab.h"
@@ -28,9 +30,19 @@ struct worker {
 	struct exchange *exchange;
 	struct arena arena;
 	uint32_t deaths;
+	pid_t child; /* 0 if none is running */
+	int news_fd; /* readable when it has more names or has ended; may be -1 */
+	uint32_t collected;
+	size_t collected_len;
 };
 
 void worker_deinit(struct worker *worker);
 
 /* Finds the names of the symbols added since the last call. Fails only if no process can start. */
 int worker_run(struct worker *worker, struct error *err);
+
+/*
+ * The same, but returns once that symbol has its name, and goes on with the rest meanwhile. Add no
+ * symbol until the last one has its name.
+ */
+int worker_reach(struct worker *worker, uint32_t id, struct error *err);

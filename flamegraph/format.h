@@ -6,6 +6,7 @@
 
 struct format {
 	const char *name;
+	enum graph_content content; /* that write() needs */
 	void (*write)(const struct graph *graph, struct output *out);
 	/* In place of that, for a format that makes several graphs. It may change the profile. */
 	int (*write_profile)(struct profile *profile, const struct settings *settings,

@@ -8,7 +8,14 @@
 #include "lib/clock.h"
 #include "lib/diag.h"
 #include "lib/folded.h"
+#include "lib/jobs.h"
+#include "lib/packed.h"
 #include "lib/reshape.h"
+
+struct packing {
+	struct jobs jobs;
+	struct buf text;
+};
 
 /* Returns whether any frame has that name. */
 static bool mark_base(const struct profile *profile, const char *base, bool *is_base)
@@ -51,6 +58,26 @@ static int find_outline(struct graph *graph, struct error *err)
 	outline_init(&graph->outline, graph->profile, totals);
 	free(totals);
 	return 0;
+}
+
+static void pack(void *context)
+{
+	const struct graph *graph = context;
+
+	packed_write(graph->profile, &graph->outline, graph->settings->reverse,
+		     &graph->packing->text);
+}
+
+static void start_packing(struct graph *graph)
+{
+	graph->packing = xcalloc(1, sizeof(*graph->packing));
+	jobs_add(&graph->packing->jobs, pack, graph);
+}
+
+struct str graph_packed_profile(const struct graph *graph)
+{
+	jobs_wait(&graph->packing->jobs, 0);
+	return buf_str(&graph->packing->text);
 }
 
 static int add_up(struct graph *graph, struct error *err)
@@ -163,7 +190,7 @@ static int compare_sides(struct graph *graph, struct error *err)
 }
 
 int graph_init(struct graph *graph, struct profile *profile, const struct settings *settings,
-	       struct error *err)
+	       enum graph_content content, struct error *err)
 {
 	uint64_t seed = monotonic_ns();
 
@@ -175,8 +202,11 @@ int graph_init(struct graph *graph, struct profile *profile, const struct settin
 	if (settings->nameattr_path &&
 	    nameattr_read(&graph->nameattr, settings->nameattr_path, folded_flags.strict, err) < 0)
 		return -1;
-	if (add_up(graph, err) < 0 || find_outline(graph, err) < 0 ||
-	    add_names(graph, seed, err) < 0)
+	if (add_up(graph, err) < 0 || find_outline(graph, err) < 0)
+		return -1;
+	if (content == GRAPH_AND_PROFILE)
+		start_packing(graph);
+	if (add_names(graph, seed, err) < 0)
 		return -1;
 	add_boxes(graph);
 	if (profile->differential && compare_sides(graph, err) < 0)
@@ -191,6 +221,11 @@ int graph_init(struct graph *graph, struct profile *profile, const struct settin
 
 void graph_deinit(struct graph *graph)
 {
+	if (graph->packing) {
+		jobs_deinit(&graph->packing->jobs);
+		buf_deinit(&graph->packing->text);
+		free(graph->packing);
+	}
 	outline_deinit(&graph->outline);
 	vec_deinit(&graph->boxes);
 	vec_deinit(&graph->names);

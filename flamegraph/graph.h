@@ -41,13 +41,22 @@ struct graph {
 	struct box_sides *sides; /* for each box; otherwise NULL */
 	struct comparison comparison;
 
+	struct packing *packing; /* NULL without GRAPH_AND_PROFILE */
 	struct arena arena;
+};
+
+enum graph_content {
+	GRAPH_ALONE,
+	GRAPH_AND_PROFILE, /* for graph_packed_profile() */
 };
 
 /* Applies --base and --reverse to the profile. Call graph_deinit() even after a failure. */
 int graph_init(struct graph *graph, struct profile *profile, const struct settings *settings,
-	       struct error *err);
+	       enum graph_content content, struct error *err);
 void graph_deinit(struct graph *graph);
+
+/* The text of packed_write(). It is made while the graph is drawn, so ask for it last. */
+struct str graph_packed_profile(const struct graph *graph);
 
 /* The weight that fills the width. */
 static inline double graph_total(const struct graph *graph)

@@ -36,26 +36,32 @@ static void open_data(struct buf *html, const char *id)
 	buf_printf(html, "<script type=\"application/octet-stream\" id=\"%s\">", id);
 }
 
+static void add_viewer(struct buf *html, const struct page *page, const struct settings *asked)
+{
+	open_data(html, "pflame-view");
+	view_data_write(page, html);
+	buf_add(html, STR("</script>\n"));
+	open_data(html, "pflame-report");
+	report_data_write(page, asked, html);
+	buf_add(html, STR("</script>\n<script>\n"));
+	report_add_script(html);
+	buf_add(html, STR("</script>\n"));
+}
+
 static void make_parts(struct parts *parts, const struct page *page, const struct settings *asked)
 {
 	const struct graph *graph = page->graph;
-	struct buf *data = &parts->data;
+	struct buf *data = &parts->data, viewer = { 0 };
 
 	xml_add_text(&parts->title, report_title(page));
 	report_add_table(&parts->table, graph);
+	if (!asked->no_javascript)
+		add_viewer(&viewer, page, asked);
 	open_data(data, PACKED_ELEMENT_ID);
-	packed_write(graph->profile, &graph->outline, false, data);
+	buf_add(data, graph_packed_profile(graph));
 	buf_add(data, STR("</script>\n"));
-	if (asked->no_javascript)
-		return;
-	open_data(data, "pflame-view");
-	view_data_write(page, data);
-	buf_add(data, STR("</script>\n"));
-	open_data(data, "pflame-report");
-	report_data_write(page, asked, data);
-	buf_add(data, STR("</script>\n<script>\n"));
-	report_add_script(data);
-	buf_add(data, STR("</script>\n"));
+	buf_add(data, buf_str(&viewer));
+	buf_deinit(&viewer);
 }
 
 static void write_document(const struct parts *parts, const struct page *page, struct output *out)
@@ -97,7 +103,7 @@ static int write_with_other_picture(const struct parts *parts, struct profile *p
 	if (profile->time_order && !asked->flame_chart && profile_forget_order(profile, err) < 0)
 		return -1;
 
-	int status = graph_init(&graph, profile, &settings, err);
+	int status = graph_init(&graph, profile, &settings, GRAPH_ALONE, err);
 	if (status == 0) {
 		page_init(&page, &graph);
 		write_document(parts, &page, out);
@@ -125,7 +131,7 @@ static int write_html(struct profile *profile, const struct settings *asked, str
 		plain.nameattr_path = NULL;
 	}
 
-	int status = graph_init(&graph, profile, &plain, err);
+	int status = graph_init(&graph, profile, &plain, GRAPH_AND_PROFILE, err);
 	if (status == 0) {
 		page_init(&page, &graph);
 		make_parts(&parts, &page, asked);

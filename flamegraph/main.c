@@ -26,12 +26,14 @@ static int draw(struct profile *profile, const struct settings *settings, struct
 	const struct format *format = isatty(out->fd) ? &format_text : &format_svg;
 	struct graph graph;
 
-	if (settings->format && settings->format->write_profile)
-		return settings->format->write_profile(profile, settings, out, err);
+	if (settings->format)
+		format = settings->format;
+	if (format->write_profile)
+		return format->write_profile(profile, settings, out, err);
 
-	int status = graph_init(&graph, profile, settings, err);
+	int status = graph_init(&graph, profile, settings, format->content, err);
 	if (status == 0)
-		(settings->format ? settings->format : format)->write(&graph, out);
+		format->write(&graph, out);
 	graph_deinit(&graph);
 	return status;
 }

@@ -47,11 +47,10 @@ static void add_prologue(struct svg *svg)
 	}
 }
 
-/* The base64 text is in svg->scratch. */
-static void add_metadata(struct svg *svg, const char *id)
+static void add_metadata(struct svg *svg, const char *id, struct str base64)
 {
 	buf_printf(&svg->xml, "<metadata id=\"%s\">", id);
-	for (struct str rest = buf_str(&svg->scratch); rest.len;) {
+	for (struct str rest = base64; rest.len;) {
 		size_t len = rest.len < TEXT_NODE_MAX ? rest.len : TEXT_NODE_MAX;
 
 		buf_add(&svg->xml, str_take(rest, len));
@@ -63,20 +62,17 @@ static void add_metadata(struct svg *svg, const char *id)
 	buf_add(&svg->xml, STR("</metadata>\n"));
 }
 
-static void add_profile(struct svg *svg)
+static void add_data(struct svg *svg)
 {
 	const struct graph *graph = svg->page->graph;
 
 	svg->scratch.len = 0;
-	packed_write(graph->profile, &graph->outline, graph->settings->reverse, &svg->scratch);
-	add_metadata(svg, PACKED_ELEMENT_ID);
-}
-
-static void add_viewer(struct svg *svg)
-{
-	svg->scratch.len = 0;
-	view_data_write(svg->page, &svg->scratch);
-	add_metadata(svg, "pflame-view");
+	if (!graph->settings->no_javascript)
+		view_data_write(svg->page, &svg->scratch);
+	add_metadata(svg, PACKED_ELEMENT_ID, graph_packed_profile(graph));
+	if (graph->settings->no_javascript)
+		return;
+	add_metadata(svg, "pflame-view", buf_str(&svg->scratch));
 	buf_add(&svg->xml, STR("<script><![CDATA[\n"));
 	assets_add_script(&svg->xml);
 	buf_add(&svg->xml, STR("]]></script>\n"));
@@ -116,11 +112,11 @@ static void write_svg(const struct graph *graph, struct output *out)
 	buf_printf(&svg.xml, "<?xml version=\"1.0\" encoding=\"%s\" standalone=\"no\"?>\n",
 		   charset_is_legacy(encoding) ? encoding : "UTF-8");
 	start_picture(&svg);
-	add_profile(&svg);
-	if (!graph->settings->no_javascript)
-		add_viewer(&svg);
+	add_data(&svg);
 	end_picture(&svg);
 	page_deinit(&page);
 }
 
-const struct format format_svg = { .name = "svg", .write = write_svg };
+const struct format format_svg = { .name = "svg",
+				   .content = GRAPH_AND_PROFILE,
+				   .write = write_svg };

@@ -6,17 +6,8 @@
 #include "lib/frame.h"
 #include "lib/input.h"
 #include "lib/pasted.h"
+#include "lib/placer.h"
 #include "lib/sniff.h"
-
-/* What a profile holds for each, with its share of the hash tables. */
-#define NODE_BYTES 24
-#define STACK_BYTES 64
-#define NAME_BYTES 48
-
-/* A frame of the previous line: where its text ends, and its node. */
-struct step {
-	uint32_t end, node;
-};
 
 struct reader {
 	const struct folded_options *options;
@@ -32,11 +23,8 @@ struct reader {
 	const char *two_column_file; /* the first with no metadata and two numbers on every line */
 	uint64_t meta_lines;
 	struct buf label;
-	size_t name_bytes; /* of the profile's first names_counted names */
-	uint32_t names_counted;
-	/* Neighbouring lines share most of their frames, which then need no look-up. */
-	struct buf previous;
-	VEC(struct step) steps;
+	struct placer *placer;
+	bool differential; /* as in the profile, whose memory the placer keeps busy */
 };
 
 struct folded_options folded_flags;
@@ -83,39 +71,12 @@ static enum weight_syntax cut_number(struct str *text, struct weight *ret)
 	return syntax;
 }
 
-static uint32_t root_of_file(struct reader *reader)
+/* Completes the profile so far. A failure is of a line before any that the caller has met. */
+static int catch_up(struct reader *reader, struct input *in, struct error *err)
 {
-	if (!reader->parts->label)
-		return TREE_ROOT;
-	return profile_child(reader->profile, TREE_ROOT, buf_str(&reader->label));
-}
-
-/* The node for a stack's text, or TREE_NONE if it is too deep. */
-static uint32_t find_node(struct reader *reader, struct str text)
-{
-	size_t shared = str_common_prefix(text, buf_str(&reader->previous));
-
-	/* A frame carries over if the ';' after it does too. */
-	while (reader->steps.count && vec_last(&reader->steps).end >= shared)
-		reader->steps.count--;
-	reader->previous.len = shared;
-	buf_add(&reader->previous, str_skip(text, shared));
-
-	uint32_t node = reader->steps.count ? vec_last(&reader->steps).node : root_of_file(reader);
-	size_t at = reader->steps.count ? vec_last(&reader->steps).end + 1 : 0;
-
-	while (at <= text.len) {
-		struct str rest = str_skip(text, at);
-		const char *separator = str_find_char(rest, ';');
-		struct str name = separator ? str_between(rest.ptr, separator) : rest;
-
-		if (reader->steps.count + reader->parts->label == STACK_FRAMES_MAX)
-			return TREE_NONE;
-		node = profile_child(reader->profile, node, name);
-		vec_push(&reader->steps, (struct step){ (uint32_t)(at + name.len), node });
-		at += name.len + 1;
-	}
-	return node;
+	if (placer_settle(reader->placer, &in->line_number, err) < 0)
+		return input_locate_error(in, err);
+	return 0;
 }
 
 static int read_stack(struct reader *reader, struct input *in, struct str line, struct error *err)
@@ -125,7 +86,7 @@ static int read_stack(struct reader *reader, struct input *in, struct str line, 
 	struct str text = line;
 	enum weight_syntax syntax = cut_number(&text, &stack.weight);
 
-	if (syntax == WEIGHT_VALID && profile->differential) {
+	if (syntax == WEIGHT_VALID && reader->differential) {
 		syntax = cut_number(&text, &stack.before);
 		if (syntax == WEIGHT_NOT_A_NUMBER && reader->options->columns == COLUMNS_DETECT) {
 			error_format(
@@ -136,8 +97,8 @@ static int read_stack(struct reader *reader, struct input *in, struct str line, 
 	}
 	if (syntax == WEIGHT_NOT_A_NUMBER)
 		return input_reject(in, line,
-				    profile->differential ? "expected STACK BEFORE AFTER"
-							  : "expected a stack and then its weight",
+				    reader->differential ? "expected STACK BEFORE AFTER"
+							 : "expected a stack and then its weight",
 				    err);
 	if (syntax == WEIGHT_TOO_LARGE) {
 		error_format(err, "the weight is more than 2^64 - 1; scale the weights down");
@@ -146,7 +107,7 @@ static int read_stack(struct reader *reader, struct input *in, struct str line, 
 
 	struct str shorter = text;
 	struct weight before;
-	bool has_two = !profile->differential && cut_number(&shorter, &before) == WEIGHT_VALID;
+	bool has_two = !reader->differential && cut_number(&shorter, &before) == WEIGHT_VALID;
 	reader->two_number_lines += has_two;
 	reader->may_be_differential &= has_two;
 	if (reader->may_be_differential)
@@ -154,12 +115,7 @@ static int read_stack(struct reader *reader, struct input *in, struct str line, 
 
 	if (reader->stack_lines++ == 0 && reader->options->order == ORDER_FROM_META)
 		profile->time_order = meta_text_is(&profile->meta, "order", "time");
-	stack.node = find_node(reader, text);
-	if (stack.node == TREE_NONE)
-		error_format(err, STACK_TOO_DEEP_TEXT "; is this folded text?");
-	else if (profile_add(profile, stack, err) == 0)
-		return 0;
-	return input_locate_error(in, err);
+	return placer_add(reader->placer, text, &stack, in->line_number) ? 0 : -1;
 }
 
 static int read_meta(struct reader *reader, struct input *in, struct str line, struct error *err)
@@ -171,22 +127,15 @@ static int read_meta(struct reader *reader, struct input *in, struct str line, s
 	return status == META_FAILED ? input_locate_error(in, err) : 0;
 }
 
-static bool is_full(struct reader *reader)
+static bool may_be_full(const struct reader *reader)
 {
-	const struct profile *profile = reader->profile;
-
-	while (reader->names_counted < strtab_count(&profile->names))
-		reader->name_bytes +=
-			NAME_BYTES + strtab_get(&profile->names, reader->names_counted++).len;
-
-	size_t node_bytes = (size_t)tree_count(&profile->tree) * NODE_BYTES;
-	size_t stack_bytes = profile->stacks.count * STACK_BYTES;
-	return reader->name_bytes + node_bytes + stack_bytes >= reader->parts->memory_max;
+	return reader->parts->take && placer_bytes(reader->placer) >= reader->parts->memory_max;
 }
 
-static void forget_previous_line(struct reader *reader)
+static void restart_placer(struct reader *reader)
 {
-	reader->previous.len = reader->steps.count = 0;
+	placer_restart(reader->placer, reader->parts->label ? &reader->label : NULL);
+	reader->differential = reader->profile->differential;
 }
 
 static int settle_columns(struct reader *reader, struct error *err);
@@ -215,8 +164,7 @@ static int hand_over_part(struct reader *reader, struct error *err)
 	profile->meta = full.meta;
 	full.meta = (struct meta){ 0 };
 	profile_deinit(&full);
-	reader->name_bytes = reader->names_counted = 0;
-	forget_previous_line(reader);
+	restart_placer(reader);
 	return 0;
 }
 
@@ -239,6 +187,13 @@ static int find_title(struct input *in, uint64_t *line_number, struct error *err
 	return 0;
 }
 
+static int hand_over_if_full(struct reader *reader, struct input *in, struct error *err)
+{
+	if (may_be_full(reader) && catch_up(reader, in, err) < 0)
+		return -1;
+	return may_be_full(reader) ? hand_over_part(reader, err) : 0;
+}
+
 static int read_lines(struct reader *reader, struct input *in, struct error *err)
 {
 	uint64_t title_line_number;
@@ -249,6 +204,7 @@ static int read_lines(struct reader *reader, struct input *in, struct error *err
 
 	if (find_title(in, &title_line_number, err) < 0)
 		return -1;
+	restart_placer(reader);
 	while ((status = input_line(in, &line, err)) > 0) {
 		line = str_trim_left(line);
 		if (in->line_number == title_line_number || pasted_is_prompt(line)) {
@@ -256,18 +212,20 @@ static int read_lines(struct reader *reader, struct input *in, struct error *err
 					      err);
 		} else if (line.len && line.ptr[0] != '#') {
 			status = read_stack(reader, in, line, err);
-			if (status == 0 && reader->parts->take && is_full(reader))
-				status = hand_over_part(reader, err);
+			if (status == 0)
+				status = hand_over_if_full(reader, in, err);
 		} else if (meta_is_line(line)) {
 			reader->meta_lines++;
 			status = read_meta(reader, in, line, err);
 		}
 		if (status < 0)
-			return -1;
+			break;
 	}
+	if (catch_up(reader, in, err) < 0 || status < 0)
+		return -1;
 	reader->has_file_without_meta |=
 		reader->meta_lines == earlier_meta_lines && reader->stack_lines > earlier_lines;
-	return status;
+	return 0;
 }
 
 static void explain_emptiness(const struct input *in, struct error *why)
@@ -305,7 +263,6 @@ static void set_label(struct reader *reader, struct str file_name)
 	str_cut_prefix(&file_name, STR("./"));
 	reader->label.len = 0;
 	frame_add_text(&reader->label, str_trim_left(file_name));
-	forget_previous_line(reader);
 }
 
 static int read_file(struct reader *reader, const char *path, bool is_only_file, struct error *err)
@@ -425,17 +382,17 @@ static struct reader reader_start(const struct folded_options *options,
 		.options = options,
 		.parts = parts,
 		.profile = profile,
+		.placer = placer_create(profile),
 		.may_be_differential = options->columns == COLUMNS_DETECT,
 	};
 }
 
 static int reader_end(struct reader *reader, int status, struct error *err)
 {
+	placer_destroy(reader->placer);
 	if (status == 0)
 		status = finish(reader, err);
 	buf_deinit(&reader->label);
-	buf_deinit(&reader->previous);
-	vec_deinit(&reader->steps);
 	return status;
 }
 

@@ -18,7 +18,7 @@ struct visit {
 
 typedef VEC(struct visit) visit_list;
 
-static void add_frame(struct builder *builder, uint32_t node)
+static inline void add_frame(struct builder *builder, uint32_t node)
 {
 	struct outline *outline = builder->outline;
 	uint32_t *place = &builder->name_places[tree_name(&builder->profile->tree, node)];
@@ -89,19 +89,45 @@ static int compare_last_first(const void *left, const void *right, void *context
 	return str_compare(profile_name(builder->profile, b), profile_name(builder->profile, a));
 }
 
+/* Sorted input, as filters write it, brings most siblings in order. */
+static void sort_last_first(struct builder *builder, struct visit *visits, size_t count)
+{
+	for (size_t i = 1; i < count; i++) {
+		if (compare_last_first(&visits[i - 1], &visits[i], builder) > 0) {
+			qsort_r(visits, count, sizeof(*visits), compare_last_first, builder);
+			return;
+		}
+	}
+}
+
 static void push_children(struct builder *builder, const struct tree_children *children,
 			  const bool *used, struct visit parent, visit_list *pending)
 {
 	size_t start = pending->count;
 
-	for (uint32_t i = children->first[parent.node]; i < children->first[parent.node + 1]; i++) {
+	for (uint32_t i = children->first[parent.node + 1]; i-- > children->first[parent.node];) {
 		if (used[children->nodes[i]])
 			vec_push(pending,
 				 (struct visit){ children->nodes[i], false, parent.depth + 1 });
 	}
 	if (pending->count > start + 1)
-		qsort_r(pending->items + start, pending->count - start, sizeof(struct visit),
-			compare_last_first, builder);
+		sort_last_first(builder, pending->items + start, pending->count - start);
+}
+
+/* Most nodes have one child and no stack. Adds the frames down to the first that is not such. */
+static struct visit add_chain(struct builder *builder, const struct tree_children *children,
+			      struct visit visit)
+{
+	uint32_t node = visit.node, depth = visit.depth;
+
+	add_frame(builder, node);
+	for (; children->first[node + 1] - children->first[node] == 1 &&
+	       !profile_stack_at(builder->profile, node);
+	     depth++) {
+		node = children->nodes[children->first[node]];
+		add_frame(builder, node);
+	}
+	return (struct visit){ node, false, depth };
 }
 
 static void walk_depth_first(struct builder *builder)
@@ -111,18 +137,18 @@ static void walk_depth_first(struct builder *builder)
 	struct tree_children children;
 	visit_list pending = { 0 }; /* the next one last */
 
+	vec_reserve(&builder->outline->frames, tree_count(&profile->tree));
 	tree_children_init(&children, &profile->tree);
 	push_children(builder, &children, used, (struct visit){ .node = TREE_ROOT }, &pending);
 	while (pending.count) {
 		struct visit visit = pending.items[--pending.count];
-		const struct stack *stack = profile_stack_at(profile, visit.node);
 
 		if (visit.is_stack) {
-			add_step(builder, stack, visit.depth);
+			add_step(builder, profile_stack_at(profile, visit.node), visit.depth);
 			continue;
 		}
-		add_frame(builder, visit.node);
-		if (stack)
+		visit = add_chain(builder, &children, visit);
+		if (profile_stack_at(profile, visit.node))
 			vec_push(&pending, (struct visit){ visit.node, true, visit.depth });
 		push_children(builder, &children, used, visit, &pending);
 	}
@@ -142,6 +168,7 @@ void outline_init(struct outline *outline, const struct profile *profile,
 	};
 
 	*outline = (struct outline){ 0 };
+	vec_reserve(&outline->steps, profile->stacks.count);
 	if (profile->time_order)
 		walk_in_time_order(&builder);
 	else

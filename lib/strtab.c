@@ -2,6 +2,9 @@
 
 #include "lib/hash.h"
 
+#define LOOKUPS_AT_ONCE 64
+#define CACHED_STRINGS_MAX 8192
+
 struct strtab_slot {
 	uint32_t hash;
 	uint32_t id_plus_one; /* 0 in a free slot */
@@ -47,12 +50,11 @@ static inline struct strtab_slot *find_slot(const struct strtab *tab, struct str
 	}
 }
 
-uint32_t strtab_intern(struct strtab *tab, struct str s)
+static inline uint32_t intern(struct strtab *tab, struct str s, uint32_t hash)
 {
 	if (tab->strings.count >= tab->slot_count / 2)
 		grow(tab);
 
-	uint32_t hash = (uint32_t)hash_str(s);
 	struct strtab_slot *slot = find_slot(tab, s, hash);
 
 	if (!slot->id_plus_one) {
@@ -62,6 +64,50 @@ uint32_t strtab_intern(struct strtab *tab, struct str s)
 		*slot = (struct strtab_slot){ hash, strtab_count(tab) };
 	}
 	return slot->id_plus_one - 1;
+}
+
+uint32_t strtab_intern(struct strtab *tab, struct str s)
+{
+	return intern(tab, s, (uint32_t)hash_str(s));
+}
+
+/* A look-up reads a slot, then a string's place, then its bytes. Many can wait for each at once. */
+static void prefetch(const struct strtab *tab, const uint32_t *hashes, size_t count)
+{
+	const struct str *known[LOOKUPS_AT_ONCE];
+	size_t mask = tab->slot_count - 1, known_count = 0;
+
+	for (size_t i = 0; i < count; i++)
+		__builtin_prefetch(&tab->slots[hashes[i] & mask]);
+	for (size_t i = 0; i < count; i++) {
+		size_t at = hashes[i] & mask;
+
+		while (tab->slots[at].id_plus_one && tab->slots[at].hash != hashes[i])
+			at = (at + 1) & mask;
+		if (tab->slots[at].id_plus_one) {
+			known[known_count] = &tab->strings.items[tab->slots[at].id_plus_one - 1];
+			__builtin_prefetch(known[known_count++]);
+		}
+	}
+	for (size_t i = 0; i < known_count; i++) {
+		__builtin_prefetch(known[i]->ptr);
+		__builtin_prefetch(str_end(*known[i]));
+	}
+}
+
+void strtab_intern_all(struct strtab *tab, const struct str *strings, size_t count, uint32_t *ids)
+{
+	for (size_t start = 0; start < count; start += LOOKUPS_AT_ONCE) {
+		size_t end = count - start < LOOKUPS_AT_ONCE ? count : start + LOOKUPS_AT_ONCE;
+
+		/* Until then, each id's place holds the hash. */
+		for (size_t i = start; i < end; i++)
+			ids[i] = (uint32_t)hash_str(strings[i]);
+		if (tab->strings.count > CACHED_STRINGS_MAX)
+			prefetch(tab, ids + start, end - start);
+		for (size_t i = start; i < end; i++)
+			ids[i] = intern(tab, strings[i], ids[i]);
+	}
 }
 
 uint32_t strtab_find(const struct strtab *tab, struct str s)

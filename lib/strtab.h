@@ -18,6 +18,9 @@ void strtab_deinit(struct strtab *tab);
 
 uint32_t strtab_intern(struct strtab *tab, struct str s);
 
+/* As strtab_intern() for each in turn, and faster once the table outgrows the CPU's cache. */
+void strtab_intern_all(struct strtab *tab, const struct str *strings, size_t count, uint32_t *ids);
+
 /* The id of s, or STRTAB_NONE. */
 uint32_t strtab_find(const struct strtab *tab, struct str s);
 

@@ -52,7 +52,7 @@ static inline struct weight weight_minus(struct weight a, struct weight b)
 /* For drawing and for shares only: sums stay in fixed point. */
 static inline double weight_to_double(struct weight w)
 {
-	return (double)w.whole + (double)w.fraction / (double)WEIGHT_ONE;
+	return (double)w.whole + (w.fraction ? (double)w.fraction / (double)WEIGHT_ONE : 0);
 }
 
 /* For a number that is not negative. One that is too large gives the largest weight. */

@@ -51,7 +51,8 @@ static void for_random_graphs(uint64_t seed, void (*check)(const struct graph *g
 		struct error err;
 
 		random_profile_init(&profile, &seed);
-		assert_int_equal(graph_init(&graph, &profile, &settings, &err), 0);
+		assert_int_equal(graph_init(&graph, &profile, &settings, GRAPH_AND_PROFILE, &err),
+				 0);
 		check(&graph);
 		graph_deinit(&graph);
 		profile_deinit(&profile);
