@@ -18,11 +18,12 @@ struct route {
 	uint32_t anchor;
 	double direct[SIDES];
 	double detoured; /* through newcomers */
-	double moved;    /* the part of that which the direct route's loss explains */
+	double vanished; /* through functions that are gone, if it leads to an anchor */
+	double moved;    /* the part of the detoured weight that the route's own losses explain */
 };
 
 struct anchor {
-	double vanished; /* the base's weight in its callees that are gone */
+	double vanished; /* the base's weight in callees that are gone, less what routes kept */
 	double claimed;  /* by newcomers and by its self */
 };
 
@@ -106,6 +107,7 @@ static void add_to_route(struct survey *survey, uint32_t from, uint32_t target, 
 
 	if (survey->places[from].is_detour) {
 		survey->anchors[route->anchor].vanished += base;
+		route->vanished += target == STACK_END ? 0 : base;
 		route->detoured += new;
 	} else {
 		route->direct[BASE] += base;
@@ -141,9 +143,13 @@ static void gather_claims(struct survey *survey)
 		double loss = route->direct[BASE] - route->direct[NEW];
 		double variance = route->direct[BASE] * sides[BASE].grain +
 				  route->direct[NEW] * sides[NEW].grain;
+		double kept = fmin(route->vanished, route->detoured);
 
-		if (route->detoured > 0 && loss > CLEAR_LOSS * sqrt(variance))
-			route->moved = fmin(1, loss / route->detoured);
+		if (loss <= CLEAR_LOSS * sqrt(variance))
+			loss = 0;
+		if (route->detoured > 0)
+			route->moved = fmin(1, (kept + loss) / route->detoured);
+		survey->anchors[route->anchor].vanished -= kept;
 		survey->anchors[route->anchor].claimed += route->detoured * (1 - route->moved);
 	}
 	for (uint32_t function = 0; function < runs_function_count(survey->runs); function++)
@@ -153,7 +159,7 @@ static void gather_claims(struct survey *survey)
 /* The part of each claim that the vanished weight covers. */
 static double granted(const struct anchor *anchor)
 {
-	return anchor->claimed > 0 ? fmin(1, anchor->vanished / anchor->claimed) : 0;
+	return anchor->claimed > 0 ? fmin(1, fmax(0, anchor->vanished) / anchor->claimed) : 0;
 }
 
 /* The part of the weight that goes from a node to the target which its newcomers took over. */

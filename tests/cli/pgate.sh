@@ -263,6 +263,9 @@ test_a_renamed_caller_is_not_blamed_for_its_callee() {
 	blames f/self base new
 	profile base 'main;f 500' 'main;g 1500' 'main;b 2000'
 	blames f/self base new
+	profile base 'main;old;f 500' 'main;old;g 1500' 'main;b 2000'
+	profile new 'main;renamed;f 500' 'main;renamed;g 1500' 'main;renamed;slow 400' 'main;b 2000'
+	blames slow/self base new
 }
 
 test_splitting_or_wrapping_a_function_is_no_regression() {
