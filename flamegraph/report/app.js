@@ -208,7 +208,6 @@ export class App {
     this.change({ zoom: this.analysis.zoomFor(box) });
     this.graph.moveCursor(keepsCursor ? this.analysis.zoom : undefined);
     const { frames, tree, zoom } = this.analysis;
-    this.table.reveal(frames.functionOf[tree.name[zoom]]);
     this.table.point(frames.functionOf[tree.name[zoom]]);
   }
 
