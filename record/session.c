@@ -208,6 +208,7 @@ static void fill_hole(struct session *session, const struct event *event)
 	const struct sample_event *sample = &event->sample;
 	uint64_t addr = sample->regs.values[session->sites.arch->sp_reg] + sample->stack.len;
 
+	session->last_stir_ns = event->time_ns;
 	procfs_touch_memory(event->tid, addr, sample->window - sample->stack.len);
 }
 
@@ -253,6 +254,8 @@ void session_handle(void *context, const struct event *event)
 	struct session *session = context;
 
 	generated_files_follow(&session->generated_files, event);
+	if (event->kind != EVENT_SAMPLE && event->time_ns > session->last_stir_ns)
+		session->last_stir_ns = event->time_ns;
 	switch (event->kind) {
 	case EVENT_SAMPLE:
 		add_sample(session, event);
@@ -276,6 +279,11 @@ void session_handle(void *context, const struct event *event)
 	case EVENT_IGNORED:
 		break;
 	}
+}
+
+bool session_is_steady(const struct session *session)
+{
+	return session->last_sample_ns > session->last_stir_ns + NS_PER_S;
 }
 
 size_t session_running_processes(const struct session *session)

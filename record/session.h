@@ -26,7 +26,7 @@ struct session {
 	struct address_space kernel_modules;
 	struct unwind_context unwind;
 	struct arena arena;
-	uint64_t first_sample_ns, last_sample_ns, last_loss_ns;
+	uint64_t first_sample_ns, last_sample_ns, last_loss_ns, last_stir_ns;
 	bool is_unwanted;
 	uint32_t round, opens_in_round; /* for idle_modules.c */
 };
@@ -61,6 +61,9 @@ bool session_settle(struct session *session, enum patience patience);
 
 /* After that: fills in the losses, and what is known of generated code. */
 void session_conclude(struct session *session, struct outcome *outcome);
+
+/* Whether the last second has brought only samples, and none with a hole in its stack. */
+bool session_is_steady(const struct session *session);
 
 /* How many processes have a thread whose exit has not been seen. */
 size_t session_running_processes(const struct session *session);

@@ -9,6 +9,7 @@
 #include "record/command.h"
 #include "record/live/sampler.h"
 #include "record/live/signals.h"
+#include "record/live/slices.h"
 #include "record/live/status.h"
 #include "record/output_name.h"
 #include "record/procfs.h"
@@ -42,6 +43,8 @@ struct recording {
 	bool is_sampling;
 	uint64_t start_ns; /* when sampling started, or will */
 	uint64_t flushed_ns, checked_ns;
+	uint64_t flushed_samples;
+	uint64_t rest_ns; /* between drains; 0 while the sampler's descriptor sets their pace */
 	struct cpu_time time_at_start;
 	struct status_line status;
 	struct error err;
@@ -151,7 +154,12 @@ static bool is_over(struct recording *self, uint64_t now)
 static void tick(struct recording *self, uint64_t now)
 {
 	struct progress progress = self->recorder->flush(self->recorder_state);
+	/* Waking costs more than unwinding the few samples that it brings. */
+	bool may_rest = progress.is_steady && progress.samples > self->flushed_samples &&
+			self->sampler->rest_ns;
 
+	self->rest_ns = may_rest ? self->sampler->rest_ns(self->sampler_state) : 0;
+	self->flushed_samples = progress.samples;
 	self->flushed_ns = now;
 	counting_tick(self->counting, now);
 	if (self->is_sampling)
@@ -160,13 +168,27 @@ static void tick(struct recording *self, uint64_t now)
 		status_show_wait(&self->status, self->start_ns - now);
 }
 
+/* Returns whether the output has ended. */
+static bool wait_for_events(struct recording *self, int wake_fd)
+{
+	uint64_t deadline_ns = next_deadline(self);
+
+	if (!self->rest_ns)
+		return wait_for(self, self->written_fd, wake_fd, deadline_ns);
+
+	uint64_t rested_ns = monotonic_ns() + self->rest_ns;
+	return wait_for(self, self->written_fd, -1,
+			rested_ns < deadline_ns ? rested_ns : deadline_ns);
+}
+
 /* Goes on until the target or the time ends, a signal asks to stop, or the output fails. */
 static int sample(struct recording *self)
 {
 	const struct sampler *sampler = self->sampler;
 	int wake_fd = sampler->wake_fd(self->sampler_state);
 
-	while (!wait_for(self, self->written_fd, wake_fd, next_deadline(self))) {
+	slices_ask_for_short();
+	while (!wait_for_events(self, wake_fd)) {
 		uint64_t now = monotonic_ns();
 
 		if (is_over(self, now))

@@ -7,6 +7,8 @@
 
 struct progress {
 	uint64_t samples, lost;
+	/* Nothing has lately needed a quick look at a process, such as a new file or a hole. */
+	bool is_steady;
 };
 
 struct recorder {

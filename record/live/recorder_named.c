@@ -61,7 +61,8 @@ static struct progress named_flush(void *state)
 		idle_modules_close(session, self->writer.naming);
 	session_flush(session);
 	return (struct progress){ session->sample_count - session->losses.in_queue,
-				  session->losses.in_rings + session->losses.in_queue };
+				  session->losses.in_rings + session->losses.in_queue,
+				  session_is_steady(session) };
 }
 
 static bool named_settle(void *state, enum patience patience)

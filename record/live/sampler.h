@@ -24,6 +24,8 @@ struct sampler {
 	int (*start)(void *state, struct error *err);
 	/* A descriptor that is readable when drain() should be called without delay. */
 	int (*wake_fd)(void *state);
+	/* If set: for how long events can safely pile up, whatever that descriptor says. Or 0. */
+	uint64_t (*rest_ns)(void *state);
 	/*
 	 * Hands over the events so far, in time order. Called before start() too. Returns 1 if no
 	 * more can come, though those so far are good.

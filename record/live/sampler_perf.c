@@ -23,6 +23,8 @@
 #define SAMPLE_OVERHEAD 512
 /* Waking often fills stack holes, and opens short-lived files, in time. */
 #define WAKEUPS_PER_SECOND 200
+/* A rest fills only so much of a ring, and leaves the remainder for stalls. */
+#define RESTS_PER_RING 5
 /* By then, a clone() that was under way when the events were opened or enabled has returned. */
 #define SETTLE_NS (20 * NS_PER_MS)
 #define NEVER UINT64_MAX
@@ -274,6 +276,16 @@ static int perf_wake_fd(void *state)
 	return ((struct perf_sampler *)state)->epoll_fd;
 }
 
+/* Only a clock's samples are sure not to come in bursts. */
+static uint64_t perf_rest_ns(void *state)
+{
+	const struct perf_sampler *self = state;
+	uint64_t samples = self->rings.all.items->size / (window_of(&self->plan) + SAMPLE_OVERHEAD);
+	uint64_t rest_ns = samples * self->request.origin->period_ns / RESTS_PER_RING;
+
+	return rest_ns > NS_PER_S / WAKEUPS_PER_SECOND ? rest_ns : 0;
+}
+
 /* Makes up for the threads that were half born when their parents got or enabled the events. */
 static void settle(struct perf_sampler *self)
 {
@@ -322,6 +334,7 @@ const struct sampler sampler_perf = {
 	.close = perf_close,
 	.start = perf_start,
 	.wake_fd = perf_wake_fd,
+	.rest_ns = perf_rest_ns,
 	.drain = perf_drain,
 	.stop = perf_stop,
 };

@@ -296,7 +296,7 @@ static struct progress raw_flush(void *state)
 
 	if (self->records.buf.len && monotonic_ns() - self->handed_ns >= BATCH_AGE_NS)
 		hand_over(self);
-	return (struct progress){ self->sample_count, outcome_lost(&self->outcome) };
+	return (struct progress){ self->sample_count, outcome_lost(&self->outcome), false };
 }
 
 /* A program that was told to stop may write its perf map as it exits. */

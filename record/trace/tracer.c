@@ -2,15 +2,14 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "lib/clock.h"
+#include "record/live/slices.h"
 #include "record/trace/follow.h"
 #include "record/trace/stops.h"
 
@@ -28,7 +27,6 @@
 
 #define ATTACH_SECONDS_MAX 20
 #define LAST_STOPS_NS (200 * NS_PER_MS)
-#define SHORTEST_SLICE_NS (100 * NS_PER_US)
 #define NEVER UINT64_MAX
 
 struct loop {
@@ -40,23 +38,6 @@ struct loop {
 	bool may_have_stops;
 };
 
-/* From Linux 6.12, a task that asks for short turns gets the CPU sooner when it wakes. */
-static void ask_for_short_slices(void)
-{
-	struct {
-		uint32_t size, policy;
-		uint64_t flags;
-		int32_t nice;
-		uint32_t priority;
-		uint64_t runtime_ns, deadline_ns, period_ns;
-	} attr = { .size = sizeof(attr),
-		   .nice = getpriority(PRIO_PROCESS, 0),
-		   .runtime_ns = SHORTEST_SLICE_NS };
-
-	if (sched_getscheduler(0) == SCHED_OTHER)
-		syscall(SYS_sched_setattr, 0, &attr, 0);
-}
-
 /* Returns a descriptor for the signals that matter. */
 static int set_up_process(void)
 {
@@ -67,7 +48,7 @@ static int set_up_process(void)
 	setsid();
 	prctl(PR_SET_NAME, "pflame-tracer");
 	prctl(PR_SET_TIMERSLACK, 1);
-	ask_for_short_slices();
+	slices_ask_for_short();
 	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
 		limit.rlim_cur = limit.rlim_max;
 		setrlimit(RLIMIT_NOFILE, &limit);

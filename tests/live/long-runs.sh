@@ -19,6 +19,16 @@ test_folded_equals_the_pipeline_on_one_recording() {
 	has expected 'truth\.c:[0-9]+'
 }
 
+# After a steady second, the rings are drained by the clock and not as they fill.
+test_a_steady_recording_misses_nothing_that_follows() {
+	build truth
+	cp truth later
+	record --call-graph dwarf,8192 sh -c './truth inline 1.2 && ./later split 0.3'
+	share_is '^truth;_start;.*;main;outer' 75 85
+	share_is '^later;_start;.*;main;(half|third|fifth);burn' 15 25
+	same "$(meta lost)" 0
+}
+
 test_folded_live() {
 	build truth
 	run 0 prec --folded --call-graph dwarf,16384 ./truth split 0.3
