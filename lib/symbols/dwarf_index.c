@@ -132,6 +132,15 @@ static bool find_split_unit(const struct dwarf_index *index, Dwarf_Die *skeleton
 	       ret->addr;
 }
 
+bool dwarf_is_in_c(Dwarf_Die *die)
+{
+	Dwarf_Die unit;
+	int language = dwarf_diecu(die, &unit, NULL, NULL) ? dwarf_srclang(&unit) : -1;
+
+	return language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
+	       language == DW_LANG_C11;
+}
+
 static void index_unit(struct dwarf_index *index, struct unit *unit)
 {
 	Dwarf_Die top = unit->die, split;
@@ -141,6 +150,9 @@ static void index_unit(struct dwarf_index *index, struct unit *unit)
 		unit->lacks_split_unit = !find_split_unit(index, &unit->die, &split);
 		top = unit->lacks_split_unit ? top : split;
 	}
+
+	/* Most of a unit's DIEs are the members of its types. */
+	bool types_may_have_code = !dwarf_is_in_c(&top);
 	for (walk_into(index, &top, NO_PARENT); walk_next(index, &at);) {
 		switch (dwarf_tag(&at.die)) {
 		case DW_TAG_subprogram:
@@ -151,12 +163,15 @@ static void index_unit(struct dwarf_index *index, struct unit *unit)
 			/* Lambdas and local classes keep their code inside their function's DIE. */
 			walk_into(index, &at.die, NO_PARENT);
 			break;
-		case DW_TAG_namespace:
-		case DW_TAG_module:
 		case DW_TAG_class_type:
 		case DW_TAG_structure_type:
 		case DW_TAG_union_type:
 		case DW_TAG_enumeration_type:
+			if (types_may_have_code)
+				walk_into(index, &at.die, NO_PARENT);
+			break;
+		case DW_TAG_namespace:
+		case DW_TAG_module:
 		case DW_TAG_lexical_block:
 			walk_into(index, &at.die, NO_PARENT);
 			break;

@@ -28,3 +28,6 @@ struct dwarf_scopes *dwarf_index_lookup(struct dwarf_index *index, uint64_t addr
 
 /* The name of the .dwo file that holds the rest of a unit, or NULL. */
 const char *dwarf_split_unit_name(Dwarf_Die *skeleton);
+
+/* Whether the DIE's unit was written in C. */
+bool dwarf_is_in_c(Dwarf_Die *die);

@@ -5,6 +5,7 @@
 #include "lib/arena.h"
 #include "lib/buf.h"
 #include "lib/intmap.h"
+#include "lib/symbols/dwarf_index.h"
 
 /* Bounds on chains of references and of scopes, which damaged DWARF could make endless. */
 #define REFERENCES_MAX 16
@@ -156,15 +157,6 @@ static struct str qualify(struct dwarf_names *names, Dwarf_Die declaration)
 	return name;
 }
 
-static bool is_c(Dwarf_Die *die)
-{
-	Dwarf_Die unit;
-	int language = dwarf_diecu(die, &unit, NULL, NULL) ? dwarf_srclang(&unit) : -1;
-
-	return language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
-	       language == DW_LANG_C11;
-}
-
 struct str dwarf_names_function(struct dwarf_names *names, Dwarf_Die *function)
 {
 	const char *linkage = text_attribute(function, DW_AT_linkage_name);
@@ -179,7 +171,7 @@ struct str dwarf_names_function(struct dwarf_names *names, Dwarf_Die *function)
 		return STR("");
 
 	Dwarf_Die declaration = declaration_of(*function);
-	if (is_c(&declaration))
+	if (dwarf_is_in_c(&declaration))
 		return str_from(name);
 
 	uint32_t known = intmap_get(&names->qualified_of, (uintptr_t)declaration.addr);
