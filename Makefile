@@ -5,6 +5,7 @@
 #                 SLOW=1 adds those that need go tool pprof
 # make lint       check formatting, clang-tidy, warnings, ESLint and types; make format mends the first
 # make bench      measure against the peers found on PATH
+# make fuzz       run each libFuzzer entry for TIME=60 seconds; ONLY=pattern picks entries
 # make static     build build/static/prec, which only records with --raw and needs only libzstd
 # make install    honours PREFIX and DESTDIR, as does make uninstall
 # make dist       pack the source into build/pflame-VERSION.tar.gz; make deb makes a Debian package
@@ -50,6 +51,8 @@ DOCS = LICENSE $(wildcard docs/*.md)
 # tests/unit/FOLDER/NAME.c tests the code in FOLDER. tests/tools/ has the tests' own helpers.
 UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*/*.c tests/unit/filters/*/*.c))
 HELPERS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c bench/*.c))
+# tests/fuzz/FOLDER.c has the entries for FOLDER. Without libFuzzer, they replay saved inputs.
+FUZZERS = $(patsubst %.c,$(BUILD)/%,$(filter-out %/driver.c,$(call sources_in,tests/fuzz)))
 
 # The static recorder: what needs no library but libc and libzstd. Its objects serve every BUILD.
 STATIC ?= build/static
@@ -63,6 +66,7 @@ STATIC_SOURCES = $(filter-out record/live/recorder_named.c, \
 		tool utf8 vec weight fold/settings $(addprefix symbols/,debug_search elf_view kallsyms ranges symtab))
 
 .PHONY: all static deps demo test lint format bench install uninstall dist deb clean
+.PHONY: fuzz run-fuzzers
 .DELETE_ON_ERROR:
 .SECONDEXPANSION:
 
@@ -108,6 +112,11 @@ $(UNIT_TESTS): $(BUILD)/tests/unit/%: \
 	@mkdir -p $(@D)
 	$(LINK) $^ -lcmocka $(LIBS) -o $@
 
+$(FUZZERS): $(BUILD)/tests/fuzz/%: \
+		$(BUILD)/obj/tests/fuzz/%.o $(BUILD)/obj/tests/fuzz/driver.o $(BUILD)/obj/%.a $(BUILD)/obj/lib.a
+	@mkdir -p $(@D)
+	$(LINK) $^ $(LIBS) -o $@
+
 $(HELPERS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/obj/record.a $(BUILD)/obj/lib.a
 	@mkdir -p $(@D)
 	$(LINK) $^ $(LIBS) -o $@
@@ -134,8 +143,15 @@ $(BUILD)/man/%: $$(filter $$(addsuffix /$$*.scd,$(FOLDERS)),$(MANUAL_SOURCES)) |
 demo: all
 	@scripts/demo $(BUILD) flame.svg
 
-test: all static $(UNIT_TESTS) $(HELPERS) $(MANUALS) $(COMPLETIONS)
+test: all static $(UNIT_TESTS) $(HELPERS) $(FUZZERS) $(MANUALS) $(COMPLETIONS)
 	@BUILD=$(BUILD) STATIC=$(STATIC) SANITIZE=$(SANITIZE) UPDATE=$(UPDATE) tests/run $(ONLY)
+
+fuzz:
+	@$(MAKE) BUILD=$(BUILD)/fuzz SANITIZE=1 CC=clang CPPFLAGS=-DWITH_LIBFUZZER \
+		CFLAGS='-O1 -g -fsanitize=fuzzer-no-link' LDFLAGS=-fsanitize=fuzzer run-fuzzers
+
+run-fuzzers: $(FUZZERS)
+	@BUILD=$(BUILD) FUZZERS="$^" scripts/fuzz $(ONLY)
 
 bench: all $(HELPERS)
 	@BUILD=$(BUILD) bench/run $(ONLY)

@@ -1,0 +1,70 @@
+/* Each of pcollapse's formats, by its name for --format. */
+#include "collapse/formats.h"
+#include "lib/folded.h"
+#include "tests/fuzz/fuzz.h"
+
+static struct fold_settings choose_settings(struct str input)
+{
+	uint64_t bits = fuzz_choices(input);
+
+	if (bits & 1)
+		return (struct fold_settings){ .meta = true };
+	return (struct fold_settings){
+		.tid = bits & 2,
+		.no_comm = bits & 4,
+		.kernel = bits & 8,
+		.jit = bits & 8,
+		.mark_inlined = bits & 16,
+		.addrs = bits & 32,
+		.modules = bits & 64,
+		.srcline = bits & 128,
+		.count = !(bits & 0x300),
+		.time_order = !(bits & 0xc00),
+	};
+}
+
+static bool check_line(const struct folded_line *line, void *context)
+{
+	fuzz_check(line->stack.len && !str_find_char(line->stack, '\n'));
+	fuzz_check(*line->stack.ptr != '#');
+	return true;
+}
+
+static void collapse(struct str input, const struct fuzz_entry *entry)
+{
+	struct fold_settings settings = choose_settings(input);
+	const struct format *format = NULL;
+	struct error err = { "" };
+	struct profile profile;
+
+	fuzz_check(strcmp(entry->name, "detected") == 0 ||
+		   option_format(entry->name, &format, &err) == 0);
+	profile_init(&profile);
+	if (collapse_files((char *[]){ fuzz_file(input), NULL }, format, &settings, &profile,
+			   &err) < 0 ||
+	    folded_visit(&profile, check_line, NULL, &err) < 0) {
+		fuzz_check(err.text[0]);
+	} else {
+		vec_foreach (stack, &profile.stacks)
+			fuzz_check(!str_find_char(profile_name(&profile, stack->node), ';'));
+	}
+	profile_deinit(&profile);
+}
+
+const struct fuzz_entry fuzz_entries[] = {
+	{ "perf", "tests/golden/pcollapse/cases/*.perf", collapse },
+	{ "pprof", "tests/fixtures/imports/*.pb.gz", collapse },
+	{ "speedscope", "", collapse },
+	{ "cpuprofile", "tests/fixtures/imports/*.cpuprofile", collapse },
+	{ "bpftrace", "tests/fixtures/imports/bpftrace*", collapse },
+	{ "gdb", "tests/fixtures/imports/gdb*", collapse },
+	{ "eu-stack", "tests/fixtures/imports/eu-stack*", collapse },
+	{ "massif", "tests/fixtures/imports/massif.out", collapse },
+	{ "opreport", "tests/fixtures/oprofile/*/opreport*.txt", collapse },
+	{ "opreport-xml", "tests/fixtures/oprofile/*/opreport*.xml", collapse },
+	{ "callgrind", "tests/fixtures/callgrind/*.out", collapse },
+	{ "pflame", "tests/fixtures/graph-*", collapse },
+	/* This one also meets gzip, zstd and UTF-16, folded stacks and their metadata. */
+	{ "detected", "tests/fixtures/imports/* tests/golden/pcollapse/cases/*.*", collapse },
+	{ 0 },
+};
