@@ -302,7 +302,8 @@ most 10,000 samples a second, and fewer of stacks that are slow to copy.
 
 It cannot obey *-a*, *-C* without *-p* or *-t*, or *-e* with other events than
 the clock. A second process, *pflame-tracer*, does the tracing. If that or *prec*
-is killed, the target runs on.
+is killed, the target runs on. Send SIGKILL to *prec* rather than to the tracer, which
+may be in the middle of finishing a write.
 
 Tracing has costs. *prec* tells of the first three before the program runs:
 
@@ -314,10 +315,11 @@ Tracing has costs. *prec* tells of the first three before the program runs:
   not sampled, and no debugger can attach during the recording.
 - A stop can end a system call early. *prec* restarts a wait such as
   *epoll_wait*(2) that was just beginning, and a read of zeros or random bytes.
-  An *ioctl*(2) may still fail with EINTR, and a large write to a pipe or socket
-  may come back short.
-- A signal that the program ignores, such as SIGCHLD, makes *epoll_wait*(2) and
-  its like fail with EINTR if they have a timeout.
+  On x86-64 it finishes a large write to a pipe, socket or terminal, unless the
+  recording ends first. An *ioctl*(2) may still fail with EINTR.
+- A signal that the program ignores, such as SIGCHLD, makes *sigtimedwait*(2) and
+  its like fail with EINTR if they have a timeout. On x86-64, an *epoll_wait*(2)
+  that begins and ends during the recording is spared.
 
 # ENVIRONMENT
 

@@ -11,14 +11,18 @@ bool call_can_be_repeated(const struct system_call *call);
 /* Whether such a call waits without a time limit, which repeating it would renew. */
 bool call_is_endless(const struct system_call *call);
 
-/* Whether it moved fewer bytes than were asked for, with the stop as the likely reason. */
-enum cut {
-	CUT_NONE,
-	CUT_REPEATABLE, /* it read zeros or random bytes, of which there are more */
-	CUT_FOR_GOOD,
-};
+/* The time limit of such a call, if an argument holds it in milliseconds; otherwise 0 or less. */
+int call_timeout_ms(const struct system_call *call);
+struct system_call call_with_timeout(const struct system_call *call, uint64_t ms);
 
-enum cut call_find_cut(const struct system_call *call, uint32_t tid);
+/* Whether it read fewer zeros or random bytes than were asked for, of which there are more. */
+bool call_is_cut_read(const struct system_call *call, uint32_t tid);
+
+/*
+ * Whether it moved only a part of its bytes, although it waits for all unless a signal comes. If
+ * so, gives a call for the rest, or for the next piece of a vector.
+ */
+bool call_rest_of_transfer(const struct system_call *call, uint32_t tid, struct system_call *ret);
 
 /* Whether it moved so many bytes that a stop might have done that. */
 bool call_is_long_transfer(const struct system_call *call);

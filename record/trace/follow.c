@@ -146,6 +146,7 @@ struct tracee *follow_exec(struct tracer *tracer, uint32_t pid, uint32_t old_tid
 		.obstacles = obstacles_of_process(pid),
 	};
 	tracee->calls_to_watch = 0;
+	tracee->sequel.state = SEQUEL_NONE;
 	pace_read_stat(&tracee->pace);
 	report_comm(tracer, tracee, true);
 	tell_obstacles(tracer, process->obstacles, tracee->comm);

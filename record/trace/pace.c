@@ -47,6 +47,10 @@ bool pace_look(struct pace *pace)
 			pace->clock.arrivals != before.arrivals || pace->was_on_cpu) &&
 		       pace_read_stat(pace);
 
+	if (has_run && pace->stat.state == 'S' && pace->clock.arrivals) {
+		pace->asleep_ns = monotonic_ns();
+		pace->asleep_arrivals = pace->clock.arrivals;
+	}
 	pace->was_on_cpu = false;
 	pace->idle_looks = has_run ? 0 : pace->idle_looks + (pace->idle_looks < UINT32_MAX);
 	return has_run;
@@ -90,6 +94,13 @@ void pace_count_stop(struct pace *pace)
 	gauge_read_clock(&pace->gauge, &pace->clock_at_stop);
 }
 
+uint64_t pace_start_of_wait(const struct pace *pace)
+{
+	/* Its one turn since then is the one that brought it to this stop. */
+	return pace->clock_at_stop.arrivals <= pace->asleep_arrivals + 1 ? pace->asleep_ns
+									 : monotonic_ns();
+}
+
 /*
  * A thread that was on a CPU was caught at a random place. One that was not is often in the call
  * that woke its rival, however little time that takes. Such places get only as much weight as the
@@ -116,6 +127,8 @@ void pace_skip(struct pace *pace)
 {
 	if (gauge_read_clock(&pace->gauge, &pace->clock))
 		pace->charged_ns = pace->clock.cpu_ns;
+	if (!pace->asleep_ns)
+		pace->asleep_arrivals = pace->clock.arrivals;
 }
 
 /* The first copy of a deep stack also pays for its room. */

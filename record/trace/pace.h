@@ -13,10 +13,11 @@ struct pace {
 	/* Private. */
 	struct gauge gauge;
 	struct gauge_clock clock, clock_at_stop;
-	uint64_t charged_ns;       /* the CPU time that samples stand for, or that none is to */
-	uint64_t cost_ns;          /* of a sample, lately */
-	uint64_t own_stops;        /* since the status was read */
-	int64_t call_allowance_ns; /* system time, less the weight of samples in calls */
+	uint64_t charged_ns; /* the CPU time that samples stand for, or that none is to */
+	uint64_t cost_ns;    /* of a sample, lately */
+	uint64_t asleep_ns, asleep_arrivals; /* when it was last found to have blocked */
+	uint64_t own_stops;                  /* since the status was read */
+	int64_t call_allowance_ns;           /* system time, less the weight of samples in calls */
 };
 
 void pace_init(struct pace *pace, uint32_t pid, uint32_t tid);
@@ -33,6 +34,12 @@ bool pace_is_due(struct pace *pace, uint64_t period_ns);
 
 /* Call it at each of the thread's ptrace stops. */
 void pace_count_stop(struct pace *pace);
+
+/*
+ * At a stop that ended a wait: a time by which that had begun, and not long before. 0 if it began
+ * before the looks did.
+ */
+uint64_t pace_start_of_wait(const struct pace *pace);
 
 /*
  * At the stop that pace_is_due() led to: the CPU time since the last sample, or 0 if this place

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 
 #include "lib/clock.h"
+#include "record/procfs.h"
 #include "record/trace/calls.h"
 #include "record/trace/follow.h"
 
@@ -15,7 +16,6 @@
 #define GET_CALL_INFO 0x420e
 #define CALL_INFO_ENTRY 1
 
-#define REGISTER_SET_WORDS 64
 /* Beyond this many bytes, prec is stopped or hopelessly behind. */
 #define BACKLOG_MAX ((size_t)64 << 20)
 /* How many calls in a row must be harmless before a thread's are no longer watched. */
@@ -58,6 +58,15 @@ void stops_ask_for_sample(struct tracee *tracee)
 	tracee->owes_sample = true;
 	if (!tracee->is_in_call && !tracee->is_interrupted)
 		interrupt(tracee);
+}
+
+void stops_end_sequels(struct tracer *tracer)
+{
+	tracer->forbids_sequels = true;
+	vec_foreach (tracee, &tracer->tracees.all) {
+		if ((*tracee)->sequel.state == SEQUEL_UNDER_WAY)
+			interrupt(*tracee);
+	}
 }
 
 static void take_sample(struct stop *stop)
@@ -109,30 +118,97 @@ static bool is_stop_signal(int signo)
 	return signo == SIGSTOP || signo == SIGTSTP || signo == SIGTTIN || signo == SIGTTOU;
 }
 
+static bool is_ignored(uint32_t tid, int signo)
+{
+	struct buf status = procfs_status(tid);
+	uint64_t ignored, caught, bit = UINT64_C(1) << (signo - 1);
+	bool is_known = str_hex_to_u64(procfs_status_field(buf_str(&status), "SigIgn"), &ignored) &&
+			str_hex_to_u64(procfs_status_field(buf_str(&status), "SigCgt"), &caught);
+
+	buf_deinit(&status);
+	return is_known &&
+	       ((ignored & bit) ||
+		(!(caught & bit) && (signo == SIGCHLD || signo == SIGURG || signo == SIGWINCH)));
+}
+
+static bool must_shed_sequel(const struct stop *stop)
+{
+	return stop->tracer->forbids_sequels || stop->tracee->process->checking_tid;
+}
+
+static bool begin_sequel(struct stop *stop, uint64_t start_ns)
+{
+	struct register_set registers = { .size = stop->registers.iov_len };
+
+	memcpy(registers.words, stop->register_set, sizeof(registers.words));
+	return !must_shed_sequel(stop) && sequel_begin(&stop->tracee->sequel, stop->tracee->id.tid,
+						       &registers, &stop->thread.call, start_ns);
+}
+
+static void end_sequel(struct stop *stop, int64_t result)
+{
+	sequel_end(&stop->tracee->sequel, stop->tracee->id.tid, result);
+	stop->has_registers = false;
+}
+
+/* The call would have ended here without a tracer too. */
+static void accept_result(struct tracee *tracee)
+{
+	if (tracee->sequel.state == SEQUEL_PAUSED)
+		tracee->sequel.state = SEQUEL_OVER;
+}
+
+/* Returns whether the signal is an ignored one, and the call that it cut short goes on. */
+static bool undo_ignored_signal(struct stop *stop)
+{
+	struct tracee *tracee = stop->tracee;
+	const struct system_call *call = &stop->thread.call;
+	bool is_cut_read = call_is_cut_read(call, tracee->id.tid);
+
+	if (!(is_cut_read || sequel_is_possible(call, tracee->id.tid)) ||
+	    !is_ignored(tracee->id.tid, stop->signo))
+		return false;
+	if (!is_cut_read)
+		return begin_sequel(
+			stop, stop->tracer->is_sampling ? pace_start_of_wait(&tracee->pace) : 0);
+	repeat_call(stop, false);
+	return true;
+}
+
 /* An ignored signal wakes the thread only because it is traced. With a handler, the call fails. */
 static int on_signal(struct stop *stop)
 {
 	const struct system_call *call = &stop->thread.call;
 
-	if (!is_stop_signal(stop->signo) && stop->signo != SIGCONT && read_registers(stop) &&
-	    call_can_be_repeated(call) && call_is_endless(call))
-		repeat_call(stop, true);
+	if (!is_stop_signal(stop->signo) && stop->signo != SIGCONT && read_registers(stop)) {
+		/* We drop it, or a handler that is set just now would see the sequel's registers.
+		 */
+		if (undo_ignored_signal(stop))
+			return 0;
+		if (call_can_be_repeated(call) && call_is_endless(call))
+			repeat_call(stop, true);
+	}
+	accept_result(stop->tracee);
 	return stop->signo;
 }
 
 /* The thread was running, so a wait that failed had just begun, and its timeout may start again. */
 static void on_interrupt(struct stop *stop)
 {
+	struct tracee *tracee = stop->tracee;
 	const struct system_call *call = &stop->thread.call;
 
 	if (!read_registers(stop))
 		return;
-
-	enum cut cut = call_find_cut(call, stop->tracee->id.tid);
-	if (cut != CUT_NONE)
-		stop->tracee->calls_to_watch = CALLS_TO_TRUST;
-	if (cut == CUT_REPEATABLE || call_can_be_repeated(call))
-		repeat_call(stop, cut != CUT_REPEATABLE);
+	if (call_is_cut_read(call, tracee->id.tid)) {
+		repeat_call(stop, false);
+		tracee->calls_to_watch = CALLS_TO_TRUST;
+	} else if (begin_sequel(stop, 0)) {
+		if (call_is_long_transfer(call))
+			tracee->calls_to_watch = CALLS_TO_TRUST;
+	} else if (tracee->sequel.state == SEQUEL_NONE && call_can_be_repeated(call)) {
+		repeat_call(stop, true);
+	}
 }
 
 static bool is_entering_call(const struct stop *stop)
@@ -144,40 +220,64 @@ static bool is_entering_call(const struct stop *stop)
 	return kind == CALL_INFO_ENTRY;
 }
 
-static void on_call(struct stop *stop, bool was_interrupted)
+static void on_entry(struct stop *stop, bool was_interrupted)
 {
 	struct tracee *tracee = stop->tracee;
 	struct traced_process *process = tracee->process;
-	const struct system_call *call = &stop->thread.call;
 
-	if (!read_registers(stop))
-		return;
-	tracee->is_in_call = is_entering_call(stop);
-	if (tracee->is_in_call) {
-		tracee->call_was_interrupted = was_interrupted;
-		if (process->obstacles.has_leak_checker && call_starts_leak_check(call))
-			process->checking_tid = tracee->id.tid;
-		return;
-	}
+	tracee->call_was_interrupted = was_interrupted;
+	if (tracee->sequel.state != SEQUEL_UNDER_WAY)
+		tracee->sequel.state = SEQUEL_NONE;
+	else if (must_shed_sequel(stop))
+		interrupt(tracee);
+	if (process->obstacles.has_leak_checker && call_starts_leak_check(&stop->thread.call))
+		process->checking_tid = tracee->id.tid;
+}
+
+static void on_return(struct stop *stop)
+{
+	struct tracee *tracee = stop->tracee;
+	const struct system_call *call = &stop->thread.call;
+	bool is_unfinished;
+
 	if (tracee->calls_to_watch)
 		tracee->calls_to_watch =
 			call_is_long_transfer(call) ? CALLS_TO_TRUST : tracee->calls_to_watch - 1;
+	if (tracee->sequel.state == SEQUEL_UNDER_WAY) {
+		end_sequel(stop, call->result);
+		is_unfinished = tracee->sequel.state == SEQUEL_PAUSED && !must_shed_sequel(stop);
+	} else {
+		is_unfinished =
+			tracee->call_was_interrupted &&
+			(call_can_be_repeated(call) || call_is_cut_read(call, tracee->id.tid) ||
+			 sequel_is_possible(call, tracee->id.tid));
+	}
 	/* Only from the stop that this brings does the kernel start calls again. */
-	if (tracee->call_was_interrupted &&
-	    (call_can_be_repeated(call) || call_find_cut(call, tracee->id.tid) == CUT_REPEATABLE))
+	if (is_unfinished)
 		interrupt(tracee);
+}
+
+static void on_call(struct stop *stop, bool was_interrupted)
+{
+	if (!read_registers(stop))
+		return;
+	stop->tracee->is_in_call = is_entering_call(stop);
+	if (stop->tracee->is_in_call)
+		on_entry(stop, was_interrupted);
+	else
+		on_return(stop);
 }
 
 static void resume(struct tracee *tracee, int signo)
 {
 	const struct obstacles *obstacles = &tracee->process->obstacles;
 	long options = follow_options(tracee->is_alone, *obstacles);
-	bool is_watched = obstacles->has_leak_checker || tracee->calls_to_watch;
+	bool is_watched = obstacles->has_leak_checker || tracee->calls_to_watch ||
+			  tracee->sequel.state || tracee->is_in_call;
 
 	if (options != tracee->options)
 		ptrace(PTRACE_SETOPTIONS, tracee->id.tid, 0, options);
 	tracee->options = options;
-	tracee->is_in_call &= is_watched;
 	ptrace(tracee->is_listening ? PTRACE_LISTEN
 	       : is_watched         ? PTRACE_SYSCALL
 				    : PTRACE_CONT,
@@ -241,6 +341,10 @@ static int act(struct stop *stop)
 	/* Any stop takes the place of the one that we asked for. */
 	tracee->is_interrupted = false;
 	tracee->is_listening = stop->event == PTRACE_EVENT_STOP && is_stop_signal(stop->signo);
+	if (tracee->sequel.state == SEQUEL_UNDER_WAY && stop->signo != CALL_STOP_SIGNAL)
+		end_sequel(stop, -EINTR);
+	if (tracee->is_listening)
+		accept_result(tracee);
 	pace_count_stop(&tracee->pace);
 	if (tracee->owes_sample)
 		take_sample(stop);
@@ -280,7 +384,8 @@ static void on_stop(struct tracer *tracer, uint32_t tid, int status)
 	}
 
 	int signo = act(&stop);
-	uint32_t checking_tid = tracee->process->checking_tid;
+	uint32_t checking_tid =
+		tracee->sequel.state == SEQUEL_UNDER_WAY ? 0 : tracee->process->checking_tid;
 	if (!checking_tid)
 		resume(tracee, signo);
 	if (stop.sample.kind == EVENT_SAMPLE)

@@ -8,3 +8,7 @@ bool stops_handle(struct tracer *tracer, uint32_t tid);
 
 /* Brings about a stop, unless one is on its way, and takes a sample then. */
 void stops_ask_for_sample(struct tracee *tracee);
+
+/* Brings about the stops at which threads get their own registers back, and begins no more sequels.
+ */
+void stops_end_sequels(struct tracer *tracer);

@@ -6,6 +6,7 @@
 #include "record/trace/layout.h"
 #include "record/trace/obstacles.h"
 #include "record/trace/pace.h"
+#include "record/trace/sequel.h"
 
 struct traced_process {
 	uint32_t pid;
@@ -31,6 +32,7 @@ struct tracee {
 	bool is_in_call;     /* known only while its calls are watched */
 	bool call_was_interrupted;
 	uint32_t calls_to_watch;
+	struct sequel sequel;
 };
 
 /* Starts zeroed. */

@@ -27,6 +27,8 @@
 
 #define ATTACH_SECONDS_MAX 20
 #define LAST_STOPS_NS (200 * NS_PER_MS)
+/* Only a thread that is frozen, or starved of a CPU, takes long to leave one. */
+#define LAST_SEQUELS_NS (10 * NS_PER_S)
 #define NEVER UINT64_MAX
 
 struct loop {
@@ -205,24 +207,42 @@ static void serve(struct loop *loop, uint64_t deadline_ns)
 		take_command(loop);
 }
 
-static bool awaits_stop(const struct tracer *tracer)
+static bool has_sequel(const struct tracee *tracee)
+{
+	return tracee->sequel.state == SEQUEL_UNDER_WAY;
+}
+
+static bool awaits_stop(const struct tracee *tracee)
+{
+	return tracee->is_interrupted || has_sequel(tracee);
+}
+
+static bool is_true_of_any(const struct tracer *tracer, bool (*test)(const struct tracee *))
 {
 	vec_foreach (tracee, &tracer->tracees.all) {
-		if ((*tracee)->is_interrupted)
+		if (test(*tracee))
 			return true;
 	}
 	return false;
+}
+
+static void serve_while(struct loop *loop, bool (*test)(const struct tracee *), uint64_t most_ns)
+{
+	uint64_t deadline_ns = monotonic_ns() + most_ns;
+
+	while (is_true_of_any(loop->tracer, test) && monotonic_ns() < deadline_ns)
+		serve(loop, deadline_ns);
 }
 
 /* A call that we have interrupted can be mended only at the stop that follows. */
 static _Noreturn void leave(struct loop *loop)
 {
 	struct tracer *tracer = loop->tracer;
-	uint64_t deadline_ns = monotonic_ns() + LAST_STOPS_NS;
 
 	tracer->is_leaving = true;
-	while (awaits_stop(tracer) && monotonic_ns() < deadline_ns)
-		serve(loop, deadline_ns);
+	serve_while(loop, awaits_stop, LAST_STOPS_NS);
+	stops_end_sequels(tracer);
+	serve_while(loop, has_sequel, LAST_SEQUELS_NS);
 	deliver(loop);
 	while (channel_backlog(&tracer->channel))
 		serve(loop, NEVER);

@@ -16,6 +16,7 @@ struct tracer {
 	struct capture capture;
 	uint64_t lost; /* samples that have not been reported as such */
 	bool is_sampling, is_leaving;
+	bool forbids_sequels;  /* it is about to exit */
 	struct obstacles told; /* each kind is told once */
 	bool told_unreadable;
 };

@@ -64,6 +64,9 @@ struct arch {
 	/* Changes it so that the call starts again; or fails with EINTR, if it may and a handler
 	 * runs. */
 	void (*repeat_call)(uint64_t *register_set, bool may_fail);
+	/* Sets the call's number, arguments and result. NULL where a stop does not show them all.
+	 */
+	void (*write_call)(uint64_t *register_set, const struct system_call *call);
 };
 
 extern const struct arch arch_x86_64;

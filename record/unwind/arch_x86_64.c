@@ -195,13 +195,15 @@ static bool read_32_bit_thread(struct str register_set, struct stopped_thread *r
 	return true;
 }
 
+/* In NT_PRSTATUS. */
+static const uint8_t place_of[REG_COUNT] = {
+	[R15] = 0,  [R14] = 1,  [R13] = 2,  [R12] = 3,  [RBP] = 4,  [RBX] = 5,
+	[R11] = 6,  [R10] = 7,  [R9] = 8,   [R8] = 9,   [RAX] = 10, [RCX] = 11,
+	[RDX] = 12, [RSI] = 13, [RDI] = 14, [RIP] = 16, [RSP] = 19,
+};
+
 static bool read_thread(struct str register_set, struct stopped_thread *ret)
 {
-	static const uint8_t place_of[REG_COUNT] = {
-		[R15] = 0,  [R14] = 1,  [R13] = 2,  [R12] = 3,  [RBP] = 4,  [RBX] = 5,
-		[R11] = 6,  [R10] = 7,  [R9] = 8,   [R8] = 9,   [RAX] = 10, [RCX] = 11,
-		[RDX] = 12, [RSI] = 13, [RDI] = 14, [RIP] = 16, [RSP] = 19,
-	};
 	uint64_t words[USER_COUNT];
 
 	if (register_set.len != sizeof(words))
@@ -224,6 +226,14 @@ static void repeat_call(uint64_t *register_set, bool may_fail)
 	register_set[USER_RESULT] = -(uint64_t)(may_fail ? RESTART_UNLESS_HANDLED : RESTART_ALWAYS);
 }
 
+static void write_call(uint64_t *register_set, const struct system_call *call)
+{
+	for (size_t i = 0; i < SYSTEM_CALL_ARGS; i++)
+		register_set[place_of[arch_x86_64.system_call_regs[i]]] = call->args[i];
+	register_set[USER_CALL_NUMBER] = (uint64_t)call->number;
+	register_set[USER_RESULT] = (uint64_t)call->result;
+}
+
 const struct arch arch_x86_64 = {
 	.name = "x86-64",
 	.elf_machine = EM_X86_64,
@@ -244,4 +254,5 @@ const struct arch arch_x86_64 = {
 	.system_call_regs = { RDI, RSI, RDX, R10, R8, R9 },
 	.read_thread = read_thread,
 	.repeat_call = repeat_call,
+	.write_call = write_call,
 };

@@ -130,6 +130,34 @@ test_call_that_is_just_beginning_does_not_fail() {
 	share_is ';main;.*computes;burn' 80
 }
 
+need_sequels() {
+	[[ $(uname -m) == x86_64 ]] || skip "only on x86-64 does a stop show all of a call's arguments"
+}
+
+test_calls_that_are_cut_short_are_finished() {
+	local mode
+	need_sequels
+	prepare cut_calls
+	for mode in whole short timeout; do
+		run 0 timeout 60 "${locked_in[@]}" -F 10000 ./cut_calls $mode
+	done
+}
+
+test_call_that_is_being_finished_outlasts_prec() {
+	local job
+	need_sequels
+	prepare cut_calls
+	"${locked_in[@]}" -o samples sh -c 'echo $$ >pid; ./cut_calls stalled; echo $? >status' 2>err &
+	job=$!
+	trap 'touch enough' EXIT
+	eventually test -e ready
+	kill -KILL $job
+	eventually is_untraced "$(cat pid)"
+	touch enough
+	eventually test -s status
+	same "$(cat status)" 0
+}
+
 test_time_in_calls_goes_to_their_callers() {
 	prepare traced
 	trace ./traced transfers
