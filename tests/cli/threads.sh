@@ -22,7 +22,8 @@ stacks() {
 test_many_stacks_come_out_as_they_went_in() {
 	stacks 12000 >in.folded
 	pmerge in.folded | cmp - <(LC_ALL=C sort in.folded)
-	pmerge --time-order --no-meta <in.folded | cmp - in.folded
+	pmerge --time-order --no-meta <in.folded >out
+	cmp out in.folded
 	pmerge --label in.folded | cmp - <(sed 's/^/in.folded;/' in.folded | LC_ALL=C sort)
 }
 
