@@ -20,17 +20,23 @@ void demangler_deinit(struct demangler *demangler)
 	buf_deinit(&demangler->mended);
 }
 
-uint32_t demangler_ask(struct demangler *demangler, struct str *word)
+bool narrow_to_symbol(struct str *word)
 {
 	/* PowerPC's entry points start with '.', and assemblers' immediates with '$'. */
 	if (!str_cut_prefix(word, STR(".")))
 		str_cut_prefix(word, STR("$"));
 	if (!has_mangled_prefix(*word))
-		return SYMBOL_NONE;
+		return false;
 	/* These end a sentence, but libiberty would drop them as a clone's suffix. */
 	while (str_cut_suffix(word, STR(".")))
 		;
-	return strtab_intern(&demangler->worker.symbols, *word);
+	return true;
+}
+
+uint32_t demangler_ask(struct demangler *demangler, struct str *word)
+{
+	return narrow_to_symbol(word) ? strtab_intern(&demangler->worker.symbols, *word)
+				      : SYMBOL_NONE;
 }
 
 void demangler_add_tidy(struct demangler *demangler, struct buf *buf, struct str name)

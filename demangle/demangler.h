@@ -17,9 +17,10 @@ struct demangler {
 void demangler_init(struct demangler *demangler, bool params, bool shorten);
 void demangler_deinit(struct demangler *demangler);
 
-/*
- * Narrows *word, a run of symbol characters, to the symbol in it, and gives that an id for
- * worker.names, which worker_run() fills. SYMBOL_NONE if the word is plainly not mangled.
+/* Narrows a run of symbol characters to the symbol in it. False if it is plainly not mangled. */
+bool narrow_to_symbol(struct str *word);
+
+/* The same, and gives the symbol an id for worker.names, which worker_run() fills; or SYMBOL_NONE.
  */
 uint32_t demangler_ask(struct demangler *demangler, struct str *word);
 

@@ -5,11 +5,7 @@
 #define READ_SIZE ((size_t)1 << 20)
 /* A longer word is copied unseen, whether or not it came in one read. */
 #define WORD_LEN_MAX (2 * SYMBOL_LEN_MAX)
-
-struct mention {
-	struct str symbol;
-	uint32_t id;
-};
+#define PREFETCH_DISTANCE 8
 
 struct copier {
 	struct demangler *demangler;
@@ -17,7 +13,8 @@ struct copier {
 	struct buf pending;
 	/* The pending text continues a word that was too long to hold back. */
 	bool in_long_word;
-	VEC(struct mention) mentions;
+	VEC(struct str) mentions;
+	VEC(uint32_t) ids; /* of their symbols */
 };
 
 static const char *word_end(const char *at, const char *end)
@@ -41,11 +38,27 @@ static void find_mentions(struct copier *copier, struct str text)
 		if ((size_t)(at - start) > WORD_LEN_MAX)
 			continue;
 
-		struct mention mention = { .symbol = str_between(start, at) };
-		mention.id = demangler_ask(copier->demangler, &mention.symbol);
-		if (mention.id != SYMBOL_NONE)
-			vec_push(&copier->mentions, mention);
+		struct str word = str_between(start, at);
+		if (narrow_to_symbol(&word))
+			vec_push(&copier->mentions, word);
 	}
+	vec_reserve(&copier->ids, copier->mentions.count);
+	strtab_intern_all(&copier->demangler->worker.symbols, copier->mentions.items,
+			  copier->mentions.count, copier->ids.items);
+}
+
+/* Also fetches what later calls will read, since many names do not fit the CPU's cache. */
+static struct str name_of(const struct copier *copier, size_t mention)
+{
+	const struct str *names = copier->demangler->worker.names.items;
+	const uint32_t *ids = copier->ids.items + mention;
+
+	if (mention + PREFETCH_DISTANCE < copier->mentions.count) {
+		__builtin_prefetch(&names[ids[PREFETCH_DISTANCE]]);
+		__builtin_prefetch(names[ids[PREFETCH_DISTANCE / 2]].ptr);
+		__builtin_prefetch(str_end(names[ids[PREFETCH_DISTANCE / 2]]));
+	}
+	return names[*ids];
 }
 
 static int copy(struct copier *copier, struct str text, struct error *err)
@@ -56,14 +69,14 @@ static int copy(struct copier *copier, struct str text, struct error *err)
 	find_mentions(copier, text);
 	if (worker_run(worker, err) < 0)
 		return -1;
-	vec_foreach (mention, &copier->mentions) {
-		struct str name = worker->names.items[mention->id];
+	for (size_t i = 0; i < copier->mentions.count; i++) {
+		struct str symbol = copier->mentions.items[i], name = name_of(copier, i);
 
 		if (!name.len)
 			continue;
-		output_write(copier->out, str_between(copied, mention->symbol.ptr));
+		output_write(copier->out, str_between(copied, symbol.ptr));
 		demangler_add_tidy(copier->demangler, &copier->out->buf, name);
-		copied = str_end(mention->symbol);
+		copied = str_end(symbol);
 	}
 	buf_add(&copier->out->buf, str_between(copied, str_end(text)));
 	output_flush(copier->out);
@@ -123,5 +136,6 @@ int demangle_text(struct demangler *demangler, const char *path, struct output *
 	stream_close(stream);
 	buf_deinit(&copier.pending);
 	vec_deinit(&copier.mentions);
+	vec_deinit(&copier.ids);
 	return status;
 }

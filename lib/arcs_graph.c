@@ -116,13 +116,33 @@ struct walk {
 	uint32_t *path, depth;
 	uint32_t *place;  /* of each function: 1 + its index in path, or one of the above */
 	size_t *next_arc; /* of each function; on the path, the arc that is being followed */
+	/* Copies of those arcs, close together because long cycles are gone over many times. */
+	struct arc *at_hand;
 	uint32_t done_count;
 	uint64_t cancel_steps;
 };
 
 static struct arc *arc_at(const struct walk *walk, uint32_t index)
 {
-	return &walk->graph->list.items[walk->next_arc[walk->path[index]]];
+	return &walk->at_hand[walk->path[index]];
+}
+
+static bool has_arc_left(const struct walk *walk, uint32_t function)
+{
+	return walk->next_arc[function] < walk->graph->first[function + 1];
+}
+
+static void take_arc(struct walk *walk, uint32_t function, size_t index)
+{
+	walk->next_arc[function] = index;
+	if (has_arc_left(walk, function))
+		walk->at_hand[function] = walk->graph->list.items[index];
+}
+
+static void pass_arc(struct walk *walk, uint32_t function)
+{
+	walk->graph->list.items[walk->next_arc[function]] = walk->at_hand[function];
+	take_arc(walk, function, walk->next_arc[function] + 1);
 }
 
 static void walk_enter(struct walk *walk, uint32_t function)
@@ -183,7 +203,7 @@ static void walk_from(struct walk *walk, uint32_t start)
 	while (walk->depth) {
 		uint32_t function = walk->path[walk->depth - 1];
 
-		if (walk->next_arc[function] == walk->graph->first[function + 1]) {
+		if (!has_arc_left(walk, function)) {
 			walk->place[function] = PLACE_DONE;
 			walk->graph->order[walk->done_count++] = function;
 			walk->depth--;
@@ -192,7 +212,7 @@ static void walk_from(struct walk *walk, uint32_t start)
 
 		const struct arc *arc = arc_at(walk, walk->depth - 1);
 		if (!arc->weight || walk->place[arc->callee] == PLACE_DONE)
-			walk->next_arc[function]++;
+			pass_arc(walk, function);
 		else if (walk->place[arc->callee] == PLACE_UNSEEN)
 			walk_enter(walk, arc->callee);
 		else
@@ -211,10 +231,12 @@ static void remove_cycles(struct arcs_graph *graph, enum arc_weights kind,
 		.path = xcalloc(count, sizeof(*walk.path)),
 		.place = xcalloc(count, sizeof(*walk.place)),
 		.next_arc = xcalloc(count, sizeof(*walk.next_arc)),
+		.at_hand = xcalloc(count, sizeof(*walk.at_hand)),
 	};
 
 	index_list(graph, true);
-	memcpy(walk.next_arc, graph->first, count * sizeof(*walk.next_arc));
+	for (uint32_t f = 0; f < count; f++)
+		take_arc(&walk, f, graph->first[f]);
 	for (uint32_t f = 0; f < count; f++) {
 		if (root_shares[f])
 			walk_from(&walk, f);
@@ -224,6 +246,7 @@ static void remove_cycles(struct arcs_graph *graph, enum arc_weights kind,
 	free(walk.path);
 	free(walk.place);
 	free(walk.next_arc);
+	free(walk.at_hand);
 }
 
 /* Drops the cancelled arcs, and adds those from ARCS_ROOT. */
