@@ -174,10 +174,20 @@ int output_commit(struct output *out, struct error *err)
 	output_flush(out);
 	if (!out->write_errno && close_and_replace(out) < 0)
 		out->write_errno = errno;
-	if (out->write_errno)
+	if (out->failure)
+		error_format(err, "%s", out->failure);
+	else if (out->write_errno)
 		error_format(err, "%s: cannot write: %s", out->name, strerror(out->write_errno));
 	output_discard(out);
 	return out->write_errno ? -1 : 0;
+}
+
+void output_fail(struct output *out, const struct error *cause)
+{
+	if (out->write_errno)
+		return;
+	out->write_errno = ECANCELED;
+	out->failure = xstrdup(cause->text);
 }
 
 void output_discard(struct output *out)
@@ -190,5 +200,6 @@ void output_discard(struct output *out)
 	free(out->name);
 	free(out->final_path);
 	free(out->temp_path);
+	free(out->failure);
 	*out = (struct output){ .fd = -1, .write_errno = out->write_errno };
 }

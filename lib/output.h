@@ -17,7 +17,7 @@ struct output {
 	int fd;
 
 	/* Private. */
-	char *name, *final_path, *temp_path;
+	char *name, *final_path, *temp_path, *failure;
 	bool is_private;
 };
 
@@ -29,6 +29,9 @@ int output_open_private(struct output *out, const char *path, struct error *err)
 
 /* Finishes and closes the output. Reports any write that failed since it was opened. */
 int output_commit(struct output *out, struct error *err);
+
+/* Ends the output as a failed write does, but with this error for output_commit() to report. */
+void output_fail(struct output *out, const struct error *cause);
 
 /* Closes the output and leaves the file as it was. */
 void output_discard(struct output *out);

@@ -27,6 +27,8 @@ struct folder *folder_create(bool with_positions)
 	struct folder *folder = xcalloc(1, sizeof(*folder));
 
 	folder->settings.srcline = with_positions;
+	folder->settings.event_advice =
+		"; --folded keeps only the first event, so run without it and choose with pcollapse --event-filter";
 	profile_init(&folder->profile);
 	sink_init(&folder->sink, &folder->settings, &folder->profile);
 	return folder;

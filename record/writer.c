@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "lib/clock.h"
-#include "lib/diag.h"
 #include "lib/frame.h"
 #include "lib/meta.h"
 #include "record/folder.h"
@@ -33,13 +32,10 @@ static void describe(const struct writer *writer, struct meta *meta)
 	meta_set_text(meta, "sampler", str_from(origin->sampler));
 }
 
-/* Stacks that cannot be added up end the output as a failed write does. */
 static void check_folding(struct writer *writer, int status, const struct error *err)
 {
-	if (status < 0) {
-		diag_error("%s", err->text);
-		writer->out->write_errno = EOVERFLOW;
-	}
+	if (status < 0)
+		output_fail(writer->out, err);
 }
 
 /* Takes over the metadata. */

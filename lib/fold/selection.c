@@ -246,6 +246,14 @@ static void describe_others(const struct selection *selection, struct buf *text)
 	free(others);
 }
 
+static const char *advice_on_events(const struct fold_settings *settings)
+{
+	if (settings->event)
+		return "";
+	return settings->event_advice ? settings->event_advice
+				      : "; choose with pcollapse --event-filter";
+}
+
 static int explain_no_event(const struct selection *selection, struct error *err)
 {
 	struct buf others = { 0 };
@@ -257,7 +265,7 @@ static int explain_no_event(const struct selection *selection, struct error *err
 	describe_others(selection, &others);
 	error_format(err, "no sample is of the event '%.*s'; the input has %s%s",
 		     STR_BRIEF(selection_event(selection)), buf_cstr(&others),
-		     selection->settings->event ? "" : "; choose with pcollapse --event-filter");
+		     advice_on_events(selection->settings));
 	buf_deinit(&others);
 	return -1;
 }
@@ -269,8 +277,7 @@ static void warn_of_others(const struct selection *selection)
 	describe_event(&text, selection_event(selection), selection->of_event);
 	buf_add(&text, STR(" and left out "));
 	describe_others(selection, &text);
-	diag_warn("kept %s%s", buf_cstr(&text),
-		  selection->settings->event ? "" : "; choose with pcollapse --event-filter");
+	diag_warn("kept %s%s", buf_cstr(&text), advice_on_events(selection->settings));
 	buf_deinit(&text);
 }
 

@@ -19,6 +19,7 @@ struct fold_settings {
 
 	/* Which samples to keep. */
 	const char *event;
+	const char *event_advice; /* how to get another, for a tool with no --event-filter */
 	cpu_list cpus;
 	struct time_range range;
 
