@@ -15,6 +15,7 @@
 #define ALL_COPIES_SIZE_MAX ((off_t)64 << 20)
 
 static uintptr_t page_size;
+static off_t copied;
 
 static void on_bus_error(int signo, siginfo_t *info, void *context)
 {
@@ -47,7 +48,6 @@ uint64_t file_guard_change_time(const char *path, uint64_t inode)
 
 int file_guard_copy(int fd, const char *path)
 {
-	static off_t copied;
 	struct stat st;
 
 	/* Package managers put a new file in the old one's place, which does no harm. */
@@ -64,4 +64,9 @@ int file_guard_copy(int fd, const char *path)
 	copied += is_whole ? st.st_size : 0;
 	close(is_whole ? fd : copy);
 	return is_whole ? copy : fd;
+}
+
+void file_guard_forget_copy(uint64_t size)
+{
+	copied -= (off_t)size;
 }

@@ -15,3 +15,6 @@ uint64_t file_guard_change_time(const char *path, uint64_t inode);
  * otherwise fd itself.
  */
 int file_guard_copy(int fd, const char *path);
+
+/* Makes room for other copies, once one is closed and unmapped. */
+void file_guard_forget_copy(uint64_t size);

@@ -56,10 +56,12 @@ static enum module_problem open_handles(struct module *module, int fd, const cha
 	bool is_other_file =
 		rules.same_inode && !identity->build_id.len && identity->inode &&
 		(!mapped_file_has_inode(fd, identity) || is_newer(path, rules.saved_ns));
+	int original_fd = fd;
 
 	if (rules.may_change && !is_other_file)
 		fd = file_guard_copy(fd, module->path);
 	if (fstat(fd, &st) == 0) {
+		module->copy_size = fd != original_fd ? (uint64_t)st.st_size : 0;
 		module->mapped_inode = st.st_ino;
 		module->mapped_change_ns = file_guard_change_time(path, st.st_ino);
 	}

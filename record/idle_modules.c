@@ -26,23 +26,29 @@ static bool is_idle(const struct module *module, uint32_t round)
 	       round - module->mapped_round >= (uint32_t)IDLE_ROUNDS_MIN << 2 * module->closings;
 }
 
-void idle_modules_close(struct session *session, struct naming *naming)
+void idle_modules_close(struct session *session, struct naming *naming, bool keeps_sampled)
 {
-	/* Only this thread gives the writer work, so once that is idle, what it owns is safe to
-	 * touch. */
-	if (session->opens_in_round < OPENS_PER_ROUND || jit_holds_batches(session->jit) ||
-	    !queue_is_idle(session->queue))
+	if (session->opens_in_round < OPENS_PER_ROUND)
 		return;
+
+	/* Only this thread gives the writer work, so once that is idle, what it owns is safe to
+	 * touch. It learns of a module only through a site. */
+	bool may_close_sampled =
+		!keeps_sampled && !jit_holds_batches(session->jit) && queue_is_idle(session->queue);
+
 	session->opens_in_round = 0;
 	note_mapped(&session->tasks, ++session->round);
 	vec_foreach (entry, &session->modules.all) {
 		struct module *module = *entry;
+		bool was_sampled = module->sites.count;
 
 		/* The summary must still find that it was overwritten. */
-		if (is_idle(module, session->round) && !finder_was_overwritten(module)) {
+		if (!is_idle(module, session->round) ||
+		    (was_sampled && (!may_close_sampled || finder_was_overwritten(module))))
+			continue;
+		if (was_sampled)
 			naming_close_module(naming, module);
-			module_release(module);
-			module->closings++;
-		}
+		module_release(module);
+		module->closings++;
 	}
 }

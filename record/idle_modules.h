@@ -8,5 +8,8 @@
 #include "record/naming.h"
 #include "record/session.h"
 
-/* Call it before session_flush(), on a live session. The naming is the writer's. */
-void idle_modules_close(struct session *session, struct naming *naming);
+/*
+ * Call it before session_flush(), on a live session. The naming is the writer's. With
+ * keeps_sampled, the files that frames are in stay open.
+ */
+void idle_modules_close(struct session *session, struct naming *naming, bool keeps_sampled);

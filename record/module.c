@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "record/file_guard.h"
 #include "record/unwind/cfi.h"
 
 static struct module *find_or_add(struct modules *modules, struct str key, enum module_kind kind,
@@ -39,6 +40,8 @@ void module_close_files(struct module *module)
 	elf_end(module->elf);
 	elf_end(module->naming_elf);
 	module->elf = module->naming_elf = NULL;
+	file_guard_forget_copy(module->copy_size);
+	module->copy_size = 0;
 }
 
 void module_release(struct module *module)

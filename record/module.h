@@ -43,6 +43,7 @@ struct module {
 	struct cfi *cfi;
 	struct symbolizer *functions; /* for code with no call-frame information */
 	struct intmap sites;
+	uint64_t copy_size;              /* if the handles are on file_guard_copy()'s copy */
 	uint32_t mapped_round, closings; /* for idle_modules.c */
 
 	/* The bytes behind each handle, where there is no file. */

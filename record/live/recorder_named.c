@@ -57,8 +57,7 @@ static struct progress named_flush(void *state)
 	struct session *session = &self->session;
 
 	/* An archive is made at the end, from the open files. */
-	if (!self->settings->archive)
-		idle_modules_close(session, self->writer.naming);
+	idle_modules_close(session, self->writer.naming, self->settings->archive != NULL);
 	session_flush(session);
 	return (struct progress){ session->sample_count - session->losses.in_queue,
 				  session->losses.in_rings + session->losses.in_queue,
