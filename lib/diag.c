@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -12,6 +13,9 @@
 #define MESSAGE_MAX 2048
 #define ESCAPE_LEN (sizeof("\\xff") - 1)
 #define ERASE_LINE "\r\033[K"
+#define WRAPPING_OFF "\033[?7l"
+#define WRAPPING_ON "\033[?7h"
+#define PROGRESS_WIDTH_MAX 79
 
 static const char *tool = "pflame";
 static int die_status = 1;
@@ -109,11 +113,23 @@ static bool shows_progress(void)
 	       (foreground < 0 || foreground == getpgrp());
 }
 
+static bool is_too_wide(int width)
+{
+	struct winsize size;
+
+	return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col && width >= size.ws_col;
+}
+
 void diag_progress(const char *format, ...)
 {
 	if (!shows_progress())
 		return;
-	PRINT_ARGUMENTS("", format);
+	/* A line that wrapped could not be erased, so the terminal is told to cut it. */
+	bool is_narrow = is_too_wide(PROGRESS_WIDTH_MAX);
+
+	if (is_narrow)
+		fputs(WRAPPING_OFF, stderr);
+	PRINT_ARGUMENTS(is_narrow ? WRAPPING_ON : "", format);
 	progress_shown = true;
 }
 
@@ -125,8 +141,10 @@ void diag_progress_aside(const char *text)
 	/* An editor or a prompt that takes single keys draws the screen itself. */
 	if (!shows_progress() || tcgetattr(STDERR_FILENO, &modes) < 0 || !(modes.c_lflag & ICANON))
 		return;
-	if (width < aside_width)
+	if (width < aside_width || is_too_wide(width))
 		diag_clear_progress();
+	if (is_too_wide(width))
+		return;
 	write_aside(width, tool, ": ", text);
 	aside_width = width;
 }

@@ -235,7 +235,7 @@ static struct outcome outcome_now(struct recording *self)
 /* A JVM writes its perf map as it exits, and others flush their jitdump only then. */
 static void wait_for_names(struct recording *self)
 {
-	uint64_t grace_end_ns = NEVER;
+	uint64_t grace_end_ns = NEVER, notice_ns = monotonic_ns() + NS_PER_S;
 	enum patience patience;
 
 	do {
@@ -247,6 +247,11 @@ static void wait_for_names(struct recording *self)
 			patience = PATIENCE_FOR_ANY;
 		else
 			patience = self->child.has_ended ? PATIENCE_NONE : PATIENCE_FOR_PROMISED;
+		if (patience == PATIENCE_FOR_PROMISED && monotonic_ns() > notice_ns) {
+			diag_warn(
+				"sampling is over; the output waits for the names of generated code, which a JVM writes as it exits");
+			notice_ns = NEVER;
+		}
 	} while (self->recorder->settle(self->recorder_state, patience) &&
 		 !wait_for(self, self->written_fd, -1, NEVER));
 }
@@ -279,7 +284,7 @@ static int record(struct recording *self)
 	counting_stop(self->counting, outcome.duration_ns);
 	if (self->sampler->stop(self->sampler_state, status < 0 ? &later : &self->err) < 0)
 		status = -1;
-	diag_clear_progress();
+	status_end(&self->status);
 	if (self->recorder->settle)
 		wait_for_names(self);
 	finish_writing(self, &outcome);

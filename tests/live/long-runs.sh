@@ -13,7 +13,7 @@ test_folded_equals_the_pipeline_on_one_recording() {
 	run 0 prec --folded -i perf.data
 	cmp out expected
 	has out '^_#odd:_name;'
-	has err 'left out .*; choose with pcollapse --event-filter'
+	has err 'left out .*; --folded keeps only the first event'
 	prec -q --lines -i perf.data | pcollapse -q --srcline >expected
 	prec -q --lines --folded -i perf.data | cmp - expected
 	has expected 'truth\.c:[0-9]+'
@@ -38,6 +38,15 @@ test_folded_live() {
 	split_is_right
 	run 7 prec --folded sh -c 'exit 7'
 	has out '^# pflame '
+}
+
+test_folded_says_why_it_has_nothing_of_the_first_event() {
+	build truth
+	echo old >folded
+	run 125 prec --folded -o folded -e alignment-faults,cpu-clock ./truth split 0.05
+	has err "no sample is of the event 'alignment-faults.*--folded keeps only the first"
+	lacks err 'cannot write'
+	same "$(cat folded)" old
 }
 
 test_duration_ends_the_output_and_not_the_program() {
@@ -76,6 +85,21 @@ test_files_of_ended_programs_are_closed_and_opened_again() {
 	lacks folded '\[truth\]'
 }
 
+test_an_archive_keeps_only_sampled_files_open() {
+	build truth
+	cat >script <<-'EOF'
+		./truth split 0.1
+		rm truth
+		for i in $(seq 300); do cp /bin/true copy$i; ./copy$i; /bin/true; done
+		sleep 0.2
+		grep -c 'memfd:binary' /proc/$PPID/maps >mapped
+	EOF
+	cp truth original
+	record --sampler perf -F 100 --archive files sh script
+	(($(cat mapped) > 0 && $(cat mapped) < 2 * 250)) || fail "prec holds $(cat mapped) mappings"
+	cmp original "files/$PWD/truth"
+}
+
 test_wrong_targets_start_nothing() {
 	local call
 	for call in '-p 0' '-p one' '-p 4194304' '-t 4194304' '-C 8000' '-C 2-1' '-d 0' '-d soon' \
@@ -100,4 +124,23 @@ test_status_line_only_on_a_terminal() {
 	lacks screen 'samples'
 	run 0 prec -o samples ./truth split 0.4
 	lacks err $'\r|0:00'
+}
+
+test_status_line_keeps_out_of_a_program_that_prints() {
+	need script
+	need_perf_events
+	echo 'for i in $(seq 12); do echo line; sleep 0.05; done; echo last; sleep 1.8' >chatty
+	TERM=xterm script -qec 'prec -o samples sh chatty' /dev/null >screen
+	(($(sed /last/q screen | grep -c ' 0 lost') <= 1)) || fail "$(cat -v screen)"
+	sed 1,/last/d screen >after
+	has after 'samples?, 0 lost'
+}
+
+test_status_line_does_not_wrap() {
+	need script
+	need_perf_events
+	TERM=xterm script -qec 'stty cols 20; prec -o samples sleep 0.5' /dev/null >screen
+	lacks screen '0:00'
+	TERM=xterm script -qec 'stty cols 20; sleep 9 & prec -o samples -p $! -d 0.6; kill $!' /dev/null >screen
+	has screen $'\e''\[\?7l.*Ctrl-C stops'$'\e''\[\?7h'
 }
