@@ -342,7 +342,7 @@ static void advise_on_unseen_time(const struct summary *summary, struct buf *lin
 		       origin->goes_by_count ? "lower -c, or " : "");
 	if (!tally->samples && !line->len)
 		advise(line,
-		       "no samples: the program hardly used the CPU; give it more work, or raise -F");
+		       "no samples: the program hardly used the CPU; give it more work, raise -F, or see its waits with --wall");
 }
 
 static void advise_on_dwarf(const struct summary *summary, struct buf *line)

@@ -5,6 +5,7 @@
 
 #include "lib/symbols/elf_view.h"
 #include "record/jit/place.h"
+#include "record/jit/runtime.h"
 #include "record/mapped_file.h"
 
 struct generator {
@@ -93,10 +94,11 @@ void generated_files_follow(struct generated_files *files, const struct event *e
 	}
 }
 
-bool generated_files_may_grow(struct generated_files *files)
+bool generated_files_may_grow(struct generated_files *files, bool only_if_promised)
 {
 	vec_foreach (process, &files->processes) {
-		if (!process->has_ended && place_is_running(&process->place))
+		if (!process->has_ended && place_is_running(&process->place) &&
+		    (!only_if_promised || place_was_given(&process->place, JVM_AT_EXIT_FLAG)))
 			return true;
 	}
 	return false;

@@ -19,7 +19,7 @@ void generated_files_deinit(struct generated_files *files);
 
 void generated_files_follow(struct generated_files *files, const struct event *event);
 
-/* Whether a live process may yet write names. */
-bool generated_files_may_grow(struct generated_files *files);
+/* Whether a live process may yet write names; or one whose flags say that it will, as it exits. */
+bool generated_files_may_grow(struct generated_files *files, bool only_if_promised);
 
 void generated_files_archive(struct generated_files *files, struct archive *archive);

@@ -103,8 +103,10 @@ static void count_unnamed(struct runtime_tally *tally, const struct jit_process 
 		tally->not_in_map += repeat;
 	else if (process->dump.fd >= 0)
 		tally->not_in_dump += repeat;
-	else
+	/* A file that was refused has a warning of its own, and other flags would not help. */
+	else if (!process->dump_problem && process->map_problem <= PLACE_MISSING)
 		tally->without_file += repeat;
+	tally->is_saved = !process->place.origin->is_live;
 }
 
 static void count_sample(struct labels *labels, const struct jit_process *process,

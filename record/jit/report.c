@@ -98,8 +98,11 @@ static void advise_on_names(const struct runtime_tally *tally, uint64_t samples,
 	const char *of = runtime->name ? " of " : "", *name = runtime->name ? runtime->name : "";
 
 	if (begin_advice(line, tally->without_file, samples))
-		buf_printf(line, "unnamed in generated code%s%s, for want of a perf map; %s", of,
-			   name, runtime->for_names);
+		buf_printf(line, "unnamed in generated code%s%s, for want of a perf map; %s%s", of,
+			   name, runtime->for_names,
+			   tally->is_saved
+				   ? "; if one was written, give a tree that holds it to --sysroot"
+				   : "");
 	if (begin_advice(line, tally->not_in_map, samples))
 		buf_printf(line, "unnamed in generated code%s%s, which its perf map leaves out; %s",
 			   of, name, runtime->for_gaps ? runtime->for_gaps : runtime->for_names);

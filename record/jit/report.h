@@ -9,6 +9,7 @@ struct jit_process;
 /* The samples of one runtime that have generated frames. */
 struct runtime_tally {
 	const struct runtime *runtime;
+	bool is_saved; /* so its files may be on another machine */
 	uint64_t samples;
 	uint64_t truncated;             /* in generated code */
 	uint64_t without_frame_pointer; /* of processes not known to have the flag for it */

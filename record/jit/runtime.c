@@ -9,7 +9,7 @@ static const struct runtime runtimes[] = {
 	{ .name = "the JVM",
 	  .files = { "libjvm.so", "java" },
 	  .habit = MAP_SNAPSHOTS,
-	  .at_exit_flag = "-XX:+DumpPerfMapAtExit",
+	  .at_exit_flag = JVM_AT_EXIT_FLAG,
 	  .for_names =
 		  "run java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, or run jcmd PID Compiler.perfmap before prec stops",
 	  .for_gaps =

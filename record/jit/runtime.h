@@ -9,6 +9,8 @@ enum map_habit {
 	MAP_SNAPSHOTS, /* the whole file is written anew, when asked for or at exit */
 };
 
+#define JVM_AT_EXIT_FLAG "-XX:+DumpPerfMapAtExit"
+
 struct runtime {
 	const char *name;
 	const char *files[4]; /* fnmatch patterns for the name of its program or library */

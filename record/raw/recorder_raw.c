@@ -299,11 +299,12 @@ static struct progress raw_flush(void *state)
 	return (struct progress){ self->sample_count, outcome_lost(&self->outcome), false };
 }
 
-/* A program that was told to stop may write its perf map as it exits. */
+/* A program may write its perf map only as it exits. */
 static bool raw_settle(void *state, enum patience patience)
 {
-	return patience == PATIENCE_FOR_ANY &&
-	       generated_files_may_grow(&((struct raw *)state)->generated);
+	return patience != PATIENCE_NONE &&
+	       generated_files_may_grow(&((struct raw *)state)->generated,
+					patience == PATIENCE_FOR_PROMISED);
 }
 
 static void raw_finish(void *state, const struct outcome *outcome)

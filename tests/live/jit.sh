@@ -277,6 +277,13 @@ test_jvm_that_is_stopped_by_a_signal() {
 	java_is_named
 }
 
+test_archive_of_raw_data_waits_for_the_map_of_a_jvm_that_outlasts_the_duration() {
+	build_java
+	prec --raw -o data --archive files -d 0.3 "${JAVA[@]}" "${MAP_AT_EXIT[@]}" Spin 500 >err 2>&1
+	cat files/tmp/perf-*.map >map
+	has map 'Spin\.'
+}
+
 test_running_jvm_that_is_asked_for_its_map() {
 	need jcmd
 	build_java
