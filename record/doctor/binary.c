@@ -6,6 +6,7 @@
 #define FUNCTION_ALIGNMENT UINT64_C(16)
 #define PROBES_MAX 1024
 #define DWARF_PROBES 32
+#define SMALL_CODE_SIZE 1024
 /* The C runtime's start-up files add this much code without tables, and this much with them. */
 #define STARTUP_WITHOUT_TABLES 256
 #define STARTUP_WITH_TABLES 48
@@ -41,6 +42,19 @@ static unsigned percent_without_tables(Elf *elf, const GElf_Ehdr *header, const 
 	return percent < PERCENT_WORTH_TELLING ? 0 : percent;
 }
 
+/* A quarter of the code will do, and anything in a program that is mostly start-up code. */
+static bool has_lines_for_much(struct symbolizer *symbolizer, const GElf_Shdr *text)
+{
+	unsigned wanted = text->sh_size > SMALL_CODE_SIZE ? DWARF_PROBES / 4 : 1;
+
+	for (uint64_t i = 0; i < DWARF_PROBES && wanted; i++) {
+		uint64_t addr = text->sh_addr + text->sh_size / DWARF_PROBES * i;
+
+		wanted -= symbolizer_lookup(symbolizer, addr)->frames.items->line > 0;
+	}
+	return !wanted;
+}
+
 static void examine_names(struct binary_facts *facts, Elf *elf, const GElf_Shdr *text,
 			  const char *path, const struct symbolizer_options *options)
 {
@@ -48,16 +62,14 @@ static void examine_names(struct binary_facts *facts, Elf *elf, const GElf_Shdr 
 
 	facts->has_dwarf = elf_file_has_dwarf(elf, "info") ||
 			   (debug_file.elf && elf_file_has_dwarf(debug_file.elf, "info"));
-	facts->debug_path = debug_file.elf ? xstrdup(debug_file.path) : NULL;
+	/* perf's cache has a copy of every program that it has sampled. */
+	if (debug_file.elf && !elf_file_has_dwarf(elf, "info"))
+		facts->debug_path = xstrdup(debug_file.path);
 	debug_file_close(&debug_file);
 
 	struct symbolizer *symbolizer = symbolizer_create(elf, path, options);
 	facts->has_symbols = !symbolizer_is_stripped(symbolizer);
-	for (uint64_t i = 0; i < DWARF_PROBES && options->lines && !facts->has_lines; i++) {
-		uint64_t addr = text->sh_addr + text->sh_size / DWARF_PROBES * i;
-
-		facts->has_lines = symbolizer_lookup(symbolizer, addr)->frames.items->line > 0;
-	}
+	facts->has_lines = options->lines && has_lines_for_much(symbolizer, text);
 	if (symbolizer_dwarf_problem(symbolizer))
 		facts->dwarf_problem = xstrdup(symbolizer_dwarf_problem(symbolizer));
 	symbolizer_destroy(symbolizer);

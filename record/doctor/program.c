@@ -26,7 +26,7 @@ char *program_find(const char *name, struct error *err)
 	char *path = command_find(name);
 	struct stat st;
 
-	if (!path && access(name, F_OK) == 0)
+	if (!path && stat(name, &st) == 0 && S_ISREG(st.st_mode))
 		error_format(err, "%s: not found on PATH; try ./%s", name, name);
 	else if (!path)
 		error_format(err, "%s: not found on PATH", name);

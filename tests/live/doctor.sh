@@ -75,6 +75,17 @@ test_program_that_has_everything() {
 	finding ok 'debug info' 'debug file .*/truth\.debug'
 }
 
+test_debug_information_for_a_sliver_is_not_enough() {
+	need gcc
+	echo 'int sliver(int x) { return 3 * x; }' >sliver.c
+	for i in {1..40}; do echo "int more$i(volatile int *x) { return x[$i] / x[1] % x[2] / x[3]; }"; done >more.c
+	echo 'int main(void) { return 0; }' >>more.c
+	gcc -g -c sliver.c
+	gcc sliver.o more.c -o mixed
+	run 0 prec --doctor ./mixed
+	finding note 'debug info' 'for little of its code'
+}
+
 test_program_that_has_nothing() {
 	compile truth -s -fno-asynchronous-unwind-tables
 	run 0 prec --doctor ./truth
