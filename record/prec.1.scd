@@ -18,8 +18,8 @@ prec - record a program's stacks, or read a saved profile
 
 *prec* runs a command and samples it, with all its threads and children, at a
 fixed rate of CPU time. It unwinds and names the stacks while the command runs,
-and needs no frame pointers. With *-i* it reads a
-profile that another tool saved instead.
+and needs no frame pointers. It can also sample what is running already. With *-i* it
+reads a profile that *--raw* or another tool saved.
 
 The output is the text that *perf script --header* prints, with mangled names.
 *pcollapse*(1) turns it into folded stacks.
@@ -27,6 +27,9 @@ The output is the text that *perf script --header* prints, with mangled names.
 The command keeps its standard input. Its standard output goes to standard
 error, unless *-o* frees the pipe. Recording ends when the command does; its
 children are not waited for.
+
+On a terminal, a status line shows the time, the samples and the losses, except
+while the command is printing there.
 
 At the end, a line on standard error gives the number of samples and the shares
 that were lost, truncated and unnamed. Where a share is large, a second line
@@ -244,6 +247,11 @@ which appear by their code, as in _r76_.
 	name, *%p* is the command's process id (with *-i*, prec's own), *%h* the
 	host's name and *%%* a percent sign.
 
+*--folded*
+	Write folded stacks, once the recording or the saved profile ends. They equal
+	those of *prec | pcollapse*, or with *--lines*, of *pcollapse --srcline*. Memory
+	grows with the distinct stacks, and not with time. It cannot go with *--raw*.
+
 *-q*, *--quiet*
 	Print nothing but errors.
 
@@ -344,6 +352,7 @@ not found. With *-i*: 0, 125, or 128 + _N_ if signal _N_ ended the reading of a 
 
 ```
 prec ./app | pcollapse | pdemangle | pflame > flame.svg
+prec --folded -p 1200 -d 600 | pdemangle | pflame > flame.svg
 prec -F 4999 --lines -o app.txt ./app input.dat
 mpirun -n 8 prec -o 'rank.%h.%p.txt' ./solver
 prec -i perf.data | pcollapse | pdemangle | pflame > flame.svg
