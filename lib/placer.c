@@ -10,6 +10,8 @@
 /* Enough that neither thread waits when the other is slow to wake, and all stay in the cache. */
 #define BATCH_COUNT 4
 #define BATCH_SIZE ((size_t)64 << 10)
+/* Of a longer stack there is only one copy at a time, so that memory follows the longest line. */
+#define KEPT_TEXT_MAX ((size_t)4 << 20)
 #define CACHE_LINE_SIZE 128
 
 /* Neighbouring stacks share most of their frames, so each is told by those that differ. */
@@ -176,6 +178,8 @@ static void grow(void *context)
 static void empty(struct batch *batch)
 {
 	batch->changes.count = batch->text.len = batch->bytes_bound = 0;
+	if (batch->text.capacity > KEPT_TEXT_MAX)
+		buf_deinit(&batch->text);
 }
 
 /* Hands the open batch over, and opens the oldest. */
@@ -209,7 +213,8 @@ static size_t find_change(struct buf *previous, struct str text)
 	const char *separator = str_find_last_char(str_take(text, shared), ';');
 
 	previous->len = shared;
-	buf_add(previous, str_skip(text, shared));
+	if (text.len <= KEPT_TEXT_MAX)
+		buf_add(previous, str_skip(text, shared));
 	return separator ? (size_t)(separator + 1 - text.ptr) : 0;
 }
 

@@ -62,3 +62,11 @@ test_an_overflow_ends_an_endless_input() {
 	run 1 timeout 60 precurse < <(yes 'a;b 10000000000000000' || true)
 	has err 'stdin:1845: the weights add up'
 }
+
+test_short_stacks_share_frames_rightly_around_a_very_long_one() {
+	local long
+	long=$(head -c 5000000 /dev/zero | tr '\0' x)
+	printf '%s\n' 'a;b;c 1' "a;b;$long;d 2" "a;b;$long;e 3" 'a;b;x;d 4' "f;$long 5" 'f;g 6' >in.folded
+	pmerge --time-order --no-meta in.folded >out
+	cmp out in.folded
+}
