@@ -1,20 +1,29 @@
 #include "lib/folded.h"
 
-/*
- * A child adds two things to its parent's lines: its own line, whose text ends with its name, and
- * the lines below it, where a ';' follows. They sort apart: "f", "f.cold", "f;g".
- */
-struct entry {
-	uint32_t node : 31;
-	uint32_t is_subtree : 1;
-	uint32_t path_len; /* of the text before the node's name */
+#include "lib/stack_order.h"
+
+/* Lines are made in batches, so that the processor can fetch all their names at once. */
+#define BATCH_LINES 32
+#define BATCH_NAMES 1024
+#define FETCH_AHEAD 8
+
+/* How a line differs from the one before it. */
+struct change {
+	const struct stack *stack;
+	uint32_t kept, added; /* frames */
 };
 
 struct writer {
 	const struct profile *profile;
-	struct tree_children children;
-	VEC(struct entry) pending; /* the next one last */
-	struct buf path;
+	const uint32_t *order; /* NULL for that of the stacks themselves */
+
+	VEC(uint32_t) nodes; /* of the last line that was planned, from the root down */
+	VEC(uint32_t) climb;
+	struct change changes[BATCH_LINES];
+	VEC(uint32_t) names; /* that the changes add */
+
+	struct buf path;  /* of the last line that was made, with a ';' after each name */
+	VEC(size_t) ends; /* of its first 0, 1, 2... frames */
 };
 
 bool folded_write_line(const struct folded_line *line, void *context)
@@ -34,97 +43,106 @@ bool folded_write_line(const struct folded_line *line, void *context)
 	return !out->write_errno;
 }
 
-static struct folded_line line_of(const struct buf *path, const struct stack *stack)
+static const struct stack *stack_of_line(const struct writer *writer, size_t line)
 {
-	return (struct folded_line){ buf_str(path), stack->before, stack->weight };
+	return &writer->profile->stacks.items[writer->order ? writer->order[line] : line];
 }
 
-/* The byte of an entry's text at an index no further than the end of its name; -1 past the text. */
-static int byte_at(struct str name, size_t index, const struct entry *entry)
+static void fetch_ahead(const struct writer *writer, size_t line)
 {
-	if (index < name.len)
-		return (unsigned char)name.ptr[index];
-	return entry->is_subtree ? ';' : -1;
+	const struct tree_node *nodes = writer->profile->tree.nodes.items;
+
+	if (line + 2 * FETCH_AHEAD >= writer->profile->stacks.count)
+		return;
+	fetch_memory(stack_of_line(writer, line + 2 * FETCH_AHEAD));
+
+	/* A leaf's nearest callers usually stand just before it. */
+	uint32_t leaf = stack_of_line(writer, line + FETCH_AHEAD)->node;
+	for (uint32_t back = 0; back <= 16 && back <= leaf; back += 8)
+		fetch_memory(&nodes[leaf - back]);
 }
 
-static int compare_descending(const void *left, const void *right, void *profile)
+/* Climbs from the leaf until it meets the last line. Ids fall on the way up, in both. */
+static struct change plan_line(struct writer *writer, const struct stack *stack)
 {
-	const struct entry *a = left, *b = right;
-	struct str a_name = profile_name(profile, a->node);
-	struct str b_name = profile_name(profile, b->node);
-	size_t len = a_name.len < b_name.len ? a_name.len : b_name.len;
-	int order = memcmp(b_name.ptr, a_name.ptr, len);
+	const struct tree *tree = &writer->profile->tree;
+	size_t kept = writer->nodes.count, added = 0;
 
-	return order ? order : byte_at(b_name, len, b) - byte_at(a_name, len, a);
-}
-
-static void push_children(struct writer *writer, uint32_t parent)
-{
-	const uint32_t *first = writer->children.first;
-	uint32_t path_len = (uint32_t)writer->path.len;
-	size_t start = writer->pending.count;
-
-	for (uint32_t i = first[parent]; i < first[parent + 1]; i++) {
-		uint32_t child = writer->children.nodes[i];
-
-		if (first[child] < first[child + 1])
-			vec_push(&writer->pending, (struct entry){ child, true, path_len });
-		if (profile_stack_at(writer->profile, child))
-			vec_push(&writer->pending, (struct entry){ child, false, path_len });
+	for (uint32_t node = stack->node;; node = tree_parent(tree, node)) {
+		while (kept && writer->nodes.items[kept - 1] > node)
+			kept--;
+		if (node == (kept ? writer->nodes.items[kept - 1] : TREE_ROOT))
+			break;
+		vec_reserve(&writer->climb, added + 1);
+		writer->climb.items[added++] = node;
 	}
-	if (first[parent + 1] - first[parent] > 1 && writer->pending.count > start)
-		qsort_r(writer->pending.items + start, writer->pending.count - start,
-			sizeof(struct entry), compare_descending, (void *)writer->profile);
+	vec_reserve(&writer->nodes, kept + added);
+	vec_reserve(&writer->names, writer->names.count + added);
+	for (size_t i = 0; i < added; i++) {
+		uint32_t node = writer->climb.items[added - 1 - i];
+
+		writer->nodes.items[kept + i] = node;
+		writer->names.items[writer->names.count + i] = tree_name(tree, node);
+		strtab_fetch_place(&writer->profile->names, tree_name(tree, node));
+	}
+	writer->nodes.count = kept + added;
+	writer->names.count += added;
+	return (struct change){ stack, (uint32_t)kept, (uint32_t)added };
 }
 
-static void visit_sorted(const struct profile *profile, folded_visitor *visit, void *context)
+/* Plans some lines from `first` on, and returns how many. */
+static size_t plan_batch(struct writer *writer, size_t first)
 {
-	struct writer writer = { .profile = profile };
+	size_t count = 0;
 
-	tree_children_init(&writer.children, &profile->tree);
-	push_children(&writer, TREE_ROOT);
-	while (writer.pending.count) {
-		struct entry entry = writer.pending.items[--writer.pending.count];
+	writer->names.count = 0;
+	for (; count < BATCH_LINES && writer->names.count < BATCH_NAMES &&
+	       first + count < writer->profile->stacks.count;
+	     count++) {
+		fetch_ahead(writer, first + count);
+		writer->changes[count] = plan_line(writer, stack_of_line(writer, first + count));
+	}
+	vec_foreach (name, &writer->names) {
+		struct str text = strtab_get(&writer->profile->names, *name);
 
-		writer.path.len = entry.path_len;
-		buf_add(&writer.path, profile_name(profile, entry.node));
-		if (entry.is_subtree) {
-			buf_add_char(&writer.path, ';');
-			push_children(&writer, entry.node);
-		} else {
+		fetch_memory(text.ptr);
+		fetch_memory(str_end(text));
+	}
+	return count;
+}
+
+static struct folded_line make_line(struct writer *writer, struct change change,
+				    const uint32_t *names)
+{
+	struct buf *path = &writer->path;
+
+	vec_extend(&writer->ends, (size_t)change.kept + change.added + 1);
+	path->len = writer->ends.items[change.kept];
+	for (size_t i = 0; i < change.added; i++) {
+		struct str name = strtab_get(&writer->profile->names, names[i]);
+
+		*(char *)mempcpy(buf_reserve(path, name.len + 1), name.ptr, name.len) = ';';
+		path->len += name.len + 1;
+		writer->ends.items[change.kept + i + 1] = path->len;
+	}
+	return (struct folded_line){ { path->data, path->len - 1 },
+				     change.stack->before,
+				     change.stack->weight };
+}
+
+static void visit_lines(struct writer *writer, folded_visitor *visit, void *context)
+{
+	for (size_t first = 0, count; (count = plan_batch(writer, first)); first += count) {
+		size_t name = 0;
+
+		for (size_t i = 0; i < count; name += writer->changes[i++].added) {
 			struct folded_line line =
-				line_of(&writer.path, profile_stack_at(profile, entry.node));
+				make_line(writer, writer->changes[i], writer->names.items + name);
 
 			if (!visit(&line, context))
-				break;
+				return;
 		}
 	}
-	tree_children_deinit(&writer.children);
-	vec_deinit(&writer.pending);
-	buf_deinit(&writer.path);
-}
-
-static void visit_in_order(const struct profile *profile, folded_visitor *visit, void *context)
-{
-	VEC(uint32_t) nodes = { 0 };
-	struct buf path = { 0 };
-
-	vec_foreach (stack, &profile->stacks) {
-		for (uint32_t node = stack->node; node != TREE_ROOT;
-		     node = tree_parent(&profile->tree, node))
-			vec_push(&nodes, node);
-		for (path.len = 0; nodes.count; nodes.count--) {
-			buf_add(&path, profile_name(profile, vec_last(&nodes)));
-			if (nodes.count > 1)
-				buf_add_char(&path, ';');
-		}
-
-		struct folded_line line = line_of(&path, stack);
-		if (!visit(&line, context))
-			break;
-	}
-	vec_deinit(&nodes);
-	buf_deinit(&path);
 }
 
 static bool would_start_a_comment(const struct profile *profile, uint32_t node)
@@ -183,10 +201,17 @@ int folded_visit(struct profile *profile, folded_visitor *visit, void *context, 
 {
 	if (rename_unreadable_roots(profile, err) < 0)
 		return -1;
-	if (profile->time_order)
-		visit_in_order(profile, visit, context);
-	else
-		visit_sorted(profile, visit, context);
+
+	uint32_t *order = profile->time_order ? NULL : stack_order(profile);
+	struct writer writer = { .profile = profile, .order = order };
+
+	visit_lines(&writer, visit, context);
+	vec_deinit(&writer.nodes);
+	vec_deinit(&writer.climb);
+	vec_deinit(&writer.names);
+	vec_deinit(&writer.ends);
+	buf_deinit(&writer.path);
+	free(order);
 	return 0;
 }
 

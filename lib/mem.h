@@ -17,4 +17,12 @@ ALLOCATES char *xasprintf(const char *format, ...) __attribute__((format(printf,
 /* For allocations that a library makes: returns ptr, unless it is NULL. */
 ALLOCATES void *must_allocate(void *ptr);
 
+/* Has the processor fetch memory that will soon be read. The address need not be valid. */
+static inline void fetch_memory(const void *address)
+{
+	__builtin_prefetch(address);
+	/* GCC drops the calls to a function that does nothing else. */
+	__asm__ volatile("");
+}
+
 _Noreturn void out_of_memory(void);

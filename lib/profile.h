@@ -52,6 +52,13 @@ static inline const struct stack *profile_stack_at(const struct profile *profile
 	return place ? &profile->stacks.items[place - 1] : NULL;
 }
 
+/* Has the processor fetch what that will read. */
+static inline void profile_fetch_stack_at(const struct profile *profile, uint32_t node)
+{
+	if (node < profile->stack_at.count)
+		fetch_memory(&profile->stack_at.items[node]);
+}
+
 /* Adds a stack, or its weights to an equal one. Fails if a sum overflows. */
 int profile_add(struct profile *profile, struct stack stack, struct error *err);
 

@@ -72,13 +72,13 @@ uint32_t strtab_intern(struct strtab *tab, struct str s)
 }
 
 /* A look-up reads a slot, then a string's place, then its bytes. Many can wait for each at once. */
-static void prefetch(const struct strtab *tab, const uint32_t *hashes, size_t count)
+static void fetch_lookups(const struct strtab *tab, const uint32_t *hashes, size_t count)
 {
 	const struct str *known[LOOKUPS_AT_ONCE];
 	size_t mask = tab->slot_count - 1, known_count = 0;
 
 	for (size_t i = 0; i < count; i++)
-		__builtin_prefetch(&tab->slots[hashes[i] & mask]);
+		fetch_memory(&tab->slots[hashes[i] & mask]);
 	for (size_t i = 0; i < count; i++) {
 		size_t at = hashes[i] & mask;
 
@@ -86,12 +86,12 @@ static void prefetch(const struct strtab *tab, const uint32_t *hashes, size_t co
 			at = (at + 1) & mask;
 		if (tab->slots[at].id_plus_one) {
 			known[known_count] = &tab->strings.items[tab->slots[at].id_plus_one - 1];
-			__builtin_prefetch(known[known_count++]);
+			fetch_memory(known[known_count++]);
 		}
 	}
 	for (size_t i = 0; i < known_count; i++) {
-		__builtin_prefetch(known[i]->ptr);
-		__builtin_prefetch(str_end(*known[i]));
+		fetch_memory(known[i]->ptr);
+		fetch_memory(str_end(*known[i]));
 	}
 }
 
@@ -104,7 +104,7 @@ void strtab_intern_all(struct strtab *tab, const struct str *strings, size_t cou
 		for (size_t i = start; i < end; i++)
 			ids[i] = (uint32_t)hash_str(strings[i]);
 		if (tab->strings.count > CACHED_STRINGS_MAX)
-			prefetch(tab, ids + start, end - start);
+			fetch_lookups(tab, ids + start, end - start);
 		for (size_t i = start; i < end; i++)
 			ids[i] = intern(tab, strings[i], ids[i]);
 	}

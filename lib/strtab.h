@@ -29,6 +29,12 @@ static inline uint32_t strtab_count(const struct strtab *tab)
 	return (uint32_t)tab->strings.count;
 }
 
+/* Has the processor fetch what strtab_get() will read. */
+static inline void strtab_fetch_place(const struct strtab *tab, uint32_t id)
+{
+	fetch_memory(&tab->strings.items[id]);
+}
+
 /* The string has a NUL after it, and lives as long as tab. */
 static inline struct str strtab_get(const struct strtab *tab, uint32_t id)
 {
