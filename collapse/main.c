@@ -50,9 +50,6 @@ static void settle_inlining(void)
 		diag_warn("--context does nothing without --inline");
 	settings.context &= settings.inlines;
 	settings.srcline |= settings.context;
-	/* Each thread would read the binaries for itself, and that is most of the work. */
-	if (settings.inlines)
-		settings.threads = 1;
 }
 
 static const struct option_spec options[] = {

@@ -130,7 +130,8 @@ finds no module or no position in the whole input gives a warning.
 	Read with at most _N_ threads, up to 16. The default is one for each CPU, up to
 	4. The output is the same with any number. Threads share the work on samples
 	with a thread id, a time and an event, which perf prints by default, and not
-	under *--time-order* or *--inline*. Each has its own stacks and a cache of up to 40 MB.
+	under *--time-order* or *--inline*. They share the stacks, and each has its own
+	names and caches of up to 45 MB.
 
 *-v*, *--verbose*
 	Say how much was read and kept.

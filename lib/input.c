@@ -7,6 +7,8 @@
 /* Small enough that a parser finds the bytes still in the CPU's cache. */
 #define READ_SIZE ((size_t)128 << 10)
 #define PEEK_SIZE ((size_t)16 << 10)
+/* Room before a block for what is left of the last, so that the block need not be copied. */
+#define BLOCK_MARGIN ((size_t)32 << 10)
 #define WHOLE_SIZE_MAX ((size_t)2 << 30)
 
 int input_open(struct input *in, const char *path, bool strict, struct error *err)
@@ -163,6 +165,48 @@ struct str input_take(struct input *in, size_t len, struct buf *memory)
 	in->lines = str_take(buf_str(&in->buffer), in->lines_end);
 	*memory = full;
 	return taken;
+}
+
+off_t input_block_offset(const struct input *in)
+{
+	return in->line_ends_known && !in->lone_cr_ends_lines && !in->at_end
+		       ? stream_tell(in->stream)
+		       : -1;
+}
+
+void input_read_block(const struct stream *stream, off_t offset, size_t size,
+		      struct input_block *block)
+{
+	block->memory.len = 0;
+
+	char *start = buf_reserve(&block->memory, BLOCK_MARGIN + size) + BLOCK_MARGIN;
+	block->offset = offset;
+	block->len = stream_read_at(stream, start, size, offset);
+}
+
+bool input_add_block(struct input *in, struct input_block *block)
+{
+	size_t start = in->lines_end - in->lines.len;
+	struct str left = str_skip(buf_str(&in->buffer), start);
+	struct buf memory = block->memory;
+
+	if (!block->len || left.len + block->len > INPUT_LINE_MAX ||
+	    !stream_skip(in->stream, block->offset, block->len))
+		return false;
+	if (left.len > BLOCK_MARGIN) {
+		buf_add(&in->buffer, (struct str){ memory.data + BLOCK_MARGIN, block->len });
+	} else {
+		start = BLOCK_MARGIN - left.len;
+		memcpy(memory.data + start, left.ptr, left.len);
+		memory.len = BLOCK_MARGIN + block->len;
+		block->memory = in->buffer;
+		in->buffer = memory;
+	}
+
+	size_t end = find_lines_end(in, start);
+	in->lines_end = end ? end : start;
+	in->lines = (struct str){ in->buffer.data + start, in->lines_end - start };
+	return true;
 }
 
 int input_locate_error(const struct input *in, struct error *err)

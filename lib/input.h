@@ -51,6 +51,25 @@ int input_fill(struct input *in, struct error *err);
  */
 struct str input_take(struct input *in, size_t len, struct buf *memory);
 
+/* A part of a file, which one thread can read while others use the input. */
+struct input_block {
+	struct buf memory;
+	off_t offset;
+	size_t len;
+};
+
+/* Where the next block starts, or -1 if only input_fill() can read this input. */
+off_t input_block_offset(const struct input *in);
+
+void input_read_block(const struct stream *stream, off_t offset, size_t size,
+		      struct input_block *block);
+
+/*
+ * In place of input_fill(): adds the block's lines, and may swap its memory for the input's. False
+ * if it is empty or does not come next, or the line limit is near; input_fill() can then go on.
+ */
+bool input_add_block(struct input *in, struct input_block *block);
+
 /*
  * Gives the next line, without trailing blanks, line end or byte order mark. It is valid until the
  * next call. Returns 1, or 0 at the end, or -1.

@@ -1,11 +1,20 @@
 #include "lib/intmap.h"
 
+#include <string.h>
+
 #include "lib/mem.h"
 
 void intmap_deinit(struct intmap *map)
 {
 	free(map->slots);
 	*map = (struct intmap){ 0 };
+}
+
+void intmap_clear(struct intmap *map)
+{
+	if (map->count)
+		memset(map->slots, 0, map->slot_count * sizeof(*map->slots));
+	map->count = 0;
 }
 
 static void grow(struct intmap *map)

@@ -22,6 +22,9 @@ void intmap_deinit(struct intmap *map);
 /* Adds or replaces. The value is anything but INTMAP_NONE. */
 void intmap_put(struct intmap *map, uint64_t key, uint32_t value);
 
+/* Empties the map, and keeps its memory. */
+void intmap_clear(struct intmap *map);
+
 void intmap_remove(struct intmap *map, uint64_t key);
 
 static inline size_t intmap_home(const struct intmap *map, uint64_t key)

@@ -248,6 +248,28 @@ void stream_show_position(struct stream *stream, uint64_t position)
 	show_progress(stream);
 }
 
+off_t stream_tell(const struct stream *stream)
+{
+	if (!stream->file_size || stream->top || ahead(stream->layers).len)
+		return -1;
+	return lseek(stream->fd, 0, SEEK_CUR);
+}
+
+size_t stream_read_at(const struct stream *stream, char *data, size_t size, off_t offset)
+{
+	ssize_t got = pread(stream->fd, data, size, offset);
+
+	return got < 0 ? 0 : (size_t)got;
+}
+
+bool stream_skip(struct stream *stream, off_t offset, size_t len)
+{
+	if (stream_tell(stream) != offset || lseek(stream->fd, (off_t)len, SEEK_CUR) < 0)
+		return false;
+	stream_show_position(stream, stream->bytes_read + len);
+	return true;
+}
+
 void stream_end_early(const struct stream *stream)
 {
 	int cause = errno;

@@ -39,5 +39,16 @@ int stream_dup_plain_file(const struct stream *stream, uint64_t *start);
 /* Shows the progress of a reader that uses such a descriptor. */
 void stream_show_position(struct stream *stream, uint64_t position);
 
+/*
+ * For reading a regular file that needs no decoding on several threads. stream_tell() gives the
+ * offset of the next byte, or -1 for any other stream. Any thread may call stream_read_at() at any
+ * time; it returns 0 for a failure too, which stream_read() will meet again and report.
+ */
+off_t stream_tell(const struct stream *stream);
+size_t stream_read_at(const struct stream *stream, char *data, size_t size, off_t offset);
+
+/* Moves from that offset past bytes that were read so. False if the stream is somewhere else. */
+bool stream_skip(struct stream *stream, off_t offset, size_t len);
+
 /* Makes the stream end at what has been read so far. A signal handler may call it. */
 void stream_end_early(const struct stream *stream);

@@ -1,5 +1,8 @@
 #include "lib/tree.h"
 
+/* About as many reads as a processor can have under way. */
+#define WALKS_AT_ONCE 16
+
 void tree_init(struct tree *tree)
 {
 	*tree = (struct tree){ 0 };
@@ -12,6 +15,11 @@ void tree_deinit(struct tree *tree)
 	intmap_deinit(&tree->branches);
 }
 
+static uint64_t branch_key(uint32_t parent, uint32_t name)
+{
+	return (uint64_t)parent << 32 | name;
+}
+
 uint32_t tree_branch(struct tree *tree, uint32_t parent, uint32_t name)
 {
 	uint32_t node = tree_count(tree);
@@ -19,7 +27,7 @@ uint32_t tree_branch(struct tree *tree, uint32_t parent, uint32_t name)
 	if (node == INT32_MAX)
 		out_of_memory();
 	if (node != parent + 1) {
-		uint64_t key = (uint64_t)parent << 32 | name;
+		uint64_t key = branch_key(parent, name);
 		uint32_t found = intmap_get(&tree->branches, key);
 
 		if (found != INTMAP_NONE)
@@ -28,6 +36,59 @@ uint32_t tree_branch(struct tree *tree, uint32_t parent, uint32_t name)
 	}
 	vec_push(&tree->nodes, (struct tree_node){ parent, name });
 	return node;
+}
+
+/* Takes a step along nodes that exist, if it can, and fetches what the next step will read. */
+static inline bool step(const struct tree *tree, struct tree_walk *walk)
+{
+	const struct intmap *branches = &tree->branches;
+	uint32_t child = tree_child_follows(tree, walk->node, *walk->names)
+				 ? walk->node + 1
+				 : intmap_get(branches, branch_key(walk->node, *walk->names));
+
+	if (child == INTMAP_NONE)
+		return false;
+	*walk = (struct tree_walk){ child, walk->count - 1, walk->names + 1 };
+	if (!walk->count)
+		return false;
+	fetch_memory(&tree->nodes.items[child + 1]);
+	if (branches->slots)
+		fetch_memory(
+			&branches->slots[intmap_home(branches, branch_key(child, *walk->names))]);
+	return true;
+}
+
+/* The walks take steps in turn, so that each one's wait for memory is spent on the others. */
+static void follow_together(const struct tree *tree, struct tree_walk *walks, size_t count)
+{
+	struct tree_walk *moving[WALKS_AT_ONCE];
+	size_t left = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		if (walks[i].count)
+			moving[left++] = &walks[i];
+	}
+	while (left) {
+		count = left;
+		left = 0;
+		for (size_t i = 0; i < count; i++) {
+			if (step(tree, moving[i]))
+				moving[left++] = moving[i];
+		}
+	}
+}
+
+void tree_walk_all(struct tree *tree, struct tree_walk *walks, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		struct tree_walk *walk = &walks[i];
+
+		if (i % WALKS_AT_ONCE == 0)
+			follow_together(tree, walk,
+					count - i < WALKS_AT_ONCE ? count - i : WALKS_AT_ONCE);
+		for (; walk->count; walk->count--)
+			walk->node = tree_child(tree, walk->node, *walk->names++);
+	}
 }
 
 uint32_t *tree_depths(const struct tree *tree)

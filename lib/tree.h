@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <stdbool.h>
+
 #include "lib/intmap.h"
 #include "lib/vec.h"
 
@@ -44,17 +46,34 @@ static inline uint32_t tree_name(const struct tree *tree, uint32_t node)
 /* For tree_child(). */
 uint32_t tree_branch(struct tree *tree, uint32_t parent, uint32_t name);
 
+/* Most nodes were added right after their parent, and so need no hash table. */
+static inline bool tree_child_follows(const struct tree *tree, uint32_t parent, uint32_t name)
+{
+	uint32_t next = parent + 1;
+
+	return next < tree_count(tree) && tree_parent(tree, next) == parent &&
+	       tree_name(tree, next) == name;
+}
+
 /* Finds or adds the child with that name. */
 static inline uint32_t tree_child(struct tree *tree, uint32_t parent, uint32_t name)
 {
-	/* Most nodes were added right after their parent, and so need no hash table. */
-	uint32_t next = parent + 1;
-
-	if (next < tree_count(tree) && tree_parent(tree, next) == parent &&
-	    tree_name(tree, next) == name)
-		return next;
-	return tree_branch(tree, parent, name);
+	return tree_child_follows(tree, parent, name) ? parent + 1
+						      : tree_branch(tree, parent, name);
 }
+
+/* A way down from a node. */
+struct tree_walk {
+	uint32_t node;
+	uint32_t count;
+	const uint32_t *names;
+};
+
+/*
+ * Follows each walk to its end, adding what is missing, and leaves that node in it. In a tree that
+ * outgrows the CPU's cache, this is several times as fast as one walk after another.
+ */
+void tree_walk_all(struct tree *tree, struct tree_walk *walks, size_t count);
 
 /* Each node's number of frames, which is 0 for the root. The caller frees the array. */
 uint32_t *tree_depths(const struct tree *tree);

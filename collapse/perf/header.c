@@ -1,5 +1,7 @@
 #include "collapse/perf/header.h"
 
+#include <endian.h>
+
 #include "lib/clock.h"
 #include "lib/fold/words.h"
 
@@ -347,7 +349,7 @@ bool header_parse(struct str line, unsigned usual, struct header *header)
 
 bool header_parse_like(struct str line, const struct header_memo *memo, struct header *header)
 {
-	struct str lead = buf_str(&memo->lead);
+	struct str lead = str_take(buf_str(&memo->line), memo->lead_len);
 	struct str rest = line;
 
 	if (!lead.len || !str_cut_prefix(&rest, lead) || !rest.len || !is_blank(*rest.ptr))
@@ -366,15 +368,118 @@ bool header_parse_like(struct str line, const struct header_memo *memo, struct h
 	return sample->fields == memo->sample.fields;
 }
 
+/* Eight bytes, with the first in the lowest bits. */
+static inline uint64_t eight_bytes(const char *at)
+{
+	uint64_t bytes;
+
+	memcpy(&bytes, at, sizeof(bytes));
+	return le64toh(bytes);
+}
+
+static inline uint64_t fixed_differences(struct str line, const struct header_memo *memo, size_t at)
+{
+	return (eight_bytes(line.ptr + at) ^ eight_bytes(memo->line.data + at)) &
+	       eight_bytes(memo->fixed + at);
+}
+
+/* Reads up to nine digits, eight of them at once. Sets bits in *wrong if one is no digit. */
+static inline uint32_t read_digits(struct str line, struct digit_run run, uint64_t *wrong)
+{
+	const uint64_t each_byte = 0x0101010101010101;
+	size_t len = run.end - run.start;
+	uint64_t ninth = len > 8 ? (uint8_t)(line.ptr[run.start] ^ '0') : 0;
+	uint64_t digits = (eight_bytes(line.ptr + run.end - 8) ^ '0' * each_byte) &
+			  UINT64_MAX << (len < 8 ? 64 - 8 * len : 0);
+
+	*wrong |= ((digits | (digits + 6 * each_byte)) & 0xf0 * each_byte) | (ninth > 9);
+	digits = (digits * 10 + (digits >> 8)) & 0x00ff00ff00ff00ff;
+	digits = (digits * 100 + (digits >> 16)) & 0x0000ffff0000ffff;
+	return (uint32_t)(digits * 10000 + (digits >> 32) + ninth * 100000000);
+}
+
+/* False unless only the digits differ. */
+static bool take_numbers(struct str line, const struct header_memo *memo, uint32_t *numbers)
+{
+	uint64_t wrong = fixed_differences(line, memo, line.len - 8);
+
+	for (size_t at = 0; at < line.len - 8; at += 8)
+		wrong |= fixed_differences(line, memo, at);
+	for (size_t i = 0; i < memo->number_count; i++)
+		numbers[i] = read_digits(line, memo->numbers[i], &wrong);
+	return !wrong;
+}
+
+bool header_parse_digits(struct str line, const struct header_memo *memo, struct header *header)
+{
+	static const uint32_t last_digit_ns[] = { 0,     100000000, 10000000, 1000000, 100000,
+						  10000, 1000,      100,      10,      1 };
+	uint32_t numbers[HEADER_NUMBERS_MAX] = { 0 };
+	struct sample *sample = &header->sample;
+	size_t next = 0;
+
+	if (!memo->number_count || line.len != memo->line.len || !take_numbers(line, memo, numbers))
+		return false;
+	*sample = memo->sample;
+	sample->comm.ptr = line.ptr + memo->comm_offset;
+	sample->event.ptr = line.ptr + memo->event_offset;
+	header->tail = str_skip(line, line.len);
+	if (sample->fields & SAMPLE_PID)
+		sample->pid = (int32_t)numbers[next++];
+	sample->tid = (int32_t)numbers[next++];
+	if (sample->fields & SAMPLE_CPU)
+		sample->cpu = (int32_t)numbers[next++];
+
+	struct digit_run fraction = memo->numbers[next + 1];
+	sample->time_ns =
+		(uint64_t)numbers[next] * NS_PER_S +
+		(uint64_t)numbers[next + 1] * last_digit_ns[fraction.end - fraction.start];
+	if (sample->fields & SAMPLE_PERIOD)
+		sample->period = numbers[next + 2];
+	return true;
+}
+
+/*
+ * How many numbers stand between the comm and the event; 0 if they are not just the fields', or
+ * read_digits() cannot read them. Nine digits fit any field.
+ */
+static size_t find_numbers(struct header_memo *memo)
+{
+	size_t expected = 3 + __builtin_popcount(memo->sample.fields &
+						 (SAMPLE_PID | SAMPLE_CPU | SAMPLE_PERIOD));
+	const char *line = memo->line.data;
+	size_t count = 0;
+
+	if (memo->line.len > HEADER_COLUMNS_MAX)
+		return 0;
+	memset(memo->fixed, 0xff, sizeof(memo->fixed));
+	for (size_t at = memo->comm_offset + memo->sample.comm.len; at < memo->event_offset; at++) {
+		size_t start = at;
+
+		while (at < memo->event_offset && is_digit(line[at]))
+			at++;
+		if (line[at] == '-' ||
+		    (at > start && (count == expected || at - start > 9 || at < 8)))
+			return 0;
+		memset(memo->fixed + start, 0, at - start);
+		if (at > start)
+			memo->numbers[count++] = (struct digit_run){ start, at };
+	}
+	return count == expected ? count : 0;
+}
+
 void header_remember(struct header_memo *memo, struct str line, const struct header *header)
 {
 	struct str rest = str_between(str_end(header->sample.comm), str_end(line));
 
-	memo->lead.len = 0;
 	take_word(&rest);
-	buf_add(&memo->lead, str_between(line.ptr, rest.ptr));
+	memo->lead_len = rest.ptr - line.ptr;
 	memo->comm_offset = header->sample.comm.ptr - line.ptr;
+	memo->event_offset = header->sample.event.ptr - line.ptr;
 	memo->sample = header->sample;
+	memo->line.len = 0;
+	buf_add(&memo->line, str_take(line, line.len - header->tail.len));
+	memo->number_count = header->tail.len ? 0 : find_numbers(memo);
 }
 
 bool header_has_padded_comm(struct str line)

@@ -37,15 +37,30 @@ bool header_parse(struct str line, unsigned usual, struct header *header);
 /* Reads a line that has none. Almost any short line passes, so the caller must expect one. */
 bool header_parse_bare(struct str line, unsigned usual, struct header *header);
 
-/* The thread of an earlier header, which spares weighing the next ones. Starts zeroed. */
+/* pid, tid, cpu, seconds, their fraction, and period */
+#define HEADER_NUMBERS_MAX 6
+#define HEADER_COLUMNS_MAX 128
+
+/* An earlier header, which spares weighing the next ones. Starts zeroed. */
 struct header_memo {
-	struct buf lead; /* the line up to the end of its tid */
-	size_t comm_offset;
+	struct buf line;
+	size_t lead_len; /* up to the end of its tid */
+	size_t comm_offset, event_offset;
 	struct sample sample;
+	/* Where its numbers stand. None, if another line's cannot be taken from the same columns.
+	 */
+	struct digit_run {
+		size_t start, end;
+	} numbers[HEADER_NUMBERS_MAX];
+	size_t number_count;
+	char fixed[HEADER_COLUMNS_MAX]; /* 0xff in each column that is not a number's */
 };
 
 /* The header has the TELLING_FIELDS. */
 void header_remember(struct header_memo *memo, struct str line, const struct header *header);
+
+/* Reads a line that differs from the remembered one only in the digits of its numbers. */
+bool header_parse_digits(struct str line, const struct header_memo *memo, struct header *header);
 
 /* Reads a line that has the remembered thread and fields. */
 bool header_parse_like(struct str line, const struct header_memo *memo, struct header *header);

@@ -1,20 +1,28 @@
 #include "collapse/perf/parallel.h"
 
 #include <pthread.h>
+#include <sys/param.h>
 
 /* Large enough that threads seldom meet at the lock, and small enough to stay in a CPU's cache. */
 #define PIECE_SIZE ((size_t)256 << 10)
 #define UNFINISHED UINT64_MAX
 
+/* While another thread has the sink, a worker reads on, up to this many pieces. */
+#define PIECES_HELD_MAX 8
+
 struct crew {
+	pthread_mutex_t sink_lock; /* never held while waiting for the other lock */
+	struct sink *sink;
+
 	pthread_mutex_t lock; /* over all the rest */
-	pthread_cond_t piece_finished;
+	pthread_cond_t piece_finished, block_added;
 	struct input *in; /* its line_number counts the pieces before first_unfinished */
 	piece_reader *read_piece;
 	void *context;
 	struct error *err;
 	VEC(uint64_t) line_counts; /* for each piece taken, or UNFINISHED */
 	size_t first_unfinished;
+	off_t next_block, due_block; /* to be read, and to be added; -1 if not a plain file */
 	bool input_ended, input_failed, failed;
 };
 
@@ -25,10 +33,11 @@ struct worker {
 	struct sink sink;
 	struct reader reader;
 	struct error err;
+	size_t pieces_held;
 
 	/* The piece in hand. */
 	size_t number;
-	struct buf memory;
+	struct input_block block;
 	struct str lines;
 	size_t next_header_len; /* of the line that follows lines */
 	uint64_t lines_read;
@@ -51,15 +60,34 @@ static struct str last_header(struct reader *reader, struct str lines)
 	return STR("");
 }
 
+/* Copying from the kernel is half of all the work, so threads do it side by side. */
+static bool read_block(struct worker *worker)
+{
+	struct crew *crew = worker->crew;
+	off_t offset = crew->next_block;
+
+	crew->next_block += PIECE_SIZE;
+	pthread_mutex_unlock(&crew->lock);
+	input_read_block(crew->in->stream, offset, PIECE_SIZE, &worker->block);
+	pthread_mutex_lock(&crew->lock);
+	while (crew->due_block != offset)
+		pthread_cond_wait(&crew->block_added, &crew->lock);
+	crew->due_block += PIECE_SIZE;
+	pthread_cond_broadcast(&crew->block_added);
+	if (crew->input_ended || crew->failed || !input_add_block(crew->in, &worker->block))
+		crew->input_ended = true;
+	return !crew->input_ended;
+}
+
 static bool take_piece(struct worker *worker)
 {
 	struct crew *crew = worker->crew;
 	struct input *in = crew->in;
 	int more = 1;
 
-	if (crew->input_ended || crew->failed)
+	if (crew->input_ended || crew->failed || (crew->next_block >= 0 && !read_block(worker)))
 		return false;
-	while (more > 0 && in->lines.len < PIECE_SIZE)
+	while (crew->next_block < 0 && more > 0 && in->lines.len < PIECE_SIZE)
 		more = input_fill(in, crew->err);
 
 	struct str next = more < 0 ? STR("") : last_header(&worker->reader, in->lines);
@@ -67,7 +95,7 @@ static bool take_piece(struct worker *worker)
 	crew->input_ended = more <= 0 || !next.len;
 	if (!next.len)
 		return false;
-	worker->lines = input_take(in, next.ptr - in->lines.ptr, &worker->memory);
+	worker->lines = input_take(in, next.ptr - in->lines.ptr, &worker->block.memory);
 	worker->next_header_len = next.len;
 	worker->lines_read = 0;
 	worker->number = crew->line_counts.count;
@@ -100,6 +128,53 @@ static ssize_t read_to_next_header(struct reader *reader, struct str *lines, str
 	}
 }
 
+/* A sample's call chain, if a blank line follows it and so it is all of the sample's frames. */
+struct chain {
+	struct str text;
+	struct fingerprint print;
+	struct queued_stack *repeated; /* NULL if it is new */
+	size_t lines;                  /* 0 if there is no such chain */
+};
+
+/* Takes the chain off *lines. Only a new one has its frames read. */
+static struct chain take_closed_chain(struct worker *worker, const struct header *header,
+				      struct str *lines)
+{
+	struct reader *reader = &worker->reader;
+	struct chain chain = { .text = reader_find_chain(reader, *lines) };
+	struct str rest = str_skip(*lines, chain.text.len);
+
+	if (!chain.text.len ||
+	    !(str_cut_prefix(&rest, STR("\n")) || str_cut_prefix(&rest, STR("\r\n"))) ||
+	    !rest.len || is_blank(*rest.ptr) || *rest.ptr == '\n')
+		return chain;
+	chain.print = fingerprint_with(reader_fingerprint(reader, chain.text),
+				       sink_root(&worker->sink, &header->sample));
+	chain.repeated = stack_queue_find(&worker->sink.queue, chain.print);
+	chain.lines = chain.repeated ? chain.repeated->lines
+				     : reader_add_chain(reader, chain.text, *lines);
+	if (chain.lines)
+		*lines = str_skip(*lines, chain.text.len);
+	return chain;
+}
+
+static int count_sample(struct worker *worker, const struct header *header,
+			const struct chain *chain)
+{
+	struct sink *sink = &worker->sink;
+	int status = sink_begin(sink, &header->sample, &worker->err);
+
+	if (status <= 0)
+		return status;
+	if (chain->repeated)
+		return sink_end_repeat(sink, chain->repeated, &worker->err);
+	if (sink_end(sink, &worker->err) < 0)
+		return -1;
+	if (chain->lines)
+		stack_queue_remember(&sink->queue, chain->print, chain->lines);
+	return 0;
+}
+
 /* Leaves in worker->lines what is not plain. A sample is counted only once its end is certain. */
 static int read_plain_samples(struct worker *worker)
 {
@@ -114,18 +189,32 @@ static int read_plain_samples(struct worker *worker)
 		header = next;
 		reader_start_frames(reader, &header, lines);
 
+		struct chain chain = take_closed_chain(worker, &header, &lines);
 		ssize_t count = read_to_next_header(reader, &lines, &next);
 		if (count < 0)
 			break;
-
-		int status = sink_begin(&worker->sink, &header.sample, &worker->err);
-		if (status < 0 || (status && sink_end(&worker->sink, &worker->err) < 0))
+		if (count_sample(worker, &header, &chain) < 0)
 			return -1;
-		worker->lines_read += 1 + count;
+		worker->lines_read += 1 + chain.lines + count;
 		worker->lines = lines;
 		take_line(&lines);
 	}
 	return 0;
+}
+
+static int hand_over_stacks(struct worker *worker)
+{
+	struct crew *crew = worker->crew;
+
+	if (++worker->pieces_held >= PIECES_HELD_MAX)
+		pthread_mutex_lock(&crew->sink_lock);
+	else if (pthread_mutex_trylock(&crew->sink_lock) != 0)
+		return 0;
+
+	int status = sink_hand_over(&worker->sink, crew->sink, &worker->err);
+	pthread_mutex_unlock(&crew->sink_lock);
+	worker->pieces_held = 0;
+	return status;
 }
 
 /* Hands the rest of the piece to the caller, after all earlier pieces. */
@@ -143,7 +232,9 @@ static void read_rest_in_turn(struct worker *worker)
 	in->lines = str_take(worker->lines, worker->lines.len + worker->next_header_len);
 	in->line_number += worker->lines_read;
 	worker->lines_read = 0;
+	pthread_mutex_lock(&crew->sink_lock);
 	crew->failed = crew->read_piece(crew->context, worker->next_header_len) < 0;
+	pthread_mutex_unlock(&crew->sink_lock);
 	in->lines = untaken;
 }
 
@@ -174,12 +265,14 @@ static void *work(void *argument)
 		pthread_mutex_unlock(lock);
 
 		int status = read_plain_samples(worker);
+		if (status == 0)
+			status = hand_over_stacks(worker);
 		pthread_mutex_lock(lock);
 		finish_piece(worker, status);
 	}
 	pthread_mutex_unlock(lock);
 	reader_deinit(&worker->reader);
-	buf_deinit(&worker->memory);
+	buf_deinit(&worker->block.memory);
 	return NULL;
 }
 
@@ -214,16 +307,20 @@ int parallel_read(struct input *in, struct reader *reader, piece_reader *read_pi
 		  struct error *err)
 {
 	struct crew crew = {
+		.sink_lock = PTHREAD_MUTEX_INITIALIZER,
+		.sink = reader->sink,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.block_added = PTHREAD_COND_INITIALIZER,
 		.piece_finished = PTHREAD_COND_INITIALIZER,
 		.in = in,
 		.read_piece = read_piece,
 		.context = context,
 		.err = err,
 	};
-	size_t count = reader->sink->settings->threads;
+	size_t count = MAX(reader->sink->settings->threads, 1);
 	struct worker *workers = xcalloc(count, sizeof(*workers));
 
+	crew.next_block = crew.due_block = input_block_offset(in);
 	for (size_t i = 0; i < count; i++)
 		worker_init(&workers[i], &crew, reader);
 	run_workers(workers, count);

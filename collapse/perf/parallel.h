@@ -1,7 +1,8 @@
 /*
  * Reads plain samples on several threads. Each takes pieces of the input that start at a plain
- * header, and counts into a profile of its own; sums do not depend on who read what. From a
- * piece's first sample that is not plain, the caller reads it, in the input's order.
+ * header, names their frames, and then adds their stacks to the one profile; sums do not depend on
+ * who read what. From a piece's first sample that is not plain, the caller reads it, in the input's
+ * order.
  */
 #pragma once
 

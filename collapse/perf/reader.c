@@ -10,10 +10,20 @@ enum line_kind {
 	LINE_SOURCE,
 };
 
+struct chain_frame {
+	struct frame frame;
+	uint32_t distance; /* from the start of its line to the end of the chain */
+};
+
 void reader_init(struct reader *reader, struct sink *sink)
 {
-	*reader = (struct reader){ .sink = sink, .expect_modules = true };
+	*reader = (struct reader){
+		.sink = sink,
+		.expect_modules = true,
+		.scanner = scanner_choose(),
+	};
 	reader->inliner = inliner_create(&sink->namer);
+	reader->needs_addresses = reader->inliner || namer_reads_addresses(&sink->namer);
 	line_cache_init(&reader->cache);
 }
 
@@ -21,32 +31,70 @@ void reader_deinit(struct reader *reader)
 {
 	inliner_destroy(reader->inliner);
 	line_cache_deinit(&reader->cache);
-	buf_deinit(&reader->memo.lead);
+	buf_deinit(&reader->memo.line);
+	vec_deinit(&reader->named);
+	vec_deinit(&reader->shapes);
+	vec_deinit(&reader->keys);
+	vec_deinit(&reader->last_chain.frames);
+}
+
+static bool parse_new_header(struct reader *reader, struct str line, struct header *header)
+{
+	if (header_parse_like(line, &reader->memo, header)) {
+		if (!header->tail.len)
+			header_remember(&reader->memo, line, header);
+		return true;
+	}
+	if (!header_parse(line, reader->plain_fields, header) ||
+	    !header_has_fields(header, reader->plain_fields) ||
+	    header->sample.comm.len >= COMM_COLUMNS ||
+	    str_starts_with(header->sample.comm, STR("#")) || str_starts_with(line, STR(UTF8_BOM)))
+		return false;
+	header_remember(&reader->memo, line, header);
+	return true;
 }
 
 bool reader_parse_plain_header(struct reader *reader, struct str line, struct header *header)
 {
 	if (!reader->plain_fields || !line.len || *line.ptr == '\t')
 		return false;
-	if (!header_parse_like(line, &reader->memo, header)) {
-		if (!header_parse(line, reader->plain_fields, header) ||
-		    !header_has_fields(header, reader->plain_fields) ||
-		    header->sample.comm.len >= COMM_COLUMNS ||
-		    str_starts_with(header->sample.comm, STR("#")) ||
-		    str_starts_with(line, STR(UTF8_BOM)))
-			return false;
-		header_remember(&reader->memo, line, header);
-	}
+	if (!header_parse_digits(line, &reader->memo, header) &&
+	    !parse_new_header(reader, line, header))
+		return false;
 	header->sample.fields |= reader->plain_fields & SAMPLE_COMM;
 	return !event_is_pseudo(header->sample.event) && header->sample.cpu >= 0;
 }
 
-static inline void add_cached(frame_list *frames, const struct cached_line *line)
+static inline struct line_key whole_key(struct str text)
 {
-	vec_reserve(frames, frames->count + line->frame_count);
-	frames->items[frames->count++] = line->frames[0];
-	for (size_t i = 1; i < line->frame_count; i++)
-		frames->items[frames->count++] = line->frames[i];
+	return line_key_of(text, STR(""));
+}
+
+/* Without its address and offset, a function has one entry, wherever in it the samples fall. */
+static inline struct line_key frame_key(const struct reader *reader, const char *line,
+					struct line_shape shape)
+{
+	if (!shape.digits_start || reader->needs_addresses)
+		return whole_key((struct str){ line, shape.len });
+	return line_key_of(str_between(line + FRAME_LEAD, line + shape.digits_start),
+			   str_between(line + shape.digits_end, line + shape.len));
+}
+
+static struct line_key first_line_key(const struct reader *reader, struct str lines,
+				      struct str *whole)
+{
+	struct line_shape shape;
+
+	reader->scanner->measure(lines, lines.len, &shape, 1);
+	*whole = str_take(lines, shape.len);
+	return frame_key(reader, lines.ptr, shape);
+}
+
+static inline void add_frames(frame_list *list, const struct frame *frames, size_t count)
+{
+	vec_reserve(list, list->count + count);
+	for (size_t i = 0; i < count; i++)
+		list->items[list->count++] = frames[i];
 }
 
 static inline void add_position(frame_list *frames, const struct frame *source)
@@ -55,18 +103,39 @@ static inline void add_position(frame_list *frames, const struct frame *source)
 	vec_last(frames).flags |= source->flags;
 }
 
-/* Names the frame in text, and caches the result under key. */
-static void add_parsed(struct reader *reader, struct str text, struct str key)
+static bool is_in_gap(const struct line_key *key, struct str part)
 {
-	frame_list *frames = &reader->sink->frames;
-	struct raw_frame raw = frame_parse(text, reader->expect_modules);
-	size_t first = frames->count;
+	return part.len && part.ptr < key->tail && str_end(part) > key->head + key->head_len;
+}
 
-	namer_add_frames(&reader->sink->namer, &raw, reader->in_jvm, frames);
-	if (reader->inliner && frames->count == first + 1)
-		inliner_note(reader->inliner, &raw, text, &vec_last(frames));
-	line_cache_add(&reader->cache, key, reader->in_jvm, LINE_FRAMES, frames->items + first,
-		       frames->count - first);
+/* What looks like an offset may be part of a name, and a frame with no name has only its address.
+ */
+static bool key_is_enough(const struct line_key *key, const struct raw_frame *raw,
+			  const frame_list *named)
+{
+	return !key->tail_len || !(is_in_gap(key, raw->symbol) || is_in_gap(key, raw->module) ||
+				   (named->items[0].flags & FRAME_UNNAMED));
+}
+
+/* Puts the frames of text in reader->named, and caches them under key. */
+static void name_frames(struct reader *reader, struct str text, const struct line_key *key)
+{
+	frame_list *named = &reader->named;
+	struct raw_frame raw = frame_parse(text, reader->expect_modules);
+
+	named->count = 0;
+	namer_add_frames(&reader->sink->namer, &raw, reader->in_jvm, named);
+	if (reader->inliner && named->count == 1)
+		inliner_note(reader->inliner, &raw, text, named->items);
+	if (key_is_enough(key, &raw, named))
+		line_cache_add(&reader->cache, key, reader->in_jvm, LINE_FRAMES, named->items,
+			       named->count);
+}
+
+static void add_parsed(struct reader *reader, struct str text, const struct line_key *key)
+{
+	name_frames(reader, text, key);
+	add_frames(&reader->sink->frames, reader->named.items, reader->named.count);
 }
 
 void reader_start_frames(struct reader *reader, const struct header *header, struct str below)
@@ -81,11 +150,12 @@ void reader_start_frames(struct reader *reader, const struct header *header, str
 	if (!text.len)
 		return;
 
-	const struct cached_line *line = line_cache_find(&reader->cache, text, reader->in_jvm);
+	struct line_key key = whole_key(text);
+	const struct cached_line *line = line_cache_find(&reader->cache, &key, reader->in_jvm);
 	if (line)
-		add_cached(&reader->sink->frames, line);
+		add_frames(&reader->sink->frames, line->frames, line->frame_count);
 	else
-		add_parsed(reader, text, text);
+		add_parsed(reader, text, &key);
 }
 
 /* Where a chain follows, what looked like a frame in the header's tail was a data address. */
@@ -98,8 +168,10 @@ static inline void continue_chain(struct reader *reader)
 
 void reader_add_frame(struct reader *reader, struct str text, struct str whole)
 {
+	struct line_key key = first_line_key(reader, whole, &whole);
+
 	continue_chain(reader);
-	add_parsed(reader, text, whole);
+	add_parsed(reader, text, &key);
 }
 
 void reader_add_source(struct reader *reader, const struct source_line *source, struct str whole)
@@ -108,9 +180,10 @@ void reader_add_source(struct reader *reader, const struct source_line *source, 
 		.position = namer_position(&reader->sink->namer, source->position),
 		.flags = source->inlined ? FRAME_INLINED : 0,
 	};
+	struct line_key key = whole_key(whole);
 
 	add_position(&reader->sink->frames, &frame);
-	line_cache_add(&reader->cache, whole, reader->in_jvm, LINE_SOURCE, &frame, 1);
+	line_cache_add(&reader->cache, &key, reader->in_jvm, LINE_SOURCE, &frame, 1);
 }
 
 static bool add_new_line(struct reader *reader, struct str whole)
@@ -128,30 +201,184 @@ static bool add_new_line(struct reader *reader, struct str whole)
 	return true;
 }
 
-size_t reader_take_chain(struct reader *reader, struct str *lines)
+static size_t take_line_by_line(struct reader *reader, struct str *lines)
 {
 	frame_list *frames = &reader->sink->frames;
-	struct str rest = *lines;
+	struct str rest = *lines, whole;
 	size_t count = 0;
 
 	for (; rest.len && *rest.ptr != '\n' && frames->count <= STACK_FRAMES_MAX; count++) {
-		struct line_key key = line_cache_first_key(&reader->cache, rest);
+		struct line_key key = first_line_key(reader, rest, &whole);
 		const struct cached_line *line =
-			line_cache_search(&reader->cache, key, reader->in_jvm);
+			line_cache_find(&reader->cache, &key, reader->in_jvm);
 
 		if (!line) {
-			if (!add_new_line(reader, str_take(rest, key.len)))
+			if (!add_new_line(reader, whole))
 				break;
 		} else if (line->kind == LINE_FRAMES) {
 			continue_chain(reader);
-			add_cached(frames, line);
+			add_frames(frames, line->frames, line->frame_count);
 		} else if (frames->count) {
 			add_position(frames, line->frames);
 		} else {
 			break;
 		}
-		rest = str_skip(rest, key.len);
+		rest = str_skip(rest, whole.len);
 	}
 	*lines = rest;
 	return count;
+}
+
+/*
+ * Neighbouring samples share most of their callers, and so the end of their text. Cuts the last
+ * chain down to the lines that this one ends with too, and returns their length.
+ */
+static size_t keep_shared_frames(struct reader *reader, struct str chain)
+{
+	const struct chain_frame *frames = reader->last_chain.frames.items;
+	size_t count = reader->last_chain.frames.count;
+	size_t shared = reader->last_chain.text.len && reader->last_chain.in_jvm == reader->in_jvm
+				? reader->scanner->common_suffix(chain, reader->last_chain.text)
+				: 0;
+
+	/* A line is shared only if it starts a line here too. */
+	if (shared && shared < chain.len && *(str_end(chain) - shared - 1) != '\n')
+		shared--;
+	while (count && frames[count - 1].distance > shared)
+		count--;
+	reader->last_chain.frames.count = count;
+	return count ? frames[count - 1].distance : 0;
+}
+
+/* Finds the shapes and keys of the lines in the first len bytes. */
+static void prepare_lines(struct reader *reader, struct str lines, size_t len)
+{
+	size_t count = 0;
+
+	while (len) {
+		vec_reserve(&reader->shapes, count + 1);
+		vec_reserve(&reader->keys, reader->shapes.capacity);
+
+		struct line_shape *shapes = reader->shapes.items;
+		struct line_key *keys = reader->keys.items;
+		size_t end = count + reader->scanner->measure(lines, len, shapes + count,
+							      reader->shapes.capacity - count);
+		for (; count < end; count++) {
+			keys[count] = frame_key(reader, lines.ptr, shapes[count]);
+			line_cache_fetch_slot(&reader->cache, keys[count].hash);
+			lines = str_skip(lines, shapes[count].len);
+			len -= shapes[count].len;
+		}
+	}
+	for (size_t i = count; i--;)
+		line_cache_fetch_entry(&reader->cache, reader->keys.items[i].hash);
+	reader->shapes.count = reader->keys.count = count;
+}
+
+static inline void add_to_chain(struct reader *reader, const struct frame *frames, size_t count,
+				size_t distance)
+{
+	while (count--)
+		vec_push(&reader->last_chain.frames,
+			 (struct chain_frame){ frames[count], (uint32_t)distance });
+}
+
+/* Adds the prepared lines, which end `distance` before `end`. False if one is no frame. */
+static bool add_prepared_lines(struct reader *reader, const char *end, size_t distance)
+{
+	for (size_t i = reader->keys.count; i--;) {
+		const struct line_key *key = &reader->keys.items[i];
+		const struct cached_line *line =
+			line_cache_find(&reader->cache, key, reader->in_jvm);
+
+		distance += reader->shapes.items[i].len;
+		if (line && line->kind == LINE_FRAMES) {
+			add_to_chain(reader, line->frames, line->frame_count, distance);
+			continue;
+		}
+
+		struct str text = str_trim_right(
+			(struct str){ end - distance, reader->shapes.items[i].len - 1 });
+		if (line || !is_exact_frame(text))
+			return false;
+		name_frames(reader, text, key);
+		add_to_chain(reader, reader->named.items, reader->named.count, distance);
+	}
+	return true;
+}
+
+/* Returns the number of lines. */
+static size_t copy_chain(struct reader *reader)
+{
+	const struct chain_frame *from = reader->last_chain.frames.items;
+	size_t count = reader->last_chain.frames.count, lines = 0;
+	uint32_t distance = 0;
+
+	vec_reserve(&reader->sink->frames, count);
+	reader->sink->frames.count = count;
+	for (struct frame *to = reader->sink->frames.items + count; count--; from++) {
+		*--to = from->frame;
+		lines += from->distance != distance;
+		distance = from->distance;
+	}
+	reader->has_chain = true;
+	return lines;
+}
+
+size_t reader_add_chain(struct reader *reader, struct str chain, struct str lines)
+{
+	size_t shared = keep_shared_frames(reader, chain);
+
+	prepare_lines(reader, lines, chain.len - shared);
+	if (!add_prepared_lines(reader, str_end(chain), shared)) {
+		reader->last_chain.text.len = 0;
+		reader->mixed_end = str_end(chain);
+		return 0;
+	}
+	reader->last_chain.text = chain;
+	reader->last_chain.in_jvm = reader->in_jvm;
+	return copy_chain(reader);
+}
+
+struct str reader_find_chain(const struct reader *reader, struct str lines)
+{
+	if (reader->has_chain || !lines.len || *lines.ptr != '\t' ||
+	    (reader->mixed_end && lines.ptr < reader->mixed_end))
+		return str_take(lines, 0);
+	return str_take(lines, reader->scanner->chain_len(lines));
+}
+
+/* The leaf's address varies most, so its frame stands in for its text where it can. */
+struct fingerprint reader_fingerprint(struct reader *reader, struct str chain)
+{
+	struct str leaf;
+	struct line_key key = first_line_key(reader, chain, &leaf);
+
+	if (key.tail_len) {
+		line_cache_fetch_slot(&reader->cache, key.hash);
+
+		struct fingerprint callers =
+			reader->scanner->fingerprint(str_skip(chain, leaf.len));
+		const struct cached_line *line =
+			line_cache_find(&reader->cache, &key, reader->in_jvm);
+		if (!line) {
+			name_frames(reader, take_line(&leaf), &key);
+			line = line_cache_find(&reader->cache, &key, reader->in_jvm);
+		}
+		if (line && line->frame_count == 1)
+			return fingerprint_with(callers, (line->frames->name + UINT64_C(1)) << 32 |
+								 line->frames->flags << 1 |
+								 reader->in_jvm);
+	}
+	return fingerprint_with(reader->scanner->fingerprint(chain), reader->in_jvm);
+}
+
+size_t reader_take_chain(struct reader *reader, struct str *lines)
+{
+	struct str chain = reader_find_chain(reader, *lines);
+	size_t count = chain.len ? reader_add_chain(reader, chain, *lines) : 0;
+
+	if (count)
+		*lines = str_skip(*lines, chain.len);
+	return count + take_line_by_line(reader, lines);
 }

@@ -7,6 +7,7 @@
 #include "collapse/line_cache.h"
 #include "collapse/perf/header.h"
 #include "collapse/perf/inliner.h"
+#include "collapse/perf/scan.h"
 #include "lib/fold/perf_frames.h"
 #include "lib/fold/sink.h"
 
@@ -22,8 +23,19 @@ struct reader {
 	bool has_chain; /* until then, sink->frames holds at most the frame in the header's tail */
 
 	/* Private. */
+	const struct scanner *scanner;
 	struct line_cache cache;
+	bool needs_addresses; /* a frame's name may depend on its address */
 	struct header_memo memo;
+	frame_list named;
+	VEC(struct line_shape) shapes;
+	VEC(struct line_key) keys;
+	struct {
+		struct str text;                /* empty if there is none, or it has moved */
+		VEC(struct chain_frame) frames; /* outermost first */
+		bool in_jvm;
+	} last_chain;
+	const char *mixed_end; /* of indented lines that are known not to be all frames */
 };
 
 void reader_init(struct reader *reader, struct sink *sink);
@@ -48,10 +60,21 @@ void reader_add_source(struct reader *reader, const struct source_line *source, 
  */
 size_t reader_take_chain(struct reader *reader, struct str *lines);
 
+/* The first step of that: the lines that start with a tab, if they may be a sample's whole chain.
+ */
+struct str reader_find_chain(const struct reader *reader, struct str lines);
+
+/* The second: adds the chain that lines starts with, and counts its lines; 0 if one is no frame. */
+size_t reader_add_chain(struct reader *reader, struct str chain, struct str lines);
+
+/* Chains that this reader gives the same fingerprint have the same frames. */
+struct fingerprint reader_fingerprint(struct reader *reader, struct str chain);
+
 /* Call this when the text of the lines has moved. */
 static inline void reader_drop_lines(struct reader *reader)
 {
-	line_cache_drop_batch(&reader->cache);
+	reader->last_chain.text.len = 0;
+	reader->mixed_end = NULL;
 }
 
 /* The first of some whole lines, without its newline and trailing blanks; moves *lines past it. */

@@ -397,15 +397,15 @@ static int read_piece(void *context, size_t keep)
 	return end_sample(script);
 }
 
+/* Under --inline, each thread would read the binaries for itself, and that is most of the work. */
 static bool can_start_threads(struct script *script)
 {
 	const struct sink *sink = script->reader.sink;
 	struct str lines = script->in->lines;
 	struct header header;
 
-	return script->in->line_number >= script->threads_line_number &&
-	       sink->settings->threads > 1 && !sink->settings->time_order &&
-	       sink->selection.has_origin &&
+	return script->in->line_number >= script->threads_line_number && !sink->settings->inlines &&
+	       !sink->settings->time_order && sink->selection.has_origin &&
 	       reader_parse_plain_header(&script->reader, take_line(&lines), &header);
 }
 

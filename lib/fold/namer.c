@@ -114,8 +114,7 @@ static struct frame locate(struct namer *namer, const struct raw_frame *raw)
 	struct frame frame = { .flags = raw->inlined ? FRAME_INLINED : 0 };
 	uint64_t address;
 
-	if ((settings->modules || settings->kernel || settings->jit) &&
-	    str_hex_to_u64(raw->address, &address))
+	if (namer_reads_addresses(namer) && str_hex_to_u64(raw->address, &address))
 		frame.site = (uint32_t)address;
 	if (!raw->module.len)
 		return frame;

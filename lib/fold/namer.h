@@ -18,6 +18,7 @@ struct raw_frame {
 	bool inlined;
 };
 
+/* They fit in 16 bits. */
 enum frame_flag {
 	FRAME_KERNEL = 1 << 0,
 	FRAME_JIT = 1 << 1,
@@ -65,6 +66,12 @@ void namer_deinit(struct namer *namer);
  */
 void namer_add_frames(struct namer *namer, const struct raw_frame *raw, bool in_jvm,
 		      frame_list *frames);
+
+/* Whether the first step's result can depend on the address of a frame that has a symbol. */
+static inline bool namer_reads_addresses(const struct namer *namer)
+{
+	return namer->settings->modules || namer->settings->kernel || namer->settings->jit;
+}
 
 /* The id of "file:line"; 0 if that is no real position, or if positions were not asked for. */
 uint32_t namer_position(struct namer *namer, struct str text);

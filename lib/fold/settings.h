@@ -29,7 +29,7 @@ struct fold_settings {
 
 	/* How frames are named. */
 	bool kernel, jit, mark_inlined, addrs, modules, srcline;
-	bool inlines, context; /* they need threads to be 1, and context needs srcline */
+	bool inlines, context; /* context needs srcline */
 
 	uint32_t threads; /* 0 is as 1 */
 	bool count, time_order, meta, no_meta, strict, verbose;

@@ -4,10 +4,6 @@
 
 #define OVERFLOW_TEXT "the periods add up to more than 2^64 - 1; try --count"
 
-struct path_step {
-	uint32_t name, node;
-};
-
 void sink_init(struct sink *sink, const struct fold_settings *settings, struct profile *profile)
 {
 	*sink = (struct sink){ .settings = settings, .profile = profile };
@@ -20,6 +16,7 @@ void sink_init_like(struct sink *sink, const struct sink *model, struct profile 
 {
 	sink_init(sink, model->settings, profile);
 	selection_follow(&sink->selection, &model->selection);
+	sink->defers = true;
 }
 
 void sink_deinit(struct sink *sink)
@@ -29,7 +26,8 @@ void sink_deinit(struct sink *sink)
 	timeline_deinit(&sink->timeline);
 	meta_deinit(&sink->given_meta);
 	vec_deinit(&sink->frames);
-	vec_deinit(&sink->path);
+	stack_queue_deinit(&sink->queue);
+	buf_deinit(&sink->last_thread.comm);
 	buf_deinit(&sink->text);
 }
 
@@ -87,6 +85,28 @@ static uint32_t cpu_node(struct sink *sink, uint32_t cpu)
 	return profile_child(sink->profile, TREE_ROOT, buf_str(&sink->text));
 }
 
+uint32_t sink_root(struct sink *sink, const struct sample *sample)
+{
+	const struct fold_settings *settings = sink->settings;
+	struct thread_ids ids = {
+		.fields = sample->fields,
+		.pid = settings->pid || settings->tid ? sample->pid : 0,
+		.tid = settings->tid ? sample->tid : 0,
+		.cpu = settings->by_cpu ? sample->cpu : 0,
+	};
+
+	if (sink->last_thread.is_known && memcmp(&ids, &sink->last_thread.ids, sizeof(ids)) == 0 &&
+	    str_equal(sample->comm, buf_str(&sink->last_thread.comm)))
+		return sink->last_thread.root;
+	sink->last_thread.is_known = true;
+	sink->last_thread.ids = ids;
+	sink->last_thread.comm.len = 0;
+	buf_add(&sink->last_thread.comm, sample->comm);
+	sink->last_thread.cpu_root = settings->by_cpu ? cpu_node(sink, sample->cpu) : TREE_ROOT;
+	sink->last_thread.root = thread_node(sink, sink->last_thread.cpu_root, sample);
+	return sink->last_thread.root;
+}
+
 static int open_sum(struct sink *sink, struct sample_sum sum, struct error *err)
 {
 	struct totals *totals = &sink->totals;
@@ -119,8 +139,8 @@ int sink_begin(struct sink *sink, const struct sample *sample, struct error *err
 	int status = selection_test(&sink->selection, sample, err);
 	if (status <= 0)
 		return status;
-	sink->open.cpu_root = settings->by_cpu ? cpu_node(sink, sample->cpu) : TREE_ROOT;
-	sink->open.root = thread_node(sink, sink->open.cpu_root, sample);
+	sink->open.root = sink_root(sink, sample);
+	sink->open.cpu_root = sink->last_thread.cpu_root;
 	if (!(sample->fields & SAMPLE_SUM)) {
 		/* A period of 0 would hide a sample that was taken. */
 		uint64_t weight = settings->count || !sample->period ? 1 : sample->period;
@@ -174,13 +194,14 @@ static bool leaf_is_unnamed(const frame_list *frames)
 	return false;
 }
 
-static int count_sample(struct sink *sink, uint32_t flags, struct error *err)
+static int count_sample(struct sink *sink, struct stack_traits traits, struct error *err)
 {
 	struct totals *totals = &sink->totals;
+	uint32_t flags = traits.flags;
 	uint64_t samples = sink->open.sum.samples;
 	double weight = weight_to_double(sink->open.sum.weight);
 
-	totals->with_frames += sink->frames.count > 0;
+	totals->with_frames += traits.has_frames;
 	totals->frame_flags |= flags;
 	if (sink->open.sum.in_meta)
 		return 0;
@@ -188,39 +209,11 @@ static int count_sample(struct sink *sink, uint32_t flags, struct error *err)
 	totals->squares += samples ? weight * weight / (double)samples : 0;
 	totals->truncated += flags & FRAME_TRUNCATED ? samples : 0;
 	totals->estimated += flags & FRAME_ESTIMATED ? samples : 0;
-	totals->unnamed += leaf_is_unnamed(&sink->frames) ? samples : 0;
+	totals->unnamed += traits.leaf_is_unnamed ? samples : 0;
 	if (__builtin_add_overflow(totals->samples, samples, &totals->samples) ||
 	    !weight_add(&totals->weight, sink->open.sum.weight))
 		return error_set(err, "%s", totals->sums ? WEIGHT_OVERFLOW_TEXT : OVERFLOW_TEXT);
 	return 0;
-}
-
-/* Neighbouring samples share most of their callers, which then need no search in the tree. */
-static uint32_t leaf_node(struct sink *sink)
-{
-	const struct frame *frames = sink->frames.items;
-	size_t count = sink->frames.count;
-	size_t known = sink->path_root == sink->open.root ? sink->path.count : 0;
-	size_t depth = 0;
-
-	if (known > count)
-		known = count;
-	vec_reserve(&sink->path, count);
-
-	struct path_step *path = sink->path.items;
-	while (depth < known && path[depth].name == frames[count - 1 - depth].name)
-		depth++;
-
-	uint32_t node = depth ? path[depth - 1].node : sink->open.root;
-	for (; depth < count; depth++) {
-		uint32_t name = frames[count - 1 - depth].name;
-
-		node = tree_child(&sink->profile->tree, node, name);
-		path[depth] = (struct path_step){ name, node };
-	}
-	sink->path.count = count;
-	sink->path_root = sink->open.root;
-	return node == TREE_ROOT ? profile_child(sink->profile, node, STR(UNKNOWN_NAME)) : node;
 }
 
 static size_t stack_depth(const struct sink *sink)
@@ -239,17 +232,36 @@ int sink_end(struct sink *sink, struct error *err)
 	}
 	if (stack_depth(sink) > STACK_FRAMES_MAX)
 		return error_set(err, STACK_TOO_DEEP_TEXT);
-	if (count_sample(sink, flags, err) < 0)
+
+	struct stack_traits traits = { (uint16_t)flags, sink->frames.count > 0,
+				       leaf_is_unnamed(&sink->frames) };
+	if (count_sample(sink, traits, err) < 0)
 		return -1;
 	if (namer_decorates(&sink->namer, flags))
 		namer_decorate(&sink->namer, sink->frames.items, sink->frames.count);
 
-	struct stack stack = { leaf_node(sink), sink->open.sum.weight, sink->open.sum.before };
+	if (sink->open.root == TREE_ROOT && !sink->frames.count)
+		sink->open.root = profile_child(sink->profile, TREE_ROOT, STR(UNKNOWN_NAME));
+	stack_queue_add(
+		&sink->queue, sink->open.root, &sink->frames,
+		(struct queued_stack){ .weight = sink->open.sum.weight.whole, .traits = traits });
+	if (sink->defers)
+		return 0;
+
+	struct stack stack = { stack_queue_place_one(&sink->queue, &sink->profile->tree),
+			       sink->open.sum.weight, sink->open.sum.before };
 	if (!sink->open.in_timeline)
 		return profile_add(sink->profile, stack, err);
 	timeline_add(&sink->timeline, sink->open.thread, sink->open.time_ns, stack.node,
 		     stack.weight.whole);
 	return 0;
+}
+
+int sink_end_repeat(struct sink *sink, struct queued_stack *stack, struct error *err)
+{
+	/* If this overflows, so does the total. */
+	stack->weight += sink->open.sum.weight.whole;
+	return count_sample(sink, stack->traits, err);
 }
 
 static bool add_totals(struct totals *sum, const struct totals *more)
@@ -267,35 +279,25 @@ static bool add_totals(struct totals *sum, const struct totals *more)
 	return weight_add(&sum->weight, more->weight);
 }
 
-static int add_stacks(struct profile *into, const struct profile *from, struct error *err)
+static int move_stacks(struct sink *from, struct sink *to, bool is_last, struct error *err)
 {
-	uint32_t *names = xcalloc(strtab_count(&from->names) + 1, sizeof(*names));
-	uint32_t *nodes = xcalloc(tree_count(&from->tree), sizeof(*nodes));
-	int status = 0;
-
-	for (uint32_t name = 0; name < strtab_count(&from->names); name++)
-		names[name] = strtab_intern(&into->names, strtab_get(&from->names, name));
-	for (uint32_t node = 1; node < tree_count(&from->tree); node++)
-		nodes[node] = tree_child(&into->tree, nodes[tree_parent(&from->tree, node)],
-					 names[tree_name(&from->tree, node)]);
-	for (size_t i = 0; i < from->stacks.count && status == 0; i++) {
-		struct stack stack = from->stacks.items[i];
-
-		stack.node = nodes[stack.node];
-		status = profile_add(into, stack, err);
-	}
-	free(names);
-	free(nodes);
-	return status;
+	if (stack_queue_move(&from->queue, from->profile, to->profile, is_last, err) < 0)
+		return error_set(err, OVERFLOW_TEXT);
+	return 0;
 }
 
-int sink_absorb(struct sink *sink, const struct sink *other, struct error *err)
+int sink_hand_over(struct sink *other, struct sink *model, struct error *err)
+{
+	return move_stacks(other, model, false, err);
+}
+
+int sink_absorb(struct sink *sink, struct sink *other, struct error *err)
 {
 	if (!add_totals(&sink->totals, &other->totals))
 		return error_set(err, OVERFLOW_TEXT);
 	selection_absorb(&sink->selection, &other->selection);
 	sink->namer.any_position |= other->namer.any_position;
-	return add_stacks(sink->profile, other->profile, err);
+	return move_stacks(other, sink, true, err);
 }
 
 int sink_finish(struct sink *sink, struct error *err)

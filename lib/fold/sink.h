@@ -5,6 +5,7 @@
 #pragma once
 
 #include "lib/fold/namer.h"
+#include "lib/fold/queue.h"
 #include "lib/fold/selection.h"
 #include "lib/fold/timeline.h"
 
@@ -27,6 +28,12 @@ struct totals {
 	uint32_t frame_flags; /* that any frame has */
 };
 
+/* With the comm, all that a stack's root can depend on. */
+struct thread_ids {
+	unsigned fields;
+	int32_t pid, tid, cpu;
+};
+
 struct sink {
 	const struct fold_settings *settings;
 	struct profile *profile;
@@ -43,6 +50,9 @@ struct sink {
 	/* How many of the first samples are known to be in time order, whatever that says. */
 	uint64_t ordered_samples;
 
+	/* In a sink from sink_init_like(), the stacks that sink_end() has taken. */
+	struct stack_queue queue;
+
 	/* Private. */
 	struct {
 		uint32_t root; /* the node that its frames hang from */
@@ -52,8 +62,13 @@ struct sink {
 		struct sample_sum sum;
 		bool in_timeline;
 	} open;
-	VEC(struct path_step) path; /* the last stack, below path_root */
-	uint32_t path_root;
+	struct {
+		struct buf comm;
+		struct thread_ids ids;
+		uint32_t root, cpu_root;
+		bool is_known;
+	} last_thread;
+	bool defers; /* stacks stay in the queue until sink_hand_over() */
 	struct timeline timeline;
 	struct buf text;
 };
@@ -61,7 +76,10 @@ struct sink {
 /* The profile is fresh from profile_init(). It and the settings outlive the sink. */
 void sink_init(struct sink *sink, const struct fold_settings *settings, struct profile *profile);
 
-/* A sink for another thread, which chooses the samples that model would. Not for time order. */
+/*
+ * A sink for another thread, which chooses the samples that model would, and keeps their stacks for
+ * it. Not for time order or for sums.
+ */
 void sink_init_like(struct sink *sink, const struct sink *model, struct profile *profile);
 
 void sink_deinit(struct sink *sink);
@@ -71,8 +89,17 @@ int sink_begin(struct sink *sink, const struct sample *sample, struct error *err
 
 int sink_end(struct sink *sink, struct error *err);
 
-/* Adds the stacks and counts of a sink from sink_init_like(). */
-int sink_absorb(struct sink *sink, const struct sink *other, struct error *err);
+/* The node that the sample's frames would hang from. */
+uint32_t sink_root(struct sink *sink, const struct sample *sample);
+
+/* In place of sink_end(), for a sample with the root and frames of a stack in sink->queue. */
+int sink_end_repeat(struct sink *sink, struct queued_stack *stack, struct error *err);
+
+/* Moves the stacks of a sink from sink_init_like() to its model, which no one else may be using. */
+int sink_hand_over(struct sink *other, struct sink *model, struct error *err);
+
+/* The same, for the last time, and with its counts. */
+int sink_absorb(struct sink *sink, struct sink *other, struct error *err);
 
 /* After at least one sample: completes the profile's stacks, or says why none was kept. */
 int sink_finish(struct sink *sink, struct error *err);

@@ -4,7 +4,30 @@
 
 static void add(struct line_cache *cache, struct str text, uint32_t name)
 {
-	line_cache_add(cache, text, 0, 0, &(struct frame){ .name = name }, 1);
+	struct line_key key = line_key_of(text, STR(""));
+
+	line_cache_add(cache, &key, 0, 0, &(struct frame){ .name = name }, 1);
+}
+
+static const struct cached_line *find(struct line_cache *cache, struct str text, uint8_t context)
+{
+	struct line_key key = line_key_of(text, STR(""));
+
+	return line_cache_find(cache, &key, context);
+}
+
+static void both_parts_of_a_key_count(void **state)
+{
+	struct line_key key = line_key_of(STR(" f+0x"), STR(" (/a)\n"));
+	struct line_key other = line_key_of(STR(" f+0x"), STR(" (/b)\n"));
+	struct line_cache cache;
+
+	line_cache_init(&cache);
+	line_cache_add(&cache, &key, 0, 0, &(struct frame){ .name = 7 }, 1);
+	assert_non_null(line_cache_find(&cache, &key, 0));
+	assert_null(line_cache_find(&cache, &other, 0));
+	assert_null(find(&cache, STR(" f+0x (/a)\n"), 0));
+	line_cache_deinit(&cache);
 }
 
 static void a_line_is_found_only_in_its_context(void **state)
@@ -13,9 +36,9 @@ static void a_line_is_found_only_in_its_context(void **state)
 
 	line_cache_init(&cache);
 	add(&cache, STR("line\n"), 7);
-	assert_int_equal(line_cache_find(&cache, STR("line\n"), 0)->frames[0].name, 7);
-	assert_null(line_cache_find(&cache, STR("line\n"), 1));
-	assert_null(line_cache_find(&cache, STR("line"), 0));
+	assert_int_equal(find(&cache, STR("line\n"), 0)->frames[0].name, 7);
+	assert_null(find(&cache, STR("line\n"), 1));
+	assert_null(find(&cache, STR("line"), 0));
 	line_cache_deinit(&cache);
 }
 
@@ -34,7 +57,7 @@ static size_t fill_with(struct line_cache *cache, const char *before, int width,
 			if (!old)
 				add(cache, buf_str(&text), name);
 
-			const struct cached_line *line = line_cache_find(cache, buf_str(&text), 0);
+			const struct cached_line *line = find(cache, buf_str(&text), 0);
 			assert_true(line ? line->frames[0].name == name : old);
 			forgotten += !line;
 		}
@@ -66,6 +89,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_line_is_found_only_in_its_context),
+		cmocka_unit_test(both_parts_of_a_key_count),
 		cmocka_unit_test(a_full_cache_starts_again),
 		cmocka_unit_test(lines_that_hash_alike_are_never_confused),
 	};

@@ -213,6 +213,96 @@ static void any_number_of_threads_gives_the_right_stacks(void **state)
 	buf_deinit(&text);
 }
 
+/* Each pair differs only where a short cut might not look. The digits are 1 to 3. */
+static void print_tricky_frame(struct buf *text, struct buf *name, uint32_t kind, uint32_t digit)
+{
+	buf_printf(text, "\t%16x ", 0x401000 + digit);
+	switch (kind) {
+	case 0:
+		buf_printf(text, "f+0x%u (/app)\n", digit);
+		buf_printf(name, "f");
+		break;
+	case 1:
+		buf_printf(text, "g+0x%u+0x10 (/app)\n", digit);
+		buf_printf(name, "g+0x%u", digit);
+		break;
+	case 2:
+		buf_printf(text, "[unknown] (/lib+0x%u.so)\n", digit);
+		buf_printf(name, "[lib+0x%u.so]", digit);
+		break;
+	case 3:
+		buf_printf(text, "%020u_%0100u+0x1 (/app)\n", digit, 0);
+		buf_printf(name, "%020u_%0100u", digit, 0);
+		break;
+	case 4: /* It ends with the whole of another line. */
+		buf_printf(text, "h\t%16x f+0x%u (/app)\n", 0x401000 + digit, digit);
+		buf_printf(name, "h\t%16x f", 0x401000 + digit);
+		break;
+	default:
+		buf_printf(text, "a.B::c->a.B::d%u+0x1 (/tmp/perf-1.map)\n", digit);
+		buf_printf(name, "a.B::c;a.B::d%u_[i]", digit);
+	}
+}
+
+static void add_tricky_sample(struct buf *text, struct profile *expected, uint32_t depth_max,
+			      uint64_t *seed)
+{
+	uint32_t tid = 100 + random_below(seed, 2), period = 1 + random_below(seed, 1200);
+	uint32_t depth = 1 + random_below(seed, depth_max), node;
+	struct buf names[64] = { 0 }, root = { 0 };
+	struct error err;
+
+	buf_printf(text, "app 7/%u 12.%06u: %10u cycles: \n", tid, random_below(seed, 999999),
+		   period);
+	for (uint32_t i = 0; i < depth; i++) {
+		uint32_t kind = random_below(seed, 6);
+
+		print_tricky_frame(text, &names[i], kind, 1 + random_below(seed, 3));
+	}
+	buf_add_char(text, '\n');
+	buf_printf(&root, "app-7/%u", tid);
+	node = profile_child(expected, TREE_ROOT, buf_str(&root));
+	while (depth--) {
+		for (struct str rest = buf_str(&names[depth]); rest.len;)
+			node = profile_child(expected, node, str_split(&rest, ';'));
+		buf_deinit(&names[depth]);
+	}
+	buf_deinit(&root);
+	assert_int_equal(profile_add(expected,
+				     (struct stack){ .node = node, .weight = weight_of(period) },
+				     &err),
+			 0);
+}
+
+static void check_tricky_samples(uint32_t count, uint32_t depth_max)
+{
+	struct buf text = { 0 };
+	struct profile expected;
+	uint64_t seed = 1;
+
+	profile_init(&expected);
+	while (count--)
+		add_tricky_sample(&text, &expected, depth_max, &seed);
+	for (uint32_t threads = 1; threads <= 3; threads += 2) {
+		struct fold_settings settings = { .strict = true, .tid = true, .threads = threads };
+
+		assert_true(reads_as(buf_str(&text), &settings, &expected));
+	}
+	profile_deinit(&expected);
+	buf_deinit(&text);
+}
+
+static void chains_that_repeat_or_nearly_do_are_told_apart(void **state)
+{
+	check_tricky_samples(20000, 3);
+}
+
+/* The tree outgrows the CPU's cache, and one thread's queue has to start again. */
+static void many_distinct_stacks_are_all_kept(void **state)
+{
+	check_tricky_samples(100000, 12);
+}
+
 static void assert_well_formed(const struct profile *profile)
 {
 	uint64_t weight = 0;
@@ -264,6 +354,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_selection_of_fields_gives_the_right_stacks),
 		cmocka_unit_test(any_number_of_threads_gives_the_right_stacks),
+		cmocka_unit_test(chains_that_repeat_or_nearly_do_are_told_apart),
+		cmocka_unit_test(many_distinct_stacks_are_all_kept),
 		cmocka_unit_test(damaged_text_gives_well_formed_stacks_or_an_error),
 	};
 
