@@ -47,7 +47,8 @@ that leaves no sample.
 ## Shaping stacks
 
 *--count*
-	Weigh each sample 1, not its period.
+	Weigh each sample 1, not its period. It warns of waits and of the ptrace
+	sampler's samples, whose periods differ widely.
 
 *--pid*
 	Root stacks in _comm-PID_. perf prints only the thread id unless it is given

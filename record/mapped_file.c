@@ -18,6 +18,7 @@
 #include "lib/symbols/debug_search.h"
 #include "lib/symbols/elf_view.h"
 #include "record/loaded_image.h"
+#include "record/procfs.h"
 
 #define PROC_PATH_SIZE 64
 
@@ -284,14 +285,16 @@ static bool leads_elsewhere(const char *path, const char *own_path)
 
 struct mapped_file mapped_file_open(uint32_t pid, const struct map_event *map)
 {
-	struct search search = { .pid = pid, .map = map, .found = { .fd = -1, .debug_fd = -1 } };
+	struct search search = { .pid = procfs_living_id(pid),
+				 .map = map,
+				 .found = { .fd = -1, .debug_fd = -1 } };
 	char mounts[PROC_PATH_SIZE];
 	struct str name = map->path;
 
 	str_cut_suffix(&name, STR(" (deleted)"));
 	search.name = xasprintf("%.*s", (int)name.len, name.ptr);
-	snprintf(search.root, sizeof(search.root), "/proc/%" PRIu32 "/root", pid);
-	snprintf(mounts, sizeof(mounts), "/proc/%" PRIu32 "/ns/mnt", pid);
+	snprintf(search.root, sizeof(search.root), "/proc/%" PRIu32 "/root", search.pid);
+	snprintf(mounts, sizeof(mounts), "/proc/%" PRIu32 "/ns/mnt", search.pid);
 	search.has_other_root =
 		leads_elsewhere(search.root, "/") || leads_elsewhere(mounts, "/proc/self/ns/mnt");
 

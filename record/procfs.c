@@ -188,28 +188,32 @@ bool procfs_parse_executable_map(struct str line, struct map_event *map)
 	return str_find_char(str_split(&rest, ' '), 'x') && procfs_parse_map(line, map);
 }
 
-/* Once a process's first thread has ended, only the others show its memory. */
-static struct buf read_maps(uint32_t pid, uint32_t *tid)
+static bool has_memory(uint32_t tid)
 {
-	struct buf text = procfs_read("/proc/%" PRIu32 "/maps", pid);
-	id_list tids = { 0 };
+	struct buf text = procfs_read("/proc/%" PRIu32 "/statm", tid);
+	bool result = text.len && text.data[0] != '0';
 
-	*tid = pid;
-	if (!text.len)
+	buf_deinit(&text);
+	return result;
+}
+
+uint32_t procfs_living_id(uint32_t pid)
+{
+	id_list tids = { 0 };
+	uint32_t id = pid;
+
+	if (!has_memory(pid))
 		procfs_list_threads(pid, &tids);
-	for (size_t i = 1; i < tids.count && !text.len; i++) {
-		buf_deinit(&text);
-		*tid = tids.items[i];
-		text = procfs_read("/proc/%" PRIu32 "/task/%" PRIu32 "/maps", pid, *tid);
-	}
+	for (size_t i = 1; i < tids.count && id == pid; i++)
+		id = has_memory(tids.items[i]) ? tids.items[i] : pid;
 	vec_deinit(&tids);
-	return text;
+	return id;
 }
 
 void procfs_report_maps(uint32_t pid, event_handler *handle, void *context)
 {
-	uint32_t tid;
-	struct buf text = read_maps(pid, &tid);
+	uint32_t tid = procfs_living_id(pid);
+	struct buf text = procfs_read("/proc/%" PRIu32 "/maps", tid);
 
 	for (struct str rest = buf_str(&text); rest.len;) {
 		struct event event = { .kind = EVENT_MAP, .pid = pid, .tid = tid, .map = { 0 } };

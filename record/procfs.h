@@ -40,6 +40,12 @@ bool procfs_task_stat(uint32_t pid, uint32_t tid, struct task_stat *ret);
 /* Of the running kernel. Its length is 0 if unknown. */
 struct build_id procfs_kernel_build_id(void);
 
+/*
+ * An id under which /proc shows the process's memory, program and root. That is its own, until its
+ * first thread ends.
+ */
+uint32_t procfs_living_id(uint32_t pid);
+
 /* These read a line in the format of /proc/PID/maps; the second, only one of executable memory. */
 bool procfs_parse_map(struct str line, struct map_event *map);
 bool procfs_parse_executable_map(struct str line, struct map_event *map);

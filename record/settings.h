@@ -102,7 +102,8 @@ struct origin {
 	/* With waiting time, by the end: what threads spent off the CPU and no sample shows. */
 	uint64_t runnable_ns, unseen_wait_ns;
 	bool user_only;
-	bool could_be_deep;    /* --deep was not given, and would go with the other options */
-	bool is_traced;        /* by the ptrace sampler */
-	bool ring_was_limited; /* by the allowance of locked memory */
+	bool is_on_chosen_cpus; /* by -C */
+	bool could_be_deep;     /* --deep was not given, and would go with the other options */
+	bool is_traced;         /* by the ptrace sampler */
+	bool ring_was_limited;  /* by the allowance of locked memory */
 };

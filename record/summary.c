@@ -214,7 +214,7 @@ static void advise_on_end(const struct summary *summary, struct buf *line,
 		advise(line,
 		       "truncated in %s: this kind of profile keeps only the inner frames of deep stacks; record with prec itself",
 		       path);
-	else if (end == END_UNKNOWN_FRAME)
+	else if (end == END_UNKNOWN_FRAME && !module->problem)
 		advise(line,
 		       "truncated in %s: the kernel hides a blocked thread's frame pointer, and generated code, alloca() and aligned frames do not give it away",
 		       path);
@@ -327,13 +327,20 @@ static void advise_on_unseen_time(const struct summary *summary, struct buf *lin
 		advise(line, "unsampled: ");
 		add_time(
 			line, "", origin->unseen_wait_ns,
-			" off the CPU, in waits that began and ended while prec had no CPU, or taken by a hypervisor");
+			origin->is_traced
+				? " off the CPU, in prec's own stops or in waits that it missed; both grow on a busy machine"
+				: " off the CPU, in waits that began and ended while prec had no CPU, or taken by a hypervisor");
 	}
 	if (summary->outcome->left_running)
 		advise(line,
 		       "not followed: %" PRIu64
 		       " of the program's children outlived it; keep it in the foreground, or make it wait",
 		       summary->outcome->left_running);
+	/* That --start-after never let sampling start has been told. */
+	if (origin->is_live && !summary->outcome->duration_ns)
+		return;
+	if (!tally->samples && !line->len && origin->is_on_chosen_cpus)
+		advise(line, "no samples: the target hardly ran on those CPUs; leave out -C");
 	if (!tally->samples && !line->len && origin->time == TIME_OFF_CPU)
 		advise(line, "no samples: the program hardly waited; --wall shows it running too");
 	if (!tally->samples && !line->len && origin->is_live && !origin->period_ns)

@@ -183,6 +183,9 @@ void sink_warn(const struct sink *sink)
 	warn_of_frames(sink);
 	if (settings->count && meta_event_has_waits(selection_event(&sink->selection)))
 		diag_warn("--count weighs a long wait like a short one; leave it out to see time");
+	else if (settings->count && meta_text_is(&sink->profile->meta, "sampler", "ptrace"))
+		diag_warn(
+			"--count bends the shares of ptrace's samples, which differ in length; leave it out to see time");
 	if ((totals->frame_flags & FRAME_CUT_BY_PERF) && totals->truncated > totals->samples / 50)
 		diag_warn(
 			"perf cut %" PRIu64 " of %" PRIu64

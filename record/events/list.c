@@ -111,8 +111,13 @@ int events_list(struct output *out, struct error *err)
 	struct lister self = { .out = out };
 	int cause = perf_denial_probe();
 
-	if (cause)
-		return perf_denial_explain(perf_denial_here(cause), err);
+	if (cause) {
+		perf_denial_explain(perf_denial_here(cause), err);
+		diag_warn("no other events: %s", err->text);
+		add_line(&self, "cpu-clock", "software", ", through ptrace");
+		add_line(&self, "task-clock", "software", ", through ptrace");
+		return 0;
+	}
 	if (!event_machine_has_pmu())
 		diag_warn(
 			"no hardware or cache events: this machine offers no performance counters (no PMU), as most virtual machines do not");

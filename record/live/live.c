@@ -374,6 +374,7 @@ static int prepare_and_run(struct recording *self)
 static void describe_origin(struct recording *self, char **command)
 {
 	self->origin.is_live = true;
+	self->origin.is_on_chosen_cpus = self->settings->cpus.count;
 	target_describe(&self->target, &self->origin.command);
 	for (char **word = command; *word && self->target.kind == TARGET_CHILD; word++)
 		command_add_word(&self->origin.command, str_from(*word));

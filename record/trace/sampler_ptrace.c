@@ -28,47 +28,64 @@ struct ptrace_sampler {
 	bool has_ended;
 };
 
-static bool is_clock(const char *event)
-{
-	struct str name = str_from(event);
+/* What -e asks for, as far as the timer can obey it. */
+struct timer_request {
+	bool is_possible;
+	bool is_cycles; /* for which the timer stands in, as it does without a PMU */
+	bool is_user_only;
+	const char *event;
+	uint64_t period_ns, frequency; /* at most one is not 0 */
+};
 
-	return str_equal(name, STR("cpu-clock")) || str_equal(name, STR("task-clock"));
+static void take_event(struct timer_request *request, const struct event_spec *spec)
+{
+	const struct event_code *code = spec->codes.items;
+
+	request->is_cycles = event_spec_is_cycles(spec);
+	request->is_user_only = spec->levels && !(spec->levels & LEVEL_KERNEL);
+	request->is_possible = (request->is_cycles || event_code_is_clock(code)) &&
+			       (!spec->levels || (spec->levels & LEVEL_USER));
+	if (spec->period || spec->frequency) {
+		request->period_ns = spec->period;
+		request->frequency = spec->frequency;
+	}
+	if (request->is_cycles)
+		request->period_ns = 0;
+	else if (code->config[0] == PERF_COUNT_SW_TASK_CLOCK)
+		request->event = "task-clock";
 }
 
-/* For which the timer stands in, as it does without a PMU. */
-static bool asks_for_cycles(const struct settings *settings)
+static struct timer_request read_request(const struct settings *settings)
 {
 	const struct catalog none = { .tracefs = "" };
+	struct timer_request request = { .is_possible = !settings->events.count,
+					 .event = "cpu-clock",
+					 .period_ns = settings->period,
+					 .frequency = settings->frequency };
 	event_specs specs = { 0 };
 	struct error ignored;
-	bool is_cycles = events_parse_all(&none, &settings->events, &specs, &ignored) == 0 &&
-			 specs.count == 1 && event_spec_is_cycles(specs.items) &&
-			 !specs.items->levels;
 
+	if (events_parse_all(&none, &settings->events, &specs, &ignored) == 0 && specs.count == 1)
+		take_event(&request, specs.items);
 	event_specs_deinit(&specs);
-	return is_cycles;
+	return request;
 }
 
 const char *sampler_ptrace_lacks(const struct settings *settings)
 {
 	if (settings->all_processes)
 		return settings->cpus.count ? "-C without -p or -t" : "-a";
-	if (asks_for_cycles(settings))
-		return NULL;
-	if (settings->events.count > 1 ||
-	    (settings->events.count && !is_clock(settings->events.items[0])))
-		return "-e with any event but cpu-clock";
-	return NULL;
+	return read_request(settings).is_possible ? NULL : "-e with any event but cpu-clock";
 }
 
-static int choose_period(const struct settings *settings, struct origin *origin, struct error *err)
+static int choose_period(const struct timer_request *request, struct origin *origin,
+			 struct error *err)
 {
-	uint32_t hz = settings->frequency == FREQUENCY_MAX ? TRACED_FREQUENCY_MAX
-		      : settings->frequency                ? settings->frequency
-							   : DEFAULT_FREQUENCY;
+	uint64_t hz = request->frequency == FREQUENCY_MAX ? TRACED_FREQUENCY_MAX
+		      : request->frequency                ? request->frequency
+							  : DEFAULT_FREQUENCY;
 
-	origin->period_ns =
-		settings->period && !asks_for_cycles(settings) ? settings->period : NS_PER_S / hz;
+	origin->period_ns = request->period_ns ? request->period_ns : NS_PER_S / hz;
 	if (origin->period_ns >= NS_PER_S / TRACED_FREQUENCY_MAX)
 		return 0;
 	return error_set(err,
@@ -179,21 +196,22 @@ static void ptrace_close(void *state)
 static int describe(const struct settings *settings, struct origin *origin, struct error *err)
 {
 	const struct arch *arch = arch_native();
+	struct timer_request request = read_request(settings);
 
 	if (!arch || !arch->read_thread)
 		return error_set(err, "the ptrace sampler does not know this CPU's registers");
 	origin->sampler = sampler_ptrace.name;
-	origin->event = settings->events.count ? settings->events.items[0] : "cpu-clock";
-	if (asks_for_cycles(settings)) {
+	origin->event = request.event;
+	if (request.is_cycles)
+		diag_warn("ptrace cannot count cycles, so the cpu-clock timer stands in");
+	if (request.is_user_only)
 		diag_warn(
-			"ptrace cannot count cycles, so the cpu-clock timer stands in, at its own rate");
-		origin->event = "cpu-clock";
-	}
+			"ptrace cannot leave out time in the kernel, as :u asks; it goes to the user code that caused it");
 	origin->elf_machine = arch->elf_machine;
 	origin->is_traced = true;
 	origin->window = settings->window;
 	origin->chain_depth = settings->chain_depth ? settings->chain_depth : FRAMES_MAX;
-	return choose_period(settings, origin, err);
+	return choose_period(&request, origin, err);
 }
 
 static void warn_of(struct obstacles obstacles, const char *name)

@@ -104,6 +104,9 @@ test_process_whose_first_thread_has_ended() {
 	start_attached orphan
 	record -p "$pid" -d 0.2
 	share_is '^attached;.*start_thread;survive' 95
+	rm attached
+	record -p "$pid" -d 0.2
+	share_is '^attached;.*start_thread;survive' 95
 }
 
 test_one_thread_alone_with_code_that_another_loads() {
@@ -129,6 +132,13 @@ test_late_start_in_a_started_program_knows_its_children() {
 	lacks folded 'outer'
 }
 
+test_start_that_never_comes_is_not_blamed_on_the_program() {
+	need_perf_events
+	run 0 prec --start-after 100 true
+	has err 'ended before --start-after'
+	lacks err 'hardly'
+}
+
 test_chosen_cpus_only() {
 	local cpus
 	read -ra cpus < <(awk -F '[^0-9]+' '/^Cpus_allowed_list/ { print $2, $NF }' /proc/self/status)
@@ -136,8 +146,9 @@ test_chosen_cpus_only() {
 	start_truth taskset -c "${cpus[0]}"
 	record -p "$pid" -C "${cpus[0]}" -d 0.2
 	share_is ';main;half;burn' 90
-	prec -q -p "$pid" -C "${cpus[1]}" -d 0.1 >samples
+	prec -p "$pid" -C "${cpus[1]}" -d 0.1 >samples 2>err
 	same "$(meta samples)" 0
+	has err 'hardly ran on those CPUs'
 }
 
 test_whole_machine_names_processes_that_were_there() {

@@ -121,6 +121,12 @@ test_without_perf_events_cycles_fall_back_too() {
 	without_perf prec -e cycles -c 100000 ./truth split 0.05 >samples 2>err
 	has err 'ptrace cannot count cycles'
 	same "$(meta event) $(meta sampler)" 'cpu-clock ptrace'
+	without_perf prec -e cycles:u true >samples 2>err
+	has err 'cannot leave out time in the kernel'
+	without_perf prec -e task-clock/freq=50/ ./truth split 0.1 >samples 2>err
+	same "$(meta event)" task-clock
+	(($(meta samples) < 50))
+	run 125 without_perf prec -e cpu-clock:k true
 }
 
 test_wrong_event_or_rate_stops_everything() {
@@ -152,8 +158,9 @@ test_listed_events_can_be_sampled() {
 	prec --list-events >listed 2>/dev/null
 	has listed '^cpu-clock +software'
 	prec -q -e "$(awk '$2 ~ /^software/ { print $1 }' listed | paste -sd ,)" true >samples
-	run 125 without_perf prec --list-events
+	run 0 without_perf prec --list-events
 	has err 'perf events are denied'
+	same "$(grep -c ', through ptrace$' out) $(wc -l <out)" '2 2'
 }
 
 # What perf asks the kernel for first, in the form of event_attributes.

@@ -62,6 +62,7 @@ test_fallback_is_told_once_and_weighs_cpu_time() {
 	split_is_right
 	weight_is 460 540
 	same "$(meta sampler)" ptrace
+	has <(pcollapse --count samples 2>&1) '^pcollapse: --count bends the shares'
 	same "$(grep -c 'perf events' err)" 1
 	has err '^prec: perf events are denied.*; sampling with ptrace'
 }
