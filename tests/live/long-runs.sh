@@ -85,6 +85,19 @@ test_files_of_ended_programs_are_closed_and_opened_again() {
 	lacks folded '\[truth\]'
 }
 
+# The first eight take all the room that there is for copies.
+test_closed_copies_make_room_for_others() {
+	need_perf_events
+	cat >script <<-'EOF'
+		for i in $(seq 8); do cp /bin/true big$i; truncate -s 8M big$i; ./big$i; done
+		for i in $(seq 250); do cp /bin/true copy$i; ./copy$i; done
+		sleep 0.2
+		grep -c 'memfd:binary' /proc/$PPID/maps >mapped
+	EOF
+	prec -q --sampler perf -F 10 -o samples sh script
+	(($(cat mapped) > 2 * 8)) || fail "prec holds $(cat mapped) mappings"
+}
+
 test_an_archive_keeps_only_sampled_files_open() {
 	build truth
 	cat >script <<-'EOF'
