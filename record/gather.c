@@ -3,7 +3,6 @@
 #include <dwarf.h>
 
 #include "lib/symbols/dwarf_index.h"
-#include "lib/symbols/elf_view.h"
 #include "record/archive/archive.h"
 #include "record/finder.h"
 #include "record/kernel_names.h"
@@ -17,6 +16,27 @@ static struct archive_file file_of(Elf *elf, const char *path)
 		file.st =
 			(struct stat){ .st_mode = S_IFREG | S_IRUSR, .st_mtim.tv_nsec = UTIME_NOW };
 	return file;
+}
+
+static uint64_t unit_id_of(Dwarf_CU *unit)
+{
+	uint64_t id = 0;
+
+	return dwarf_cu_info(unit, NULL, NULL, NULL, NULL, &id, NULL, NULL) == 0 ? id : 0;
+}
+
+/* The binary's owner chooses the name, which may lead to anyone's file. */
+static bool holds_split_unit(Elf *elf, uint64_t id)
+{
+	Dwarf *dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
+	Dwarf_CU *unit = NULL;
+	uint8_t type;
+	bool found = false;
+
+	while (dwarf && !found && dwarf_get_units(dwarf, unit, &unit, NULL, &type, NULL, NULL) == 0)
+		found = type == DW_UT_split_compile && unit_id_of(unit) == id;
+	dwarf_end(dwarf);
+	return found;
 }
 
 static void add_split_unit(struct archive *archive, Dwarf_Die *skeleton, const char *found_path,
@@ -34,12 +54,17 @@ static void add_split_unit(struct archive *archive, Dwarf_Die *skeleton, const c
 			  found_path, name);
 	char *as_built = xasprintf("%s/%s", directory ? directory : ".", name);
 	char *copy = xasprintf("%s/../%s", path, name);
-	int fd = open_regular_file(beside);
-	struct archive_file file = archive_file_take(fd < 0 ? open_regular_file(as_built) : fd);
+	const char *places[] = { beside, as_built };
+	bool found = false;
 
-	if (elf_view_section(file.bytes, ".debug_info.dwo").len)
-		archive_add_plain(archive, copy, file);
-	elf_view_unmap(file.bytes);
+	for (size_t i = 0; i < ARRAY_LEN(places) && !found; i++) {
+		Elf *elf = elf_file_open(places[i]);
+
+		found = holds_split_unit(elf, unit_id_of(skeleton->cu));
+		if (found)
+			archive_add_plain(archive, copy, file_of(elf, places[i]));
+		elf_end(elf);
+	}
 	free(beside);
 	free(as_built);
 	free(copy);
@@ -56,8 +81,10 @@ static void add_split_units(struct archive *archive, const struct module *module
 	Dwarf_CU *unit = NULL;
 	Dwarf_Die top;
 
-	while (dwarf && dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &top, NULL) == 0)
-		add_split_unit(archive, &top, found_path, module->path);
+	while (dwarf && dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &top, NULL) == 0) {
+		if (top.addr)
+			add_split_unit(archive, &top, found_path, module->path);
+	}
 	dwarf_end(dwarf);
 	elf_end(elf);
 }

@@ -15,6 +15,8 @@
 #include "record/saved/saved.h"
 #include "record/unwind/unwind.h"
 
+#define KALLSYMS_SIZE_MAX ((size_t)256 << 20)
+
 static struct buf kallsyms_text;
 
 static int read_kallsyms(const char *path, struct settings *settings, struct error *err)
@@ -28,6 +30,12 @@ static int read_kallsyms(const char *path, struct settings *settings, struct err
 	while ((status = input_line(&in, &line, err)) > 0) {
 		buf_add(&kallsyms_text, line);
 		buf_add_char(&kallsyms_text, '\n');
+		if (kallsyms_text.len > KALLSYMS_SIZE_MAX) {
+			status = error_set(
+				err, "%s: a list of the kernel's symbols may have at most 256 MiB",
+				path);
+			break;
+		}
 	}
 	input_close(&in);
 	settings->kallsyms = buf_str(&kallsyms_text);

@@ -4,6 +4,7 @@
 #include <zlib.h>
 
 #include "lib/symbols/debuginfod.h"
+#include "lib/symbols/elf_view.h"
 
 struct quest {
 	struct build_id build_id;
@@ -30,7 +31,8 @@ static bool is_same_build(const struct quest *quest, Elf *candidate)
 
 	size_t size;
 	const char *bytes = elf_rawfile(candidate, &size);
-	return bytes && crc32_z(0, (const Bytef *)bytes, size) == quest->crc;
+	return bytes && size < CHECKSUMMED_SIZE_MAX &&
+	       crc32_z(0, (const Bytef *)bytes, size) == quest->crc;
 }
 
 static bool has_symtab(Elf *elf)

@@ -19,7 +19,8 @@ bool names_special_file(const char *beside, const char *directory, const char *n
 		buf_printf(&path, "%s/", directory);
 	buf_add(&path, str_from(name));
 
-	bool is_special = stat(buf_cstr(&path), &st) == 0 && !S_ISREG(st.st_mode);
+	/* The files in /proc that block when read are regular, but have no size. */
+	bool is_special = stat(buf_cstr(&path), &st) == 0 && (!S_ISREG(st.st_mode) || !st.st_size);
 	buf_deinit(&path);
 	free(real);
 	return is_special;

@@ -12,6 +12,7 @@
 #include "lib/fd.h"
 
 #define NOTE_ALIGNMENT 4
+#define CRC32_POLYNOMIAL 0xedb88320
 
 struct table {
 	uint64_t offset;
@@ -254,6 +255,32 @@ const char *elf_view_link(struct str file, const char *section, struct str *rest
 	return name.len ? name.ptr : NULL;
 }
 
+/* The static recorder has no zlib. */
+static uint32_t crc32_of(struct str bytes)
+{
+	uint32_t table[256], crc = UINT32_MAX;
+
+	for (uint32_t i = 0; i < 256; i++) {
+		table[i] = i;
+		for (int bit = 0; bit < 8; bit++)
+			table[i] = table[i] >> 1 ^ (table[i] & 1 ? CRC32_POLYNOMIAL : 0);
+	}
+	for (size_t i = 0; i < bytes.len; i++)
+		crc = crc >> 8 ^ table[(uint8_t)(crc ^ (uint8_t)bytes.ptr[i])];
+	return ~crc;
+}
+
+/* The binary's owner chooses where its link leads, but cannot know the checksum of a secret. */
+static bool has_linked_checksum(struct str file, struct str binary)
+{
+	struct cursor cur = { .swap = view_of(binary).swap };
+
+	if (!elf_view_link(binary, ".gnu_debuglink", &cur.rest) || cur.rest.len < sizeof(uint32_t))
+		return false;
+	cursor_bytes(&cur, cur.rest.len - sizeof(uint32_t));
+	return file.len < CHECKSUMMED_SIZE_MAX && crc32_of(file) == cursor_u32(&cur);
+}
+
 bool elf_view_may_describe(struct str file, struct str binary)
 {
 	static const char *const sections[] = { ".symtab", ".debug_info", ".zdebug_info",
@@ -265,7 +292,7 @@ bool elf_view_may_describe(struct str file, struct str binary)
 	for (size_t i = 0; i < ARRAY_LEN(sections); i++) {
 		if (elf_view_section(file, sections[i]).len >
 		    elf_view_section(binary, sections[i]).len)
-			return true;
+			return wanted.len || has_linked_checksum(file, binary);
 	}
 	return false;
 }

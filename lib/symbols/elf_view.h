@@ -41,7 +41,13 @@ bool elf_view_imports(struct str file, const char *name);
 /* The file name in a section such as .gnu_debuglink, or NULL. *rest gets what follows it. */
 const char *elf_view_link(struct str file, const char *section, struct str *rest);
 
-/* Whether a file has symbols or DWARF that the binary lacks, and no other build id than it. */
+/* A checksum takes a second a gigabyte, and a file of holes may claim terabytes. */
+#define CHECKSUMMED_SIZE_MAX ((size_t)UINT32_MAX)
+
+/*
+ * Whether a file has symbols or DWARF that the binary lacks, and is its own: by the build id, or
+ * without one by the checksum in .gnu_debuglink.
+ */
 bool elf_view_may_describe(struct str file, struct str binary);
 
 /* The image of this process's vDSO; empty if it has none. */

@@ -12,6 +12,8 @@
 #include "lib/symbols/elf_view.h"
 #include "record/archive/store.h"
 
+#define HOLES_SIZE_MAX ((off_t)256 << 20)
+
 struct archive_file archive_file_from_fd(int fd)
 {
 	struct archive_file file = { .bytes = STR("") };
@@ -137,10 +139,27 @@ static void move_aside(struct archive *archive, const struct store_place *from,
 	free(path);
 }
 
+static void note_missing(struct archive *archive, const char *path)
+{
+	if (!archive->missing_count++)
+		archive->first_missing = xstrdup(path);
+}
+
+/* Anyone can make a file of terabytes that takes no room, and its copy would fill the disk. */
+static bool is_mostly_holes(struct archive_file file)
+{
+	return file.st.st_size > HOLES_SIZE_MAX &&
+	       file.st.st_blocks < file.st.st_size / S_BLKSIZE / 100;
+}
+
 void archive_add_plain(struct archive *archive, const char *path, struct archive_file file)
 {
 	if (archive->fd < 0 || !file.bytes.len)
 		return;
+	if (is_mostly_holes(file)) {
+		diag_warn("%s: not archived, as it is mostly holes", path);
+		return;
+	}
 
 	struct store_place place = store_find(archive->fd, path);
 	if (place.dir_fd < 0)
@@ -155,10 +174,15 @@ void archive_add_plain(struct archive *archive, const char *path, struct archive
 
 	if (old_id.len && !is_same_build)
 		move_aside(archive, &place, &old_id);
-	if (!is_there && store_write(&place, file.bytes, file.st.st_mode ? &file.st : NULL) < 0)
+	if (is_there || store_write(&place, file.bytes, file.st.st_mode ? &file.st : NULL) == 0) {
+		archive->file_count++;
+		archive->size += file.bytes.len;
+	} else if (errno == EFAULT) {
+		/* The file was cut short after it was mapped. */
+		note_missing(archive, path);
+	} else {
 		note_failure(archive, path);
-	archive->file_count++;
-	archive->size += file.bytes.len;
+	}
 	elf_view_unmap(old.bytes);
 	store_place_deinit(&place);
 }
@@ -170,12 +194,6 @@ static bool is_reserved(const struct archive *archive, const char *path)
 			return true;
 	}
 	return false;
-}
-
-static void note_missing(struct archive *archive, const char *path)
-{
-	if (!archive->missing_count++)
-		archive->first_missing = xstrdup(path);
 }
 
 /* Readers could not tell which of the two is meant, and would name both from one. */

@@ -2,6 +2,7 @@
 
 #include "record/doctor/machine.h"
 #include "record/doctor/program.h"
+#include "record/file_guard.h"
 
 int doctor_report(const struct settings *settings, const char *program, struct output *out,
 		  struct error *err)
@@ -11,6 +12,7 @@ int doctor_report(const struct settings *settings, const char *program, struct o
 
 	if (program && !path)
 		return -1;
+	file_guard_install();
 
 	struct abilities abilities = machine_examine(&findings, settings);
 	if (path)

@@ -4,25 +4,30 @@
 #include <unistd.h>
 
 #include "lib/clock.h"
+#include "lib/codec.h"
 #include "lib/utf8.h"
 
 #define CHUNK_SIZE ((size_t)64 << 10)
 #define LINE_LEN_MAX ((size_t)1 << 20)
 #define TAIL_SIZE 256
 
+static void start_again(struct perf_map *map)
+{
+	map->offset = map->tail.len = map->line.len = 0;
+	map->line_is_too_long = false;
+	if (map->utf16)
+		codec_utf16.destroy(map->utf16);
+	map->utf16 = NULL;
+}
+
 void perf_map_deinit(struct perf_map *map)
 {
+	start_again(map);
 	if (map->fd >= 0)
 		close(map->fd);
 	jit_table_deinit(&map->table);
 	buf_deinit(&map->tail);
 	buf_deinit(&map->line);
-}
-
-static void start_again(struct perf_map *map)
-{
-	map->offset = map->tail.len = map->line.len = 0;
-	map->line_is_too_long = false;
 }
 
 void perf_map_use(struct perf_map *map, int fd)
@@ -75,9 +80,6 @@ static void end_line(struct perf_map *map, uint64_t since_ns)
 
 static void add_text(struct perf_map *map, struct str text, uint64_t since_ns)
 {
-	map->offset += text.len;
-	buf_add(&map->tail, str_skip(text, text.len > TAIL_SIZE ? text.len - TAIL_SIZE : 0));
-	buf_consume(&map->tail, map->tail.len > TAIL_SIZE ? map->tail.len - TAIL_SIZE : 0);
 	while (text.len) {
 		const char *end = str_end(text);
 		struct str part = str_split(&text, '\n');
@@ -88,6 +90,33 @@ static void add_text(struct perf_map *map, struct str text, uint64_t since_ns)
 		if (str_end(part) < end)
 			end_line(map, since_ns);
 	}
+}
+
+/* Gives what it has used of the bytes, which may end within a character. */
+static struct str add_utf16(struct perf_map *map, struct str bytes, uint64_t since_ns)
+{
+	char text[CHUNK_SIZE];
+	struct codec_sink sink = { text, text + sizeof(text) };
+	struct str rest = bytes;
+	struct error ignored;
+
+	codec_utf16.decode(map->utf16, &rest, &sink, &ignored);
+	add_text(map, str_between(text, sink.next), since_ns);
+	/* What cannot be decoded is passed over. */
+	return str_take(bytes, rest.len < bytes.len ? bytes.len - rest.len : 1 + (bytes.len > 1));
+}
+
+static void add_bytes(struct perf_map *map, struct str bytes, uint64_t since_ns)
+{
+	if (!map->offset && codec_utf16.detect(bytes))
+		map->utf16 = codec_utf16.create(bytes);
+	if (map->utf16)
+		bytes = add_utf16(map, bytes, since_ns);
+	else
+		add_text(map, bytes, since_ns);
+	map->offset += bytes.len;
+	buf_add(&map->tail, str_skip(bytes, bytes.len > TAIL_SIZE ? bytes.len - TAIL_SIZE : 0));
+	buf_consume(&map->tail, map->tail.len > TAIL_SIZE ? map->tail.len - TAIL_SIZE : 0);
 }
 
 static bool was_rewritten(const struct perf_map *map, const struct stat *st)
@@ -128,7 +157,7 @@ bool perf_map_read(struct perf_map *map, uint64_t since_ns, uint64_t limit)
 				    (off_t)map->offset);
 		if (len <= 0)
 			break;
-		add_text(map, (struct str){ chunk, (size_t)len }, since_ns);
+		add_bytes(map, (struct str){ chunk, (size_t)len }, since_ns);
 		if (!chunk[len - 1])
 			skip_hole(map, (uint64_t)st.st_size);
 	}

@@ -15,6 +15,7 @@ struct perf_map {
 	struct buf tail; /* what ends at the offset, to tell if the file is still the same */
 	struct buf line; /* not yet complete */
 	bool line_is_too_long;
+	void *utf16; /* the codec's state, if an editor has saved the file so */
 };
 
 void perf_map_deinit(struct perf_map *map);
