@@ -10,6 +10,7 @@
 # make install    honours PREFIX and DESTDIR, as does make uninstall
 # make dist       pack the source into build/pflame-VERSION.tar.gz; make deb makes a Debian package
 # SANITIZE=1      does any of these under ASan and UBSan, in build/sanitize
+# SANITIZE=thread builds under TSan, in build/thread; make test then runs only the tests of threads
 
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
@@ -17,12 +18,14 @@ MANDIR ?= $(PREFIX)/share/man
 DOCDIR ?= $(PREFIX)/share/doc/pflame
 BASHDIR ?= $(PREFIX)/share/bash-completion/completions
 ZSHDIR ?= $(PREFIX)/share/zsh/site-functions
-BUILD ?= $(if $(SANITIZE),build/sanitize,build)
+THREADS_ONLY = $(filter thread,$(SANITIZE))
+BUILD ?= $(if $(THREADS_ONLY),build/thread,$(if $(SANITIZE),build/sanitize,build))
 CFLAGS ?= -O2 -g
 
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wno-unused-parameter
 LANGUAGE = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I.
-SANITIZERS = $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all)
+SANITIZERS = $(if $(THREADS_ONLY),-fsanitize=thread, \
+	$(if $(SANITIZE),-fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all))
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZERS) -ffile-prefix-map=$(CURDIR)=. $(CPPFLAGS) $(CFLAGS)
 # With --as-needed, each tool loads only the libraries that it calls.
 LINK = $(CC) $(SANITIZERS) $(CFLAGS) -pthread -Wl,--as-needed $(LDFLAGS)
@@ -38,6 +41,7 @@ $(foreach tool,$(FILTER_FOLDERS),$(eval FOLDER_$(tool) = filters/$(tool)))
 FOLDER_TOOLS = prec pcollapse pdemangle pflame $(FILTER_FOLDERS)
 FILTERS = $(basename $(notdir $(wildcard filters/*.c)))
 TOOLS = $(FOLDER_TOOLS) $(FILTERS) pflame-ci
+THREADED_TOOLS = prec pcollapse pflame
 FOLDERS = lib filters ci $(foreach tool,$(FOLDER_TOOLS),$(FOLDER_$(tool)))
 
 sources_in = $(wildcard $(1)/*.c $(1)/*/*.c)
@@ -62,7 +66,7 @@ STATIC_SOURCES = $(filter-out record/live/recorder_named.c, \
 	$(wildcard record/unwind/arch*.c record/unwind/x86_64*.c) \
 	$(patsubst %,record/%.c,command file_guard jit/place loaded_image mapped_file options \
 		output_name perf_record procfs) \
-	$(patsubst %,lib/%.c,arena buf diag error fd human intmap mem options output str strtab terminal \
+	$(patsubst %,lib/%.c,arena buf diag error fd human intmap litter mem options output str strtab terminal \
 		tool utf8 vec weight fold/settings $(addprefix symbols/,debug_search elf_view kallsyms ranges symtab))
 
 .PHONY: all static deps demo test lint format bench install uninstall dist deb clean
@@ -143,8 +147,10 @@ $(BUILD)/man/%: $$(filter $$(addsuffix /$$*.scd,$(FOLDERS)),$(MANUAL_SOURCES)) |
 demo: all
 	@scripts/demo $(BUILD) flame.svg
 
-test: all static $(UNIT_TESTS) $(HELPERS) $(FUZZERS) $(MANUALS) $(COMPLETIONS)
-	@BUILD=$(BUILD) STATIC=$(STATIC) SANITIZE=$(SANITIZE) UPDATE=$(UPDATE) tests/run $(ONLY)
+test: $(if $(THREADS_ONLY),$(THREADED_TOOLS:%=$(BUILD)/bin/%), \
+		all static $(UNIT_TESTS) $(HELPERS) $(FUZZERS) $(MANUALS) $(COMPLETIONS))
+	@BUILD=$(BUILD) STATIC=$(STATIC) SANITIZE=$(SANITIZE) UPDATE=$(UPDATE) tests/run \
+		$(if $(THREADS_ONLY),live/threads,$(ONLY))
 
 fuzz:
 	@$(MAKE) BUILD=$(BUILD)/fuzz SANITIZE=1 CC=clang CPPFLAGS=-DWITH_LIBFUZZER \

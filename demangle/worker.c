@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "lib/diag.h"
 #include "lib/fd.h"
 
 /*
@@ -32,6 +33,9 @@
 #define IMPATIENT_TICKS 4
 #define PATIENT_DEATHS 2
 
+/* The child's status when a name defeats it, as against 1 when memory runs out. */
+#define GAVE_UP 2
+
 /* Memory that the child shares. It holds the results so far, however the child ends. */
 struct exchange {
 	uint64_t credit;
@@ -45,9 +49,13 @@ static volatile sig_atomic_t ticks_left;
 
 static void wait_for_child(struct worker *worker)
 {
+	int status = 0;
+
 	/* Where SIGCHLD is ignored this fails, but only once the child has ended. */
-	while (waitpid(worker->child, NULL, 0) < 0 && errno == EINTR)
+	while (waitpid(worker->child, &status, 0) < 0 && errno == EINTR)
 		;
+	if (WIFEXITED(status) && WEXITSTATUS(status) == 1)
+		diag_die("the process that demangles has failed");
 	if (worker->news_fd >= 0)
 		close(worker->news_fd);
 	worker->child = 0;
@@ -67,13 +75,13 @@ void worker_deinit(struct worker *worker)
 static void on_tick(int signo)
 {
 	if (--ticks_left <= 0)
-		_exit(1);
+		_exit(GAVE_UP);
 }
 
 /* Exiting leaves no core file, and no report of a crash that the tool survives. */
 static void on_crash(int signo)
 {
-	_exit(1);
+	_exit(GAVE_UP);
 }
 
 static void handle(int signo, void (*handler)(int))

@@ -8,6 +8,7 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include "lib/litter.h"
 #include "lib/utf8.h"
 
 #define MESSAGE_MAX 2048
@@ -99,6 +100,7 @@ void diag_error(const char *format, ...)
 void diag_die(const char *format, ...)
 {
 	PRINT_ARGUMENTS("\n", format);
+	litter_remove();
 	/* Not exit(): other threads may be running, and no stdio stream holds output. */
 	_exit(die_status);
 }

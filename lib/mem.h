@@ -14,7 +14,8 @@ ALLOCATES void *xreallocarray(void *old, size_t count, size_t size);
 ALLOCATES char *xstrdup(const char *text);
 ALLOCATES char *xasprintf(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/* For allocations that a library makes: returns ptr, unless it is NULL. */
+/* Returns ptr, unless it is NULL. For what libraries allocate, where strict_malloc.c does not
+ * apply. */
 ALLOCATES void *must_allocate(void *ptr);
 
 /* Has the processor fetch memory that will soon be read. The address need not be valid. */

@@ -10,6 +10,7 @@
 #include "lib/clock.h"
 #include "lib/diag.h"
 #include "lib/fd.h"
+#include "lib/litter.h"
 
 #define SYMLINK_DEPTH_MAX 40
 #define PRIVATE_MODE 0600
@@ -47,6 +48,7 @@ static void choose_temp_path(struct output *out)
 
 	out->temp_path = xasprintf("%.*s.pflame-%d-%llx", (int)dir.len, dir.ptr, (int)getpid(),
 				   (unsigned long long)monotonic_ns());
+	litter_keep(out->temp_path);
 }
 
 /* A file with no name leaves nothing behind, however the tool ends. Naming it needs /proc. */
@@ -196,6 +198,7 @@ void output_discard(struct output *out)
 		close(out->fd);
 	if (out->temp_path)
 		unlink(out->temp_path);
+	litter_forget(out->temp_path);
 	buf_deinit(&out->buf);
 	free(out->name);
 	free(out->final_path);

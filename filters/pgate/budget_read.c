@@ -120,6 +120,10 @@ static int parse(struct budget *budget, struct input *in, struct error *err)
 		if (has_started)
 			buf_add(&text, line);
 		buf_add_char(&text, '\n');
+		if (text.len > INPUT_LINE_MAX) {
+			status = error_set(err, "%s: a budget may have at most 64 MiB", in->name);
+			break;
+		}
 	}
 	if (status == 0 && !has_started)
 		status = error_set(

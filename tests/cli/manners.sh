@@ -1,12 +1,15 @@
 # shellcheck shell=bash disable=SC2016
-# What docs/formats.md promises of every tool that reads text. Each check runs once per tool, with
-# $tool set and with a sound input in the file "in" and its result in "expected".
+# What docs/formats.md promises of every tool that takes [FILE...] of text. hardships.sh has limits
+# and failures.
+# shellcheck source=tests/manners.sh
+source "$ROOT/tests/manners.sh"
 
 FILTERS=(pdemangle precurse pthreshold pfocus pmerge)
-VIEWS=(pflame pexport preport pcallgraph pannotate)
-FOLDED_READERS=("${FILTERS[@]}" "${VIEWS[@]}")
+FOLDED_READERS=()
+for name in "${ALL_TOOLS[@]}"; do
+	[[ $name =~ ^(prec|pcollapse|pdelta|pgate)$ ]] || FOLDED_READERS+=("$name")
+done
 TOOLS=(pcollapse "${FOLDED_READERS[@]}")
-LINE_MAX=$((64 << 20))
 
 # with_arguments TOOL ARGUMENT...: puts the tool on PATH with the arguments that it cannot do without.
 with_arguments() {
@@ -18,60 +21,11 @@ PATH=$CACHE/bin:$PATH
 with_arguments pexport --format callgrind
 
 is_view() {
-	[[ " ${VIEWS[*]} " == *" $tool "* ]]
+	[[ " ${FILTERS[*]} " != *" $tool "* ]]
 }
 
-samples() {
-	printf '%b\n' 'app 7 1.000001: 3 cycles:' '\t4005d0 café (/app)' '\t4005e0 main (/app)' '' \
-		'app 7 1.000002: 2 cycles:' '\t4005e0 main (/app)' ''
-}
-
-# What ends a frame, for the one tool that needs source positions.
-position() {
-	[[ $tool != pannotate ]] || echo ":$ROOT/Makefile:1"
-}
-
-stacks() {
-	printf '%s\n' 'app;main 2' "app;main;café$(position) 3"
-}
-
-# each CHECK TOOL...
-each() {
-	local check=$1 tool
-	for tool in "${@:2}"; do
-		echo "$check: $tool"
-		mkdir -p "$check/$tool"
-		(
-			cd "$check/$tool" || exit
-			if [[ $tool == pcollapse ]]; then samples; else stacks; fi >in
-			"$tool" in >expected
-			"$check"
-		)
-	done
-}
-
-# gives_expected ARGUMENT...: the tool gives the sound input's result, and says nothing.
-gives_expected() {
-	run 0 "$tool" "$@"
-	cmp out expected
-	lines_are err
-}
-
-# refuses REGEX ARGUMENT...: the tool fails with this message and writes nothing.
-refuses() {
-	run 1 "$tool" "${@:2}"
-	has err "^$tool: .*$1"
-	lines_are out
-}
-
-# wait_until COMMAND...
-wait_until() {
-	local tries
-	for ((tries = 0; tries < 2000; tries++)); do
-		"$@" && return
-		sleep 0.01
-	done
-	fail "waited in vain for: $*"
+sound_input() {
+	if [[ $tool == pcollapse ]]; then samples; else stacks; fi
 }
 
 help_and_version() {
@@ -91,8 +45,8 @@ help_and_version() {
 test_help_is_backed_by_the_manual() { each help_and_version "${TOOLS[@]}"; }
 
 wrong_calls() {
-	for call in --no-such-option -o --quiet=yes; do
-		run 2 "$tool" in "$call"
+	for option in --no-such-option -o --quiet=yes; do
+		run 2 "$tool" in "$option"
 		has err "^$tool: .*; see $tool --help$"
 		lines_are out
 	done
@@ -140,45 +94,6 @@ output_file() {
 	cmp in expected
 }
 test_output_replaces_a_file_only_when_whole() { each output_file "${TOOLS[@]}"; }
-
-failed_writes() {
-	refuses '/dev/full: cannot write: No space left' -o /dev/full in
-	run 1 sh -c '"$0" in >/dev/full' "$tool"
-	has err 'standard output: cannot write: No space left'
-	run 1 sh -c '"$0" in >&-' "$tool"
-	has err 'standard output: cannot write'
-	echo old >file
-	same "$(trap '' XFSZ && ulimit -f 0 && { "$tool" -o file in 2>&1 || echo "$?"; })" \
-		"$tool: file: cannot write: File too large"$'\n1'
-	lines_are file old
-}
-test_a_failed_write_is_an_error() { each failed_writes "${TOOLS[@]}"; }
-
-closed_pipe() {
-	mkfifo fifo
-	# A writer whose only reader has gone.
-	exec 3<>fifo
-	exec 4>fifo 3<&-
-	for handling in --default-signal=PIPE --ignore-signal=PIPE; do
-		run 141 sh -c 'exec env "$1" "$0" in >&4' "$tool" "$handling"
-		lines_are err
-	done
-}
-test_a_closed_pipe_ends_a_tool_quietly() { each closed_pipe "${TOOLS[@]}"; }
-
-compressed() {
-	for packer in gzip zstd; do
-		"$packer" <in >packed
-		gives_expected packed
-		gives_expected < <(head -c 20 in | "$packer" && tail -c +21 in | "$packer")
-		refuses "$packer data is cut short" < <(head -c -3 packed)
-		refuses "$packer data is damaged" < <(head -c -8 packed && printf XXXXXXXX)
-	done
-}
-test_compressed_input_is_read_whole_or_not_at_all() {
-	need gzip zstd
-	each compressed "${TOOLS[@]}"
-}
 
 saved_forms() {
 	gives_expected < <(printf '\xef\xbb\xbf' && cat in)
@@ -253,43 +168,6 @@ interrupts() {
 	same "$(find . -name '.?*')" ''
 }
 test_the_first_interrupt_is_survived_and_the_second_is_not() { each interrupts "${TOOLS[@]}"; }
-
-# A stack of this many frames, the comm included.
-deep_input() {
-	if [[ $tool == pcollapse ]]; then
-		echo 'app 7 1.000001: 1 cycles:'
-		seq -f $'\t4005d0 f%g (/app)' $(($1 - 1))
-	else
-		echo "$(seq -s ';' "$1")$(position) 1"
-	fi
-}
-
-depth_limit() {
-	deep_input 100000 >deep
-	(ulimit -s 1024 && run 0 "$tool" deep)
-	is_view || same "$(tr ';' '\n' <out | wc -l)" 100000
-	refuses '100,000 frames' < <(deep_input 100001)
-}
-test_a_stack_may_have_100000_frames() { each depth_limit "${TOOLS[@]}"; }
-
-long_comment() {
-	printf '#'
-	head -c $(($1 - 1)) /dev/zero | tr '\0' x
-	echo
-}
-
-line_limit() {
-	gives_expected < <(cat in "$CACHE/longest")
-	refuses ":$(($(wc -l <in) + 1)): .*64 MiB" < <(cat in && printf '#' && cat "$CACHE/longest")
-}
-test_a_line_may_have_64_mib() {
-	long_comment "$LINE_MAX" >"$CACHE/longest"
-	each line_limit "${TOOLS[@]}"
-	tail -c +4 "$CACHE/longest" | sed 's/$/x 1/' >longest
-	precurse longest | cmp - longest
-	run 1 pdemangle /dev/zero
-	has err '64 MiB'
-}
 
 overflow() {
 	run 0 "$tool" < <(printf 'a%s %s\n' "$(position)" 18446744073709551614 "$(position)" 1)

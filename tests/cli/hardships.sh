@@ -1,0 +1,319 @@
+# shellcheck shell=bash disable=SC2016
+# Every tool, in each format that it writes, at its limits and when the system fails it. SLOW=1 fails
+# every allocation in turn, instead of a few, and adds the costliest input.
+# shellcheck source=tests/manners.sh
+source "$ROOT/tests/manners.sh"
+
+FIXTURES=$ROOT/tests/fixtures
+LINE_MAX=$((64 << 20))
+TRIES=12
+[[ -z ${SLOW:-} ]] || TRIES=2000
+
+# The arguments of each way to call a tool. One that is not listed is called with none.
+declare -A WAYS=(
+	[prec]='-q --sysroot demo --lines -i'
+	[pflame]='--format svg|--format html|--format text'
+	[pexport]='-f callgrind|-f pprof|-f speedscope|-f json'
+	[preport]='|--json|--tree'
+	[pfocus]='--keep (a|1|x)+ --rename (a)p+=\1'
+	[pdelta]='base'
+	[pgate]='base|--json --budget budget base|--junit base|--markdown base'
+)
+CALLS=() FIRST_CALLS=() TEXT_CALLS=() FIRST_TEXT_CALLS=()
+for name in "${ALL_TOOLS[@]}"; do
+	readarray -t ways < <(sed -E 's/\|(-|$)/\n\1/g' <<<"${WAYS[$name]:-}")
+	CALLS+=("${ways[@]/#/$name }") FIRST_CALLS+=("$name ${ways[0]}")
+	[[ $name == prec ]] || TEXT_CALLS+=("${ways[@]/#/$name }") FIRST_TEXT_CALLS+=("$name ${ways[0]}")
+done
+
+META='# pflame {"version":1,"unit":"samples","samples":9000,"weight":9000,"command":"app"}'
+
+# Folded stacks with metadata, and with a name for each demangler.
+described() {
+	echo "$META"
+	printf '%s\n' 'app;_ZN3app4mainEv 2000' 'app;_RNvCs1234_7mycrate3foo;_D3app4mainFZv 3000'
+	echo "app;main;café$(position) 4000"
+}
+
+sound_input() {
+	case $tool in
+	prec) ln -s "$FIXTURES/demo" . && cat "$FIXTURES/oprofile/lazy-flat/operf.data" ;;
+	pcollapse) samples ;;
+	pgate) echo '{"limits": [{"match": "^(caf|x)", "max_total": "90%"}]}' >budget ;&
+	*) described | tee base ;;
+	esac
+}
+
+# cap MEBIBYTES: for the rest of this shell. A sanitizer needs terabytes of addresses.
+cap() {
+	[[ -n ${SANITIZE:-} ]] || ulimit -v $(($1 << 10))
+}
+
+# succeeds FILE: whatever it writes. The file is the base too.
+succeeds() {
+	ln -sf "$1" base
+	run 0 "${call[@]}" "$1"
+}
+
+# A stack of this many frames, the comm included.
+deep_input() {
+	if [[ $tool == pcollapse ]]; then
+		echo 'app 7 1.000001: 1 cycles:'
+		seq -f $'\t4005d0 f%g (/app)' $(($1 - 1))
+	else
+		echo "$META"
+		echo "$(seq -s ';' "$1")$(position) 9000"
+	fi
+}
+
+depth_limit() {
+	deep_input 100001 >deeper
+	deep_input 100000 >deep
+	ulimit -s 1024
+	cap 200
+	refuses '100,000 frames' deeper
+	succeeds deep
+	! grep -q '^\(1;2\|app;f\).* [0-9]*$' out || same "$(grep -v '^#' out | tr ';' '\n' | wc -l)" 100000
+}
+test_a_stack_may_have_100000_frames() { each depth_limit "${TEXT_CALLS[@]}"; }
+
+# letters COUNT
+letters() {
+	head -c "$1" /dev/zero | tr '\0' x
+}
+
+line_limit() {
+	cap 256
+	gives_expected - < <(cat in && printf '#' && cat "$CACHE/letters")
+	refuses ":$(($(wc -l <in) + 1)): .*64 MiB" - < <(cat in && printf '##' && cat "$CACHE/letters")
+}
+test_a_line_may_have_64_mib() {
+	letters $((LINE_MAX - 1)) >"$CACHE/letters"
+	each line_limit "${FIRST_TEXT_CALLS[@]}"
+	{ tail -c +2 "$CACHE/letters" && echo ' 1'; } >longest
+	precurse longest | cmp - longest
+	run 1 pdemangle /dev/zero
+	has err '64 MiB'
+}
+
+longest_name() {
+	local end
+	end="$(position) 9000"
+	{ echo "$META" && letters $((LINE_MAX - ${#end})) && echo "$end"; } >longest
+	cap 1024
+	succeeds longest
+	rm longest out
+}
+test_a_name_may_fill_its_line() {
+	[[ -n ${SLOW:-} ]] || skip "SLOW=1 runs it"
+	each longest_name "${TEXT_CALLS[@]}"
+}
+
+cut_or_damaged() {
+	for packer in gzip zstd; do
+		"$packer" <in >packed
+		gives_expected packed
+		gives_expected - < <(head -c 20 in | "$packer" && tail -c +21 in | "$packer")
+		refuses "$packer data is cut short" - < <(head -c -3 packed)
+		refuses "$packer data is damaged" - < <(head -c -8 packed && printf XXXXXXXX)
+	done
+}
+test_compressed_input_is_read_whole_or_not_at_all() {
+	need gzip zstd
+	each cut_or_damaged "${FIRST_CALLS[@]}"
+}
+
+# repeat COUNT FILE: packed files may be joined.
+repeat() {
+	local copies=()
+	while ((${#copies[@]} < $1)); do copies+=("$2"); done
+	cat "${copies[@]}"
+}
+
+# A line without end is refused, and comments pass through in less memory than they fill.
+bombs() {
+	local endless='64 MiB'
+	[[ $tool != prec ]] || endless='unknown format'
+	cap 256
+	for packer in $PACKERS; do
+		refuses "$endless" "$CACHE/endless.$packer"
+	done
+	[[ $tool != prec ]] || return 0
+	zstd <in | cat - "$CACHE/comments.zstd" >packed
+	cap 64
+	gives_expected packed
+}
+test_a_bomb_takes_little_memory() {
+	need gzip zstd
+	for packer in gzip zstd; do
+		letters $((4 << 20)) | $packer >piece
+		repeat 2048 piece >"$CACHE/endless.$packer"
+	done
+	{ printf '#' && letters $((1 << 20)) && echo; } | zstd >piece
+	repeat 80 piece >"$CACHE/comments.zstd"
+	PACKERS="zstd ${SLOW:+gzip}" each bombs "${FIRST_CALLS[@]}"
+	PACKERS=gzip each bombs pcollapse
+}
+
+# In the directory "place", the file is as it was, and has no company.
+old_file_is_alone() {
+	lines_are place/file old
+	same "$(ls -A place)" file
+}
+
+make_old_file() {
+	mkdir place
+	echo old >place/file
+}
+
+failed_writes() {
+	call=("$tool" -o /dev/full "${call[@]:1}")
+	refuses '/dev/full: cannot write: No space left' in
+	run "$failure" sh -c '"$@" in >/dev/full' - "$tool" "${call[@]:3}"
+	has err 'standard output: cannot write: No space left'
+	run "$failure" sh -c '"$@" in >&-' - "$tool" "${call[@]:3}"
+	has err 'standard output: cannot write'
+	make_old_file
+	call[2]=place/file
+	same "$(trap '' XFSZ && { prlimit --fsize=5 "${call[@]}" in 2>&1 || echo "$?"; })" \
+		"$tool: place/file: cannot write: File too large"$'\n'"$failure"
+	old_file_is_alone
+}
+test_a_failed_write_is_an_error() { each failed_writes "${CALLS[@]}"; }
+
+full_disk() {
+	mkdir place
+	run "$failure" unshare -rm sh -c 'mount -t tmpfs -o nr_blocks=1 none place && echo old >place/file &&
+		{ "$@"; status=$?; cat place/file && ls -A place && exit $status; }' - "$tool" -o place/file "${call[@]:1}" in
+	has err 'place/file: cannot write: No space left'
+	lines_are out old file
+}
+test_a_full_disk_leaves_the_old_file() {
+	unshare -rm mount -t tmpfs none . 2>log || skip "no namespaces: $(cat log)"
+	each full_disk "${FIRST_CALLS[@]}"
+}
+
+closed_pipe() {
+	mkfifo fifo
+	# A writer whose only reader has gone.
+	exec 3<>fifo
+	exec 4>fifo 3<&-
+	for handling in --default-signal=PIPE --ignore-signal=PIPE; do
+		run 141 sh -c 'exec env "$@" in >&4' - "$handling" "${call[@]}"
+		lines_are err
+	done
+}
+test_a_closed_pipe_ends_a_tool_quietly() { each closed_pipe "${CALLS[@]}"; }
+
+has_opened_output() {
+	readlink "/proc/$1/fd/"* | grep -q /place/
+}
+
+# The limit on a file's size ends the tool by a signal in the middle of a write. prec ignores that.
+killed() {
+	local pid status=0
+	make_old_file
+	prlimit --fsize=5 --core=0 "$tool" -o place/file "${call[@]:1}" in 2>/dev/null || status=$?
+	((status == 128 + $(kill -l XFSZ))) || same "$tool $status" 'prec 125'
+	old_file_is_alone
+
+	mkfifo fifo
+	"$tool" -o place/file "${call[@]:1}" - <>fifo &
+	pid=$!
+	wait_until has_opened_output $pid
+	kill -KILL $pid
+	run 137 wait $pid
+	old_file_is_alone
+}
+test_a_kill_leaves_the_old_file_and_no_litter() { each killed "${FIRST_CALLS[@]}"; }
+
+# Without /proc, as on NFS or FAT, the new file has a name from the start.
+test_a_file_with_a_passing_name_is_removed_too() {
+	local signal pid
+	[[ -z ${SANITIZE:-} ]] || skip "a sanitizer needs /proc"
+	unshare -rm mount -t tmpfs none /proc 2>log || skip "no namespaces: $(cat log)"
+	make_old_file
+	mkfifo fifo
+	for signal in TERM HUP; do
+		unshare -rm sh -c 'mount -t tmpfs none /proc && exec pflame -o place/file' <>fifo &
+		pid=$!
+		wait_until compgen -G 'place/.pflame*'
+		kill -$signal $pid
+		run $((128 + $(kill -l $signal))) wait $pid
+		old_file_is_alone
+	done
+	run 1 unshare -rm sh -c 'mount -t tmpfs none /proc && ulimit -v 50000 && exec pflame -o place/file' </dev/zero
+	has err 'out of memory'
+	old_file_is_alone
+}
+
+# fail_allocation NUMBER: returns the tool's status.
+fail_allocation() {
+	FAIL_AT=$1 ALLOCATIONS=count LD_PRELOAD=$CACHE/failing_malloc.so \
+		"$tool" -o place/file "${call[@]:1}" in 2>err
+}
+
+# The tool either says that memory ran out, or does without and writes the same.
+failed_allocations() {
+	local count step at status message wrong= refusals=0
+	make_old_file
+	fail_allocation 0
+	count=$(od -An -td4 count)
+	echo old >place/file
+	step=$((count / TRIES + 1))
+	for ((at = 1; at <= count; at += step)); do
+		status=0 message=
+		fail_allocation $at || status=$?
+		read -rd '' message <err || true
+		if ((status == failure)) && [[ $message == "$tool: "*@(out of|allocate)" memory"* ]]; then
+			refusals=$((refusals + 1))
+			continue
+		fi
+		((status == 0)) && cmp -s place/file expected || wrong+=$'\n'"$at: status $status: ${message:0:150}"
+		echo old >place/file
+	done
+	[[ -z $wrong ]] || fail "of $count allocations:${wrong:0:500}"
+	((refusals))
+	old_file_is_alone
+}
+
+build_failing_malloc() {
+	need gcc
+	[[ -z ${SANITIZE:-} ]] || skip "a sanitizer has its own allocator"
+	gcc -O -shared -fPIC -o "$CACHE/failing_malloc.so" "$ROOT/tests/programs/failing_malloc.c"
+}
+
+test_failed_allocations() {
+	build_failing_malloc
+	each failed_allocations "${CALLS[@]}"
+}
+
+# from FILE CALL: fails allocations while the call reads that file.
+from() {
+	local file=$1
+	# shellcheck disable=SC2317 # each() calls it
+	sound_input() { ln -s "$FIXTURES/demo" . && cat "$file"; }
+	echo "$file"
+	each failed_allocations "$2"
+}
+
+test_failed_allocations_in_each_reader() {
+	local file tool=
+	build_failing_malloc
+	described >plain
+	gzip <plain >gzipped
+	zstd <plain >zstd
+	iconv -f UTF-8 -t UTF-16 plain >wide
+	pflame plain >graph
+	pexport -f speedscope plain >speedscope
+	for file in "$PWD"/{gzipped,zstd,wide,graph,speedscope} "$FIXTURES"/oprofile/flat/opreport-c.{txt,xml} \
+		"$FIXTURES"/imports/{busy.cpuprofile,go-cpu.pb.gz,bpftrace.txt,gdb.txt,eu-stack.txt,massif.out}; do
+		from "$file" 'pcollapse -q'
+	done
+	printf 'caf\xe9;\xe4\xb8\xad 1 2\n' >latin
+	from "$PWD/latin" 'pflame --encoding ISO-8859-1'
+	from "$PWD/latin" 'pflame --format text'
+	# The unwinder and libc's DWARF make each run slow.
+	TRIES=$((TRIES / 20 + 3)) from "$FIXTURES/raw/version-1.data" 'prec -q --sysroot demo --lines -i'
+	from "$FIXTURES/gprof/gmon.out" 'prec -q --exe demo/demo-pg -i'
+}

@@ -1,0 +1,63 @@
+/*
+ * For LD_PRELOAD: makes allocation number $FAIL_AT fail, in the program or in any library. The
+ * count is kept in the file $ALLOCATIONS, so that forked children share it and it outlasts any
+ * exit.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+void *glibc_malloc(size_t size) __asm__("__libc_malloc");
+void *glibc_calloc(size_t count, size_t size) __asm__("__libc_calloc");
+void *glibc_realloc(void *old, size_t size) __asm__("__libc_realloc");
+void *glibc_memalign(size_t alignment, size_t size) __asm__("__libc_memalign");
+
+static uint32_t *counter;
+static unsigned long fail_at;
+
+__attribute__((constructor)) static void start(void)
+{
+	const char *path = getenv("ALLOCATIONS"), *number = getenv("FAIL_AT");
+	int fd = path && number ? open(path, O_RDWR | O_CREAT, 0600) : -1;
+
+	if (fd < 0 || ftruncate(fd, sizeof(*counter)) < 0)
+		abort();
+	fail_at = strtoul(number, NULL, 10);
+	counter = mmap(NULL, sizeof(*counter), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	*counter = 0;
+	close(fd);
+	/* Programs that this one starts are not under test. */
+	unsetenv("LD_PRELOAD");
+}
+
+static bool fails(void)
+{
+	if (!counter || __atomic_add_fetch(counter, 1, __ATOMIC_RELAXED) != fail_at)
+		return false;
+	errno = ENOMEM;
+	return true;
+}
+
+void *malloc(size_t size)
+{
+	return fails() ? NULL : glibc_malloc(size);
+}
+
+void *calloc(size_t count, size_t size)
+{
+	return fails() ? NULL : glibc_calloc(count, size);
+}
+
+void *realloc(void *old, size_t size)
+{
+	return fails() ? NULL : glibc_realloc(old, size);
+}
+
+void *aligned_alloc(size_t alignment, size_t size)
+{
+	return fails() ? NULL : glibc_memalign(alignment, size);
+}
