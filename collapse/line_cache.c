@@ -1,26 +1,11 @@
 #include "collapse/line_cache.h"
 
-#include <sys/mman.h>
-
-#define HUGE_PAGE_SIZE ((size_t)2 << 20)
 #define CACHE_SIZE_MIN ((size_t)128 << 10)
 #define CACHE_SIZE_MAX ((size_t)32 << 20)
 #define ENTRY_SIZE_MAX ((size_t)64 << 10)
 #define ENTRY_ALIGN _Alignof(struct cached_line)
 #define SLOTS_MIN ((size_t)1 << 12)
 #define SLOTS_MAX ((size_t)1 << 20)
-
-/* Huge pages save each random read a page walk. */
-static void *allocate(size_t size)
-{
-	if (size < HUGE_PAGE_SIZE / 4)
-		return xmalloc(size);
-	size = (size + HUGE_PAGE_SIZE - 1) / HUGE_PAGE_SIZE * HUGE_PAGE_SIZE;
-
-	void *memory = must_allocate(aligned_alloc(HUGE_PAGE_SIZE, size));
-	madvise(memory, size, MADV_HUGEPAGE);
-	return memory;
-}
 
 static void empty(struct line_cache *cache)
 {
@@ -32,7 +17,7 @@ static void empty(struct line_cache *cache)
 void line_cache_init(struct line_cache *cache)
 {
 	*cache = (struct line_cache){
-		.entries = allocate(CACHE_SIZE_MIN),
+		.entries = xmalloc_huge(CACHE_SIZE_MIN),
 		.size = CACHE_SIZE_MIN,
 		.slots = xmalloc(SLOTS_MIN * sizeof(*cache->slots)),
 		.slot_count = SLOTS_MIN,
@@ -59,11 +44,9 @@ static void grow_table(struct line_cache *cache)
 {
 	struct line_slot *old = cache->slots;
 	size_t old_count = cache->slot_count;
-	size_t size = old_count * 4 * sizeof(*old);
 
-	cache->slot_count *= 4;
-	cache->slots = allocate(size);
-	memset(cache->slots, 0, size);
+	cache->slot_count *= old_count < SLOTS_MAX / 16 ? 4 : 2;
+	cache->slots = xcalloc_table(cache->slot_count, sizeof(*old));
 	for (size_t i = 0; i < old_count; i++) {
 		if (old[i].place)
 			insert(cache, old[i]);
@@ -75,15 +58,15 @@ static void grow_entries(struct line_cache *cache)
 {
 	char *old = cache->entries;
 
-	cache->size *= cache->size < HUGE_PAGE_SIZE ? 16 : 4;
-	cache->entries = memcpy(allocate(cache->size), old, cache->used);
+	cache->size *= cache->size == CACHE_SIZE_MIN ? 16 : 4;
+	cache->entries = memcpy(xmalloc_huge(cache->size), old, cache->used);
 	free(old);
 }
 
 static void make_room(struct line_cache *cache, size_t size)
 {
 	/* Prefetching reaches a little past an entry. */
-	bool fits = cache->used + size + 2 * CPU_LINE_SIZE <= cache->size;
+	bool fits = cache->used + size + LINE_FETCH_MAX <= cache->size;
 
 	if ((!fits && cache->size >= CACHE_SIZE_MAX) || cache->count >= SLOTS_MAX / 2)
 		empty(cache);

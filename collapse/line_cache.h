@@ -12,7 +12,8 @@
 
 /* A crowded part of the table loses an entry, so no input can make searches long. */
 #define LINE_PROBES_MAX 16
-#define CPU_LINE_SIZE 64
+/* The most that three fetches are sure to cover. */
+#define LINE_FETCH_MAX 128
 
 /* The two parts of a line that its meaning depends on. The tail may be empty. */
 struct line_key {
@@ -91,14 +92,20 @@ static inline void line_cache_fetch_slot(const struct line_cache *cache, uint32_
 	fetch_memory(line_cache_slot(cache, hash));
 }
 
-static inline void line_cache_fetch_entry(const struct line_cache *cache, uint32_t hash)
+static inline void line_cache_fetch_entry(const struct line_cache *cache,
+					  const struct line_key *key)
 {
-	bool is_displaced = line_cache_slot(cache, hash)->hash != hash;
-	const char *entry = cache->entries + line_cache_slot(cache, hash + is_displaced)->place;
+	bool is_displaced = line_cache_slot(cache, key->hash)->hash != key->hash;
+	const char *entry =
+		cache->entries + line_cache_slot(cache, key->hash + is_displaced)->place;
+	size_t size =
+		sizeof(struct cached_line) + sizeof(struct frame) + key->head_len + key->tail_len;
 
+	if (size > LINE_FETCH_MAX)
+		size = LINE_FETCH_MAX;
 	fetch_memory(entry);
-	fetch_memory(entry + CPU_LINE_SIZE);
-	fetch_memory(entry + 2 * CPU_LINE_SIZE);
+	fetch_memory(entry + size / 2);
+	fetch_memory(entry + size - 1);
 }
 
 /* The entry for the key, or NULL. An entry is valid until the next one is added. */

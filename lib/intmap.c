@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "lib/mem.h"
-
 void intmap_deinit(struct intmap *map)
 {
 	free(map->slots);
@@ -22,7 +20,7 @@ static void grow(struct intmap *map)
 	struct intmap old = *map;
 
 	map->slot_count = old.slot_count ? old.slot_count * 2 : 16;
-	map->slots = xcalloc(map->slot_count, sizeof(*map->slots));
+	map->slots = xcalloc_table(map->slot_count, sizeof(*map->slots));
 	for (size_t i = 0; i < old.slot_count; i++) {
 		if (old.slots[i].value_plus_one)
 			*intmap_slot(map, old.slots[i].key) = old.slots[i];

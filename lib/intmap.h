@@ -4,6 +4,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "lib/mem.h"
+
 #define INTMAP_NONE UINT32_MAX
 
 struct intmap_slot {
@@ -42,6 +44,13 @@ static inline struct intmap_slot *intmap_slot(const struct intmap *map, uint64_t
 	while (map->slots[at].value_plus_one && map->slots[at].key != key)
 		at = (at + 1) & (map->slot_count - 1);
 	return &map->slots[at];
+}
+
+/* Has the processor fetch what a search for the key will read. */
+static inline void intmap_fetch(const struct intmap *map, uint64_t key)
+{
+	if (map->slots)
+		fetch_memory(&map->slots[intmap_home(map, key)]);
 }
 
 /* The value of key, or INTMAP_NONE. */

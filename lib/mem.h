@@ -11,6 +11,10 @@
 ALLOCATES void *xmalloc(size_t size);
 ALLOCATES void *xcalloc(size_t count, size_t size);
 ALLOCATES void *xreallocarray(void *old, size_t count, size_t size);
+/* For memory that is read at random: on huge pages if it is large, which spare page walks. */
+ALLOCATES void *xmalloc_huge(size_t size);
+/* The same, zeroed, for a table that will be used all over. */
+ALLOCATES void *xcalloc_table(size_t count, size_t size);
 ALLOCATES char *xstrdup(const char *text);
 ALLOCATES char *xasprintf(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

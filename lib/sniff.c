@@ -133,12 +133,12 @@ enum content sniff_content(struct str head)
 	while (head.len) {
 		struct str line = str_trim(str_split(&head, '\n'));
 
-		if (!line.len || line.ptr[0] == '#' || pasted_is_prompt(line))
+		if (!line.len || line.ptr[0] == '#')
 			continue;
 		if (is_perf_script_line(line))
-			perf_script++;
+			perf_script += !pasted_is_prompt(line);
 		else if (is_folded_line(line) || (is_cut && !head.len && str_find_char(line, ';')))
-			folded++;
+			folded += !pasted_is_prompt(line);
 	}
 	if (perf_script > folded || (has_perf_header && !folded))
 		return CONTENT_PERF_SCRIPT;

@@ -21,7 +21,7 @@ void strtab_deinit(struct strtab *tab)
 static void grow(struct strtab *tab)
 {
 	size_t count = tab->slot_count ? tab->slot_count * 2 : 64;
-	struct strtab_slot *slots = xcalloc(count, sizeof(*slots));
+	struct strtab_slot *slots = xcalloc_table(count, sizeof(*slots));
 
 	for (size_t i = 0; i < tab->slot_count; i++) {
 		if (!tab->slots[i].id_plus_one)

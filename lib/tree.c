@@ -52,9 +52,7 @@ static inline bool step(const struct tree *tree, struct tree_walk *walk)
 	if (!walk->count)
 		return false;
 	fetch_memory(&tree->nodes.items[child + 1]);
-	if (branches->slots)
-		fetch_memory(
-			&branches->slots[intmap_home(branches, branch_key(child, *walk->names))]);
+	intmap_fetch(branches, branch_key(child, *walk->names));
 	return true;
 }
 

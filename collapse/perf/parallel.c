@@ -3,8 +3,12 @@
 #include <pthread.h>
 #include <sys/param.h>
 
+#include "collapse/perf/plain.h"
+
 /* Large enough that threads seldom meet at the lock, and small enough to stay in a CPU's cache. */
 #define PIECE_SIZE ((size_t)256 << 10)
+/* After this much text with no plain header, the caller reads on alone. */
+#define SAMPLE_SIZE_MAX ((size_t)1 << 20)
 #define UNFINISHED UINT64_MAX
 
 /* While another thread has the sink, a worker reads on, up to this many pieces. */
@@ -38,9 +42,8 @@ struct worker {
 	/* The piece in hand. */
 	size_t number;
 	struct input_block block;
-	struct str lines;
-	size_t next_header_len; /* of the line that follows lines */
-	uint64_t lines_read;
+	struct plain_text text;
+	size_t next_header_len; /* of the line that follows it */
 };
 
 /* The last plain header after the first line, with its newline; or nothing. */
@@ -74,132 +77,45 @@ static bool read_block(struct worker *worker)
 		pthread_cond_wait(&crew->block_added, &crew->lock);
 	crew->due_block += PIECE_SIZE;
 	pthread_cond_broadcast(&crew->block_added);
-	if (crew->input_ended || crew->failed || !input_add_block(crew->in, &worker->block))
-		crew->input_ended = true;
-	return !crew->input_ended;
+	return !crew->input_ended && !crew->failed && input_add_block(crew->in, &worker->block);
+}
+
+/* Returns 1, or 0 if the crew has no more to read, or -1. */
+static int read_more(struct worker *worker)
+{
+	struct crew *crew = worker->crew;
+	size_t wanted = crew->in->lines.len + PIECE_SIZE / 2;
+	int more = 1;
+
+	if (crew->next_block >= 0)
+		return read_block(worker);
+	while (more > 0 && crew->in->lines.len < wanted)
+		more = input_fill(crew->in, crew->err);
+	return more;
 }
 
 static bool take_piece(struct worker *worker)
 {
 	struct crew *crew = worker->crew;
 	struct input *in = crew->in;
-	int more = 1;
+	struct str next = STR("");
 
-	if (crew->input_ended || crew->failed || (crew->next_block >= 0 && !read_block(worker)))
-		return false;
-	while (crew->next_block < 0 && more > 0 && in->lines.len < PIECE_SIZE)
-		more = input_fill(in, crew->err);
+	while (!next.len) {
+		if (crew->input_ended || crew->failed)
+			return false;
 
-	struct str next = more < 0 ? STR("") : last_header(&worker->reader, in->lines);
-	crew->input_failed = more < 0;
-	crew->input_ended = more <= 0 || !next.len;
-	if (!next.len)
-		return false;
-	worker->lines = input_take(in, next.ptr - in->lines.ptr, &worker->block.memory);
+		int more = read_more(worker);
+		if (more > 0)
+			next = last_header(&worker->reader, in->lines);
+		crew->input_failed |= more < 0;
+		crew->input_ended |= more <= 0 || (!next.len && in->lines.len > SAMPLE_SIZE_MAX);
+	}
+	worker->text.lines = input_take(in, next.ptr - in->lines.ptr, &worker->block.memory);
 	worker->next_header_len = next.len;
-	worker->lines_read = 0;
+	worker->text.lines_read = 0;
 	worker->number = crew->line_counts.count;
 	vec_push(&crew->line_counts, UNFINISHED);
 	return true;
-}
-
-/*
- * Reads the lines from below a header up to the next plain one, which it parses. Returns how many
- * there were, or -1 if some line is not plain.
- */
-static ssize_t read_to_next_header(struct reader *reader, struct str *lines, struct header *next)
-{
-	size_t count = 0;
-
-	for (;; count++) {
-		if (lines->len && is_blank(*lines->ptr))
-			count += reader_take_chain(reader, lines);
-		if (reader->sink->frames.count >= STACK_FRAMES_MAX / 2)
-			return -1;
-		if (!lines->len)
-			return (ssize_t)count;
-
-		struct str rest = *lines;
-		struct str line = take_line(&rest);
-
-		if (line.len)
-			return reader_parse_plain_header(reader, line, next) ? (ssize_t)count : -1;
-		*lines = rest;
-	}
-}
-
-/* A sample's call chain, if a blank line follows it and so it is all of the sample's frames. */
-struct chain {
-	struct str text;
-	struct fingerprint print;
-	struct queued_stack *repeated; /* NULL if it is new */
-	size_t lines;                  /* 0 if there is no such chain */
-};
-
-/* Takes the chain off *lines. Only a new one has its frames read. */
-static struct chain take_closed_chain(struct worker *worker, const struct header *header,
-				      struct str *lines)
-{
-	struct reader *reader = &worker->reader;
-	struct chain chain = { .text = reader_find_chain(reader, *lines) };
-	struct str rest = str_skip(*lines, chain.text.len);
-
-	if (!chain.text.len ||
-	    !(str_cut_prefix(&rest, STR("\n")) || str_cut_prefix(&rest, STR("\r\n"))) ||
-	    !rest.len || is_blank(*rest.ptr) || *rest.ptr == '\n')
-		return chain;
-	chain.print = fingerprint_with(reader_fingerprint(reader, chain.text),
-				       sink_root(&worker->sink, &header->sample));
-	chain.repeated = stack_queue_find(&worker->sink.queue, chain.print);
-	chain.lines = chain.repeated ? chain.repeated->lines
-				     : reader_add_chain(reader, chain.text, *lines);
-	if (chain.lines)
-		*lines = str_skip(*lines, chain.text.len);
-	return chain;
-}
-
-static int count_sample(struct worker *worker, const struct header *header,
-			const struct chain *chain)
-{
-	struct sink *sink = &worker->sink;
-	int status = sink_begin(sink, &header->sample, &worker->err);
-
-	if (status <= 0)
-		return status;
-	if (chain->repeated)
-		return sink_end_repeat(sink, chain->repeated, &worker->err);
-	if (sink_end(sink, &worker->err) < 0)
-		return -1;
-	if (chain->lines)
-		stack_queue_remember(&sink->queue, chain->print, chain->lines);
-	return 0;
-}
-
-/* Leaves in worker->lines what is not plain. A sample is counted only once its end is certain. */
-static int read_plain_samples(struct worker *worker)
-{
-	struct reader *reader = &worker->reader;
-	struct str lines = worker->lines;
-	struct header header, next;
-
-	reader_drop_lines(reader);
-	if (!reader_parse_plain_header(reader, take_line(&lines), &next))
-		return 0;
-	while (worker->lines.len) {
-		header = next;
-		reader_start_frames(reader, &header, lines);
-
-		struct chain chain = take_closed_chain(worker, &header, &lines);
-		ssize_t count = read_to_next_header(reader, &lines, &next);
-		if (count < 0)
-			break;
-		if (count_sample(worker, &header, &chain) < 0)
-			return -1;
-		worker->lines_read += 1 + chain.lines + count;
-		worker->lines = lines;
-		take_line(&lines);
-	}
-	return 0;
 }
 
 static int hand_over_stacks(struct worker *worker)
@@ -229,9 +145,9 @@ static void read_rest_in_turn(struct worker *worker)
 		return;
 
 	struct str untaken = in->lines;
-	in->lines = str_take(worker->lines, worker->lines.len + worker->next_header_len);
-	in->line_number += worker->lines_read;
-	worker->lines_read = 0;
+	in->lines = str_take(worker->text.lines, worker->text.lines.len + worker->next_header_len);
+	in->line_number += worker->text.lines_read;
+	worker->text.lines_read = 0;
 	pthread_mutex_lock(&crew->sink_lock);
 	crew->failed = crew->read_piece(crew->context, worker->next_header_len) < 0;
 	pthread_mutex_unlock(&crew->sink_lock);
@@ -245,10 +161,10 @@ static void finish_piece(struct worker *worker, int status)
 	if (status < 0 && !crew->failed) {
 		error_format(crew->err, "%s: %s", crew->in->name, worker->err.text);
 		crew->failed = true;
-	} else if (worker->lines.len) {
+	} else if (worker->text.lines.len) {
 		read_rest_in_turn(worker);
 	}
-	crew->line_counts.items[worker->number] = worker->lines_read;
+	crew->line_counts.items[worker->number] = worker->text.lines_read;
 	while (crew->first_unfinished < crew->line_counts.count &&
 	       crew->line_counts.items[crew->first_unfinished] != UNFINISHED)
 		crew->in->line_number += crew->line_counts.items[crew->first_unfinished++];
@@ -264,7 +180,7 @@ static void *work(void *argument)
 	while (take_piece(worker)) {
 		pthread_mutex_unlock(lock);
 
-		int status = read_plain_samples(worker);
+		int status = plain_read(&worker->reader, &worker->text, &worker->err);
 		if (status == 0)
 			status = hand_over_stacks(worker);
 		pthread_mutex_lock(lock);

@@ -250,29 +250,36 @@ static size_t keep_shared_frames(struct reader *reader, struct str chain)
 	return count ? frames[count - 1].distance : 0;
 }
 
-/* Finds the shapes and keys of the lines in the first len bytes. */
-static void prepare_lines(struct reader *reader, struct str lines, size_t len)
+/* Finds the shapes of the lines in the first len bytes. */
+static void measure_lines(struct reader *reader, struct str lines, size_t len)
 {
-	size_t count = 0;
+	const struct scanner *scanner = reader->scanner;
+	size_t count;
 
-	while (len) {
-		vec_reserve(&reader->shapes, count + 1);
-		vec_reserve(&reader->keys, reader->shapes.capacity);
+	vec_reserve(&reader->shapes, 1);
+	while ((count = scanner->measure(lines, len, reader->shapes.items,
+					 reader->shapes.capacity)) == reader->shapes.capacity)
+		vec_reserve(&reader->shapes, 2 * count);
+	reader->shapes.count = count;
+}
 
-		struct line_shape *shapes = reader->shapes.items;
-		struct line_key *keys = reader->keys.items;
-		size_t end = count + reader->scanner->measure(lines, len, shapes + count,
-							      reader->shapes.capacity - count);
-		for (; count < end; count++) {
-			keys[count] = frame_key(reader, lines.ptr, shapes[count]);
-			line_cache_fetch_slot(&reader->cache, keys[count].hash);
-			lines = str_skip(lines, shapes[count].len);
-			len -= shapes[count].len;
-		}
+/* Finds their keys, and has their entries fetched. */
+static void prepare_lines(struct reader *reader, const char *line)
+{
+	const struct line_cache cache = reader->cache;
+	const struct line_shape *shapes = reader->shapes.items;
+	size_t count = reader->shapes.count;
+
+	vec_reserve(&reader->keys, count);
+	reader->keys.count = count;
+
+	struct line_key *keys = reader->keys.items;
+	for (size_t i = 0; i < count; line += shapes[i++].len) {
+		keys[i] = frame_key(reader, line, shapes[i]);
+		line_cache_fetch_slot(&cache, keys[i].hash);
 	}
-	for (size_t i = count; i--;)
-		line_cache_fetch_entry(&reader->cache, reader->keys.items[i].hash);
-	reader->shapes.count = reader->keys.count = count;
+	while (count--)
+		line_cache_fetch_entry(&cache, &keys[count]);
 }
 
 static inline void add_to_chain(struct reader *reader, const struct frame *frames, size_t count,
@@ -329,7 +336,8 @@ size_t reader_add_chain(struct reader *reader, struct str chain, struct str line
 {
 	size_t shared = keep_shared_frames(reader, chain);
 
-	prepare_lines(reader, lines, chain.len - shared);
+	measure_lines(reader, lines, chain.len - shared);
+	prepare_lines(reader, chain.ptr);
 	if (!add_prepared_lines(reader, str_end(chain), shared)) {
 		reader->last_chain.text.len = 0;
 		reader->mixed_end = str_end(chain);
@@ -342,40 +350,54 @@ size_t reader_add_chain(struct reader *reader, struct str chain, struct str line
 
 struct str reader_find_chain(const struct reader *reader, struct str lines)
 {
-	if (reader->has_chain || !lines.len || *lines.ptr != '\t' ||
+	if (!lines.len || *lines.ptr != '\t' ||
 	    (reader->mixed_end && lines.ptr < reader->mixed_end))
 		return str_take(lines, 0);
 	return str_take(lines, reader->scanner->chain_len(lines));
 }
 
-/* The leaf's address varies most, so its frame stands in for its text where it can. */
-struct fingerprint reader_fingerprint(struct reader *reader, struct str chain)
+/* A number for the one frame of a line that has an offset; 0 if the cache has no such frame. */
+static uint64_t leaf_number(struct reader *reader, struct str leaf, const struct line_key *key)
 {
-	struct str leaf;
-	struct line_key key = first_line_key(reader, chain, &leaf);
+	const struct cached_line *line = line_cache_find(&reader->cache, key, reader->in_jvm);
 
-	if (key.tail_len) {
-		line_cache_fetch_slot(&reader->cache, key.hash);
-
-		struct fingerprint callers =
-			reader->scanner->fingerprint(str_skip(chain, leaf.len));
-		const struct cached_line *line =
-			line_cache_find(&reader->cache, &key, reader->in_jvm);
-		if (!line) {
-			name_frames(reader, take_line(&leaf), &key);
-			line = line_cache_find(&reader->cache, &key, reader->in_jvm);
-		}
-		if (line && line->frame_count == 1)
-			return fingerprint_with(callers, (line->frames->name + UINT64_C(1)) << 32 |
-								 line->frames->flags << 1 |
-								 reader->in_jvm);
+	if (!line) {
+		name_frames(reader, take_line(&leaf), key);
+		line = line_cache_find(&reader->cache, key, reader->in_jvm);
 	}
-	return fingerprint_with(reader->scanner->fingerprint(chain), reader->in_jvm);
+	if (!line || line->frame_count != 1)
+		return 0;
+	return (line->frames->name + UINT64_C(1)) << 32 | line->frames->flags << 1;
+}
+
+/* The leaf's address varies most, so its frame stands in for its text where it can. */
+void reader_fingerprint(struct reader *reader, struct chain *chains, size_t count)
+{
+	struct line_key keys[CHAINS_AT_ONCE];
+	struct str leaves[CHAINS_AT_ONCE];
+
+	for (size_t i = 0; i < count; i++) {
+		keys[i] = first_line_key(reader, chains[i].text, &leaves[i]);
+		line_cache_fetch_slot(&reader->cache, keys[i].hash);
+	}
+	for (size_t i = 0; i < count; i++) {
+		line_cache_fetch_entry(&reader->cache, &keys[i]);
+		chains[i].print = reader->scanner->fingerprint(
+			str_skip(chains[i].text, keys[i].tail_len ? leaves[i].len : 0));
+	}
+	for (size_t i = 0; i < count; i++) {
+		reader->in_jvm = chains[i].in_jvm;
+
+		uint64_t number = keys[i].tail_len ? leaf_number(reader, leaves[i], &keys[i]) : 0;
+		if (!number && keys[i].tail_len)
+			chains[i].print = reader->scanner->fingerprint(chains[i].text);
+		chains[i].print = fingerprint_with(chains[i].print, number | chains[i].in_jvm);
+	}
 }
 
 size_t reader_take_chain(struct reader *reader, struct str *lines)
 {
-	struct str chain = reader_find_chain(reader, *lines);
+	struct str chain = reader->has_chain ? STR("") : reader_find_chain(reader, *lines);
 	size_t count = chain.len ? reader_add_chain(reader, chain, *lines) : 0;
 
 	if (count)

@@ -11,6 +11,14 @@
 #include "lib/fold/perf_frames.h"
 #include "lib/fold/sink.h"
 
+#define CHAINS_AT_ONCE 16
+
+struct chain {
+	struct str text;
+	bool in_jvm;
+	struct fingerprint print;
+};
+
 struct reader {
 	struct sink *sink;
 	struct inliner *inliner; /* NULL without --inline */
@@ -64,11 +72,14 @@ size_t reader_take_chain(struct reader *reader, struct str *lines);
  */
 struct str reader_find_chain(const struct reader *reader, struct str lines);
 
-/* The second: adds the chain that lines starts with, and counts its lines; 0 if one is no frame. */
+/*
+ * The second: makes the chain, which lines starts with, the sample's frames. Returns its number of
+ * lines, or 0 if one is no frame.
+ */
 size_t reader_add_chain(struct reader *reader, struct str chain, struct str lines);
 
-/* Chains that this reader gives the same fingerprint have the same frames. */
-struct fingerprint reader_fingerprint(struct reader *reader, struct str chain);
+/* For up to CHAINS_AT_ONCE. Chains that a reader gives the same print have the same frames. */
+void reader_fingerprint(struct reader *reader, struct chain *chains, size_t count);
 
 /* Call this when the text of the lines has moved. */
 static inline void reader_drop_lines(struct reader *reader)

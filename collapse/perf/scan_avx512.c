@@ -33,8 +33,7 @@ static inline uint64_t newlines(const char *at)
 
 static inline uint64_t chain_ends(const char *at)
 {
-	return _mm512_mask_cmpneq_epi8_mask(newlines(at), _mm512_loadu_si512(at + 1),
-					    _mm512_set1_epi8('\t'));
+	return newlines(at) & ~(equals(at, '\t') >> 1 | (uint64_t)(at[64] == '\t') << 63);
 }
 
 static inline uint64_t offsets_or_newlines(const char *at)

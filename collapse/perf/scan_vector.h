@@ -10,14 +10,15 @@
 #include "collapse/perf/fingerprint.h"
 
 #define STEP 64
-/* A step, the "+0x" that may start at its end, and the digits after that. */
-#define REACH (STEP + 3 + 16)
+/* Two steps to a line's end, and one more that starts before it and looks two bytes further. */
+#define REACH (3 * STEP + 2)
 
 static size_t chain_len(struct str lines)
 {
 	size_t at = 0;
 
-	for (; lines.len - at > STEP; at += STEP) {
+	/* After the first step, none straddles two cache lines. */
+	for (; lines.len - at > STEP; at += STEP - (uintptr_t)(lines.ptr + at) % STEP) {
 		uint64_t found = chain_ends(lines.ptr + at);
 
 		if (found)
@@ -68,47 +69,56 @@ static inline bool starts_as_frame(const char *line)
 	       digits + (digits & -digits) == 0x10000;
 }
 
-/* The next newline, or "+?x" too. NULL if the search would start a step after `last`. */
-static inline const char *find_stop(const char *at, const char *last, bool at_offsets)
+/*
+ * The end of a line, or NULL if the search would go on after `last`. Two steps cover most lines,
+ * and so the loop's end is well predicted.
+ */
+static inline const char *find_newline(const char *at, const char *last)
 {
-	for (; at <= last; at += STEP) {
-		uint64_t found = at_offsets ? offsets_or_newlines(at) : newlines(at);
+	for (; at <= last; at += 2 * STEP) {
+		uint64_t first = _tzcnt_u64(newlines(at)), second = _tzcnt_u64(newlines(at + STEP));
+		uint64_t len = first + (second & -(first / STEP));
 
-		if (found)
-			return at + __builtin_ctzll(found);
+		if (len < 2 * STEP)
+			return at + len;
 	}
 	return NULL;
 }
 
-/* False if the line ends too near the end of the text. */
-static inline bool measure_line(const char *line, const char *last, struct line_shape *shape)
+/* For a line whose newline was found so, which keeps every read here inside the text. */
+static inline struct line_shape measure_line(const char *line, const char *newline)
 {
-	bool is_frame = line <= last && starts_as_frame(line);
-	const char *stop = is_frame ? find_stop(line + FRAME_LEAD, last, true) : line;
+	struct line_shape shape = { .len = (uint32_t)(newline + 1 - line) };
+	const char *stop = line;
+	uint64_t found;
 
-	if (!stop)
-		return false;
-	*shape = (struct line_shape){ 0 };
-	if (is_frame && stop[0] == '+' && stop[1] == '0') {
-		uint32_t start = (uint32_t)(stop + 3 - line);
-		uint32_t count = __builtin_ctz(~hex_digits(stop + 3));
+	if (!starts_as_frame(line))
+		return shape;
+	for (stop += FRAME_LEAD; !(found = offsets_or_newlines(stop));)
+		stop += STEP;
+	stop += _tzcnt_u64(found);
 
-		if (count && count < 16)
-			*shape = (struct line_shape){ 0, start, start + count };
+	uint32_t count = _tzcnt_u32(~hex_digits(stop + 3));
+	if (stop != newline && stop[1] == '0' && count && count < 16) {
+		shape.digits_start = (uint32_t)(stop + 3 - line);
+		shape.digits_end = shape.digits_start + count;
 	}
-	stop = find_stop(stop, last, false);
-	if (stop)
-		shape->len = (uint32_t)(stop + 1 - line);
-	return stop;
+	return shape;
 }
 
 static size_t measure(struct str lines, size_t len, struct line_shape *shapes, size_t max)
 {
 	size_t count = 0, at = 0;
 
-	while (at < len && count < max && lines.len >= REACH &&
-	       measure_line(lines.ptr + at, str_end(lines) - REACH, &shapes[count]))
-		at += shapes[count++].len;
+	for (; at < len && count < max && lines.len >= REACH; count++) {
+		const char *line = lines.ptr + at,
+			   *newline = find_newline(line, str_end(lines) - REACH);
+
+		if (!newline)
+			break;
+		shapes[count] = measure_line(line, newline);
+		at += newline + 1 - line;
+	}
 	if (at < len && count < max)
 		count += scanner_portable.measure(str_skip(lines, at), len - at, shapes + count,
 						  max - count);

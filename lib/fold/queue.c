@@ -86,9 +86,12 @@ uint32_t stack_queue_place_one(struct stack_queue *queue, struct tree *tree)
 
 static void extend_maps(struct stack_queue *queue, const struct profile *from, struct profile *to)
 {
-	for (uint32_t name = queue->name_map.count; name < strtab_count(&from->names); name++)
-		vec_push(&queue->name_map,
-			 strtab_intern(&to->names, strtab_get(&from->names, name)));
+	size_t known = queue->name_map.count, count = strtab_count(&from->names);
+
+	vec_extend(&queue->name_map, count);
+	if (count > known)
+		strtab_intern_all(&to->names, from->names.strings.items + known, count - known,
+				  queue->name_map.items + known);
 	vec_extend(&queue->node_map, 1);
 	for (uint32_t node = queue->node_map.count; node < tree_count(&from->tree); node++)
 		vec_push(&queue->node_map,

@@ -62,6 +62,21 @@ void stack_queue_remember(struct stack_queue *queue, struct fingerprint print, u
 /* The stack or NULL. It lasts until the next is added or moved, and its weight may be raised. */
 struct queued_stack *stack_queue_find(struct stack_queue *queue, struct fingerprint print);
 
+/* The first read of that search, and some time later the second. */
+static inline void stack_queue_fetch_slot(const struct stack_queue *queue, struct fingerprint print)
+{
+	intmap_fetch(&queue->by_print, print.low);
+}
+
+static inline void stack_queue_fetch_stack(const struct stack_queue *queue,
+					   struct fingerprint print)
+{
+	uint32_t index = intmap_get(&queue->by_print, print.low);
+
+	if (index != INTMAP_NONE)
+		fetch_memory(&queue->stacks.items[index]);
+}
+
 /* Takes out the only stack, whose ids are the tree's own, and returns its leaf. */
 uint32_t stack_queue_place_one(struct stack_queue *queue, struct tree *tree);
 

@@ -364,6 +364,7 @@ test_threads_change_neither_output_nor_messages() {
 		for threads in 1 2 7; do
 			pcollapse -v -n $threads $options <in >out$threads 2>&1
 			cmp out1 out$threads
+			pcollapse -v -n $threads $options < <(cat in) 2>&1 | cmp out1 -
 		done
 		has out2 'stdin:30001: .*and 1 more'
 		has out2 '80002 lines, 20000 samples'
@@ -373,6 +374,21 @@ test_threads_change_neither_output_nor_messages() {
 	long_input | gzip >cut.gz
 	truncate -s -2000 cut.gz
 	refuses 1 'cut short' -n 3 cut.gz
+}
+
+# Threads read blocks of 256 KiB, and give up on a sample after 1 MiB.
+test_samples_larger_than_a_block_are_read_whole() {
+	local depth
+	for depth in 1500 9000 40000 20; do
+		long_input | sed -n '3,8002p'
+		echo 'deep 1 [000] 9.000000: 1 cycles:'
+		seq -f $'\t          401000 f%g+0x1 (/app)' $depth
+		echo
+	done >in
+	pcollapse -q --event-filter cycles --time-order in | pmerge --no-meta | sort >expected
+	same "$(grep -c '^deep;' expected)" 4
+	pcollapse -q --event-filter cycles -n 3 in | sort | cmp expected -
+	pcollapse -q --event-filter cycles -n 3 < <(cat in) | sort | cmp expected -
 }
 
 test_a_range_gets_its_share_of_the_recordings_gaps() {
