@@ -323,8 +323,9 @@ Tracing has costs. *prec* tells of the first three before the program runs:
   not sampled, and no debugger can attach during the recording.
 - A stop can end a system call early. *prec* restarts a wait such as
   *epoll_wait*(2) that was just beginning, and a read of zeros or random bytes.
-  On x86-64 it finishes a large write to a pipe, socket or terminal, unless the
-  recording ends first. An *ioctl*(2) may still fail with EINTR.
+  On x86-64 it finishes a large write to a pipe, socket or terminal, though not if
+  the recording ends first, or if another thread takes the ignored signal that
+  cut it. An *ioctl*(2) may still fail with EINTR.
 - A signal that the program ignores, such as SIGCHLD, makes *sigtimedwait*(2) and
   its like fail with EINTR if they have a timeout. On x86-64, an *epoll_wait*(2)
   that begins and ends during the recording is spared.

@@ -247,10 +247,11 @@ static void on_return(struct stop *stop)
 		end_sequel(stop, call->result);
 		is_unfinished = tracee->sequel.state == SEQUEL_PAUSED && !must_shed_sequel(stop);
 	} else {
+		/* A signal that cut a transfer may go to another thread, and bring no stop here. */
 		is_unfinished =
-			tracee->call_was_interrupted &&
-			(call_can_be_repeated(call) || call_is_cut_read(call, tracee->id.tid) ||
-			 sequel_is_possible(call, tracee->id.tid));
+			(call->result > 0 && sequel_is_possible(call, tracee->id.tid)) ||
+			(tracee->call_was_interrupted &&
+			 (call_can_be_repeated(call) || call_is_cut_read(call, tracee->id.tid)));
 	}
 	/* Only from the stop that this brings does the kernel start calls again. */
 	if (is_unfinished)
