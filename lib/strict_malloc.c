@@ -63,20 +63,20 @@ __attribute__((weak)) void *malloc(size_t size)
 	return checked(next.malloc(size), size);
 }
 
-__attribute__((weak)) void *calloc(size_t count, size_t size)
+__attribute__((weak)) void *calloc(size_t nmemb, size_t size)
 {
 	size_t total;
 
 	find_next();
-	return checked(next.calloc(count, size),
-		       __builtin_mul_overflow(count, size, &total) ? SIZE_MAX : total);
+	return checked(next.calloc(nmemb, size),
+		       __builtin_mul_overflow(nmemb, size, &total) ? SIZE_MAX : total);
 }
 
-__attribute__((weak)) void *realloc(void *old, size_t size)
+__attribute__((weak)) void *realloc(void *ptr, size_t size)
 {
 	find_next();
 	/* With no size it frees, and may return NULL. */
-	return checked(next.realloc(old, size), size || !old ? size : SIZE_MAX);
+	return checked(next.realloc(ptr, size), size || !ptr ? size : SIZE_MAX);
 }
 
 #endif

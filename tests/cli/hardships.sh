@@ -99,7 +99,7 @@ test_a_line_may_have_64_mib() {
 longest_name() {
 	local end
 	end="$(position) 9000"
-	{ echo "$META" && letters $((LINE_MAX - ${#end})) && echo "$end"; } >longest
+	{ printf '%s\na;' "$META" && letters $((LINE_MAX - 2 - ${#end})) && echo "$end"; } >longest
 	cap 1024
 	succeeds longest
 	rm longest out
@@ -255,7 +255,7 @@ fail_allocation() {
 
 # The tool either says that memory ran out, or does without and writes the same.
 failed_allocations() {
-	local count step at status message wrong= refusals=0
+	local count step at status message wrong='' refusals=0
 	make_old_file
 	fail_allocation 0
 	count=$(od -An -td4 count)
@@ -302,11 +302,11 @@ test_failed_allocations_in_each_reader() {
 	build_failing_malloc
 	described >plain
 	gzip <plain >gzipped
-	zstd <plain >zstd
+	zstd <plain >zstd.in
 	iconv -f UTF-8 -t UTF-16 plain >wide
 	pflame plain >graph
-	pexport -f speedscope plain >speedscope
-	for file in "$PWD"/{gzipped,zstd,wide,graph,speedscope} "$FIXTURES"/oprofile/flat/opreport-c.{txt,xml} \
+	pexport -f speedscope plain >speedscope.json
+	for file in "$PWD"/{gzipped,zstd.in,wide,graph,speedscope.json} "$FIXTURES"/oprofile/flat/opreport-c.{txt,xml} \
 		"$FIXTURES"/imports/{busy.cpuprofile,go-cpu.pb.gz,bpftrace.txt,gdb.txt,eu-stack.txt,massif.out}; do
 		from "$file" 'pcollapse -q'
 	done

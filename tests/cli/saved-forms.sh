@@ -1,11 +1,11 @@
-# shellcheck shell=bash disable=SC2016
+# shellcheck shell=bash disable=SC2016,SC2088
 # Every reader of text, on files as people save and paste them. A form gives the clean file's result,
 # or is listed as one that is refused with its cause.
 
 FIXTURES=$ROOT/tests/fixtures
 ENCODINGS=(bom crlf utf16 utf16_bare no_final_newline)
 LAYOUTS=(tabs_to_columns tabs_to_a_space no_indentation indented)
-PASTES=(title prompt prompt_with_number prompts_around)
+PASTES=(title title_with_number fenced prompt_with_number prompts_around)
 FORMS=("${ENCODINGS[@]}" "${LAYOUTS[@]}" "${PASTES[@]}")
 
 bom() { printf '\xef\xbb\xbf' && cat; }
@@ -18,7 +18,8 @@ tabs_to_a_space() { tr '\t' ' '; }
 no_indentation() { sed -E 's/^[ \t]+//'; }
 indented() { sed 's/^/    /'; }
 title() { printf '%s\n' 'Profile of the server, before the change' '' && cat; }
-prompt() { echo 'me@box:~/app$ cat profile' && cat; }
+title_with_number() { printf '%s\n' 'Build 1234' '==========' && cat; }
+fenced() { echo '```text' && cat && printf '\n```\n'; }
 prompt_with_number() { echo '[me@box app]$ cat profile | head -n 9000' && cat; }
 prompts_around() { echo '$ cd app; ./profile 10' && cat && echo && echo 'root@box:/# sleep 5' && printf 'root@box:/# '; }
 
@@ -184,6 +185,7 @@ test_palette_map() {
 	printf '%s\n' 'main->rgb(1,2,3)' 'operator new->rgb(4,5,6)' >colours
 	# The file is written again, so a line that was skipped would be lost.
 	REFUSED[title]='palette.map:1: .*mend the line or remove it'
+	REFUSED[title_with_number]=${REFUSED[title]}
 	reads colours draw_with_palette
 }
 

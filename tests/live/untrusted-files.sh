@@ -55,7 +55,7 @@ test_damaged_programs() {
 
 # Files of this size are mapped, not copied.
 test_program_that_is_emptied_while_it_is_mapped() {
-	local mode pid
+	local mode pid first
 	cached truth
 	truncate -s 9M truth
 	for mode in --lines --raw; do
@@ -66,13 +66,19 @@ test_program_that_is_emptied_while_it_is_mapped() {
 	done
 
 	cp truth app
-	survives --raw -o raw.data sh -c './app split 0.1; ./app inline 0.2'
+	prec -q --raw sh -c './app split 0.4 && ./app inline 0.1' | cat >raw.data
+	first=$(($(wc -c <raw.data) * 2 / 3))
 	mkfifo pipe
-	# The output fills the pipe, so prec has more to name after the file has gone.
-	{ timeout 120 prec -i raw.data --lines --archive more-files 2>err >pipe && touch done; } &
-	{ head -c 1 && : >app && cat; } <pipe >out
-	wait $!
-	[[ -e done ]]
+	prec -i - --lines --no-inline --archive more-files <pipe >out 2>err &
+	pid=$!
+	{
+		head -c $first raw.data
+		eventually grep -q /app$ /proc/$pid/maps
+		: >app
+		tail -c +$((first + 1)) raw.data
+	} >pipe
+	wait $pid || fail "$(cat err)"
+	has err 'not archived.*app'
 }
 
 # ./secret is a file that the program's owner could not read.
@@ -111,15 +117,12 @@ test_split_dwarf_does_not_lead_to_another_file() {
 	has err '\.dwo file is missing'
 }
 
+# The toy compiler lists its pids in "pid".
 remove_maps() {
-	local pid
-	[[ -e pid ]] || return 0
-	while read -r pid; do
-		rm -f "/tmp/perf-$pid.map"
-	done <pid
+	[[ ! -e pid ]] || sed 's|.*|/tmp/perf-&.map /tmp/perf-&.map.other|' pid | xargs rm -f
 }
 
-# How a file with secrets may be put at $file. Hard links do not cross file systems.
+# How a file with secrets may be put at $file.
 substitutes() {
 	echo 'ln -s "$PWD/secret" $file'
 	echo 'cp secret $file && ln $file $file.other'
@@ -130,7 +133,7 @@ substitutes() {
 test_a_map_does_not_lead_to_another_file() {
 	local setup mode
 	cached jit
-	trap 'remove_maps; sed "s|.*|/tmp/perf-&.map.other|" pid | xargs rm -f' EXIT
+	trap remove_maps EXIT
 	echo '200000000 8 top_secret' >secret
 	while read -r -u 3 setup; do
 		for mode in --no-inline '--raw -o raw.data'; do
