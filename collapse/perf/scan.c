@@ -111,7 +111,7 @@ const struct scanner *scanner_choose(void)
 	const struct scanner *const *scanner = scanners;
 
 	pthread_once(&once, choose_secret);
-	while (!(*scanner)->is_supported())
+	while (scanner[1] && !(*scanner)->is_supported())
 		scanner++;
 	return *scanner;
 }
