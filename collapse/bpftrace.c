@@ -278,11 +278,6 @@ static int read_bpftrace(struct input *in, struct sink *sink, struct error *err)
 	return status;
 }
 
-static bool claims_bpftrace(struct str head)
-{
-	return sniff_content(head) == CONTENT_BPFTRACE;
-}
-
 const struct format format_bpftrace = { .name = "bpftrace maps",
-					.claims = claims_bpftrace,
+					.content = CONTENT_BPFTRACE,
 					.read = read_bpftrace };

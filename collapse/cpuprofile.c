@@ -3,7 +3,6 @@
 
 #include "collapse/import_json.h"
 #include "lib/clock.h"
-#include "lib/sniff.h"
 
 #define DAMAGED "the cpuprofile is damaged: "
 #define NO_PARENT UINT32_MAX
@@ -293,11 +292,6 @@ static int read_cpuprofile(struct input *in, struct sink *sink, struct error *er
 	return import_json(in, sink, read_document, err);
 }
 
-static bool claims_cpuprofile(struct str head)
-{
-	return sniff_content(head) == CONTENT_CPUPROFILE;
-}
-
 const struct format format_cpuprofile = { .name = "V8 cpuprofile",
-					  .claims = claims_cpuprofile,
+					  .content = CONTENT_CPUPROFILE,
 					  .read = read_cpuprofile };

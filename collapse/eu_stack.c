@@ -1,7 +1,6 @@
 /* The output of elfutils' eu-stack, with any of its options. */
 #include "collapse/backtrace.h"
 #include "lib/frame.h"
-#include "lib/sniff.h"
 
 struct reader {
 	struct input *in;
@@ -125,11 +124,6 @@ static int read_eu_stack(struct input *in, struct sink *sink, struct error *err)
 	return status < 0 ? -1 : end_stack(&reader, err);
 }
 
-static bool claims_eu_stack(struct str head)
-{
-	return sniff_content(head) == CONTENT_EU_STACK;
-}
-
 const struct format format_eu_stack = { .name = "eu-stack backtraces",
-					.claims = claims_eu_stack,
+					.content = CONTENT_EU_STACK,
 					.read = read_eu_stack };

@@ -12,14 +12,14 @@
  * perf script -F comm,tid prints "app 123" too. It has no ';', though, and it pads the comm,
  * repeats its lines or has frames.
  */
-static bool claims_folded(struct str head)
+static bool claims_folded(struct str head, enum content sniffed)
 {
 	size_t stacks = 0, strays = 0, frames = 0;
 	bool is_certain = false, may_be_samples = false;
 	struct strtab lines = { 0 };
 	bool is_text = !str_find_char(head, '\0');
 
-	if (sniff_content(head) != CONTENT_FOLDED || str_starts_with(head, STR("# ========")))
+	if (sniffed != CONTENT_FOLDED || str_starts_with(head, STR("# ========")))
 		return false;
 	while (head.len) {
 		struct str line = str_trim_right(str_split(&head, '\n'));

@@ -41,25 +41,29 @@ int option_format(const char *value, void *target, struct error *err)
 	return 0;
 }
 
-static const struct format *find_format(const struct format *forced, struct str head)
+static bool claims(const struct format *format, struct str head, enum content content)
+{
+	return format->claims ? format->claims(head, content) : content == format->content;
+}
+
+static const struct format *find_format(const struct format *forced, struct str head,
+					enum content content)
 {
 	/* People name the profiler, and may not know which of its two forms they were sent. */
-	if (forced == &format_opreport && format_opreport_xml.claims(head))
+	if (forced == &format_opreport && claims(&format_opreport_xml, head, content))
 		return &format_opreport_xml;
 	if (forced)
 		return forced;
 	for (size_t i = 0; i < ARRAY_LEN(formats); i++) {
-		if (formats[i].format->claims(head))
+		if (claims(formats[i].format, head, content))
 			return formats[i].format;
 	}
 	return NULL;
 }
 
 /* What the input is and what to do with it, if its start tells; or NULL. */
-static const char *advice_for(struct str head)
+static const char *advice_for(struct str head, enum content content)
 {
-	enum content content = sniff_content(head);
-
 	if (content != CONTENT_UNKNOWN && content != CONTENT_PERF_SCRIPT &&
 	    content != CONTENT_FOLDED)
 		return sniff_advice(content);
@@ -87,8 +91,9 @@ static int read_input(struct input *in, const struct format *forced, struct sink
 	if (input_peek(in, &head, err) < 0)
 		return -1;
 
-	const char *advice = forced ? NULL : advice_for(head);
-	const struct format *format = find_format(forced, head);
+	enum content content = sniff_content(head);
+	const char *advice = forced ? NULL : advice_for(head, content);
+	const struct format *format = find_format(forced, head, content);
 	if (!format)
 		return refuse(in, advice, err);
 	if (sink->settings->inlines && format != &format_perf_script)

@@ -3,14 +3,17 @@
 
 #include "lib/fold/sink.h"
 #include "lib/input.h"
+#include "lib/sniff.h"
 
 /* From read(): the input proved to be something else, and some of its lines were rejected. */
 #define FORMAT_MISTAKEN 1
 
 struct format {
 	const char *name;
-	/* head is what input_peek() gives. The first row that claims an input reads it. */
-	bool (*claims)(struct str head);
+	/* The first row that claims an input reads it. Most claim what sniff_content() finds. */
+	enum content content;
+	/* NULL, or what decides in place of that. head is what input_peek() gives. */
+	bool (*claims)(struct str head, enum content sniffed);
 	/* Reads to the end. Unreadable lines go to input_reject(), metadata to the sink's profile.
 	 */
 	int (*read)(struct input *in, struct sink *sink, struct error *err);

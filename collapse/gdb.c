@@ -1,7 +1,6 @@
 /* gdb's backtraces, from "thread apply all bt", "bt" and pstack, amid whatever else gdb says. */
 #include "collapse/backtrace.h"
 #include "lib/frame.h"
-#include "lib/sniff.h"
 
 /* gdb wraps a long frame at this indentation, and gives "bt full" more. */
 #define WRAP_INDENT 4
@@ -210,11 +209,6 @@ static int read_gdb(struct input *in, struct sink *sink, struct error *err)
 	return status;
 }
 
-static bool claims_gdb(struct str head)
-{
-	return sniff_content(head) == CONTENT_GDB;
-}
-
 const struct format format_gdb = { .name = "gdb backtraces",
-				   .claims = claims_gdb,
+				   .content = CONTENT_GDB,
 				   .read = read_gdb };

@@ -1,16 +1,10 @@
 /* pflame's own SVG graphs and HTML reports, which carry their whole profile. */
 #include "collapse/import.h"
 #include "lib/packed.h"
-#include "lib/sniff.h"
 
 #define NO_PROFILE_TEXT                                                                           \
 	"this SVG, HTML or XML file has no embedded profile: pflame did not draw it, it was cut " \
 	"short, or an optimiser removed its <metadata>; use the folded stacks that it was drawn from"
-
-static bool claims_graph(struct str head)
-{
-	return sniff_content(head) == CONTENT_GRAPH;
-}
 
 /* Takes the text before the mark, and drops the mark. Without one, all is dropped. */
 static bool take_until(struct str *rest, struct str mark, struct str *taken)
@@ -113,5 +107,5 @@ static int read_graph(struct input *in, struct sink *sink, struct error *err)
 }
 
 const struct format format_graph = { .name = "a graph from pflame",
-				     .claims = claims_graph,
+				     .content = CONTENT_GRAPH,
 				     .read = read_graph };

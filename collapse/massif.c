@@ -7,7 +7,6 @@
 #include "collapse/backtrace.h"
 #include "lib/diag.h"
 #include "lib/frame.h"
-#include "lib/sniff.h"
 
 struct snapshot {
 	struct buf tree; /* its lines; empty if it has none */
@@ -250,11 +249,6 @@ static int read_massif(struct input *in, struct sink *sink, struct error *err)
 	return status;
 }
 
-static bool claims_massif(struct str head)
-{
-	return sniff_content(head) == CONTENT_MASSIF;
-}
-
 const struct format format_massif = { .name = "massif snapshots",
-				      .claims = claims_massif,
+				      .content = CONTENT_MASSIF,
 				      .read = read_massif };

@@ -7,7 +7,6 @@
 #include "lib/exchange.h"
 #include "lib/frame.h"
 #include "lib/protobuf.h"
-#include "lib/sniff.h"
 
 #define DAMAGED "the pprof profile is cut short or damaged: "
 #define NO_COLUMN SIZE_MAX
@@ -436,11 +435,6 @@ static int read_pprof(struct input *in, struct sink *sink, struct error *err)
 	return status < 0 ? error_set(err, "%s: %s", in->name, err->text) : 0;
 }
 
-static bool claims_pprof(struct str head)
-{
-	return sniff_content(head) == CONTENT_PPROF;
-}
-
 const struct format format_pprof = { .name = "pprof profile",
-				     .claims = claims_pprof,
+				     .content = CONTENT_PPROF,
 				     .read = read_pprof };

@@ -4,7 +4,6 @@
 
 #include "collapse/import_json.h"
 #include "lib/exchange.h"
-#include "lib/sniff.h"
 
 #define DAMAGED "the speedscope file is damaged: "
 
@@ -280,11 +279,6 @@ static int read_speedscope(struct input *in, struct sink *sink, struct error *er
 	return import_json(in, sink, read_document, err);
 }
 
-static bool claims_speedscope(struct str head)
-{
-	return sniff_content(head) == CONTENT_SPEEDSCOPE;
-}
-
 const struct format format_speedscope = { .name = "speedscope JSON",
-					  .claims = claims_speedscope,
+					  .content = CONTENT_SPEEDSCOPE,
 					  .read = read_speedscope };

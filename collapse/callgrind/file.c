@@ -4,7 +4,6 @@
 #include "collapse/callgrind/contexts.h"
 #include "collapse/formats.h"
 #include "lib/diag.h"
-#include "lib/sniff.h"
 
 #define NO_COLUMN SIZE_MAX
 
@@ -453,13 +452,8 @@ static int read_callgrind(struct input *in, struct sink *sink, struct error *err
 	return status;
 }
 
-static bool claims_callgrind(struct str head)
-{
-	return sniff_content(head) == CONTENT_CALLGRIND;
-}
-
 const struct format format_callgrind = {
 	.name = "callgrind costs",
-	.claims = claims_callgrind,
+	.content = CONTENT_CALLGRIND,
 	.read = read_callgrind,
 };

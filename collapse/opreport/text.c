@@ -1,7 +1,6 @@
 /* The text of opreport: plain, with -l or -d, and with -c. */
 #include "collapse/formats.h"
 #include "collapse/opreport/columns.h"
-#include "lib/sniff.h"
 
 #define TAB_WIDTH 8
 /* Of a list of images: "  samples|". */
@@ -371,13 +370,8 @@ static int read_text(struct input *in, struct sink *sink, struct error *err)
 	return status;
 }
 
-static bool claims_text(struct str head)
-{
-	return sniff_content(head) == CONTENT_OPREPORT;
-}
-
 const struct format format_opreport = {
 	.name = "opreport tables",
-	.claims = claims_text,
+	.content = CONTENT_OPREPORT,
 	.read = read_text,
 };

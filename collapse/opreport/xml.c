@@ -4,7 +4,6 @@
 
 #include "collapse/formats.h"
 #include "collapse/opreport/report.h"
-#include "lib/sniff.h"
 
 /* The schema nests 9 deep. */
 #define DEPTH_MAX 32
@@ -453,13 +452,8 @@ static int read_xml(struct input *in, struct sink *sink, struct error *err)
 	return status;
 }
 
-static bool claims_xml(struct str head)
-{
-	return sniff_content(head) == CONTENT_OPREPORT_XML;
-}
-
 const struct format format_opreport_xml = {
 	.name = "opreport XML elements",
-	.claims = claims_xml,
+	.content = CONTENT_OPREPORT_XML,
 	.read = read_xml,
 };

@@ -469,13 +469,13 @@ static int read_perf_script(struct input *in, struct sink *sink, struct error *e
 	return status;
 }
 
-static bool claims_text(struct str head)
+static bool claims_text(struct str head, enum content content)
 {
-	enum content content = sniff_content(head);
-
 	/* Some samples look folded, "app 123", so that guess does not count. */
 	return content == CONTENT_UNKNOWN || content == CONTENT_FOLDED ||
 	       content == CONTENT_PERF_SCRIPT;
 }
 
-const struct format format_perf_script = { "perf script text", claims_text, read_perf_script };
+const struct format format_perf_script = { .name = "perf script text",
+					   .claims = claims_text,
+					   .read = read_perf_script };
