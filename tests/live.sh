@@ -33,6 +33,13 @@ build() {
 	"$compiler" -O2 -g -fomit-frame-pointer -fno-builtin -pthread "$PROGRAMS/$name.c" -o "$name" "$@"
 }
 
+# cached NAME: as build, but once for all tests.
+cached() {
+	"${NEED_SAMPLER:-need_perf_events}"
+	[[ -x $CACHE/$1 ]] || (cd "$CACHE" && build "$1") || exit
+	cp "$CACHE/$1" .
+}
+
 # record PREC_ARGUMENT...: leaves the stream in "samples", prec's messages in "err", and the user
 # frames, with a sample count for each stack, in "folded".
 record() {

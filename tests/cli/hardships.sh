@@ -39,7 +39,7 @@ sound_input() {
 	case $tool in
 	prec) ln -s "$FIXTURES/demo" . && cat "$FIXTURES/oprofile/lazy-flat/operf.data" ;;
 	pcollapse) samples ;;
-	pgate) echo '{"limits": [{"match": "^(caf|x)", "max_total": "90%"}]}' >budget ;&
+	pgate) echo '{"limits": [{"match": "^(caf|none)", "max_total": "90%"}]}' >budget ;&
 	*) described | tee base ;;
 	esac
 }
@@ -89,6 +89,8 @@ line_limit() {
 }
 test_a_line_may_have_64_mib() {
 	letters $((LINE_MAX - 1)) >"$CACHE/letters"
+	# Without the cap, the one reader of lines is all that there is to try.
+	[[ -z ${SANITIZE:-} ]] || FIRST_TEXT_CALLS=(pcollapse pmerge)
 	each line_limit "${FIRST_TEXT_CALLS[@]}"
 	{ tail -c +2 "$CACHE/letters" && echo ' 1'; } >longest
 	precurse longest | cmp - longest
@@ -120,6 +122,7 @@ cut_or_damaged() {
 }
 test_compressed_input_is_read_whole_or_not_at_all() {
 	need gzip zstd
+	[[ -z ${SANITIZE:-} ]] || FIRST_CALLS=(pcollapse pmerge "prec ${WAYS[prec]}")
 	each cut_or_damaged "${FIRST_CALLS[@]}"
 }
 
@@ -144,6 +147,7 @@ bombs() {
 	gives_expected packed
 }
 test_a_bomb_takes_little_memory() {
+	[[ -z ${SANITIZE:-} ]] || skip "a sanitizer allows no cap on memory"
 	need gzip zstd
 	for packer in gzip zstd; do
 		letters $((4 << 20)) | $packer >piece

@@ -72,6 +72,9 @@ test_samples() {
 test_folded_stacks_in_every_tool() {
 	local tool
 	stacks >plain
+	reads plain pfocus saved
+	# They share that reader, and manners.sh tries the encodings on each.
+	local ONLY_FORMS='utf16 indented title_with_number prompts_around'
 	for tool in "$BUILD"/bin/*; do
 		case ${tool##*/} in
 		prec | pflame-ci | pdelta | pgate) ;;
@@ -120,8 +123,9 @@ test_a_title_that_ends_in_a_number() {
 test_differentials() {
 	local tool
 	stacks | sed 's/$/ 7/' >differential
-	for tool in pcollapse pfocus pflame preport; do
-		reads differential $tool saved
+	reads differential pcollapse saved
+	for tool in pfocus pflame preport; do
+		ONLY_FORMS=${PASTES[*]} reads differential $tool saved
 	done
 }
 

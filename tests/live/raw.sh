@@ -4,13 +4,6 @@ source tests/live.sh
 
 STATIC_PREC=$(realpath "${STATIC:-build/static}")/prec
 
-# cached NAME: as build, but once for all tests.
-cached() {
-	need_perf_events
-	[[ -x $CACHE/$1 ]] || (cd "$CACHE" && build "$1") || exit
-	cp "$CACHE/$1" .
-}
-
 # save PREC_ARGUMENT...: into raw.data.
 save() {
 	prec --raw -o raw.data "$@" >out 2>saving || fail "prec failed: $(cat saving)"

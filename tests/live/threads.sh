@@ -12,11 +12,6 @@ if setarch -R true 2>/dev/null; then
 	pflame() { setarch -R pflame "$@"; }
 fi
 
-cached_truth() {
-	[[ -x $CACHE/truth ]] || (cd "$CACHE" && build truth) || exit
-	cp "$CACHE/truth" .
-}
-
 # finds REGEX PREC_ARGUMENT...: in a stack. libc's DWARF would take most of the time.
 finds() {
 	run 0 prec --no-inline "${@:2}"
@@ -52,8 +47,7 @@ test_prec_names_and_writes_beside_reading() {
 }
 
 test_prec_names_and_writes_beside_sampling() {
-	need_perf_events
-	cached_truth
+	cached truth
 	finds ';work;burn' sh -c './truth threads 0.03; ./truth fork 0.1'
 	run 0 prec --no-inline --folded --archive files ./truth split 0.1
 	has out ';half;burn'
@@ -62,26 +56,23 @@ test_prec_names_and_writes_beside_sampling() {
 test_prec_follows_generated_code_and_waits() {
 	build jit
 	finds ';jit_second;second' ./jit dump reuse 0.1
-	cached_truth
+	cached truth
 	finds ';sleeps;.*\[off-cpu\]' --wall ./truth sleep 0.2
 }
 
 test_prec_packs_raw_data_beside_sampling() {
-	need_perf_events
-	cached_truth
+	cached truth
 	run 0 prec --raw --archive files -o raw.data ./truth threads 0.03
 	finds ';work;burn' -i raw.data
 }
 
 test_prec_samples_with_ptrace() {
-	need_ptrace
-	NEED_SAMPLER=need_ptrace cached_truth
+	NEED_SAMPLER=need_ptrace cached truth
 	finds ';work;burn' --sampler ptrace ./truth threads 0.05
 }
 
 test_prec_stops_writing_when_its_reader_has_gone() {
-	need_perf_events
-	cached_truth
+	cached truth
 	{ prec --no-inline -F 4000 ./truth split 0.4 2>err && echo 0 >status || echo $? >status; } | head -c 1 >out
 	has status '^(0|141)$'
 	lacks err ThreadSanitizer

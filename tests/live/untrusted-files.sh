@@ -4,13 +4,6 @@
 # lead it to another file's content. SLOW=1 damages many more programs.
 source tests/live.sh
 
-# cached NAME: as build, but once for all tests.
-cached() {
-	need_perf_events
-	[[ -x $CACHE/$1 ]] || (cd "$CACHE" && build "$1") || exit
-	cp "$CACHE/$1" .
-}
-
 # survives PREC_ARGUMENT...: leaves the output in "out".
 survives() {
 	run 0 timeout 120 prec "$@"
