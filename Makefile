@@ -4,6 +4,7 @@
 # make test       run the tests; ONLY=pattern picks files, UPDATE=1 rewrites golden files
 #                 SLOW=1 adds those that need go tool pprof
 # make lint       check formatting, clang-tidy, warnings, ESLint and types; make format mends the first
+# make cross-test build for ARM, MIPS and s390x and test under qemu; see docs/machines.md
 # make bench      measure against the peers found on PATH
 # make fuzz       run each libFuzzer entry for TIME=60 seconds; ONLY=pattern picks entries
 # make static     build build/static/prec, which only records with --raw and needs only libzstd
@@ -61,15 +62,16 @@ FUZZERS = $(patsubst %.c,$(BUILD)/%,$(filter-out %/driver.c,$(call sources_in,te
 # The static recorder: what needs no library but libc and libzstd. Its objects serve every BUILD.
 STATIC ?= build/static
 STATIC_CFLAGS ?= -Os
+STATIC_LIBS = -lzstd -lm
 STATIC_SOURCES = $(filter-out record/live/recorder_named.c, \
 		$(wildcard $(patsubst %,record/%/*.c,raw archive live events stat trace waits))) \
-	$(wildcard record/unwind/arch*.c record/unwind/x86_64*.c) \
+	$(wildcard $(addprefix record/unwind/,arch*.c arm_code*.c flow.c x86_64*.c)) \
 	$(patsubst %,record/%.c,command file_guard jit/place loaded_image mapped_file options \
-		output_name perf_record procfs) \
+		output_name perf_record procfs vdso) \
 	$(patsubst %,lib/%.c,arena buf diag error fd human intmap litter mem options output str strtab terminal \
 		tool utf8 vec weight fold/settings $(addprefix symbols/,debug_search elf_view kallsyms ranges symtab))
 
-.PHONY: all static deps demo test lint format bench install uninstall dist deb clean
+.PHONY: all static deps demo test cross-test lint format bench install uninstall dist deb clean
 .PHONY: fuzz run-fuzzers
 .DELETE_ON_ERROR:
 .SECONDEXPANSION:
@@ -137,7 +139,7 @@ $(STATIC)/obj/%.o: %.c | $(STATIC)/deps-checked
 		$(CPPFLAGS) $(STATIC_CFLAGS) -MMD -MP -c $< -o $@
 
 $(STATIC)/prec: $(STATIC_SOURCES:%.c=$(STATIC)/obj/%.o)
-	$(CC) $(STATIC_CFLAGS) -static -s -pthread -Wl,--gc-sections $(LDFLAGS) $^ -lzstd -lm $(LDLIBS) -o $@
+	$(CC) $(STATIC_CFLAGS) -static -s -pthread -Wl,--gc-sections $(LDFLAGS) $^ $(STATIC_LIBS) $(LDLIBS) -o $@
 
 $(BUILD)/man/%: $$(filter $$(addsuffix /$$*.scd,$(FOLDERS)),$(MANUAL_SOURCES)) | $(BUILD)/deps-checked
 	@command -v scdoc >/dev/null || { echo "The manual pages need the package scdoc: run make deps" >&2; exit 1; }
@@ -158,6 +160,9 @@ fuzz:
 
 run-fuzzers: $(FUZZERS)
 	@BUILD=$(BUILD) FUZZERS="$^" scripts/fuzz $(ONLY)
+
+cross-test: all $(HELPERS) $(MANUALS) $(COMPLETIONS)
+	@BUILD=$(BUILD) UPDATE=$(UPDATE) tests/cross/run $(ONLY)
 
 bench: all $(HELPERS)
 	@BUILD=$(BUILD) bench/run $(ONLY)

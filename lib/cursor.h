@@ -37,6 +37,14 @@ static inline void cursor_copy(struct cursor *cur, void *value, size_t size)
 		memcpy(value, bytes.ptr, size);
 }
 
+static inline uint8_t cursor_u8(struct cursor *cur)
+{
+	uint8_t value;
+
+	cursor_copy(cur, &value, sizeof(value));
+	return value;
+}
+
 static inline uint16_t cursor_u16(struct cursor *cur)
 {
 	uint16_t value;
@@ -65,6 +73,33 @@ static inline uint64_t cursor_u64(struct cursor *cur)
 static inline uint64_t cursor_word(struct cursor *cur, size_t size)
 {
 	return size == sizeof(uint32_t) ? cursor_u32(cur) : cursor_u64(cur);
+}
+
+/* DWARF's numbers of variable length, which here take ten bytes at most. */
+static inline uint64_t cursor_leb128(struct cursor *cur, bool is_signed)
+{
+	uint64_t value = 0;
+
+	for (unsigned shift = 0; shift < 64; shift += 7) {
+		uint8_t byte = cursor_u8(cur);
+
+		value |= (uint64_t)(byte & 0x7f) << shift;
+		if (byte < 0x80)
+			return is_signed && (byte & 0x40) ? value | ~UINT64_C(0x7f) << shift
+							  : value;
+	}
+	cur->failed = true;
+	return 0;
+}
+
+static inline uint64_t cursor_uleb128(struct cursor *cur)
+{
+	return cursor_leb128(cur, false);
+}
+
+static inline int64_t cursor_sleb128(struct cursor *cur)
+{
+	return (int64_t)cursor_leb128(cur, true);
 }
 
 /* Text up to a NUL, which must be there and is taken too. */

@@ -48,10 +48,10 @@ struct sample_event {
 	struct str chain;
 	struct str branches; /* perf_branch_entry */
 	struct str counters; /* of a group that is sampled as one */
-	bool swap;           /* these three are in the other byte order */
+	bool swap;           /* these three, and the stacks, are in the other byte order */
 	/* User code, if it was copied; regs.known is 0 if not. */
 	struct registers regs;
-	bool is_32_bit;
+	bool is_32_bit; /* which decides how the registers are numbered */
 	struct str stack;
 	uint64_t window; /* the size of stack that was asked for */
 	/* Only the ptrace sampler knows these. */
@@ -65,7 +65,9 @@ static inline struct stack_copy sample_stack_copy(const struct sample_event *sam
 	return (struct stack_copy){ .start_addr = sp,
 				    .bytes = sample->stack,
 				    .other_addr = sample->other_stack_addr,
-				    .other_bytes = sample->other_stack };
+				    .other_bytes = sample->other_stack,
+				    .is_32_bit = sample->is_32_bit,
+				    .swap = sample->swap };
 }
 
 /* What tells one file from another at the same path. Any of it may be unknown, and so zero. */

@@ -13,6 +13,7 @@
 #include "record/archive/archive.h"
 #include "record/file_guard.h"
 #include "record/procfs.h"
+#include "record/vdso.h"
 
 /* What a file must match besides the build id, and what is known about one that does. */
 struct candidate_rules {
@@ -97,11 +98,9 @@ static void try_file(struct module *module, char *path, struct candidate_rules r
 	}
 }
 
-/* The image must be of the process's word size: only 64-bit ones have it above 4 GiB. */
 static void try_vdso_image(struct module *module, struct str image)
 {
-	if (module->elf || !elf_view_is_elf(image) ||
-	    (image.ptr[EI_CLASS] == ELFCLASS64) != (module->load_addr > UINT32_MAX))
+	if (module->elf || !vdso_fits_address(image, module->load_addr))
 		return;
 	for (size_t i = 0; i < ARRAY_LEN(module->images); i++) {
 		free(module->images[i]);
@@ -118,13 +117,31 @@ static bool is_vdso(const struct module *module)
 	return strcmp(module->path, VDSO_PATH) == 0;
 }
 
+static void identify_code(struct module *module, const GElf_Ehdr *header)
+{
+	uint16_t machine = header->e_machine;
+	uint32_t flags = header->e_flags;
+
+	module->arch = arch_for_machine(machine);
+	module->code_form = 0;
+	/* n32 has 64-bit registers, and saves them whole. */
+	if (machine == EM_MIPS &&
+	    (header->e_ident[EI_CLASS] == ELFCLASS64 || (flags & EF_MIPS_ABI2)))
+		module->arch = &arch_mips64;
+	if (machine == EM_MIPS && (flags & EF_MIPS_ARCH) > EF_MIPS_ARCH_64R2)
+		module->code_form = CODE_UNREADABLE;
+	if (header->e_ident[EI_DATA] == ELFDATA2MSB &&
+	    (machine == EM_MIPS || (machine == EM_ARM && !(flags & EF_ARM_BE8))))
+		module->code_form |= CODE_BIG_ENDIAN;
+}
+
 static void settle(struct module *module)
 {
 	GElf_Ehdr header;
 
 	module->was_sought = true;
 	if (gelf_getehdr(module->elf, &header)) {
-		module->arch = arch_for_machine(header.e_machine);
+		identify_code(module, &header);
 		module->problem = PROBLEM_NONE;
 	} else if (!module->problem) {
 		module->problem = PROBLEM_MISSING;
@@ -152,10 +169,14 @@ static void adopt(struct module *module, struct mapped_file file)
 
 void finder_open_live(struct module *module, uint32_t pid, const struct map_event *map)
 {
-	if (is_vdso(module))
-		try_vdso_image(module, elf_view_own_vdso());
-	else
+	if (is_vdso(module)) {
+		struct buf image = vdso_copy(pid, map);
+
+		try_vdso_image(module, buf_str(&image));
+		buf_deinit(&image);
+	} else {
 		adopt(module, mapped_file_open(pid, map));
+	}
 	settle(module);
 }
 
@@ -335,8 +356,10 @@ void finder_open_saved(struct module *module, const struct debug_search *search,
 	struct candidate_rules rules = { .elf_machine = origin->elf_machine,
 					 .saved_ns = origin->saved_ns };
 
-	if (is_vdso(module))
+	if (is_vdso(module)) {
 		try_vdso_image(module, origin->vdso);
+		try_vdso_image(module, origin->other_vdso);
+	}
 	if (is_vdso(module) && search->sysroot)
 		try_archived_vdso(module, search->sysroot);
 	if (!is_vdso(module) && search->sysroot)
@@ -346,8 +369,12 @@ void finder_open_saved(struct module *module, const struct debug_search *search,
 		try_file(module, xstrdup(module->path), rules);
 	if (id->len)
 		search_by_build_id(module, search);
-	if (is_vdso(module) && (id->len || finder_is_running_kernel(origin)))
-		try_vdso_image(module, elf_view_own_vdso());
+	if (is_vdso(module) && !module->elf && (id->len || finder_is_running_kernel(origin))) {
+		struct buf image = vdso_copy(0, &(struct map_event){ .start = module->load_addr });
+
+		try_vdso_image(module, buf_str(&image));
+		buf_deinit(&image);
+	}
 	if (!module->elf && search->use_debuginfod)
 		try_file(module, debuginfod_fetch(DEBUGINFOD_EXECUTABLE, id), rules);
 	settle(module);

@@ -40,6 +40,7 @@ struct module {
 	bool was_sought;
 	Elf *elf;
 	const struct arch *arch; /* NULL if its stacks cannot be unwound */
+	uint8_t code_form;
 	struct cfi *cfi;
 	struct symbolizer *functions; /* for code with no call-frame information */
 	struct intmap sites;

@@ -91,16 +91,18 @@ static void read_branches(struct cursor *cur, const struct perf_layout *layout,
 static void read_registers(struct cursor *cur, const struct perf_layout *layout,
 			   struct sample_event *sample)
 {
-	const struct arch *arch = layout->arch;
 	uint64_t abi = cursor_u64(cur);
+	bool is_32_bit = sample->is_32_bit = abi == PERF_SAMPLE_REGS_ABI_32;
+	const struct arch *arch = layout->arch ? arch_of_width(layout->arch, is_32_bit) : NULL;
+	uint64_t wanted = arch ? arch->perf_reg_mask | arch->other_perf_regs : 0;
+	uint64_t word_mask = is_32_bit ? UINT32_MAX : UINT64_MAX;
 
-	sample->is_32_bit = abi == PERF_SAMPLE_REGS_ABI_32;
 	for (uint64_t mask = abi ? layout->reg_mask : 0; mask; mask &= mask - 1) {
 		int bit = __builtin_ctzll(mask);
 		uint64_t value = cursor_u64(cur);
 
-		if (arch && (arch->perf_reg_mask >> bit & 1))
-			registers_set(&sample->regs, arch->reg_of_perf_reg[bit], value);
+		if (arch && (wanted >> bit & 1))
+			registers_set(&sample->regs, arch->reg_of_perf_reg[bit], value & word_mask);
 	}
 }
 

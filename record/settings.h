@@ -85,6 +85,7 @@ struct origin {
 	uint64_t mapped_end_addr; /* of the kernel's mapping, which ends at _etext or _edata */
 	const char *vmlinux;      /* where the kernel's image that the data names was found */
 	struct str vdso;          /* its image, if the data holds it; for the thread that unwinds */
+	struct str other_vdso;    /* that of the other word size, if programs of both ran */
 	bool has_own_kallsyms;    /* the data names its own kernel frames, and no others */
 
 	/* How stacks were taken. */

@@ -30,6 +30,7 @@ struct site {
 		CALL_PRECEDES,
 		CALL_ABSENT
 	} call : 8;
+	uint8_t form; /* of its code */
 	struct rule rule;
 };
 
@@ -37,7 +38,7 @@ typedef VEC(const struct site *) site_list;
 
 /* Starts zeroed, but for the settings. */
 struct sites {
-	const struct arch *arch; /* NULL if nothing will be unwound */
+	const struct arch *arch; /* of the latest stack's word size; NULL if none is unwound */
 	const struct debug_search *debug_search;
 	const struct origin *origin;
 	/* If set, gives the sites in anonymous memory, whose rules differ by process and time. */

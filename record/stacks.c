@@ -84,15 +84,17 @@ static enum stack_end add_branches(const struct stack_builder *builder,
 static struct unwind_result unwind(const struct stack_builder *builder,
 				   const struct sample_event *sample)
 {
-	const struct arch *arch = builder->unwind->sites->arch;
+	struct sites *sites = builder->unwind->sites;
 	size_t before = builder->frames->count;
 
-	if (!arch) {
+	if (!sites->arch) {
 		if (!sample->in_kernel)
 			add_address(builder, sample->ip, false, ADDRESS_LEAF);
 		return (struct unwind_result){ .end = sample->window ? END_FOREIGN_CODE
 								     : END_ROOT };
 	}
+
+	const struct arch *arch = sites->arch = arch_of_width(sites->arch, sample->is_32_bit);
 	/* While the kernel sets a process up or tears it down, there is no user stack to find. */
 	if (!registers_has(&sample->regs, arch->pc_reg) ||
 	    (builder->process->in_exec && !sample->stack.len))

@@ -224,7 +224,7 @@ static void advise_on_end(const struct summary *summary, struct buf *line,
 		       path);
 	else if (end == END_FOREIGN_CODE)
 		advise(line,
-		       "truncated in %s: only 64-bit x86 programs can be unwound; use --call-graph fp",
+		       "truncated in %s: only x86, ARM and MIPS programs can be unwound; use --call-graph fp",
 		       path);
 	else if (advise_on_missing_file(summary, line, "truncated", module))
 		return;

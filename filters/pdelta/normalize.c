@@ -5,7 +5,6 @@
  */
 #include "filters/pdelta/normalize.h"
 
-#include <float.h>
 #include <math.h>
 
 /* The share of the total that rounding may lose. Sample counts let views see smaller changes. */
@@ -27,12 +26,16 @@ static long double exactly(struct weight weight)
 static struct weight scaled(struct weight weight, struct ratio ratio)
 {
 	if (weight.fraction || ratio.to.fraction || ratio.from.fraction) {
-		/* Err upwards, or rounding down would make 1.499 of 1.5. */
-		long double product = exactly(weight) / exactly(ratio.from) * exactly(ratio.to) *
-				      (1 + 8 * LDBL_EPSILON);
+		/*
+		 * Err upwards, or rounding down would make 1.499 of 1.5. The margin is the same
+		 * whatever the width of a long double.
+		 */
+		long double product =
+			exactly(weight) / exactly(ratio.from) * exactly(ratio.to) * (1 + 0x1p-60L);
 		uint64_t whole = product < (long double)UINT64_MAX ? (uint64_t)product : UINT64_MAX;
+		uint64_t fraction = (uint64_t)(fmodl(product, 1) * WEIGHT_ONE);
 
-		return (struct weight){ whole, (uint64_t)(fmodl(product, 1) * (WEIGHT_ONE - 1)) };
+		return (struct weight){ whole, fraction < WEIGHT_ONE ? fraction : WEIGHT_ONE - 1 };
 	}
 
 	unsigned __int128 product = (unsigned __int128)weight.whole * ratio.to.whole;

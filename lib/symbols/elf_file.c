@@ -89,6 +89,13 @@ struct build_id elf_file_build_id(Elf *elf)
 	return id;
 }
 
+bool elf_file_is_swapped(Elf *elf)
+{
+	const char *ident = elf_getident(elf, NULL);
+
+	return ident && (ident[EI_DATA] == ELFDATA2MSB) != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+}
+
 bool elf_file_next_section(Elf *elf, struct elf_section *section)
 {
 	size_t names;

@@ -26,6 +26,9 @@ struct str elf_file_bytes(Elf *elf);
 
 struct build_id elf_file_build_id(Elf *elf);
 
+/* Whether its data is in the other byte order than this machine's. */
+bool elf_file_is_swapped(Elf *elf);
+
 /* A place in the list of sections. Zero it, and call elf_file_next_section() until it fails. */
 struct elf_section {
 	Elf_Scn *scn;

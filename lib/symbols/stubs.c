@@ -1,4 +1,4 @@
-/* Names for code that only jumps elsewhere, found by decoding the jump. x86-64 alone so far. */
+/* Names for code that only jumps elsewhere, found by decoding the jump. */
 #include "lib/symbols/elf_symbols.h"
 
 #include <elfutils/libdw.h>
@@ -6,6 +6,7 @@
 #include "lib/buf.h"
 #include "lib/cursor.h"
 #include "lib/intmap.h"
+#include "lib/symbols/stub_slots.h"
 
 #define ENDBR64 "\xf3\x0f\x1e\xfa"
 #define BND_PREFIX "\xf2"
@@ -17,6 +18,8 @@
 
 struct slots {
 	const struct symtab *functions;
+	GElf_Ehdr header;
+	uint64_t got_addr;
 	VEC(const char *) names;
 	struct intmap by_address;
 	size_t first_lazy; /* where the entries of .rela.plt start */
@@ -64,7 +67,7 @@ static struct str relocation_name(const struct symtab *tab, Elf *elf, size_t tab
 	GElf_Sym sym;
 
 	/* An indirect function such as memcpy has its name on the code that picks its version. */
-	if (GELF_R_TYPE(rela->r_info) == R_X86_64_IRELATIVE)
+	if (!GELF_R_SYM(rela->r_info))
 		return symtab_lookup(tab, rela->r_addend, &resolver) ? resolver.name : STR("");
 	if (!gelf_getshdr(table, &header) ||
 	    !gelf_getsym(elf_getdata(table, NULL), (int)GELF_R_SYM(rela->r_info), &sym))
@@ -72,6 +75,31 @@ static struct str relocation_name(const struct symtab *tab, Elf *elf, size_t tab
 
 	const char *name = elf_strptr(elf, header.sh_link, sym.st_name);
 	return name ? str_from(name) : STR("");
+}
+
+static bool fills_slot(uint16_t machine, uint64_t type)
+{
+	if (machine == EM_AARCH64)
+		return type == R_AARCH64_JUMP_SLOT || type == R_AARCH64_IRELATIVE;
+	if (machine == EM_ARM)
+		return type == R_ARM_JUMP_SLOT || type == R_ARM_IRELATIVE;
+	if (machine == EM_386)
+		return type == R_386_JMP_SLOT || type == R_386_GLOB_DAT || type == R_386_IRELATIVE;
+	return type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT ||
+	       type == R_X86_64_IRELATIVE;
+}
+
+static bool read_relocation(const struct elf_section *section, Elf_Data *data, int index,
+			    GElf_Rela *ret)
+{
+	GElf_Rel rel;
+
+	if (section->header.sh_type == SHT_RELA)
+		return gelf_getrela(data, index, ret);
+	if (!gelf_getrel(data, index, &rel))
+		return false;
+	*ret = (GElf_Rela){ rel.r_offset, rel.r_info, 0 };
+	return true;
 }
 
 static void read_slots(struct slots *slots, struct symtab *tab, Elf *elf,
@@ -83,11 +111,8 @@ static void read_slots(struct slots *slots, struct symtab *tab, Elf *elf,
 
 	if (strcmp(section->name, ".rela.plt") == 0)
 		slots->first_lazy = slots->names.count;
-	for (int i = 0; gelf_getrela(data, i, &rela); i++) {
-		uint64_t type = GELF_R_TYPE(rela.r_info);
-
-		if (type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT &&
-		    type != R_X86_64_IRELATIVE)
+	for (int i = 0; read_relocation(section, data, i, &rela); i++) {
+		if (!fills_slot(slots->header.e_machine, GELF_R_TYPE(rela.r_info)))
 			continue;
 		name.len = 0;
 		buf_add(&name,
@@ -105,7 +130,11 @@ static const char *stub_name(const struct slots *slots, struct str code, uint64_
 	uint64_t slot;
 	int32_t lazy_index;
 
-	if (jump_target(code, addr, STR(JUMP_THROUGH_SLOT), &slot))
+	if (slots->header.e_machine != EM_X86_64)
+		index = stub_slot(&slots->header, code, addr, slots->got_addr, &slot)
+				? intmap_get(&slots->by_address, slot)
+				: index;
+	else if (jump_target(code, addr, STR(JUMP_THROUGH_SLOT), &slot))
 		index = intmap_get(&slots->by_address, slot);
 	/* With branch tracking, the lazy half of a stub stands alone and knows only its number. */
 	else if (addr % LAZY_STUB_SIZE == 0 &&
@@ -119,8 +148,10 @@ static void add_stubs(struct symtab *tab, const struct slots *slots,
 {
 	struct str code = elf_section_bytes(section);
 	uint64_t start = section->header.sh_addr;
+	uint16_t machine = slots->header.e_machine;
+	size_t step = machine == EM_X86_64 ? STUB_ALIGNMENT : stub_alignment(machine);
 
-	for (size_t at = 0; at < code.len; at += STUB_ALIGNMENT) {
+	for (size_t at = 0; at < code.len; at += step) {
 		const char *name = stub_name(slots, str_skip(code, at), start + at);
 
 		/* The first stub is the one that all others share, into the dynamic linker. */
@@ -135,11 +166,17 @@ static void add_stubs(struct symtab *tab, const struct slots *slots,
 void elf_symbols_add_plt(struct symtab *tab, Elf *elf, const struct symtab *functions)
 {
 	struct slots slots = { .functions = functions };
+	struct elf_section got;
 
-	if (!is_x86_64(elf))
+	if (!gelf_getehdr(elf, &slots.header) ||
+	    !(is_x86_64(elf) || stub_alignment(slots.header.e_machine)))
 		return;
+	if (elf_file_find_section(elf, ".got.plt", &got) ||
+	    elf_file_find_section(elf, ".got", &got))
+		slots.got_addr = got.header.sh_addr;
 	for (struct elf_section section = { 0 }; elf_file_next_section(elf, &section);) {
-		if (section.header.sh_type == SHT_RELA && (section.header.sh_flags & SHF_ALLOC))
+		if ((section.header.sh_type == SHT_RELA || section.header.sh_type == SHT_REL) &&
+		    (section.header.sh_flags & SHF_ALLOC))
 			read_slots(&slots, tab, elf, &section);
 	}
 	for (struct elf_section section = { 0 }; elf_file_next_section(elf, &section);) {

@@ -94,7 +94,9 @@ struct binary_facts binary_examine(const char *path, const struct symbolizer_opt
 			text.header = (GElf_Shdr){ 0 };
 		examine_names(&facts, for_names, &text.header, path, &own);
 		facts.can_be_unwound = arch_for_machine(header.e_machine) != NULL;
-		if (facts.can_be_unwound)
+		facts.needs_no_tables = facts.can_be_unwound &&
+					arch_has_link_register(arch_for_machine(header.e_machine));
+		if (facts.can_be_unwound && !facts.needs_no_tables)
 			facts.percent_without_tables = percent_without_tables(
 				for_rules, &header, &text.header, path, own.debug_search);
 	}

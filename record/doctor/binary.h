@@ -5,6 +5,7 @@
 
 struct binary_facts {
 	bool can_be_unwound; /* its CPU is one that prec knows */
+	bool needs_no_tables;
 	unsigned
 		percent_without_tables; /* of its code; 0 if that is only the usual odds and ends */
 	bool has_symbols;               /* beyond the exported ones */

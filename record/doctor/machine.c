@@ -329,7 +329,8 @@ struct abilities machine_examine(struct findings *findings, const struct setting
 		report_tracepoints(findings);
 	}
 	if (!arch_native()) {
-		findings_add(findings, VERDICT_LIMITED, "CPU", "only x86-64 stacks can be unwound");
+		findings_add(findings, VERDICT_LIMITED, "CPU",
+			     "only x86, ARM and MIPS stacks can be unwound");
 		findings_fix(findings, "build with frame pointers, and use --call-graph fp");
 	}
 	return (struct abilities){ trials.can_record, trials.can_trace && trials.perf_cause != 0 };

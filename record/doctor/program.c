@@ -107,7 +107,7 @@ static bool report_format(struct findings *findings, const char *path)
 		findings_fix(findings, "name the program that runs it, such as java, node or sh");
 	} else if (!arch_for_machine(header.e_machine)) {
 		findings_add(findings, VERDICT_LIMITED, "unwind tables",
-			     "of no use, as only 64-bit x86 programs can be unwound");
+			     "of no use, as only x86, ARM and MIPS programs can be unwound");
 		findings_fix(findings,
 			     "build with -fno-omit-frame-pointer, and use --call-graph fp");
 	}
@@ -122,6 +122,9 @@ static void report_own_file(struct findings *findings, const struct binary_facts
 			"missing for %s of its code, where stacks stop unless it has frame pointers",
 			facts->percent_without_tables > PERCENT_MOST ? "most" : "part");
 		findings_fix(findings, FIX_TABLES);
+	} else if (facts->needs_no_tables) {
+		findings_add(findings, VERDICT_FINE, "unwind tables",
+			     "where it has none, its code is read");
 	} else if (facts->can_be_unwound) {
 		findings_add(findings, VERDICT_FINE, "unwind tables", "they cover its code");
 	}

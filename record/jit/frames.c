@@ -153,12 +153,12 @@ int frames_words_pushed(const struct arch *arch, const struct code_view *code)
 
 struct rule frames_rule_for_words(const struct arch *arch, int words, struct arena *arena)
 {
-	struct saved_register return_addr = { arch->ra_reg, -WORD };
+	struct saved_register return_addr = { arch->pc_reg, -arch->word_size };
 
 	return (struct rule){
 		.kind = RULE_FRAMELESS,
 		.cfa_reg = arch->sp_reg,
-		.cfa_offset = (words + 1) * WORD,
+		.cfa_offset = (words + 1) * arch->word_size,
 		.saved = arena_copy(arena, &return_addr, sizeof(return_addr)),
 		.saved_count = 1,
 	};

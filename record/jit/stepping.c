@@ -102,11 +102,38 @@ static bool view_files(const struct query *query, struct code_view *view)
 	return true;
 }
 
+/* With a link register, only a sampled address can be outside its function's frame. */
+static const struct site *guess_site_by_flow(struct query *query)
+{
+	struct sites *sites = query->stepping->sites;
+	const struct jit_function *function = query->found.function;
+	struct code_view view = { .before = STR(""),
+				  .after = STR(""),
+				  .addr = query->addr,
+				  .is_generated = true,
+				  .arena = &sites->arena };
+
+	if (query->is_return_addr)
+		return site_for_words(query, FRAME_IS_SET_UP);
+	if (!view_memory(query, &view))
+		view_files(query, &view);
+	view.around = view.after;
+	view.before.len = 0;
+	view.start_is_known = function && query->addr == function->start;
+
+	struct rule rule = sites->arch->guess_rule(&view);
+	return rule.kind == RULE_FRAME_POINTER || rule.kind == RULE_NONE
+		       ? site_for_words(query, FRAME_IS_SET_UP)
+		       : add_site(query, rule);
+}
+
 static const struct site *guess_site(struct query *query)
 {
 	struct code_view view = { .is_return_addr = query->is_return_addr };
 	const struct jit_function *function = query->found.function;
 
+	if (arch_has_link_register(query->stepping->sites->arch))
+		return guess_site_by_flow(query);
 	if (view_memory(query, &view) || view_files(query, &view))
 		return site_for_words(query,
 				      frames_words_pushed(query->stepping->sites->arch, &view));

@@ -30,7 +30,7 @@ static int choose_chain_depth(const struct settings *settings, struct origin *or
 
 	if (limit > UINT16_MAX)
 		limit = UINT16_MAX;
-	if (settings->chain_depth > limit)
+	if ((int64_t)settings->chain_depth > limit)
 		return error_set(
 			err,
 			"this kernel follows at most %ld frame pointers; ask for fewer, or raise kernel.perf_event_max_stack",

@@ -40,9 +40,22 @@ int rings_add(struct rings *rings, int fd, uint32_t cpu, size_t size)
 	return 0;
 }
 
+/*
+ * A 32-bit kernel counts in 32 bits, which 4 GiB of samples wrap, and such a CPU may have no wider
+ * atomic access. So only the part of a position that fits a long is used.
+ */
+static unsigned long *position_in(__u64 *field)
+{
+	return (unsigned long *)field +
+	       (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ && sizeof(long) < sizeof(*field));
+}
+
 static uint64_t head_of(const struct ring *ring)
 {
-	return __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+	unsigned long head =
+		__atomic_load_n(position_in(&ring->control->data_head), __ATOMIC_ACQUIRE);
+
+	return ring->tail + (head - (unsigned long)ring->tail);
 }
 
 /* Makes ring->record the record at the tail, which is copied only if it wraps around. */
@@ -117,7 +130,8 @@ int rings_drain_records(struct rings *rings, const struct perf_layout *layout,
 		if (handle(context, ring->record, err) < 0)
 			return -1;
 		ring->tail += ring->record.len;
-		__atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);
+		__atomic_store_n(position_in(&ring->control->data_tail), (unsigned long)ring->tail,
+				 __ATOMIC_RELEASE);
 		rings_due -= ring->tail == ring->due;
 		if (!load_record(ring, layout))
 			rings->heap.items[0] = rings->heap.items[--rings->heap.count];

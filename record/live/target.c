@@ -73,7 +73,7 @@ static int check_cpu(uint32_t cpu, struct error *err)
 	bool is_offline = online.len && buf_cstr(&online)[0] == '0';
 
 	buf_deinit(&online);
-	if (cpu >= count)
+	if ((int64_t)cpu >= count)
 		return error_set(err, "there is no CPU %" PRIu32 "; this machine has 0 to %ld", cpu,
 				 count - 1);
 	return is_offline ? error_set(err, "CPU %" PRIu32 " is offline; leave it out of -C", cpu)

@@ -186,7 +186,9 @@ static uint64_t all_registers(const struct arch *arch)
 static void add_sample_notes(struct fields *to, const struct sample_event *sample,
 			     const struct arch *arch, struct fit fit, const struct origin *origin)
 {
-	bool lacks_registers = sample->regs.known && (all_registers(arch) & ~sample->regs.known);
+	bool lacks_registers =
+		sample->regs.known &&
+		(all_registers(arch_of_width(arch, sample->is_32_bit)) & ~sample->regs.known);
 	uint64_t implied =
 		notes_implied_window(fit.stack_room, fit.stack.len, event_window(origin));
 	/* The kernel takes a little off the largest windows, to fit the rest of its record. */
@@ -220,7 +222,8 @@ static void add_registers(struct fields *to, const struct sample_event *sample,
 	}
 	fields_u64(to, sample->is_32_bit ? PERF_SAMPLE_REGS_ABI_32 : PERF_SAMPLE_REGS_ABI_64);
 	for (uint64_t mask = arch->perf_reg_mask; mask; mask &= mask - 1) {
-		unsigned reg = arch->reg_of_perf_reg[__builtin_ctzll(mask)];
+		unsigned reg = arch_reg_of_perf_reg(arch_of_width(arch, sample->is_32_bit),
+						    __builtin_ctzll(mask));
 
 		fields_u64(to, registers_has(&sample->regs, reg) ? sample->regs.values[reg] : 0);
 	}

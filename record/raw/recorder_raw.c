@@ -19,6 +19,7 @@
 #include "record/raw/handover.h"
 #include "record/raw/kernel.h"
 #include "record/raw/repairs.h"
+#include "record/vdso.h"
 
 /* Records go to the writer when there are this many bytes of them, or after this long. */
 #define BATCH_SIZE ((size_t)256 << 10)
@@ -36,7 +37,7 @@ struct raw {
 	struct generated_files generated;
 	struct raw_kernel kernel;
 	struct repairs repairs;
-	bool has_vdso;
+	struct buf vdsos[2];
 
 	/* The sampling thread's, until the handover is closed. */
 	struct fields records;
@@ -95,6 +96,8 @@ static void raw_destroy(void *state)
 	handover_deinit(&self->handover);
 	container_deinit(&self->container);
 	buf_deinit(&self->records.buf);
+	buf_deinit(&self->vdsos[0]);
+	buf_deinit(&self->vdsos[1]);
 	buf_deinit(&self->arguments);
 	free(self);
 }
@@ -148,17 +151,19 @@ static void report_drops(struct raw *self)
 	self->unreported_drops = 0;
 }
 
-/* No file holds the vDSO, so the recording does. Only 64-bit processes have it above 4 GiB. */
-static void identify_vdso(struct raw *self, struct map_event *map)
+/* No file holds the vDSO, so the recording does: one for each word size. */
+static void identify_vdso(struct raw *self, uint32_t pid, struct map_event *map)
 {
-	struct str image = elf_view_own_vdso();
+	size_t index =
+		self->vdsos[0].len && !vdso_fits_address(buf_str(&self->vdsos[0]), map->start);
+	struct buf *image = &self->vdsos[index];
 
-	if (!image.len || (image.ptr[EI_CLASS] == ELFCLASS64) != (map->start > UINT32_MAX))
-		return;
-	map->identity.build_id = elf_view_build_id(image);
-	if (!self->has_vdso)
-		encode_notes(&self->records, NOTE_VDSO, image);
-	self->has_vdso = true;
+	if (!image->len) {
+		buf_deinit(image);
+		*image = vdso_copy(pid, map);
+		encode_notes(&self->records, index ? NOTE_OTHER_VDSO : NOTE_VDSO, buf_str(image));
+	}
+	map->identity.build_id = elf_view_build_id(buf_str(image));
 }
 
 static void add_map(struct raw *self, struct event event)
@@ -166,7 +171,7 @@ static void add_map(struct raw *self, struct event event)
 	elf_load_list loads = binaries_identify(&self->binaries, event.pid, &event.map);
 
 	if (str_equal(event.map.path, STR(VDSO_PATH)))
-		identify_vdso(self, &event.map);
+		identify_vdso(self, event.pid, &event.map);
 	give_time(self, &event);
 	encode_data_maps(&self->records, &event, &loads, (uint64_t)getpagesize());
 	add_record(self, event);
@@ -184,6 +189,7 @@ static void add_sample(struct raw *self, const struct event *event)
 	add_record(self, *event);
 	self->sample_count++;
 	raw_kernel_note_sample(&self->kernel, sample);
+	arch = arch ? arch_of_width(arch, sample->is_32_bit) : NULL;
 	if (arch && registers_has(&sample->regs, arch->sp_reg))
 		repairs_fill_hole(&self->repairs, event, sample->regs.values[arch->sp_reg]);
 }
@@ -377,8 +383,8 @@ static int raw_conclude(void *state, struct error *err)
 	archive_init(&archive, self->settings->archive, &self->settings->symbols.debug_search);
 	binaries_archive(&self->binaries, &archive);
 	generated_files_archive(&self->generated, &archive);
-	if (self->has_vdso)
-		archive_add_vdso(&archive, elf_view_own_vdso());
+	if (self->vdsos[0].len)
+		archive_add_vdso(&archive, buf_str(&self->vdsos[0]));
 	if (self->kernel.addresses.count)
 		archive_add_kallsyms(&archive, buf_str(&self->kernel.kallsyms));
 	return archive_finish(&archive, err);

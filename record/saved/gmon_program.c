@@ -92,9 +92,9 @@ bool gmon_program_may_return_to(const struct gmon_program *program, uint64_t add
 	const struct module *module = program->module;
 	struct str code = elf_file_bytes_at(module->elf, addr - CALL_SIZE_MAX);
 
-	if (!module->arch || code.len < CALL_SIZE_MAX)
+	if (!module->arch || arch_has_link_register(module->arch) || code.len < CALL_SIZE_MAX)
 		return elf_file_bytes_at(module->elf, addr - 1).len > 0;
-	return module->arch->ends_with_call(str_take(code, CALL_SIZE_MAX));
+	return module->arch->ends_with_call(str_take(code, CALL_SIZE_MAX), 0);
 }
 
 const struct site *gmon_program_function(struct gmon_program *program, uint64_t addr)

@@ -10,8 +10,9 @@
 
 void perf_notes_deinit(struct perf_notes *notes)
 {
-	notes->input->origin->vdso = STR("");
+	notes->input->origin->vdso = notes->input->origin->other_vdso = STR("");
 	buf_deinit(&notes->vdso);
+	buf_deinit(&notes->other_vdso);
 	buf_deinit(&notes->stack_rest);
 	buf_deinit(&notes->stack);
 	buf_deinit(&notes->other_stack);
@@ -90,6 +91,9 @@ int perf_notes_add(struct perf_notes *notes, struct cursor body, struct error *e
 	} else if (kind == NOTE_VDSO) {
 		add_up_to(&notes->vdso, bytes, VDSO_SIZE_MAX);
 		input->origin->vdso = buf_str(&notes->vdso);
+	} else if (kind == NOTE_OTHER_VDSO) {
+		add_up_to(&notes->other_vdso, bytes, VDSO_SIZE_MAX);
+		input->origin->other_vdso = buf_str(&notes->other_vdso);
 	} else if (kind == NOTE_SAMPLE) {
 		read_details(notes, (struct cursor){ .rest = bytes, .swap = body.swap });
 	} else if (kind == NOTE_STACK) {

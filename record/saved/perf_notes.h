@@ -14,7 +14,7 @@ struct perf_notes {
 	bool is_whole; /* and its last note was there */
 
 	/* Private. */
-	struct buf vdso;
+	struct buf vdso, other_vdso;
 	/* For the next sample. */
 	bool has_details;
 	uint64_t known_registers, window, flags, other_stack_addr;

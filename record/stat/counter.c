@@ -91,7 +91,7 @@ static int open_code(struct counter *counter, const struct counted_code *counted
 		     struct counted_place place)
 {
 	const struct event_code *code = counted->code;
-	long cpu_count = sysconf(_SC_NPROCESSORS_CONF);
+	int64_t cpu_count = sysconf(_SC_NPROCESSORS_CONF);
 	int cause = 0;
 
 	if (code->is_machine_wide && place.tid != ANY_THREAD)

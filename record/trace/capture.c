@@ -55,12 +55,15 @@ static struct range own_stack(const struct layout *layout, bool is_first_thread,
  * Whatever switched stacks has saved the way back, as a signal handler's context does. The lowest
  * word that points into the old stack is therefore at or below its frames.
  */
-static uint64_t lowest_pointer_into(struct range range, uint64_t addr, struct str bytes)
+static uint64_t lowest_pointer_into(struct range range, uint64_t addr, struct str bytes,
+				    size_t word_size)
 {
-	uint64_t lowest = range.end, word;
+	struct cursor cur = { .rest = bytes };
+	uint64_t lowest = range.end;
 
-	for (size_t at = -addr % sizeof(word); at + sizeof(word) <= bytes.len; at += sizeof(word)) {
-		memcpy(&word, bytes.ptr + at, sizeof(word));
+	for (cursor_bytes(&cur, -addr % word_size); !cur.failed && cur.rest.len >= word_size;) {
+		uint64_t word = cursor_word(&cur, word_size);
+
 		if (word >= range.start && word < lowest)
 			lowest = word;
 	}
@@ -96,8 +99,9 @@ static uint64_t smaller(uint64_t a, uint64_t b)
 static void copy_other_stack(struct capture *capture, uint32_t tid, struct range range,
 			     uint64_t top, struct sample_event *sample)
 {
-	uint64_t addr = lowest_pointer_into(range, sample->regs.values[arch_native()->sp_reg],
-					    sample->stack);
+	const struct arch *arch = arch_of_width(arch_native(), sample->is_32_bit);
+	uint64_t addr = lowest_pointer_into(range, sample->regs.values[arch->sp_reg], sample->stack,
+					    arch->word_size);
 
 	if (addr == range.end)
 		return;
@@ -110,7 +114,7 @@ bool capture_sample(struct capture *capture, const struct settings *settings,
 		    const struct layout *layout, struct thread_id id,
 		    const struct stopped_thread *thread, struct sample_event *sample)
 {
-	const struct arch *arch = arch_native();
+	const struct arch *arch = arch_of_width(arch_native(), thread->is_32_bit);
 	uint64_t sp = thread->regs.values[arch->sp_reg];
 	uint64_t window = settings->window;
 
@@ -150,26 +154,25 @@ static void add_address(struct buf *chain, uint64_t addr)
 }
 
 /* A frame's record is its caller's frame pointer, and then the return address. */
-static bool read_record(struct stack_copy *stack, bool is_32_bit, uint64_t *fp, uint64_t *addr)
+static bool read_record(struct stack_copy *stack, const struct arch *arch, uint64_t *fp,
+			uint64_t *addr)
 {
 	uint64_t record_addr = *fp;
 
-	if (!stack_read(stack, record_addr, fp))
+	if (!stack_read(stack, record_addr, fp) ||
+	    !stack_read(stack, record_addr + arch->word_size, addr))
 		return false;
-	if (!is_32_bit)
-		return stack_read(stack, record_addr + sizeof(*fp), addr);
-
-	uint32_t halves[2];
-	memcpy(halves, fp, sizeof(halves));
-	*fp = halves[0];
-	*addr = halves[1];
+	/* Our own stack, like any first thread's, is at the top of the addresses that programs get.
+	 */
+	if (arch->signs_return_addresses)
+		*addr = address_without_signature(*addr, (uintptr_t)&record_addr);
 	return true;
 }
 
 void capture_walk_frame_pointers(const struct sample_event *sample, uint32_t depth,
 				 struct buf *chain)
 {
-	const struct arch *arch = arch_native();
+	const struct arch *arch = arch_of_width(arch_native(), sample->is_32_bit);
 	struct stack_copy stack = sample_stack_copy(sample, sample->regs.values[arch->sp_reg]);
 	uint64_t fp = sample->regs.values[arch->fp_reg], addr = sample->ip;
 
@@ -177,11 +180,13 @@ void capture_walk_frame_pointers(const struct sample_event *sample, uint32_t dep
 	add_address(chain, (uint64_t)PERF_CONTEXT_USER);
 	for (uint64_t last_fp = 0; depth--;) {
 		add_address(chain, addr);
+		/* On 32-bit ARM and MIPS, compilers agree on no frame record. */
+		if (arch->odd_address_form)
+			break;
 		if (!stack_switch(&stack, fp) && fp <= last_fp)
 			break;
 		last_fp = fp;
-		if (!read_record(&stack, sample->is_32_bit, &fp, &addr) ||
-		    addr >= (uint64_t)PERF_CONTEXT_MAX)
+		if (!read_record(&stack, arch, &fp, &addr) || addr >= (uint64_t)PERF_CONTEXT_MAX)
 			break;
 	}
 }

@@ -34,17 +34,39 @@ struct stop {
 	struct event sample; /* to be sent once the thread runs again */
 };
 
+static bool read_set(const struct stop *stop, unsigned set, struct iovec *room)
+{
+	return set && ptrace(PTRACE_GETREGSET, stop->tracee->id.tid, (long)set, room) == 0;
+}
+
+static void read_other_sets(struct stop *stop, const struct arch *arch)
+{
+	struct stopped_thread *thread = &stop->thread;
+	int number;
+
+	read_set(stop, arch->thread_pointer_set,
+		 &(struct iovec){ &thread->thread_pointer, sizeof(thread->thread_pointer) });
+	if (read_set(stop, arch->call_number_set, &(struct iovec){ &number, sizeof(number) }))
+		thread->call.number = number;
+}
+
 /* False if the thread has been killed. */
 static bool read_registers(struct stop *stop)
 {
 	if (stop->has_registers)
 		return true;
 	stop->registers = (struct iovec){ stop->register_set, sizeof(stop->register_set) };
-	stop->has_registers = ptrace(PTRACE_GETREGSET, stop->tracee->id.tid, NT_PRSTATUS,
-				     &stop->registers) == 0 &&
-			      arch_native()->read_thread((struct str){ stop->registers.iov_base,
-								       stop->registers.iov_len },
-							 &stop->thread);
+	if (!read_set(stop, NT_PRSTATUS, &stop->registers))
+		return false;
+
+	const struct arch *arch = arch_native();
+	struct str set = { stop->registers.iov_base, stop->registers.iov_len };
+	if (arch->read_thread(set, &stop->thread)) {
+		read_other_sets(stop, arch);
+		stop->has_registers = true;
+	} else {
+		stop->has_registers = arch->other_width->read_thread(set, &stop->thread);
+	}
 	return stop->has_registers;
 }
 
@@ -74,7 +96,6 @@ static void take_sample(struct stop *stop)
 	struct tracer *tracer = stop->tracer;
 	struct tracee *tracee = stop->tracee;
 	struct layout *layout = &tracee->process->layout;
-	const struct arch *arch = arch_native();
 	struct event *event = &stop->sample;
 
 	tracee->owes_sample = false;
@@ -93,6 +114,7 @@ static void take_sample(struct stop *stop)
 		return;
 	}
 
+	const struct arch *arch = arch_of_width(arch_native(), stop->thread.is_32_bit);
 	const uint64_t *regs = stop->thread.regs.values;
 	layout_check_size(layout, follow_reader(tracer, tracee), tracee->pace.status.library_kib);
 	layout_expect(layout, follow_reader(tracer, tracee), regs[arch->pc_reg], true);
@@ -109,6 +131,8 @@ static void take_sample(struct stop *stop)
 
 static void repeat_call(struct stop *stop, bool may_fail)
 {
+	if (!arch_native()->repeat_call)
+		return;
 	arch_native()->repeat_call(stop->register_set, may_fail);
 	ptrace(PTRACE_SETREGSET, stop->tracee->id.tid, NT_PRSTATUS, &stop->registers);
 }

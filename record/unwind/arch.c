@@ -4,7 +4,8 @@
 
 #include "lib/mem.h"
 
-static const struct arch *const arches[] = { &arch_x86_64 };
+static const struct arch *const arches[] = { &arch_x86_64, &arch_i386, &arch_aarch64, &arch_arm,
+					     &arch_mips };
 
 const struct arch *arch_for_machine(uint16_t elf_machine)
 {
@@ -18,7 +19,17 @@ const struct arch *arch_for_machine(uint16_t elf_machine)
 const struct arch *arch_native(void)
 {
 #ifdef __x86_64__
-	return arch_for_machine(EM_X86_64);
+	return &arch_x86_64;
+#elif defined(__i386__)
+	return &arch_i386;
+#elif defined(__aarch64__)
+	return &arch_aarch64;
+#elif defined(__arm__)
+	return &arch_arm;
+#elif defined(__mips64)
+	return &arch_mips64;
+#elif defined(__mips__)
+	return &arch_mips;
 #else
 	return NULL;
 #endif
@@ -29,16 +40,10 @@ static const struct {
 	const char *prefix;
 	uint16_t machine, also_runs;
 } systems[] = {
-	{ "x86_64", EM_X86_64, EM_386 },
-	{ "i386", EM_386, 0 },
-	{ "i686", EM_386, 0 },
-	{ "aarch64", EM_AARCH64, EM_ARM },
-	{ "arm64", EM_AARCH64, EM_ARM },
-	{ "arm", EM_ARM, 0 },
-	{ "mips", EM_MIPS, 0 },
-	{ "ppc64", EM_PPC64, EM_PPC },
-	{ "ppc", EM_PPC, 0 },
-	{ "riscv", EM_RISCV, 0 },
+	{ "x86_64", EM_X86_64, EM_386 }, { "i386", EM_386, 0 }, { "i486", EM_386, 0 },
+	{ "i586", EM_386, 0 },           { "i686", EM_386, 0 }, { "aarch64", EM_AARCH64, EM_ARM },
+	{ "arm64", EM_AARCH64, EM_ARM }, { "arm", EM_ARM, 0 },  { "mips", EM_MIPS, 0 },
+	{ "ppc64", EM_PPC64, EM_PPC },   { "ppc", EM_PPC, 0 },  { "riscv", EM_RISCV, 0 },
 	{ "s390", EM_S390, 0 },
 };
 

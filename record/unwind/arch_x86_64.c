@@ -62,7 +62,7 @@ static size_t indirect_call_len(struct str code)
 	return 2 + has_index + (mode == 1) + (mode == 2 || (mode == 0 && base == 5) ? 4 : 0);
 }
 
-static bool ends_with_call(struct str code)
+static bool ends_with_call(struct str code, unsigned form)
 {
 	for (size_t len = 2; len <= CALL_INDIRECT_LEN_MAX && len <= code.len; len++) {
 		if (indirect_call_len(str_skip(code, code.len - len)) == len)
@@ -71,7 +71,7 @@ static bool ends_with_call(struct str code)
 	return ends_with(code, STR(CALL_DIRECT), CALL_DIRECT_LEN);
 }
 
-static size_t system_call_len(struct str code)
+static size_t system_call_len(struct str code, unsigned form)
 {
 	return str_ends_with(code, STR(SYSCALL)) ? STR(SYSCALL).len : 0;
 }
@@ -171,29 +171,11 @@ enum {
 	USER_CALL_NUMBER = 15,
 	USER_FS_BASE = 21,
 	USER_COUNT = 27,
-	USER32_BP = 5,
-	USER32_IP = 12,
-	USER32_SP = 15,
-	USER32_COUNT = 17,
 };
 
 /* ERESTARTNOINTR and ERESTARTNOHAND, which programs never see. */
 #define RESTART_ALWAYS 513
 #define RESTART_UNLESS_HANDLED 514
-
-static bool read_32_bit_thread(struct str register_set, struct stopped_thread *ret)
-{
-	uint32_t words[USER32_COUNT];
-
-	if (register_set.len != sizeof(words))
-		return false;
-	memcpy(words, register_set.ptr, sizeof(words));
-	*ret = (struct stopped_thread){ .is_32_bit = true, .call.number = -1 };
-	registers_set(&ret->regs, RBP, words[USER32_BP]);
-	registers_set(&ret->regs, RIP, words[USER32_IP]);
-	registers_set(&ret->regs, RSP, words[USER32_SP]);
-	return true;
-}
 
 /* In NT_PRSTATUS. */
 static const uint8_t place_of[REG_COUNT] = {
@@ -207,7 +189,7 @@ static bool read_thread(struct str register_set, struct stopped_thread *ret)
 	uint64_t words[USER_COUNT];
 
 	if (register_set.len != sizeof(words))
-		return read_32_bit_thread(register_set, ret);
+		return false;
 	memcpy(words, register_set.ptr, sizeof(words));
 	*ret = (struct stopped_thread){
 		.thread_pointer = words[USER_FS_BASE],
@@ -237,6 +219,8 @@ static void write_call(uint64_t *register_set, const struct system_call *call)
 const struct arch arch_x86_64 = {
 	.name = "x86-64",
 	.elf_machine = EM_X86_64,
+	.word_size = WORD,
+	.other_width = &arch_i386,
 	.reg_count = REG_COUNT,
 	.pc_reg = RIP,
 	.sp_reg = RSP,

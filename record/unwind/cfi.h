@@ -1,4 +1,4 @@
-/* Rules from a binary's call-frame information, through libdw. */
+/* Rules from a binary's call-frame information. */
 #pragma once
 
 #include "lib/arena.h"

@@ -2,6 +2,8 @@
 
 #include <dwarf.h>
 
+#include "lib/vec.h"
+
 #define DEPTH_MAX 64
 /* Branches can loop. */
 #define STEPS_MAX 1000
@@ -28,6 +30,78 @@ const struct expression *expression_copy(struct arena *arena, const Dwarf_Op *op
 	copy->count = count;
 	memcpy(copy->ops, ops, count * sizeof(*ops));
 	return copy;
+}
+
+/* Operations that evaluating would refuse are taken to have no operands. */
+static void read_operands(struct cursor *cur, Dwarf_Op *op)
+{
+	switch (op->atom) {
+	case DW_OP_const1u:
+	case DW_OP_deref_size:
+	case DW_OP_pick:
+		op->number = cursor_u8(cur);
+		break;
+	case DW_OP_const1s:
+		op->number = (uint64_t)(int8_t)cursor_u8(cur);
+		break;
+	case DW_OP_const2u:
+		op->number = cursor_u16(cur);
+		break;
+	case DW_OP_const2s:
+	case DW_OP_skip:
+	case DW_OP_bra:
+		op->number = (uint64_t)(int16_t)cursor_u16(cur);
+		break;
+	case DW_OP_const4u:
+		op->number = cursor_u32(cur);
+		break;
+	case DW_OP_const4s:
+		op->number = (uint64_t)(int32_t)cursor_u32(cur);
+		break;
+	case DW_OP_const8u:
+	case DW_OP_const8s:
+		op->number = cursor_u64(cur);
+		break;
+	case DW_OP_constu:
+	case DW_OP_plus_uconst:
+	case DW_OP_regx:
+	case DW_OP_bregx:
+		op->number = cursor_uleb128(cur);
+		op->number2 = op->atom == DW_OP_bregx ? (uint64_t)cursor_sleb128(cur) : 0;
+		break;
+	case DW_OP_consts:
+	case DW_OP_breg0 ... DW_OP_breg31:
+		op->number = (uint64_t)cursor_sleb128(cur);
+		break;
+	default:
+		break;
+	}
+}
+
+const struct expression *expression_parse(struct arena *arena, struct cursor cur,
+					  bool is_for_register, bool gives_value)
+{
+	size_t len = cur.rest.len;
+	VEC(Dwarf_Op) ops = { 0 };
+
+	if (!len || len > STEPS_MAX)
+		return NULL;
+	if (is_for_register)
+		vec_push(&ops, (Dwarf_Op){ .atom = DW_OP_call_frame_cfa, .offset = UINT64_MAX });
+	while (cur.rest.len && !cur.failed) {
+		Dwarf_Op op = { .offset = len - cur.rest.len };
+
+		op.atom = cursor_u8(&cur);
+		read_operands(&cur, &op);
+		vec_push(&ops, op);
+	}
+	if (gives_value)
+		vec_push(&ops, (Dwarf_Op){ .atom = DW_OP_stack_value, .offset = len });
+
+	const struct expression *expression =
+		cur.failed ? NULL : expression_copy(arena, ops.items, ops.count);
+	vec_deinit(&ops);
+	return expression;
 }
 
 bool expression_gives_value(const struct expression *expression)

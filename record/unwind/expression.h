@@ -11,6 +11,13 @@ struct expression;
 /* libdw's operations last only as long as their frame; this copy lasts as long as the arena. */
 const struct expression *expression_copy(struct arena *arena, const Dwarf_Op *ops, size_t count);
 
+/*
+ * The same from a table's bytes; NULL if there are none or they are damaged. That for a register
+ * starts with the CFA on its stack.
+ */
+const struct expression *expression_parse(struct arena *arena, struct cursor cur,
+					  bool is_for_register, bool gives_value);
+
 /* Whether it gives a register's value, and not the address where that was saved. */
 bool expression_gives_value(const struct expression *expression);
 

@@ -37,7 +37,7 @@ static bool has_frame_at(void *context, size_t at)
 static int64_t find_depth(const struct unwind_frame *frame)
 {
 	const struct site *site = frame->site;
-	Elf *elf = site->module->elf;
+	Elf *elf = frame->arch->frame_depth ? site->module->elf : NULL;
 	GElf_Phdr header;
 
 	for (size_t i = 0; elf && elf_file_next_segment(elf, PT_LOAD, &i, &header);) {

@@ -1,6 +1,7 @@
 /*
  * The second opinion: libunwind reads .eh_frame and steps by itself, on the same stack copies. Code
- * that has no entry in .eh_frame_hdr, where libunwind would only guess, is left to our rules.
+ * that has no entry in .eh_frame_hdr, where libunwind would only guess, is left to our rules, as is
+ * all but x86-64 code: on aarch64, version 1.6 takes the link register for the program counter.
  */
 #include <dwarf.h>
 #include <libunwind.h>
@@ -171,7 +172,8 @@ static bool step(void *arg, struct unwind_frame *frame)
 
 	mapping.bias = pc - (frame->pc_is_return_addr && !frame->site->rule.is_signal_frame) -
 		       frame->site->addr;
-	if (frame->site->rule.kind != RULE_EH_FRAME || !find_table(&mapping, &state->table))
+	if (arch != arch_native() || arch != &arch_x86_64 ||
+	    frame->site->rule.kind != RULE_EH_FRAME || !find_table(&mapping, &state->table))
 		return unwinder_rules.step(NULL, frame);
 	enter_mapping(state, &mapping);
 	state->frame = frame;
@@ -186,7 +188,7 @@ static bool step(void *arg, struct unwind_frame *frame)
 		bool is_callee_saved = arch->callee_saved >> reg & 1;
 		unw_word_t value;
 
-		if (!is_callee_saved && reg != arch->sp_reg && reg != arch->ra_reg &&
+		if (!is_callee_saved && reg != arch->sp_reg && reg != arch->pc_reg &&
 		    !frame->site->rule.is_signal_frame)
 			continue;
 		if (unw_get_reg(&cursor, reg, &value) == 0)

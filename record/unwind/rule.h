@@ -8,9 +8,11 @@ enum rule_kind {
 	RULE_ROOT,        /* there is no caller */
 	RULE_EH_FRAME,    /* from the compiler's call-frame information, */
 	RULE_DEBUG_FRAME, /* in either section */
+	RULE_EXIDX,       /* or in ARM's own tables */
 	RULE_KNOWN_CODE,  /* a PLT stub or signal trampoline, whose frame the ABI fixes */
 	/* Guesses, which count only if they lead to an address that follows a call. */
 	RULE_FRAMELESS,
+	RULE_READ_CODE,
 	RULE_FRAME_POINTER,
 };
 
@@ -21,10 +23,15 @@ struct saved_register {
 
 struct computed_register {
 	uint8_t reg;
+	uint8_t source; /* without an expression: the register that holds it, or NO_REG */
 	const struct expression *expression;
 };
 
-/* The CFA, or canonical frame address, is the caller's stack pointer unless the rule sets that. */
+/*
+ * The CFA, or canonical frame address, is the caller's stack pointer unless the rule sets that. The
+ * return address goes to the program counter, so a link register is known only in a sampled or
+ * interrupted frame.
+ */
 struct rule {
 	enum rule_kind kind : 8;
 	bool is_signal_frame : 1; /* the caller was interrupted, and made no call */

@@ -29,7 +29,11 @@ static void restore_computed(struct unwind_frame *frame, const struct rule *rule
 		const struct computed_register *computed = &rule->computed[i];
 		uint64_t result;
 
-		if (!expression_evaluate(computed->expression, callee, &frame->stack, cfa, &result))
+		if (!computed->expression && registers_has(callee, computed->source))
+			registers_set(&frame->regs, computed->reg,
+				      callee->values[computed->source]);
+		else if (!computed->expression || !expression_evaluate(computed->expression, callee,
+								       &frame->stack, cfa, &result))
 			registers_forget(&frame->regs, computed->reg);
 		else if (expression_gives_value(computed->expression))
 			registers_set(&frame->regs, computed->reg, result);

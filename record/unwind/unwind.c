@@ -8,6 +8,7 @@
 /* An address this far beyond the copy is taken to be on another stack, or no address at all. */
 #define SAME_STACK_DISTANCE ((uint64_t)8 << 20)
 #define GUESSED_FRAME_MAX ((uint64_t)64 << 10)
+#define ABOVE_RECORD_MAX 512
 
 const struct unwinder *const unwinders[] = { &unwinder_rules, &unwinder_libunwind, NULL };
 
@@ -40,7 +41,8 @@ static enum stack_end explain_failure(const struct unwind_frame *frame, uint64_t
 			       ? END_HOLE
 			       : END_WINDOW;
 	/* Other rules had it before the step, which forgets registers even if it fails. */
-	if (frame->site->rule.cfa_expression && frame_pointer_is_missing(frame))
+	if ((frame->site->rule.cfa_expression && frame_pointer_is_missing(frame)) ||
+	    (!frame->pc_is_return_addr && !registers_has(&sample->regs, frame->arch->ra_reg)))
 		return END_UNKNOWN_FRAME;
 	return is_guess ? END_NO_RULE : END_BAD_RULE;
 }
@@ -50,11 +52,42 @@ static bool made_progress(struct unwind_frame *frame, uint64_t old_sp)
 {
 	uint64_t sp = frame->regs.values[frame->arch->sp_reg];
 
-	if (!registers_has(&frame->regs, frame->arch->ra_reg) ||
+	if (!registers_has(&frame->regs, frame->arch->pc_reg) ||
 	    !registers_has(&frame->regs, frame->arch->sp_reg))
 		return false;
 	return stack_switch(&frame->stack, sp) || sp > old_sp ||
 	       frame->site->rule.is_signal_frame || (sp == old_sp && !frame->pc_is_return_addr);
+}
+
+/* The caller's site by its address without the signature, which then replaces the signed one. */
+static const struct site *site_if_signed(struct sites *sites, struct unwind_frame *frame)
+{
+	uint64_t *pc = &frame->regs.values[frame->arch->pc_reg];
+
+	if (!frame->arch->signs_return_addresses)
+		return NULL;
+	*pc = address_without_signature(*pc, vec_last(&frame->space->mappings).end - 1);
+	return sites_in_space(sites, frame->space, *pc, true);
+}
+
+/*
+ * On aarch64 a frame record need not be at the top of its frame, so a step through one leaves the
+ * stack pointer too low. The caller's rule says how far it is below the caller's own record.
+ */
+static void raise_stack_pointer(struct unwind_frame *frame)
+{
+	const struct rule *rule = &frame->site->rule;
+	const struct arch *arch = frame->arch;
+	uint64_t *values = frame->regs.values;
+
+	for (size_t i = 0; rule->cfa_reg == arch->sp_reg && i < rule->saved_count; i++) {
+		uint64_t sp = values[arch->fp_reg] -
+			      (uint64_t)((int64_t)rule->saved[i].cfa_offset + rule->cfa_offset);
+
+		if (rule->saved[i].reg == arch->fp_reg &&
+		    sp - values[arch->sp_reg] <= ABOVE_RECORD_MAX)
+			values[arch->sp_reg] = sp;
+	}
 }
 
 /* Moves the frame to its caller, or says why the walk ends. */
@@ -79,16 +112,19 @@ static bool advance(const struct unwind_context *context, struct unwind_frame *f
 		return false;
 	}
 
-	uint64_t pc = frame->regs.values[arch->ra_reg];
+	uint64_t pc = frame->regs.values[arch->pc_reg];
 	const struct site *caller =
 		sites_in_space(context->sites, frame->space, pc, !rule->is_signal_frame);
+	if (!caller)
+		caller = site_if_signed(context->sites, frame);
 	*end = rule_is_guess(rule) ? END_NO_RULE : END_BAD_RULE;
 	if (!caller ||
 	    ((rule_is_guess(rule) || is_recovered) && !sites_follows_call(context->sites, caller)))
 		return false;
-	registers_set(&frame->regs, arch->pc_reg, pc);
 	frame->pc_is_return_addr = !rule->is_signal_frame;
 	frame->site = caller;
+	if (rule->kind == RULE_FRAME_POINTER && arch_has_link_register(arch))
+		raise_stack_pointer(frame);
 	return true;
 }
 
@@ -109,7 +145,7 @@ struct unwind_result unwind_stack(const struct unwind_context *context,
 
 	size_t sure_count = frames->count; /* up to the last frame whose address was exact */
 	size_t depth_max = FRAMES_WITHOUT_STACK +
-			   (sample->stack.len + sample->other_stack.len) / sizeof(uint64_t);
+			   (sample->stack.len + sample->other_stack.len) / arch->word_size;
 
 	for (size_t depth = 0; frame.site && depth < depth_max; depth++) {
 		bool by_frame_pointer = frame.site->rule.kind == RULE_FRAME_POINTER;
@@ -121,7 +157,7 @@ struct unwind_result unwind_stack(const struct unwind_context *context,
 		vec_push(frames, frame.site);
 		if (!frame.pc_is_return_addr)
 			sure_count = frames->count;
-		if (sample->is_32_bit)
+		if (!depth && frame.site->module->elf && frame.site->module->arch != arch)
 			return (struct unwind_result){ .end = END_FOREIGN_CODE };
 		if (!advance(context, &frame, sample, &result.end))
 			break;

@@ -13,7 +13,7 @@ enum stack_end {
 	END_BAD_RULE,      /* the rule leads nowhere, or to no code */
 	END_CHAIN_LIMIT,   /* the kernel's frame-pointer walk reached its depth limit */
 	END_BRANCH_LIMIT,  /* so did the CPU's record of calls */
-	END_FOREIGN_CODE,  /* a 32-bit program, or another kind of CPU */
+	END_FOREIGN_CODE,  /* for a kind of CPU that is not unwound */
 	END_PROFILE_LIMIT, /* another profiler, or the estimate from arcs, keeps no more frames */
 	END_UNKNOWN_FRAME, /* a blocked thread's frame pointer is needed, and cannot be worked out
 			    */
@@ -37,7 +37,7 @@ struct unwinder {
 	/* NULL, with destroy, if it keeps no state. */
 	void *(*create)(void);
 	void (*destroy)(void *state);
-	/* Turns the frame's registers into its caller's, with the return address in ra_reg. */
+	/* Turns the frame's registers into its caller's. */
 	bool (*step)(void *state, struct unwind_frame *frame);
 };
 

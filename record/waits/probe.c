@@ -1,5 +1,6 @@
 #include "record/waits/probe.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -126,6 +127,21 @@ char probe_state_letter(const struct probe *probe)
 	return procfs_task_stat(probe->pid, probe->tid, &stat) ? stat.state : (char)'X';
 }
 
+static bool runs_32_bit_program(const struct probe *probe)
+{
+	char *path = xasprintf("/proc/%" PRIu32 "/exe", probe->tid);
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	char ident[EI_NIDENT];
+	bool result = read(fd, ident, sizeof(ident)) == sizeof(ident)
+			      ? ident[EI_CLASS] == ELFCLASS32
+			      : sizeof(long) == sizeof(uint32_t);
+
+	if (fd >= 0)
+		close(fd);
+	free(path);
+	return result;
+}
+
 /* "running", "NUMBER ARG... SP PC", or "-1 SP PC" in a page fault and when stopped. */
 enum thread_state probe_state(struct probe *probe, struct kernel_entry *ret)
 {
@@ -140,6 +156,8 @@ enum thread_state probe_state(struct probe *probe, struct kernel_entry *ret)
 		ret->args[i] = take_hex(&rest);
 	ret->sp = take_hex(&rest);
 	ret->pc = take_hex(&rest);
+	/* A 64-bit program hardly ever has both so low, and is spared the look at its file. */
+	ret->is_32_bit = ret->pc && (ret->pc | ret->sp) <= UINT32_MAX && runs_32_bit_program(probe);
 	if (ret->pc)
 		return THREAD_BLOCKED;
 

@@ -20,7 +20,7 @@ enum thread_state {
 /* Where a thread entered the kernel. All is zero if that cannot be seen. */
 struct kernel_entry {
 	uint64_t pc, sp;
-	bool is_system_call;
+	bool is_system_call, is_32_bit;
 	uint64_t args[SYSTEM_CALL_ARGS];
 };
 

@@ -43,10 +43,13 @@ static struct registers registers_at(const struct kernel_entry *entry, const str
 
 	if (!arch || !entry->pc)
 		return regs;
+	arch = arch_of_width(arch, entry->is_32_bit);
 	registers_set(&regs, arch->pc_reg, entry->pc);
 	registers_set(&regs, arch->sp_reg, entry->sp);
-	for (size_t i = 0; entry->is_system_call && i < SYSTEM_CALL_ARGS; i++)
-		registers_set(&regs, arch->system_call_regs[i], entry->args[i]);
+	for (size_t i = 0; entry->is_system_call && i < SYSTEM_CALL_ARGS; i++) {
+		if (arch->system_call_regs[i] != NO_REG)
+			registers_set(&regs, arch->system_call_regs[i], entry->args[i]);
+	}
 	return regs;
 }
 
@@ -66,6 +69,7 @@ static void send_sample(const struct watch *watch, struct watch_context *context
 		.ip = wait->entry.pc,
 		.chain = buf_str(&wait->chain),
 		.regs = registers_at(&wait->entry, context->arch),
+		.is_32_bit = wait->entry.is_32_bit,
 		.stack = buf_str(&wait->stack),
 		.window = wait->stack.len,
 	};

@@ -14,6 +14,8 @@
 #include "record/saved/oprofile_table.h"
 #include "record/saved/saved.h"
 #include "record/unwind/cfi.h"
+#include "record/unwind/exidx.h"
+#include "record/unwind/frame_program.h"
 #include "record/unwind/unwind.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -172,6 +174,49 @@ static void unwind(struct str input, const struct fuzz_entry *entry)
 	vec_deinit(&words);
 }
 
+/* The same bytes as the code of each CPU with a link register, and as each kind of table. */
+static void read_frames(struct str input, const struct fuzz_entry *entry)
+{
+	static const struct arch *const arches[] = { &arch_aarch64, &arch_arm, &arch_mips,
+						     &arch_mips64 };
+	struct cursor cur = { .rest = input };
+	unsigned choice = cursor_u8(&cur);
+	size_t at = cursor_u8(&cur) % (cur.rest.len + 1);
+	const struct arch *arch = arches[choice % ARRAY_LEN(arches)];
+	struct arena arena = { 0 };
+	struct code_view code = { .before = str_take(cur.rest, at),
+				  .after = str_skip(cur.rest, at),
+				  .start_is_known = choice & 4,
+				  .is_return_addr = choice & 8,
+				  .around = cur.rest,
+				  .at = at,
+				  .form = choice >> 4 & (CODE_BIG_ENDIAN | CODE_THUMB),
+				  .arena = &arena };
+	struct frame_table table = { .bytes = cur.rest,
+				     .header = choice & 4 ? code.after : STR(""),
+				     .is_eh_frame = choice & 8,
+				     .swap = choice & 16,
+				     .address_size = arch->word_size };
+	struct rule rules[] = { arch->guess_rule(&code), arch->signal_rule(&code),
+				exidx_run(cur.rest, &arena),
+				frame_program_rule(&table, arch, at, &arena) };
+
+	for (size_t i = 0; i < ARRAY_LEN(rules); i++) {
+		struct unwind_frame frame = { .arch = arch,
+					      .site = &(struct site){ .rule = rules[i] },
+					      .regs.known = UINT32_MAX,
+					      .stack = { .bytes = cur.rest,
+							 .is_32_bit = arch->word_size == 4,
+							 .swap = table.swap } };
+
+		fuzz_check(rules[i].cfa_reg < REGS_MAX);
+		if (rules[i].kind > RULE_ROOT)
+			unwinder_rules.step(NULL, &frame);
+	}
+	frame_table_deinit(&table);
+	arena_deinit(&arena);
+}
+
 const struct fuzz_entry fuzz_entries[] = {
 	{ "perf-data", "", convert_saved },
 	{ "operf", "tests/fixtures/oprofile/*/operf.data", convert_saved },
@@ -183,5 +228,6 @@ const struct fuzz_entry fuzz_entries[] = {
 	{ "jitdump", "", read_jitdump },
 	{ "elf", "tests/fixtures/demo/demo tests/fixtures/demo/*.so", read_binary },
 	{ "unwind", "", unwind },
+	{ "frames", "", read_frames },
 	{ 0 },
 };

@@ -11,7 +11,7 @@ finding() {
 # compile NAME FLAG...
 compile() {
 	need gcc
-	[[ $(uname -m) == x86_64 ]] || skip "prec unwinds only x86-64 programs"
+	[[ $(uname -m) == x86_64 ]] || skip "these findings are those for x86-64"
 	gcc -O1 -pthread "$PROGRAMS/truth.c" -o "$@"
 }
 
@@ -96,7 +96,7 @@ test_program_that_has_nothing() {
 
 test_tiny_program_is_judged_by_its_own_code() {
 	need gcc
-	[[ $(uname -m) == x86_64 ]] || skip "prec unwinds only x86-64 programs"
+	[[ $(uname -m) == x86_64 ]] || skip "these findings are those for x86-64"
 	echo 'int main(void) { return 0; }' >tiny.c
 	gcc -O2 -g tiny.c -o with
 	gcc -O2 -fno-asynchronous-unwind-tables tiny.c -o without

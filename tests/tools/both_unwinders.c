@@ -14,7 +14,7 @@ static uint64_t steps, disagreements;
 static bool agree(const struct unwind_frame *a, const struct unwind_frame *b)
 {
 	const struct arch *arch = a->arch;
-	uint64_t compared = arch->callee_saved | 1U << arch->sp_reg | 1U << arch->ra_reg;
+	uint64_t compared = arch->callee_saved | 1U << arch->sp_reg | UINT64_C(1) << arch->pc_reg;
 
 	for (unsigned reg = 0; reg < arch->reg_count; reg++) {
 		bool known = registers_has(&a->regs, reg);
@@ -28,7 +28,7 @@ static bool agree(const struct unwind_frame *a, const struct unwind_frame *b)
 
 static bool reaches_caller(bool stepped, const struct unwind_frame *frame)
 {
-	return stepped && registers_has(&frame->regs, frame->arch->ra_reg);
+	return stepped && registers_has(&frame->regs, frame->arch->pc_reg);
 }
 
 static bool step_both(void *state, struct unwind_frame *frame)

@@ -153,10 +153,13 @@ static void bad_expressions_fail(void **state)
 	assert_false(evaluate(past_the_copy, 2, CODE, &value));
 }
 
+static bool ends_with_call(struct str code)
+{
+	return arch_x86_64.ends_with_call(code, 0);
+}
+
 static void calls_are_recognised_from_behind(void **state)
 {
-	bool (*ends_with_call)(struct str) = arch_x86_64.ends_with_call;
-
 	assert_true(ends_with_call(STR("\x90\xe8\x01\x02\x03\x04")));
 	assert_true(ends_with_call(STR("\x90\x41\xff\xd4")));
 	assert_true(ends_with_call(STR("\xff\x50\x10")));

@@ -1,0 +1,38 @@
+/* The instructions of 32-bit ARM, as far as they move the stack or the flow of control. */
+#pragma once
+
+#include "record/unwind/flow.h"
+
+enum {
+	ARM_THUMB_FP = 7,
+	ARM_FP = 11,
+	ARM_IP = 12,
+	ARM_SP = 13,
+	ARM_LR = 14,
+	ARM_PC = 15,
+	ARM_REG_COUNT
+};
+
+#define ARM_WORD 4
+
+struct flow_step arm_execute(struct flow *flow, struct str code);
+struct flow_step thumb_execute(struct flow *flow, struct str code);
+
+/* What the two sets share. Each gives the step for an instruction of that length. */
+
+struct arm_access {
+	unsigned base;
+	bool loads, is_before, is_upwards, writes_back;
+	int64_t len;
+};
+
+struct flow_step arm_transfer_many(struct flow *flow, struct arm_access access, unsigned regs);
+
+/* One word, or with a second register two. With NO_REG for the first, only the base changes. */
+struct flow_step arm_transfer(struct flow *flow, struct arm_access access, struct value offset,
+			      unsigned first, unsigned second);
+
+/* vpush, vpop and their like, whose lower 28 bits are the same in both sets. */
+void arm_transfer_vectors(struct flow *flow, uint32_t op);
+
+struct flow_step arm_jump_to(struct flow *flow, unsigned reg);

@@ -1,0 +1,10 @@
+/* Runs DWARF's call-frame instructions. libdw 0.188 does so for no MIPS file. */
+#pragma once
+
+#include "record/unwind/arch.h"
+#include "record/unwind/frame_table.h"
+
+/* The rule at addr, of the kind for that table; or RULE_NONE. What it points to goes in the arena.
+ */
+struct rule frame_program_rule(struct frame_table *table, const struct arch *arch, uint64_t addr,
+			       struct arena *arena);

@@ -1,0 +1,37 @@
+/* Finds the entry for an address in .eh_frame or .debug_frame, of any word size and byte order. */
+#pragma once
+
+#include "lib/cursor.h"
+#include "lib/vec.h"
+
+struct frame_span {
+	uint64_t start;
+	size_t offset;
+};
+
+/* Starts zeroed, but for the first group. */
+struct frame_table {
+	struct str bytes;
+	uint64_t addr;
+	struct str header; /* .eh_frame_hdr, or empty */
+	uint64_t header_addr;
+	bool is_eh_frame, swap;
+	uint8_t address_size;
+
+	/* Private. */
+	bool is_indexed;
+	VEC(struct frame_span) spans;
+};
+
+/* An FDE, with what its CIE says. */
+struct frame_entry {
+	uint64_t start, len;
+	uint64_t code_factor, return_column;
+	int64_t data_factor;
+	bool is_signal_frame;
+	struct cursor common_program, program;
+};
+
+void frame_table_deinit(struct frame_table *table);
+
+bool frame_table_find(struct frame_table *table, uint64_t addr, struct frame_entry *ret);

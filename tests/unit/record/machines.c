@@ -1,0 +1,163 @@
+/* The tables and the code of CPUs with a link register, built here by hand. */
+#include "tests/unit/unit.h"
+
+#include <dwarf.h>
+
+#include "record/unwind/exidx.h"
+#include "record/unwind/frame_program.h"
+
+#define IN_REGISTER 1
+#define NOWHERE 2
+
+static struct arena arena;
+
+static int slot_of(struct rule rule, unsigned reg)
+{
+	for (size_t i = 0; i < rule.saved_count; i++) {
+		if (rule.saved[i].reg == reg)
+			return rule.saved[i].cfa_offset;
+	}
+	for (size_t i = 0; i < rule.computed_count; i++) {
+		if (rule.computed[i].reg == reg && rule.computed[i].source != NO_REG)
+			return IN_REGISTER;
+	}
+	return NOWHERE;
+}
+
+static void assert_frame(const struct arch *arch, struct rule rule, int size, int return_slot)
+{
+	assert_int_not_equal(rule.kind, RULE_NONE);
+	assert_int_equal(rule.cfa_reg, arch->sp_reg);
+	assert_int_equal(rule.cfa_offset, size);
+	assert_int_equal(slot_of(rule, arch->pc_reg), return_slot);
+}
+
+/* Big-endian .debug_frame for 32 bytes at 0x400: a frame of 32 from 4 on, ra from 8 on, none at 24.
+ */
+static const struct str mips_table =
+	STR("\0\0\0\x0c\xff\xff\xff\xff\x01\0\x01\x7c\x1f\x0d\x1d\0"
+	    "\0\0\0\x1c\0\0\0\0\0\0\x04\0\0\0\0\x20"
+	    "\x44\x0e\x20\x44\x9f\x01\x50\x0a\x0e\0\xdf\x44\x0b\0\0\0");
+
+static struct rule rule_in(struct str bytes, uint64_t addr)
+{
+	struct frame_table table = { .bytes = bytes,
+				     .header = STR(""),
+				     .swap = __BYTE_ORDER__ != __ORDER_BIG_ENDIAN__,
+				     .address_size = 4 };
+	struct rule rule = frame_program_rule(&table, &arch_mips, addr, &arena);
+
+	frame_table_deinit(&table);
+	return rule;
+}
+
+static void rows_of_a_big_endian_table(void **state)
+{
+	assert_int_equal(rule_in(mips_table, 0x3ff).kind, RULE_NONE);
+	assert_frame(&arch_mips, rule_in(mips_table, 0x403), 0, IN_REGISTER);
+	assert_frame(&arch_mips, rule_in(mips_table, 0x404), 32, IN_REGISTER);
+	assert_frame(&arch_mips, rule_in(mips_table, 0x408), 32, -4);
+	assert_frame(&arch_mips, rule_in(mips_table, 0x418), 0, IN_REGISTER);
+	assert_frame(&arch_mips, rule_in(mips_table, 0x41c), 32, -4);
+	assert_int_equal(rule_in(mips_table, 0x420).kind, RULE_NONE);
+}
+
+static void a_cut_table_gives_no_rule(void **state)
+{
+	for (size_t len = 0; len < mips_table.len; len++)
+		assert_int_equal(rule_in(str_take(mips_table, len), 0x408).kind, RULE_NONE);
+}
+
+static void exidx_instructions(void **state)
+{
+	/* 20 bytes of locals, d8 and d9, then r4 to r7 and lr */
+	struct rule rule = exidx_run(STR("\x04\xc9\x81\xab\xb0"), &arena);
+
+	assert_frame(&arch_arm, rule, 56, -4);
+	assert_int_equal(slot_of(rule, 7), -8);
+	assert_frame(&arch_arm, exidx_run(STR("\xb2\x01\x84\x00"), &arena), 0x204 + 8, -4);
+	assert_frame(&arch_arm, exidx_run(STR("\xb0"), &arena), 0, IN_REGISTER);
+	assert_int_equal(exidx_run(STR("\x97\x84\x08"), &arena).cfa_reg, 7);
+	assert_int_equal(exidx_run(STR("\x80\x00"), &arena).kind, RULE_NONE);
+	assert_int_equal(exidx_run(STR("\x84"), &arena).kind, RULE_NONE);
+}
+
+static struct code_view view_of(const uint32_t *words, size_t count, size_t at, bool is_return_addr)
+{
+	struct str code = { (const char *)words, 4 * count };
+
+	return (struct code_view){ .before = STR(""),
+				   .after = str_skip(code, 4 * at),
+				   .around = code,
+				   .at = 4 * at,
+				   .addr = 4 * at,
+				   .form = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? CODE_BIG_ENDIAN
+										  : 0,
+				   .is_return_addr = is_return_addr,
+				   .arena = &arena };
+}
+
+#define READ(arch, words, at, is_return_addr) \
+	(arch).guess_rule(                    \
+		(struct code_view[]){ view_of(words, ARRAY_LEN(words), at, is_return_addr) })
+
+static void a_call_that_never_returns_does_not_borrow_the_next_frame(void **state)
+{
+	const uint32_t code[] = {
+		0x27bdffe0, 0xafbf001c, 0x0320f809, 0, /* a frame of 32, and a call */
+		0x27bdffd0, 0xafbf002c, 0x8fbf002c, 0x03e00008, 0x27bd0030, /* one of 48 */
+	};
+
+	assert_frame(&arch_mips, READ(arch_mips, code, 4, true), 32, -4);
+	assert_frame(&arch_mips, READ(arch_mips, code, 4, false), 0, IN_REGISTER);
+	assert_frame(&arch_mips, READ(arch_mips, code, 6, false), 48, -4);
+}
+
+static void paths_that_disagree_give_no_rule(void **state)
+{
+	/* popeq {r4, pc}; pop {r4, r5, r6, pc} */
+	const uint32_t code[] = { 0x08bd8010, 0xe8bd8070 };
+
+	assert_int_equal(READ(arch_arm, code, 0, false).kind, RULE_NONE);
+	assert_frame(&arch_arm, READ(arch_arm, code, 1, false), 16, -4);
+}
+
+static void arm_code_with_many_conditions_is_not_taken_for_thumb(void **state)
+{
+	/* Thumb, and then a loop that fills memory. */
+	const uint32_t code[] = { 0x4604b510, 0x60236803, 0x46206823, 0xbd104619, 0xe1a03000,
+				  0xe3520008, 0xe20110ff, 0xe1811401, 0xe1811801, 0xe2522008,
+				  0xe3130003, 0xe1a0c001, 0x28a31002, 0x22522008, 0x28a31002,
+				  0x22522008, 0x28a31002, 0x2afffff7, 0xe12fff1e, 0x4604b510,
+				  0x60236803, 0x46206823, 0xbd104619 };
+
+	for (size_t at = 0; at < ARRAY_LEN(code); at++) {
+		struct code_view view = view_of(code, ARRAY_LEN(code), at, false);
+
+		assert_int_equal(arch_arm.seems_thumb(&view), at < 4 || at > 18);
+	}
+}
+
+static void signatures_are_stripped_by_the_width_of_addresses(void **state)
+{
+	assert_int_equal(address_without_signature(0x002daaaa12345678, 0xffff80000000),
+			 0xaaaa12345678);
+	assert_int_equal(address_without_signature(0x002d7fd512345678, 0x7f80000000), 0x5512345678);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(rows_of_a_big_endian_table),
+		cmocka_unit_test(a_cut_table_gives_no_rule),
+		cmocka_unit_test(exidx_instructions),
+		cmocka_unit_test(a_call_that_never_returns_does_not_borrow_the_next_frame),
+		cmocka_unit_test(paths_that_disagree_give_no_rule),
+		cmocka_unit_test(arm_code_with_many_conditions_is_not_taken_for_thumb),
+		cmocka_unit_test(signatures_are_stripped_by_the_width_of_addresses),
+	};
+	int status = cmocka_run_group_tests(tests, NULL, NULL);
+
+	arena_deinit(&arena);
+	return status;
+}
