@@ -2,7 +2,7 @@
 # make deps       install the packages that building and testing need
 # make demo       profile a sample program into flame.svg
 # make test       run the tests; ONLY=pattern picks files, UPDATE=1 rewrites golden files
-#                 SLOW=1 adds those that need go tool pprof
+#                 SLOW=1 adds the exhaustive ones, and those that need go tool pprof
 # make lint       check formatting, clang-tidy, warnings, ESLint and types; make format mends the first
 # make cross-test build for ARM, MIPS and s390x and test under qemu; see docs/machines.md
 # make bench      measure against the peers found on PATH
