@@ -22,6 +22,28 @@ static inline void restore(struct unwind_frame *frame, uint8_t reg, uint64_t slo
 		registers_forget(&frame->regs, reg);
 }
 
+/* Most of a walk is spent here, nearly always on this machine's own words within the copy. */
+static inline void restore_saved(struct unwind_frame *frame, const struct rule *rule, uint64_t cfa)
+{
+	const struct stack_copy *stack = &frame->stack;
+	const char *bytes = stack->bytes.ptr;
+	bool is_plain = !(stack->is_32_bit | stack->swap) && stack->bytes.len >= sizeof(uint64_t);
+	uint64_t offset_end = is_plain ? stack->bytes.len - sizeof(uint64_t) + 1 : 0;
+	uint64_t cfa_in_copy = cfa - stack->start_addr, value;
+
+	for (size_t i = 0, count = rule->saved_count; i < count; i++) {
+		const struct saved_register *saved = &rule->saved[i];
+		uint64_t offset = cfa_in_copy + (uint64_t)(int64_t)saved->cfa_offset;
+
+		if (__builtin_expect(offset < offset_end, true)) {
+			memcpy(&value, bytes + offset, sizeof(value));
+			registers_set(&frame->regs, saved->reg, value);
+		} else {
+			restore(frame, saved->reg, stack->start_addr + offset);
+		}
+	}
+}
+
 static void restore_computed(struct unwind_frame *frame, const struct rule *rule,
 			     const struct registers *callee, uint64_t cfa)
 {
@@ -60,9 +82,7 @@ static bool step(void *state, struct unwind_frame *frame)
 	if (rule->kind == RULE_FRAME_POINTER)
 		frame->regs.known = 0;
 	registers_set(&frame->regs, arch->sp_reg, cfa);
-	for (size_t i = 0; i < rule->saved_count; i++)
-		restore(frame, rule->saved[i].reg,
-			cfa + (uint64_t)(int64_t)rule->saved[i].cfa_offset);
+	restore_saved(frame, rule, cfa);
 	if (rule->computed_count)
 		restore_computed(frame, rule, &callee, cfa);
 	return true;
