@@ -96,13 +96,23 @@ static struct str without_weights(struct str line)
 	}
 }
 
+/* A script's frame, as in "JS:*f /a.js:41:15" or "py::f:/a.py". In prose a blank follows a colon.
+ */
+static bool starts_with_tag(struct str words)
+{
+	struct str word = str_split(&words, ' ');
+
+	str_split(&word, ':');
+	return word.len;
+}
+
 static enum title_evidence judge_title(struct str words, struct str below)
 {
 	bool is_phrase = str_find_char(words, ' '), has_stacks = false;
 	struct str next = STR("");
 
 	if (!is_alpha(*words.ptr) || has_any(words, ";<`[") || str_find(words, STR("::")) ||
-	    !(is_phrase || (*words.ptr >= 'A' && *words.ptr <= 'Z')))
+	    starts_with_tag(words) || !(is_phrase || (*words.ptr >= 'A' && *words.ptr <= 'Z')))
 		return TITLE_NONE;
 	for (struct str rest = below; rest.len && !next.len;)
 		next = str_trim(str_split(&rest, '\n'));
