@@ -1,7 +1,7 @@
 /* From a view to the trees and figures that it shows. Each stage is redone only when its input changes. */
 import { ROOT } from "../viewer/model.js";
 import { Search } from "../viewer/search.js";
-import { isReversedInPart, layOutBottomUp } from "./bottom-up.js";
+import { BottomUp } from "./bottom-up.js";
 import { findCalls, sumByKey, weightsOf } from "./costs.js";
 import { TAG_LENGTH } from "./frames.js";
 import { clipStacks, layOutInOrder, layOutMerged, stacksOfChart, stacksOfTree } from "./stacks.js";
@@ -49,10 +49,10 @@ export class Analysis {
     this.findClipped = memo(clipStacks);
     this.findMerged = memo(layOutMerged);
     this.findChart = memo(layOutInOrder);
-    this.findIsPartial = memo(isReversedInPart);
-    this.findReversed = memo((/** @type {Tree} */ source, /** @type {boolean} */ isByWeight, /** @type {string} */ zoom) =>
-      layOutBottomUp(frames, { source, loads: loadsOf(source, "self"), name: source.name, isByWeight, zoom }),
+    this.findBottomUp = memo((/** @type {Tree} */ source, /** @type {boolean} */ isByWeight) =>
+      new BottomUp(frames, { source, loads: loadsOf(source, "self"), name: source.name, isByWeight }),
     );
+    this.findReversed = memo((/** @type {BottomUp} */ bottomUp, /** @type {string} */ zoom) => bottomUp.layOut(zoom));
     this.findZoom = memo(this.followTags.bind(this));
     this.findCosts = memo((/** @type {Tree} */ tree) => ({
       after: sumByKey(tree, weightsOf(tree), frames.functionOf, frames.functions.length),
@@ -118,7 +118,8 @@ export class Analysis {
   get tree() {
     const { forward, view } = this;
     if (!this.isBottomUp) return forward;
-    return this.findReversed(forward, view.order === "weight", this.findIsPartial(forward) ? view.zoom : "");
+    const bottomUp = this.findBottomUp(forward, view.order === "weight");
+    return this.findReversed(bottomUp, bottomUp.isPartial ? view.zoom : "");
   }
 
   /** The weight that is 100%. */
@@ -141,7 +142,7 @@ export class Analysis {
     let box = ROOT;
     for (let at = 0; at < tags.length; at += TAG_LENGTH) {
       const tag = tags.slice(at, at + TAG_LENGTH);
-      const next = calleesOf(tree, box).find((callee) => this.frames.tag(tree.name[callee]) === tag);
+      const next = calleesOf(tree, box).find((callee) => this.frames.hasTag(tree.name[callee], tag));
       if (next === undefined) break;
       box = next;
     }

@@ -9,7 +9,7 @@ import { make } from "./elements.js";
 import { describeBox } from "./figures.js";
 import { splitFrame } from "./frames.js";
 import { makeHelp } from "./keys.js";
-import { MARK_CHOSEN, MARK_MATCH } from "./picture.js";
+import { MARK_CHOSEN } from "./picture.js";
 import { pipelineOf } from "./pipeline.js";
 import { Popups, pointBelow } from "./popups.js";
 import { saveFolded, saveSvg } from "./save.js";
@@ -17,7 +17,7 @@ import { STEP_WORDS, formatSteps, parseSteps } from "./steps.js";
 import { FunctionTable } from "./table.js";
 import { Timeline } from "./timeline.js";
 import { pathTo } from "./tree.js";
-import { nextChoice, readView, writeView } from "./view.js";
+import { nextChoice, readView, viewAfterTravel, writeView } from "./view.js";
 
 /** @typedef {import("./view.js").View} View */
 /** @typedef {import("./canvas.js").Point} Point */
@@ -68,12 +68,12 @@ export class App {
   }
 
   start() {
-    addEventListener("popstate", () => this.show(readView(this.profile)));
+    addEventListener("popstate", () => this.adjust(viewAfterTravel(this.profile, this.view)));
     // Zooming the page, which changes the density, is a resize too.
     addEventListener("resize", () => this.show(this.view));
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.show(this.view));
     this.followDensity();
-    this.show(this.view);
+    this.adjust({});
   }
 
   /** A window that moves to another screen may keep its size. */
@@ -123,7 +123,8 @@ export class App {
     const { search, frames } = this.analysis;
     if (!search && chosen === undefined) return undefined;
     const marks = new Uint8Array(frames.raw.length);
-    frames.functionOf.forEach((owner, frame) => (marks[frame] = search?.names[frame] ? MARK_MATCH : owner === chosen ? MARK_CHOSEN : 0));
+    if (search) marks.set(search.names.subarray(0, marks.length));
+    if (chosen !== undefined) frames.functionOf.forEach((owner, frame) => (marks[frame] ||= owner === chosen ? MARK_CHOSEN : 0));
     return marks;
   }
 
@@ -232,18 +233,31 @@ export class App {
   addStep(action, frame) {
     const { frames } = this.profile;
     const key = frame === undefined ? "" : (frames.functions[frames.functionOf[frame]]?.key ?? frames.raw[frame]);
-    const steps = formatSteps([...parseSteps(this.view.steps), { action, key }]);
-    const keepsZoom = frame !== undefined && action !== "from" && !this.analysis.isChart;
-    const zoom = keepsZoom ? this.view.zoom.replaceAll(action === "hide" ? frames.tag(frame) : ";", "") : "";
-    this.change({ steps, zoom });
+    const done = parseSteps(this.view.steps);
+    const last = done[done.length - 1];
+    const isRepeat = last?.action === action && last.key === key;
+    this.change({ steps: formatSteps(isRepeat ? done : [...done, { action, key }]), zoom: this.zoomAfterStep(action, frame) });
     // A pattern cannot tell a thread from a function, and the page does what pfocus would.
     if (frame !== undefined && !frames.isComm(frame) && frames.raw.some((raw, other) => raw === key && frames.isComm(other))) {
       this.popups.say("A thread has the same name, so the filter applies to it too");
     }
   }
 
+  /**
+   * @param {string} action
+   * @param {number} [frame]
+   * @returns {string} the zoom that stays in place, where that can be told
+   */
+  zoomAfterStep(action, frame) {
+    const { frames, tree, zoom, isChart } = this.analysis;
+    if (frame === undefined || action === "from" || isChart) return "";
+    const path = pathTo(tree, zoom).map((box) => tree.name[box]);
+    // The function's frames differ if they have lines, or are inlined.
+    return path.filter((step) => action !== "hide" || frames.plain(step) !== frames.plain(frame)).map((step) => frames.tag(step)).join("");
+  }
+
   undoStep() {
-    this.change({ steps: formatSteps(parseSteps(this.view.steps).slice(0, -1)), zoom: "" });
+    if (this.view.steps) this.change({ steps: formatSteps(parseSteps(this.view.steps).slice(0, -1)), zoom: "" });
   }
 
   /**
@@ -313,8 +327,13 @@ export class App {
     this.popups.say(this.view.theme === "auto" ? "Theme: as the system" : `Theme: ${this.view.theme}`);
   }
 
-  goToGraph() {
+  /** In a narrow window, the table may have taken its place. */
+  revealGraph() {
     if (this.stage.hidden) this.adjust({ table: "hidden" });
+  }
+
+  goToGraph() {
+    this.revealGraph();
     const { graph } = this;
     graph.element.focus();
     if (graph.picture && graph.cursor === undefined) graph.moveCursor(graph.boxToward(graph.picture, "ArrowUp"));

@@ -48,7 +48,10 @@ class SearchBox {
   /** @param {App} app */
   constructor(app) {
     this.app = app;
-    this.field = textField("Search (regex)", (search) => app.adjust({ search }));
+    this.field = textField("Search (regex)", (search) => {
+      app.adjust({ search });
+      app.revealGraph();
+    });
     this.field.id = "search";
     this.field.addEventListener("keydown", (event) => event.key === "Enter" && app.stepToMatch(event.shiftKey ? -1 : 1));
     this.status = make("span", { id: "matched", class: "muted", role: "status" });

@@ -4,7 +4,7 @@
  * only as finely as the view can show.
  */
 import { TAG_LENGTH } from "./frames.js";
-import { TreeBuilder, compareFrames, listLoaded, loadsOf } from "./tree.js";
+import { TreeBuilder, compareFrames, listLoaded } from "./tree.js";
 
 /**
  * Stacks that have the same frames so far: a range of the items, which are boxes of the source.
@@ -13,10 +13,10 @@ import { TreeBuilder, compareFrames, listLoaded, loadsOf } from "./tree.js";
  * @property {number} from
  * @property {number} to
  * @property {number} weight
- * @property {number} rank what to order by weight: in a view of a change, the weight after
+ * @property {number} before 0 unless it is a view of a change
+ * @property {number} after what to order by weight, in any view
  * @property {number} depth
- * @property {number} least lighter bundles are not followed further
- * @property {boolean} leadsToZoom
+ * @property {Bundle[] | undefined} parts in order, once it has been split
  */
 
 /**
@@ -25,7 +25,6 @@ import { TreeBuilder, compareFrames, listLoaded, loadsOf } from "./tree.js";
  * @property {import("./tree.js").Loads} loads for each of its boxes, the stacks to start there
  * @property {Uint32Array} name for each of its boxes, the frame to show
  * @property {boolean} isByWeight
- * @property {string} zoom as in the URL
  */
 
 const WHOLE_BOXES_MAX = 600000;
@@ -43,11 +42,6 @@ function countFrames({ depth }, weight) {
   return count;
 }
 
-/** @param {import("./tree.js").Tree} source */
-export function isReversedInPart(source) {
-  return countFrames(source, loadsOf(source, "self").weight) > WHOLE_BOXES_MAX;
-}
-
 /** The stacks, each with a cursor that walks from its leaf to the root. */
 class Walkers {
   /**
@@ -58,7 +52,8 @@ class Walkers {
     this.parent = source.parent;
     this.name = name;
     this.weight = loads.weight;
-    this.rank = loads.after ?? loads.weight;
+    this.before = loads.before;
+    this.after = loads.after ?? loads.weight;
     this.items = listLoaded(loads.weight);
     this.cursors = this.items.slice();
     this.spareItems = this.items.slice();
@@ -72,16 +67,17 @@ class Walkers {
    * @param {Bundle} whole
    * @returns {Bundle[]}
    */
-  split({ from, to, depth, least }) {
+  split({ from, to, depth }) {
     const { parent, name, items, cursors, spareItems, spareCursors, bundleOf } = this;
     const parts = [];
     for (let at = from; at < to; at++) {
       const frame = name[cursors[at]];
       let part = bundleOf[frame];
-      if (!part) parts.push((part = bundleOf[frame] = { frame, from, to: 0, weight: 0, rank: 0, depth: depth + 1, least, leadsToZoom: false }));
+      if (!part) parts.push((part = bundleOf[frame] = { frame, from, to: 0, weight: 0, before: 0, after: 0, depth: depth + 1, parts: undefined }));
       part.to++;
       part.weight += this.weight[items[at]];
-      part.rank += this.rank[items[at]];
+      part.after += this.after[items[at]];
+      if (this.before) part.before += this.before[items[at]];
     }
     let next = from;
     for (const part of parts) {
@@ -103,61 +99,88 @@ class Walkers {
   }
 }
 
-/**
- * @param {import("./frames.js").Frames} frames
- * @param {Reversal} reversal
- * @param {Walkers} walkers
- * @param {boolean} isWhole
- * @returns {Bundle[]} depth first. One with the root's frame is self weight of the box before it in depth.
- */
-function listBundles(frames, { isByWeight, zoom }, walkers, isWhole) {
-  const weight = walkers.items.reduce((sum, item) => sum + walkers.weight[item], 0);
-  const share = isWhole ? 0 : FINEST_SHARE;
-  const hasEnded = (/** @type {Bundle} */ { frame }) => Number(frame === frames.root);
-  /** @type {(a: Bundle, b: Bundle) => number} */
-  const compare = (a, b) => hasEnded(a) - hasEnded(b) || (isByWeight && b.rank - a.rank) || compareFrames(frames, a.frame, b.frame);
-  /** @type {Bundle[]} */
-  const pending = [{ frame: -1, from: 0, to: walkers.items.length, weight, rank: 0, depth: 0, least: weight * share, leadsToZoom: true }];
-  const bundles = [];
-  for (let bundle; (bundle = pending.pop()); ) {
-    bundles.push(bundle);
-    if (hasEnded(bundle)) continue;
-    if (bundle.weight < bundle.least) {
-      bundles.push({ ...bundle, frame: frames.root, depth: bundle.depth + 1 });
-      continue;
-    }
-    const parts = walkers.split(bundle).sort(compare);
-    const tag = bundle.leadsToZoom && zoom.slice(TAG_LENGTH * bundle.depth, TAG_LENGTH * (bundle.depth + 1));
-    const next = tag && parts.find((part) => frames.tag(part.frame) === tag);
-    if (next) {
-      next.leadsToZoom = true;
-      if (TAG_LENGTH * next.depth === zoom.length) next.least = next.weight * share;
-      else next.weight = Math.max(next.weight, next.least);
-    }
-    for (let at = parts.length - 1; at >= 0; at--) pending.push(parts[at]);
+/** Keeps what it has merged, so that a zoom costs only what it brings into sight. */
+export class BottomUp {
+  /**
+   * @param {import("./frames.js").Frames} frames
+   * @param {Reversal} reversal
+   */
+  constructor(frames, reversal) {
+    const { source, loads, isByWeight } = reversal;
+    this.frames = frames;
+    this.walkers = new Walkers(frames, reversal);
+    this.isPartial = countFrames(source, loads.weight) > WHOLE_BOXES_MAX;
+    const { items } = this.walkers;
+    const weight = items.reduce((sum, item) => sum + loads.weight[item], 0);
+    /** @type {Bundle} */
+    this.all = { frame: -1, from: 0, to: items.length, weight, before: 0, after: 0, depth: 0, parts: undefined };
+    const hasEnded = (/** @type {Bundle} */ { frame }) => Number(frame === frames.root);
+    /** @type {(a: Bundle, b: Bundle) => number} */
+    this.compare = (a, b) => hasEnded(a) - hasEnded(b) || (isByWeight && b.after - a.after) || compareFrames(frames, a.frame, b.frame);
   }
-  return bundles.slice(1);
-}
 
-/**
- * @param {import("./frames.js").Frames} frames
- * @param {Reversal} reversal
- * @returns {import("./tree.js").Tree} whose self weights mean nothing
- */
-export function layOutBottomUp(frames, reversal) {
-  const walkers = new Walkers(frames, reversal);
-  const isWhole = countFrames(reversal.source, reversal.loads.weight) <= WHOLE_BOXES_MAX;
-  const bundles = listBundles(frames, reversal, walkers, isWhole);
-  const builder = new TreeBuilder(frames, reversal.loads, bundles.length);
-  let depth = 0;
-  for (const bundle of bundles) {
-    for (; depth >= bundle.depth; depth--) builder.leave();
-    if (bundle.frame === frames.root) {
-      for (let at = bundle.from; at < bundle.to; at++) builder.add(walkers.items[at]);
-    } else {
-      builder.enter(bundle.frame);
-      depth++;
-    }
+  /** @param {Bundle} bundle */
+  partsOf(bundle) {
+    return (bundle.parts ??= this.walkers.split(bundle).sort(this.compare));
   }
-  return builder.finish();
+
+  /**
+   * @param {string} zoom as in the URL
+   * @returns {Bundle[]} by depth, from all the stacks to as much of the zoom as there is
+   */
+  follow(zoom) {
+    const { frames } = this;
+    const path = [this.all];
+    for (let at = 0; at < zoom.length; at += TAG_LENGTH) {
+      const tag = zoom.slice(at, at + TAG_LENGTH);
+      const next = this.partsOf(path[path.length - 1]).find(({ frame }) => frame !== frames.root && frames.hasTag(frame, tag));
+      if (!next) break;
+      path.push(next);
+    }
+    return path;
+  }
+
+  /**
+   * @param {Bundle[]} path to the zoom
+   * @returns {{ bundles: Bundle[], isFollowed: boolean[] }} depth first, and whether each one's parts come after it
+   */
+  list(path) {
+    const zoomed = path[path.length - 1];
+    const share = this.isPartial ? FINEST_SHARE : 0;
+    const pending = this.partsOf(this.all).slice().reverse();
+    const [bundles, isFollowed] = [/** @type {Bundle[]} */ ([]), /** @type {boolean[]} */ ([])];
+    for (let bundle; (bundle = pending.pop()); ) {
+      const whole = bundle.from >= zoomed.from && bundle.to <= zoomed.to ? zoomed : this.all;
+      const follows = bundle.frame !== this.frames.root && (bundle.weight >= whole.weight * share || path[bundle.depth] === bundle);
+      bundles.push(bundle);
+      isFollowed.push(follows);
+      if (!follows) continue;
+      const parts = this.partsOf(bundle);
+      for (let at = parts.length - 1; at >= 0; at--) pending.push(parts[at]);
+    }
+    return { bundles, isFollowed };
+  }
+
+  /**
+   * @param {string} zoom as in the URL
+   * @returns {import("./tree.js").Tree} whose self weights mean nothing
+   */
+  layOut(zoom) {
+    const { frames, walkers } = this;
+    const { bundles, isFollowed } = this.list(this.follow(zoom));
+    const column = (/** @type {"weight" | "before" | "after"} */ which) => new Float64Array(bundles.map((bundle) => bundle[which]));
+    const loads = { weight: column("weight"), before: walkers.before && column("before"), after: walkers.before && column("after") };
+    const builder = new TreeBuilder(frames, loads, bundles.length);
+    let open = 0;
+    bundles.forEach(({ frame, depth }, place) => {
+      for (; open >= depth; open--) builder.leave();
+      // Stacks that have ended are self weight of the open box.
+      if (frame !== frames.root) {
+        builder.enter(frame);
+        open++;
+      }
+      if (!isFollowed[place]) builder.add(place);
+    });
+    return builder.finish();
+  }
 }

@@ -1,7 +1,9 @@
 import { ROOT } from "../viewer/model.js";
+import { formatNumber } from "../viewer/units.js";
 import { memo } from "./analysis.js";
 import { make, snapToScreen, startCanvas, themeColor } from "./elements.js";
-import { LABEL_BASELINE, LABEL_FONTS, LABEL_INSET, LABEL_SIZE, MARK_MATCH, ROW_HEIGHT, boxAt, boxBeside, countVisibleRows, labelOf, lookOf, paintRows } from "./picture.js";
+import { LABEL_BASELINE, LABEL_FONTS, LABEL_INSET, LABEL_SIZE, MARK_CHOSEN, MARK_MATCH, ROW_HEIGHT, boxAt, boxBeside, countVisibleRows, labelOf, lookOf, paintRows } from "./picture.js";
+import { Slivers, packColor } from "./slivers.js";
 import { calleesOf, pathTo } from "./tree.js";
 
 /** @typedef {import("./picture.js").Picture} Picture */
@@ -22,6 +24,9 @@ const STEM_SHARE = 0.85;
 /* Of the height. To scroll past less would hide the root, and gain little. */
 const SHORT_STEM_SHARE = 0.2;
 const FADED_ALPHA = 0.36;
+const FADED_DUST_ALPHA = 0.6;
+/* In pixels. A narrower box has no gap after it, and no outline. */
+const SLIVER_WIDTH = 3;
 
 /**
  * @param {import("./tree.js").Tree} tree
@@ -46,8 +51,10 @@ export class FlameCanvas {
   constructor(id, label, listener) {
     this.listener = listener;
     this.canvas = make("canvas", {});
+    this.slivers = new Slivers();
     this.outline = make("div", { class: "outline", hidden: "" });
-    this.sheet = make("div", { class: "sheet" }, this.canvas, this.outline);
+    this.pane = make("div", { class: "pane" }, this.canvas);
+    this.sheet = make("div", { class: "sheet" }, this.pane, this.outline);
     this.element = make("div", { id, class: "flames", tabindex: 0, role: "application", "aria-label": label }, this.sheet);
     /** @type {Picture | undefined} */
     this.picture = undefined;
@@ -122,15 +129,31 @@ export class FlameCanvas {
   }
 
   draw() {
-    const { picture, width } = this;
+    const { picture, width, geometry } = this;
     if (!picture) return;
     const height = this.element.clientHeight;
     const context = startCanvas(this.canvas, this.element.clientWidth, height);
     const firstRow = picture.firstRow + Math.floor(this.offset / ROW_HEIGHT);
     const endRow = firstRow + Math.ceil(height / ROW_HEIGHT) + 1;
-    paintRows(picture, { width, firstRow, endRow }, canvasPainter(context, picture, (row) => this.topOf(picture, row, height)));
-    this.drawn = this.geometry;
+    const topOf = (/** @type {number} */ row) => this.topOf(picture, row, height);
+    this.slivers.clear(this.canvas.width, endRow - firstRow);
+    paintRows(picture, { width, firstRow, endRow }, sliverPainter(this.slivers, picture, firstRow, boxPainter(context, picture, topOf)));
+    this.slivers.drawOn(context, (line) => topOf(firstRow + line), snapToScreen(ROW_HEIGHT - 1));
+    this.drawn = geometry;
+    this.tellRowsOutOfSight(picture);
     this.placeOutline();
+  }
+
+  /**
+   * Many systems hide scroll bars, and then the first row in sight passes for the root.
+   * @param {Picture} picture
+   */
+  tellRowsOutOfSight({ isIcicle }) {
+    const [near, far] = [this.offset, this.slack - this.offset - SIDE_MARGIN].map((pixels) => Math.round(pixels / ROW_HEIGHT));
+    /** @type {(arrow: string, count: number) => string} */
+    const words = (arrow, count) => (count > 0 ? `${arrow} ${formatNumber(count)} more row${count === 1 ? "" : "s"}` : "");
+    this.pane.dataset.above = words("\u2191", isIcicle ? near : far);
+    this.pane.dataset.below = words("\u2193", isIcicle ? far : near);
   }
 
   /**
@@ -257,55 +280,77 @@ function makeHatching(context) {
 }
 
 /**
+ * @param {Picture} picture
+ * @returns {string} the colour that marks the selected function. In a change, blue means less.
+ */
+function chosenColor({ tree }) {
+  return themeColor(tree.sides ? "text" : "accent");
+}
+
+/**
  * @param {CanvasRenderingContext2D} context
  * @param {Picture} picture
  * @param {(row: number) => number} topOf
- * @returns {import("./picture.js").Painter}
+ * @returns {import("./picture.js").Painter["box"]}
  */
-function canvasPainter(context, picture, topOf) {
-  const [ink, dust, accent] = ["text", "dust", "accent"].map(themeColor);
+function boxPainter(context, picture, topOf) {
+  const [ink, accent] = [themeColor("text"), chosenColor(picture)];
   /** @type {CanvasPattern | undefined} */
   let hatching;
   const hairline = 1 / devicePixelRatio;
   const height = snapToScreen(ROW_HEIGHT - 1);
   const measure = (/** @type {string} */ text) => context.measureText(text).width;
   context.font = `${LABEL_SIZE}px ${LABEL_FONTS}`;
-  const leftOf = (/** @type {number} */ x) => snapToScreen(SIDE_MARGIN + x);
-  /* Setting a colour costs more than filling a run, and most runs follow one of their kind. */
-  let runMark = -1;
+  return (box, x, width) => {
+    const { fill, isFaded, isChosen, isRemoved, outline } = lookOf(picture, box);
+    const left = snapToScreen(SIDE_MARGIN + x);
+    const top = topOf(picture.tree.depth[box]);
+    const across = snapToScreen(SIDE_MARGIN + x + width) - left - hairline;
+    context.globalAlpha = isFaded ? FADED_ALPHA : 1;
+    context.fillStyle = isChosen && across < 4 ? accent : fill;
+    context.fillRect(left, top, across, height);
+    if (isRemoved) {
+      context.fillStyle = hatching ??= makeHatching(context);
+      context.fillRect(left, top, across, height);
+    }
+    if ((isChosen || outline) && across >= 4) {
+      context.strokeStyle = isChosen ? accent : outline;
+      context.lineWidth = isChosen ? 2 : 1;
+      const inset = context.lineWidth / 2;
+      context.strokeRect(left + inset, top + inset, across - 2 * inset, height - 2 * inset);
+    }
+    const label = labelOf(picture, box, width, measure);
+    if (!label) return;
+    context.globalAlpha = isFaded ? 0.8 : 1;
+    context.fillStyle = isFaded ? ink : "#111111";
+    context.fillText(label, left + LABEL_INSET, top + LABEL_BASELINE);
+  };
+}
+
+/**
+ * @param {Slivers} slivers
+ * @param {Picture} picture
+ * @param {number} firstRow
+ * @param {import("./picture.js").Painter["box"]} paintWideBox
+ * @returns {import("./picture.js").Painter}
+ */
+function sliverPainter(slivers, picture, firstRow, paintWideBox) {
+  const density = devicePixelRatio;
+  const colorOfMark = [packColor(themeColor("dust"), picture.marks ? FADED_DUST_ALPHA : 1)];
+  colorOfMark[MARK_MATCH] = packColor(picture.profile.data.searchColor, 1);
+  colorOfMark[MARK_CHOSEN] = packColor(chosenColor(picture), 1);
+  /** @type {(row: number, x: number, width: number, color: number) => void} */
+  const fillRun = (row, x, width, color) => {
+    const left = Math.round((SIDE_MARGIN + x) * density);
+    slivers.fill(row - firstRow, left, Math.max(left + 1, Math.round((SIDE_MARGIN + x + width) * density)), color);
+  };
   return {
     box(box, x, width) {
-      runMark = -1;
-      const { fill, isFaded, isChosen, isRemoved, outline } = lookOf(picture, box);
-      const [left, top] = [leftOf(x), topOf(picture.tree.depth[box])];
-      const across = Math.max(hairline, leftOf(x + width) - left - (width >= 3 ? hairline : 0));
-      context.globalAlpha = isFaded ? FADED_ALPHA : 1;
-      context.fillStyle = isChosen && across < 4 ? accent : fill;
-      context.fillRect(left, top, across, height);
-      if (isRemoved) {
-        context.fillStyle = hatching ??= makeHatching(context);
-        context.fillRect(left, top, across, height);
-      }
-      if ((isChosen || outline) && across >= 4) {
-        context.strokeStyle = isChosen ? accent : outline;
-        context.lineWidth = isChosen ? 2 : 1;
-        const inset = context.lineWidth / 2;
-        context.strokeRect(left + inset, top + inset, across - 2 * inset, height - 2 * inset);
-      }
-      const label = labelOf(picture, box, width, measure);
-      if (!label) return;
-      context.globalAlpha = isFaded ? 0.8 : 1;
-      context.fillStyle = isFaded ? ink : "#111111";
-      context.fillText(label, left + LABEL_INSET, top + LABEL_BASELINE);
+      if (width >= SLIVER_WIDTH) return paintWideBox(box, x, width);
+      const { fill, isFaded, isChosen, isRemoved } = lookOf(picture, box);
+      const color = isChosen ? colorOfMark[MARK_CHOSEN] : packColor(fill, isFaded || isRemoved ? FADED_ALPHA : 1);
+      return fillRun(picture.tree.depth[box], x, width, color);
     },
-    run(row, x, width, mark) {
-      if (mark !== runMark) {
-        runMark = mark;
-        context.globalAlpha = !mark && picture.marks ? 0.6 : 1;
-        context.fillStyle = !mark ? dust : mark === MARK_MATCH ? picture.profile.data.searchColor : accent;
-      }
-      const left = leftOf(x);
-      context.fillRect(left, topOf(row), Math.max(hairline, leftOf(x + width) - left), height);
-    },
+    run: (row, x, width, mark) => fillRun(row, x, width, colorOfMark[mark]),
   };
 }

@@ -1,6 +1,6 @@
 /* What functions and lines cost, counted as preport and pannotate count; and who calls whom. */
 import { ROOT } from "../viewer/model.js";
-import { layOutBottomUp } from "./bottom-up.js";
+import { BottomUp } from "./bottom-up.js";
 import { FUNCTION_UNSEEN } from "./frames.js";
 import { PathSet, layOutMerged, moveStacks, stacksOfTree } from "./stacks.js";
 import { mapLoads, loadsOf, lookUp } from "./tree.js";
@@ -42,11 +42,38 @@ export function weightsOf({ self, weight, sides }) {
 }
 
 /**
+ * @param {import("./frames.js").Frames} frames
+ * @param {Tree} tree
+ * @param {number} chosen a function
+ * @returns {{ caller: number, total: number }[]} the functions that call it within a call to it, heaviest
+ *   first. Each has the weight of all the stacks in which it is the caller, as in preport --callers.
+ */
+function findInnerCallers({ functionOf }, tree, chosen) {
+  const [{ name, parent, end, weight }, { total }] = [tree, weightsOf(tree)];
+  /** @type {Map<number, { caller: number, total: number, countedUpTo: number, isInner: boolean }>} */
+  const callers = new Map();
+  for (let box = 1, outerEnd = 0; box < name.length; box++) {
+    if (functionOf[name[box]] !== chosen || !weight[box]) continue;
+    let under = parent[box];
+    while (functionOf[name[under]] === FUNCTION_UNSEEN) under = parent[under];
+    const caller = functionOf[name[under]];
+    const found = callers.get(caller) ?? { caller, total: 0, countedUpTo: 0, isInner: false };
+    callers.set(caller, found);
+    found.isInner ||= box < outerEnd;
+    outerEnd = Math.max(outerEnd, end[box]);
+    if (box < found.countedUpTo) continue;
+    found.total += total[box];
+    found.countedUpTo = end[box];
+  }
+  return [...callers.values()].filter(({ caller, isInner }) => isInner && caller >= 0).sort((a, b) => b.total - a.total);
+}
+
+/**
  * Where a function recurses, its outermost call counts, so both trees weigh its total.
  * @param {import("./frames.js").Frames} frames
  * @param {Tree} tree
  * @param {number} chosen a function
- * @returns {{ callers: Tree, callees: Tree }} in each, the root's only callee is the function
+ * @returns {{ callers: Tree, callees: Tree, innerCallers: ReturnType<typeof findInnerCallers> }} in each tree, the root's only callee is the function
  */
 export function findCalls(frames, tree, chosen) {
   const { parent, end } = tree;
@@ -67,7 +94,8 @@ export function findCalls(frames, tree, chosen) {
     return kept;
   });
   return {
-    callers: layOutBottomUp(frames, { source: tree, loads, name, isByWeight: true, zoom: "" }),
+    callers: new BottomUp(frames, { source: tree, loads, name, isByWeight: true }).layOut(""),
     callees: layOutMerged(frames, moveStacks(stacksOfTree(tree, loadsOf(tree, "self")), paths, nodeMap), true),
+    innerCallers: findInnerCallers(frames, tree, chosen),
   };
 }

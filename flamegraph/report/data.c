@@ -45,6 +45,20 @@ static json_t *describe_first_view(const struct settings *asked)
 			 theme_words[asked->theme]);
 }
 
+static json_t *describe_unit_options(const struct graph *graph)
+{
+	const struct settings *settings = graph->settings;
+	json_t *words = must_allocate(json_array());
+
+	if (settings->count_name) {
+		json_push(words, json_string("--countname"));
+		json_push(words, json_printable(graph, str_from(settings->count_name)));
+	}
+	if (settings->factor != 1)
+		json_push(words, json_sprintf("--factor=%.15g", settings->factor));
+	return words;
+}
+
 /* Adds the boxes that name a thread on that side. graph_init() has ruled out an overflow. */
 static void add_comm_boxes(json_t *boxes, const struct graph *graph, enum profile_side side)
 {
@@ -156,6 +170,7 @@ void report_data_write(const struct page *page, const struct settings *asked, st
 
 	describe_caption(object, page);
 	json_set(object, "firstView", describe_first_view(asked));
+	json_set(object, "unitOptions", describe_unit_options(graph));
 	json_set(object, "metaLine", describe_meta(&graph->profile->meta));
 	json_set(object, "isInTimeOrder", json_boolean(graph->profile->time_order));
 	json_set(object, "commBoxes", describe_comms(graph));

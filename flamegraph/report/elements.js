@@ -101,7 +101,7 @@ export function snapToScreen(place) {
 
 /** @param {string} name of a custom property in the style sheet */
 export function themeColor(name) {
-  return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
+  return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 }
 
 /**

@@ -17,12 +17,14 @@ export function formatCell(units, weight) {
 /**
  * @param {import("../viewer/units.js").Units} units
  * @param {import("../viewer/change.js").Change} change
- * @returns {string[]} its size and its percentage, for a table
+ * @param {"self" | "total"} which
+ * @returns {string[]} its size and its percentage, as in preport's table
  */
-export function formatChangeCells(units, change) {
-  const { before, after } = change;
+export function formatChangeCells(units, change, which) {
+  const { before, after, mark, verdict } = change;
   if (before === after) return ["0", ""];
-  return [(after > before ? "+" : "-") + formatCell(units, Math.abs(after - before)), before ? formatChangePercent(change) : "new"];
+  const percent = mark === "new" || (mark && which === "total") ? mark : formatChangePercent(change);
+  return [(after > before ? "+" : "-") + formatCell(units, Math.abs(after - before)), (verdict === "noise" ? "~" : "") + percent];
 }
 
 /**

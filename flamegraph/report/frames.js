@@ -64,8 +64,6 @@ export class Frames {
     this.functionByKey = new Map();
     /** @type {Map<string, number> | undefined} */
     this.byRaw = undefined;
-    /** @type {string[]} */
-    this.tags = [];
     this.findFunctions();
   }
 
@@ -188,11 +186,24 @@ export class Frames {
    * @returns {string} a hash of its text, which names it in a URL even if the report is made again
    */
   tag(frame) {
-    if (this.tags[frame]) return this.tags[frame];
+    const hash = this.hash(frame);
+    return Array.from({ length: TAG_LENGTH }, (_, i) => TAG_DIGITS[(hash >>> (6 * i)) & 63]).join("");
+  }
+
+  /**
+   * Quick to refuse, since a box may have thousands of callees.
+   * @param {number} frame
+   * @param {string} tag
+   */
+  hasTag(frame, tag) {
+    return TAG_DIGITS[this.hash(frame) & 63] === tag[0] && this.tag(frame) === tag;
+  }
+
+  /** @param {number} frame */
+  hash(frame) {
     const text = this.oddBytes.get(frame)?.join() ?? this.raw[frame];
     let hash = 0x811c9dc5;
     for (let i = 0; i < text.length; i++) hash = Math.imul(hash ^ text.charCodeAt(i), 0x01000193);
-    hash ^= hash >>> 16;
-    return (this.tags[frame] = Array.from({ length: TAG_LENGTH }, (_, i) => TAG_DIGITS[(hash >>> (6 * i)) & 63]).join(""));
+    return hash ^ (hash >>> 16);
   }
 }

@@ -101,7 +101,8 @@ function findAction(app, event) {
   if (isShortcut) return undefined;
   if (key === "Escape") return () => backOut(app);
   if (target instanceof HTMLInputElement || target instanceof HTMLSelectElement) return undefined;
-  if (key.startsWith("Arrow") && !(target instanceof Element && target.closest("[tabindex]"))) return () => app.goToGraph();
+  // A dialog that has just closed may still have the focus.
+  if (key.startsWith("Arrow") && !(target instanceof Element && target.closest("[tabindex]:not(dialog *)"))) return () => app.goToGraph();
   const binding = Object.values(BINDINGS).flat().find((other) => other.key === key && other.run && (other.applies?.(app) ?? true));
   return binding ? () => binding.run?.(app) : app.actionsOn(app.target).find((item) => item.key === key)?.run;
 }

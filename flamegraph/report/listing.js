@@ -48,7 +48,7 @@ function makeLineCells({ profile, units, total }, costed, which) {
   const weight = costed?.after[which] ?? 0;
   const change = costed?.before && profile.judge(costed.before[which], weight);
   const isBlank = !weight && !change?.before;
-  const texts = isBlank ? ["", ""] : change ? formatChangeCells(units, change) : [formatCell(units, weight), formatShare(weight / total)];
+  const texts = isBlank ? ["", ""] : change ? formatChangeCells(units, change, which) : [formatCell(units, weight), formatShare(weight / total)];
   return texts.map((text) => make("td", { class: `figure ${change?.verdict ?? ""}` }, text));
 }
 

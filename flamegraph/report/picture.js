@@ -25,6 +25,7 @@ import { callersOf } from "../viewer/model.js";
 
 /** @typedef {{ width: number, firstRow: number, endRow: number }} Area */
 
+/* As a search marks its names. */
 export const MARK_MATCH = 1;
 export const MARK_CHOSEN = 2;
 export const ROW_HEIGHT = 18;
@@ -47,8 +48,8 @@ const NARROW_COLUMN = 5.5;
  * @param {(box: number, x: number, width: number) => void} visit
  */
 function visitVisible({ tree: { depth, end, start, weight }, zoom }, width, endRow, visit) {
-  const [scale, left] = [width / weight[zoom], start[zoom]];
-  for (let box = zoom; box < end[zoom] && weight[zoom]; ) {
+  const [scale, left, last] = [width / weight[zoom], start[zoom], weight[zoom] ? end[zoom] : zoom];
+  for (let box = zoom; box < last; ) {
     const x = (start[box] - left) * scale;
     const across = weight[box] * scale;
     if (depth[box] < endRow && Math.round(x) < Math.round(x + across)) visit(box++, x, across);
@@ -115,10 +116,11 @@ class RunJoiner {
  */
 function paintThinMarks({ tree: { name, depth, end, start, weight }, zoom }, marks, area, painter) {
   const [scale, left, last] = [area.width / weight[zoom], start[zoom], end[zoom]];
+  const { firstRow, endRow } = area;
   const joiners = [MARK_MATCH, MARK_CHOSEN].map((mark) => new RunJoiner(painter, area, mark));
-  for (let box = zoom; box < last; box++) {
+  for (let box = zoom; box < last; box = depth[box] + 1 < endRow ? box + 1 : end[box]) {
     const mark = marks[name[box]];
-    if (!mark || depth[box] < area.firstRow || depth[box] >= area.endRow) continue;
+    if (!mark || depth[box] < firstRow) continue;
     if (weight[box] > 0 && weight[box] * scale < THIN_BOX) joiners[mark - MARK_MATCH].add(depth[box], ((start[box] - left) * scale) | 0);
   }
   for (const joiner of joiners) joiner.finish();

@@ -33,7 +33,10 @@ function sourceCommands({ profile, view, range }) {
   const file = reportFileName().replace(/^-/, "./-");
   if (range) return [["pcollapse", file], clipCommand(range)];
   if (!profile.comparison || view.side === "change") return [["pcollapse", file]];
-  return [["pcollapse", "--no-meta", file], ["sed", "-E", `s/( [^ ]+)( [^ ]+)$/\\${profile.isFirstColumn(view.side) ? 1 : 2}/;/ 0$/d`]];
+  // Without that run's own metadata, nanoseconds would be drawn as a count of samples.
+  const meta = profile.run(view.side).metaLine.trim().replaceAll("\\", "\\\\");
+  const column = `s/( [^ ]+)( [^ ]+)$/\\${profile.isFirstColumn(view.side) ? 1 : 2}/;/ 0$/d`;
+  return [["pcollapse", "--no-meta", file], ["sed", "-E", ...(meta ? ["-e", `1i ${meta}`] : []), "-e", column]];
 }
 
 /**
@@ -65,6 +68,7 @@ export function pipelineOf(analysis) {
     ...(isChart ? ["--flamechart"] : view.order === "weight" ? ["--sort", "weight"] : []),
     ...(view.shape === "icicle" ? ["--inverted"] : []),
     ...(view.side === "change" && profile.comparison?.isNegated ? ["--negate"] : []),
+    ...profile.data.unitOptions,
     ...["-o", "view.svg"],
   ];
   const commands = [...sourceCommands(analysis), ...filterCommands(analysis), draw];

@@ -23,6 +23,7 @@ import { calleesOf, loadsOf } from "./tree.js";
  * @property {string} summary
  * @property {string[]} notes
  * @property {Partial<import("./view.js").View>} firstView
+ * @property {string[]} unitOptions those of pflame that said what the weights mean
  * @property {string} metaLine
  * @property {Run[]} runs one; or before and after
  * @property {boolean} isInTimeOrder

@@ -2,6 +2,7 @@ import { button, make } from "./elements.js";
 
 /* A path to a box, or its number, means nothing once one of these has changed. */
 const FIELDS_THAT_UNZOOM = ["mode", "direction"];
+const FIELDS_OF_THE_GRAPH_ALONE = [...FIELDS_THAT_UNZOOM, "shape", "order"];
 
 /**
  * @param {import("./app.js").App} app
@@ -9,6 +10,7 @@ const FIELDS_THAT_UNZOOM = ["mode", "direction"];
  * @param {string} choice
  */
 export function switchTo(app, field, choice) {
+  if (FIELDS_OF_THE_GRAPH_ALONE.includes(field)) app.revealGraph();
   if (app.view[field] === choice) return;
   if (FIELDS_THAT_UNZOOM.includes(field)) app.change({ [field]: choice, zoom: "" });
   else app.adjust({ [field]: choice });

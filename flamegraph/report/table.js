@@ -124,10 +124,10 @@ export class FunctionTable {
     const { costs, units, total } = this.app.analysis;
     const weight = costs.after[which][index];
     const change = costs.before && this.app.profile.judge(costs.before[which][index], weight);
-    const [amount, share] = change ? formatChangeCells(units, change) : [formatCell(units, weight), formatShare(weight / total)];
+    const [amount, share] = change ? formatChangeCells(units, change, which) : [formatCell(units, weight), formatShare(weight / total)];
     const style = `--share: ${change ? 0 : (100 * weight) / (this.largest[which] || 1)}%`;
     const verdict = change ? change.verdict : weight ? "" : "same";
-    return make("div", { role: "gridcell", class: `cost ${verdict}`, style }, make("span", {}, amount), make("span", {}, share));
+    return make("div", { role: "gridcell", class: `cost ${verdict}`, style, title: verdict === "noise" ? "Within sampling noise" : "" }, make("span", {}, amount), make("span", {}, share));
   }
 
   /**

@@ -3,6 +3,7 @@ import { formatShare, formatWeight } from "../viewer/units.js";
 import { memo } from "./analysis.js";
 import { button, make, snapToScreen, startCanvas } from "./elements.js";
 import { countVisibleRows, paintRows } from "./picture.js";
+import { readView } from "./view.js";
 
 const STRIP_ROWS_MAX = 300;
 /* Less movement than this, in pixels, is a click. */
@@ -54,7 +55,7 @@ export class Timeline {
     const amount = (/** @type {number} */ weight) => (weight > 0 ? formatWeight(analysis.units, weight) : "0");
     this.threads.value = view.thread;
     this.caption.textContent = view.range
-      ? `${amount(from - start)} to ${amount(to - start)}, of ${amount(end - start)}`
+      ? `${amount(from - start)} to ${amount(to - start)}, of ${amount(end - start)}${analysis.units.scale === "time" ? " sampled" : ""}`
       : `Drag over the strip to see a range.${threads.length > 1 && !view.thread ? " The threads lie end to end." : ""}`;
     this.clear.hidden = this.window.hidden = !view.range;
     this.window.style.cssText = `left: ${(100 * (from - start)) / (end - start)}%; width: ${(100 * (to - from)) / (end - start)}%`;
@@ -137,6 +138,7 @@ export class Timeline {
     });
     strip.addEventListener("pointermove", (event) => startX === undefined || app.show({ ...app.view, ...dragged(event.clientX) }));
     strip.addEventListener("pointerup", (event) => startX === undefined || app.change(dragged(event.clientX)));
+    strip.addEventListener("pointercancel", () => app.show(readView(app.profile)));
     strip.addEventListener("lostpointercapture", () => (startX = undefined));
     strip.addEventListener("keydown", (event) => this.followKey(event));
     this.threads.addEventListener("change", () => app.change({ thread: this.threads.value, range: "", zoom: "" }));

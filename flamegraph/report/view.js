@@ -43,6 +43,12 @@ const VIEW_CHOICES = {
   rows: ["usual", "reversed"],
 };
 
+/* Where the reader is, which Back undoes. The rest is how the reader looks at it, which Back leaves alone. */
+const PLACE_FIELDS = /** @type {const} */ (["mode", "direction", "zoom", "steps", "thread", "range", "function"]);
+
+/* The state of a history entry that the page wrote, and not one that was typed or pasted. */
+const OWN_ENTRY = "pflame";
+
 const VIEW_FIELDS = /** @type {(keyof View)[]} */ (Object.keys(PLAIN_VIEW));
 
 /**
@@ -85,6 +91,16 @@ export function readView(profile) {
 
 /**
  * @param {import("./profile.js").Profile} profile
+ * @param {View} view as it was before the browser went to another entry of its history
+ * @returns {View}
+ */
+export function viewAfterTravel(profile, view) {
+  const read = readView(profile);
+  return history.state === OWN_ENTRY ? { ...view, ...Object.fromEntries(PLACE_FIELDS.map((field) => [field, read[field]])) } : read;
+}
+
+/**
+ * @param {import("./profile.js").Profile} profile
  * @param {View} view
  * @param {boolean} isNewStep whether the Back button should undo it
  */
@@ -94,7 +110,8 @@ export function writeView(profile, view, isNewStep) {
   const url = new URL(location.href);
   url.hash = `${new URLSearchParams(changed.map((field) => [field, view[field]]))}`;
   try {
-    if (url.hash !== location.hash) history[isNewStep ? "pushState" : "replaceState"](null, "", url);
+    const isSame = url.hash === location.hash;
+    if (!isSame || history.state !== OWN_ENTRY) history[isNewStep && !isSame ? "pushState" : "replaceState"](OWN_ENTRY, "", isSame ? null : url);
   } catch {
     // A sandboxed frame has no history to write, and the report works without one.
   }

@@ -65,8 +65,9 @@ browserTest("the graph turns over, merges from the leaves and sorts", async (ope
   assert.equal(await pointAtBox(page, "lex"), "lex | Total | 300 ms, 300 samples, 30.0%");
   assert.match(await textOf(page, "#pipeline"), /^pcollapse \d+\.html \| pfocus --reverse \| pflame --sort weight --inverted -o view.svg$/);
   await assertPipelineGivesView(page);
-  await page.goto(report(SMALL, "--reverse", "--inverted", "--sort=weight"));
+  await page.goto(report(SMALL, "--reverse", "--inverted", "--sort=weight", "--countname=big cats", "--factor=0.5"));
   await ready(page);
+  assert.match(await textOf(page, "#pipeline"), / --countname 'big cats' --factor=0.5 -o view.svg$/);
   assert.deepEqual([await labels(page), await isRootOnTop()], [reversed, true]);
 });
 
@@ -81,10 +82,18 @@ browserTest("zoom has a breadcrumb, and Back undoes it", async (open) => {
   assert.equal(await crumbs(page), "all > main > parse > lex");
   await clickElement(page, "#crumbs button", "main");
   assert.equal(await crumbs(page), "all > main");
+  await press(page, "T", "T");
   for (const expected of ["all > main > parse > lex", "all > main > parse", "all"]) {
     await page.goBack();
     assert.equal(await crumbs(page), expected);
   }
+  // Back undoes the zoom, and not the order or the theme that was chosen since.
+  assert.equal(await labels(page), "all main run eval lex parse lex lex Read");
+  assert.deepEqual([await background(page), await page.evaluate(() => location.hash)], ["rgb(20, 23, 28)", "#order=weight&theme=dark"]);
+  await page.goForward();
+  await press(page, "u");
+  assert.equal(await crumbs(page), "all > main > parse");
+  await page.goto(page.url().replace(/#.*/, "#theme=light"));
   assert.equal(await labels(page), WHOLE);
 });
 
@@ -169,6 +178,22 @@ browserTest("callers and callees are merged over all call sites, as preport has 
     }
   }
   await assertTableIsPreports(page, folded);
+  assert.equal(await page.isVisible("#recursion"), false);
+
+  const recursive = "m:x.c:1;f;g;f;g;f;h 5\nm:x.c:2;k;f;f 2\nm:x.c:2;g;f 1\n";
+  await page.goto(`${report(recursive)}#function=f`);
+  await ready(page);
+  const [inPreport] = JSON.parse(tool(recursive, "preport", "--json", "--callers", "^f$")).functions;
+  assert.equal(inPreport.callers.find(({ name }) => name === "g").total, 6);
+  assert.match(await textOf(page, "#recursion"), /recurses fromg 75.0%f 25.0%$/);
+  await clickElement(page, "#recursion button", "g");
+  assert.equal(await textOf(page, "#function-name"), "g");
+
+  // Hiding a function keeps the zoom, at whichever of its lines the zoom passed through it.
+  await clickBox(page, "k");
+  await clickElement(page, ".name", "m");
+  await press(page, "h", "h");
+  assert.deepEqual([await crumbs(page), await textOf(page, "#steps")], ["all > k", "Hide m"]);
 });
 
 browserTest("a frame's menu filters and copies", async (open) => {
@@ -284,9 +309,9 @@ browserTest("time order gives a chart for each thread, and a strip to drag over"
 });
 
 browserTest("a differential switches between before, after and change", async (open) => {
-  const run = (command, stacks) => scratchFile("folded", `# pflame {"unit":"samples","samples":1000,"weight":1000,"command":"${command}"}\n${stacks}`);
+  const run = (command, stacks) => scratchFile("folded", `# pflame {"unit":"samples","samples":1000,"weight":1000,"command":${JSON.stringify(command)}}\n${stacks}`);
   const before = run("./old", "main;gone 200\nmain;grew 200\nmain;shrank 400\nmain;steady 200\n");
-  const after = run("./new", "main;fresh 200\nmain;grew 400\nmain;shrank 190\nmain;steady 210\n");
+  const after = run("./new 'a\\b'", "main;fresh 200\nmain;grew 400\nmain;shrank 190\nmain;steady 210\n");
   const folded = tool("", "pdelta", before, after);
   const page = await openReport(open, report(folded));
   const svg = await open(pathToFileURL(scratchFile("svg", tool(folded, "pflame"))).href);
@@ -298,6 +323,9 @@ browserTest("a differential switches between before, after and change", async (o
   assert.match(await pointAtBox(page, "gone"), /Total \| 0 \(removed, -200 samples\)/);
   assert.match(await pointAtBox(page, "steady"), /210 samples, 21.0% \(\+10 samples from 200, \+5.00%, within noise\)/);
   assert.deepEqual((await tableRows(page)).slice(0, 2), ["-210 -52.5% -210 -52.5% shrank", "+200 new +200 new fresh"]);
+  const changesOf = (row) => row.split(" ").filter((_, column) => column % 4 > 1 || column === 8).join(" ");
+  const changed = (rows) => rows.filter((row) => /^[+-]\d/.test(row) && !row.endsWith("main")).sort();
+  assert.deepEqual(changed(await tableRows(page)), changed(printedRows(folded, "preport").map(changesOf)));
   await useMenu(page, "main", "Hide");
   assert.equal(await labels(page), "all fresh gone grew shrank steady");
   assert.equal(tool(await save(page, "svg"), "pcollapse"), `${await assertPipelineGivesView(page)}`);
@@ -307,10 +335,12 @@ browserTest("a differential switches between before, after and change", async (o
   for (const [side, file] of [["Before", before], ["After", after]]) {
     await pressButton(page, side);
     await assertTableIsPreports(page, readFileSync(file), "--sort=total");
-    assert.equal(`${await assertPipelineGivesView(page)}`, tool("", "pcollapse", "--no-meta", file));
+    const [meta, ...stacks] = `${await assertPipelineGivesView(page)}`.split("\n");
+    assert.equal(stacks.join("\n"), tool("", "pcollapse", "--no-meta", file));
+    assert.equal(JSON.parse(meta.replace("# pflame", "")).command, side === "Before" ? "./old" : "./new 'a\\b'");
   }
   await press(page, "a");
-  assert.equal(await textOf(page, "#recording tr:nth-child(2)"), "Command./old./new");
+  assert.equal(await textOf(page, "#recording tr:nth-child(2)"), "Command./old./new 'a\\b'");
 
   await page.goto(`${report(folded, "--negate")}#side=before`);
   await ready(page);
@@ -395,6 +425,9 @@ browserTest("it follows the theme, is sharp on a dense screen, and fits a phone"
   assert.deepEqual(await overflowing(), []);
   await pressButton(page, "Functions");
   await assertTableIsPreports(page, SMALL);
+  assert.equal(await page.isVisible("#graph"), false);
+  await pressButton(page, "Icicle");
+  assert.equal(await page.isVisible("#graph"), true);
   await press(page, "?");
   assert.deepEqual(await overflowing(), []);
 });
@@ -406,6 +439,9 @@ browserTest("a stack 10,000 deep works", async (open) => {
   await press(page, "Enter");
   assert.equal(await crumbs(page), "all > 9,997 more > f9998 > f9999 > f10000");
   assert.match(await pointAtBox(page, "f10000"), /Self \| 3 samples, 75.0%$/);
+  const rowsOutOfSight = () => page.evaluate(() => ({ ...document.querySelector("#graph .pane").dataset }));
+  const rowsBelow = Number(/\d+/.exec((await drawn(page))[0].text));
+  assert.deepEqual(await rowsOutOfSight(), { above: "", below: `\u2193 ${rowsBelow.toLocaleString("en")} more rows` });
   await press(page, "Escape", "b");
   assert.match(await labels(page), /^all f10000 f9999 .* other f1$/);
   await press(page, "b", "R");
@@ -429,6 +465,9 @@ browserTest("a huge bottom-up tree is built as far as the zoom needs", async (op
   await typeInto(page, "Control+f", "^leaf77$");
   await press(page, "Enter");
   assert.match(await labels(page), /^all leaf77 caller4577 s69 s68 .* caller77 s69 /);
+  assert.equal(await textOf(page, "#zoom-figures"), "2 samples, 0.01%");
+  await press(page, "Escape", "0");
+  assert.equal(await pointAtBox(page, "heavy"), "heavy | Total | 20,000 samples, 69.0%");
 });
 
 browserTest("a match gets a pixel however thin it is", async (open) => {
