@@ -48,22 +48,32 @@ export function sampleProfile(name) {
   return execFileSync("pdemangle", { input, maxBuffer });
 }
 
+/* What the running test's pages have done wrong. */
+const problems = [];
+let sharedPage;
+
+async function newPage(url, { before, ...options }) {
+  const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, offline: true, ...options });
+  const page = await context.newPage();
+  page.on("pageerror", (error) => problems.push(error.message));
+  page.on("request", (request) => request.url().startsWith("file:") || request.url() === url || problems.push(request.url()));
+  if (before) await page.addInitScript(before);
+  return page;
+}
+
 /**
  * A test that gets open(url, options), which returns a page of 1280x800 once the viewer has started.
  * The options are those of a Playwright context, and `before`, a function to run ahead of the page's
- * scripts. Any script error or further request fails the test.
+ * scripts. Any script error or further request fails the test. Starting a page costs more than most
+ * tests, so those that give `isShared`, and the same options, take turns with one.
  */
 export function browserTest(name, body) {
   test(name, { skip }, async () => {
     const contexts = [];
-    const problems = [];
-    const open = async (url, { before, ...options } = {}) => {
-      const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, offline: true, ...options });
-      contexts.push(context);
-      const page = await context.newPage();
-      page.on("pageerror", (error) => problems.push(error.message));
-      page.on("request", (request) => request.url().startsWith("file:") || request.url() === url || problems.push(request.url()));
-      if (before) await page.addInitScript(before);
+    const open = async (url, { isShared, ...options } = {}) => {
+      const page = isShared ? (sharedPage ??= await newPage(url, options)) : await newPage(url, options);
+      if (isShared) await page.mouse.move(0, 0);
+      else contexts.push(page.context());
       await page.goto(url);
       if (options.javaScriptEnabled !== false && /\.svg\b/.test(url)) await started(page);
       return page;
@@ -72,7 +82,7 @@ export function browserTest(name, body) {
       await body(open);
     } finally {
       await Promise.all(contexts.map((context) => context.close()));
-      assert.deepEqual(problems, []);
+      assert.deepEqual(problems.splice(0), []);
     }
   });
 }

@@ -39,12 +39,19 @@ function watchCanvases() {
 }
 
 export function ready(page) {
-  return page.waitForSelector("html.ready", { state: "attached" });
+  // waitForSelector() would first load a large script into each document.
+  return page.evaluate(async () => {
+    const deadline = Date.now() + 30000;
+    while (document.documentElement.className !== "ready") {
+      if (Date.now() > deadline) throw new Error("the report did not start");
+      await new Promise((resolve) => setTimeout(resolve, 5));
+    }
+  });
 }
 
 /** Takes the `open` of a browserTest. */
-export async function openReport(open, url, options = {}) {
-  const page = await open(url, { permissions: ["clipboard-read", "clipboard-write"], ...options, before: watchCanvases });
+export async function openReport(open, url, options) {
+  const page = await open(url, { isShared: !options, permissions: ["clipboard-read", "clipboard-write"], ...options, before: watchCanvases });
   await ready(page);
   return page;
 }
