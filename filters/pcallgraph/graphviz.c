@@ -26,15 +26,18 @@ static int run_dot(const char *format, int source, int picture, struct error *er
 		out_of_memory();
 	status = posix_spawnp(&pid, argv[0], &actions, NULL, argv, environ);
 	posix_spawn_file_actions_destroy(&actions);
-	if (status == ENOENT)
+	if (status && status != ENOENT)
+		return error_set(err, "cannot run Graphviz's dot: %s", strerror(status));
+
+	bool is_missing = status == ENOENT;
+	if (!is_missing && TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0)
+		return error_set(err, "cannot wait for Graphviz's dot: %s", strerror(errno));
+	/* POSIX lets a spawn that finds no program say so by this status alone. */
+	if (is_missing || (WIFEXITED(status) && WEXITSTATUS(status) == 127))
 		return error_set(
 			err,
 			"-T %s needs Graphviz's dot, which is not on PATH; install it with apt install graphviz or dnf install graphviz, or leave out -T to get DOT text",
 			format);
-	if (status)
-		return error_set(err, "cannot run Graphviz's dot: %s", strerror(status));
-	if (TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0)
-		return error_set(err, "cannot wait for Graphviz's dot: %s", strerror(errno));
 	if (WIFSIGNALED(status))
 		return error_set(err, "Graphviz's dot died of signal %d; try a lower --max-nodes",
 				 WTERMSIG(status));

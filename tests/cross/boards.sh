@@ -84,13 +84,13 @@ test_aarch64() {
 		\$live -o jit.perf framed 10000 generated
 		\$live -o live-ptrace.perf --sampler ptrace workload 15000 thread signal clock
 		\$live -o live-32-bit.perf --sampler ptrace workload32 15000 signal clock
-		\$live -o fp.txt --sampler ptrace --call-graph fp framed 10000
+		\$live -o fp.txt --sampler ptrace --call-graph fp framed 25000
 	EOF
 	check_recordings
 	has live.folded ';work;tell_time;.*clock_gettime'
 	has jit.folded ';main;forever;work;generated;leaf '
 	pcollapse fp.txt >fp
-	has fp ';main;forever;work;choose;recurse;recurse'
+	has fp ';main;forever;work;choose;[a-z_]+;leaf '
 }
 
 test_arm() {

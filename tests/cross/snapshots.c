@@ -112,8 +112,9 @@ static void add_header(const struct raw_type *type)
 __attribute__((constructor)) static void start(void)
 {
 	struct timeval interval = { .tv_usec = INTERVAL_US };
+	const char *setting = getenv("SNAPSHOTS");
 
-	wanted = strtoul(getenv("SNAPSHOTS"), NULL, 10);
+	wanted = setting ? strtoul(setting, NULL, 10) : 1;
 	snapshots = xcalloc(wanted, sizeof(*snapshots));
 	sigaction(SIGALRM,
 		  &(struct sigaction){ .sa_sigaction = take_snapshot,

@@ -7,7 +7,8 @@ source "$ROOT/tests/cross/targets.sh"
 # For tests/run. The others record, build or install.
 # shellcheck disable=SC2034
 TEXT_TESTS=('unit/(lib|collapse|demangle|flamegraph|filters)/'
-	'cli/p(annotate|callgraph|collapse|delta|demangle|export|flame|focus|gate|merge|recurse|report|threshold)')
+	'cli/p(annotate|callgraph|collapse|delta|demangle|export|flame|focus|gate|merge|recurse|report|threshold)'
+	cli/saved-forms)
 
 # wrap PROGRAM SCRIPT. qemu cannot grow a stack later, as pdemangle asks it to.
 wrap() {

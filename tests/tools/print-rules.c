@@ -42,7 +42,9 @@ int main(int argc, char **argv)
 		uint64_t offset = 0;
 
 		elf_file_offset_of(module->elf, strtoull(line, &rest, 16), &offset);
-		print_rule(&sites_get(&sites, module, offset, strtoul(rest, NULL, 16))->rule,
+		print_rule(&sites_add(&sites, module, offset,
+				      strtoul(rest, NULL, 16) ? SITE_RETURN : SITE_EXACT)
+				    ->rule,
 			   sites.arch);
 	}
 	sites_deinit(&sites);
