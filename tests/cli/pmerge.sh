@@ -11,7 +11,7 @@ with_meta() {
 limited() {
 	(
 		ulimit -n 256
-		[[ ${SANITIZE:-} ]] || ulimit -v 250000
+		[[ ${SANITIZE:-}${EMULATED:-} ]] || ulimit -v 250000
 		"$@"
 	)
 }
