@@ -24,29 +24,14 @@ static const struct key {
 	const char *name;
 	enum join_rule rule;
 } known_keys[] = {
-	{ "version", OWN_RULE },
-	{ "event", KEEP_IF_EQUAL },
-	{ "unit", MUST_BE_EQUAL },
-	{ "samples", ADD },
-	{ "weight", ADD },
-	{ "lost", ADD },
-	{ "truncated", ADD },
-	{ "unnamed", ADD },
-	{ "estimated", ADD },
-	{ "frame_pointer", ADD },
-	{ "throttled", ADD },
-	{ "unseen_system_time", ADD },
-	{ "unsampled_time", ADD },
-	{ "uneven", ADD },
-	{ "runnable_time", ADD },
-	{ "unseen_wait_time", ADD },
-	{ "duration", ADD },
-	{ "command", KEEP_IF_EQUAL },
-	{ "sampler", KEEP_IF_EQUAL },
-	{ "order", KEEP_IF_IN_ALL },
-	{ "before", JOIN_INSIDE },
-	{ "after", JOIN_INSIDE },
-	{ MIXED, OWN_RULE },
+	{ "version", OWN_RULE },      { "event", KEEP_IF_EQUAL },  { "unit", MUST_BE_EQUAL },
+	{ "samples", ADD },           { "weight", ADD },           { "lost", ADD },
+	{ "truncated", ADD },         { "unnamed", ADD },          { "estimated", ADD },
+	{ "frame_pointer", ADD },     { "throttled", ADD },        { "unseen_system_time", ADD },
+	{ "unsampled_time", ADD },    { "uneven", ADD },           { "runnable_time", ADD },
+	{ "unseen_wait_time", ADD },  { "duration", ADD },         { "command", KEEP_IF_EQUAL },
+	{ "sampler", KEEP_IF_EQUAL }, { "order", KEEP_IF_IN_ALL }, { "before", JOIN_INSIDE },
+	{ "after", JOIN_INSIDE },     { MIXED, OWN_RULE },
 };
 
 static enum join_rule rule_of(const char *name)
