@@ -1,16 +1,8 @@
 #include "record/site.h"
 
 #include "record/finder.h"
-#include "record/unwind/cfi.h"
-#include "record/unwind/exidx.h"
-#include "record/unwind/flow.h"
+#include "record/unwind/derive.h"
 
-/* More than any one instruction. */
-#define LOOK_BEHIND 16
-/* ld.so's entry code has no call-frame information, and in a stripped file no size either. */
-#define ENTRY_CODE_SIZE 96
-#define FIRST_STUB_SIZE 32
-#define RISC_ENTRY_CODE_SIZE 256
 #define SMALLEST_PAGE_SIZE UINT64_C(4096)
 
 void sites_deinit(struct sites *sites)
@@ -18,218 +10,6 @@ void sites_deinit(struct sites *sites)
 	vec_deinit(&sites->all);
 	intmap_deinit(&sites->frame_depths);
 	arena_deinit(&sites->arena);
-}
-
-/* Up to len bytes that end at addr. */
-static struct str code_before(const struct module *module, uint64_t addr, uint64_t len)
-{
-	for (; module->elf && len; len = len > LOOK_BEHIND ? LOOK_BEHIND : len - 1) {
-		struct str code = elf_file_bytes_at(module->elf, addr - len);
-
-		if (code.len >= len)
-			return str_take(code, len);
-	}
-	return STR("");
-}
-
-static bool find_code_section(Elf *elf, uint64_t addr, struct elf_section *ret)
-{
-	for (*ret = (struct elf_section){ 0 }; elf_file_next_section(elf, ret);) {
-		if ((ret->header.sh_flags & SHF_EXECINSTR) &&
-		    addr - ret->header.sh_addr < ret->header.sh_size)
-			return true;
-	}
-	return false;
-}
-
-/* A download would stall the rings. */
-static struct debug_search search_while_unwinding(const struct sites *sites,
-						  const struct module *module)
-{
-	struct debug_search search = *sites->debug_search;
-
-	search.first = module->debug_path;
-	search.use_debuginfod &= !sites->origin->is_live;
-	return search;
-}
-
-static bool find_function_start(struct sites *sites, struct module *module, uint64_t addr,
-				uint64_t *ret)
-{
-	if (!module->functions) {
-		sites->own_options.debug_search = search_while_unwinding(sites, module);
-		module->functions = symbolizer_create(module->elf, module_file_path(module),
-						      &sites->own_options);
-	}
-
-	const struct source_frames *found = symbolizer_lookup(module->functions, addr);
-	struct str name = vec_last(&found->frames).name;
-	/* A cold part runs in the frame that its function set up elsewhere. */
-	if (!name.len || str_find(name, STR(".cold")))
-		return false;
-	*ret = addr - found->offset;
-	return true;
-}
-
-/* The whole segment, since jumps lead anywhere in it. */
-static struct str code_around(Elf *elf, uint64_t addr, size_t *at)
-{
-	GElf_Phdr segment;
-
-	for (size_t i = 0; elf_file_next_segment(elf, PT_LOAD, &i, &segment);) {
-		struct str code = elf_file_bytes_at(elf, segment.p_vaddr);
-
-		if (addr - segment.p_vaddr < code.len) {
-			*at = addr - segment.p_vaddr;
-			return code;
-		}
-	}
-	return STR("");
-}
-
-/* Takes the mark of an instruction set off the address. */
-static struct code_view view_code(struct sites *sites, const struct module *module, uint64_t addr,
-				  bool is_return_addr)
-{
-	const struct arch *arch = module->elf ? module->arch : sites->arch;
-	struct code_view code = { .before = STR(""),
-				  .after = STR(""),
-				  .around = STR(""),
-				  .addr = addr,
-				  .form = module->code_form,
-				  .is_return_addr = is_return_addr,
-				  .is_generated = module->kind == MODULE_ANONYMOUS,
-				  .arena = &sites->arena };
-
-	if (!arch || !arch_has_link_register(arch))
-		return code;
-	if (arch->odd_address_form && (addr & 1)) {
-		code.form |= arch->odd_address_form;
-		code.addr--;
-	}
-	if (module->elf) {
-		code.around = code_around(module->elf, code.addr - is_return_addr, &code.at);
-		code.at += code.around.len && is_return_addr;
-	}
-	if (arch->seems_thumb && !is_return_addr && arch->seems_thumb(&code))
-		code.form |= CODE_THUMB;
-	return code;
-}
-
-static struct rule guess_rule(struct sites *sites, struct module *module, struct code_view code)
-{
-	const struct arch *arch = module->arch;
-	uint64_t addr = code.addr, start = addr - LOOK_BEHIND;
-	struct elf_section section;
-	GElf_Ehdr header;
-
-	if (!gelf_getehdr(module->elf, &header))
-		return (struct rule){ .kind = RULE_NONE };
-
-	uint64_t entry = header.e_entry - (arch->odd_address_form ? header.e_entry & 1 : 0);
-	bool is_near_entry = entry && addr - entry < ENTRY_CODE_SIZE;
-	bool in_section = find_code_section(module->elf, addr - code.is_return_addr, &section);
-	if (in_section && elf_section_is_plt(&section)) {
-		code.in_plt = true;
-		/* The stub that all others share pushes something. */
-		code.start_is_known = arch_has_link_register(arch) &&
-				      addr - section.header.sh_addr < FIRST_STUB_SIZE;
-		start = code.start_is_known ? section.header.sh_addr : start;
-	} else if (in_section &&
-		   (!strcmp(section.name, ".init") || !strcmp(section.name, ".fini"))) {
-		/* Each is one function, even in a stripped file. */
-		code.start_is_known = true;
-		start = section.header.sh_addr;
-	} else {
-		code.start_is_known =
-			find_function_start(sites, module, addr - code.is_return_addr, &start);
-	}
-	code.before = code_before(module, addr, addr - start);
-	code.after = elf_file_bytes_at(module->elf, addr);
-	if (arch_has_link_register(arch)) {
-		code.start_is_known &=
-			code.before.len == addr - start && code.before.len <= code.at;
-		if (entry && addr - entry < RISC_ENTRY_CODE_SIZE && addr - entry <= code.at &&
-		    flow_starts_program(arch, &code, code.at - (addr - entry)))
-			return (struct rule){ .kind = RULE_ROOT };
-		return arch->guess_rule(&code);
-	}
-
-	struct rule rule = arch->guess_rule(&code);
-	rule.is_entry_code =
-		is_near_entry && !(code.start_is_known && start != entry && rule.kind != RULE_NONE);
-	return rule;
-}
-
-/* ARM's tables are right at every call, but a sample may have come before a frame was made. */
-static struct rule derive_arm_rule(struct sites *sites, struct module *module,
-				   const struct code_view *code)
-{
-	struct rule listed =
-		exidx_rule(module->elf, code->addr - code->is_return_addr, &sites->arena);
-
-	if (code->is_return_addr && listed.kind != RULE_NONE)
-		return listed;
-
-	struct rule rule = guess_rule(sites, module, *code);
-	if (listed.kind != RULE_NONE)
-		listed.kind = RULE_READ_CODE;
-	return rule.kind != RULE_NONE ? rule : listed;
-}
-
-/* A thread that is in sigreturn has its address just after the trampoline. */
-static struct rule find_signal_rule(const struct arch *arch, struct code_view code)
-{
-	if (!arch->signal_rule)
-		return (struct rule){ .kind = RULE_NONE };
-	if (!code.is_return_addr)
-		code.at -= arch->system_call_len(str_take(code.around, code.at), code.form);
-	return arch->signal_rule(&code);
-}
-
-static struct rule derive_rule(struct sites *sites, struct module *module,
-			       const struct code_view *code)
-{
-	const struct arch *arch = module->arch;
-	bool is_return_addr = code->is_return_addr;
-	struct rule rule = { .kind = RULE_NONE };
-	uint64_t addr = code->addr;
-
-	if (!module->elf)
-		return sites->arch->guess_rule(code);
-	if (arch != sites->arch && arch != sites->arch->other_width)
-		return rule;
-	rule = find_signal_rule(arch, *code);
-	if (rule.kind != RULE_NONE)
-		return rule;
-	if (!module->cfi)
-		module->cfi = cfi_create(module->elf, module_file_path(module),
-					 search_while_unwinding(sites, module), arch);
-
-	/* A call may be its function's last instruction, so look inside it and not after it. */
-	rule = cfi_rule(module->cfi, addr - is_return_addr, &sites->arena);
-	if (rule.kind != RULE_NONE)
-		return rule;
-
-	/*
-	 * A signal handler may return to the first byte that a table covers. makecontext() has a
-	 * coroutine do so too, which ends it.
-	 */
-	struct str before = code_before(module, addr, LOOK_BEHIND);
-	struct rule here = is_return_addr ? cfi_rule(module->cfi, addr, &sites->arena) : rule;
-	if (here.kind != RULE_NONE && here.is_signal_frame)
-		return here;
-	if (here.kind != RULE_NONE && !arch->ends_with_call(before, code->form))
-		return (struct rule){ .kind = RULE_ROOT, .is_coroutine_exit = true };
-
-	/* glibc's information for clone and sigreturn stops at the system call, or just before. */
-	size_t len = is_return_addr ? 0 : arch->system_call_len(before, code->form);
-	if (len)
-		rule = cfi_rule(module->cfi, addr - len - 1, &sites->arena);
-	if (rule.kind != RULE_NONE)
-		return rule;
-	return arch == &arch_arm ? derive_arm_rule(sites, module, code)
-				 : guess_rule(sites, module, *code);
 }
 
 void sites_open_module(struct sites *sites, struct module *module)
@@ -268,7 +48,7 @@ const struct site *sites_add(struct sites *sites, struct module *module, uint64_
 	else if (!module->elf && module->naming_elf && kind != SITE_FUNCTION)
 		addr = offset - module->code_offset + first_code_page(module->naming_elf);
 	if (module->kind == MODULE_FILE || module->kind == MODULE_ANONYMOUS) {
-		struct code_view code = view_code(sites, module, addr, is_return_addr);
+		struct code_view code = derive_view(sites, module, addr, is_return_addr);
 
 		addr = code.addr;
 		site->form = (uint8_t)code.form;
@@ -302,10 +82,8 @@ bool sites_follows_call(struct sites *sites, const struct site *site)
 
 	if (own->call == CALL_UNCHECKED && site->module->elf && site->module->arch &&
 	    !rule_is_returned_to_directly(&site->rule))
-		own->call =
-			site->module->arch->ends_with_call(
-				code_before(site->module, site->addr + 1, LOOK_BEHIND), site->form)
-				? CALL_PRECEDES
-				: CALL_ABSENT;
+		own->call = derive_follows_call(site->module, site->addr + 1, site->form)
+				    ? CALL_PRECEDES
+				    : CALL_ABSENT;
 	return own->call != CALL_ABSENT;
 }

@@ -77,13 +77,13 @@ test_aarch64() {
 	cp "$CROSS/aarch64/build/bin/prec" root/bin
 	find "$SYSROOT" -name '*.so*' -exec cp -a -t "root/lib/$TRIPLE" {} +
 	boot linux-image-cloud-arm64 ttyAMA0 -M virt -cpu max,pauth-impdef=on,sve=off <<-EOF
-		$(raw_recordings 25000)
-		prec-raw --raw -F 300 -o 32-bit.data workload32 15000 thread signal clock
+		$(raw_recordings 100000)
+		prec-raw --raw -F 300 -o 32-bit.data workload32 50000 thread signal clock
 		live='prec --no-inline -F 200'
-		\$live -o live.perf workload 15000 thread signal clock
-		\$live -o jit.perf framed 10000 generated
-		\$live -o live-ptrace.perf --sampler ptrace workload 15000 thread signal clock
-		\$live -o live-32-bit.perf --sampler ptrace workload32 15000 signal clock
+		\$live -o live.perf workload 50000 thread signal clock
+		\$live -o jit.perf framed 30000 generated
+		\$live -o live-ptrace.perf --sampler ptrace workload 50000 thread signal clock
+		\$live -o live-32-bit.perf --sampler ptrace workload32 50000 signal clock
 		\$live -o fp.txt --sampler ptrace --call-graph fp framed 25000
 	EOF
 	check_recordings
@@ -97,7 +97,7 @@ test_arm() {
 	choose arm
 	add_workload workload
 	add_recorder
-	raw_recordings 25000 | boot linux-image-armmp ttyAMA0 -M virt
+	raw_recordings 100000 | boot linux-image-armmp ttyAMA0 -M virt
 	check_recordings
 }
 
@@ -105,7 +105,7 @@ test_mipsel() {
 	choose mipsel
 	add_workload workload -fno-asynchronous-unwind-tables
 	add_recorder
-	raw_recordings 60000 | boot linux-image-4kc-malta ttyS0 -M malta -vga none
+	raw_recordings 150000 | boot linux-image-4kc-malta ttyS0 -M malta -vga none
 	check_recordings
 }
 

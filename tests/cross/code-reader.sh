@@ -31,7 +31,8 @@ agrees() {
 	"$TRIPLE-objcopy" -g -R .eh_frame -R .eh_frame_hdr full named
 	"$TRIPLE-strip" -o stripped named
 	for copy in named stripped; do
-		print-rules $copy <addresses | paste -d ' ' addresses tables - | awk -v name="${FUNCNAME[1]#test_} $copy" '
+		print-rules $copy <addresses >found
+		paste -d ' ' addresses tables found | awk -v name="${FUNCNAME[1]#test_} $copy" '
 			$3 != "table" { next }
 			{ total++ }
 			$7 != "code" { missing++; next }

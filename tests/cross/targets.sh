@@ -21,6 +21,7 @@ LIBRARIES='libdw-dev libdw1 libelf-dev libelf1 libunwind-dev libunwind8 libjanss
 # choose NAME: sets what the functions below use.
 choose() {
 	TARGET=$1
+	# shellcheck disable=SC2034
 	read -r TRIPLE QEMU DEBIAN_ARCH <<<"${TARGETS[$1]}"
 	SYSROOT=$CROSS/$1/root
 }

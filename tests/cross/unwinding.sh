@@ -11,7 +11,7 @@ NO_TABLES='-fno-asynchronous-unwind-tables -fno-unwind-tables'
 
 build_sampler() {
 	[[ -e $CACHE/$TARGET.so ]] || (
-		cd "$ROOT"
+		cd "$ROOT" || exit
 		"$TRIPLE-gcc" -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DWITHOUT_XXHASH -I. -O1 -fPIC -shared \
 			-fvisibility=hidden -ffunction-sections -fdata-sections -Wl,--gc-sections,-z,defs -o "$CACHE/$TARGET.so" \
 			tests/cross/snapshots.c record/procfs.c record/raw/{encoder,notes}.c lib/symbols/elf_view.c \
