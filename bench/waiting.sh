@@ -12,5 +12,5 @@ bench_idle_threads() {
 	quietly measure times/idle prec --wall -o idle.txt ./waiting idle 10 1000
 	figure 'the sample stream' "$(calculate %.1f "$(wc -c <idle.txt) / 1e6") MB"
 	target 'CPU of prec and the program, as a share of one core' \
-		"100 * $(median idle $CPU) / $(median idle $WALL)" '<' 15 %
+		"100 * $(median idle "$CPU") / $(median idle "$WALL")" '<' 15 %
 }

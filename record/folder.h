@@ -12,7 +12,7 @@ struct folder *folder_create(bool with_positions);
 void folder_destroy(struct folder *folder);
 
 /* comm and chain are the thread's name and the lines of frames, as the stream has them. */
-int folder_add_sample(struct folder *folder, const struct queued_sample *sample, struct str comm,
+int folder_add_sample(struct folder *folder, const struct queued_sample *queued, struct str comm,
 		      struct str chain, struct error *err);
 int folder_add_meta(struct folder *folder, const struct meta *meta, struct error *err);
 

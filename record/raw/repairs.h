@@ -29,4 +29,4 @@ void repairs_ask_process(struct repairs *repairs, const struct event *sample, ev
 			 void *context);
 
 /* After a sample whose copy starts at sp: sees to it that later copies get further. */
-void repairs_fill_hole(struct repairs *repairs, const struct event *sample, uint64_t sp);
+void repairs_fill_hole(struct repairs *repairs, const struct event *event, uint64_t sp);
