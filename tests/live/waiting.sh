@@ -157,7 +157,7 @@ test_call_graph_and_deep() {
 
 test_waits_shorter_than_the_period() {
 	have waiting
-	record_waits --wall -F 2000 ./waiting brief 1
+	record_waits --wall -F 2000 ./waiting brief 2.5
 	local expected
 	expected=$(grep -E '^[0-9]+$' err)
 	adds_up 1
