@@ -112,6 +112,21 @@ struct tracee *follow_birth(struct tracer *tracer, uint32_t tid)
 	return tracee;
 }
 
+void follow_fork(struct tracer *tracer, uint32_t parent_tid)
+{
+	unsigned long child;
+
+	if (ptrace(PTRACE_GETEVENTMSG, parent_tid, 0, &child) < 0 ||
+	    tracees_find(&tracer->tracees, (uint32_t)child))
+		return;
+
+	/* It may have run, and ended or been let go, before its parent's stop was seen. */
+	struct buf status = procfs_status((uint32_t)child);
+	if (status_id(&status, "TracerPid") == (uint32_t)getpid())
+		follow_birth(tracer, (uint32_t)child);
+	buf_deinit(&status);
+}
+
 /* A thread that calls exec takes the id of its process's first, which ends without a word. */
 static struct tracee *renumber(struct tracer *tracer, struct tracee *old, uint32_t pid)
 {

@@ -6,8 +6,12 @@
 /* Starts to trace the target, without stopping it. */
 int follow_target(struct tracer *tracer, uint32_t child_pid, struct error *err);
 
-/* For a thread that a traced one has started, at its first stop. NULL if /proc does not have it. */
+/* For a thread that a traced one has started. NULL if /proc does not have it. */
 struct tracee *follow_birth(struct tracer *tracer, uint32_t tid);
+
+/* At a parent's stop in fork: takes in the child, which may not get to run before the parent ends.
+ */
+void follow_fork(struct tracer *tracer, uint32_t parent_tid);
 
 /* At the stop after an exec, by a thread that had the old id. Returns the thread as it is now. */
 struct tracee *follow_exec(struct tracer *tracer, uint32_t pid, uint32_t old_tid);

@@ -394,6 +394,9 @@ static struct tracee *find_stopped(struct tracer *tracer, uint32_t tid, int even
 		return follow_exec(tracer, tid, (uint32_t)old_tid);
 	}
 
+	if (event == PTRACE_EVENT_FORK)
+		follow_fork(tracer, tid);
+
 	struct tracee *tracee = tracees_find(&tracer->tracees, tid);
 	return tracee ? tracee : follow_birth(tracer, tid);
 }
