@@ -147,6 +147,8 @@ export function clipboard(page) {
 
 /** Saves the view as "svg" or "folded", and returns the bytes. */
 export async function save(page, kind) {
+  // Chromium drops a page's eleventh download within a second.
+  await page.waitForTimeout(110);
   const [download] = await Promise.all([page.waitForEvent("download"), press(page, "s", kind[0])]);
   assert.match(download.suggestedFilename(), new RegExp(`-view\\.${kind}$`));
   return readFileSync(await download.path());
