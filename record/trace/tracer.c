@@ -9,6 +9,8 @@
 #include <unistd.h>
 
 #include "lib/clock.h"
+#include "record/events/open.h"
+#include "record/events/spec.h"
 #include "record/live/slices.h"
 #include "record/trace/follow.h"
 #include "record/trace/stops.h"
@@ -43,7 +45,6 @@ struct loop {
 /* Returns a descriptor for the signals that matter. */
 static int set_up_process(void)
 {
-	struct rlimit limit;
 	sigset_t set;
 
 	/* Out of the terminal's reach, so that Ctrl-Z cannot stop us before the program. */
@@ -51,10 +52,7 @@ static int set_up_process(void)
 	prctl(PR_SET_NAME, "pflame-tracer");
 	prctl(PR_SET_TIMERSLACK, 1);
 	slices_ask_for_short();
-	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-		limit.rlim_cur = limit.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &limit);
-	}
+	event_raise_own_limit(RLIMIT_NOFILE);
 	signal(SIGCHLD, SIG_DFL);
 	signal(SIGALRM, SIG_DFL);
 	sigemptyset(&set);
@@ -83,15 +81,6 @@ static void take_signals(struct loop *loop)
 	}
 }
 
-static bool is_on_chosen_cpu(const struct tracer *tracer, const struct tracee *tracee)
-{
-	vec_foreach (cpu, tracer->target->cpus) {
-		if (*cpu == tracee->pace.stat.cpu)
-			return true;
-	}
-	return !tracer->target->cpus->count;
-}
-
 static void look_at(struct tracer *tracer, struct tracee *tracee)
 {
 	struct layout *layout = &tracee->process->layout;
@@ -106,7 +95,7 @@ static void look_at(struct tracer *tracer, struct tracee *tracee)
 	if (!has_run)
 		return;
 	follow_comm(tracer, tracee);
-	if (!is_on_chosen_cpu(tracer, tracee))
+	if (!cpus_include(tracer->target->cpus, pace->stat.cpu))
 		pace_skip(pace);
 	else if (pace_is_due(pace, tracer->period_ns))
 		stops_ask_for_sample(tracee);
