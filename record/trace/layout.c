@@ -84,10 +84,8 @@ static void read_areas(struct layout *layout, struct layout_reader reader)
 		}
 	}
 	buf_deinit(&text);
-	layout->areas.count = 0;
-	vec_foreach (area, &fresh.areas)
-		vec_push(&layout->areas, *area);
-	layout_deinit(&fresh);
+	vec_deinit(&layout->areas);
+	layout->areas = fresh.areas;
 	layout->may_have_changed = false;
 	layout->next_read_ns = monotonic_ns() + PATIENCE * (thread_cpu_ns() - start_ns);
 }
