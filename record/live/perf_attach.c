@@ -213,7 +213,6 @@ void perf_attach_catch_up(struct perf_attachment *self)
 		attach_process(self, *pid, (struct thread_job){ .is_late = true });
 	self->has_caught_up = true;
 	intmap_deinit(&self->seen_born);
-	self->seen_born = (struct intmap){ 0 };
 }
 
 static int explain_descriptors(const struct perf_attachment *self, struct error *err)
@@ -366,7 +365,6 @@ static void forget_slots(struct perf_attachment *self, const struct event *event
 {
 	if (event->kind == EVENT_LOST) {
 		intmap_deinit(&self->event_of_slot);
-		self->event_of_slot = (struct intmap){ 0 };
 	} else if (event->kind == EVENT_EXIT || event->kind == EVENT_FORK) {
 		for (uint32_t slot = 0; slot < slot_count(self); slot++)
 			intmap_remove(&self->event_of_slot, slot_key(event->tid, slot));
