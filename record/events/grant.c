@@ -4,8 +4,6 @@
 
 #include "record/procfs.h"
 
-#define ANY_PERIOD 1000003
-
 static bool is_refusal(int cause)
 {
 	return cause == EACCES || cause == EPERM;

@@ -3,6 +3,9 @@
 
 #include "record/events/spec.h"
 
+/* For trying whether an event can be sampled at all. */
+#define ANY_PERIOD 1000003
+
 /*
  * Gives up what the spec did not ask for in so many words, such as kernel code, until the event
  * opens. Returns 0, or the errno.

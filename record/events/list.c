@@ -6,7 +6,6 @@
 #include "record/events/parse.h"
 #include "record/live/perf_denial.h"
 
-#define ANY_PERIOD 1000003
 #define NAME_COLUMNS 44
 
 struct lister {
