@@ -3,5 +3,5 @@
 
 #include "lib/output.h"
 
-/* Writes a line for each event that this user can open here. Fails if there is none. */
+/* Writes a line for each event that this user can open here. Warns of what is missing. */
 int events_list(struct output *out, struct error *err);
