@@ -33,10 +33,10 @@ build() {
 	"$compiler" -O2 -g -fomit-frame-pointer -fno-builtin -pthread "$PROGRAMS/$name.c" -o "$name" "$@"
 }
 
-# cached NAME: as build, but once for all tests.
+# cached NAME [COMPILER [FLAG...]]: as build, but once for all tests.
 cached() {
 	"${NEED_SAMPLER:-need_perf_events}"
-	[[ -x $CACHE/$1 ]] || (cd "$CACHE" && build "$1") || exit
+	[[ -x $CACHE/$1 ]] || (cd "$CACHE" && build "$@") || exit
 	cp "$CACHE/$1" .
 }
 

@@ -8,12 +8,6 @@ EXACT=(-e faults:u -c 1 --call-graph none)
 # A command for prec to run beside the target: it lets that work, and ends when it has.
 LET_IT_WORK=(sh -c 'sleep 0.1; : >go; until [ -e done ]; do sleep 0.02; done')
 
-prepare() {
-	need_perf_events
-	[[ -e $CACHE/$1 ]] || (cd "$CACHE" && build "$1" gcc -ldl)
-	cp "$CACHE/$1" .
-}
-
 # background COMMAND...: sets pid, and ends the process with the test.
 background() {
 	"$@" >/dev/null 2>&1 &
@@ -22,7 +16,7 @@ background() {
 }
 
 start_attached() {
-	prepare attached
+	cached attached gcc -ldl
 	background ./attached "$@"
 	eventually test -e ready
 }
@@ -32,7 +26,7 @@ runs_truth() {
 }
 
 start_truth() {
-	prepare truth
+	cached truth
 	background "$@" ./truth split 100
 	eventually runs_truth
 }
@@ -126,7 +120,7 @@ test_one_thread_of_many_needs_few_descriptors() {
 }
 
 test_late_start_in_a_started_program_knows_its_children() {
-	prepare truth
+	cached truth
 	record --start-after 0.5 -d 0.2 sh -c './truth inline 0.01; timeout 1.2 ./truth split 100; true'
 	share_is '^truth;_start;.*;main;half;burn' 90
 	lacks folded 'outer'
@@ -173,7 +167,7 @@ test_what_a_user_may_not_sample_is_a_clear_error() {
 }
 
 test_ordinary_user_attaches_to_their_own_process() {
-	prepare truth
+	cached truth
 	cp "$(command -v prec)" .
 	# shellcheck disable=SC2016
 	as_user sh -c './truth split 100 & sleep 0.1; ./prec -p $! -d 0.2; kill $!' >samples

@@ -3,12 +3,6 @@
 # shellcheck source=tests/live.sh
 source "$ROOT/tests/live.sh"
 
-prepare_truth() {
-	need_perf_events
-	[[ -e $CACHE/truth ]] || (cd "$CACHE" && build truth)
-	cp "$CACHE/truth" .
-}
-
 need_no_pmu() {
 	need_perf_events
 	prec --list-events >listed 2>/dev/null
@@ -43,7 +37,7 @@ counted() {
 }
 
 test_faults_by_period_weigh_what_happened() {
-	prepare_truth
+	cached truth
 	record -e page-faults:u -c 200 ./truth faults
 	pcollapse samples >weights
 	between "$(weight_in touch_many)" 28500 31500
@@ -53,7 +47,7 @@ test_faults_by_period_weigh_what_happened() {
 }
 
 test_faults_by_frequency_weigh_their_periods() {
-	prepare_truth
+	cached truth
 	record -e faults -F 2000 ./truth faults
 	pcollapse samples >weights
 	between "$(total_weight weights)" 30000 50000
@@ -61,13 +55,13 @@ test_faults_by_frequency_weigh_their_periods() {
 }
 
 test_oprofile_specification_sets_period_and_levels() {
-	prepare_truth
+	cached truth
 	record -e page-faults:0x190:0:0:1 ./truth faults
 	same "$(grep -a '^truth ' samples | cut -d ' ' -f 5- | sort -u)" '400 page-faults:u: '
 }
 
 test_several_events_are_never_added_up() {
-	prepare_truth
+	cached truth
 	record -e task-clock:u,major-faults:u -e faults/period=100/u ./truth split 0.1
 	has err '^prec: [0-9]+ samples \([0-9]+ of task-clock:u, [0-9]+ of major-faults:u, [0-9]+ of faults:u\)'
 	same "$(meta weight)$(meta unit)$(meta event)" ''
@@ -76,7 +70,7 @@ test_several_events_are_never_added_up() {
 
 # The faults of the program's start come before the first tick of the clock.
 test_pcollapse_keeps_the_event_named_first() {
-	prepare_truth
+	cached truth
 	prec -q -e cpu-clock:u,faults/period=1/u ./truth split 0.05 >samples
 	same "$(grep -am 1 '^truth ' samples | cut -d ' ' -f 6)" 'faults:u:'
 	pcollapse samples >folded 2>err
@@ -92,7 +86,7 @@ test_pcollapse_keeps_the_event_named_first() {
 }
 
 test_event_given_twice_is_sampled_once() {
-	prepare_truth
+	cached truth
 	record -e faults:u,faults:u -c 200 ./truth faults
 	has err 'faults:u is given more than once'
 	between "$(meta weight)" 38000 42000
@@ -106,7 +100,7 @@ test_tracepoint_samples_every_occurrence() {
 
 test_without_a_pmu_cycles_fall_back_and_others_say_why() {
 	need_no_pmu
-	prepare_truth
+	cached truth
 	record -e CPU_CLK_UNHALTED:100000 ./truth split 0.05
 	has err 'no PMU that samples cycles, so the cpu-clock timer stands in'
 	same "$(meta event) $(meta unit)" 'cpu-clock ns'
@@ -117,7 +111,7 @@ test_without_a_pmu_cycles_fall_back_and_others_say_why() {
 }
 
 test_without_perf_events_cycles_fall_back_too() {
-	prepare_truth
+	cached truth
 	without_perf prec -e cycles -c 100000 ./truth split 0.05 >samples 2>err
 	has err 'ptrace cannot count cycles'
 	same "$(meta event) $(meta sampler)" 'cpu-clock ptrace'
@@ -190,7 +184,7 @@ test_attributes_are_those_that_perf_requests() {
 test_stat_agrees_with_perf_stat() {
 	local theirs
 	need_perf
-	prepare_truth
+	cached truth
 	perf stat -e faults:u ./truth faults 2>theirs
 	theirs=$(counted faults:u theirs)
 	prec -q --stat -e faults:u -o samples ./truth faults 2>err
@@ -207,7 +201,7 @@ table_of_sleep_is_right() {
 }
 
 test_stat_for_every_sampler() {
-	prepare_truth
+	cached truth
 	prec --stat ./truth sleep 0.2 >samples 2>err
 	table_of_sleep_is_right
 	lacks samples elapsed
@@ -221,7 +215,7 @@ test_stat_for_every_sampler() {
 
 # Counted in user code only, there would be none.
 test_stat_gives_an_ordinary_user_real_context_switches() {
-	prepare_truth
+	cached truth
 	cp "$(command -v prec)" .
 	as_user true
 	as_user ./prec --stat ./truth sleep 0.2 >samples 2>err

@@ -17,8 +17,7 @@ remove_maps() {
 }
 
 build_toy() {
-	[[ -x $CACHE/jit ]] || (cd "$CACHE" && build jit) || exit
-	cp "$CACHE/jit" .
+	cached jit
 	trap remove_maps EXIT
 }
 

@@ -2,15 +2,6 @@
 # --wall and --off-cpu: where threads wait, and for how long.
 source tests/live.sh
 
-# have NAME: as build, but compiles once for all tests.
-have() {
-	if [[ ! -f $CACHE/$1 ]]; then
-		build "$1"
-		mv "$1" "$CACHE"
-	fi
-	cp "$CACHE/$1" .
-}
-
 # fold_waits: from "samples", leaves the user frames in "folded", weighed by time.
 fold_waits() {
 	pcollapse --kernel samples | sed -E '/^#/b; s/;[^;]*_\[k\]//g' | pdemangle >folded
@@ -60,7 +51,7 @@ start_waiting() {
 }
 
 test_wall_is_half_and_half_in_every_tool() {
-	have truth
+	cached truth
 	record_waits --wall ./truth sleep 0.6
 	is_half_and_half
 	same "$(meta event | cut -d : -f 1) $(meta unit)" "wall-clock ns"
@@ -76,7 +67,7 @@ test_wall_is_half_and_half_in_every_tool() {
 }
 
 test_off_cpu_shows_only_waits() {
-	have truth
+	cached truth
 	record_waits --off-cpu ./truth sleep 0.4
 	same "$(grep -Evc '^#|;\[off-cpu\] [0-9]+$' folded)" 0
 	ms_are ';main;sleeps;' 170 260
@@ -85,13 +76,13 @@ test_off_cpu_shows_only_waits() {
 }
 
 test_ordinary_user() {
-	have truth
+	cached truth
 	cp "$(command -v prec)" .
 	as_user ./prec --wall ./truth sleep 0.6 >samples 2>err
 	fold_waits
 	is_half_and_half
 	same "$(meta event)" wall-clock:u
-	have waiting
+	cached waiting
 	# shellcheck disable=SC2016 # the inner shell expands it
 	as_user sh -c './waiting idle 60 >&2 & exec ./prec --off-cpu -p $! --start-after 0.2 sh -c "sleep 0.4; kill $!"' >samples 2>err
 	fold_waits
@@ -99,7 +90,7 @@ test_ordinary_user() {
 }
 
 test_without_perf_events() {
-	have truth
+	cached truth
 	cp "$(command -v prec)" "$(command -v without_perf)" .
 	as_user ./without_perf ./prec --wall ./truth sleep 0.6 >samples 2>err
 	fold_waits
@@ -108,7 +99,7 @@ test_without_perf_events() {
 }
 
 test_waiting_for_a_cpu_is_told_apart() {
-	have waiting
+	cached waiting
 	need taskset
 	local cpu
 	cpu=$(taskset -pc $BASHPID | sed -E 's/.*[ ,-]//')
@@ -144,7 +135,7 @@ test_frame_pointers_with_libunwind() {
 }
 
 test_call_graph_and_deep() {
-	have waiting
+	cached waiting
 	record_waits --off-cpu ./waiting deep 0.1
 	share_is '^waiting;\[truncated\];descend;' 80
 	record_waits --off-cpu --deep ./waiting deep 0.1
@@ -156,7 +147,7 @@ test_call_graph_and_deep() {
 }
 
 test_waits_shorter_than_the_period() {
-	have waiting
+	cached waiting
 	record_waits --wall -F 2000 ./waiting brief 2.5
 	local expected
 	expected=$(grep -E '^[0-9]+$' err)
@@ -168,7 +159,7 @@ test_waits_shorter_than_the_period() {
 }
 
 test_uninterruptible_and_stopped() {
-	have waiting
+	cached waiting
 	record_waits --off-cpu ./waiting vforks 0.2
 	ms_are '^waiting;_start;.*;main;vforks;_*vfork;\[off-cpu\]$' 150 600
 	for sampler in perf ptrace; do
@@ -178,7 +169,7 @@ test_uninterruptible_and_stopped() {
 }
 
 test_page_fault() {
-	have waiting
+	cached waiting
 	./waiting faults 0 || skip "userfaultfd is not allowed"
 	record_waits --off-cpu ./waiting faults 0.2
 	ms_are ';start_thread;touches;\[off-cpu\]$' 100 600
@@ -204,20 +195,20 @@ test_children_and_exec() { children_are_followed perf; }
 test_children_and_exec_under_ptrace() { children_are_followed ptrace; }
 
 test_exec_by_a_second_thread() {
-	have waiting
+	cached waiting
 	record_waits --off-cpu ./waiting execs 60 1
 	ms_are '^waiting;.*;start_thread;execs;nap;\[off-cpu\]$' 150 600
 }
 
 test_start_after_and_duration() {
-	have waiting
+	cached waiting
 	record_waits --wall --no-inline --start-after 0.1 -d 0.2 ./waiting idle 0.8 2
 	share_is ';idles;.*\[off-cpu\]$' 55 78
 	adds_up 3
 }
 
 test_a_thousand_threads_that_never_wake() {
-	have waiting
+	cached waiting
 	start_waiting idle 60 1000
 	# The files of only some threads can be kept open.
 	(ulimit -n $((2 * 1001 * $(getconf _NPROCESSORS_CONF) + 500)) || true; record_waits --wall -p $pid -d 0.3)
@@ -227,7 +218,7 @@ test_a_thousand_threads_that_never_wake() {
 }
 
 test_one_thread() {
-	have waiting
+	cached waiting
 	start_waiting idle 60 3
 	record_waits --off-cpu -t $pid -d 0.2
 	share_is '^waiting;_start;.*;main;polls;epoll_wait;\[off-cpu\]$' 100
@@ -235,7 +226,7 @@ test_one_thread() {
 }
 
 test_a_wait_is_not_interrupted() {
-	have waiting
+	cached waiting
 	start_waiting idle 60 1
 	record_waits --wall -p $pid -d 0.1
 	share_is ';main;polls;epoll_wait;\[off-cpu\]$' 45 55
@@ -248,7 +239,7 @@ test_a_wait_is_not_interrupted() {
 }
 
 test_saved_raw_and_read_later() {
-	have truth
+	cached truth
 	prec --raw --wall -o data ./truth sleep 0.6 2>err || fail "$(cat err)"
 	record_waits -i data
 	is_half_and_half
@@ -270,7 +261,7 @@ test_refusals() {
 
 test_a_process_that_may_not_be_read() {
 	((EUID == 0)) || skip "it takes two users"
-	have waiting
+	cached waiting
 	start_waiting idle 60 0
 	cp "$(command -v prec)" .
 	run 125 as_user ./prec --wall -p $pid -d 0.1
