@@ -15,17 +15,6 @@ compile() {
 	gcc -O1 -pthread "$PROGRAMS/truth.c" -o "$@"
 }
 
-# as_user COMMAND...: without privileges, with the tools that it needs copied to here.
-as_user() {
-	cp "$(command -v prec)" "$(command -v without_perf)" .
-	chmod a+rx "$CACHE" .
-	if ((EUID == 0)); then
-		setpriv --reuid=65534 --regid=65534 --clear-groups "$@"
-	else
-		"$@"
-	fi
-}
-
 test_machine_is_as_a_recording_finds_it() {
 	local topic
 	need_perf_events
@@ -42,8 +31,8 @@ test_machine_is_as_a_recording_finds_it() {
 
 test_ordinary_user_with_little_locked_memory() {
 	need_perf_events
-	[[ $(cat /proc/sys/kernel/perf_event_paranoid) == 2 ]] || skip "perf_event_paranoid is not 2"
 	(($(cat /proc/sys/kernel/perf_event_mlock_kb) <= 516)) || skip "perf_event_mlock_kb is raised"
+	cp "$(command -v prec)" .
 	(ulimit -l 0 && as_user ./prec --doctor >out)
 	lacks out 'sample with ptrace'
 	finding warn perf_event_paranoid '2: user code only' 'perf_event_paranoid=1'
