@@ -24,7 +24,6 @@ enum shape {
 };
 
 #define DEFAULT_SHAPE (COMM | TID | TIME | PERIOD | EVENT | DSO | CHAINS)
-#define PICK(seed, array) (array)[random_below(seed, ARRAY_LEN(array))]
 
 static const struct name {
 	const char *printed, *folded;

@@ -4,7 +4,6 @@
 #include "collapse/perf/header.h"
 #include "collapse/perf/scan.h"
 
-#define PICK(seed, array) (array)[random_below(seed, ARRAY_LEN(array))]
 #define LINES_MAX 64
 
 /* Lines of frames, some of them damaged, with no byte to spare after them: ASan sees a stray read.
