@@ -107,6 +107,15 @@ target_speedup() {
 	fi
 }
 
+# target_memory_share NAME PERCENT PEER: our peak over the peer's, in the last race.
+target_memory_share() {
+	if [[ -f times/$3 ]]; then
+		target "$1" "100 * $(median "$ours" $RESIDENT) / $(median "$3" $RESIDENT)" '<=' "$2" %
+	else
+		unmeasured "$1"
+	fi
+}
+
 summarise() {
 	printf '\nTargets: %d met, %d missed, %d not measured\n' "$met" "$missed" "$not_measured"
 }
