@@ -8,9 +8,10 @@
  * exec       a second thread calls exec, and the new program runs main;after_exec;burn
  * spawn      children of vfork and posix_spawn give their status
  * transfers  large reads of /dev/zero and of random bytes come back whole
- * handoff    two threads wake each other in turn, and main;handoff;burn and answer;burn have the
- * time leak       a thread runs burn, another is blocked, and main leaks a block debugger   a child
- * asks to be traced by its parent recursion LEVELS   a thread runs in_thread;recurse x LEVELS;burn
+ * handoff    two threads wake each other in turn; main;handoff;burn and answer;burn have the time
+ * leak       a thread runs burn, another is blocked, and main leaks a block
+ * debugger   a child asks to be traced by its parent
+ * recursion LEVELS   a thread runs in_thread;recurse x LEVELS;burn
  * nested     main;with_stack_inside;...;on_signal;burn, on a sigaltstack within the main stack
  * server THREADS     that many threads are blocked, short ones come and go, and signals are
  *            counted, until the file "enough" appears
