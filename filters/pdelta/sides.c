@@ -1,8 +1,7 @@
 #include "filters/pdelta/sides.h"
 
-#include <jansson.h>
-
 #include "lib/diag.h"
+#include "lib/json_build.h"
 
 static bool differ(const char *a, const char *b)
 {
@@ -56,8 +55,7 @@ static void add_side_meta(struct meta *joined, const char *key, const struct met
 	json_t *copy = must_allocate(json_deep_copy(side->object));
 
 	json_object_del(copy, "version");
-	if (json_object_set_new(joined->object, key, copy) < 0)
-		out_of_memory();
+	json_set(joined->object, key, copy);
 }
 
 static struct meta join_meta(const struct meta *before, const struct meta *after)

@@ -1,21 +1,9 @@
 /* JSON, for scripts. pgate(1) lists the keys. */
-#include <jansson.h>
 #include <math.h>
 
 #include "filters/pgate/verdict.h"
+#include "lib/json_build.h"
 #include "lib/utf8.h"
-
-static void set(json_t *object, const char *key, json_t *value)
-{
-	if (json_object_set_new(object, key, value) < 0)
-		out_of_memory();
-}
-
-static void append(json_t *array, json_t *value)
-{
-	if (json_array_append_new(array, value) < 0)
-		out_of_memory();
-}
 
 static json_t *string_of(struct str text)
 {
@@ -38,7 +26,7 @@ static json_t *lines_of(struct str lines)
 	json_t *array = json_array();
 
 	while (lines.len)
-		append(array, string_of(str_split(&lines, '\n')));
+		json_push(array, string_of(str_split(&lines, '\n')));
 	return array;
 }
 
@@ -49,7 +37,7 @@ static json_t *path_of(const struct verdict *verdict, const struct finding *find
 	uint32_t *nodes = verdict_path(verdict, finding, &count);
 
 	for (size_t i = 0; i < count; i++)
-		append(array, string_of(profile_name(&verdict->runs->joint, nodes[i])));
+		json_push(array, string_of(profile_name(&verdict->runs->joint, nodes[i])));
 	free(nodes);
 	return array;
 }
@@ -66,15 +54,15 @@ static json_t *finding_of(const struct verdict *verdict, const struct finding *f
 {
 	json_t *object = json_object();
 
-	set(object, "name", string_of(finding->name));
-	set(object, "path", path_of(verdict, finding));
-	set(object, "kind", json_string(finding->is_over_budget ? "budget" : "rise"));
-	set(object, "metric", json_string(metric_words[finding->metric]));
-	set(object, "points", percent_from(finding->excess));
-	set(object, "base", amount_of(verdict->runs, &finding->amount, BASE));
-	set(object, "new", amount_of(verdict->runs, &finding->amount, NEW));
+	json_set(object, "name", string_of(finding->name));
+	json_set(object, "path", path_of(verdict, finding));
+	json_set(object, "kind", json_string(finding->is_over_budget ? "budget" : "rise"));
+	json_set(object, "metric", json_string(metric_words[finding->metric]));
+	json_set(object, "points", percent_from(finding->excess));
+	json_set(object, "base", amount_of(verdict->runs, &finding->amount, BASE));
+	json_set(object, "new", amount_of(verdict->runs, &finding->amount, NEW));
 	if (finding->is_over_budget)
-		set(object, "limit_percent", percent_from(finding->limit));
+		json_set(object, "limit_percent", percent_from(finding->limit));
 	return object;
 }
 
@@ -93,14 +81,14 @@ static json_t *total_of(const struct verdict *verdict)
 	const struct runs *runs = verdict->runs;
 	json_t *object = json_object();
 
-	set(object, "base", side_of(&runs->sides[BASE]));
-	set(object, "new", side_of(&runs->sides[NEW]));
-	set(object, "change_percent",
-	    verdict_totals_compare(verdict) ? percent_from(verdict_total_change(verdict))
-					    : json_null());
-	set(object, "limit_percent",
-	    verdict->has_max_total ? percent_from(verdict->max_total) : json_null());
-	set(object, "exceeded", json_boolean(verdict->total_is_over));
+	json_set(object, "base", side_of(&runs->sides[BASE]));
+	json_set(object, "new", side_of(&runs->sides[NEW]));
+	json_set(object, "change_percent",
+		 verdict_totals_compare(verdict) ? percent_from(verdict_total_change(verdict))
+						 : json_null());
+	json_set(object, "limit_percent",
+		 verdict->has_max_total ? percent_from(verdict->max_total) : json_null());
+	json_set(object, "exceeded", json_boolean(verdict->total_is_over));
 	return object;
 }
 
@@ -114,15 +102,15 @@ void write_json(const struct verdict *verdict, struct buf *out)
 	struct buf notes = { 0 };
 
 	vec_foreach (finding, &verdict->findings)
-		append(regressions, finding_of(verdict, finding));
+		json_push(regressions, finding_of(verdict, finding));
 	verdict_add_notes(&notes, verdict);
-	set(object, "verdict", json_string(outcomes[verdict_outcome(verdict)]));
-	set(object, "unit", unit ? json_string(unit) : json_null());
-	set(object, "total", total_of(verdict));
-	set(object, "tests", json_integer((json_int_t)verdict->tests));
-	set(object, "regressions", regressions);
-	set(object, "problems", lines_of(buf_str(&verdict->runs->problems)));
-	set(object, "notes", lines_of(buf_str(&notes)));
+	json_set(object, "verdict", json_string(outcomes[verdict_outcome(verdict)]));
+	json_set(object, "unit", unit ? json_string(unit) : json_null());
+	json_set(object, "total", total_of(verdict));
+	json_set(object, "tests", json_integer((json_int_t)verdict->tests));
+	json_set(object, "regressions", regressions);
+	json_set(object, "problems", lines_of(buf_str(&verdict->runs->problems)));
+	json_set(object, "notes", lines_of(buf_str(&notes)));
 
 	char *text = must_allocate(json_dumps(object, JSON_INDENT(2) | JSON_REAL_PRECISION(15)));
 	buf_printf(out, "%s\n", text);
