@@ -86,6 +86,20 @@ int profile_rename(struct profile *profile, const uint32_t *name_map, struct err
 	return status;
 }
 
+uint32_t *profile_graft(struct profile *into, const struct profile *from)
+{
+	uint32_t *name_map = xcalloc(strtab_count(&from->names), sizeof(*name_map));
+	uint32_t *node_map = xcalloc(tree_count(&from->tree), sizeof(*node_map));
+
+	for (uint32_t name = 0; name < strtab_count(&from->names); name++)
+		name_map[name] = strtab_intern(&into->names, strtab_get(&from->names, name));
+	for (uint32_t node = 1; node < tree_count(&from->tree); node++)
+		node_map[node] = tree_child(&into->tree, node_map[tree_parent(&from->tree, node)],
+					    name_map[tree_name(&from->tree, node)]);
+	free(name_map);
+	return node_map;
+}
+
 int profile_forget_order(struct profile *profile, struct error *err)
 {
 	meta_remove(&profile->meta, "order");

@@ -73,6 +73,12 @@ int profile_remap(struct profile *profile, struct tree *new_tree, const uint32_t
 /* Gives each frame named i the name name_map[i], and merges the stacks that become equal. */
 int profile_rename(struct profile *profile, const uint32_t *name_map, struct error *err);
 
+/*
+ * Adds the paths of `from`, without its stacks. Returns, for each of its nodes, the one with the
+ * same path in `into`. The caller frees the array.
+ */
+uint32_t *profile_graft(struct profile *into, const struct profile *from);
+
 /* Leaves time order, merging equal stacks. */
 int profile_forget_order(struct profile *profile, struct error *err);
 

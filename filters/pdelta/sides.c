@@ -77,26 +77,11 @@ static struct meta join_meta(const struct meta *before, const struct meta *after
 	return joined;
 }
 
-/* For each of the nodes of `from`, the one with the same path in `into`. The caller frees it. */
-static uint32_t *graft(const struct profile *from, struct profile *into)
-{
-	uint32_t *name_map = xcalloc(strtab_count(&from->names), sizeof(*name_map));
-	uint32_t *node_map = xcalloc(tree_count(&from->tree), sizeof(*node_map));
-
-	for (uint32_t name = 0; name < strtab_count(&from->names); name++)
-		name_map[name] = strtab_intern(&into->names, strtab_get(&from->names, name));
-	for (uint32_t node = 1; node < tree_count(&from->tree); node++)
-		node_map[node] = tree_child(&into->tree, node_map[tree_parent(&from->tree, node)],
-					    name_map[tree_name(&from->tree, node)]);
-	free(name_map);
-	return node_map;
-}
-
 int sides_join(const struct side *before, struct side *after, struct error *err)
 {
 	struct profile *joined = &after->profile;
 	struct meta meta = join_meta(&before->profile.meta, &joined->meta);
-	uint32_t *node_map = graft(&before->profile, joined);
+	uint32_t *node_map = profile_graft(joined, &before->profile);
 	int status = 0;
 
 	meta_deinit(&joined->meta);

@@ -14,18 +14,11 @@ const char *const metric_words[METRICS] = { [METRIC_SELF] = "self", [METRIC_TOTA
 static int graft(struct runs *runs, struct run *run, const struct profile *profile,
 		 const struct weight *totals, struct error *err)
 {
-	const struct tree *tree = &profile->tree;
-	uint32_t *name_map = xcalloc(strtab_count(&profile->names), sizeof(*name_map));
-	uint32_t *node_map = xcalloc(tree_count(tree), sizeof(*node_map));
+	uint32_t *node_map = profile_graft(&runs->joint, profile);
 	bool *is_comm = comm_find_nodes(profile, totals);
 	int status = 0;
 
-	for (uint32_t name = 0; name < strtab_count(&profile->names); name++)
-		name_map[name] =
-			strtab_intern(&runs->joint.names, strtab_get(&profile->names, name));
-	for (uint32_t node = 1; node < tree_count(tree); node++) {
-		node_map[node] = tree_child(&runs->joint.tree, node_map[tree_parent(tree, node)],
-					    name_map[tree_name(tree, node)]);
+	for (uint32_t node = 1; node < tree_count(&profile->tree); node++) {
 		if (is_comm[node])
 			vec_push(&runs->comms, node_map[node]);
 	}
@@ -38,7 +31,6 @@ static int graft(struct runs *runs, struct run *run, const struct profile *profi
 	}
 	free(is_comm);
 	free(node_map);
-	free(name_map);
 	return status;
 }
 
