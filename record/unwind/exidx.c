@@ -99,7 +99,7 @@ struct rule exidx_run(struct str instructions, struct arena *arena)
 static void add_bytes(struct buf *to, uint32_t word, int count)
 {
 	while (count--)
-		buf_add(to, (struct str){ &(char){ (char)(word >> 8 * count) }, 1 });
+		buf_add_char(to, (char)(word >> 8 * count));
 }
 
 /* Instructions fill each word from its top. The first word says how many more there are. */

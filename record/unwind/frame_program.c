@@ -58,8 +58,7 @@ static void set_place(struct machine *machine, uint64_t reg, struct place place)
 
 static int64_t read_factored(struct machine *machine, bool is_signed)
 {
-	uint64_t units =
-		is_signed ? (uint64_t)cursor_sleb128(&machine->cur) : cursor_uleb128(&machine->cur);
+	uint64_t units = cursor_leb128(&machine->cur, is_signed);
 
 	return (int64_t)(units * (uint64_t)machine->entry->data_factor);
 }

@@ -34,20 +34,12 @@ struct decoder {
 	bool is_16_bit, has_short_address;
 };
 
-static uint8_t next_byte(struct decoder *decoder)
-{
-	uint8_t byte = 0;
-
-	cursor_copy(&decoder->cur, &byte, 1);
-	return byte;
-}
-
 static int64_t next_signed(struct decoder *decoder, unsigned len)
 {
 	uint64_t value = 0, sign = len ? UINT64_C(1) << (8 * len - 1) : 0;
 
 	for (unsigned i = 0; i < len; i++)
-		value |= (uint64_t)next_byte(decoder) << 8 * i;
+		value |= (uint64_t)cursor_u8(&decoder->cur) << 8 * i;
 	return (int64_t)((value ^ sign) - sign);
 }
 
@@ -55,7 +47,7 @@ static uint8_t skip_prefixes(struct decoder *decoder)
 {
 	uint8_t byte;
 
-	while (one_byte_forms[byte = next_byte(decoder)] == 'p') {
+	while (one_byte_forms[byte = cursor_u8(&decoder->cur)] == 'p') {
 		decoder->rex = byte >> 4 == 4 ? byte : 0;
 		decoder->is_16_bit |= byte == OPERAND_SIZE_PREFIX;
 		decoder->has_short_address |= byte == ADDRESS_SIZE_PREFIX;
@@ -65,7 +57,7 @@ static uint8_t skip_prefixes(struct decoder *decoder)
 
 static char form_in_map(struct decoder *decoder, unsigned map)
 {
-	uint8_t opcode = next_byte(decoder);
+	uint8_t opcode = cursor_u8(&decoder->cur);
 
 	if (map == 1)
 		return two_byte_forms[opcode];
@@ -75,7 +67,7 @@ static char form_in_map(struct decoder *decoder, unsigned map)
 /* The prefixes of AVX, and of AVX-512, hold the number of an opcode map. */
 static char read_vector_opcode(struct decoder *decoder, uint8_t prefix)
 {
-	uint8_t first = next_byte(decoder);
+	uint8_t first = cursor_u8(&decoder->cur);
 
 	if (prefix == 0xc5)
 		return form_in_map(decoder, 1);
@@ -96,7 +88,7 @@ static char read_opcode(struct decoder *decoder, struct x86_instruction *ret)
 		ret->opcode_reg = (byte & 7) | (decoder->rex & REX_B ? 8 : 0);
 		return one_byte_forms[byte];
 	}
-	byte = next_byte(decoder);
+	byte = cursor_u8(&decoder->cur);
 	if (byte == 0x38 || byte == 0x3a)
 		return form_in_map(decoder, byte == 0x38 ? 2 : 3);
 	ret->opcode = X86_TWO_BYTE | byte;
@@ -105,7 +97,7 @@ static char read_opcode(struct decoder *decoder, struct x86_instruction *ret)
 
 static void read_operands(struct decoder *decoder, struct x86_instruction *ret)
 {
-	uint8_t byte = next_byte(decoder), mode = byte >> 6, low = byte & 7;
+	uint8_t byte = cursor_u8(&decoder->cur), mode = byte >> 6, low = byte & 7;
 	uint8_t high = decoder->rex & REX_B ? 8 : 0;
 	bool has_index = false;
 
@@ -115,7 +107,7 @@ static void read_operands(struct decoder *decoder, struct x86_instruction *ret)
 		return;
 	}
 	if (low == X86_RSP) {
-		byte = next_byte(decoder);
+		byte = cursor_u8(&decoder->cur);
 		has_index = (byte >> 3 & 7) != X86_RSP || (decoder->rex & REX_X);
 		low = byte & 7;
 	}
