@@ -201,6 +201,21 @@ struct str elf_file_bytes_at(Elf *elf, uint64_t addr)
 	return STR("");
 }
 
+struct str elf_file_bytes_around(Elf *elf, uint64_t addr, size_t *at)
+{
+	GElf_Phdr segment;
+
+	for (size_t i = 0; elf_file_next_segment(elf, PT_LOAD, &i, &segment);) {
+		struct str bytes = elf_file_bytes_at(elf, segment.p_vaddr);
+
+		if (addr - segment.p_vaddr < bytes.len) {
+			*at = addr - segment.p_vaddr;
+			return bytes;
+		}
+	}
+	return STR("");
+}
+
 bool elf_file_address_of(Elf *elf, uint64_t offset, uint64_t *ret)
 {
 	GElf_Phdr segment;

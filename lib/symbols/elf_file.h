@@ -61,6 +61,9 @@ bool elf_file_next_segment(Elf *elf, uint32_t type, size_t *index, GElf_Phdr *re
 /* What is loaded from the file at addr, up to the end of its segment; empty if nothing is. */
 struct str elf_file_bytes_at(Elf *elf, uint64_t addr);
 
+/* All of that segment. Unless it is empty, *at is set to the place of addr in it. */
+struct str elf_file_bytes_around(Elf *elf, uint64_t addr, size_t *at);
+
 /* The address at which a place in the file is loaded, and the reverse. False if it is not loaded.
  */
 bool elf_file_address_of(Elf *elf, uint64_t offset, uint64_t *ret);

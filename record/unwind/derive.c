@@ -62,22 +62,6 @@ static bool find_function_start(struct sites *sites, struct module *module, uint
 	return true;
 }
 
-/* The whole segment, since jumps lead anywhere in it. */
-static struct str code_around(Elf *elf, uint64_t addr, size_t *at)
-{
-	GElf_Phdr segment;
-
-	for (size_t i = 0; elf_file_next_segment(elf, PT_LOAD, &i, &segment);) {
-		struct str code = elf_file_bytes_at(elf, segment.p_vaddr);
-
-		if (addr - segment.p_vaddr < code.len) {
-			*at = addr - segment.p_vaddr;
-			return code;
-		}
-	}
-	return STR("");
-}
-
 struct code_view derive_view(struct sites *sites, const struct module *module, uint64_t addr,
 			     bool is_return_addr)
 {
@@ -98,7 +82,9 @@ struct code_view derive_view(struct sites *sites, const struct module *module, u
 		code.addr--;
 	}
 	if (module->elf) {
-		code.around = code_around(module->elf, code.addr - is_return_addr, &code.at);
+		/* The whole segment, since jumps lead anywhere in it. */
+		code.around =
+			elf_file_bytes_around(module->elf, code.addr - is_return_addr, &code.at);
 		code.at += code.around.len && is_return_addr;
 	}
 	if (arch->seems_thumb && !is_return_addr && arch->seems_thumb(&code))

@@ -38,25 +38,23 @@ static int64_t find_depth(const struct unwind_frame *frame)
 {
 	const struct site *site = frame->site;
 	Elf *elf = frame->arch->frame_depth ? site->module->elf : NULL;
-	GElf_Phdr header;
+	size_t at = 0;
+	struct str code = elf ? elf_file_bytes_around(elf, site->addr, &at) : STR("");
 
-	for (size_t i = 0; elf && elf_file_next_segment(elf, PT_LOAD, &i, &header);) {
-		struct code_segment segment = { .module = site->module, .addr = header.p_vaddr };
-		struct frame_query query = {
-			.code = elf_file_bytes_at(elf, header.p_vaddr),
-			.at = site->addr - header.p_vaddr + frame->pc_is_return_addr,
-			.has_frame_at = rule_is_guess(&site->rule) ? NULL : has_frame_at,
-			.context = &segment,
-		};
+	if (!code.len)
+		return -1;
 
-		if (site->addr - header.p_vaddr < query.code.len) {
-			int64_t depth = frame->arch->frame_depth(&query);
+	struct code_segment segment = { .module = site->module, .addr = site->addr - at };
+	struct frame_query query = {
+		.code = code,
+		.at = at + frame->pc_is_return_addr,
+		.has_frame_at = rule_is_guess(&site->rule) ? NULL : has_frame_at,
+		.context = &segment,
+	};
+	int64_t depth = frame->arch->frame_depth(&query);
 
-			arena_deinit(&segment.rules);
-			return depth;
-		}
-	}
-	return -1;
+	arena_deinit(&segment.rules);
+	return depth;
 }
 
 bool frame_pointer_recover(struct sites *sites, struct unwind_frame *frame)
