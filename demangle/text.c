@@ -54,9 +54,9 @@ static struct str name_of(const struct copier *copier, size_t mention)
 	const uint32_t *ids = copier->ids.items + mention;
 
 	if (mention + PREFETCH_DISTANCE < copier->mentions.count) {
-		__builtin_prefetch(&names[ids[PREFETCH_DISTANCE]]);
-		__builtin_prefetch(names[ids[PREFETCH_DISTANCE / 2]].ptr);
-		__builtin_prefetch(str_end(names[ids[PREFETCH_DISTANCE / 2]]));
+		fetch_memory(&names[ids[PREFETCH_DISTANCE]]);
+		fetch_memory(names[ids[PREFETCH_DISTANCE / 2]].ptr);
+		fetch_memory(str_end(names[ids[PREFETCH_DISTANCE / 2]]));
 	}
 	return names[*ids];
 }
