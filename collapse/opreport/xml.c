@@ -8,8 +8,8 @@
 /* The schema nests 9 deep. */
 #define DEPTH_MAX 32
 /* expat scans an unfinished tag again with each piece of input. */
-#define END_TAG "</profile>"
 #define TAG_SIZE_MAX (4 << 20)
+#define END_TAG "</profile>"
 
 /* What holds inside an element. It starts as a copy of its parent's. */
 struct scope {
