@@ -95,9 +95,7 @@ static bool try_directories(struct search *search, const char *list, const char 
 
 static bool try_cache(struct search *search, const char *name)
 {
-	const char *start =
-		str_find(str_between(buf_cstr(&search->cache), str_end(buf_str(&search->cache))),
-			 STR(CACHE_MAGIC));
+	const char *start = str_find(buf_str(&search->cache), STR(CACHE_MAGIC));
 	struct str cache = start ? str_between(start, str_end(buf_str(&search->cache))) : STR("");
 	struct cursor cur = { .rest = cache };
 
@@ -154,6 +152,7 @@ void libraries_find(struct libraries *libraries, const char *program)
 
 	gelf_getehdr(elf, &search.header);
 	read_whole_file(CACHE_PATH, &search.cache);
+	buf_cstr(&search.cache); /* ends its last string, even if the file is cut */
 	strtab_intern(&libraries->paths, str_from(program));
 	for (uint32_t i = 0; i < strtab_count(&libraries->paths); i++)
 		find_needed_by(&search, strtab_get(&libraries->paths, i).ptr);
