@@ -224,12 +224,19 @@ void procfs_report_maps(uint32_t pid, event_handler *handle, void *context)
 	buf_deinit(&text);
 }
 
-void procfs_touch_memory(uint32_t tid, uint64_t addr, size_t len)
+bool procfs_read_memory(uint32_t tid, uint64_t addr, void *data, size_t len)
 {
-	struct iovec local = { xmalloc(len), len };
+	struct iovec local = { data, len };
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr): an address in the other process */
 	struct iovec remote = { (void *)(uintptr_t)addr, len };
 
-	process_vm_readv((pid_t)tid, &local, 1, &remote, 1, 0);
-	free(local.iov_base);
+	return process_vm_readv((pid_t)tid, &local, 1, &remote, 1, 0) == (ssize_t)len;
+}
+
+void procfs_touch_memory(uint32_t tid, uint64_t addr, size_t len)
+{
+	void *data = xmalloc(len);
+
+	procfs_read_memory(tid, addr, data, len);
+	free(data);
 }

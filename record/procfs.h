@@ -54,5 +54,8 @@ bool procfs_parse_executable_map(struct str line, struct map_event *map);
 void procfs_report_comm(uint32_t pid, uint32_t tid, event_handler *handle, void *context);
 void procfs_report_maps(uint32_t pid, event_handler *handle, void *context);
 
+/* Reads a process's memory. Returns whether all of it could be read. */
+bool procfs_read_memory(uint32_t tid, uint64_t addr, void *data, size_t len);
+
 /* Reads a process's memory and throws it away, which maps the pages that it never touched. */
 void procfs_touch_memory(uint32_t tid, uint64_t addr, size_t len);

@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -22,11 +21,8 @@ bool vdso_fits_address(struct str image, uint64_t addr)
 static void copy_from_process(uint32_t pid, const struct map_event *map, struct buf *image)
 {
 	size_t len = map->len < IMAGE_SIZE_MAX ? (size_t)map->len : IMAGE_SIZE_MAX;
-	struct iovec local = { buf_reserve(image, len), len };
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr): an address in the other process */
-	struct iovec remote = { (void *)(uintptr_t)map->start, len };
 
-	if (process_vm_readv((pid_t)pid, &local, 1, &remote, 1, 0) == (ssize_t)len)
+	if (procfs_read_memory(pid, map->start, buf_reserve(image, len), len))
 		image->len = len;
 }
 

@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/stat.h>
-#include <sys/uio.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -277,12 +276,7 @@ int place_open_dump(const struct place *place, const char *path,
 
 bool place_read_memory(const struct place *place, uint64_t addr, void *data, size_t len)
 {
-	struct iovec local = { data, len };
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr): an address in the other process */
-	struct iovec remote = { (void *)(uintptr_t)addr, len };
-
-	return place->origin->is_live &&
-	       process_vm_readv((pid_t)place->pid, &local, 1, &remote, 1, 0) == (ssize_t)len;
+	return place->origin->is_live && procfs_read_memory(place->pid, addr, data, len);
 }
 
 bool place_was_given(const struct place *place, const char *text)
