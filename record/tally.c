@@ -66,9 +66,6 @@ void tally_add(struct tally *tally, const struct queued_sample *sample,
 	tally->shares.all += share;
 	tally->off_cpu_weight += sample->type->is_off_cpu ? sample->period : 0;
 	tally->weight += sample->type->has_period ? sample->period : 1;
-	if (!tally->type)
-		tally->type = sample->type;
-	tally->has_other_types |= sample->type != tally->type && !tally->has_waits;
 	tally->estimated += sample->is_estimated;
 	tally->frame_pointer += sample->unwound.used_frame_pointer;
 	tally->truncated += sample->unwound.end != END_ROOT;

@@ -26,11 +26,7 @@ struct tally {
 	struct shares shares;
 	uint64_t off_cpu_weight;
 	uint64_t samples, weight;
-	/* The type of the first sample. If there are others, the weights are of different things.
-	 */
-	const struct event_type *type;
-	bool has_other_types;
-	VEC(struct type_tally) types;
+	VEC(struct type_tally) types; /* in the order of their first samples */
 	uint64_t truncated, estimated;
 	uint64_t unnamed; /* samples whose leaf has no name */
 	uint64_t frame_pointer;

@@ -13,11 +13,19 @@
 #define HEADER_RULE "# ========\n"
 #define MARKER_FRAME(marker) "\t               0 " marker " ([unknown])\n"
 
+/* If so, the weights are of different things. Running and blocked time count as one event. */
+static bool has_several_events(const struct writer *writer)
+{
+	return writer->origin->type_count ||
+	       (writer->tally.types.count > 1 && !writer->tally.has_waits);
+}
+
 static void describe(const struct writer *writer, struct meta *meta)
 {
 	const struct origin *origin = writer->origin;
+	const struct tally *tally = &writer->tally;
 	const struct event_type *type =
-		writer->tally.has_other_types || origin->type_count ? NULL : writer->tally.type;
+		tally->types.count && !has_several_events(writer) ? tally->types.items->type : NULL;
 	const char *event = origin->event ? origin->event : type ? type->name : NULL;
 
 	if (event) {
@@ -71,7 +79,7 @@ static void write_closing(struct writer *writer)
 
 	describe(writer, &meta);
 	meta_set_number(&meta, "samples", weight_of(tally->samples));
-	if (!tally->has_other_types && !writer->origin->type_count)
+	if (!has_several_events(writer))
 		meta_set_number(&meta, "weight", weight_of(tally->weight));
 	meta_set_number(&meta, "lost", weight_of(outcome_lost(outcome)));
 	meta_set_number(&meta, "truncated", weight_of(tally->truncated));
