@@ -210,9 +210,8 @@ static bool try_exe(struct search *search)
 	char *link = xasprintf("/proc/%" PRIu32 "/exe", search->pid);
 	char text[PATH_MAX];
 	ssize_t len = readlink(link, text, sizeof(text));
-	struct str name = { text, len > 0 ? (size_t)len : 0 };
+	struct str name = mapped_path_plain((struct str){ text, len > 0 ? (size_t)len : 0 });
 
-	str_cut_suffix(&name, STR(" (deleted)"));
 	return try_path(search, link, str_ends_with(name, str_from(search->name)));
 }
 
@@ -289,9 +288,8 @@ struct mapped_file mapped_file_open(uint32_t pid, const struct map_event *map)
 				 .map = map,
 				 .found = { .fd = -1, .debug_fd = -1 } };
 	char mounts[PROC_PATH_SIZE];
-	struct str name = map->path;
+	struct str name = mapped_path_plain(map->path);
 
-	str_cut_suffix(&name, STR(" (deleted)"));
 	search.name = xasprintf("%.*s", (int)name.len, name.ptr);
 	snprintf(search.root, sizeof(search.root), "/proc/%" PRIu32 "/root", search.pid);
 	snprintf(mounts, sizeof(mounts), "/proc/%" PRIu32 "/ns/mnt", search.pid);

@@ -34,6 +34,13 @@ struct mapped_file {
 struct mapped_file mapped_file_open(uint32_t pid, const struct map_event *map);
 void mapped_file_close(struct mapped_file *file);
 
+/* A mapping's path without the " (deleted)" that the kernel may have added. */
+static inline struct str mapped_path_plain(struct str path)
+{
+	str_cut_suffix(&path, STR(" (deleted)"));
+	return path;
+}
+
 /* Whether a mapping's path is that of no file, as for a JIT compiler's code and the vDSO. */
 bool mapped_path_is_anonymous(struct str path);
 

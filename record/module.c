@@ -79,9 +79,8 @@ void modules_deinit(struct modules *modules)
 
 struct str module_program_name(struct str path)
 {
-	struct str name = str_basename(path);
+	struct str name = str_basename(mapped_path_plain(path));
 
-	str_cut_suffix(&name, STR(" (deleted)"));
 	return mapped_path_is_anonymous(path) || str_ends_with(name, STR(".so")) ||
 			       str_find(name, STR(".so."))
 		       ? STR("")
@@ -93,15 +92,14 @@ struct module *modules_get(struct modules *modules, const struct map_event *map)
 	const struct file_identity *identity = &map->identity;
 	bool is_vdso = str_equal(map->path, STR(VDSO_PATH));
 	size_t known_count = modules->all.count;
-	struct str path = map->path;
+	struct str path = mapped_path_plain(map->path);
 	struct buf key = { 0 };
 
-	if (!is_vdso && !map->in_kernel && mapped_path_is_anonymous(path))
+	if (!is_vdso && !map->in_kernel && mapped_path_is_anonymous(map->path))
 		return modules->anonymous;
 
 	/* Processes of one word size share a vDSO, and only 64-bit ones map it above 4 GiB. */
 	uint64_t variant = map->in_kernel ? map->start : is_vdso && map->start > UINT32_MAX;
-	str_cut_suffix(&path, STR(" (deleted)"));
 	buf_add(&key, path);
 	buf_printf(&key, "\n%d %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 "\n", map->in_kernel,
 		   variant, identity->inode, identity->inode_generation, identity->change_ns);

@@ -65,12 +65,11 @@ static struct generator *find_or_add(struct generated_files *files, uint32_t pid
 
 static void open_dump(struct generator *process, const struct map_event *map)
 {
-	struct str path = map->path;
+	struct str path = mapped_path_plain(map->path);
 	enum place_problem problem;
 
 	if (process->dump_fd >= 0)
 		return;
-	str_cut_suffix(&path, STR(" (deleted)"));
 	free(process->dump_path);
 	process->dump_path = xasprintf("%.*s", (int)path.len, path.ptr);
 	process->dump_fd =

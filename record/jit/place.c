@@ -18,9 +18,8 @@
 
 bool dump_is_named(struct str path)
 {
-	struct str name = str_basename(path);
+	struct str name = str_basename(mapped_path_plain(path));
 
-	str_cut_suffix(&name, STR(" (deleted)"));
 	return str_cut_prefix(&name, STR("jit-")) && str_cut_suffix(&name, STR(".dump")) &&
 	       name.len && is_digit(name.ptr[0]);
 }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "lib/clock.h"
+#include "record/mapped_file.h"
 
 /* How often to look for a new file, and how long a map that is written whole must have rested. */
 #define LOOK_INTERVAL_NS (100 * NS_PER_MS)
@@ -53,11 +54,10 @@ static void open_dump(struct jit_process *process)
 
 void jit_process_use_dump(struct jit_process *process, const struct event *event)
 {
-	struct str path = event->map.path;
+	struct str path = mapped_path_plain(event->map.path);
 
 	if (process->dump_path)
 		return;
-	str_cut_suffix(&path, STR(" (deleted)"));
 	process->dump_path = xasprintf("%.*s", (int)path.len, path.ptr);
 	process->dump_identity = event->map.identity;
 	process->dump.mapped_ns = event->time_ns;

@@ -83,9 +83,8 @@ static void look_at_file(struct binary *binary, uint32_t pid, const struct map_e
 static uint32_t find_or_add(struct binaries *binaries, uint32_t pid, const struct map_event *map)
 {
 	struct binary binary = { .identity = map->identity, .id = map->identity.build_id };
-	struct str path = map->path;
+	struct str path = mapped_path_plain(map->path);
 
-	str_cut_suffix(&path, STR(" (deleted)"));
 	binary.path = xasprintf("%.*s", (int)path.len, path.ptr);
 	if (!binary.id.len)
 		binary.identity.change_ns =
