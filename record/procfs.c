@@ -224,13 +224,19 @@ void procfs_report_maps(uint32_t pid, event_handler *handle, void *context)
 	buf_deinit(&text);
 }
 
-bool procfs_read_memory(uint32_t tid, uint64_t addr, void *data, size_t len)
+size_t procfs_copy_memory(uint32_t tid, uint64_t addr, void *data, size_t len)
 {
 	struct iovec local = { data, len };
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr): an address in the other process */
 	struct iovec remote = { (void *)(uintptr_t)addr, len };
+	ssize_t copied = process_vm_readv((pid_t)tid, &local, 1, &remote, 1, 0);
 
-	return process_vm_readv((pid_t)tid, &local, 1, &remote, 1, 0) == (ssize_t)len;
+	return copied < 0 ? 0 : (size_t)copied;
+}
+
+bool procfs_read_memory(uint32_t tid, uint64_t addr, void *data, size_t len)
+{
+	return procfs_copy_memory(tid, addr, data, len) == len;
 }
 
 void procfs_touch_memory(uint32_t tid, uint64_t addr, size_t len)

@@ -54,7 +54,10 @@ bool procfs_parse_executable_map(struct str line, struct map_event *map);
 void procfs_report_comm(uint32_t pid, uint32_t tid, event_handler *handle, void *context);
 void procfs_report_maps(uint32_t pid, event_handler *handle, void *context);
 
-/* Reads a process's memory. Returns whether all of it could be read. */
+/* Reads a process's memory up to the first page that is not there. Returns how many bytes. */
+size_t procfs_copy_memory(uint32_t tid, uint64_t addr, void *data, size_t len);
+
+/* The same. Returns whether all of it could be read. */
 bool procfs_read_memory(uint32_t tid, uint64_t addr, void *data, size_t len);
 
 /* Reads a process's memory and throws it away, which maps the pages that it never touched. */

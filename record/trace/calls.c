@@ -163,14 +163,6 @@ static bool is_blocking(uint32_t tid, int fd)
 	return result;
 }
 
-static bool read_memory(uint32_t tid, uint64_t addr, void *to, size_t size)
-{
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr): an address in the other process */
-	struct iovec local = { to, size }, remote = { (void *)(uintptr_t)addr, size };
-
-	return process_vm_readv((pid_t)tid, &local, 1, &remote, 1, 0) == (ssize_t)size;
-}
-
 /* These leave the length 0 if all is done. */
 static void aim_at_rest(struct system_call *rest, uint64_t addr, uint64_t len, uint64_t done)
 {
@@ -183,7 +175,8 @@ static void aim_at_next_piece(struct system_call *rest, uint32_t tid, uint64_t v
 {
 	struct iovec pieces[UIO_MAXIOV];
 
-	if (count > UIO_MAXIOV || !read_memory(tid, vector_addr, pieces, count * sizeof(*pieces)))
+	if (count > UIO_MAXIOV ||
+	    !procfs_read_memory(tid, vector_addr, pieces, count * sizeof(*pieces)))
 		return;
 	for (size_t i = 0; i < count && !rest->args[2]; done -= pieces[i++].iov_len)
 		aim_at_rest(rest, (uintptr_t)pieces[i].iov_base, pieces[i].iov_len, done);
@@ -207,7 +200,7 @@ static struct system_call find_rest(const struct system_call *call, uint32_t tid
 		rest.number = SYS_write;
 		aim_at_next_piece(&rest, tid, args[1], args[2], done);
 	} else if (call->number == SYS_sendmsg &&
-		   read_memory(tid, args[1], &message, sizeof(message))) {
+		   procfs_read_memory(tid, args[1], &message, sizeof(message))) {
 		rest.number = SYS_sendto;
 		aim_at_next_piece(&rest, tid, (uintptr_t)message.msg_iov, message.msg_iovlen, done);
 		rest.args[3] = args[2];

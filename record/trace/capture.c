@@ -3,7 +3,8 @@
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <signal.h>
-#include <sys/uio.h>
+
+#include "record/procfs.h"
 
 #define MIB (UINT64_C(1) << 20)
 
@@ -26,12 +27,9 @@ static bool contains(struct range range, uint64_t addr)
 
 static struct str copy_memory(struct buf *room, uint32_t tid, uint64_t addr, uint64_t len)
 {
-	struct iovec local = { buf_reserve(room, len), len };
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr): an address in the other process */
-	struct iovec remote = { (void *)(uintptr_t)addr, len };
-	ssize_t copied = process_vm_readv((pid_t)tid, &local, 1, &remote, 1, 0);
+	size_t copied = procfs_copy_memory(tid, addr, buf_reserve(room, len), len);
 
-	return (struct str){ room->data, copied < 0 ? 0 : (size_t)copied };
+	return (struct str){ room->data, copied };
 }
 
 /*

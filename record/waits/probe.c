@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include "record/procfs.h"
@@ -179,11 +178,5 @@ void probe_kernel_stack(struct probe *probe, struct buf *text)
 void probe_memory(const struct probe *probe, uint64_t addr, size_t len, struct buf *bytes)
 {
 	bytes->len = 0;
-
-	struct iovec local = { buf_reserve(bytes, len), len };
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr): an address in the other process */
-	struct iovec remote = { (void *)(uintptr_t)addr, len };
-	ssize_t copied = process_vm_readv((pid_t)probe->tid, &local, 1, &remote, 1, 0);
-
-	bytes->len = copied > 0 ? (size_t)copied : 0;
+	bytes->len = procfs_copy_memory(probe->tid, addr, buf_reserve(bytes, len), len);
 }
