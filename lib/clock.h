@@ -8,6 +8,7 @@
 #define NS_PER_US UINT64_C(1000)
 #define NS_PER_MS UINT64_C(1000000)
 #define NS_PER_S UINT64_C(1000000000)
+#define NEVER UINT64_MAX
 
 static inline uint64_t timespec_ns(struct timespec time)
 {

@@ -3,6 +3,7 @@
 #include <jansson.h>
 #include <stdio.h>
 
+#include "lib/json_build.h"
 #include "lib/json_text.h"
 #include "lib/utf8.h"
 
@@ -41,13 +42,6 @@ static enum join_rule rule_of(const char *name)
 			return known_keys[i].rule;
 	}
 	return KEEP_IF_EQUAL;
-}
-
-/* Takes over the reference to value. */
-static void set(json_t *object, const char *key, json_t *value)
-{
-	if (json_object_set_new(object, key, value) < 0)
-		out_of_memory();
 }
 
 static json_t *object_of(struct meta *meta)
@@ -102,8 +96,8 @@ static bool is_mixed(const json_t *object, const char *key)
 static void mark_mixed(json_t *object, const char *key)
 {
 	if (!json_object_get(object, MIXED))
-		set(object, MIXED, json_object());
-	set(json_object_get(object, MIXED), key, json_true());
+		json_set(object, MIXED, json_object());
+	json_set(json_object_get(object, MIXED), key, json_true());
 	json_object_del(object, key);
 }
 
@@ -132,7 +126,7 @@ static int join_values(json_t *into, const char *key, json_t *value, struct erro
 		if (!weight_add(&sum, addend))
 			return error_set(err, "the metadata's \"%s\" adds up to more than 2^64 - 1",
 					 key);
-		set(into, key, from_number(sum));
+		json_set(into, key, from_number(sum));
 		return 0;
 	case JOIN_INSIDE:
 		if (own)
@@ -143,7 +137,7 @@ static int join_values(json_t *into, const char *key, json_t *value, struct erro
 		return 0;
 	}
 	if (!own && !is_mixed(into, key))
-		set(into, key, json_deep_copy(value));
+		json_set(into, key, json_deep_copy(value));
 	return 0;
 }
 
@@ -246,7 +240,7 @@ enum meta_status meta_join_line(struct meta *meta, struct str line, struct error
 			     META_VERSION);
 		status = META_FAILED;
 	} else if (check_types(parsed.object, err) == 0) {
-		set(parsed.object, "version", json_integer(META_VERSION));
+		json_set(parsed.object, "version", json_integer(META_VERSION));
 		status = meta_join(meta, &parsed, err) < 0 ? META_FAILED : META_JOINED;
 	}
 	meta_deinit(&parsed);
@@ -335,7 +329,7 @@ void meta_set_text(struct meta *meta, const char *key, struct str text)
 	struct buf valid = { 0 };
 
 	utf8_add_valid(&valid, text);
-	set(object_of(meta), key, json_string(buf_cstr(&valid)));
+	json_set(object_of(meta), key, json_string(buf_cstr(&valid)));
 	buf_deinit(&valid);
 }
 
@@ -348,5 +342,5 @@ struct weight meta_number(const struct meta *meta, const char *key)
 
 void meta_set_number(struct meta *meta, const char *key, struct weight number)
 {
-	set(object_of(meta), key, from_number(number));
+	json_set(object_of(meta), key, from_number(number));
 }

@@ -22,7 +22,6 @@
 #define TARGET_CHECK_NS (100 * NS_PER_MS)
 /* How long a program that was told to stop may take to write the names of its generated code. */
 #define EXIT_GRACE_NS (5 * NS_PER_S)
-#define NEVER UINT64_MAX
 
 struct recording {
 	const struct settings *settings;

@@ -27,7 +27,6 @@
 #define RESTS_PER_RING 5
 /* By then, a clone() that was under way when the events were opened or enabled has returned. */
 #define SETTLE_NS (20 * NS_PER_MS)
-#define NEVER UINT64_MAX
 
 struct perf_sampler {
 	struct sampling request;

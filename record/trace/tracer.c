@@ -31,7 +31,6 @@
 #define LAST_STOPS_NS (200 * NS_PER_MS)
 /* Only a thread that is frozen, or starved of a CPU, takes long to leave one. */
 #define LAST_SEQUELS_NS (10 * NS_PER_S)
-#define NEVER UINT64_MAX
 
 struct loop {
 	struct tracer *tracer;
