@@ -1,5 +1,7 @@
 #include "lib/str.h"
 
+#include "lib/mem.h"
+
 int str_compare(struct str a, struct str b)
 {
 	size_t len = a.len < b.len ? a.len : b.len;
@@ -75,4 +77,9 @@ bool str_hex_to_u64(struct str s, uint64_t *ret)
 	}
 	*ret = value;
 	return s.len > 0;
+}
+
+char *str_dup(struct str s)
+{
+	return xasprintf("%.*s", (int)s.len, s.ptr);
 }

@@ -161,6 +161,9 @@ bool str_all(struct str s, bool (*test)(char));
 /* Returns what precedes the first separator (all of *rest if none) and moves *rest past it. */
 struct str str_split(struct str *rest, char separator);
 
+/* A copy with a NUL after it, which the caller frees. It ends at the first NUL in s, if any. */
+char *str_dup(struct str s);
+
 /* What follows the last '/'. */
 struct str str_basename(struct str path);
 

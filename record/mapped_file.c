@@ -290,7 +290,7 @@ struct mapped_file mapped_file_open(uint32_t pid, const struct map_event *map)
 	char mounts[PROC_PATH_SIZE];
 	struct str name = mapped_path_plain(map->path);
 
-	search.name = xasprintf("%.*s", (int)name.len, name.ptr);
+	search.name = str_dup(name);
 	snprintf(search.root, sizeof(search.root), "/proc/%" PRIu32 "/root", search.pid);
 	snprintf(mounts, sizeof(mounts), "/proc/%" PRIu32 "/ns/mnt", search.pid);
 	search.has_other_root =

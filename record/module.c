@@ -14,9 +14,7 @@ static struct module *find_or_add(struct modules *modules, struct str key, enum 
 	if (index == modules->all.count) {
 		struct module *module = xmalloc(sizeof(*module));
 
-		*module = (struct module){ .kind = kind,
-					   .index = index,
-					   .path = xasprintf("%.*s", (int)path.len, path.ptr) };
+		*module = (struct module){ .kind = kind, .index = index, .path = str_dup(path) };
 		vec_push(&modules->all, module);
 	}
 	return modules->all.items[index];

@@ -146,7 +146,7 @@ const struct site *session_site(struct session *session, uint32_t pid, uint64_t 
 static struct module *find_module(struct session *session, struct map_event map)
 {
 	if (session->origin->is_live && !map.identity.build_id.len && map.identity.inode) {
-		char *path = xasprintf("%.*s", (int)map.path.len, map.path.ptr);
+		char *path = str_dup(map.path);
 
 		map.identity.change_ns = file_guard_change_time(path, map.identity.inode);
 		free(path);

@@ -71,7 +71,7 @@ static void open_dump(struct generator *process, const struct map_event *map)
 	if (process->dump_fd >= 0)
 		return;
 	free(process->dump_path);
-	process->dump_path = xasprintf("%.*s", (int)path.len, path.ptr);
+	process->dump_path = str_dup(path);
 	process->dump_fd =
 		place_open_dump(&process->place, process->dump_path, &map->identity, &problem);
 }

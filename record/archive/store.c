@@ -32,7 +32,7 @@ static int enter(int fd, struct str name)
 	if (fd < 0)
 		return -1;
 
-	char *text = xasprintf("%.*s", (int)name.len, name.ptr);
+	char *text = str_dup(name);
 	int inner = mkdirat(fd, text, DIRECTORY_MODE) == 0 || errno == EEXIST
 			    ? openat(fd, text, DIRECTORY_FLAGS | O_NOFOLLOW)
 			    : -1;
@@ -59,7 +59,7 @@ struct store_place store_find(int root_fd, const char *path)
 	}
 	errno = EISDIR;
 	if (names.count) {
-		place.name = xasprintf("%.*s", (int)vec_last(&names).len, vec_last(&names).ptr);
+		place.name = str_dup(vec_last(&names));
 		place.dir_fd = fcntl(root_fd, F_DUPFD_CLOEXEC, 0);
 	}
 	for (size_t i = 0; i + 1 < names.count; i++)

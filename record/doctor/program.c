@@ -62,7 +62,7 @@ static char *interpreter_of(const char *path)
 			word = str_take_word(&line);
 		while (str_starts_with(word, STR("-")) || str_find_char(word, '='));
 	}
-	return xasprintf("%.*s", (int)word.len, word.ptr);
+	return str_dup(word);
 }
 
 /* Gives the file that would really run, which the caller frees; or NULL. */

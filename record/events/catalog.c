@@ -29,7 +29,7 @@ static int compare_names(const void *a, const void *b)
 static name_list list_directory(const char *parent, const char *child, struct str pattern)
 {
 	char *path = xasprintf("%s/%s", parent, child);
-	char *wanted = xasprintf("%.*s", (int)pattern.len, pattern.ptr);
+	char *wanted = str_dup(pattern);
 	DIR *dir = opendir(path);
 	name_list names = { 0 };
 
@@ -141,7 +141,7 @@ static char *find_tracefs(void)
 		}
 	}
 
-	char *path = xasprintf("%.*s", (int)found.len, found.ptr);
+	char *path = str_dup(found);
 	buf_deinit(&mounts);
 	return path;
 }

@@ -19,21 +19,16 @@ struct parser {
 	struct error *err;
 };
 
-static char *copy_of(struct str text)
-{
-	return xasprintf("%.*s", (int)text.len, text.ptr);
-}
-
 static void set_name(struct event_spec *spec, struct str name)
 {
 	free(spec->name);
-	spec->name = copy_of(name);
+	spec->name = str_dup(name);
 }
 
 /* As in C. */
 static bool parse_number(struct str text, uint64_t *ret)
 {
-	char *copy = copy_of(text), *end;
+	char *copy = str_dup(text), *end;
 
 	errno = 0;
 	*ret = strtoull(copy, &end, 0);

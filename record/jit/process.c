@@ -58,7 +58,7 @@ void jit_process_use_dump(struct jit_process *process, const struct event *event
 
 	if (process->dump_path)
 		return;
-	process->dump_path = xasprintf("%.*s", (int)path.len, path.ptr);
+	process->dump_path = str_dup(path);
 	process->dump_identity = event->map.identity;
 	process->dump.mapped_ns = event->time_ns;
 	/* What perf makes up for a process that ran before it has no time. */

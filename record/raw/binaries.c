@@ -85,7 +85,7 @@ static uint32_t find_or_add(struct binaries *binaries, uint32_t pid, const struc
 	struct binary binary = { .identity = map->identity, .id = map->identity.build_id };
 	struct str path = mapped_path_plain(map->path);
 
-	binary.path = xasprintf("%.*s", (int)path.len, path.ptr);
+	binary.path = str_dup(path);
 	if (!binary.id.len)
 		binary.identity.change_ns =
 			file_guard_change_time(binary.path, map->identity.inode);
