@@ -1,7 +1,7 @@
 /* The executable mappings of one process. */
 #pragma once
 
-#include "record/module.h"
+#include "record/binaries/module.h"
 
 struct mapping {
 	uint64_t start, end;

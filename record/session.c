@@ -1,8 +1,8 @@
 #include "record/session.h"
 
 #include "lib/clock.h"
-#include "record/file_guard.h"
-#include "record/finder.h"
+#include "record/binaries/file_guard.h"
+#include "record/binaries/finder.h"
 #include "record/jit/jit.h"
 #include "record/procfs.h"
 #include "record/stacks.h"

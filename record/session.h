@@ -6,7 +6,7 @@
 
 #include "record/archive/generated.h"
 #include "record/outcome.h"
-#include "record/queue.h"
+#include "record/output/queue.h"
 #include "record/settings.h"
 #include "record/tasks.h"
 

@@ -1,6 +1,6 @@
 #include "record/site.h"
 
-#include "record/finder.h"
+#include "record/binaries/finder.h"
 #include "record/unwind/derive.h"
 
 #define SMALLEST_PAGE_SIZE UINT64_C(4096)

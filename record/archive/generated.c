@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "lib/symbols/elf_view.h"
+#include "record/binaries/mapped_file.h"
 #include "record/jit/place.h"
 #include "record/jit/runtime.h"
-#include "record/mapped_file.h"
 
 struct generator {
 	struct place place;

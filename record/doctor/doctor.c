@@ -1,8 +1,8 @@
 #include "record/doctor/doctor.h"
 
+#include "record/binaries/file_guard.h"
 #include "record/doctor/machine.h"
 #include "record/doctor/program.h"
-#include "record/file_guard.h"
 
 int doctor_report(const struct settings *settings, const char *program, struct output *out,
 		  struct error *err)

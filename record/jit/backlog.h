@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lib/buf.h"
-#include "record/queue.h"
+#include "record/output/queue.h"
 
 struct batch_list {
 	struct batch *first, *last;

@@ -8,7 +8,7 @@
 
 #include "record/jit/report.h"
 #include "record/outcome.h"
-#include "record/queue.h"
+#include "record/output/queue.h"
 #include "record/tasks.h"
 
 struct jit;

@@ -3,7 +3,7 @@
 
 #include "record/jit/process.h"
 #include "record/jit/report.h"
-#include "record/queue.h"
+#include "record/output/queue.h"
 
 /* Starts zeroed, but for the first three. */
 struct labels {

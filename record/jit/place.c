@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "lib/clock.h"
-#include "record/mapped_file.h"
+#include "record/binaries/mapped_file.h"
 #include "record/procfs.h"
 
 /* File times and start times both come from coarse clocks. */

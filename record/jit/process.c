@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "lib/clock.h"
-#include "record/mapped_file.h"
+#include "record/binaries/mapped_file.h"
 
 /* How often to look for a new file, and how long a map that is written whole must have rested. */
 #define LOOK_INTERVAL_NS (100 * NS_PER_MS)

@@ -1,8 +1,8 @@
-#include "record/gather.h"
-#include "record/idle_modules.h"
+#include "record/binaries/gather.h"
+#include "record/binaries/idle_modules.h"
 #include "record/live/recorder.h"
-#include "record/summary.h"
-#include "record/writer.h"
+#include "record/output/summary.h"
+#include "record/output/writer.h"
 
 struct named {
 	const struct settings *settings;

@@ -4,9 +4,9 @@
 
 #include "lib/hash.h"
 #include "lib/symbols/elf_view.h"
-#include "record/file_guard.h"
+#include "record/binaries/file_guard.h"
+#include "record/binaries/mapped_file.h"
 #include "record/jit/place.h"
-#include "record/mapped_file.h"
 
 struct binary {
 	char *path;

@@ -6,7 +6,7 @@
 #include <time.h>
 
 #include "lib/cursor.h"
-#include "record/mapped_file.h"
+#include "record/binaries/mapped_file.h"
 #include "record/perf_format.h"
 
 #define WORD sizeof(uint64_t)

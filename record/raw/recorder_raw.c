@@ -10,16 +10,16 @@
 #include "lib/human.h"
 #include "lib/symbols/elf_view.h"
 #include "record/archive/generated.h"
-#include "record/file_guard.h"
+#include "record/binaries/file_guard.h"
+#include "record/binaries/mapped_file.h"
+#include "record/binaries/vdso.h"
 #include "record/live/recorder.h"
-#include "record/mapped_file.h"
 #include "record/perf_format.h"
 #include "record/procfs.h"
 #include "record/raw/binaries.h"
 #include "record/raw/handover.h"
 #include "record/raw/kernel.h"
 #include "record/raw/repairs.h"
-#include "record/vdso.h"
 
 /* Records go to the writer when there are this many bytes of them, or after this long. */
 #define BATCH_SIZE ((size_t)256 << 10)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lib/arcs.h"
-#include "record/naming.h"
+#include "record/output/naming.h"
 #include "record/session.h"
 
 /* Groups sites into functions. It uses the naming, so it must finish before the first sample. */

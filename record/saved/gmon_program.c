@@ -5,7 +5,7 @@
 
 #include "lib/cursor.h"
 #include "lib/symbols/elf_symbols.h"
-#include "record/finder.h"
+#include "record/binaries/finder.h"
 
 /* glibc rounds a histogram's ends to 4 bytes, and opgprof to 8 at most. */
 #define RANGE_SLACK 16

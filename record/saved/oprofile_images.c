@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "lib/diag.h"
-#include "record/finder.h"
+#include "record/binaries/finder.h"
 #include "record/saved/oprofile_kernel.h"
 
 #define PAGE_SIZE_MIN 4096

@@ -6,10 +6,10 @@
 
 #include "lib/clock.h"
 #include "lib/sniff.h"
-#include "record/gather.h"
+#include "record/binaries/gather.h"
+#include "record/output/summary.h"
+#include "record/output/writer.h"
 #include "record/saved/source.h"
-#include "record/summary.h"
-#include "record/writer.h"
 
 #define HEAD_SIZE 64
 #define SNIFF_SIZE 4096

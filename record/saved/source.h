@@ -1,7 +1,7 @@
 /* The formats of saved profiles. Each is a file or two, and a row of the table in saved.c. */
 #pragma once
 
-#include "record/naming.h"
+#include "record/output/naming.h"
 #include "record/saved/data_file.h"
 #include "record/session.h"
 

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "record/finder.h"
+#include "record/binaries/finder.h"
 #include "record/site.h"
 
 static void print_rule(const struct rule *rule, const struct arch *arch)

@@ -1,4 +1,4 @@
-#include "record/writer.h"
+#include "record/output/writer.h"
 
 #include <errno.h>
 #include <sys/eventfd.h>
@@ -7,7 +7,7 @@
 #include "lib/clock.h"
 #include "lib/frame.h"
 #include "lib/meta.h"
-#include "record/folder.h"
+#include "record/output/folder.h"
 #include "record/unwind/depth.h"
 
 #define HEADER_RULE "# ========\n"

@@ -1,4 +1,4 @@
-#include "record/finder.h"
+#include "record/binaries/finder.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,9 +11,9 @@
 #include "lib/symbols/debuginfod.h"
 #include "lib/symbols/elf_view.h"
 #include "record/archive/archive.h"
-#include "record/file_guard.h"
+#include "record/binaries/file_guard.h"
+#include "record/binaries/vdso.h"
 #include "record/procfs.h"
-#include "record/vdso.h"
 
 /* What a file must match besides the build id, and what is known about one that does. */
 struct candidate_rules {

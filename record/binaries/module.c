@@ -1,9 +1,9 @@
-#include "record/module.h"
+#include "record/binaries/module.h"
 
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "record/file_guard.h"
+#include "record/binaries/file_guard.h"
 #include "record/unwind/cfi.h"
 
 static struct module *find_or_add(struct modules *modules, struct str key, enum module_kind kind,

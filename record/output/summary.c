@@ -1,4 +1,4 @@
-#include "record/summary.h"
+#include "record/output/summary.h"
 
 #include <inttypes.h>
 
@@ -6,7 +6,7 @@
 #include "lib/diag.h"
 #include "lib/human.h"
 #include "lib/profile.h"
-#include "record/finder.h"
+#include "record/binaries/finder.h"
 #include "record/jit/report.h"
 
 /* The shares, in percent, from which advice is worth a line. */

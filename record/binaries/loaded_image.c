@@ -1,4 +1,4 @@
-#include "record/loaded_image.h"
+#include "record/binaries/loaded_image.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-#include "record/kernel_module.h"
+#include "record/output/kernel_module.h"
 
 #include <fts.h>
 
@@ -6,7 +6,7 @@
 #include "lib/symbols/debuginfod.h"
 #include "lib/symbols/elf_symbols.h"
 #include "lib/symbols/packed_elf.h"
-#include "record/finder.h"
+#include "record/binaries/finder.h"
 
 struct kernel_module {
 	const struct module *module;

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "record/naming.h"
+#include "record/output/naming.h"
 #include "record/session.h"
 
 /*

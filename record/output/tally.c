@@ -1,4 +1,4 @@
-#include "record/tally.h"
+#include "record/output/tally.h"
 
 /* Each new thread starts a whole period from its first sample, and setuid programs give none. */
 uint64_t tally_unsampled_ns(const struct tally *tally, const struct outcome *outcome,

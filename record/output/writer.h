@@ -2,8 +2,8 @@
 #pragma once
 
 #include "lib/output.h"
-#include "record/naming.h"
-#include "record/tally.h"
+#include "record/output/naming.h"
+#include "record/output/tally.h"
 
 struct writer {
 	struct queue queue;

@@ -3,7 +3,7 @@
 
 #include "lib/meta.h"
 #include "lib/output.h"
-#include "record/queue.h"
+#include "record/output/queue.h"
 
 struct folder;
 

@@ -1,4 +1,4 @@
-#include "record/mapped_file.h"
+#include "record/binaries/mapped_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,7 +17,7 @@
 #include "lib/fd.h"
 #include "lib/symbols/debug_search.h"
 #include "lib/symbols/elf_view.h"
-#include "record/loaded_image.h"
+#include "record/binaries/loaded_image.h"
 #include "record/procfs.h"
 
 #define PROC_PATH_SIZE 64

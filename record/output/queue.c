@@ -1,4 +1,4 @@
-#include "record/queue.h"
+#include "record/output/queue.h"
 
 /* Minutes of one busy CPU at the default rate. */
 #define QUEUED_BYTES_MAX ((size_t)128 << 20)

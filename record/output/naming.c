@@ -1,10 +1,10 @@
-#include "record/naming.h"
+#include "record/output/naming.h"
 
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "record/kernel_names.h"
+#include "record/output/kernel_names.h"
 
 struct naming {
 	const struct settings *settings;

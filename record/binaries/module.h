@@ -4,7 +4,7 @@
 #include "lib/intmap.h"
 #include "lib/strtab.h"
 #include "lib/symbols/symbolizer.h"
-#include "record/mapped_file.h"
+#include "record/binaries/mapped_file.h"
 #include "record/unwind/arch.h"
 
 enum module_kind {

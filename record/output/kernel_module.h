@@ -4,7 +4,7 @@
 #include "lib/symbols/debug_file.h"
 #include "lib/symbols/symtab.h"
 #include "record/archive/archive.h"
-#include "record/module.h"
+#include "record/binaries/module.h"
 
 struct kernel_module;
 

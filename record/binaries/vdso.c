@@ -1,4 +1,4 @@
-#include "record/vdso.h"
+#include "record/binaries/vdso.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "lib/symbols/elf_view.h"
-#include "record/mapped_file.h"
+#include "record/binaries/mapped_file.h"
 #include "record/procfs.h"
 
 #define IMAGE_SIZE_MAX ((size_t)1 << 20)

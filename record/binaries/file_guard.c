@@ -1,4 +1,4 @@
-#include "record/file_guard.h"
+#include "record/binaries/file_guard.h"
 
 #include <signal.h>
 

@@ -1,11 +1,11 @@
-#include "record/gather.h"
+#include "record/binaries/gather.h"
 
 #include <dwarf.h>
 
 #include "lib/symbols/dwarf_index.h"
 #include "record/archive/archive.h"
-#include "record/finder.h"
-#include "record/kernel_names.h"
+#include "record/binaries/finder.h"
+#include "record/output/kernel_names.h"
 
 /* The bytes come from the handle, since by now the path may lead to another file or to none. */
 static struct archive_file file_of(Elf *elf, const char *path)

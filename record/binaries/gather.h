@@ -1,7 +1,7 @@
 /* --archive for a profile that has been unwound and named, live or saved. */
 #pragma once
 
-#include "record/naming.h"
+#include "record/output/naming.h"
 #include "record/session.h"
 
 /* Archives the files that its frames are in. Does nothing unless the settings ask for it. */

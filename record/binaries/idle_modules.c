@@ -1,6 +1,6 @@
-#include "record/idle_modules.h"
+#include "record/binaries/idle_modules.h"
 
-#include "record/finder.h"
+#include "record/binaries/finder.h"
 #include "record/jit/jit.h"
 
 /* A round of closing comes after this many files have been opened. */

@@ -1,7 +1,7 @@
 /* Finds and opens the file behind a module, and makes sure that it is the one that ran. */
 #pragma once
 
-#include "record/module.h"
+#include "record/binaries/module.h"
 #include "record/settings.h"
 
 /* For a process that is running now. Call it at once, before the file can go away. */

@@ -1,4 +1,4 @@
-#include "record/folder.h"
+#include "record/output/folder.h"
 
 #include "lib/fold/perf_frames.h"
 #include "lib/fold/summary.h"

@@ -1,8 +1,8 @@
 /* The closing lines for people: what was recorded, what is missing, and what would mend it. */
 #pragma once
 
-#include "record/naming.h"
-#include "record/tally.h"
+#include "record/output/naming.h"
+#include "record/output/tally.h"
 
 struct summary {
 	const struct origin *origin;
