@@ -1,9 +1,8 @@
 /* pcollapse: turns samples into folded stacks. */
-#include <sched.h>
-
 #include "collapse/formats.h"
 #include "lib/diag.h"
 #include "lib/folded.h"
+#include "lib/host.h"
 #include "lib/tool.h"
 
 /* Threads read the input in turn, so a few keep up with it, and each has a cache to fill. */
@@ -27,8 +26,7 @@ static int set_meta(const char *value, void *target, struct error *err)
 
 static uint32_t default_threads(void)
 {
-	cpu_set_t cpus;
-	int count = sched_getaffinity(0, sizeof(cpus), &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
+	unsigned count = host_usable_cpus();
 
 	return count < DEFAULT_THREADS_MAX ? count : DEFAULT_THREADS_MAX;
 }

@@ -4,7 +4,6 @@
 
 /* Room for two labels, a CPU and the comm. */
 #define COMM_DEPTH_MAX 4
-#define COMM_LEN_MAX 15
 /* Any tool can put a marker anywhere, so one under a few of a root's stacks proves nothing. */
 #define MARKED_SHARE_MIN 0.2
 /* Inlined functions make the rest of a flat profile's stacks deeper. */

@@ -6,6 +6,9 @@
 
 #include "lib/profile.h"
 
+/* The kernel cuts the name of a thread here. */
+#define COMM_LEN_MAX 15
+
 /*
  * For each node, whether it is the comm, or a label or CPU above the comm. The caller frees the
  * array. totals is from profile_totals().

@@ -1,7 +1,8 @@
 #include "lib/jobs.h"
 
 #include <malloc.h>
-#include <sched.h>
+
+#include "lib/host.h"
 
 /* No job recurses, and the default would take 8 MiB of what ulimit -v allows. */
 #define STACK_SIZE ((size_t)512 << 10)
@@ -27,13 +28,6 @@ static void *run_jobs(void *context)
 	}
 	pthread_mutex_unlock(&self->lock);
 	return NULL;
-}
-
-static bool has_one_cpu(void)
-{
-	cpu_set_t cpus;
-
-	return sched_getaffinity(0, sizeof(cpus), &cpus) == 0 && CPU_COUNT(&cpus) == 1;
 }
 
 static void start_thread(struct jobs *self)
@@ -68,7 +62,7 @@ void jobs_deinit(struct jobs *self)
 
 void jobs_add(struct jobs *self, void (*run)(void *context), void *context)
 {
-	if (!self->added && !has_one_cpu())
+	if (!self->added && host_usable_cpus() > 1)
 		start_thread(self);
 	if (!self->has_thread) {
 		self->added++;

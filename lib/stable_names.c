@@ -12,7 +12,6 @@
 /* Demanglers take a hash with too few different digits for a part of the name. */
 #define ANY_RUST_HASH "17h0123456789abcdefE"
 #define CRATE_HASH_DIGITS_MIN 8
-#define COMM_LEN_MAX 15
 
 static size_t leading(struct str text, bool (*test)(char))
 {

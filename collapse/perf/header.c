@@ -3,9 +3,9 @@
 #include <endian.h>
 
 #include "lib/clock.h"
+#include "lib/comm.h"
 #include "lib/fold/words.h"
 
-#define COMM_LEN_MAX 15
 /* simpleperf gives a main thread its whole package name. */
 #define LONG_COMM_LEN_MAX 255
 #define PID_MAX (1 << 22)

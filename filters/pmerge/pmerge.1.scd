@@ -66,7 +66,7 @@ joined in the order given.
 # LIMITS
 
 Files are read one at a time, and once. When the distinct stacks pass 32 MiB in
-memory, they go as a sorted run to a temporary file in *$TMPDIR*, or _/tmp_, and the
+memory, they go as a sorted run to a temporary file in *$TMPDIR*, or _/var/tmp_, and the
 runs are merged as streams. So 10,000 files, of any total size, need fewer than 256
 descriptors and less than 256 MB. Temporary files have no name, and leave nothing
 behind. If that directory is a tmpfs, they take memory there. The output starts

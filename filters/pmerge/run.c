@@ -1,8 +1,9 @@
 #include "filters/pmerge/run.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <unistd.h>
+
+#include "lib/host.h"
 
 /*
  * Sorted stacks share most of their text, so a record holds only what follows the shared part.
@@ -19,34 +20,23 @@ struct record {
 			&(line)->before.fraction                                        \
 	}
 
-static const char *directory(void)
-{
-	const char *path = getenv("TMPDIR");
-
-	return path && *path ? path : "/tmp";
-}
-
 static int fail(int number, struct error *err)
 {
 	return error_set(
 		err,
 		"%s: cannot use a temporary file: %s; set TMPDIR to a writable directory with room",
-		directory(), strerror(number));
+		host_temporary_directory(), strerror(number));
 }
 
 int run_create(struct run **ret, struct error *err)
 {
-	char *path = xasprintf("%s/pmerge-XXXXXX", directory());
-	int fd = mkostemp(path, O_CLOEXEC);
-	int status = fd < 0 ? fail(errno, err) : 0;
+	int fd = host_temporary_file(0);
 
-	if (status == 0) {
-		unlink(path);
-		*ret = xcalloc(1, sizeof(**ret));
-		(*ret)->file = must_allocate(fdopen(fd, "w+"));
-	}
-	free(path);
-	return status;
+	if (fd < 0)
+		return fail(errno, err);
+	*ret = xcalloc(1, sizeof(**ret));
+	(*ret)->file = must_allocate(fdopen(fd, "w+"));
+	return 0;
 }
 
 void run_destroy(struct run *run)

@@ -15,7 +15,7 @@ struct run {
 	int write_errno;
 };
 
-/* The file is in $TMPDIR, or /tmp. */
+/* The file is in host_temporary_directory(). */
 int run_create(struct run **ret, struct error *err);
 void run_destroy(struct run *run);
 

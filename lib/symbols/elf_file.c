@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "lib/buf.h"
+#include "lib/host.h"
 
 bool names_special_file(const char *beside, const char *directory, const char *name)
 {
@@ -93,7 +94,7 @@ bool elf_file_is_swapped(Elf *elf)
 {
 	const char *ident = elf_getident(elf, NULL);
 
-	return ident && (ident[EI_DATA] == ELFDATA2MSB) != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+	return ident && (ident[EI_DATA] == ELFDATA2MSB) != HOST_IS_BIG_ENDIAN;
 }
 
 bool elf_file_next_section(Elf *elf, struct elf_section *section)

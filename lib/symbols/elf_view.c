@@ -10,6 +10,7 @@
 
 #include "lib/cursor.h"
 #include "lib/fd.h"
+#include "lib/host.h"
 
 #define NOTE_ALIGNMENT 4
 #define CRC32_POLYNOMIAL 0xedb88320
@@ -95,8 +96,7 @@ static struct view view_of(struct str file)
 
 	struct view view = {
 		.file = file,
-		.swap = (file.ptr[EI_DATA] == ELFDATA2MSB) !=
-			(__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__),
+		.swap = (file.ptr[EI_DATA] == ELFDATA2MSB) != HOST_IS_BIG_ENDIAN,
 		.word_size = file.ptr[EI_CLASS] == ELFCLASS64 ? sizeof(uint64_t) : sizeof(uint32_t),
 	};
 	struct cursor cur = cursor_at(&view, offsetof(Elf32_Ehdr, e_entry) + view.word_size);

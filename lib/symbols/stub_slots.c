@@ -1,6 +1,7 @@
 #include "lib/symbols/stub_slots.h"
 
 #include "lib/cursor.h"
+#include "lib/host.h"
 
 #define AARCH64_BTI 0xd503245f
 #define THUMB_TO_ARM 0x4778
@@ -65,8 +66,7 @@ bool stub_slot(const GElf_Ehdr *header, struct str code, uint64_t addr, uint64_t
 	bool is_big_endian = header->e_machine == EM_ARM &&
 			     header->e_ident[EI_DATA] == ELFDATA2MSB &&
 			     !(header->e_flags & EF_ARM_BE8);
-	struct cursor cur = { code,
-			      .swap = is_big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__) };
+	struct cursor cur = { code, .swap = is_big_endian != HOST_IS_BIG_ENDIAN };
 
 	if (header->e_machine == EM_386)
 		return i386_slot(cur, got_addr, ret);

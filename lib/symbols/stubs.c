@@ -5,6 +5,7 @@
 
 #include "lib/buf.h"
 #include "lib/cursor.h"
+#include "lib/host.h"
 #include "lib/intmap.h"
 #include "lib/symbols/stub_slots.h"
 
@@ -35,7 +36,7 @@ static bool is_x86_64(Elf *elf)
 /* Takes an instruction of that opcode and a 32-bit operand off *code. */
 static bool take_instruction(struct str *code, struct str opcode, int32_t *operand)
 {
-	struct cursor cur = { *code, .swap = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ };
+	struct cursor cur = { *code, .swap = HOST_IS_BIG_ENDIAN };
 
 	str_cut_prefix(&cur.rest, STR(ENDBR64));
 	str_cut_prefix(&cur.rest, STR(BND_PREFIX));
@@ -206,7 +207,7 @@ static uint64_t function_end(Elf *elf, uint64_t addr)
 		/* On x86-64 an entry opens with a 32-bit start, relative to itself, and length. */
 		struct cursor cur = { str_between((const char *)entry.fde.start,
 						  (const char *)entry.fde.end),
-				      .swap = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ };
+				      .swap = HOST_IS_BIG_ENDIAN };
 		uint64_t here =
 			section.header.sh_addr + (entry.fde.start - (const uint8_t *)data->d_buf);
 		if (here + (uint64_t)(int64_t)(int32_t)cursor_u32(&cur) == addr)

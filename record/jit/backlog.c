@@ -6,6 +6,7 @@
 #include <zstd.h>
 
 #include "lib/fd.h"
+#include "lib/host.h"
 
 #define COMPRESSION_LEVEL 1
 
@@ -44,23 +45,10 @@ void backlog_deinit(struct backlog *backlog)
 	buf_deinit(&backlog->packed);
 }
 
-/* /tmp is often memory itself. */
-const char *backlog_directory(void)
-{
-	const char *chosen = getenv("TMPDIR");
-
-	return chosen && *chosen ? chosen : access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp";
-}
-
 static bool open_file(struct backlog *backlog)
 {
-	char *path = xasprintf("%s/prec-XXXXXX", backlog_directory());
-
-	backlog->fd = mkostemp(path, O_CLOEXEC | O_APPEND);
+	backlog->fd = host_temporary_file(O_APPEND);
 	backlog->has_file = backlog->fd >= 0;
-	if (backlog->has_file)
-		unlink(path);
-	free(path);
 	return backlog->has_file;
 }
 

@@ -28,9 +28,6 @@ struct backlog {
 
 void backlog_deinit(struct backlog *backlog);
 
-/* Where the temporary file goes. */
-const char *backlog_directory(void);
-
 /* Takes over the batch. */
 void backlog_push(struct backlog *backlog, struct batch *batch);
 

@@ -2,6 +2,7 @@
 
 #include <stddef.h>
 
+#include "lib/host.h"
 #include "record/unwind/cfi.h"
 
 #define WORD 8
@@ -178,8 +179,7 @@ static void wrap_table(struct buf *image, const struct arch *arch, struct str eh
 {
 	struct elf_wrapping wrapping = {
 		.header = { .e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64,
-					 __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? ELFDATA2MSB
-										: ELFDATA2LSB,
+					 HOST_IS_BIG_ENDIAN ? ELFDATA2MSB : ELFDATA2LSB,
 					 EV_CURRENT },
 			    .e_type = ET_DYN,
 			    .e_machine = arch->elf_machine,

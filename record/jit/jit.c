@@ -1,6 +1,7 @@
 #include "record/jit/jit.h"
 
 #include "lib/diag.h"
+#include "lib/host.h"
 #include "record/jit/backlog.h"
 #include "record/jit/labels.h"
 #include "record/jit/stepping.h"
@@ -303,7 +304,7 @@ void jit_put(struct jit *jit, struct batch *batch)
 	if (jit->backlog.failure && !had_failed)
 		diag_warn(
 			"%s: %s, so samples cannot wait there for the names of generated code; set TMPDIR to a directory with room",
-			backlog_directory(), strerror(jit->backlog.failure));
+			host_temporary_directory(), strerror(jit->backlog.failure));
 }
 
 struct batch *jit_take(struct jit *jit)

@@ -5,6 +5,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "lib/host.h"
+
 static size_t page_size(void)
 {
 	return (size_t)sysconf(_SC_PAGESIZE);
@@ -46,8 +48,7 @@ int rings_add(struct rings *rings, int fd, uint32_t cpu, size_t size)
  */
 static unsigned long *position_in(__u64 *field)
 {
-	return (unsigned long *)field +
-	       (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ && sizeof(long) < sizeof(*field));
+	return (unsigned long *)field + (HOST_IS_BIG_ENDIAN && sizeof(long) < sizeof(*field));
 }
 
 static uint64_t head_of(const struct ring *ring)

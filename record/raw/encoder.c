@@ -5,6 +5,7 @@
 #include <sys/sysmacros.h>
 #include <time.h>
 
+#include "lib/comm.h"
 #include "lib/cursor.h"
 #include "record/binaries/mapped_file.h"
 #include "record/perf_format.h"
@@ -17,8 +18,7 @@
  */
 #define CHAIN_WORDS_MAX 8000
 #define CHAIN_DEPTH_MAX (CHAIN_WORDS_MAX - 8)
-/* perf has no room for more of either. */
-#define COMM_LEN_MAX 15
+/* perf has no room for more. */
 #define PATH_LEN_MAX 4095
 /* Other records than samples belong to no event, and so carry the first one's id. */
 #define FIRST_ID 1

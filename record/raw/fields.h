@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/buf.h"
+#include "lib/host.h"
 
 #define FIELD_ALIGNMENT 8
 
@@ -11,8 +12,7 @@ struct byte_format {
 	uint8_t word_size;
 };
 
-#define NATIVE_BYTE_FORMAT \
-	((struct byte_format){ __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__, sizeof(long) })
+#define NATIVE_BYTE_FORMAT ((struct byte_format){ HOST_IS_BIG_ENDIAN, sizeof(long) })
 
 struct fields {
 	struct buf buf;

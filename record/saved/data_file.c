@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "lib/fd.h"
+#include "lib/host.h"
 
 #define READ_SIZE ((size_t)256 << 10)
 
@@ -82,15 +83,10 @@ int data_file_skip(struct data_file *file, uint64_t size, struct error *err)
 
 static int copy_to_temporary_file(struct data_file *file, struct error *err)
 {
-	const char *dir = getenv("TMPDIR") ? getenv("TMPDIR") : "/var/tmp";
-	char *path = xasprintf("%s/prec-XXXXXX", dir);
-	int fd = mkostemp(path, O_CLOEXEC);
+	int fd = host_temporary_file(0);
 	int status = fd;
 	struct str bytes;
 
-	if (fd >= 0)
-		unlink(path);
-	free(path);
 	while (status >= 0) {
 		if (data_file_read(file, READ_SIZE, &bytes, err) < 0) {
 			close(fd);
@@ -100,8 +96,10 @@ static int copy_to_temporary_file(struct data_file *file, struct error *err)
 			return fd;
 		status = fd_write_all(fd, bytes);
 	}
+
+	int cause = errno;
 	error_format(err, "%s: cannot keep a copy in %s: %s; set TMPDIR, or name an unpacked file",
-		     file->name, dir, strerror(errno));
+		     file->name, host_temporary_directory(), strerror(cause));
 	if (fd >= 0)
 		close(fd);
 	return -1;

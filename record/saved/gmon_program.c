@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "lib/cursor.h"
+#include "lib/host.h"
 #include "lib/symbols/elf_symbols.h"
 #include "record/binaries/finder.h"
 
@@ -30,8 +31,7 @@ int gmon_program_open(struct gmon_program *program, struct saved_input *input, s
 	if (!gelf_getehdr(program->module->elf, &program->header))
 		return error_set(err, "%s: not an ELF file", input->settings->exe);
 	program->word_size = program->header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
-	program->swap =
-		(program->header.e_ident[EI_DATA] == ELFDATA2LSB) != (BYTE_ORDER == LITTLE_ENDIAN);
+	program->swap = (program->header.e_ident[EI_DATA] == ELFDATA2LSB) == HOST_IS_BIG_ENDIAN;
 	return 0;
 }
 

@@ -1,6 +1,7 @@
 /* What a perf.data file says besides its records: its events, its machine and its build ids. */
 #pragma once
 
+#include "lib/host.h"
 #include "record/perf_format.h"
 #include "record/perf_record.h"
 #include "record/session.h"
@@ -36,7 +37,7 @@ void perf_info_deinit(struct perf_info *info);
 /* Whether the file's writer was big-endian. */
 static inline bool perf_info_is_big_endian(const struct perf_info *info)
 {
-	return info->swap != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+	return info->swap != HOST_IS_BIG_ENDIAN;
 }
 
 /* Takes a perf_event_attr, of whatever length, and the 64-bit ids that its records carry. */

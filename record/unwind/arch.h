@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/arena.h"
+#include "lib/host.h"
 #include "record/unwind/rule.h"
 #include "record/unwind/snapshot.h"
 
@@ -15,9 +16,7 @@ enum code_form {
 /* These give 0 for what is not all within the code. */
 static inline struct cursor code_cursor(struct str code, size_t at, unsigned form)
 {
-	struct cursor cur = { code,
-			      (form & CODE_BIG_ENDIAN) != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__),
-			      false };
+	struct cursor cur = { code, (form & CODE_BIG_ENDIAN) != HOST_IS_BIG_ENDIAN, false };
 
 	cursor_bytes(&cur, at);
 	return cur;

@@ -1,4 +1,5 @@
 /* The tables and the code of CPUs with a link register, built here by hand. */
+#include "lib/host.h"
 #include "tests/unit/unit.h"
 
 #include <dwarf.h>
@@ -41,10 +42,9 @@ static const struct str mips_table =
 
 static struct rule rule_in(struct str bytes, uint64_t addr)
 {
-	struct frame_table table = { .bytes = bytes,
-				     .header = STR(""),
-				     .swap = __BYTE_ORDER__ != __ORDER_BIG_ENDIAN__,
-				     .address_size = 4 };
+	struct frame_table table = {
+		.bytes = bytes, .header = STR(""), .swap = !HOST_IS_BIG_ENDIAN, .address_size = 4
+	};
 	struct rule rule = frame_program_rule(&table, &arch_mips, addr, &arena);
 
 	frame_table_deinit(&table);
@@ -91,8 +91,7 @@ static struct code_view view_of(const uint32_t *words, size_t count, size_t at, 
 				   .around = code,
 				   .at = 4 * at,
 				   .addr = 4 * at,
-				   .form = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? CODE_BIG_ENDIAN
-										  : 0,
+				   .form = HOST_IS_BIG_ENDIAN ? CODE_BIG_ENDIAN : 0,
 				   .is_return_addr = is_return_addr,
 				   .arena = &arena };
 }
