@@ -1,9 +1,11 @@
 # make            build every tool into build/bin
-# make deps       install the packages that building and testing need
+# make deps       install the packages that building and testing need; before demo, install or deb,
+#                 only what those need
 # make demo       profile a sample program into flame.svg
-# make test       run the tests; ONLY=pattern picks files, UPDATE=1 rewrites golden files
-#                 SLOW=1 adds the exhaustive ones, and those that need go tool pprof
-# make lint       check formatting, clang-tidy, warnings, ESLint and types; make format mends the first
+# make test       run the tests; ONLY=pattern picks files, and CASE=pattern tests in shell files
+#                 UPDATE=1 rewrites golden files; SLOW=1 adds the exhaustive tests and go tool pprof
+# make lint       check C, shell, JavaScript and CI jobs, after scripts/deps install lint
+# make format     lay the C out as make lint wants it
 # make cross-test build for ARM, MIPS and s390x and test under qemu; see docs/machines.md
 # make bench      measure against the peers found on PATH
 # make fuzz       run each libFuzzer entry for TIME=60 seconds; ONLY=pattern picks entries
@@ -52,7 +54,7 @@ SOURCES = $(foreach folder,$(FOLDERS),$(call sources_in,$(folder)))
 MANUAL_SOURCES = $(wildcard $(FOLDERS:=/*.1.scd))
 MANUALS = $(patsubst %.scd,$(BUILD)/man/%,$(notdir $(MANUAL_SOURCES)))
 COMPLETIONS = $(BUILD)/completions/pflame.bash $(BUILD)/completions/_pflame
-DOCS = LICENSE $(wildcard docs/*.md)
+DOCS = README.md LICENSE $(wildcard docs/*)
 # tests/unit/FOLDER/NAME.c tests the code in FOLDER. tests/tools/ has the tests' own helpers.
 UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*/*.c tests/unit/filters/*/*.c))
 HELPERS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c bench/*.c))
@@ -78,13 +80,17 @@ STATIC_SOURCES = $(filter-out record/live/recorder_named.c, \
 
 all: $(TOOLS:%=$(BUILD)/bin/%)
 
+# The tests' packages take over a gigabyte, so they are left out where no goal needs them.
+GOALS = $(or $(filter-out deps,$(MAKECMDGOALS)),test)
 deps:
-	@scripts/deps install build test
+	@scripts/deps install build $(filter demo deb,$(GOALS)) \
+		$(if $(filter-out all static demo install deb,$(GOALS)),test)
 
-# In "make -j deps demo", nothing is compiled until the packages are there.
+# In "make -j deps demo", nothing is compiled until the packages are there. The folders that
+# "sudo make install" fills are made now, so that their owner can still replace or remove its files.
 $(BUILD)/deps-checked: scripts/deps | $(filter deps,$(MAKECMDGOALS))
 	@CC="$(CC) $(CPPFLAGS)" scripts/deps check
-	@mkdir -p $(@D) && touch $@
+	@mkdir -p $(BUILD)/man $(BUILD)/completions && touch $@
 
 # Named here, so that make does not take them for intermediate files to skip or delete.
 $(call objects_of,$(SOURCES)):
@@ -142,8 +148,8 @@ $(STATIC)/prec: $(STATIC_SOURCES:%.c=$(STATIC)/obj/%.o)
 	$(CC) $(STATIC_CFLAGS) -static -s -pthread -Wl,--gc-sections $(LDFLAGS) $^ $(STATIC_LIBS) $(LDLIBS) -o $@
 
 $(BUILD)/man/%: $$(filter $$(addsuffix /$$*.scd,$(FOLDERS)),$(MANUAL_SOURCES)) | $(BUILD)/deps-checked
-	@command -v scdoc >/dev/null || { echo "The manual pages need the package scdoc: run make deps" >&2; exit 1; }
-	@mkdir -p $(@D)
+	@command -v scdoc >/dev/null || { echo "The manual pages need the package scdoc: run make deps all" >&2; exit 1; }
+	@mkdir -p $(@D) && rm -f $@
 	scdoc < $< > $@
 
 demo: all
@@ -171,14 +177,14 @@ lint format:
 	@LANGUAGE_FLAGS="$(LANGUAGE)" WARNING_FLAGS="$(WARNINGS)" scripts/lint $@ $(ONLY)
 
 $(BUILD)/completions/%: completions/% Makefile filters
-	@mkdir -p $(@D)
+	@mkdir -p $(@D) && rm -f $@
 	sed 's/@TOOLS@/$(sort $(TOOLS))/' $< > $@
 
 install: all $(MANUALS) $(COMPLETIONS)
-	install -d "$(DESTDIR)$(BINDIR)" "$(DESTDIR)$(MANDIR)/man1" "$(DESTDIR)$(DOCDIR)"
+	install -d "$(DESTDIR)$(BINDIR)" "$(DESTDIR)$(MANDIR)/man1"
 	install -m 755 $(TOOLS:%=$(BUILD)/bin/%) "$(DESTDIR)$(BINDIR)"
 	install -m 644 $(MANUALS) "$(DESTDIR)$(MANDIR)/man1"
-	install -m 644 $(DOCS) "$(DESTDIR)$(DOCDIR)"
+	for file in $(DOCS); do install -D -m 644 $$file "$(DESTDIR)$(DOCDIR)/$$file" || exit; done
 	install -D -m 644 $(BUILD)/completions/_pflame "$(DESTDIR)$(ZSHDIR)/_pflame"
 	install -D -m 644 $(BUILD)/completions/pflame.bash "$(DESTDIR)$(BASHDIR)/pflame"
 	for tool in $(filter-out pflame,$(TOOLS)); do ln -sf pflame "$(DESTDIR)$(BASHDIR)/$$tool" || exit; done
@@ -186,8 +192,8 @@ install: all $(MANUALS) $(COMPLETIONS)
 uninstall:
 	rm -f $(TOOLS:%="$(DESTDIR)$(BINDIR)/%") $(TOOLS:%="$(DESTDIR)$(BASHDIR)/%") "$(DESTDIR)$(ZSHDIR)/_pflame"
 	rm -f $(MANUALS:$(BUILD)/man/%="$(DESTDIR)$(MANDIR)/man1/%")
-	rm -f $(patsubst %,"$(DESTDIR)$(DOCDIR)/%",$(notdir $(DOCS)))
-	test ! -d "$(DESTDIR)$(DOCDIR)" || rmdir --ignore-fail-on-non-empty "$(DESTDIR)$(DOCDIR)"
+	rm -f $(DOCS:%="$(DESTDIR)$(DOCDIR)/%")
+	rmdir "$(DESTDIR)$(DOCDIR)/docs" "$(DESTDIR)$(DOCDIR)" 2>/dev/null || true
 
 dist:
 	@mkdir -p $(BUILD) && BUILD=$(BUILD) scripts/dist archive
