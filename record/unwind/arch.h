@@ -92,6 +92,7 @@ struct arch {
 	uint8_t ra_reg;              /* the link register, or else the program counter */
 	uint64_t callee_saved;       /* a bit for each register */
 	uint64_t frame_regs;         /* those of them that serve as frame pointers */
+	uint64_t other_link_regs;    /* in which some code is handed a return address */
 	bool signs_return_addresses; /* in their upper bits */
 	uint8_t odd_address_form; /* what the lowest bit of an address says of its code, if anything
 				   */

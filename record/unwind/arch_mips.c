@@ -8,6 +8,8 @@
 
 enum {
 	ZERO = 0,
+	T7 = 15,
+	T8 = 24,
 	T9 = 25, /* position-independent code is called through it */
 	GP = 28,
 	SP = 29,
@@ -61,6 +63,8 @@ enum {
 #define BRANCH_LEN 8
 #define LOAD_INTO_V0 0x24020000
 #define SYSCALL 0x0000000c
+#define CALL_T9 0x0320f809
+#define MOVE_RA_TO_T7 0x03e07800 /* but for the function, of which three serve */
 #define JUMP_REGION_MASK UINT64_C(0x0fffffff)
 
 static bool is_call(uint32_t op)
@@ -180,6 +184,25 @@ static bool is_likely(uint32_t op)
 	return opcode >= OP_BEQL || ((opcode == OP_REGIMM || opcode == OP_COP1) && (op >> 17 & 1));
 }
 
+/*
+ * A stub in .MIPS.stubs, or the first in .plt, calls the dynamic linker with a symbol's number in
+ * t8 and its own return address in t7. The call ends there, and not in the stub.
+ */
+static bool is_call_to_bind(const struct flow *flow, struct str code)
+{
+	const struct flow_path *path = &flow->path;
+
+	if (code_word(code, 0, path->form) != CALL_T9 ||
+	    (code_word(code, LEN, path->form) >> 16 & 31) != T8)
+		return false;
+	for (size_t back = LEN; back <= BRANCH_LEN; back += LEN) {
+		if (code_word(flow->code->around, path->at - back, path->form) >> 6 ==
+		    MOVE_RA_TO_T7 >> 6)
+			return true;
+	}
+	return false;
+}
+
 static struct flow_step execute(struct flow *flow, struct str code)
 {
 	uint32_t op = code_word(code, 0, flow->path.form);
@@ -191,6 +214,10 @@ static struct flow_step execute(struct flow *flow, struct str code)
 		return (struct flow_step){ FLOW_STOP, 0 };
 	if (op == SYSCALL)
 		return (struct flow_step){ FLOW_SYSTEM_CALL, LEN };
+	if (is_call_to_bind(flow, code)) {
+		flow->path.regs[RA] = flow->path.regs[T7];
+		return (struct flow_step){ FLOW_RETURN, 0 };
+	}
 	if (step.kind == FLOW_NEXT) {
 		execute_plain(flow, op);
 		return step;
@@ -260,9 +287,10 @@ static const uint8_t reg_of_perf_reg[] = { PC, 1,  2,  3,  4,  5,  6,  7,  8,  9
 #define MIPS_FIELDS                                                                               \
 	.elf_machine = EM_MIPS, .reg_count = REG_COUNT, .pc_reg = PC, .sp_reg = SP, .fp_reg = FP, \
 	.ra_reg = RA, .callee_saved = 0xff << 16 | 1 << FP, .frame_regs = 1 << FP,                \
-	.odd_address_form = CODE_UNREADABLE, .perf_reg_mask = 0xf3ffffff,                         \
-	.reg_of_perf_reg = reg_of_perf_reg, .ends_with_call = ends_with_call,                     \
-	.system_call_len = system_call_len, .signal_rule = signal_rule, .execute = execute
+	.other_link_regs = 1 << T7, .odd_address_form = CODE_UNREADABLE,                          \
+	.perf_reg_mask = 0xf3ffffff, .reg_of_perf_reg = reg_of_perf_reg,                          \
+	.ends_with_call = ends_with_call, .system_call_len = system_call_len,                     \
+	.signal_rule = signal_rule, .execute = execute
 
 const struct arch arch_mips = {
 	MIPS_FIELDS,

@@ -18,6 +18,8 @@
 #define SIZING_STEPS_MAX 4
 /* A function with variable arguments makes room for them just before its prologue. */
 #define PROLOGUE_LEAD_BYTES 16
+/* How far a prologue's last save may come after it has set the frame pointer. */
+#define PROLOGUE_BYTES_MAX 4096
 
 static struct value value_of(int kind, unsigned reg, int64_t offset)
 {
@@ -65,6 +67,16 @@ static bool is_on_stack(const struct arch *arch, struct value addr)
 	       (addr.kind == VALUE_REGISTER && (arch->frame_regs >> addr.reg & 1));
 }
 
+static bool is_initial_among(struct value value, uint64_t regs)
+{
+	return is_initial(value, value.reg) && (regs >> value.reg & 1);
+}
+
+static bool is_link(const struct arch *arch, struct value value)
+{
+	return is_initial(value, arch->ra_reg) || is_initial_among(value, arch->other_link_regs);
+}
+
 static size_t find_store(const struct flow_path *path, struct value addr)
 {
 	size_t i = 0;
@@ -79,8 +91,7 @@ struct value flow_load(struct flow *flow, struct value addr)
 	size_t i = find_store(&flow->path, addr);
 
 	if (i < flow->path.store_count) {
-		flow->path.reloaded_link |=
-			is_initial(flow->path.stores[i].value, flow->arch->ra_reg);
+		flow->path.reloaded_link |= is_link(flow->arch, flow->path.stores[i].value);
 		return flow->path.stores[i].value;
 	}
 	return is_on_stack(flow->arch, addr) ? value_of(VALUE_LOADED, addr.reg, addr.offset)
@@ -92,9 +103,8 @@ void flow_store(struct flow *flow, struct value addr, struct value value)
 	const struct arch *arch = flow->arch;
 	struct flow_path *path = &flow->path;
 	size_t i = find_store(path, addr);
-	bool matters = value.kind == VALUE_LOADED ||
-		       (value.kind == VALUE_REGISTER && !value.offset &&
-			(value.reg == arch->ra_reg || (arch->callee_saved >> value.reg & 1)));
+	bool matters = value.kind == VALUE_LOADED || is_link(arch, value) ||
+		       is_initial_among(value, arch->callee_saved);
 
 	path->is_lost |= value.kind == VALUE_SPOILT;
 	if (!is_on_stack(arch, addr) || (i == path->store_count && !matters))
@@ -133,6 +143,7 @@ bool flow_assume(struct flow *flow, unsigned condition)
 /* Where a frame is, in the registers at the address. */
 struct finding {
 	bool is_found;
+	bool has_saves_to_come;
 	struct draft draft;
 	struct value cfa, return_addr;
 };
@@ -236,6 +247,11 @@ static bool go_on(struct run *run, struct flow_step last)
 	return run->steps < STEPS_MAX;
 }
 
+static size_t shortest_instruction(const struct code_view *code)
+{
+	return code->form & CODE_THUMB ? 2 : 4;
+}
+
 /* From the address to a return. */
 
 static bool is_popped(struct value value, struct value sp)
@@ -262,7 +278,10 @@ static bool find_by_return(const struct flow *flow, struct finding *ret)
 	if (cfa.kind != VALUE_REGISTER || (cfa.reg == arch->sp_reg && cfa.offset < 0) ||
 	    !(is_popped(link, cfa) || is_initial(link, link.reg)))
 		return false;
-	*ret = (struct finding){ .is_found = true, .cfa = cfa, .return_addr = link };
+	*ret = (struct finding){ .is_found = true,
+				 .has_saves_to_come = flow->path.store_count,
+				 .cfa = cfa,
+				 .return_addr = link };
 	restore_as_returned(&ret->draft, arch->pc_reg, link, cfa);
 	for (unsigned reg = 0; reg < FLOW_REGS; reg++) {
 		if (arch->callee_saved >> reg & 1)
@@ -272,7 +291,7 @@ static bool find_by_return(const struct flow *flow, struct finding *ret)
 }
 
 /* *doubtful is for a jump that may as well be a switch's, since nothing was restored before it. */
-static void run_to_returns(const struct arch *arch, const struct code_view *code,
+static void run_to_returns(const struct arch *arch, const struct code_view *code, struct value sp,
 			   struct finding *sure, struct finding *doubtful)
 {
 	struct flow_step last;
@@ -282,6 +301,7 @@ static void run_to_returns(const struct arch *arch, const struct code_view *code
 	struct run run;
 
 	start_run(&run, arch, code, code->at);
+	run.flow.path.regs[arch->sp_reg] = sp;
 	if (code->is_return_addr)
 		spoil_registers(&run.flow);
 	do {
@@ -304,6 +324,54 @@ static void run_to_returns(const struct arch *arch, const struct code_view *code
 	} while (returns < RETURNS_TO_AGREE && go_on(&run, last));
 	doubtful->is_found &= !makes_calls || (doubtful->cfa.offset && !returns);
 	end_run(&run);
+}
+
+/* The stack pointer in terms of a frame pointer, if straight code leads here from where that is
+ * set. */
+static struct value stack_pointer_by(const struct arch *arch, const struct code_view *code,
+				     unsigned frame_reg)
+{
+	size_t stride = shortest_instruction(code);
+	struct run run;
+	const struct flow_path *path = &run.flow.path;
+	const struct value *sp = &path->regs[arch->sp_reg], *fp = &path->regs[frame_reg];
+
+	for (size_t back = stride; back <= PROLOGUE_BYTES_MAX && back <= code->at; back += stride) {
+		start_run(&run, arch, code, code->at - back);
+
+		bool is_set = step(&run).kind == FLOW_NEXT && is_based_on(*fp, arch->sp_reg);
+		bool goes_on = is_set;
+		while (goes_on && path->at < code->at)
+			goes_on = step(&run).kind == FLOW_NEXT;
+		end_run(&run);
+		if (!is_set)
+			continue;
+		if (!goes_on || path->at != code->at || !is_based_on(*sp, arch->sp_reg) ||
+		    !is_based_on(*fp, arch->sp_reg))
+			break;
+		return value_of(VALUE_REGISTER, frame_reg, (int64_t)sp->offset - fp->offset);
+	}
+	return UNKNOWN_VALUE;
+}
+
+/*
+ * A prologue may set the frame pointer and then save registers through the stack pointer, while the
+ * epilogue finds them through the former. Unless it is known that these are the same slots, they
+ * seem to be filled already, and what they hold is left over from an earlier call.
+ */
+static void look_ahead(const struct arch *arch, const struct code_view *code, struct finding *sure,
+		       struct finding *doubtful)
+{
+	run_to_returns(arch, code, value_of(VALUE_REGISTER, arch->sp_reg, 0), sure, doubtful);
+	if (!sure->is_found || !sure->has_saves_to_come || code->is_return_addr ||
+	    !(arch->frame_regs >> sure->cfa.reg & 1))
+		return;
+
+	struct value sp = stack_pointer_by(arch, code, sure->cfa.reg);
+	if (sp.kind == VALUE_UNKNOWN)
+		return;
+	sure->is_found = false;
+	run_to_returns(arch, code, sp, sure, doubtful);
 }
 
 /* From the function's start to the address. */
@@ -450,7 +518,7 @@ static bool lowers_stack(const struct arch *arch, const struct code_view *code, 
 static void run_from_nearest_prologue(const struct arch *arch, const struct code_view *code,
 				      struct finding *ret)
 {
-	size_t stride = code->form & CODE_THUMB ? 2 : 4, limit = SEARCH_BYTES_MAX, tries = 0;
+	size_t stride = shortest_instruction(code), limit = SEARCH_BYTES_MAX, tries = 0;
 	struct finding found;
 
 	for (size_t back = stride; back <= limit && back <= code->at && tries < PROLOGUES_MAX;
@@ -499,7 +567,7 @@ struct rule flow_rule(const struct arch *arch, const struct code_view *code)
 	if (starts_first)
 		run_from(arch, code, start, &found);
 	if (!found.is_found)
-		run_to_returns(arch, code, &found, &doubtful);
+		look_ahead(arch, code, &found, &doubtful);
 	if (!found.is_found && code->start_is_known && !starts_first)
 		run_from(arch, code, start, &found);
 	if (!found.is_found && doubtful.is_found)

@@ -18,11 +18,11 @@
 
 #define WINDOW 8192
 #define PAGE 4096
-#define INTERVAL_US 500
+#define INTERVAL_US 100
 #define PID 100
 
-/* NOLINTNEXTLINE(bugprone-reserved-identifier): below it are frames, and above it the environment
- */
+/* Below it are frames, and above it the environment. */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier) */
 extern void *__libc_stack_end;
 
 static struct snapshot {
@@ -47,14 +47,19 @@ static uintptr_t register_in(const mcontext_t *context, unsigned reg)
 #endif
 }
 
+/* It runs once, so that the program gets that long between snapshots however long they take. */
+static void set_timer(void)
+{
+	if (count < wanted)
+		setitimer(ITIMER_REAL, &(struct itimerval){ .it_value.tv_usec = INTERVAL_US },
+			  NULL);
+}
+
 static void take_snapshot(int signo, siginfo_t *info, void *context)
 {
 	const struct arch *arch = arch_native();
-
-	if (count == wanted)
-		return;
-
 	struct snapshot *snapshot = &snapshots[count++];
+
 	for (unsigned reg = 0; reg < arch->reg_count; reg++)
 		registers_set(&snapshot->regs, reg,
 			      register_in(&((ucontext_t *)context)->uc_mcontext, reg));
@@ -67,6 +72,7 @@ static void take_snapshot(int signo, siginfo_t *info, void *context)
 		end = __libc_stack_end;
 	snapshot->len = end - sp < WINDOW ? (size_t)(end - sp) : WINDOW;
 	memcpy(snapshot->stack, sp, snapshot->len);
+	set_timer();
 }
 
 static void add_map(void *context, const struct event *found)
@@ -111,7 +117,6 @@ static void add_header(const struct raw_type *type)
 
 __attribute__((constructor)) static void start(void)
 {
-	struct timeval interval = { .tv_usec = INTERVAL_US };
 	const char *setting = getenv("SNAPSHOTS");
 
 	wanted = setting ? strtoul(setting, NULL, 10) : 1;
@@ -120,7 +125,7 @@ __attribute__((constructor)) static void start(void)
 		  &(struct sigaction){ .sa_sigaction = take_snapshot,
 				       .sa_flags = SA_SIGINFO | SA_RESTART },
 		  NULL);
-	setitimer(ITIMER_REAL, &(struct itimerval){ interval, interval }, NULL);
+	set_timer();
 }
 
 __attribute__((destructor)) static void finish(void)

@@ -50,7 +50,7 @@ FRAME static int growing(int n)
 		volatile char *room = alloca(24 + i);
 
 		room[0] = (char)i;
-		sum += leaf(1) + room[0];
+		sum += leaf(8) + room[0];
 	}
 	return sum;
 }
@@ -110,7 +110,7 @@ FRAME static int choose(int n)
 
 FRAME static int compare(const void *a, const void *b)
 {
-	leaf(1);
+	leaf(4);
 	return *(const int *)a - *(const int *)b;
 }
 

@@ -112,6 +112,65 @@ static void a_call_that_never_returns_does_not_borrow_the_next_frame(void **stat
 	assert_frame(&arch_mips, READ(arch_mips, code, 6, false), 48, -4);
 }
 
+static void assert_framed(const struct arch *arch, struct rule rule, int size, int return_slot)
+{
+	assert_int_not_equal(rule.kind, RULE_NONE);
+	assert_int_equal(rule.cfa_reg, arch->fp_reg);
+	assert_int_equal(rule.cfa_offset, size);
+	assert_int_equal(slot_of(rule, arch->pc_reg), return_slot);
+}
+
+static void a_slot_is_not_read_before_it_is_filled(void **state)
+{
+	const uint32_t code[] = {
+		0x27bdffe0, 0xafbe0018, 0x03a0f025, /* a frame of 32, and s8 points to it */
+		0xafb00014, 0x10800003, 0xafbf001c, /* s0 is saved, and ra in a delay slot */
+		0x0320f809, 0x00000000,             /* a call */
+		0x03c0e825, 0x8fbf001c, 0x8fbe0018, 0x8fb00014, 0x03e00008, 0x27bd0020,
+	};
+
+	assert_framed(&arch_mips, READ(arch_mips, code, 3, false), 32, IN_REGISTER);
+	assert_int_equal(slot_of(READ(arch_mips, code, 3, false), 16), NOWHERE);
+	assert_framed(&arch_mips, READ(arch_mips, code, 4, false), 32, IN_REGISTER);
+	assert_int_equal(slot_of(READ(arch_mips, code, 4, false), 16), -12);
+	assert_framed(&arch_mips, READ(arch_mips, code, 6, false), 32, -4);
+}
+
+static void a_spill_of_the_link_register_is_no_save(void **state)
+{
+	const uint32_t code[] = {
+		0xe92d4800, 0xe28db004, 0xe24dd008, /* push {fp, lr}; add fp, sp, #4; sub sp, #8 */
+		0xe1a0e000, 0xe58de004,             /* mov lr, r0; str lr, [sp, #4] */
+		0xe24bd004, 0xe8bd8800,             /* sub sp, fp, #4; pop {fp, pc} */
+	};
+
+	assert_framed(&arch_arm, READ(arch_arm, code, 4, false), 4, -4);
+}
+
+static void lazy_binding_on_mips_returns_to_the_caller_of_its_stub(void **state)
+{
+	/* lw t9, -32752(gp); move t7, ra; jalr t9; li t8, 29 */
+	const uint32_t stub[] = { 0x8f998010, 0x03e07825, 0x0320f809, 0x2418001d };
+	/* A frame of 40, where t7 is saved, a call, and then ra comes from that slot. */
+	const uint32_t binder[] = { 0x27bdffd8, 0xafaf0024, 0x04110039, 0,
+				    0x8fbf0024, 0x27bd0028, 0x03200008, 0 };
+	const unsigned t7 = 15;
+
+	for (size_t at = 0; at < 3; at++) {
+		struct rule rule = READ(arch_mips, stub, at, false);
+
+		assert_frame(&arch_mips, rule, 0, IN_REGISTER);
+		assert_int_equal(rule.computed[0].source, at < 2 ? arch_mips.ra_reg : t7);
+	}
+	for (size_t at = 0; at < 2; at++) {
+		struct rule rule = READ(arch_mips, binder, at, false);
+
+		assert_frame(&arch_mips, rule, at ? 40 : 0, IN_REGISTER);
+		assert_int_equal(rule.computed[0].source, t7);
+	}
+	assert_frame(&arch_mips, READ(arch_mips, binder, 4, true), 40, -4);
+}
+
 static void paths_that_disagree_give_no_rule(void **state)
 {
 	/* popeq {r4, pc}; pop {r4, r5, r6, pc} */
@@ -151,6 +210,9 @@ int main(void)
 		cmocka_unit_test(a_cut_table_gives_no_rule),
 		cmocka_unit_test(exidx_instructions),
 		cmocka_unit_test(a_call_that_never_returns_does_not_borrow_the_next_frame),
+		cmocka_unit_test(a_slot_is_not_read_before_it_is_filled),
+		cmocka_unit_test(a_spill_of_the_link_register_is_no_save),
+		cmocka_unit_test(lazy_binding_on_mips_returns_to_the_caller_of_its_stub),
 		cmocka_unit_test(paths_that_disagree_give_no_rule),
 		cmocka_unit_test(arm_code_with_many_conditions_is_not_taken_for_thumb),
 		cmocka_unit_test(signatures_are_stripped_by_the_width_of_addresses),
