@@ -1,6 +1,7 @@
 #include "lib/comm.h"
 
 #include "lib/frame.h"
+#include "lib/profile.h"
 
 /* Room for two labels, a CPU and the comm. */
 #define COMM_DEPTH_MAX 4

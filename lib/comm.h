@@ -4,7 +4,10 @@
  */
 #pragma once
 
-#include "lib/profile.h"
+#include <stdbool.h>
+
+struct profile;
+struct weight;
 
 /* The kernel cuts the name of a thread here. */
 #define COMM_LEN_MAX 15

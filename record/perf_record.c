@@ -10,7 +10,6 @@
 #define BUILD_ID_FIELD_LEN 20
 #define BRANCH_ENTRY_SIZE (3 * WORD)
 /* These are newer than some supported kernel headers. */
-#define FORMAT_LOST (1 << 4)
 #define BRANCH_HW_INDEX (1 << 17)
 #define BRANCH_COUNTERS (1 << 19)
 

@@ -6,6 +6,8 @@
 #include "record/unwind/arch.h"
 
 #define PERF_HEADER_SIZE 8
+/* PERF_FORMAT_LOST, which came with Linux 6.0. */
+#define FORMAT_LOST (1U << 4)
 
 /* The settings of a perf event that decide its records' layout. */
 struct perf_layout {

@@ -2,6 +2,8 @@
 
 #include <dirent.h>
 #include <inttypes.h>
+#include <linux/seccomp.h>
+#include <stdio.h>
 #include <sys/sysmacros.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -20,6 +22,7 @@ enum stat_field {
 	STAT_CHILDREN_SYSTEM_TIME,
 	STAT_THREAD_COUNT = 17,
 	STAT_START_TIME = 19,
+	STAT_CPU = 36,
 	STAT_FIELD_COUNT,
 };
 
@@ -42,15 +45,25 @@ struct buf procfs_status(uint32_t tid)
 	return procfs_read("/proc/%" PRIu32 "/status", tid);
 }
 
+/* The samplers call it for each sample, and searching is faster than going line by line. */
 struct str procfs_status_field(struct str status, const char *name)
 {
-	while (status.len) {
-		struct str value = str_split(&status, '\n');
+	struct str label = str_from(name), rest = status;
 
-		if (str_equal(str_split(&value, ':'), str_from(name)))
-			return str_trim(value);
+	for (const char *at; (at = str_find(rest, label));) {
+		rest = str_between(at + label.len, str_end(status));
+		if ((at == status.ptr || at[-1] == '\n') && str_cut_prefix(&rest, STR(":")))
+			return str_trim(str_split(&rest, '\n'));
 	}
 	return STR("");
+}
+
+uint64_t procfs_status_number(struct str status, const char *name)
+{
+	struct str value = procfs_status_field(status, name);
+	uint64_t number;
+
+	return str_to_u64(str_take_word(&value), &number) ? number : 0;
 }
 
 static void list_numbered(const char *path, id_list *ids)
@@ -97,7 +110,7 @@ long procfs_kernel_setting(const char *name, long fallback)
 bool procfs_has_seccomp_filter(void)
 {
 	struct buf text = procfs_read("/proc/self/status");
-	bool found = str_find(buf_str(&text), STR("\nSeccomp:\t2"));
+	bool found = procfs_status_number(buf_str(&text), "Seccomp") == SECCOMP_MODE_FILTER;
 
 	buf_deinit(&text);
 	return found;
@@ -113,31 +126,48 @@ bool procfs_has_capability(unsigned capability)
 	return capabilities >> capability & 1;
 }
 
+uint64_t procfs_ticks_to_ns(uint64_t ticks)
+{
+	return ticks * (NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK));
+}
+
+/* "PID (NAME) STATE NUMBER...", where the name may hold any character. */
+bool procfs_parse_stat(struct str text, struct task_stat *ret)
+{
+	const char *opening = str_find_char(text, '('), *closing = str_find_last_char(text, ')');
+	uint64_t fields[STAT_FIELD_COUNT];
+
+	if (!opening || !closing || closing < opening || str_end(text) - closing < 3)
+		return false;
+
+	struct str rest = str_between(closing + 2, str_end(text));
+	for (int i = 0; i < STAT_FIELD_COUNT; i++) {
+		if (!str_to_u64(str_split(&rest, ' '), &fields[i]))
+			fields[i] = 0;
+	}
+	*ret = (struct task_stat){
+		.state = closing[2],
+		.cpu = (uint32_t)fields[STAT_CPU],
+		.thread_count = fields[STAT_THREAD_COUNT],
+		.start_ticks = fields[STAT_START_TIME],
+		.faults = fields[STAT_MINOR_FAULTS] + fields[STAT_MAJOR_FAULTS],
+		.user_ns = procfs_ticks_to_ns(fields[STAT_USER_TIME]),
+		.system_ns = procfs_ticks_to_ns(fields[STAT_SYSTEM_TIME]),
+		.children_user_ns = procfs_ticks_to_ns(fields[STAT_CHILDREN_USER_TIME]),
+		.children_system_ns = procfs_ticks_to_ns(fields[STAT_CHILDREN_SYSTEM_TIME]),
+	};
+	snprintf(ret->comm, sizeof(ret->comm), "%.*s", (int)(closing - opening - 1), opening + 1);
+	return true;
+}
+
 bool procfs_task_stat(uint32_t pid, uint32_t tid, struct task_stat *ret)
 {
 	struct buf text = tid ? procfs_read("/proc/%" PRIu32 "/task/%" PRIu32 "/stat", pid, tid)
 			      : procfs_read("/proc/%" PRIu32 "/stat", pid);
-	const char *name_end = str_find_last_char(buf_str(&text), ')');
-	struct str rest =
-		name_end ? str_trim(str_between(name_end + 1, str_end(buf_str(&text)))) : STR("");
-	uint64_t tick_ns = NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK);
-	uint64_t fields[STAT_FIELD_COUNT] = { 0 };
-	char state = rest.len ? rest.ptr[0] : '\0';
+	bool exists = procfs_parse_stat(buf_str(&text), ret);
 
-	for (int i = 0; i < STAT_FIELD_COUNT; i++)
-		str_to_u64(str_split(&rest, ' '), &fields[i]);
 	buf_deinit(&text);
-	*ret = (struct task_stat){
-		.state = state,
-		.thread_count = fields[STAT_THREAD_COUNT],
-		.start_ticks = fields[STAT_START_TIME],
-		.faults = fields[STAT_MINOR_FAULTS] + fields[STAT_MAJOR_FAULTS],
-		.user_ns = fields[STAT_USER_TIME] * tick_ns,
-		.system_ns = fields[STAT_SYSTEM_TIME] * tick_ns,
-		.children_user_ns = fields[STAT_CHILDREN_USER_TIME] * tick_ns,
-		.children_system_ns = fields[STAT_CHILDREN_SYSTEM_TIME] * tick_ns,
-	};
-	return state;
+	return exists;
 }
 
 struct build_id procfs_kernel_build_id(void)

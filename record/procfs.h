@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/buf.h"
+#include "lib/comm.h"
 #include "record/settings.h"
 
 /* The file at that path, which the caller frees. Empty if it cannot be read. */
@@ -10,6 +11,9 @@ __attribute__((format(printf, 1, 2))) struct buf procfs_read(const char *format,
 /* The same for a thread's status file; and a value in it, or "", by a name such as "Tgid". */
 struct buf procfs_status(uint32_t tid);
 struct str procfs_status_field(struct str status, const char *name);
+
+/* The number that such a value starts with, or 0. */
+uint64_t procfs_status_number(struct str status, const char *name);
 
 /* These add the ids that exist now. */
 void procfs_list_processes(id_list *pids);
@@ -27,14 +31,22 @@ bool procfs_has_capability(unsigned capability);
 
 struct task_stat {
 	char state; /* R for running, S and D for blocked, Z for ended, as in ps */
+	char comm[COMM_LEN_MAX + 1];
+	uint32_t cpu; /* that it last ran on */
 	uint64_t thread_count;
 	uint64_t start_ticks; /* tells it from a later task with the same id */
 	uint64_t faults;
-	uint64_t user_ns, system_ns;
+	uint64_t user_ns, system_ns;                   /* in whole ticks */
 	uint64_t children_user_ns, children_system_ns; /* of those that it has waited for */
 };
 
-/* Of a thread or, if tid is 0, of a whole process. False if it is gone. */
+/* The kernel counts CPU time in /proc in ticks. */
+uint64_t procfs_ticks_to_ns(uint64_t ticks);
+
+/* Reads the text of /proc/PID/stat. False, with *ret as it was, if it is none. */
+bool procfs_parse_stat(struct str text, struct task_stat *ret);
+
+/* The same for a thread or, if tid is 0, for a whole process. False if it is gone. */
 bool procfs_task_stat(uint32_t pid, uint32_t tid, struct task_stat *ret);
 
 /* Of the running kernel. Its length is 0 if unknown. */
@@ -57,7 +69,7 @@ void procfs_report_maps(uint32_t pid, event_handler *handle, void *context);
 /* Reads a process's memory up to the first page that is not there. Returns how many bytes. */
 size_t procfs_copy_memory(uint32_t tid, uint64_t addr, void *data, size_t len);
 
-/* The same. Returns whether all of it could be read. */
+/* The same. Returns whether all of it could be read; if none could, errno says why. */
 bool procfs_read_memory(uint32_t tid, uint64_t addr, void *data, size_t len);
 
 /* Reads a process's memory and throws it away, which maps the pages that it never touched. */

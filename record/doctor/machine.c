@@ -7,7 +7,6 @@
 #include <sched.h>
 #include <sys/ptrace.h>
 #include <sys/resource.h>
-#include <sys/uio.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -75,12 +74,11 @@ static void try_recording(struct trials *trials, const struct settings *given, s
 static void try_tracing(struct trials *trials, pid_t child)
 {
 	static char byte;
-	/* A forked child has it at the same address. */
-	struct iovec both = { &byte, 1 };
 	struct ptrace_denial denial = ptrace_denial_here(0, (uint32_t)child, true);
 
+	/* A forked child has it at the same address. */
 	trials->can_trace = ptrace(PTRACE_SEIZE, child, NULL, NULL) == 0 &&
-			    process_vm_readv(child, &both, 1, &both, 1, 0) == 1;
+			    procfs_read_memory((uint32_t)child, (uintptr_t)&byte, &byte, 1);
 	denial.cause = errno;
 	if (!trials->can_trace)
 		ptrace_denial_explain(denial, &trials->tracing_problem);

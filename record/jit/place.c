@@ -79,8 +79,7 @@ static uint64_t wall_time_of_ticks(uint64_t ticks)
 	struct timespec since_boot;
 
 	clock_gettime(CLOCK_BOOTTIME, &since_boot);
-	return wall_ns() - timespec_ns(since_boot) +
-	       ticks * (NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK));
+	return wall_ns() - timespec_ns(since_boot) + procfs_ticks_to_ns(ticks);
 }
 
 bool place_is_running(struct place *place)

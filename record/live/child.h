@@ -9,7 +9,6 @@
 #include "record/settings.h"
 
 /* As env(1). */
-
 #define STATUS_CANNOT_RUN 126
 #define STATUS_NOT_FOUND 127
 

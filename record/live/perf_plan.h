@@ -5,8 +5,6 @@
 #include "record/live/sampler.h"
 #include "record/perf_record.h"
 
-/* PERF_FORMAT_LOST, which came with Linux 6.0. */
-#define FORMAT_LOST (1U << 4)
 /*
  * Switching from a thread to its child, the kernel saves work by swapping their events. The part of
  * a period that the parent had run then dies with the child, and a thread that starts many short

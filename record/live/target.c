@@ -34,15 +34,14 @@ static int find_task(uint32_t id, bool is_process, struct watched_task *task, st
 {
 	const char *what = is_process ? "process" : "thread";
 	struct buf status = procfs_status(id);
-	uint64_t pid;
-	bool exists = str_to_u64(procfs_status_field(buf_str(&status), "Tgid"), &pid);
+	uint64_t pid = procfs_status_number(buf_str(&status), "Tgid");
 
 	buf_deinit(&status);
-	if (!exists && kill((pid_t)id, 0) == 0)
+	if (!pid && kill((pid_t)id, 0) == 0)
 		return error_set(
 			err, "cannot read /proc/%" PRIu32 "; mount /proc for this pid namespace",
 			id);
-	if (!exists)
+	if (!pid)
 		return error_set(err, "no %s has the id %" PRIu32 "; ps -%s lists them", what, id,
 				 is_process ? "e" : "eL");
 	if (pid == (uint64_t)getpid())

@@ -1,11 +1,8 @@
 #include "record/stat/usage.h"
 
-#include <inttypes.h>
-#include <unistd.h>
-
 #include "lib/clock.h"
 #include "record/events/spec.h"
-#include "record/procfs.h"
+#include "record/gauge.h"
 
 /* The columns of a CPU's line in /proc/stat. */
 enum cpu_column {
@@ -47,14 +44,13 @@ static void observe(struct usage *usage, uint32_t id, enum usage_figure figure, 
 
 static void observe_switches(struct usage *usage, uint32_t pid, uint32_t tid)
 {
-	struct buf text = procfs_read("/proc/%" PRIu32 "/task/%" PRIu32 "/status", pid, tid);
-	struct str status = buf_str(&text);
-	uint64_t voluntary, forced;
+	struct gauge gauge;
+	struct gauge_status status;
 
-	if (str_to_u64(procfs_status_field(status, "voluntary_ctxt_switches"), &voluntary) &&
-	    str_to_u64(procfs_status_field(status, "nonvoluntary_ctxt_switches"), &forced))
-		observe(usage, tid, USAGE_SWITCHES, voluntary + forced);
-	buf_deinit(&text);
+	gauge_init(&gauge, pid, tid);
+	if (gauge_read_status(&gauge, &status))
+		observe(usage, tid, USAGE_SWITCHES, status.blocks + status.preemptions);
+	gauge_deinit(&gauge);
 }
 
 /* A tid of 0 stands for the whole process. */
@@ -81,14 +77,13 @@ static void observe_task(struct usage *usage, uint32_t pid, uint32_t tid)
 
 static void observe_cpu(struct usage *usage, uint32_t cpu, struct str columns)
 {
-	uint64_t tick_ns = NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK);
 	uint64_t ticks[CPU_COLUMN_COUNT] = { 0 };
 
 	for (size_t i = 0; i < CPU_COLUMN_COUNT; i++)
 		str_to_u64(str_take_word(&columns), &ticks[i]);
-	observe(usage, cpu, USAGE_USER_NS, (ticks[CPU_USER] + ticks[CPU_NICE]) * tick_ns);
+	observe(usage, cpu, USAGE_USER_NS, procfs_ticks_to_ns(ticks[CPU_USER] + ticks[CPU_NICE]));
 	observe(usage, cpu, USAGE_SYSTEM_NS,
-		(ticks[CPU_SYSTEM] + ticks[CPU_IRQ] + ticks[CPU_SOFTIRQ]) * tick_ns);
+		procfs_ticks_to_ns(ticks[CPU_SYSTEM] + ticks[CPU_IRQ] + ticks[CPU_SOFTIRQ]));
 }
 
 static void observe_machine(struct usage *usage, const char *path)

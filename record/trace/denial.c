@@ -21,12 +21,12 @@ struct ptrace_denial ptrace_denial_here(int cause, uint32_t tid, bool is_own_chi
 		.cause = cause,
 		.tid = tid,
 		.is_own_child = is_own_child,
+		.tracer_pid = procfs_status_number(status, "TracerPid"),
 		.is_kernel_thread = status.len && !procfs_status_field(status, "VmSize").len,
 		.yama_scope = procfs_kernel_setting("yama/ptrace_scope", YAMA_SAME_USER),
 		.has_seccomp_filter = procfs_has_seccomp_filter(),
 	};
 
-	str_to_u64(procfs_status_field(status, "TracerPid"), &denial.tracer_pid);
 	for (uint64_t uid; str_to_u64(str_take_word(&uids), &uid);)
 		denial.is_other_users |= uid != getuid();
 	buf_deinit(&text);

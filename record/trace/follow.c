@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <sys/ptrace.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include "lib/clock.h"
@@ -88,9 +87,7 @@ void follow_unreadable(struct tracer *tracer, const struct tracee *tracee)
 
 static uint32_t status_id(const struct buf *status, const char *name)
 {
-	uint64_t id;
-
-	return str_to_u64(procfs_status_field(buf_str(status), name), &id) ? (uint32_t)id : 0;
+	return (uint32_t)procfs_status_number(buf_str(status), name);
 }
 
 struct tracee *follow_birth(struct tracer *tracer, uint32_t tid)
@@ -184,10 +181,8 @@ static bool needs_no_seizing(uint32_t tid)
 static bool may_read_memory(uint32_t tid)
 {
 	char byte;
-	struct iovec local = { &byte, 1 }, remote = { NULL, 1 };
 
-	return process_vm_readv((pid_t)tid, &local, 1, &remote, 1, 0) >= 0 || errno == EFAULT ||
-	       errno == ESRCH;
+	return procfs_read_memory(tid, 0, &byte, 1) || errno == EFAULT || errno == ESRCH;
 }
 
 /* Returns 1, or 0 if there was nothing to do, or -1. */

@@ -30,7 +30,7 @@ static void add_allowance(struct pace *pace, int64_t ns)
 
 bool pace_read_stat(struct pace *pace)
 {
-	struct gauge_stat before = pace->stat;
+	struct task_stat before = pace->stat;
 
 	if (!gauge_read_stat(&pace->gauge, &pace->stat))
 		return false;
@@ -41,15 +41,15 @@ bool pace_read_stat(struct pace *pace)
 
 bool pace_look(struct pace *pace)
 {
-	struct gauge_clock before = pace->clock;
-	bool has_run = gauge_read_clock(&pace->gauge, &pace->clock) &&
-		       (pace->clock.cpu_ns != before.cpu_ns ||
-			pace->clock.arrivals != before.arrivals || pace->was_on_cpu) &&
+	struct schedule before = pace->schedule;
+	bool has_run = gauge_read_schedule(&pace->gauge, &pace->schedule) &&
+		       (pace->schedule.running_ns != before.running_ns ||
+			pace->schedule.turns != before.turns || pace->was_on_cpu) &&
 		       pace_read_stat(pace);
 
-	if (has_run && pace->stat.state == 'S' && pace->clock.arrivals) {
+	if (has_run && pace->stat.state == 'S' && pace->schedule.turns) {
 		pace->asleep_ns = monotonic_ns();
-		pace->asleep_arrivals = pace->clock.arrivals;
+		pace->asleep_turns = pace->schedule.turns;
 	}
 	pace->was_on_cpu = false;
 	pace->idle_looks = has_run ? 0 : pace->idle_looks + (pace->idle_looks < UINT32_MAX);
@@ -62,7 +62,7 @@ bool pace_look(struct pace *pace)
  */
 static bool was_preempted(const struct pace *pace, const struct gauge_status *before)
 {
-	if (pace->clock.arrivals == pace->clock_at_stop.arrivals)
+	if (pace->schedule.turns == pace->schedule_at_stop.turns)
 		return false;
 	if (pace->status.blocks <= before->blocks + pace->own_stops)
 		return true;
@@ -75,14 +75,14 @@ bool pace_is_due(struct pace *pace, uint64_t period_ns)
 {
 	struct gauge_status before = pace->status;
 	const struct gauge_status *now = &pace->status;
-	uint64_t owed_ns = pace->clock.cpu_ns - pace->charged_ns;
+	uint64_t owed_ns = pace->schedule.running_ns - pace->charged_ns;
 
 	if (pace->stat.state != 'R' || !gauge_read_status(&pace->gauge, &pace->status))
 		return false;
 
-	bool is_fair = !pace->clock.arrivals || was_preempted(pace, &before);
+	bool is_fair = !pace->schedule.turns || was_preempted(pace, &before);
 	pace->own_stops = 0;
-	pace->was_on_cpu = pace->clock.arrivals > now->blocks + now->preemptions;
+	pace->was_on_cpu = pace->schedule.turns > now->blocks + now->preemptions;
 	if (now->state != 'R' || owed_ns + period_ns < RUN_PER_COST * pace->cost_ns)
 		return false;
 	return pace->was_on_cpu || (is_fair && owed_ns >= period_ns * 3 / 4);
@@ -91,14 +91,14 @@ bool pace_is_due(struct pace *pace, uint64_t period_ns)
 void pace_count_stop(struct pace *pace)
 {
 	pace->own_stops++;
-	gauge_read_clock(&pace->gauge, &pace->clock_at_stop);
+	gauge_read_schedule(&pace->gauge, &pace->schedule_at_stop);
 }
 
 uint64_t pace_start_of_wait(const struct pace *pace)
 {
 	/* Its one turn since then is the one that brought it to this stop. */
-	return pace->clock_at_stop.arrivals <= pace->asleep_arrivals + 1 ? pace->asleep_ns
-									 : monotonic_ns();
+	return pace->schedule_at_stop.turns <= pace->asleep_turns + 1 ? pace->asleep_ns
+								      : monotonic_ns();
 }
 
 /*
@@ -108,16 +108,16 @@ uint64_t pace_start_of_wait(const struct pace *pace)
  */
 uint64_t pace_weigh(struct pace *pace, bool is_in_call)
 {
-	bool was_waiting = pace->clock_at_stop.arrivals != pace->clock.arrivals;
+	bool was_waiting = pace->schedule_at_stop.turns != pace->schedule.turns;
 
 	pace->was_on_cpu = false;
-	pace->clock = pace->clock_at_stop;
-	if (pace->clock.cpu_ns <= pace->charged_ns ||
+	pace->schedule = pace->schedule_at_stop;
+	if (pace->schedule.running_ns <= pace->charged_ns ||
 	    (is_in_call && was_waiting && pace->call_allowance_ns <= 0))
 		return 0;
 
-	uint64_t weight_ns = pace->clock.cpu_ns - pace->charged_ns;
-	pace->charged_ns = pace->clock.cpu_ns;
+	uint64_t weight_ns = pace->schedule.running_ns - pace->charged_ns;
+	pace->charged_ns = pace->schedule.running_ns;
 	if (is_in_call)
 		add_allowance(pace, -(int64_t)weight_ns);
 	return weight_ns;
@@ -125,10 +125,10 @@ uint64_t pace_weigh(struct pace *pace, bool is_in_call)
 
 void pace_skip(struct pace *pace)
 {
-	if (gauge_read_clock(&pace->gauge, &pace->clock))
-		pace->charged_ns = pace->clock.cpu_ns;
+	if (gauge_read_schedule(&pace->gauge, &pace->schedule))
+		pace->charged_ns = pace->schedule.running_ns;
 	if (!pace->asleep_ns)
-		pace->asleep_arrivals = pace->clock.arrivals;
+		pace->asleep_turns = pace->schedule.turns;
 }
 
 /* The first copy of a deep stack also pays for its room. */

@@ -1,23 +1,23 @@
 /* Decides when a thread is to be sampled, and what the sample weighs. */
 #pragma once
 
-#include "record/trace/gauge.h"
+#include "record/gauge.h"
 
 struct pace {
 	/* As they were last seen. */
-	struct gauge_stat stat;
+	struct task_stat stat;
 	struct gauge_status status;
 	uint32_t idle_looks; /* in a row */
 	bool was_on_cpu;
 
 	/* Private. */
 	struct gauge gauge;
-	struct gauge_clock clock, clock_at_stop;
+	struct schedule schedule, schedule_at_stop;
 	uint64_t charged_ns; /* the CPU time that samples stand for, or that none is to */
 	uint64_t cost_ns;    /* of a sample, lately */
-	uint64_t asleep_ns, asleep_arrivals; /* when it was last found to have blocked */
-	uint64_t own_stops;                  /* since the status was read */
-	int64_t call_allowance_ns;           /* system time, less the weight of samples in calls */
+	uint64_t asleep_ns, asleep_turns; /* when it was last found to have blocked */
+	uint64_t own_stops;               /* since the status was read */
+	int64_t call_allowance_ns;        /* system time, less the weight of samples in calls */
 };
 
 void pace_init(struct pace *pace, uint32_t pid, uint32_t tid);

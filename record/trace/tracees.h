@@ -22,9 +22,9 @@ struct tracee {
 	struct thread_id id;
 	struct traced_process *process;
 	struct pace pace;
-	char comm[16]; /* as it was last reported */
-	bool is_alone; /* what it starts is not to be followed */
-	long options;  /* as last given to ptrace */
+	char comm[COMM_LEN_MAX + 1]; /* as it was last reported */
+	bool is_alone;               /* what it starts is not to be followed */
+	long options;                /* as last given to ptrace */
 
 	bool is_interrupted; /* by us, and it has not stopped yet */
 	bool owes_sample;    /* at its next stop */

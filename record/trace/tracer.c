@@ -27,6 +27,9 @@
 /* A thread on a CPU stops within this time. If we slept, it would wait for our CPU to wake. */
 #define SPIN_NS (40 * NS_PER_US)
 
+/* For reading a process's mappings, and its program. */
+#define SPARE_DESCRIPTORS 16
+
 #define ATTACH_SECONDS_MAX 20
 #define LAST_STOPS_NS (200 * NS_PER_MS)
 /* Only a thread that is frozen, or starved of a CPU, takes long to leave one. */
@@ -52,6 +55,7 @@ static int set_up_process(void)
 	prctl(PR_SET_TIMERSLACK, 1);
 	slices_ask_for_short();
 	event_raise_own_limit(RLIMIT_NOFILE);
+	gauges_keep_files_below(sysconf(_SC_OPEN_MAX) - SPARE_DESCRIPTORS);
 	signal(SIGCHLD, SIG_DFL);
 	signal(SIGALRM, SIG_DFL);
 	sigemptyset(&set);

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "record/waits/probe.h"
+#include "record/gauge.h"
 
 struct ledger {
 	uint64_t looked_ns; /* the time of the last look */

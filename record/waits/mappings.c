@@ -48,13 +48,10 @@ struct extent mappings_extent(uint32_t tid, uint64_t addr)
 	struct extent found = { 0 };
 
 	for (struct str rest = buf_str(&text); rest.len && !found.end;) {
-		struct str line = str_split(&rest, '\n');
-		struct extent each;
+		struct map_event map;
 
-		if (str_hex_to_u64(str_split(&line, '-'), &each.start) &&
-		    str_hex_to_u64(str_split(&line, ' '), &each.end) && addr >= each.start &&
-		    addr < each.end)
-			found = each;
+		if (procfs_parse_map(str_split(&rest, '\n'), &map) && addr - map.start < map.len)
+			found = (struct extent){ map.start, map.start + map.len };
 	}
 	buf_deinit(&text);
 	return found;

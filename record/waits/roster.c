@@ -18,7 +18,7 @@ static void start_watch(struct watch *watch)
 {
 	struct schedule schedule = { 0 };
 
-	probe_schedule(&watch->probe, &schedule);
+	gauge_read_schedule(&watch->gauge, &schedule);
 	watch_start(watch, monotonic_ns(), schedule);
 }
 
@@ -29,7 +29,7 @@ static struct watch *add(struct roster *roster, uint32_t pid, uint32_t tid)
 	if (watch)
 		return watch;
 	watch = xmalloc(sizeof(*watch));
-	watch_init(watch, &roster->context, pid, tid);
+	watch_init(watch, pid, tid);
 	start_watch(watch);
 	intmap_put(&roster->slot_of, tid, (uint32_t)roster->all.count);
 	vec_push(&roster->all, watch);
@@ -39,12 +39,12 @@ static struct watch *add(struct roster *roster, uint32_t pid, uint32_t tid)
 /* The last thread takes its slot. */
 static void drop(struct roster *roster, struct watch *watch)
 {
-	uint32_t slot = intmap_get(&roster->slot_of, watch->probe.tid);
+	uint32_t slot = intmap_get(&roster->slot_of, watch->gauge.tid);
 	struct watch *last = roster->all.items[--roster->all.count];
 
 	roster->all.items[slot] = last;
-	intmap_put(&roster->slot_of, last->probe.tid, slot);
-	intmap_remove(&roster->slot_of, watch->probe.tid);
+	intmap_put(&roster->slot_of, last->gauge.tid, slot);
+	intmap_remove(&roster->slot_of, watch->gauge.tid);
 	watch_deinit(watch);
 	free(watch);
 }
@@ -77,7 +77,7 @@ static void add_threads_of(struct roster *roster, uint32_t pid)
 
 int roster_add_thread(struct roster *roster, struct thread_id id, struct error *err)
 {
-	return probe_check(&add(roster, id.pid, id.tid)->probe, err);
+	return probe_check(&add(roster, id.pid, id.tid)->gauge, err);
 }
 
 int roster_add_process(struct roster *roster, uint32_t pid, struct error *err)
@@ -86,7 +86,7 @@ int roster_add_process(struct roster *roster, uint32_t pid, struct error *err)
 
 	add_threads_of(roster, pid);
 	/* The first thread may have ended, and its files are then root's. */
-	return roster->all.count > before ? probe_check(&vec_last(&roster->all)->probe, err) : 0;
+	return roster->all.count > before ? probe_check(&vec_last(&roster->all)->gauge, err) : 0;
 }
 
 /* Whether only some threads of the process were asked for. */
@@ -105,7 +105,7 @@ static void complete(struct roster *roster)
 	struct intmap listed = { 0 };
 
 	for (size_t i = 0, count = roster->all.count; i < count; i++) {
-		uint32_t pid = roster->all.items[i]->probe.pid;
+		uint32_t pid = roster->all.items[i]->gauge.pid;
 
 		if (intmap_get(&listed, pid) == INTMAP_NONE && !is_taken_in_part(roster, pid))
 			add_threads_of(roster, pid);
@@ -157,7 +157,7 @@ static void note_activity(struct roster *roster, const struct event *event)
 static void note_exec(struct roster *roster, const struct event *event)
 {
 	vec_foreach (watch, &roster->all) {
-		if ((*watch)->probe.pid == event->pid)
+		if ((*watch)->gauge.pid == event->pid)
 			watch_saw_exec(*watch, &roster->context, event->time_ns);
 	}
 }

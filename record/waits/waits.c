@@ -173,17 +173,15 @@ static int open_timer(struct waits *self, struct error *err)
 	return 0;
 }
 
-/* Half of those that the CPU sampler has left. The others are for binaries. */
-static size_t count_spare_fds(void)
+/* Gauges get half of those that the CPU sampler has left. The others are for binaries. */
+static void share_descriptors(void)
 {
 	id_list open_fds = { 0 };
 
 	event_raise_own_limit(RLIMIT_NOFILE);
 	procfs_list_descriptors(&open_fds);
-
-	size_t limit = (size_t)sysconf(_SC_OPEN_MAX), used = open_fds.count;
+	gauges_keep_files_below(sysconf(_SC_OPEN_MAX) / 2 + (long)open_fds.count / 2);
 	vec_deinit(&open_fds);
-	return limit > used ? (limit - used) / 2 : 0;
 }
 
 static void choose_period(struct waits *self)
@@ -271,7 +269,7 @@ static void *waits_open(const struct sampling *request, struct error *err)
 		waits_close(self);
 		return NULL;
 	}
-	self->roster.context.spare_fds = count_spare_fds();
+	share_descriptors();
 	choose_period(self);
 	choose_stacks(self);
 	describe_origin(self);

@@ -18,10 +18,10 @@ void watch_context_deinit(struct watch_context *context)
 	buf_deinit(&context->kernel_stack);
 }
 
-void watch_init(struct watch *watch, struct watch_context *context, uint32_t pid, uint32_t tid)
+void watch_init(struct watch *watch, uint32_t pid, uint32_t tid)
 {
 	*watch = (struct watch){ 0 };
-	probe_init(&watch->probe, pid, tid, &context->spare_fds);
+	gauge_init(&watch->gauge, pid, tid);
 }
 
 void watch_start(struct watch *watch, uint64_t start_ns, struct schedule schedule)
@@ -31,7 +31,7 @@ void watch_start(struct watch *watch, uint64_t start_ns, struct schedule schedul
 
 void watch_deinit(struct watch *watch)
 {
-	probe_deinit(&watch->probe);
+	gauge_deinit(&watch->gauge);
 	buf_deinit(&watch->wait.stack);
 	buf_deinit(&watch->wait.chain);
 }
@@ -56,8 +56,8 @@ static struct registers registers_at(const struct kernel_entry *entry, const str
 static void send_sample(const struct watch *watch, struct watch_context *context, struct wait *wait)
 {
 	struct event event = { .kind = EVENT_SAMPLE,
-			       .pid = watch->probe.pid,
-			       .tid = watch->probe.tid,
+			       .pid = watch->gauge.pid,
+			       .tid = watch->gauge.tid,
 			       .time_ns = wait->seen_ns + wait->sent_ns };
 
 	if (!wait->unsent_ns)
@@ -106,7 +106,7 @@ static bool has_not_run_since(struct watch *watch, struct schedule *schedule)
 {
 	struct schedule now;
 
-	if (!probe_schedule(&watch->probe, &now) || now.turns != schedule->turns)
+	if (!gauge_read_schedule(&watch->gauge, &now) || now.turns != schedule->turns)
 		return false;
 	/* The first reading may be from just before it blocked. */
 	*schedule = now;
@@ -118,13 +118,13 @@ static void copy_user_stack(struct watch *watch, struct watch_context *context, 
 {
 	struct extent *extent = &watch->stack_extent;
 
-	probe_memory(&watch->probe, sp, context->window, &context->stack);
+	probe_memory(&watch->gauge, sp, context->window, &context->stack);
 	if (!context->is_deep || context->stack.len < context->window)
 		return;
 	if (sp < extent->start || sp >= extent->end)
-		*extent = mappings_extent(watch->probe.tid, sp);
+		*extent = mappings_extent(watch->gauge.tid, sp);
 	if (extent->end > sp + context->window)
-		probe_memory(&watch->probe, sp,
+		probe_memory(&watch->gauge, sp,
 			     extent->end - sp < DEEP_STACK_MAX ? extent->end - sp : DEEP_STACK_MAX,
 			     &context->stack);
 }
@@ -140,16 +140,16 @@ static void copy_stacks(struct watch *watch, struct watch_context *context,
 	if (!has_not_run_since(watch, schedule)) {
 		context->stack.len = 0;
 	} else if (context->sees_kernel) {
-		probe_kernel_stack(&watch->probe, &context->kernel_stack);
+		buf_add(&context->kernel_stack, gauge_read(&watch->gauge, GAUGE_STACK));
 		if (!has_not_run_since(watch, schedule))
 			context->kernel_stack.len = 0;
 	}
 }
 
 /* The stop may have ended a moment ago. */
-static bool seems_stopped_by_tracer(const struct watch *watch, const struct kernel_entry *entry)
+static bool seems_stopped_by_tracer(struct watch *watch, const struct kernel_entry *entry)
 {
-	char state = probe_state_letter(&watch->probe);
+	char state = probe_state_letter(&watch->gauge);
 
 	return state == 't' || (state == 'R' && !entry->is_system_call);
 }
@@ -157,11 +157,11 @@ static bool seems_stopped_by_tracer(const struct watch *watch, const struct kern
 /* The tracer's news come late, and only of threads that run. */
 static void describe_traced(const struct watch *watch, struct watch_context *context)
 {
-	const struct probe *probe = &watch->probe;
+	const struct gauge *gauge = &watch->gauge;
 
 	context->work += WORK_OF_A_COPY;
-	procfs_report_comm(probe->pid, probe->tid, context->sink.handle, context->sink.context);
-	mappings_refresh(&context->mappings, probe->pid, probe->tid, &context->sink);
+	procfs_report_comm(gauge->pid, gauge->tid, context->sink.handle, context->sink.context);
+	mappings_refresh(&context->mappings, gauge->pid, gauge->tid, &context->sink);
 }
 
 static void enter_new_wait(struct watch *watch, struct watch_context *context,
@@ -196,8 +196,8 @@ bool watch_look(struct watch *watch, struct watch_context *context)
 	struct ledger *ledger = &watch->ledger;
 	struct kernel_entry entry;
 	struct schedule schedule;
-	enum thread_state state = probe_schedule(&watch->probe, &schedule)
-					  ? probe_state(&watch->probe, &entry)
+	enum thread_state state = gauge_read_schedule(&watch->gauge, &schedule)
+					  ? probe_state(&watch->gauge, &entry)
 					  : THREAD_GONE;
 
 	context->work++;

@@ -5,6 +5,7 @@
 #include "record/waits/kernel_chain.h"
 #include "record/waits/ledger.h"
 #include "record/waits/mappings.h"
+#include "record/waits/probe.h"
 
 /* What all watches share. */
 struct watch_context {
@@ -18,7 +19,6 @@ struct watch_context {
 	struct kernel_chains kernel;
 	struct mappings mappings;
 	uint64_t interval_ns; /* the usual time between looks */
-	size_t spare_fds;
 
 	/* Complete once all watches have finished. */
 	uint64_t runnable_ns, unseen_ns;
@@ -39,7 +39,7 @@ struct wait {
 };
 
 struct watch {
-	struct probe probe;
+	struct gauge gauge;
 	struct ledger ledger;
 
 	/* Private. */
@@ -49,7 +49,7 @@ struct watch {
 
 void watch_context_deinit(struct watch_context *context);
 
-void watch_init(struct watch *watch, struct watch_context *context, uint32_t pid, uint32_t tid);
+void watch_init(struct watch *watch, uint32_t pid, uint32_t tid);
 void watch_deinit(struct watch *watch);
 
 /* Its time counts from start_ns, with the schedule at that time. */

@@ -1,9 +1,10 @@
-/* Address spaces, threads, and the advice for a machine that denies perf events. */
+/* Address spaces, threads, /proc, and the advice for a machine that denies perf events. */
 #include "tests/unit/unit.h"
 
 #include <errno.h>
 
 #include "record/live/perf_denial.h"
+#include "record/procfs.h"
 #include "record/tasks.h"
 
 #define ADDRESSES 64
@@ -95,6 +96,26 @@ static void denial_names_its_cause_and_remedy(void **state)
 	assert_advice((struct perf_denial){ ENOSYS, 2, false, false }, "CONFIG_PERF_EVENTS");
 }
 
+static void a_thread_may_be_named_like_the_fields_after_its_name(void **state)
+{
+	struct str status = STR("Name:\tTgid: 7\nNStgid:\t8\nTgid:\t9\nVmLib:\t  1532 kB\n");
+	struct task_stat stat;
+
+	assert_int_equal(procfs_status_number(status, "Tgid"), 9);
+	assert_int_equal(procfs_status_number(status, "VmLib"), 1532);
+	assert_int_equal(procfs_status_number(status, "Vm"), 0);
+	assert_true(procfs_parse_stat(
+		STR("9 (a) Z (1) S 1 9 9 0 -1 4194304 80 0 2 0 0 0 0 0 20 0 3 0 777 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 17 5 0\n"),
+		&stat));
+	assert_string_equal(stat.comm, "a) Z (1");
+	assert_int_equal(stat.state, 'S');
+	assert_int_equal(stat.faults, 82);
+	assert_int_equal(stat.thread_count, 3);
+	assert_int_equal(stat.start_ticks, 777);
+	assert_int_equal(stat.cpu, 5);
+	assert_false(procfs_parse_stat(STR("9 (a)"), &stat));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -102,6 +123,7 @@ int main(void)
 		cmocka_unit_test(threads_share_mappings_and_children_copy_them),
 		cmocka_unit_test(exited_processes_are_let_go),
 		cmocka_unit_test(denial_names_its_cause_and_remedy),
+		cmocka_unit_test(a_thread_may_be_named_like_the_fields_after_its_name),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
