@@ -58,8 +58,8 @@ DOCS = README.md LICENSE $(wildcard docs/*)
 # tests/unit/FOLDER/NAME.c tests the code in FOLDER. tests/tools/ has the tests' own helpers.
 UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*/*.c tests/unit/filters/*/*.c))
 HELPERS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c bench/*.c))
-# tests/fuzz/FOLDER.c has the entries for FOLDER. Without libFuzzer, they replay saved inputs.
-FUZZERS = $(patsubst %.c,$(BUILD)/%,$(filter-out %/driver.c,$(call sources_in,tests/fuzz)))
+# tests/fuzz/FOLDER/NAME.c has entries for FOLDER. Without libFuzzer, they replay saved inputs.
+FUZZERS = $(patsubst tests/fuzz/%.c,$(BUILD)/fuzzers/%,$(wildcard tests/fuzz/*/*.c tests/fuzz/filters/*/*.c))
 
 # The static recorder: what needs no library but libc and libzstd. Its objects serve every BUILD.
 STATIC ?= build/static
@@ -124,8 +124,8 @@ $(UNIT_TESTS): $(BUILD)/tests/unit/%: \
 	@mkdir -p $(@D)
 	$(LINK) $^ -lcmocka $(LIBS) -o $@
 
-$(FUZZERS): $(BUILD)/tests/fuzz/%: \
-		$(BUILD)/obj/tests/fuzz/%.o $(BUILD)/obj/tests/fuzz/driver.o $(BUILD)/obj/%.a $(BUILD)/obj/lib.a
+$(FUZZERS): $(BUILD)/fuzzers/%: \
+		$(BUILD)/obj/tests/fuzz/%.o $(BUILD)/obj/tests/fuzz/driver.o $(BUILD)/obj/$$(*D).a $(BUILD)/obj/lib.a
 	@mkdir -p $(@D)
 	$(LINK) $^ $(LIBS) -o $@
 

@@ -1,6 +1,6 @@
 #include "lib/arena.h"
 
-#define BLOCK_SIZE ((size_t)64 << 10)
+#define BLOCK_SIZE STEP_SIZE_KIB(64)
 
 struct arena_block {
 	struct arena_block *next;

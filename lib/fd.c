@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #define PIPE_SIZE (1 << 20)
-#define READ_SIZE ((size_t)64 << 10)
+#define READ_SIZE STEP_SIZE_KIB(64)
 
 static bool should_retry(int fd, short ready_event)
 {

@@ -5,10 +5,10 @@
 #include "lib/diag.h"
 
 /* Small enough that a parser finds the bytes still in the CPU's cache. */
-#define READ_SIZE ((size_t)128 << 10)
-#define PEEK_SIZE ((size_t)16 << 10)
+#define READ_SIZE STEP_SIZE_KIB(128)
+#define PEEK_SIZE STEP_SIZE_KIB(16)
 /* Room before a block for what is left of the last, so that the block need not be copied. */
-#define BLOCK_MARGIN ((size_t)32 << 10)
+#define BLOCK_MARGIN STEP_SIZE_KIB(32)
 #define WHOLE_SIZE_MAX ((size_t)2 << 30)
 
 int input_open(struct input *in, const char *path, bool strict, struct error *err)

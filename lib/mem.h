@@ -31,3 +31,11 @@ static inline void fetch_memory(const void *address)
 }
 
 _Noreturn void out_of_memory(void);
+
+/* The size of a buffer that work goes through in steps. A fuzzer's short inputs must cross it too.
+ */
+#ifdef WITH_LIBFUZZER
+#define STEP_SIZE_KIB(kib) ((size_t)(kib) << 5)
+#else
+#define STEP_SIZE_KIB(kib) ((size_t)(kib) << 10)
+#endif

@@ -5,7 +5,7 @@
 
 #include "lib/stream.h"
 
-#define UNPACK_STEP ((size_t)256 << 10)
+#define UNPACK_STEP STEP_SIZE_KIB(256)
 #define UNPACKED_MAX ((size_t)256 << 20)
 
 static Elf *from_xz(struct str packed, struct buf *image)

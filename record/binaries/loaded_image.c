@@ -269,20 +269,28 @@ static int rebuild(struct image *image, uint64_t start)
 	return -1;
 }
 
-int loaded_image_open(uint32_t pid, const struct map_event *map)
+int loaded_image_rebuild(int memory_fd, uint64_t start)
 {
-	char *path = xasprintf("/proc/%" PRIu32 "/mem", pid);
-	struct image image = { .memory_fd = open(path, O_RDONLY | O_CLOEXEC) };
+	struct image image = { .memory_fd = memory_fd };
+	int fd = rebuild(&image, start);
 
-	free(path);
-	if (image.memory_fd < 0)
-		return -1;
-
-	uint64_t start = find_start(pid, map);
-	int fd = start ? rebuild(&image, start) : -1;
-	close(image.memory_fd);
 	buf_deinit(&image.file);
 	buf_deinit(&image.names);
 	vec_deinit(&image.sections);
+	return fd;
+}
+
+int loaded_image_open(uint32_t pid, const struct map_event *map)
+{
+	char *path = xasprintf("/proc/%" PRIu32 "/mem", pid);
+	int memory_fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	free(path);
+	if (memory_fd < 0)
+		return -1;
+
+	uint64_t start = find_start(pid, map);
+	int fd = start ? loaded_image_rebuild(memory_fd, start) : -1;
+	close(memory_fd);
 	return fd;
 }

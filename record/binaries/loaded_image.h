@@ -8,3 +8,6 @@
  * names, and none of the process's data; or -1. The process must have this program's word size.
  */
 int loaded_image_open(uint32_t pid, const struct map_event *map);
+
+/* The same, from memory that reads as /proc/PID/mem does and has the file's header at start. */
+int loaded_image_rebuild(int memory_fd, uint64_t start);

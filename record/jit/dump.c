@@ -15,7 +15,7 @@
 
 #define RECORD_HEADER_SIZE 16
 #define RECORD_SIZE_MAX ((uint32_t)256 << 20)
-#define WINDOW_SIZE ((size_t)64 << 10)
+#define WINDOW_SIZE STEP_SIZE_KIB(64)
 /* A header that is older than this at the first record was dated by another clock. */
 #define HEADER_AGE_MAX_NS (60 * NS_PER_S)
 

@@ -5,15 +5,13 @@ test_entries_take_their_inputs() {
 	local source program name seeds seed here=$PWD
 	shopt -s nullglob
 	cd "$ROOT" || exit
-	for source in tests/fuzz/{,filters/}*.c; do
-		[[ $source != */driver.c ]] || continue
-		program=$BUILD/${source%.c}
+	. tests/fuzz/seeds.sh
+	for source in tests/fuzz/{,filters/}*/*.c; do
+		program=$BUILD/fuzzers/${source#tests/fuzz/}
+		program=${program%.c}
 		"$program" >"$here/entries"
 		while read -r name seeds; do
-			mkdir "$here/$name"
-			for seed in $seeds "tests/fuzz/inputs/$name"/*; do
-				gzip -cdf "$seed" >"$here/$name/${seed//\//-}"
-			done
+			write_seeds "$name" "$seeds" "$here/$name"
 			[[ $(echo "$here/$name"/*) ]] || fail "$name has no input"
 			ENTRY=$name timeout 120 "$program" "$here/$name"/* /dev/null || fail "$name failed"
 		done <"$here/entries"

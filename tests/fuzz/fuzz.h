@@ -1,10 +1,13 @@
 /*
- * tests/fuzz/FOLDER.c lists the entries for the parsers in FOLDER. With driver.c it makes one
+ * tests/fuzz/FOLDER/NAME.c lists entries for the parsers in FOLDER. With driver.c it makes one
  * program, which runs the entry that the variable ENTRY names, or else lists them all.
  */
 #pragma once
 
 #include "lib/output.h"
+
+/* The paths in an input lead nowhere else. */
+#define FUZZ_SYSROOT "tests/fixtures"
 
 struct fuzz_entry {
 	const char *name;

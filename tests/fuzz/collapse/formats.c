@@ -23,36 +23,79 @@ static struct fold_settings choose_settings(struct str input)
 	};
 }
 
-static bool check_line(const struct folded_line *line, void *context)
+static bool add_line(const struct folded_line *line, void *text)
 {
 	fuzz_check(line->stack.len && !str_find_char(line->stack, '\n'));
 	fuzz_check(*line->stack.ptr != '#');
+	buf_add(text, line->stack);
+	buf_add_char(text, ' ');
+	weight_format(text, line->weight);
+	buf_add_char(text, '\n');
 	return true;
 }
 
-static void collapse(struct str input, const struct fuzz_entry *entry)
+/* The stacks, or nothing after an error. */
+static struct buf fold(char *path, const struct format *format, struct fold_settings settings)
 {
-	struct fold_settings settings = choose_settings(input);
-	const struct format *format = NULL;
 	struct error err = { "" };
 	struct profile profile;
+	struct buf text = { 0 };
 
-	fuzz_check(strcmp(entry->name, "detected") == 0 ||
-		   option_format(entry->name, &format, &err) == 0);
 	profile_init(&profile);
-	if (collapse_files((char *[]){ fuzz_file(input), NULL }, format, &settings, &profile,
-			   &err) < 0 ||
-	    folded_visit(&profile, check_line, NULL, &err) < 0) {
+	if (collapse_files((char *[]){ path, NULL }, format, &settings, &profile, &err) < 0 ||
+	    folded_visit(&profile, add_line, &text, &err) < 0) {
 		fuzz_check(err.text[0]);
+		text.len = 0;
 	} else {
 		vec_foreach (stack, &profile.stacks)
 			fuzz_check(!str_find_char(profile_name(&profile, stack->node), ';'));
 	}
 	profile_deinit(&profile);
+	return text;
+}
+
+static const struct format *format_of(const struct fuzz_entry *entry)
+{
+	const struct format *format = NULL;
+	struct error err;
+
+	fuzz_check(strcmp(entry->name, "detected") == 0 ||
+		   option_format(entry->name, &format, &err) == 0);
+	return format;
+}
+
+static void collapse(struct str input, const struct fuzz_entry *entry)
+{
+	struct buf text = fold(fuzz_file(input), format_of(entry), choose_settings(input));
+
+	buf_deinit(&text);
+}
+
+/* Now and then the input is repeated until threads share it, which must change nothing. */
+static void collapse_perf(struct str input, const struct fuzz_entry *entry)
+{
+	struct fold_settings settings = choose_settings(input);
+	struct buf repeated = { 0 };
+
+	collapse(input, entry);
+	if (fuzz_choices(input) >> 58 || !input.len)
+		return;
+	while (repeated.len < STEP_SIZE_KIB(1024))
+		buf_add(&repeated, input);
+
+	char *path = fuzz_file(buf_str(&repeated));
+	struct buf alone = fold(path, format_of(entry), settings);
+	settings.threads = 3;
+
+	struct buf shared = fold(path, format_of(entry), settings);
+	fuzz_check(str_equal(buf_str(&alone), buf_str(&shared)));
+	buf_deinit(&alone);
+	buf_deinit(&shared);
+	buf_deinit(&repeated);
 }
 
 const struct fuzz_entry fuzz_entries[] = {
-	{ "perf", "tests/golden/pcollapse/cases/*.perf", collapse },
+	{ "perf", "tests/golden/pcollapse/cases/*.perf", collapse_perf },
 	{ "pprof", "tests/fixtures/imports/*.pb.gz", collapse },
 	{ "speedscope", "", collapse },
 	{ "cpuprofile", "tests/fixtures/imports/*.cpuprofile", collapse },

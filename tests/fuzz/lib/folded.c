@@ -1,5 +1,6 @@
 /* The reader of folded stacks and their metadata. */
 #include "lib/folded.h"
+#include "lib/stable_names.h"
 #include "tests/fuzz/fuzz.h"
 
 static bool check_line(const struct folded_line *line, void *context)
@@ -18,6 +19,7 @@ static void read_folded(struct str input, const struct fuzz_entry *entry)
 
 	profile_init(&profile);
 	if (folded_read((char *[]){ fuzz_file(input), NULL }, &options, &profile, &err) < 0 ||
+	    (fuzz_choices(input) & 0x100 && stable_names_apply(&profile, &err) < 0) ||
 	    folded_visit(&profile, check_line, NULL, &err) < 0)
 		fuzz_check(err.text[0]);
 	else

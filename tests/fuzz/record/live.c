@@ -1,0 +1,137 @@
+/* What prec reads from the kernel, from JIT compilers and from its command line. */
+#include <fcntl.h>
+
+#include "lib/fold/settings.h"
+#include "lib/symbols/kallsyms.h"
+#include "record/events/parse.h"
+#include "record/jit/dump.h"
+#include "record/jit/frames.h"
+#include "record/jit/perf_map.h"
+#include "record/output_name.h"
+#include "record/procfs.h"
+#include "record/raw/notes.h"
+#include "record/saved/oprofile_name.h"
+#include "record/waits/kernel_chain.h"
+#include "tests/fuzz/fuzz.h"
+#include "tests/unit/record/mock_sysfs.h"
+
+/* The text is also the kernel's symbols. */
+static void read_kernel_stack(struct str text)
+{
+	struct kernel_chains chains = { 0 };
+	struct buf chain = { 0 };
+
+	buf_add(&chains.kallsyms, text);
+	kernel_chains_convert(&chains, text, &chain);
+	fuzz_check(chain.len % sizeof(uint64_t) == 0);
+	kernel_chains_deinit(&chains);
+	buf_deinit(&chain);
+}
+
+static void read_facts(struct str text)
+{
+	struct origin origin = { 0 };
+
+	if (!text.len || str_end(text)[-1])
+		return;
+	notes_parse_origin(text, &origin);
+	notes_parse_outcome(text, &(struct outcome){ 0 }, &origin);
+	buf_deinit(&origin.command);
+}
+
+/* The formats that have a line for each thing. */
+static void read_lines(struct str input, const struct fuzz_entry *entry)
+{
+	struct perf_map map = { .fd = -1 };
+	struct symtab symbols = { 0 };
+
+	kallsyms_add(&symbols, input);
+	kallsyms_address(input, "_text");
+	symtab_deinit(&symbols);
+
+	perf_map_use(&map, open(fuzz_file(input), O_RDONLY));
+	while (!perf_map_read(&map, 1, 1 + fuzz_choices(input) % 4096))
+		continue;
+	perf_map_finish(&map, 2);
+	vec_foreach (function, &map.table.functions)
+		fuzz_check(jit_table_find(&map.table, function->start, JIT_TIME_LAST));
+	perf_map_deinit(&map);
+
+	read_kernel_stack(input);
+	read_facts(input);
+	procfs_status_field(input, "Tgid");
+	while (input.len) {
+		struct str line = str_split(&input, '\n');
+
+		oprofile_name_parse(line, &(struct oprofile_name){ 0 });
+		procfs_parse_executable_map(line, &(struct map_event){ 0 });
+	}
+}
+
+static void read_jitdump(struct str input, const struct fuzz_entry *entry)
+{
+	struct dump dump = { .fd = open(fuzz_file(input), O_RDONLY) };
+	struct arena arena = { 0 };
+	struct str file;
+
+	while (!dump_read(&dump, 1, 1024))
+		continue;
+	vec_foreach (function, &dump.table.functions) {
+		uint64_t offset = fuzz_choices(input) % function->size;
+
+		dump_code(&dump, function);
+		dump_line(&dump, function, offset, &file);
+		frames_rule_from_table(&arch_x86_64, dump_eh_frame(&dump, function), function->size,
+				       offset, &arena);
+	}
+	arena_deinit(&arena);
+	dump_deinit(&dump);
+}
+
+static void remove_mock(void)
+{
+	mock_sysfs_destroy(NULL);
+}
+
+/* The first line is an option's value. The second defines an event or a field in sysfs. */
+static void read_options(struct str input, const struct fuzz_entry *entry)
+{
+	if (!plain_machine.tracefs)
+		fuzz_check(mock_sysfs_create(NULL) == 0 && atexit(remove_mock) == 0);
+
+	char *value = str_dup(str_split(&input, '\n')), *definition = str_dup(input);
+	struct fold_settings settings = { 0 };
+	struct error err = { "" };
+	struct buf name = { 0 };
+
+	if (*definition) {
+		mock_write("plain/cpu/events/given", definition);
+		mock_write("plain/cpu/format/field", definition);
+	}
+	for (int is_hybrid = 0; is_hybrid < 2; is_hybrid++) {
+		event_specs specs = { 0 };
+
+		if (events_parse(is_hybrid ? &hybrid_machine : &plain_machine, str_from(value),
+				 &specs, &err) < 0) {
+			fuzz_check(err.text[0]);
+		} else {
+			vec_foreach (spec, &specs)
+				free(event_spec_label(spec, false));
+		}
+		event_specs_deinit(&specs);
+	}
+	output_name_expand(value, 1, &name, &err);
+	option_cpu_list(value, &settings.cpus, &err);
+	option_time_range(value, &settings.range, &err);
+	fold_settings_deinit(&settings);
+	buf_deinit(&name);
+	free(value);
+	free(definition);
+}
+
+const struct fuzz_entry fuzz_entries[] = {
+	{ "lines", "tests/fixtures/oprofile/mixed/kallsyms.txt", read_lines },
+	{ "jitdump", "", read_jitdump },
+	{ "events", "", read_options },
+	{ 0 },
+};
