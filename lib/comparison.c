@@ -11,11 +11,6 @@
 /* Room for the rounding of a scaled total. */
 #define SCALE_SLACK (1 + 1e-9)
 
-static double number(const struct meta *meta, const char *key)
-{
-	return weight_to_double(meta_number(meta, key));
-}
-
 static struct meta meta_of_side(const struct meta *whole, const char *key)
 {
 	json_t *side = json_object_get(whole->object, key);
@@ -58,8 +53,9 @@ static int init_column(struct profile *column, const struct profile *differentia
 static void scale_total(struct meta *meta, double scale)
 {
 	if (scale > 0 && meta_has(meta, "weight"))
-		meta_set_number(meta, "weight",
-				weight_from_double(number(meta, "weight") * scale * SCALE_SLACK));
+		meta_set_number(
+			meta, "weight",
+			weight_from_double(meta_double(meta, "weight") * scale * SCALE_SLACK));
 	else
 		meta_remove(meta, "weight");
 }
@@ -70,15 +66,16 @@ static double period_of(const struct overview *side, double scale)
 
 	if (meta_has(meta, "weight") && !side->totals_hold)
 		return 0;
-	if (side->totals_hold && number(meta, "samples") > 0)
-		return number(meta, "weight") / number(meta, "samples");
+	if (side->totals_hold && meta_double(meta, "samples") > 0)
+		return meta_double(meta, "weight") / meta_double(meta, "samples");
 	return meta_text_is(meta, "unit", "samples") ? scale : 0;
 }
 
 /* The period of equal samples that would be as noisy as the side's own. */
 static double noisy_period_of(const struct overview *side, double scale)
 {
-	double samples = number(&side->meta, "samples"), uneven = number(&side->meta, "uneven");
+	double samples = meta_double(&side->meta, "samples"),
+	       uneven = meta_double(&side->meta, "uneven");
 
 	return period_of(side, scale) * (samples > 0 ? samples / fmax(1, samples - uneven) : 1);
 }
@@ -96,7 +93,7 @@ static void find_noise(struct comparison *comparison, const struct overview *fir
 	/* Filters may have dropped stacks since, which count as outside every frame. */
 	if (comparison->is_scaled)
 		comparison->noise.fixed_total =
-			fmax(number(&second->meta, "weight"),
+			fmax(meta_double(&second->meta, "weight"),
 			     fmax(weight_to_double(first->sum), weight_to_double(second->sum)));
 }
 
@@ -111,7 +108,7 @@ int comparison_init(struct comparison *comparison, const struct profile *differe
 
 	*comparison = (struct comparison){ .is_negated = is_negated, .scale = 1 };
 	if (meta_has(meta, META_SCALE) || meta_is_mixed(meta, META_SCALE)) {
-		comparison->scale = number(meta, META_SCALE);
+		comparison->scale = meta_double(meta, META_SCALE);
 		comparison->is_scaled =
 			weight_compare(meta_number(meta, META_SCALE), weight_of(1)) != 0;
 	}

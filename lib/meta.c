@@ -297,6 +297,95 @@ const char *meta_unit_of(struct str event, bool has_periods)
 											 : "events";
 }
 
+/* perf's letters. Only 'p' can be repeated, which tells most tracepoints from them. */
+static bool are_modifiers(struct str text)
+{
+	for (size_t i = 0; i < text.len; i++) {
+		char c = text.ptr[i];
+
+		if (!str_find_char(STR("ukhpPGHSDIWebRX"), c) ||
+		    (c != 'p' && str_find_char(str_take(text, i), c)))
+			return false;
+	}
+	return true;
+}
+
+static struct str without_modifiers(struct str event)
+{
+	const char *colon = str_find_last_char(event, ':');
+	/* In "probe_app:hub", the user has chosen the name. */
+	bool is_probe = str_starts_with(event, STR("probe")) && colon == str_find_char(event, ':');
+
+	if (colon && !is_probe && are_modifiers(str_between(colon + 1, str_end(event))))
+		return str_between(event.ptr, colon);
+	return event;
+}
+
+/* Whether a term says when to sample or what to keep, as against what to count. */
+static bool is_sampling_term(struct str term)
+{
+	static const char *const keys[] = {
+		"period", "freq",    "call-graph", "stack-size", "max-stack",    "branch_type",
+		"time",   "inherit", "no-inherit", "overwrite",  "no-overwrite", "name",
+	};
+	struct str key = str_split(&term, '=');
+
+	for (size_t i = 0; i < ARRAY_LEN(keys); i++) {
+		if (str_equal(key, str_from(keys[i])))
+			return true;
+	}
+	return false;
+}
+
+static struct str usual_spelling(struct str name)
+{
+	static const char *const aliases[][2] = {
+		{ "task-clock", "cpu-clock" },      { "cpu-cycles", "cycles" },
+		{ "cpu_cycles", "cycles" },         { "branch-instructions", "branches" },
+		{ "faults", "page-faults" },        { "cs", "context-switches" },
+		{ "migrations", "cpu-migrations" },
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(aliases); i++) {
+		if (str_equal(name, str_from(aliases[i][0])))
+			return str_from(aliases[i][1]);
+	}
+	return name;
+}
+
+/* An event is NAME:MODIFIERS, NAME/TERMS/MODIFIERS or PMU/TERMS/MODIFIERS. */
+static void add_what_is_counted(struct buf *text, struct str event)
+{
+	struct str head = str_split(&event, '/'), terms = str_split(&event, '/');
+	bool is_core = str_equal(head, STR("cpu")) || str_starts_with(head, STR("cpu_")) ||
+		       str_starts_with(head, STR("armv"));
+
+	if (!is_core || !terms.len)
+		buf_add(text, usual_spelling(without_modifiers(head)));
+	while (terms.len) {
+		struct str term = without_modifiers(str_split(&terms, ','));
+
+		if (is_sampling_term(term))
+			continue;
+		if (text->len)
+			buf_add_char(text, ',');
+		buf_add(text, usual_spelling(term));
+	}
+}
+
+bool meta_events_are_alike(const char *one, const char *other)
+{
+	struct buf a = { 0 }, b = { 0 };
+
+	add_what_is_counted(&a, str_from(one));
+	add_what_is_counted(&b, str_from(other));
+
+	bool are_alike = str_equal(buf_str(&a), buf_str(&b));
+	buf_deinit(&a);
+	buf_deinit(&b);
+	return are_alike;
+}
+
 bool meta_has(const struct meta *meta, const char *key)
 {
 	return json_object_get(meta->object, key) != NULL;
@@ -322,6 +411,13 @@ bool meta_text_is(const struct meta *meta, const char *key, const char *text)
 	const char *own = meta_text(meta, key);
 
 	return own && strcmp(own, text) == 0;
+}
+
+bool meta_texts_differ(const struct meta *one, const struct meta *other, const char *key)
+{
+	const char *a = meta_text(one, key), *b = meta_text(other, key);
+
+	return a && b && strcmp(a, b) != 0;
 }
 
 void meta_set_text(struct meta *meta, const char *key, struct str text)

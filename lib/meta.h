@@ -42,6 +42,12 @@ void meta_format(const struct meta *meta, struct buf *buf);
 /* Whether an event is one of those, so that one sample may stand for a wait of any length. */
 bool meta_event_has_waits(struct str event);
 
+/*
+ * Whether two events count the same thing, whatever their modifiers, their rates and their
+ * spellings: "cpu/cpu-cycles,period=1000/u" and "cycles". The two CPU timers are one.
+ */
+bool meta_events_are_alike(const char *one, const char *other);
+
 /* The unit of the weights of samples of an event such as "cpu-clock:u". */
 const char *meta_unit_of(struct str event, bool has_periods);
 
@@ -53,8 +59,15 @@ void meta_remove(struct meta *meta, const char *key);
 /* NULL if the key is absent or not text. The string lives until the key changes. */
 const char *meta_text(const struct meta *meta, const char *key);
 bool meta_text_is(const struct meta *meta, const char *key, const char *text);
+/* Whether both have the key as text, and not the same. */
+bool meta_texts_differ(const struct meta *one, const struct meta *other, const char *key);
 void meta_set_text(struct meta *meta, const char *key, struct str text);
 
 /* 0 if the key is absent or not a number. */
 struct weight meta_number(const struct meta *meta, const char *key);
 void meta_set_number(struct meta *meta, const char *key, struct weight number);
+
+static inline double meta_double(const struct meta *meta, const char *key)
+{
+	return weight_to_double(meta_number(meta, key));
+}

@@ -101,11 +101,6 @@ static void warn_of_share(struct buf *lines, double share, double least, const c
 	warn(lines, what);
 }
 
-static double number(const struct overview *overview, const char *key)
-{
-	return weight_to_double(meta_number(&overview->meta, key));
-}
-
 static bool contradicts_stacks(const struct overview *overview)
 {
 	return meta_has(&overview->meta, "weight") && !overview->totals_hold;
@@ -114,9 +109,11 @@ static bool contradicts_stacks(const struct overview *overview)
 /* The share of the samples that the metadata counts under a key, or 0 if that is not known. */
 static double counted_share(const struct overview *overview, const char *key)
 {
-	double samples = number(overview, "samples");
+	double samples = meta_double(&overview->meta, "samples");
 
-	return samples > 0 && !contradicts_stacks(overview) ? number(overview, key) / samples : 0;
+	return samples > 0 && !contradicts_stacks(overview)
+		       ? meta_double(&overview->meta, key) / samples
+		       : 0;
 }
 
 double overview_marked_share(const struct overview *overview, struct str marker)
@@ -151,7 +148,8 @@ static double flawed_share(const struct overview *overview, struct str marker, c
 
 static void warn_of_losses(struct buf *lines, const struct overview *overview)
 {
-	double lost = number(overview, "lost"), samples = number(overview, "samples");
+	double lost = meta_double(&overview->meta, "lost"),
+	       samples = meta_double(&overview->meta, "samples");
 
 	if (lost > 0 && counted_share(overview, "lost") > 0) {
 		warn_of_share(lines, lost / (lost + samples), 0.01, " of samples were lost");
@@ -159,17 +157,18 @@ static void warn_of_losses(struct buf *lines, const struct overview *overview)
 		human_count(lines, meta_number(&overview->meta, "lost").whole);
 		warn(lines, " lost while recording");
 	}
-	if (number(overview, "throttled") > 0)
+	if (meta_double(&overview->meta, "throttled") > 0)
 		warn(lines, "the kernel throttled sampling");
 }
 
 static void warn_of_unseen_time(struct buf *lines, const struct overview *overview, const char *key,
 				const char *text)
 {
-	double unseen = number(overview, key);
+	double unseen = meta_double(&overview->meta, key);
 	double seen = meta_text_is(&overview->meta, "unit", "ns")
-			      ? fmax(number(overview, "weight"), weight_to_double(overview->sum))
-			      : number(overview, "duration");
+			      ? fmax(meta_double(&overview->meta, "weight"),
+				     weight_to_double(overview->sum))
+			      : meta_double(&overview->meta, "duration");
 
 	if (unseen <= 0 || unseen < 0.05 * (seen + unseen))
 		return;
@@ -198,12 +197,14 @@ void overview_add_caveats(struct buf *lines, const struct overview *overview)
 			    " of CPU time, in very short threads, gave no samples");
 	warn_of_unseen_time(lines, overview, "runnable_time", " of waiting for a CPU is not shown");
 	warn_of_unseen_time(lines, overview, "unseen_wait_time", " off the CPU gave no samples");
-	if (overview->totals_hold && number(overview, "weight") > 0)
+	if (overview->totals_hold && meta_double(&overview->meta, "weight") > 0)
 		warn_of_share(lines,
-			      1 - weight_to_double(overview->sum) / number(overview, "weight"),
+			      1 - weight_to_double(overview->sum) /
+					      meta_double(&overview->meta, "weight"),
 			      0.01, " of the profile was filtered out");
 	if (samples && samples < FEW_SAMPLES && !contradicts_stacks(overview) &&
-	    !(weighs_waits(overview) && number(overview, "weight") >= FEW_SAMPLES * NS_PER_MS)) {
+	    !(weighs_waits(overview) &&
+	      meta_double(&overview->meta, "weight") >= FEW_SAMPLES * NS_PER_MS)) {
 		buf_printf(lines, "only %u sample%s", (unsigned)samples, samples == 1 ? "" : "s");
 		warn(lines, ", so the shares are rough");
 	}
@@ -229,9 +230,9 @@ void overview_add_summary(struct buf *text, const struct overview *overview)
 		buf_add(text, STR(" (or periods; pcollapse --meta gives the units)"));
 	if (event && event != overview->units.word)
 		buf_printf(text, OVERVIEW_SEPARATOR "%s", event);
-	if (number(overview, "duration") > 0) {
+	if (meta_double(&overview->meta, "duration") > 0) {
 		buf_add(text, STR(OVERVIEW_SEPARATOR));
-		human_duration(text, number(overview, "duration"));
+		human_duration(text, meta_double(&overview->meta, "duration"));
 		buf_add(text, STR(" elapsed"));
 	}
 }

@@ -3,25 +3,6 @@
 #include "lib/diag.h"
 #include "lib/json_build.h"
 
-static bool differ(const char *a, const char *b)
-{
-	return a && b && strcmp(a, b) != 0;
-}
-
-/* "cycles" of "cycles:u" or "cycles/period=1000/". In "sched:sched_switch", both parts count. */
-static struct str bare_event(const char *event)
-{
-	struct str name = str_from(event);
-	const char *colon = str_find_last_char(name, ':');
-
-	if (colon && !colon[1 + strspn(colon + 1, "ukhIGHpPSDWeb")])
-		name = str_between(event, colon);
-	if (str_find_char(name, '=') && !str_starts_with(name, STR("cpu/")))
-		name = str_split(&name, '/');
-	str_cut_prefix(&name, STR("cpu-"));
-	return name;
-}
-
 int sides_check_units(const struct side *before, const struct side *after, struct error *err)
 {
 	const struct meta *old = &before->profile.meta, *new = &after->profile.meta;
@@ -32,15 +13,14 @@ int sides_check_units(const struct side *before, const struct side *after, struc
 		diag_warn(
 			"%s has no metadata, so units cannot be checked nor noise told from change; pcollapse --meta adds it",
 			meta_exists(old) ? after->name : before->name);
-	if (differ(old_unit, new_unit))
+	if (meta_texts_differ(old, new, "unit"))
 		return error_set(
 			err,
 			"cannot compare profiles whose units differ: %s is in %s, and %s in %s; record both the same way, or make both with pcollapse --count",
 			before->name, old_unit, after->name, new_unit);
-	if (!differ(old_event, new_event))
+	if (!meta_texts_differ(old, new, "event"))
 		return 0;
-	if (meta_text_is(new, "unit", "events") &&
-	    !str_equal(bare_event(old_event), bare_event(new_event)))
+	if (meta_text_is(new, "unit", "events") && !meta_events_are_alike(old_event, new_event))
 		return error_set(
 			err,
 			"cannot compare profiles whose units differ: %s counts %s, and %s counts %s; record the same event, or make both with pcollapse --count",

@@ -15,11 +15,6 @@
 #define UNNAMED_MAX 0.5
 #define UNSAMPLED_MAX 0.5
 
-static double number(const struct overview *overview, const char *key)
-{
-	return weight_to_double(meta_number(&overview->meta, key));
-}
-
 static void start_line(struct buf *lines, const char *name)
 {
 	utf8_add_printable(lines, str_from(name));
@@ -29,8 +24,8 @@ static void start_line(struct buf *lines, const char *name)
 /* The recording's samples and their weight, before any filter. False if they are not known. */
 static bool find_counts(const struct overview *overview, double *samples, double *weight)
 {
-	*samples = number(overview, "samples");
-	*weight = number(overview, "weight");
+	*samples = meta_double(&overview->meta, "samples");
+	*weight = meta_double(&overview->meta, "weight");
 	if (meta_has(&overview->meta, "weight") && !overview->totals_hold)
 		return false;
 	if (!meta_has(&overview->meta, "weight"))
@@ -71,7 +66,8 @@ static void check_share(struct buf *problems, const char *name, double share, do
 static void check_gaps(const struct overview *overview, const struct quality *quality,
 		       double samples, const char *name, struct buf *problems)
 {
-	double lost = number(overview, "lost"), unsampled = number(overview, "unsampled_time");
+	double lost = meta_double(&overview->meta, "lost"),
+	       unsampled = meta_double(&overview->meta, "unsampled_time");
 
 	check_share(
 		problems, name, lost / (lost + samples), LOST_MAX,
@@ -79,7 +75,7 @@ static void check_gaps(const struct overview *overview, const struct quality *qu
 	check_share(problems, name, quality->truncated, TRUNCATED_MAX,
 		    "of stacks are truncated, which hides their callers; record with prec --deep");
 	check_share(
-		problems, name, number(overview, "unnamed") / samples, UNNAMED_MAX,
+		problems, name, meta_double(&overview->meta, "unnamed") / samples, UNNAMED_MAX,
 		"of samples are in unnamed code; build without stripping, or install the debug symbols");
 	if (meta_text_is(&overview->meta, "unit", "ns"))
 		check_share(
@@ -116,48 +112,34 @@ struct quality quality_of(const struct overview *overview, const char *name, str
 	double mean = weight / samples;
 	quality.kept = weight_to_double(overview->sum) / weight;
 	quality.samples = samples * quality.kept;
-	quality.period = weight / fmax(1, samples - number(overview, "uneven"));
+	quality.period = weight / fmax(1, samples - meta_double(&overview->meta, "uneven"));
 	/* No period is further from the mean than the root of all the squared deviations. */
 	quality.heaviest = mean + sqrt(weight * fmax(0, quality.period - mean));
 	/* A filter may have taken the markers away, or the stacks that had them. */
 	quality.truncated = overview_marked_share(overview, STR(MARKER_TRUNCATED));
 	if (quality.truncated <= 0 && quality.kept >= 1)
-		quality.truncated = fmin(1, number(overview, "truncated") / samples);
+		quality.truncated = fmin(1, meta_double(&overview->meta, "truncated") / samples);
 	check_gaps(overview, &quality, samples, name, problems);
 	add_caveats(overview, name, notes);
 	return quality;
-}
-
-/* What an event measures, whatever its modifiers and whichever of the two CPU timers it is. */
-static struct str measure_of(const char *event)
-{
-	struct str name = str_from(event);
-	const char *colon = str_find_last_char(name, ':');
-
-	if (colon && !colon[1 + strspn(colon + 1, "ukhpPIGHSD")])
-		name = str_between(name.ptr, colon);
-	return str_equal(name, STR("task-clock")) ? STR("cpu-clock") : name;
-}
-
-static bool differs(const struct meta *a, const struct meta *b, const char *key)
-{
-	return meta_text(a, key) && meta_text(b, key) && !meta_text_is(a, key, meta_text(b, key));
 }
 
 int quality_check_alike(const struct meta *first, const struct meta *meta, const char *name,
 			struct buf *notes, struct error *err)
 {
 	bool events_differ =
-		differs(first, meta, "event") && !str_equal(measure_of(meta_text(first, "event")),
-							    measure_of(meta_text(meta, "event")));
-	const char *key = differs(first, meta, "unit") ? "unit" : events_differ ? "event" : NULL;
+		meta_texts_differ(first, meta, "event") &&
+		!meta_events_are_alike(meta_text(first, "event"), meta_text(meta, "event"));
+	const char *key = meta_texts_differ(first, meta, "unit") ? "unit"
+			  : events_differ                        ? "event"
+								 : NULL;
 
 	if (key)
 		return error_set(
 			err,
 			"%s: the %ss differ: %s here, and %s in the first profile; record and fold both sides alike",
 			name, key, meta_text(meta, key), meta_text(first, key));
-	if (differs(first, meta, "event") || differs(first, meta, "sampler")) {
+	if (meta_texts_differ(first, meta, "event") || meta_texts_differ(first, meta, "sampler")) {
 		start_line(notes, name);
 		buf_add(notes, STR("recorded in another way than the first profile, "
 				   "so time in the kernel may show in other functions\n"));

@@ -13,7 +13,7 @@ struct facts {
 
 static double number(const struct facts *facts, const char *key)
 {
-	return weight_to_double(meta_number(&facts->overview->meta, key));
+	return meta_double(&facts->overview->meta, key);
 }
 
 static void end_fact(struct facts *facts, const char *term)

@@ -119,6 +119,36 @@ static void any_text_makes_one_valid_line(void **state)
 	check_is(&meta, LINE("\"command\":\"a\\n\\\"\xef\xbf\xbd\""));
 }
 
+static void events_are_alike_if_they_count_the_same(void **state)
+{
+	/* Those in a row are alike, and no others. */
+	static const char *const rows[][10] = {
+		{ "cycles", "cycles:uppp", "cycles:Weu", "cpu-cycles:P", "cycles/period=1000/u",
+		  "cpu/cycles/", "cpu_core/cpu-cycles,freq=99/P", "cpu_atom/cycles:u/",
+		  "armv8_pmuv3_0/cpu_cycles/" },
+		{ "cpu-clock", "task-clock:u", "cpu-clock/call-graph=dwarf,freq=500/" },
+		{ "page-faults", "faults:u" },
+		{ "cpu_core/event=0x3c/", "cpu/event=0x3c,period=7/k" },
+		{ "cpu_core/event=0xc0/" },
+		{ "uncore_imc/event=0xc0/" },
+		{ "sched:sched_switch", "sched:sched_switch:k", "sched:sched_switch/period=2/" },
+		{ "sched:sched_wakeup" },
+		{ "probe_app:up", "probe_app:up:u" },
+		{ "probe_app:hub" },
+		{ "sdt_app:keep" },
+		{ "sdt_app:peek" },
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(rows); i++) {
+		for (size_t j = 0; j < ARRAY_LEN(rows); j++) {
+			for (const char *const *event = rows[j]; *event; event++) {
+				if (meta_events_are_alike(rows[i][0], *event) != (i == j))
+					fail_msg("%s and %s", rows[i][0], *event);
+			}
+		}
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -130,6 +160,7 @@ int main(void)
 		cmocka_unit_test(what_cannot_be_joined_fails),
 		cmocka_unit_test(an_unreadable_line_changes_nothing),
 		cmocka_unit_test(any_text_makes_one_valid_line),
+		cmocka_unit_test(events_are_alike_if_they_count_the_same),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
