@@ -181,14 +181,15 @@ static void add_stable_name(struct buf *buf, struct str name)
 	}
 }
 
-static void add_stable_frame(struct buf *buf, struct str frame)
+void stable_names_add_frame(struct buf *buf, struct str frame)
 {
 	struct frame_parts parts = frame_split(frame);
+	size_t start = buf->len;
 
 	add_without_variables(buf, str_between(frame.ptr, parts.name.ptr));
 	add_stable_name(buf, parts.name);
 	buf_add(buf, str_between(str_end(parts.name), str_end(frame)));
-	if (!buf->len)
+	if (buf->len == start)
 		buf_add(buf, frame);
 }
 
@@ -224,7 +225,7 @@ static uint32_t *map_names(struct strtab *names)
 
 	for (uint32_t name = 0; name < count; name++) {
 		text.len = 0;
-		add_stable_frame(&text, strtab_get(names, name));
+		stable_names_add_frame(&text, strtab_get(names, name));
 		name_map[name] = strtab_intern(names, buf_str(&text));
 	}
 	buf_deinit(&text);

@@ -8,3 +8,6 @@
  * names stay valid, so they can be demangled afterwards. Fails only if a sum overflows.
  */
 int stable_names_apply(struct profile *profile, struct error *err);
+
+/* Adds what that makes of one frame, unless it is a thread's name. */
+void stable_names_add_frame(struct buf *buf, struct str frame);

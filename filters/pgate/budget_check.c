@@ -1,16 +1,18 @@
 #include "filters/pgate/budget.h"
 
+#include "lib/stable_names.h"
+
 /* The key of the stacks that a limit covers, for runs_sum_stacks(). */
 #define COVERED 0
 #define NOT_COVERED 1
 /* With more stacks truncated, a total is too far below the truth to pass a limit. */
 #define TRUNCATED_MAX 0.25
 
-static bool matches(const struct limit *limit, const struct runs *runs, uint32_t function)
+static bool matches(const struct limit *limit, struct str name, const struct runs *runs,
+		    uint32_t function)
 {
 	const struct group *group = &runs->costs.groups.items[function];
-	struct str frame = strtab_get(&runs->joint.names, group->frame),
-		   name = str_from(limit->name);
+	struct str frame = strtab_get(&runs->joint.names, group->frame);
 
 	if (limit->pattern)
 		return pattern_matches_frame(limit->pattern, frame);
@@ -26,9 +28,12 @@ static uint32_t *find_entries(const struct limit *limit, const struct runs *runs
 	const struct tree *tree = &runs->joint.tree;
 	bool *is_match = xcalloc(runs_function_count(runs), sizeof(*is_match));
 	uint32_t *entry_at = xcalloc(tree_count(tree), sizeof(*entry_at));
+	struct buf name = { 0 };
 
+	/* The name may be as preport shows it, "parse.isra.0", and the runs have "parse". */
+	stable_names_add_frame(&name, str_from(limit->name));
 	for (uint32_t function = 0; function < runs_function_count(runs); function++)
-		is_match[function] = matches(limit, runs, function);
+		is_match[function] = matches(limit, buf_str(&name), runs, function);
 	for (uint32_t node = 1; node < tree_count(tree); node++) {
 		uint32_t frame = runs->frame_at[node], function = runs->function_at[frame];
 
@@ -37,6 +42,7 @@ static uint32_t *find_entries(const struct limit *limit, const struct runs *runs
 		if (entry_at[node] == TREE_ROOT && function != NO_FUNCTION && is_match[function])
 			entry_at[node] = frame;
 	}
+	buf_deinit(&name);
 	free(is_match);
 	return entry_at;
 }

@@ -110,9 +110,9 @@ static int parse(struct budget *budget, struct input *in, struct error *err)
 	int status;
 
 	while ((status = input_line(in, &line, err)) > 0) {
-		/* Prompts, fences and a title above the JSON, become blank lines, which keeps the
-		 * numbering. */
-		if (pasted_is_prompt(line) || pasted_is_fence(line))
+		/* What is not the JSON becomes blank lines, which keeps the numbering. */
+		if (pasted_is_prompt(line) || pasted_is_fence(line) ||
+		    str_starts_with(str_trim_left(line), STR("#")))
 			line.len = 0;
 		has_started |= str_find_char(line, '{') ||
 			       str_starts_with(str_trim_left(line), STR("[")) ||

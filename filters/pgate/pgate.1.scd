@@ -122,8 +122,9 @@ report.
 }
 ```
 
-*function* is a whole name, with or without its module. *match* is an extended
-regular expression, and limits all the functions that it matches together.
+*function* is a whole name, with or without its module, and covers its clones: _f_ and
+_f.isra.0_ are the same. *match* is an extended regular expression for names as
+*pdelta --stable-names* gives them, and limits all that it matches together.
 *max_total* and *max_self* are shares of the new side's total; a limit may have both.
 *comment* is ignored, and any other key is an error.
 

@@ -415,11 +415,21 @@ test_a_budget_needs_no_base() {
 	has out '"\^nothing" matches no function'
 }
 
+test_a_budget_may_name_a_function_as_the_compiler_did() {
+	local name
+	profile new 'main;parse.isra.0 1000' 'main;app::run::h0123456789abcdef 3000'
+	for name in parse parse.isra.0 app::run::h0123456789abcdef; do
+		budget "{\"function\":\"$name\",\"max_total\":\"5%\"}"
+		blames "$name/total" --budget budget new
+	done
+}
+
 test_a_budget_is_read_however_it_was_saved() {
 	profile new 'main;café 1000' 'main;b 3000'
 	budget '{"function":"café","max_total":"5%"}'
 	blames café/total --budget <(printf '\xef\xbb\xbf' && cat budget) new
 	blames café/total --budget <(sed 's/$/\r/' budget | iconv -f UTF-8 -t UTF-16) new
+	blames café/total --budget <(echo '# Limits {in percent}' && cat budget && echo '# Agreed in May') new
 }
 
 test_a_wrong_budget_says_what_is_wrong() {
