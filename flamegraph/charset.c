@@ -51,20 +51,12 @@ bool charset_is_legacy(const char *encoding)
 	return encoding && strcasecmp(encoding, "UTF-8") != 0 && strcasecmp(encoding, "UTF8") != 0;
 }
 
-static bool is_utf8(struct str text)
-{
-	while (text.len) {
-		if (utf8_next(&text) == UTF8_INVALID)
-			return false;
-	}
-	return true;
-}
-
 void charset_add_printable(struct buf *buf, struct str text, const char *encoding)
 {
 	struct buf converted = { 0 };
 
-	if (charset_is_legacy(encoding) && !is_utf8(text) && convert(&converted, text, encoding))
+	if (charset_is_legacy(encoding) && !utf8_is_valid(text) &&
+	    convert(&converted, text, encoding))
 		text = buf_str(&converted);
 	utf8_add_printable(buf, text);
 	buf_deinit(&converted);

@@ -2,8 +2,8 @@
 #include "flamegraph/format.h"
 #include "flamegraph/report/report.h"
 #include "flamegraph/svg.h"
-#include "flamegraph/xml.h"
 #include "lib/packed.h"
+#include "lib/xml.h"
 
 /* The policy makes sure that the page loads nothing, whatever its names and attributes say. */
 static const char head[] =

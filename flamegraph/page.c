@@ -11,7 +11,6 @@
 #define ROW_PADDING 3
 #define FIRST_SCREEN_HEIGHT 800
 #define SCREEN_ROWS_MIN 10
-#define WARNING_SEPARATOR " \u00b7 "
 
 size_t page_columns(const struct page *page, double width, double font_size)
 {
@@ -32,9 +31,9 @@ static void wrap_warnings(struct page *page)
 	struct buf line = { 0 };
 
 	vec_foreach (warning, &page->caption.warnings) {
-		if (line.len + strlen(WARNING_SEPARATOR) + warning->len > columns)
+		if (line.len + strlen(OVERVIEW_SEPARATOR) + warning->len > columns)
 			end_warning_line(page, &line);
-		buf_add(&line, line.len                    ? STR(WARNING_SEPARATOR)
+		buf_add(&line, line.len                    ? STR(OVERVIEW_SEPARATOR)
 			       : page->warning_lines.count ? STR("")
 							   : STR("Note: "));
 		buf_add(&line, *warning);

@@ -5,8 +5,8 @@
 #include "flamegraph/charset.h"
 #include "flamegraph/format.h"
 #include "flamegraph/view_data.h"
-#include "flamegraph/xml.h"
 #include "lib/packed.h"
+#include "lib/xml.h"
 
 #define DEFAULT_FONTS "ui-monospace,Menlo,Consolas,'DejaVu Sans Mono','Liberation Mono',monospace"
 /* libxml2, which many renderers use, refuses a text node of more than 10 MB. */

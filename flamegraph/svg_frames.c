@@ -4,9 +4,9 @@
 
 #include "flamegraph/legend.h"
 #include "flamegraph/sides.h"
-#include "flamegraph/xml.h"
 #include "lib/human.h"
 #include "lib/label.h"
+#include "lib/xml.h"
 
 /* Of the saw's teeth that mark a cut. */
 #define TOOTH_WIDTH 6

@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "flamegraph/legend.h"
-#include "flamegraph/xml.h"
 #include "lib/label.h"
+#include "lib/xml.h"
 
 #define CUT_NOTE "Saw teeth: a tower was cut"
 #define DUST_NOTE "Faint grey: frames too thin to draw"

@@ -2,8 +2,6 @@
 
 #include "lib/armor.h"
 
-#define MARK_LEN (sizeof("_[k]") - 1)
-
 json_t *view_data_units(const struct graph *graph, const struct units *units)
 {
 	static const char *const scales[] = {

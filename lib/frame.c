@@ -1,7 +1,5 @@
 #include "lib/frame.h"
 
-#define MARK_LEN (sizeof("_[k]") - 1)
-
 static void cut_position(struct frame_parts *parts)
 {
 	struct str text = parts->name;

@@ -9,6 +9,8 @@
 #define MARKER_OFF_CPU "[off-cpu]"
 #define MARKER_OTHER "[other]"
 
+#define MARK_LEN (sizeof("_[k]") - 1)
+
 /* Each is the letter between the brackets. */
 enum frame_mark {
 	MARK_NONE = 0,

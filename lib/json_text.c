@@ -1,6 +1,6 @@
 #include "lib/json_text.h"
 
-#include <jansson.h>
+#include "lib/json_build.h"
 
 static int add_piece(const char *data, size_t size, void *buf)
 {
@@ -17,7 +17,7 @@ void json_text_add(struct buf *buf, const json_t *value)
 
 void json_text_add_string(struct buf *buf, struct str text)
 {
-	json_t *string = must_allocate(json_stringn_nocheck(text.ptr, text.len));
+	json_t *string = json_string_of(text);
 
 	json_text_add(buf, string);
 	json_decref(string);

@@ -8,5 +8,5 @@ struct json_t;
 /* Adds the value on one line, with its keys sorted. */
 void json_text_add(struct buf *buf, const struct json_t *value);
 
-/* Adds valid UTF-8 as a JSON string. */
+/* Adds a JSON string, with U+FFFD for each byte that is not UTF-8. */
 void json_text_add_string(struct buf *buf, struct str text);

@@ -90,6 +90,17 @@ void label_add(struct buf *buf, struct str text, struct str brief, size_t column
 	label_shorten(buf, start, columns);
 }
 
+struct str label_difference(struct str name, struct str other, size_t back_max)
+{
+	size_t start = str_common_prefix(name, other);
+
+	for (size_t back = 0; back < back_max && start && is_alpha(name.ptr[start - 1]); back++)
+		start--;
+	while (start && start < name.len && (name.ptr[start] & 0xc0) == 0x80)
+		start--;
+	return str_skip(name, start);
+}
+
 size_t label_add_name(struct buf *buf, struct str name, size_t columns)
 {
 	size_t start = buf->len;

@@ -21,5 +21,11 @@ void label_shorten(struct buf *buf, size_t start, size_t columns);
  */
 void label_add(struct buf *buf, struct str text, struct str brief, size_t columns);
 
+/*
+ * The end of a name from where it first differs from the other; or from the start of that word, as
+ * far as it is within back_max bytes. It never starts inside a character.
+ */
+struct str label_difference(struct str name, struct str other, size_t back_max);
+
 /* As label_add(), for a name of any bytes. Returns its columns, or 0 if the limit is SIZE_MAX. */
 size_t label_add_name(struct buf *buf, struct str name, size_t columns);

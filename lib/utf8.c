@@ -25,6 +25,15 @@ uint32_t utf8_next(struct str *s)
 	return c;
 }
 
+bool utf8_is_valid(struct str s)
+{
+	while (s.len) {
+		if (utf8_next(&s) == UTF8_INVALID)
+			return false;
+	}
+	return true;
+}
+
 void utf8_add_valid(struct buf *buf, struct str s)
 {
 	while (s.len) {

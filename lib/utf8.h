@@ -19,6 +19,8 @@ static inline bool utf8_is_control(uint32_t c)
 	return c < 0x20 || (c >= 0x7f && c < 0xa0);
 }
 
+bool utf8_is_valid(struct str s);
+
 /* Adds s with U+FFFD in place of each invalid byte. */
 void utf8_add_valid(struct buf *buf, struct str s);
 

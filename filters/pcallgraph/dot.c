@@ -84,18 +84,14 @@ static void add_name(struct buf *dot, const struct group *group)
 	buf_deinit(&brief);
 }
 
-/* Adds the name from the word in which it first differs from the other. */
 static void add_difference(struct buf *dot, struct str name, struct str other)
 {
-	size_t start = str_common_prefix(name, other);
+	struct str difference = label_difference(name, other, SCOPE_COLUMNS / 2);
 
-	for (size_t back = 0; back < SCOPE_COLUMNS / 2 && start && is_alpha(name.ptr[start - 1]);
-	     back++)
-		start--;
-	if (start == name.len)
+	if (!difference.len)
 		return;
 	buf_add(dot, STR(ELLIPSIS));
-	add_line(dot, str_skip(name, start), SCOPE_COLUMNS - 1);
+	add_line(dot, difference, SCOPE_COLUMNS - 1);
 }
 
 /* For each node, another whose shortened name is the same, or NULL. */

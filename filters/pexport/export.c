@@ -102,11 +102,9 @@ int export_profile(struct profile *profile, const struct export_format *format, 
 		return error_set(
 			err,
 			"this is a differential, with two weights on each line; export the two profiles one at a time, or give --no-diff if the first number is part of a name");
-	if (profile->time_order && !format->keeps_time_order) {
-		meta_remove(&profile->meta, "order");
-		if (profile_forget_order(profile, err) < 0)
-			return -1;
-	}
+	if (profile->time_order && !format->keeps_time_order &&
+	    profile_forget_order(profile, err) < 0)
+		return -1;
 	if (format->needs_utf8 && mend_names(profile, format->name, err) < 0)
 		return -1;
 	if (fit_weights(&exporter, profile, format, err) < 0)

@@ -3,18 +3,6 @@
 
 #include "filters/pgate/verdict.h"
 #include "lib/json_build.h"
-#include "lib/utf8.h"
-
-static json_t *string_of(struct str text)
-{
-	struct buf valid = { 0 };
-
-	utf8_add_valid(&valid, text);
-
-	json_t *string = json_stringn_nocheck(buf_cstr(&valid), valid.len);
-	buf_deinit(&valid);
-	return string;
-}
 
 static json_t *percent_from(double share)
 {
@@ -26,7 +14,7 @@ static json_t *lines_of(struct str lines)
 	json_t *array = json_array();
 
 	while (lines.len)
-		json_push(array, string_of(str_split(&lines, '\n')));
+		json_push(array, json_string_of(str_split(&lines, '\n')));
 	return array;
 }
 
@@ -37,7 +25,7 @@ static json_t *path_of(const struct verdict *verdict, const struct finding *find
 	uint32_t *nodes = verdict_path(verdict, finding, &count);
 
 	for (size_t i = 0; i < count; i++)
-		json_push(array, string_of(profile_name(&verdict->runs->joint, nodes[i])));
+		json_push(array, json_string_of(profile_name(&verdict->runs->joint, nodes[i])));
 	free(nodes);
 	return array;
 }
@@ -54,7 +42,7 @@ static json_t *finding_of(const struct verdict *verdict, const struct finding *f
 {
 	json_t *object = json_object();
 
-	json_set(object, "name", string_of(finding->name));
+	json_set(object, "name", json_string_of(finding->name));
 	json_set(object, "path", path_of(verdict, finding));
 	json_set(object, "kind", json_string(finding->is_over_budget ? "budget" : "rise"));
 	json_set(object, "metric", json_string(metric_words[finding->metric]));

@@ -1,20 +1,20 @@
 /* JUnit XML, which CI services show as a list of tests. */
 #include "filters/pgate/verdict.h"
+#include "lib/xml.h"
 
 struct suite {
 	struct buf cases;
 	size_t tests, failures, errors;
 };
 
-/* For lines of printable text, in an attribute or between tags. */
-static void add_escaped(struct buf *out, struct str text)
+static void add_lines(struct buf *out, struct str lines)
 {
-	for (size_t i = 0; i < text.len; i++) {
-		if (str_find_char(STR("<>&\""), text.ptr[i]))
-			buf_printf(out, "&#%d;", text.ptr[i]);
-		else
-			buf_add_char(out, text.ptr[i]);
+	for (const char *end; (end = str_find_char(lines, '\n'));) {
+		xml_add_text(out, str_between(lines.ptr, end));
+		buf_add_char(out, '\n');
+		lines = str_between(end + 1, str_end(lines));
 	}
+	xml_add_text(out, lines);
 }
 
 /* A test that passed has no element. The details' first line is the message. */
@@ -26,16 +26,16 @@ static void add_case(struct suite *suite, const char *group, struct str name, co
 
 	suite->tests++;
 	buf_printf(out, "<testcase classname=\"pgate.%s\" name=\"", group);
-	add_escaped(out, name);
+	xml_add_text(out, name);
 	if (!element) {
 		buf_add(out, STR("\"/>\n"));
 		return;
 	}
 	++*(strcmp(element, "error") == 0 ? &suite->errors : &suite->failures);
 	buf_printf(out, "\"><%s message=\"", element);
-	add_escaped(out, str_split(&rest, '\n'));
+	xml_add_text(out, str_split(&rest, '\n'));
 	buf_add(out, STR("\">"));
-	add_escaped(out, details);
+	add_lines(out, details);
 	buf_printf(out, "</%s></testcase>\n", element);
 }
 
@@ -98,7 +98,7 @@ void write_junit(const struct verdict *verdict, struct buf *out)
 		   suite.tests, suite.failures, suite.errors);
 	buf_add(out, buf_str(&suite.cases));
 	buf_add(out, STR("<system-out>"));
-	add_escaped(out, buf_str(&text));
+	add_lines(out, buf_str(&text));
 	buf_add(out, STR("</system-out>\n</testsuite>\n</testsuites>\n"));
 	buf_deinit(&suite.cases);
 	buf_deinit(&text);

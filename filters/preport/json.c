@@ -1,16 +1,6 @@
 /* JSON. jansson writes the strings; it has no number that holds every weight exactly. */
 #include "filters/preport/cells.h"
 #include "lib/json_text.h"
-#include "lib/utf8.h"
-
-static void add_string(struct buf *buf, struct str text)
-{
-	struct buf valid = { 0 };
-
-	utf8_add_valid(&valid, text);
-	json_text_add_string(buf, buf_str(&valid));
-	buf_deinit(&valid);
-}
 
 static void add_weight(struct buf *buf, const char *key, struct weight weight)
 {
@@ -31,7 +21,7 @@ static void add_change(struct buf *buf, const char *part, struct change change)
 static void open_row(struct buf *buf, const struct report *report, const struct row *row)
 {
 	buf_add(buf, STR("{\"name\":"));
-	add_string(buf, row->name);
+	json_text_add_string(buf, row->name);
 	add_weight(buf, "self", row->cost.self);
 	add_weight(buf, "total", row->cost.total);
 	if (report->changes) {
@@ -40,7 +30,7 @@ static void open_row(struct buf *buf, const struct report *report, const struct 
 	}
 	if (row->module.len) {
 		buf_add(buf, STR(",\"module\":"));
-		add_string(buf, row->module);
+		json_text_add_string(buf, row->module);
 	}
 }
 
@@ -73,7 +63,7 @@ static void add_head(struct buf *buf, const struct report *report)
 
 		buf_printf(buf, ",\"%s\":%s", keys[i], text ? "" : "null");
 		if (text)
-			add_string(buf, str_from(text));
+			json_text_add_string(buf, str_from(text));
 	}
 	add_weight(buf, "total", costs->overview.sum);
 	if (report->changes) {
@@ -88,7 +78,7 @@ static void add_head(struct buf *buf, const struct report *report)
 	buf_printf(buf, ",\"left_out\":%zu,\"notes\":[", report->left_out);
 	report_add_notes(&notes, report);
 	for (struct str rest = buf_str(&notes); rest.len;) {
-		add_string(buf, str_split(&rest, '\n'));
+		json_text_add_string(buf, str_split(&rest, '\n'));
 		if (rest.len)
 			buf_add_char(buf, ',');
 	}

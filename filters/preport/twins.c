@@ -1,6 +1,7 @@
 #include "filters/preport/twins.h"
 
 #include "filters/preport/names.h"
+#include "lib/label.h"
 
 /* A difference is shown from the start of its word, if that is this near. */
 #define WORD_LEN_MAX 8
@@ -20,14 +21,12 @@ static int compare_looks(const void *left, const void *right)
 }
 
 /* Keeps the later of two differences, which sets the key apart from both neighbours. */
-static void note_difference(struct str *difference, struct str key, size_t start)
+static void note_difference(struct str *difference, struct str key, struct str other)
 {
-	for (size_t back = 0; back < WORD_LEN_MAX && start && is_alpha(key.ptr[start - 1]); back++)
-		start--;
-	while (start && start < key.len && (key.ptr[start] & 0xc0) == 0x80)
-		start--;
-	if (!difference->len || key.len - start < difference->len)
-		*difference = str_skip(key, start);
+	struct str found = label_difference(key, other, WORD_LEN_MAX);
+
+	if (!difference->len || found.len < difference->len)
+		*difference = found;
 }
 
 struct str *twins_find_differences(const struct report *report, size_t columns)
@@ -56,10 +55,8 @@ struct str *twins_find_differences(const struct report *report, size_t columns)
 
 		if (looks.items[i - 1].label != looks.items[i].label)
 			continue;
-
-		size_t shared = str_common_prefix(a->key, b->key);
-		note_difference(&differences[a - groups], a->key, shared);
-		note_difference(&differences[b - groups], b->key, shared);
+		note_difference(&differences[a - groups], a->key, b->key);
+		note_difference(&differences[b - groups], b->key, a->key);
 	}
 	buf_deinit(&label);
 	strtab_deinit(&labels);

@@ -92,22 +92,13 @@ static json_t *describe_comms(const struct graph *graph)
 	return boxes;
 }
 
-static bool is_utf8(struct str text)
-{
-	while (text.len) {
-		if (utf8_next(&text) == UTF8_INVALID)
-			return false;
-	}
-	return true;
-}
-
 /* The bytes of the names that a JavaScript string cannot hold, so that saving loses nothing. */
 static json_t *describe_odd_names(const struct graph *graph)
 {
 	json_t *names = must_allocate(json_array());
 
 	vec_foreach (name, &graph->outline.names) {
-		if (is_utf8(*name))
+		if (utf8_is_valid(*name))
 			continue;
 
 		json_t *entry = must_allocate(json_array());

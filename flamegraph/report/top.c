@@ -1,9 +1,9 @@
 /* The static table of the functions with the most self weight, as preport has it. */
 #include "flamegraph/charset.h"
 #include "flamegraph/report/report.h"
-#include "flamegraph/xml.h"
 #include "lib/costs.h"
 #include "lib/label.h"
+#include "lib/xml.h"
 
 #define TOP_ROWS 50
 #define NAME_COLUMNS_MAX 300

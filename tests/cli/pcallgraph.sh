@@ -82,3 +82,9 @@ test_a_missing_or_failing_dot() {
 	lines_are graph.svg old
 	run 2 pcallgraph -T 'svg;x' in
 }
+
+test_names_that_differ_inside_a_character_show_it_whole() {
+	printf '%s 1\n' 'a_long_name_that_is_cut_before_its_end_'{é,è} | pcallgraph >out
+	has out '…é.n'
+	has out '…è.n'
+}

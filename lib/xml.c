@@ -1,6 +1,5 @@
-#include "flamegraph/xml.h"
+#include "lib/xml.h"
 
-#include "flamegraph/charset.h"
 #include "lib/utf8.h"
 
 static const char *entity_for(char c)
@@ -27,12 +26,12 @@ void xml_add_text(struct buf *buf, struct str text)
 		const char *entity = entity_for(*at);
 
 		if (entity) {
-			charset_add_printable(buf, str_between(start, at), NULL);
+			utf8_add_printable(buf, str_between(start, at));
 			buf_add(buf, str_from(entity));
 			start = at + 1;
 		}
 	}
-	charset_add_printable(buf, str_between(start, str_end(text)), NULL);
+	utf8_add_printable(buf, str_between(start, str_end(text)));
 }
 
 static void open_attribute(struct buf *buf, const char *name)
@@ -73,11 +72,11 @@ void xml_add_comment(struct buf *buf, struct str text)
 	buf_add(buf, STR("<!-- "));
 	/* A comment cannot hold two hyphens in a row, and has no way to escape them. */
 	for (const char *pair; (pair = str_find(text, STR("--")));) {
-		charset_add_printable(buf, str_between(text.ptr, pair + 1), NULL);
+		utf8_add_printable(buf, str_between(text.ptr, pair + 1));
 		buf_add_char(buf, ' ');
 		text = str_between(pair + 1, str_end(text));
 	}
-	charset_add_printable(buf, text, NULL);
+	utf8_add_printable(buf, text);
 	buf_add(buf, STR(" -->\n"));
 }
 

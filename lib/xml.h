@@ -3,7 +3,7 @@
 
 #include "lib/buf.h"
 
-/* Adds character data. */
+/* Adds character data, as utf8_add_printable() shows it: on one line. */
 void xml_add_text(struct buf *buf, struct str text);
 
 /* Adds ` name="value"`. The name must be a valid one. */
