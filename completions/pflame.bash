@@ -21,11 +21,14 @@ _pflame_offer() {
 }
 
 _pflame_complete_value() {
-	case $(_pflame_value_name "$1" "$2") in
+	local name
+	name=$(_pflame_value_name "$1" "$2")
+	case $name in
 	'') return 1 ;;
 	DIR) compopt -o filenames 2>/dev/null; _pflame_offer -d ;;
 	FILE | PATH | PROGRAM) compopt -o default 2>/dev/null ;;
 	PID*) _pflame_offer -W "$(cd /proc && echo [0-9]*)" ;;
+	*\|*) _pflame_offer -W "${name//|/ }" ;;
 	*) _pflame_offer -W "$(_pflame_choices "$1" "$2")" ;;
 	esac
 	return 0

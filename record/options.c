@@ -205,7 +205,7 @@ static const struct option_spec options[] = {
 	  &call.settings.folded },
 	{ "archive", 0, "DIR", "copy the profile's binaries to DIR, for --sysroot", option_string,
 	  &call.settings.archive },
-	{ "unwinder", 0, "NAME", "rules (the default) or libunwind", option_string,
+	{ "unwinder", 0, "rules|libunwind", "the default is rules", option_string,
 	  &call.unwinder_name },
 	{ "no-inline", 0, NULL, "leave out inlined functions", option_false,
 	  &call.settings.symbols.inlined },

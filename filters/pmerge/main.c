@@ -16,7 +16,7 @@ static bool label;
 
 static const struct option_spec options[] = {
 	{ "label", 0, NULL, "put each file's stacks under the file's name", option_true, &label },
-	{ "files-from", 0, "LIST", "read the files named in LIST, one a line; - is stdin",
+	{ "files-from", 0, "FILE", "read the files named in FILE, one a line; - is stdin",
 	  option_append, &lists },
 	{ 0 },
 };

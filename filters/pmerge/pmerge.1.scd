@@ -32,9 +32,9 @@ joined in the order given.
 	given, less a leading _./_. Standard input is _stdin_. *pfocus --rename* can
 	shorten the labels.
 
-*--files-from* _LIST_
-	Also read the files named in _LIST_, after any operands. Names are separated by
-	newlines or NUL bytes, and _-_ as _LIST_ is standard input. May be repeated.
+*--files-from* _FILE_
+	Also read the files named in _FILE_, after any operands. Names are separated by
+	newlines or NUL bytes, and _-_ as _FILE_ is standard input. May be repeated.
 
 *--time-order*
 	Keep the input's order and merge only neighbouring lines, for a flame

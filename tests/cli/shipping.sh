@@ -71,6 +71,7 @@ test_bash_completion() {
 	same "$(bash_offers pexport --format s)" speedscope
 	same "$(bash_offers pexport --format = s)" speedscope
 	same "$(bash_offers prec --sampler '')" 'auto perf ptrace'
+	same "$(bash_offers prec --unwinder l)" libunwind
 	same "$(bash_offers prec -F 99 --call-graph '')" 'dwarf fp none'
 	same "$(bash_offers prec -F 99 pcollaps)" pcollapse
 	same "$(bash_offers prec -- pcollaps)" pcollapse
@@ -91,7 +92,8 @@ test_zsh_completion() {
 		zpty -r shell >screen
 	EOF
 	TERM=xterm timeout 60 zsh -f session.zsh 'pcollapse --time' 'pexport --format s' 'prec --sampler=pt' \
-		'prec -F 99 pcollaps' 'pflame --flamech' 'pflame sess' || true
+		'prec -F 99 pcollaps' 'pflame --flamech' 'pflame sess' 'prec --unwinder l' 'prec -- pgate --ju' || true
 	lines_are <(sed 's/ $//' lines) 'pcollapse --time-order' 'pexport --format speedscope' \
-		'prec --sampler=ptrace' 'prec -F 99 pcollapse' 'pflame --flamechart' 'pflame session.zsh'
+		'prec --sampler=ptrace' 'prec -F 99 pcollapse' 'pflame --flamechart' 'pflame session.zsh' \
+		'prec --unwinder libunwind' 'prec -- pgate --junit'
 }
