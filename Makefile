@@ -11,7 +11,8 @@
 # make fuzz       run each libFuzzer entry for TIME=60 seconds; ONLY=pattern picks entries
 # make static     build build/static/prec, which only records with --raw and needs only libzstd
 # make install    honours PREFIX and DESTDIR, as does make uninstall
-# make dist       pack the source into build/pflame-VERSION.tar.gz; make deb makes a Debian package
+# make dist       pack the source into build/pflame-VERSION.tar.gz
+# make deb        make a Debian package in build, from DEBFULLNAME and DEBEMAIL or git's user
 # SANITIZE=1      does any of these under ASan and UBSan, in build/sanitize
 # SANITIZE=thread builds under TSan, in build/thread; make test then runs only the tests of threads
 
@@ -158,7 +159,7 @@ demo: all
 test: $(if $(THREADS_ONLY),$(THREADED_TOOLS:%=$(BUILD)/bin/%), \
 		all static $(UNIT_TESTS) $(HELPERS) $(FUZZERS) $(MANUALS) $(COMPLETIONS))
 	@BUILD=$(BUILD) STATIC=$(STATIC) SANITIZE=$(SANITIZE) UPDATE=$(UPDATE) tests/run \
-		$(if $(THREADS_ONLY),live/threads,$(ONLY))
+		$(if $(THREADS_ONLY),live/threads,$(ONLY:%='%'))
 
 fuzz:
 	@$(MAKE) BUILD=$(BUILD)/fuzz SANITIZE=1 CC=clang CPPFLAGS=-DWITH_LIBFUZZER \
