@@ -23,6 +23,39 @@ need() {
 	done
 }
 
+need_root() {
+	((EUID == 0)) || skip "only root can do this"
+}
+
+need_x86_64() {
+	[[ $(uname -m) == x86_64 ]] || skip "the test is written for x86-64"
+}
+
+# need_tmpfs DIR: that a tmpfs can be mounted there, under unshare -rm.
+need_tmpfs() {
+	unshare -rm mount -t tmpfs none "$1" 2>log || skip "no namespaces: $(cat log)"
+}
+
+# cap MEBIBYTES: limits memory for the rest of this shell. A sanitizer or qemu needs far more.
+cap() {
+	[[ ${SANITIZE:-}${EMULATED:-} ]] || ulimit -v $(($1 << 10))
+}
+
+# The first CPU that the test may run on.
+first_cpu() {
+	sed -nE 's/^Cpus_allowed_list:\s*([0-9]+).*/\1/p' /proc/self/status
+}
+
+# eventually COMMAND...: waits, for 20 seconds or a little more, until it succeeds.
+eventually() {
+	local try
+	for ((try = 0; try < 1000; try++)); do
+		"$@" && return
+		sleep 0.02
+	done
+	fail "never came true: $*"
+}
+
 # run STATUS COMMAND...: expects that exit status, and leaves the output in the files out and err.
 run() {
 	local expected=$1 status=0

@@ -3,24 +3,43 @@
 
 PROGRAMS=$ROOT/tests/programs
 
-need_perf_events() {
-	[[ $(uname -m) == x86_64 ]] || skip "prec unwinds only x86-64 programs"
-	prec --sampler perf -o /dev/null true 2>"$CACHE/probe" && return
-	grep -Eq 'perf events' "$CACHE/probe" || fail "$(cat "$CACHE/probe")"
+# Words that run a command without privileges.
+NOBODY=()
+((EUID)) || NOBODY=(setpriv --reuid=65534 --regid=65534 --clear-groups)
+
+# need_sampler NAME REGEX: a refusal that matches skips the test, and any other failure fails it.
+need_sampler() {
+	need_x86_64
+	prec --sampler "$1" -o /dev/null true 2>"$CACHE/probe" && return
+	has "$CACHE/probe" "$2"
 	skip "$(cut -d ';' -f 1 "$CACHE/probe")"
 }
 
-need_ptrace() {
-	[[ $(uname -m) == x86_64 ]] || skip "prec unwinds only x86-64 programs"
-	prec --sampler ptrace -o /dev/null true 2>"$CACHE/probe" && return
-	grep -q 'cannot trace' "$CACHE/probe" || fail "$(cat "$CACHE/probe")"
-	skip "$(cut -d ';' -f 1 "$CACHE/probe")"
-}
+need_perf_events() { need_sampler perf 'perf events'; }
+need_ptrace() { need_sampler ptrace 'cannot trace'; }
 
 need_kernel_samples() {
 	need_perf_events
-	lacks_kernel=$(grep -c 'system time not seen' "$CACHE/probe" || true)
-	((!lacks_kernel)) || skip "this user may not sample the kernel"
+	! grep -q 'system time not seen' "$CACHE/probe" || skip "this user may not sample the kernel"
+}
+
+yama_is_off() {
+	! grep -qsvx 0 /proc/sys/kernel/yama/ptrace_scope
+}
+
+need_to_attach() {
+	((EUID == 0)) || yama_is_off || skip "Yama lets this user trace only descendants"
+}
+
+# Lets as_user run ./prec and ./without_perf, and see user code only.
+need_ordinary_user() {
+	[[ $(cat /proc/sys/kernel/perf_event_paranoid) == 2 ]] || skip "perf_event_paranoid is not 2"
+	chmod a+rx "$CACHE" .
+	[[ -e prec ]] || cp "$BUILD/bin/prec" "$BUILD/tests/tools/without_perf" .
+}
+
+as_user() {
+	"${NOBODY[@]}" "$@"
 }
 
 # build NAME [COMPILER [FLAG...]]: compiles tests/programs/NAME.c into ./NAME, as users' programs are.
@@ -40,12 +59,16 @@ cached() {
 	cp "$CACHE/$1" .
 }
 
+# fold_user_frames [PCOLLAPSE_OPTION...]: from "samples" into "folded".
+fold_user_frames() {
+	pcollapse --kernel "$@" samples | sed -E '/^#/b; s/;[^;]*_\[k\]//g' | pdemangle >folded
+}
+
 # record PREC_ARGUMENT...: leaves the stream in "samples", prec's messages in "err", and the user
 # frames, with a sample count for each stack, in "folded".
 record() {
 	prec "$@" >samples 2>err || fail "prec failed: $(cat err)"
-	pcollapse --count --kernel samples |
-		sed -E '/^#/b; s/;[^;]*_\[k\]//g' | pdemangle >folded
+	fold_user_frames --count
 }
 
 # share REGEX [FILE]: the percentage of samples whose stack matches.
@@ -77,23 +100,24 @@ split_is_right() {
 	share_is '\[truncated\]' 0 1
 }
 
-# Waits, for ten seconds at most, until the command succeeds.
-eventually() {
-	local try
-	for ((try = 0; try < 200; try++)); do
-		"$@" && return
-		sleep 0.05
-	done
-	fail "never came true: $*"
+# background COMMAND...: sets pid, leaves the output in "out", and ends the process with the test.
+background() {
+	"$@" >out 2>&1 &
+	pid=$!
+	trap 'kill "$pid" 2>/dev/null || true' EXIT
 }
 
-# as_user COMMAND...: runs it without privileges, from a directory that anyone may use.
-as_user() {
-	[[ $(cat /proc/sys/kernel/perf_event_paranoid) == 2 ]] || skip "perf_event_paranoid is not 2"
-	if ((EUID == 0)); then
-		chmod a+rx "$CACHE" .
-		setpriv --reuid=65534 --regid=65534 --clear-groups "$@"
-	else
-		"$@"
-	fi
+# perf_record ARGUMENT...: into perf.data, with the program's output in "out" and perf's cache here.
+perf_record() {
+	need perf
+	export HOME=$PWD
+	perf record -q -o perf.data "$@" >out 2>log || skip "perf cannot record this: $(head -n 1 log)"
+}
+
+# Perf maps must be in /tmp. Each program that writes one lists its pids in "pid", or on its output.
+remove_maps() {
+	local pid
+	while read -r pid; do
+		rm -f "/tmp/perf-$pid.map"{,.other}
+	done < <(grep -ahsEx '[0-9]+' pid out err)
 }

@@ -55,13 +55,3 @@ refuses() {
 	has err "^$tool: .*$1"
 	lines_are out
 }
-
-# wait_until COMMAND...
-wait_until() {
-	local tries
-	for ((tries = 0; tries < 2000; tries++)); do
-		"$@" && return
-		sleep 0.01
-	done
-	fail "waited in vain for: $*"
-}

@@ -3,15 +3,16 @@
 # every allocation in turn, instead of a few, and adds the costliest input.
 # shellcheck source=tests/manners.sh
 source "$ROOT/tests/manners.sh"
+# shellcheck source=tests/other-profilers.sh
+source "$ROOT/tests/other-profilers.sh"
 
-FIXTURES=$ROOT/tests/fixtures
 LINE_MAX=$((64 << 20))
 TRIES=12
 [[ -z ${SLOW:-} ]] || TRIES=2000
 
 # The arguments of each way to call a tool. One that is not listed is called with none.
 declare -A WAYS=(
-	[prec]='-q --sysroot demo --lines -i'
+	[prec]='-q --sysroot demo --lines -i|-q --sysroot demo --folded -i'
 	[pflame]='--format svg|--format html|--format text'
 	[pexport]='-f callgrind|-f pprof|-f speedscope|-f json'
 	[preport]='|--json|--tree'
@@ -25,6 +26,8 @@ for name in "${ALL_TOOLS[@]}"; do
 	CALLS+=("${ways[@]/#/$name }") FIRST_CALLS+=("$name ${ways[0]}")
 	[[ $name == prec ]] || TEXT_CALLS+=("${ways[@]/#/$name }") FIRST_TEXT_CALLS+=("$name ${ways[0]}")
 done
+# It copies any text, so it has no limits, but it writes in a way of its own.
+CALLS+=('pdemangle --text')
 
 META='# pflame {"version":1,"unit":"samples","samples":9000,"weight":9000,"command":"app"}'
 
@@ -42,11 +45,6 @@ sound_input() {
 	pgate) echo '{"limits": [{"match": "^(caf|none)", "max_total": "90%"}]}' >budget ;&
 	*) described | tee base ;;
 	esac
-}
-
-# cap MEBIBYTES: for the rest of this shell. A sanitizer needs terabytes of addresses.
-cap() {
-	[[ -n ${SANITIZE:-} ]] || ulimit -v $(($1 << 10))
 }
 
 # succeeds FILE: whatever it writes. The file is the base too.
@@ -76,6 +74,25 @@ depth_limit() {
 	! grep -q '^\(1;2\|app;f\).* [0-9]*$' out || same "$(grep -v '^#' out | tr ';' '\n' | wc -l)" 100000
 }
 test_a_stack_may_have_100000_frames() { each depth_limit "${TEXT_CALLS[@]}"; }
+
+# A gperftools profile with one stack of this many frames.
+deep_profile() {
+	put 8 0 3 0 10000 0 1 "$1"
+	head -c $((8 * $1)) /dev/zero | tr '\0' '\1'
+	put 8 0 1 0
+}
+
+# No other saved format can hold stacks as deep.
+test_prec_reads_the_deepest_stack_of_gperftools() {
+	deep_profile 65536 >deep
+	deep_profile 65537 >deeper
+	ulimit -s 1024
+	cap 200
+	run 0 prec --folded -i deep
+	same "$(tail -n 1 out | tr ';' '\n' | wc -l)" $((1 + 65536))
+	run 125 prec -i deeper
+	has err 'a stack has 65537 frames'
+}
 
 # letters COUNT
 letters() {
@@ -122,7 +139,7 @@ cut_or_damaged() {
 }
 test_compressed_input_is_read_whole_or_not_at_all() {
 	need gzip zstd
-	[[ -z ${SANITIZE:-} ]] || FIRST_CALLS=(pcollapse pmerge "prec ${WAYS[prec]}")
+	[[ -z ${SANITIZE:-} ]] || FIRST_CALLS=(pcollapse pmerge "prec ${WAYS[prec]%|*}")
 	each cut_or_damaged "${FIRST_CALLS[@]}"
 }
 
@@ -193,7 +210,7 @@ full_disk() {
 	lines_are out old file
 }
 test_a_full_disk_leaves_the_old_file() {
-	unshare -rm mount -t tmpfs none . 2>log || skip "no namespaces: $(cat log)"
+	need_tmpfs .
 	each full_disk "${FIRST_CALLS[@]}"
 }
 
@@ -224,7 +241,7 @@ killed() {
 	mkfifo fifo
 	"$tool" -o place/file "${call[@]:1}" - <>fifo &
 	pid=$!
-	wait_until has_opened_output $pid
+	eventually has_opened_output $pid
 	kill -KILL $pid
 	run 137 wait $pid
 	old_file_is_alone
@@ -235,13 +252,13 @@ test_a_kill_leaves_the_old_file_and_no_litter() { each killed "${FIRST_CALLS[@]}
 test_a_file_with_a_passing_name_is_removed_too() {
 	local signal pid
 	[[ -z ${SANITIZE:-} ]] || skip "a sanitizer needs /proc"
-	unshare -rm mount -t tmpfs none /proc 2>log || skip "no namespaces: $(cat log)"
+	need_tmpfs /proc
 	make_old_file
 	mkfifo fifo
 	for signal in TERM HUP; do
 		unshare -rm sh -c 'mount -t tmpfs none /proc && exec pflame -o place/file' <>fifo &
 		pid=$!
-		wait_until compgen -G 'place/.pflame*'
+		eventually compgen -G 'place/.pflame*'
 		kill -$signal $pid
 		run $((128 + $(kill -l $signal))) wait $pid
 		old_file_is_alone

@@ -28,21 +28,24 @@ sound_input() {
 	if [[ $tool == pcollapse ]]; then samples; else stacks; fi
 }
 
-help_and_version() {
-	run 0 "$tool" --version
-	has out "^$tool \(pflame\) [0-9]+\.[0-9]+\.[0-9]+$"
-	run 0 "$tool" --help
-	has out "^Usage: $tool "
-	has out '^Examples:$'
-	lines_are err
-	tr -d '\\*' <"$(find "$ROOT"/{collapse,demangle,filters,flamegraph} -name "$tool.1.scd")" >manual
-	sed -n '/^Options:/,/^$/p' out | grep -oE '^ +(-., )?--[a-z0-9-]+' | grep -oE -- '-[^ ,]+' >options
-	has options '^--quiet$'
-	while read -r option; do
-		has manual "(^|[^a-z-])$option([^a-z-]|$)"
-	done <options
+test_help_is_backed_by_the_manual() {
+	local program tool option
+	for program in "$BUILD"/bin/*; do
+		tool=${program##*/}
+		run 0 "$program" --version
+		has out "^$tool \(pflame\) [0-9]+\.[0-9]+\.[0-9]+$"
+		run 0 "$program" --help
+		has out "^Usage: $tool "
+		has out '^Examples:$'
+		lines_are err
+		sed 's/\\f.//g; s/\\//g' "$BUILD/man/$tool.1" >manual
+		grep -oE '^ +(-., )?--[a-z0-9-]+' out | grep -oE -- '-[^ ,]+' >options
+		has options '^--quiet$'
+		while read -r option; do
+			has manual "(^|[^a-z-])$option([^a-z-]|$)"
+		done <options
+	done
 }
-test_help_is_backed_by_the_manual() { each help_and_version "${TOOLS[@]}"; }
 
 wrong_calls() {
 	for option in --no-such-option -o --quiet=yes; do
@@ -146,9 +149,9 @@ interrupt_reader() {
 	env --default-signal=INT "$tool" -o file <pipe &
 	pid=$!
 	exec 3>pipe
-	wait_until catches_sigint "$pid"
+	eventually catches_sigint "$pid"
 	kill -INT "$pid"
-	wait_until lets_sigint_through "$pid"
+	eventually lets_sigint_through "$pid"
 }
 
 interrupts() {

@@ -4,7 +4,7 @@
 # build NAME [FLAG...]
 build() {
 	need g++ addr2line objdump nm
-	[[ $(uname -m) == x86_64 ]] || skip "the test reads x86-64 instructions"
+	need_x86_64
 	[[ -f $CACHE/$1 ]] ||
 		g++ -O1 -g -fno-omit-frame-pointer -fno-shrink-wrap -pthread "${@:2}" "$ROOT/tests/programs/inlining.cc" -o "$CACHE/$1"
 	cp "$CACHE/$1" app
@@ -83,7 +83,8 @@ test_inlined_frames_are_not_added_twice() {
 	chain 0 | sed "2i\\$(frame "$IN_LOOP" 'work::inner (inlined)')\\n$(frame "$IN_LOOP" 'work::middle (inlined)')" >in
 	pcollapse --inline in >out
 	lines_are out "$WHOLE 1"
-	same "$(pcollapse --inline --context in)" "$(chain 0 | pcollapse --inline --context)"
+	pcollapse --inline --context in >out
+	chain 0 | pcollapse --inline --context | cmp - out
 }
 
 test_a_binary_that_cannot_be_used_gets_one_warning() {

@@ -171,12 +171,3 @@ test_says_when_nothing_matches() {
 	run 0 pdelta --stable-names old new
 	lines_are err
 }
-
-test_help_is_backed_by_the_manual() {
-	local option
-	run 0 pdelta --help
-	has out '^Usage: pdelta \[OPTIONS\] BEFORE AFTER$'
-	while read -r option; do
-		has "$ROOT/filters/pdelta/pdelta.1.scd" "\*$option\*"
-	done < <(grep -oE -- '--[a-z-]+' out | sort -u)
-}

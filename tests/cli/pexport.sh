@@ -139,7 +139,8 @@ test_differentials_are_refused() {
 test_the_order_of_lines_changes_nothing() {
 	random-stacks 9 300 6 6 >in
 	for format in pprof speedscope callgrind json; do
-		cmp <(pexport -f $format in) <(tac in | pexport -f $format)
+		pexport -f $format in >expected
+		tac in | pexport -f $format | cmp - expected
 	done
 }
 

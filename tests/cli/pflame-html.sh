@@ -26,8 +26,10 @@ test_the_name_or_the_option_picks_html() {
 	echo 'main;work 3' >in
 	pflame --format html in >expected
 	has expected '^<!DOCTYPE html>$'
-	pflame in -o report.html && cmp expected report.html
-	pflame in -o REPORT.HTM && cmp expected REPORT.HTM
+	for name in report.html REPORT.HTM; do
+		pflame in -o $name
+		cmp expected $name
+	done
 	pflame in --format svg -o svg.html
 	has svg.html '^<\?xml'
 	pflame in -o html

@@ -7,15 +7,6 @@ with_meta() {
 	echo "f;g 0.$1"
 }
 
-# limited COMMAND...: sanitizers reserve far more address space than they use.
-limited() {
-	(
-		ulimit -n 256
-		[[ ${SANITIZE:-}${EMULATED:-} ]] || ulimit -v 250000
-		"$@"
-	)
-}
-
 test_merging_merges_gives_the_same_bytes() {
 	local n more label
 	for more in '' ',"order":"time"'; do
@@ -84,10 +75,13 @@ test_ten_thousand_files_within_the_limits() {
 	gzip p/*00
 	find p -type f >list
 	mkdir spill
-	TMPDIR=spill limited pmerge --files-from list | cmp - expected
+	(ulimit -n 256 && cap 244 && TMPDIR=spill pmerge --files-from list) | cmp - expected
 	same "$(ls -A spill)" ''
 	TMPDIR=nowhere run 1 pmerge --files-from list
 	has err 'nowhere: cannot use a temporary file.*TMPDIR'
+	(trap '' XFSZ && ulimit -f 1000 && TMPDIR=spill run 1 pmerge --files-from list)
+	has err 'spill: .*File too large'
+	lines_are out
 }
 
 test_gnu_parallel() {

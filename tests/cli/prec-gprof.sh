@@ -141,7 +141,7 @@ test_gmon_bin_that_straddles_functions_is_shared_as_in_gprof() {
 
 test_gmon_caller_is_found_although_its_address_is_rounded() {
 	need gcc
-	[[ $(uname -m) == x86_64 ]] || skip "the test's program is for x86-64"
+	need_x86_64
 	cat >near.s <<-'EOF'
 		.text
 		.balign 16

@@ -344,10 +344,3 @@ test_wrong_input_and_wrong_calls() {
 	run 125 prec --sysroot . true
 	has err 'go with -i'
 }
-
-test_help_is_backed_by_the_manual() {
-	local option
-	for option in $(prec --help | grep -Eo '^ +(-., )?--[a-z-]+' | grep -Eo -- '--.*'); do
-		has "$ROOT/record/prec.1.scd" "[*]${option}[* ]"
-	done
-}

@@ -3,7 +3,7 @@
 
 # alone COMMAND...: runs it on one CPU, where it starts no thread.
 alone() {
-	taskset -c "$(taskset -cp $$ | sed -E 's/.*[ ,-]//')" "$@"
+	taskset -c "$(first_cpu)" "$@"
 }
 
 need_two_cpus() {

@@ -7,7 +7,6 @@ source "$ROOT/tests/live.sh"
 source "$ROOT/tests/cross/stacks.sh"
 
 build_32_bit() {
-	[[ $(uname -m) == x86_64 ]] || skip "this is not x86-64"
 	[[ -e $CACHE/workload ]] || cc -m32 -O2 -pthread "$ROOT/tests/cross/workload.c" -o "$CACHE/workload" ||
 		skip "libc6-dev-i386 is not installed"
 	cp "$CACHE/workload" .

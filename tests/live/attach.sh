@@ -8,13 +8,6 @@ EXACT=(-e faults:u -c 1 --call-graph none)
 # A command for prec to run beside the target: it lets that work, and ends when it has.
 LET_IT_WORK=(sh -c 'sleep 0.1; : >go; until [ -e done ]; do sleep 0.02; done')
 
-# background COMMAND...: sets pid, and ends the process with the test.
-background() {
-	"$@" >/dev/null 2>&1 &
-	pid=$!
-	trap 'kill "$pid" 2>/dev/null || true' EXIT
-}
-
 start_attached() {
 	cached attached gcc -ldl
 	background ./attached "$@"
@@ -45,7 +38,7 @@ need_descriptors() {
 
 need_whole_machine() {
 	need_perf_events
-	((EUID == 0)) || skip "only root may sample the whole machine"
+	need_root
 }
 
 test_running_process_has_names_and_whole_stacks_and_runs_on() {
@@ -158,8 +151,7 @@ test_whole_machine_names_processes_that_were_there() {
 test_what_a_user_may_not_sample_is_a_clear_error() {
 	need_whole_machine
 	start_truth
-	cp "$(command -v prec)" .
-	as_user true
+	need_ordinary_user
 	run 125 as_user ./prec -p "$pid" -d 1
 	has err "^prec: process $pid belongs to another user \(uid 0\); run prec with sudo"
 	run 125 as_user ./prec -a -d 1
@@ -168,7 +160,7 @@ test_what_a_user_may_not_sample_is_a_clear_error() {
 
 test_ordinary_user_attaches_to_their_own_process() {
 	cached truth
-	cp "$(command -v prec)" .
+	need_ordinary_user
 	# shellcheck disable=SC2016
 	as_user sh -c './truth split 100 & sleep 0.1; ./prec -p $! -d 0.2; kill $!' >samples
 	pcollapse --count samples >folded

@@ -11,7 +11,7 @@ finding() {
 # compile NAME FLAG...
 compile() {
 	need gcc
-	[[ $(uname -m) == x86_64 ]] || skip "these findings are those for x86-64"
+	need_x86_64
 	gcc -O1 -pthread "$PROGRAMS/truth.c" -o "$@"
 }
 
@@ -32,7 +32,7 @@ test_machine_is_as_a_recording_finds_it() {
 test_ordinary_user_with_little_locked_memory() {
 	need_perf_events
 	(($(cat /proc/sys/kernel/perf_event_mlock_kb) <= 516)) || skip "perf_event_mlock_kb is raised"
-	cp "$(command -v prec)" .
+	need_ordinary_user
 	(ulimit -l 0 && as_user ./prec --doctor >out)
 	lacks out 'sample with ptrace'
 	finding warn perf_event_paranoid '2: user code only' 'perf_event_paranoid=1'
@@ -42,7 +42,7 @@ test_ordinary_user_with_little_locked_memory() {
 }
 
 test_seccomp_filter_and_what_tracing_does_to_a_program() {
-	prec --sampler ptrace -o /dev/null true 2>err || skip "$(cat err)"
+	need_ptrace
 	compile leaky -fsanitize=leak 2>log || skip "gcc has no LeakSanitizer"
 	without_perf prec --doctor ./leaky >out
 	finding warn 'perf events' seccomp 'cap-add PERFMON'
@@ -85,7 +85,7 @@ test_program_that_has_nothing() {
 
 test_tiny_program_is_judged_by_its_own_code() {
 	need gcc
-	[[ $(uname -m) == x86_64 ]] || skip "these findings are those for x86-64"
+	need_x86_64
 	echo 'int main(void) { return 0; }' >tiny.c
 	gcc -O2 -g tiny.c -o with
 	gcc -O2 -fno-asynchronous-unwind-tables tiny.c -o without

@@ -136,7 +136,7 @@ test_wrong_event_or_rate_stops_everything() {
 
 test_ordinary_user_is_told_which_events_need_the_kernel() {
 	need_perf_events
-	cp "$(command -v prec)" .
+	need_ordinary_user
 	as_user ./prec --list-events >listed
 	has listed '^page-faults +software, user code only$'
 	lacks listed '^context-switches'
@@ -216,8 +216,7 @@ test_stat_for_every_sampler() {
 # Counted in user code only, there would be none.
 test_stat_gives_an_ordinary_user_real_context_switches() {
 	cached truth
-	cp "$(command -v prec)" .
-	as_user true
+	need_ordinary_user
 	as_user ./prec --stat ./truth sleep 0.2 >samples 2>err
 	table_of_sleep_is_right
 }
@@ -225,9 +224,7 @@ test_stat_gives_an_ordinary_user_real_context_switches() {
 # stat_of_crowd [COMMAND]: 100 threads of a running process take two faults each.
 stat_of_crowd() {
 	rm -f ready go 'done'
-	./attached crowd 100 &
-	pid=$!
-	trap 'kill "$pid" 2>/dev/null || true' EXIT
+	background ./attached crowd 100
 	eventually test -e ready
 	"$@" prec --stat -p "$pid" sh -c ': >go; until [ -e done ]; do sleep 0.02; done' >samples 2>err
 	kill "$pid"

@@ -6,30 +6,12 @@ FIRST='^jit;_start;.*;main;(run_child;)?run;jit_first;first;burn'
 SECOND='^jit;_start;.*;main;(run_child;)?run;jit_second;second;burn'
 MISNAMED='jit_first;second|jit_second;first'
 JAVA=(java -Xshare:auto -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-Inline -XX:-UsePerfData)
+UNCACHED_DWARF=(-N -B -F 999 --call-graph dwarf)
 MAP_AT_EXIT=(-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit)
-
-# Maps must be in /tmp. Each program lists its pids in "pid", or first on its output.
-remove_maps() {
-	local pid
-	while read -r pid; do
-		rm -f "/tmp/perf-$pid.map"
-	done < <(cat pid out err 2>/dev/null | grep -E '^[0-9]+$')
-}
 
 build_toy() {
 	cached jit
 	trap remove_maps EXIT
-}
-
-need_root() {
-	((EUID == 0)) || skip "only root can do this"
-}
-
-# perf_record ARGUMENT...: into perf.data.
-perf_record() {
-	need perf
-	HOME=$PWD perf record -q -N -B -F 999 --call-graph dwarf -o perf.data "$@" >out 2>log ||
-		skip "perf cannot record this: $(head -n 1 log)"
 }
 
 # with_map COMMAND: runs the toy with no names of its own, after a command has set up $map.
@@ -167,7 +149,7 @@ test_another_users_map_is_not_read_but_the_processs_own_is() {
 	lacks folded ';forged;'
 	has err 'not using it, as it belongs to another user'
 	chmod 777 . && chmod 711 "$CACHE" && chmod 666 pid
-	record setpriv --reuid=65534 --regid=65534 --clear-groups ./jit late-map once 0.2
+	record "${NOBODY[@]}" ./jit late-map once 0.2
 	share_is "$FIRST" 80
 }
 
@@ -183,13 +165,13 @@ test_process_with_its_own_tmp_and_pid() {
 
 test_perf_data_with_either_clock() {
 	build_toy
-	perf_record -k mono ./jit late-dump reuse
+	perf_record "${UNCACHED_DWARF[@]}" -k mono ./jit late-dump reuse
 	record -i perf.data
 	both_are_named
-	perf_record ./jit dump reuse
+	perf_record "${UNCACHED_DWARF[@]}" ./jit dump reuse
 	record -i perf.data
 	both_are_named 2
-	perf_record ./jit late-dump table
+	perf_record "${UNCACHED_DWARF[@]}" ./jit late-dump table
 	record -i perf.data
 	share_is "$FIRST" 85
 }
@@ -197,7 +179,7 @@ test_perf_data_with_either_clock() {
 test_perf_data_with_a_map_here_and_under_sysroot() {
 	local map
 	build_toy
-	perf_record ./jit map memfd
+	perf_record "${UNCACHED_DWARF[@]}" ./jit map memfd
 	record -i perf.data
 	share_is "$FIRST" 85
 	map=/tmp/perf-$(cat pid).map
@@ -207,14 +189,14 @@ test_perf_data_with_a_map_here_and_under_sysroot() {
 	cp jit root
 	record -i perf.data --sysroot root
 	share_is ';run;jit_first;first' 85
-	perf_record ./jit map reuse
+	perf_record "${UNCACHED_DWARF[@]}" ./jit map reuse
 	record -i perf.data
 	has err 'generated code reused its addresses'
 }
 
 test_damaged_dump_keeps_the_names_before_the_damage() {
 	build_toy
-	perf_record -k mono ./jit dump once
+	perf_record "${UNCACHED_DWARF[@]}" -k mono ./jit dump once
 	printf '\0\0\0\0\1\0\0\0\0\0\0\0\0\0\0\0' >>"jit-$(cat pid).dump"
 	record -i perf.data
 	share_is "$FIRST" 85

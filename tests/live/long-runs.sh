@@ -4,11 +4,9 @@
 source tests/live.sh
 
 test_folded_equals_the_pipeline_on_one_recording() {
-	need perf
 	build truth
 	mv truth '#odd; name'
-	HOME=$PWD perf record -q -e cpu-clock,page-faults --call-graph dwarf './#odd; name' split 0.1 >log 2>&1 ||
-		skip "perf cannot record this: $(head -n 1 log)"
+	perf_record -e cpu-clock,page-faults --call-graph dwarf './#odd; name' split 0.1
 	prec -q -i perf.data | pcollapse -q >expected
 	run 0 prec --folded -i perf.data
 	cmp out expected

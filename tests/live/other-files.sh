@@ -13,7 +13,7 @@ programs() {
 	gcc "${flags[@]}" -shared -DWORK=right_work "$PROGRAMS/plugin.c" -o lib/libplugin.so
 	gcc "${flags[@]}" -shared -DWORK=wrong_work "$PROGRAMS/plugin.c" -o wrong.so
 	gcc "${flags[@]}" "$PROGRAMS/host.c" -Llib -lplugin -Wl,-rpath,"$PWD/lib" -o host
-	cp "$(command -v prec)" .
+	cp "$BUILD/bin/prec" .
 	chmod a+rwx .
 }
 
@@ -27,19 +27,13 @@ start() {
 	cat started
 }
 
-# as_nobody COMMAND...: as as_user, but in place of the shell, so that its pid is known.
-as_nobody() {
-	((EUID == 0)) || exec "$@"
-	exec setpriv --reuid=65534 --regid=65534 --clear-groups "$@"
-}
-
 need_memory_access() {
-	as_user true
-	[[ $(cat /proc/sys/kernel/yama/ptrace_scope 2>/dev/null || echo 0) == 0 ]] ||
-		skip "Yama hides other processes' memory"
+	need_ordinary_user
+	yama_is_off || skip "Yama hides other processes' memory"
 }
 
 need_namespaces() {
+	need_ordinary_user
 	as_user unshare -Urm mount -t tmpfs none lib 2>log || skip "users have no mount namespaces"
 }
 
@@ -52,7 +46,7 @@ attach() {
 }
 
 test_root_reads_deleted_and_replaced_files() {
-	((EUID == 0)) || skip "only root can do this"
+	need_root
 	programs
 	start ./host
 	[[ -r $(echo /proc/"$pid"/map_files/* | cut -d ' ' -f 1) ]] || skip "map_files is closed"
@@ -65,7 +59,7 @@ test_root_reads_deleted_and_replaced_files() {
 test_a_user_reads_a_replaced_library_from_memory() {
 	need_memory_access
 	programs
-	start as_nobody ./host
+	start "${NOBODY[@]}" ./host
 	rm host
 	mv wrong.so lib/libplugin.so
 	attach as_user
@@ -78,7 +72,7 @@ test_the_build_id_in_memory_finds_a_debug_file() {
 	programs -Wl,--build-id
 	mkdir debug
 	cp lib/libplugin.so debug
-	start as_nobody ./host
+	start "${NOBODY[@]}" ./host
 	mv wrong.so lib/libplugin.so
 	attach as_user --debug-dir debug
 	share_is "$WHOLE;right_work" 90
@@ -94,7 +88,7 @@ in_container() {
 	need_namespaces
 	mv lib/libplugin.so right.so
 	cp wrong.so lib/libplugin.so
-	start as_nobody unshare -Urm sh -ec "mount -t tmpfs none lib; $1; exec ./host"
+	start "${NOBODY[@]}" unshare -Urm sh -ec "mount -t tmpfs none lib; $1; exec ./host"
 	rm right.so
 }
 

@@ -2,13 +2,6 @@
 # prec -i against perf script, on what perf records here.
 source tests/live.sh
 
-# perf_record ARGUMENT...: into perf.data, with perf's cache in this directory.
-perf_record() {
-	need perf
-	export HOME=$PWD
-	perf record -q -o perf.data "$@" >log 2>&1 || skip "perf cannot record this: $(head -n 1 log)"
-}
-
 # Keeps the program's own functions and the system calls, for which both tools pick the same names.
 comparable() {
 	PATTERN='^(main|half|third|fifth|burn|work|computes|sleeps|touch_many|touch_few|do_syscall_64|schedule)$' \

@@ -103,6 +103,24 @@ test_trouble_gives_2_and_says_why() {
 	has next/summary.md 'prec could not record'
 }
 
+test_a_cut_base_gives_no_verdict() {
+	prepare
+	gzip <first/profile.folded | head -c -3 >cut.gz
+	ci 2 -o next --base cut.gz -- ./slowdown 0 20
+	has next/summary.md 'gzip data is cut short'
+}
+
+# The jobs keep whatever is called profile.folded as the next base.
+test_a_full_disk_gives_2_and_leaves_no_part_of_a_profile() {
+	prepare
+	mkdir next
+	need_tmpfs next
+	run 2 unshare -rm sh -c 'mount -t tmpfs -o nr_blocks=1 none next && echo full >next/mine &&
+		{ "$@"; status=$?; ls next >names; exit $status; }' - pflame-ci -o next -- ./slowdown 0 20
+	has err 'No space left'
+	lacks names 'profile|svg'
+}
+
 test_a_wrong_call_runs_nothing() {
 	local call
 	for call in '' '-o' '-o dir --what' '-o dir --absolute=1' '-o dir --max-total lots' '-o /dev/null/dir'; do
@@ -114,17 +132,6 @@ test_a_wrong_call_runs_nothing() {
 	[[ ! -e ran && ! -e dir ]]
 	run 0 pflame-ci --version
 	has out '^pflame-ci \(pflame\) [0-9]'
-}
-
-test_the_manuals_have_every_option() {
-	local manual option
-	for manual in "$ROOT"/{ci/pflame-ci,filters/pgate/pgate}.1.scd; do
-		"$(basename "$manual" .1.scd)" --help | grep -oE '^ +(-., )?--[a-z-]+' | grep -oE -- '-[^ ,]+' >options
-		has options '^--budget$'
-		while read -r option; do
-			has "$manual" "\*$option\*"
-		done <options
-	done
 }
 
 test_it_works_where_perf_events_are_denied() {

@@ -9,13 +9,11 @@ NEED_SAMPLER=need_ptrace
 prepare() {
 	local name
 	need_ptrace
-	user=()
-	((EUID)) || user=(setpriv --reuid=65534 --regid=65534 --clear-groups)
 	if [[ ! -d $CACHE/bin ]]; then
 		mkdir "$CACHE/bin"
 		cp "$(command -v prec)" "$(command -v without_perf)" "$CACHE/bin"
 	fi
-	locked_in=("${user[@]}" "$CACHE/bin/without_perf" "$CACHE/bin/prec")
+	locked_in=("${NOBODY[@]}" "$CACHE/bin/without_perf" "$CACHE/bin/prec")
 	for name; do
 		[[ -f $CACHE/bin/$name ]] || (cd "$CACHE/bin" && build "$name")
 		cp "$CACHE/bin/$name" .
@@ -25,17 +23,13 @@ prepare() {
 }
 
 keep_to_one_cpu() {
-	locked_in=(taskset -c "$(sed -nE 's/^Cpus_allowed_list:\s*([0-9]+).*/\1/p' /proc/self/status)" "${locked_in[@]}")
-}
-
-fold() {
-	pcollapse samples >folded
+	locked_in=(taskset -c "$(first_cpu)" "${locked_in[@]}")
 }
 
 # trace PREC_ARGUMENT...: as record, but the stacks are weighed by time.
 trace() {
 	timeout 60 "${locked_in[@]}" "$@" >samples 2>err || fail "prec gave $?: $(cat err)"
-	fold
+	pcollapse samples >folded
 }
 
 # weight_is LEAST_MS MOST_MS
@@ -112,7 +106,7 @@ test_program_inherits_nothing() {
 	local report='ls /proc/$$/fd; grep -E "^Sig(Blk|Ign)" /proc/self/status; cat /proc/self/limits; env | grep -v ^_='
 	prepare
 	ulimit -S -n 200
-	"${user[@]}" sh -c "$report" >expected
+	"${NOBODY[@]}" sh -c "$report" >expected
 	run 0 "${locked_in[@]}" -o samples sh -c "$report"
 	diff expected out
 }
@@ -131,13 +125,8 @@ test_call_that_is_just_beginning_does_not_fail() {
 	share_is ';main;.*computes;burn' 80
 }
 
-need_sequels() {
-	[[ $(uname -m) == x86_64 ]] || skip "only on x86-64 does a stop show all of a call's arguments"
-}
-
 test_calls_that_are_cut_short_are_finished() {
 	local mode
-	need_sequels
 	prepare cut_calls
 	for mode in whole short timeout; do
 		run 0 timeout 60 "${locked_in[@]}" -F 10000 ./cut_calls $mode
@@ -146,7 +135,6 @@ test_calls_that_are_cut_short_are_finished() {
 
 test_call_that_is_being_finished_outlasts_prec() {
 	local job
-	need_sequels
 	prepare cut_calls
 	"${locked_in[@]}" -o samples sh -c 'echo $$ >pid; ./cut_calls stalled; echo $? >status' 2>err &
 	job=$!
@@ -252,10 +240,9 @@ test_child_that_outlives_the_program_is_let_go() {
 # start_server THREADS
 start_server() {
 	prepare traced
-	((EUID == 0 || $(cat /proc/sys/kernel/yama/ptrace_scope 2>/dev/null || echo 0) == 0)) ||
-		skip "Yama lets this user trace only descendants"
+	need_to_attach
 	[[ ! -e /proc/sys/kernel/yama ]] || locked_in=(without_perf prec)
-	"${user[@]}" ./traced server "$1" &
+	"${NOBODY[@]}" ./traced server "$1" &
 	server=$!
 	trap 'touch enough' EXIT
 	eventually test -e ready
@@ -327,7 +314,7 @@ test_leak_sanitizer_still_checks() {
 	for flags in -fsanitize=leak '-fsanitize=address -static-libasan'; do
 		read -ra words <<<"$flags"
 		build traced gcc -O0 "${words[@]}"
-		"${user[@]}" ./traced leak 2>err || skip "the sanitizer does not work here: $(head -n 1 err)"
+		"${NOBODY[@]}" ./traced leak 2>err || skip "the sanitizer does not work here: $(head -n 1 err)"
 		trace ./traced leak
 		has err '^prec: ./traced has LeakSanitizer'
 		share_is ';burn_in_thread;burn' 20
@@ -346,7 +333,7 @@ test_debugger_keeps_its_children() {
 
 test_setuid_is_told_before_the_run() {
 	prepare
-	((EUID == 0)) || skip "only root can give a file to another user"
+	need_root
 	[[ $(findmnt -no OPTIONS -T .) != *nosuid* ]] || skip "this file system ignores setuid"
 	cp "$(type -P echo)" say
 	chown 65533 say
@@ -360,7 +347,7 @@ test_setuid_is_told_before_the_run() {
 test_deep_reaches_main_and_is_suggested() {
 	prepare truth
 	prec --deep ./truth deep 0.2 >samples 2>err
-	fold
+	pcollapse samples >folded
 	same "$(meta truncated)" 0
 	same "$(grep -c '^truth;_start;.*;main;descend' folded)" "$(grep -c descend folded)"
 	share_is ";main;$(printf 'descend;%.0s' {1..300})burn" 75

@@ -13,10 +13,8 @@ test_pipeline_gives_a_graph() {
 }
 
 test_perf_script_pipeline_gives_a_graph() {
-	need perf
 	build truth
-	perf record -q -N -F 997 --call-graph dwarf -o perf.data ./truth split 0.3 >/dev/null 2>err ||
-		skip "perf cannot record here: $(head -n 1 err)"
+	perf_record -N -F 997 --call-graph dwarf ./truth split 0.3
 	perf script -i perf.data | pcollapse | precurse | pdemangle | pthreshold | tee folded | pflame >flame.svg
 	share_is ';main;half;burn' 43 57
 	has flame.svg '<title>half '
@@ -129,9 +127,22 @@ test_program_that_started_during_a_loss_is_still_named() {
 
 test_closed_pipe_lets_the_program_finish() {
 	build truth
-	{ prec sh -c './truth deep 0.3; exit 3' 2>err || echo $? >status; } | head -c 1 >/dev/null
-	lines_are status 3
-	lines_are err 'truth: deep done'
+	for mode in --no-inline --raw; do
+		{ prec $mode sh -c './truth deep 0.3; exit 3' 2>err || echo $? >status; } | head -c 1 >/dev/null
+		lines_are status 3
+		lines_are err 'truth: deep done'
+	done
+}
+
+test_a_kill_leaves_the_old_file_and_no_litter() {
+	need_perf_events
+	mkdir place
+	echo old >place/file
+	for mode in --no-inline --folded --raw; do
+		run 137 prec $mode -o place/file sh -c 'i=0; while [ $((i += 1)) -le 20000 ]; do :; done; kill -KILL $PPID'
+		lines_are place/file old
+		same "$(ls -A place)" file
+	done
 }
 
 test_full_disk_is_an_error() {
@@ -215,7 +226,7 @@ test_denied_by_seccomp() {
 test_ordinary_user() {
 	build truth
 	build corners
-	cp "$(command -v prec)" .
+	need_ordinary_user
 	as_user ./prec ./truth split 0.3 2>err | pcollapse --count >folded
 	split_is_right
 	as_user ./prec ./corners syscalls >samples 2>err
@@ -226,7 +237,7 @@ test_ordinary_user() {
 
 test_ordinary_user_with_little_locked_memory() {
 	build truth
-	cp "$(command -v prec)" .
+	need_ordinary_user
 	ulimit -l 64
 	as_user ./prec ./truth deep 0.2 >samples 2>err
 	has err 'deeper than the [0-9]+ bytes copied; .*raise ulimit -l'

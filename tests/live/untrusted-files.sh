@@ -110,11 +110,6 @@ test_split_dwarf_does_not_lead_to_another_file() {
 	has err '\.dwo file is missing'
 }
 
-# The toy compiler lists its pids in "pid".
-remove_maps() {
-	[[ ! -e pid ]] || sed 's|.*|/tmp/perf-&.map /tmp/perf-&.map.other|' pid | xargs rm -f
-}
-
 # How a file with secrets may be put at $file.
 substitutes() {
 	echo 'ln -s "$PWD/secret" $file'

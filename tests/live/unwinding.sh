@@ -139,7 +139,7 @@ test_coroutine_stack_is_whole() {
 test_thread_that_starts_short_children_keeps_its_samples() {
 	local alone
 	build corners
-	record taskset -c "$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)" ./corners spawner
+	record taskset -c "$(first_cpu)" ./corners spawner
 	alone=$(share ';alone;brief_work')
 	share_is ';between_forks;brief_work' $((alone * 3 / 4)) $((alone * 5 / 4 + 1))
 }

@@ -2,14 +2,10 @@
 # --wall and --off-cpu: where threads wait, and for how long.
 source tests/live.sh
 
-# fold_waits: from "samples", leaves the user frames in "folded", weighed by time.
-fold_waits() {
-	pcollapse --kernel samples | sed -E '/^#/b; s/;[^;]*_\[k\]//g' | pdemangle >folded
-}
-
+# As record, but the stacks are weighed by time.
 record_waits() {
 	prec "$@" >samples 2>err || fail "prec failed: $(cat err)"
-	fold_waits
+	fold_user_frames
 }
 
 # ms_are REGEX LEAST MOST: the time of the stacks that match. Load can only lengthen it.
@@ -43,10 +39,8 @@ is_half_and_half() {
 
 # start_waiting MODE SECONDS THREADS: sets pid.
 start_waiting() {
-	((EUID == 0)) || ! grep -qsv '^0$' /proc/sys/kernel/yama/ptrace_scope || skip "Yama forbids attaching"
-	./waiting "$@" >out &
-	pid=$!
-	trap 'kill $pid 2>/dev/null || true' EXIT
+	need_to_attach
+	background ./waiting "$@"
 	eventually grep -q ready out
 }
 
@@ -77,23 +71,23 @@ test_off_cpu_shows_only_waits() {
 
 test_ordinary_user() {
 	cached truth
-	cp "$(command -v prec)" .
+	need_ordinary_user
 	as_user ./prec --wall ./truth sleep 0.6 >samples 2>err
-	fold_waits
+	fold_user_frames
 	is_half_and_half
 	same "$(meta event)" wall-clock:u
 	cached waiting
 	# shellcheck disable=SC2016 # the inner shell expands it
 	as_user sh -c './waiting idle 60 >&2 & exec ./prec --off-cpu -p $! --start-after 0.2 sh -c "sleep 0.4; kill $!"' >samples 2>err
-	fold_waits
+	fold_user_frames
 	share_is '^waiting;_start;.*;main;polls;epoll_wait;\[off-cpu\]$' 80
 }
 
 test_without_perf_events() {
 	cached truth
-	cp "$(command -v prec)" "$(command -v without_perf)" .
+	need_ordinary_user
 	as_user ./without_perf ./prec --wall ./truth sleep 0.6 >samples 2>err
-	fold_waits
+	fold_user_frames
 	is_half_and_half
 	same "$(meta sampler)" ptrace
 }
@@ -101,9 +95,7 @@ test_without_perf_events() {
 test_waiting_for_a_cpu_is_told_apart() {
 	cached waiting
 	need taskset
-	local cpu
-	cpu=$(taskset -pc $BASHPID | sed -E 's/.*[ ,-]//')
-	record_waits --wall taskset -c "$cpu" ./waiting busy 0.5 4
+	record_waits --wall taskset -c "$(first_cpu)" ./waiting busy 0.5 4
 	ms_are ';computes.*\[off-cpu\]' 0 30
 	(($(meta runnable_time) > 1000000000)) || fail "$(tail -n 1 samples)"
 	has err 'of waiting for a CPU not shown'
@@ -231,7 +223,7 @@ test_a_wait_is_not_interrupted() {
 	record_waits --wall -p $pid -d 0.1
 	share_is ';main;polls;epoll_wait;\[off-cpu\]$' 45 55
 	without_perf prec --off-cpu -p $pid -d 0.1 >samples 2>err || skip "$(cat err)"
-	fold_waits
+	fold_user_frames
 	share_is ';main;polls;epoll_wait;\[off-cpu\]$' 45 55
 	kill $pid
 	# It would have exited with 1 on EINTR.
@@ -260,10 +252,10 @@ test_refusals() {
 }
 
 test_a_process_that_may_not_be_read() {
-	((EUID == 0)) || skip "it takes two users"
+	need_root
 	cached waiting
 	start_waiting idle 60 0
-	cp "$(command -v prec)" .
+	need_ordinary_user
 	run 125 as_user ./prec --wall -p $pid -d 0.1
 	has err "may not see where process $pid waits: .*use sudo"
 }
