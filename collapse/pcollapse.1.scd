@@ -172,13 +172,15 @@ and perf's own messages are passed over. If they report lost samples, a warning 
 so.
 
 The text does not say which fields it has, so *pcollapse* works that out from its
-first 64 KiB and from perf's column widths. Text that has a time in its headers
-also survives lost indentation and lost or added blank lines. Two things stay in
-doubt:
+first 64 KiB and from perf's column widths. Tabs may have become spaces, and text that
+has a time and an event in its headers survives the loss of all padding and of blank
+lines. Three things stay in doubt:
 
 - With no _tid_ field, a number that ends every comm is taken for one.
-- Where the padding is lost and there is no time, a lone number is taken for the
-  thread id, not the period.
+- Where the padding is lost and the time or the event is missing, a thread id, a
+  period and an address may be taken for one another. That gets a warning.
+- Where there are neither headers nor tabs, only blank lines tell call chains from
+  samples of one frame. If they leave it open, a warning says which was assumed.
 
 A stack may have 100,000 frames, and a line 64 MiB.
 

@@ -52,8 +52,7 @@ static int read_map(struct map *map, const char *path, struct error *err)
 	if (input_open(&in, path, true, err) < 0)
 		return -1;
 	while ((status = input_line(&in, &line, err)) > 0) {
-		if (line.len && !read_entry(map, line) && !pasted_is_prompt(line) &&
-		    !pasted_is_fence(line)) {
+		if (line.len && !read_entry(map, line) && !pasted_is_around(line)) {
 			/* A line that was skipped would be lost when the file is written again. */
 			error_format(
 				err,

@@ -6,10 +6,10 @@
 /* Whether the line is a shell's prompt, with or without a command: "me@box:~$ head -n 20". */
 bool pasted_is_prompt(struct str line);
 
-/* Whether the line opens or closes a block of code in Markdown. */
-static inline bool pasted_is_fence(struct str line)
+/* Whether the line is a prompt, or opens or closes a block of code in Markdown. */
+static inline bool pasted_is_around(struct str line)
 {
-	return str_starts_with(str_trim_left(line), STR("```"));
+	return str_starts_with(str_trim_left(line), STR("```")) || pasted_is_prompt(line);
 }
 
 enum title_evidence {

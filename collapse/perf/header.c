@@ -9,7 +9,6 @@
 /* simpleperf gives a main thread its whole package name. */
 #define LONG_COMM_LEN_MAX 255
 #define PID_MAX (1 << 22)
-#define TID_COLUMNS 5
 #define PERIOD_COLUMNS 10
 
 /* How much each thing speaks for a reading. */

@@ -13,6 +13,7 @@
 
 /* A comm is right-aligned in this many columns when no call chain follows. */
 #define COMM_COLUMNS 16
+#define TID_COLUMNS 5
 
 /* In place of the usual fields, when those are not known. */
 #define NO_USUAL_FIELDS (1U << 31)

@@ -3,20 +3,30 @@
 #include "collapse/perf/asides.h"
 #include "lib/fold/perf_frames.h"
 #include "lib/fold/words.h"
+#include "lib/pasted.h"
 #include "lib/utf8.h"
 
 #define FIELD_SETS (SAMPLE_EVENT << 1)
+
+#define KEEP_THE_TEXT "; keep the text as perf script wrote it, or print with -F +time,+event"
 
 /* The headers of one shape. */
 struct candidate {
 	VEC(struct str) lines;
 	size_t votes[FIELD_SETS]; /* how many lines seem, taken alone, to have each set of fields */
-	bool any_comm;
+	bool any_comm, any_tail;
+	bool any_padding;   /* after a comm */
+	bool any_short_tid; /* that starts its line, where perf would have padded it */
 };
 
 struct survey {
 	struct candidate anchored, bare_chains, bare_lines;
-	size_t lines, frames, exact_frames, timed;
+	size_t lines, timed;
+	/* Frames on lines of their own: after a tab, and otherwise. */
+	size_t exact_frames, frames;
+	size_t spaced_frames; /* those of the others that pass is_spaced_frame() */
+	size_t frame_runs;    /* with blank lines between them */
+	bool in_run, any_frame, any_padded_frame;
 	size_t frames_with_path, frames_without_group;
 };
 
@@ -38,14 +48,27 @@ static void note_header(struct candidate *candidate, struct str line, const stru
 	vec_push(&candidate->lines, line);
 	candidate->votes[header->sample.fields & ~SAMPLE_COMM]++;
 	candidate->any_comm |= header->sample.comm.len > 0;
+	candidate->any_tail |= header->tail.len > 0;
+	candidate->any_padding |= header->sample.comm.len && str_find(str_trim(line), STR("  "));
+	candidate->any_short_tid |= !header->sample.comm.len &&
+				    (header->sample.fields & SAMPLE_TID) &&
+				    first_word(line).width < TID_COLUMNS;
 }
 
 static void note_frame(struct survey *survey, struct str frame)
 {
+	survey->any_frame |= frame.len > 0;
 	if (frame_parse(frame, false).module.len)
 		survey->frames_with_path++;
 	else if (frame.len && !str_ends_with(frame, STR(")")))
 		survey->frames_without_group++;
+}
+
+static void note_frame_line(struct survey *survey, struct str line)
+{
+	survey->frame_runs += !survey->in_run;
+	survey->in_run = true;
+	note_frame(survey, line);
 }
 
 static bool has_padded_address(struct str text)
@@ -80,9 +103,17 @@ static bool is_bare_sample(struct str line)
 {
 	struct word first = first_word(line);
 
-	if (is_address(first.text) && first.width > ADDRESS_DIGITS + 1)
+	if (is_address(first.text) && first.width > ADDRESS_DIGITS)
 		return has_padded_address(str_skip(line, first.width));
 	return header_has_padded_comm(line) || has_padded_address(line);
+}
+
+/* A sample that is only its frame, or a chain's frame whose tab became a space. */
+static bool is_spaced_frame(struct str line)
+{
+	struct word first = first_word(line);
+
+	return is_address(first.text) && first.width == 1 + ADDRESS_DIGITS;
 }
 
 /* Neither prose that starts with "a" nor the folded stack "face 12". */
@@ -104,32 +135,48 @@ static bool hides_anchors_in_comm(struct str line)
 	       has_padded_address(header.tail);
 }
 
+/* A kernel's address fills its columns, and so shows nothing by itself. */
+static bool shows_padded_frame(struct str line)
+{
+	return *line.ptr == '\t' || (str_find(line, STR("  ")) && has_padded_address(line));
+}
+
 static void survey_line(struct survey *survey, struct str line, struct str next)
 {
 	struct source_line source;
 	struct header header;
 
+	survey->any_padded_frame |= shows_padded_frame(line);
+	survey->any_frame |= str_find(line, STR("+0x")) || str_find(line, STR(" (/"));
 	if (!hides_anchors_in_comm(line) && header_parse(line, NO_USUAL_FIELDS, &header) &&
 	    is_credible(&header, line, next)) {
 		note_header(&survey->anchored, line, &header);
 		note_frame(survey, frame_in_tail(header.tail, true));
+		survey->any_frame |= may_be_frame(header.tail);
 		survey->timed += (header.sample.fields & SAMPLE_TIME) != 0;
 		survey->lines++;
 		return;
 	}
-	if (!may_be_frame(line) && source_line_parse(line, &source))
+	if ((!may_be_frame(line) && source_line_parse(line, &source)) || pasted_is_around(line))
 		return;
 	survey->lines++;
 	if (is_bare_sample(line) && header_parse_bare(line, NO_USUAL_FIELDS, &header)) {
 		note_header(&survey->bare_lines, line, &header);
 		note_frame(survey, frame_in_tail(header.tail, true));
-	} else if (is_likely_frame(line) && !is_exact_frame(next)) {
+	} else if (is_spaced_frame(line) || (is_likely_frame(line) && !is_exact_frame(next))) {
 		survey->frames++;
-		note_frame(survey, line);
+		survey->spaced_frames += is_spaced_frame(line);
+		note_frame_line(survey, line);
 		return;
 	}
-	if (may_be_frame(next) && header_parse_bare(line, NO_USUAL_FIELDS, &header))
-		note_header(&survey->bare_chains, line, &header);
+	if (!may_be_frame(next) || !header_parse_bare(line, NO_USUAL_FIELDS, &header))
+		return;
+	/* Above the first chain's header there may be a title, which must have no vote. */
+	if (!survey->frame_runs) {
+		vec_deinit(&survey->bare_chains.lines);
+		survey->bare_chains = (struct candidate){ 0 };
+	}
+	note_header(&survey->bare_chains, line, &header);
 }
 
 static size_t count_readable(const struct candidate *candidate, header_parser *parse,
@@ -164,7 +211,38 @@ static struct layout layout_of(enum layout_shape shape, const struct candidate *
 			best_votes = votes;
 		}
 	}
+	layout.has_tails = candidate->any_tail;
 	return layout;
+}
+
+/* With no headers and no tabs, only blank lines tell call chains from samples of one frame. */
+static struct layout layout_of_frames(const struct survey *survey)
+{
+	bool are_spaced = survey->spaced_frames == survey->frames;
+	struct layout layout = { .shape = SHAPE_NO_HEADERS };
+
+	if (survey->exact_frames || (!are_spaced && survey->frame_runs > 1))
+		return layout;
+	if (survey->frame_runs <= 2)
+		layout = (struct layout){ are_spaced ? SHAPE_BARE_LINES : SHAPE_LONE_FRAMES,
+					  .has_tails = true };
+	if (survey->frames == survey->frame_runs || (are_spaced && survey->frame_runs == 1))
+		return layout;
+	layout.doubt =
+		layout.shape == SHAPE_NO_HEADERS
+			? "the text has no headers and no tabs, so the frames between blank lines are read as one call chain" KEEP_THE_TEXT
+			: "the text has no headers and no tabs, so each frame is read as a sample of its own" KEEP_THE_TEXT;
+	return layout;
+}
+
+/* One line of words above frames that need no header. */
+static bool has_only_a_title(const struct survey *survey)
+{
+	const struct candidate *headers = &survey->bare_chains;
+
+	return headers->lines.count == 1 &&
+	       (survey->frame_runs > 2 ||
+		(headers->votes[0] && survey->frames && survey->spaced_frames == survey->frames));
 }
 
 static struct layout conclude(const struct survey *survey)
@@ -178,11 +256,26 @@ static struct layout conclude(const struct survey *survey)
 		return layout_of(SHAPE_ANCHORED, &survey->anchored);
 	if (!survey->exact_frames && survey->bare_lines.lines.count * 2 > survey->lines)
 		return layout_of(SHAPE_BARE_LINES, &survey->bare_lines);
-	if (has_chains && survey->bare_chains.lines.count > anchored)
+	if (has_chains && survey->bare_chains.lines.count > anchored && !has_only_a_title(survey))
 		return layout_of(SHAPE_BARE_CHAINS, &survey->bare_chains);
 	if (has_chains && !anchored && survey->lines)
-		return (struct layout){ .shape = SHAPE_NO_HEADERS };
+		return layout_of_frames(survey);
 	return layout_of(SHAPE_ANCHORED, &survey->anchored);
+}
+
+/* Whether it takes the widths of the columns to tell a tid, a period and an address apart. */
+static bool misses_padding(const struct survey *survey, struct layout layout)
+{
+	const struct candidate *headers = layout.shape == SHAPE_ANCHORED     ? &survey->anchored
+					  : layout.shape == SHAPE_BARE_LINES ? &survey->bare_lines
+									     : &survey->bare_chains;
+
+	if (headers->any_padding)
+		return false;
+	if (layout.fields & (SAMPLE_TIME | SAMPLE_CPU))
+		return layout.lost_padding && headers->any_tail && !(layout.fields & SAMPLE_EVENT);
+	return (layout.lost_padding || headers->any_short_tid) &&
+	       (layout.fields & (SAMPLE_TID | SAMPLE_PERIOD));
 }
 
 struct layout layout_survey(struct str lines)
@@ -199,8 +292,11 @@ struct layout layout_survey(struct str lines)
 		if (is_exact_frame(line)) {
 			survey.exact_frames++;
 			survey.lines++;
-			note_frame(&survey, line);
-		} else if (line.len && line.ptr[0] != '#' && !aside_is_record(line, &losses) &&
+			survey.any_padded_frame = true;
+			note_frame_line(&survey, line);
+		} else if (!line.len) {
+			survey.in_run = false;
+		} else if (line.ptr[0] != '#' && !aside_is_record(line, &losses) &&
 			   !aside_is_message(line, &losses) && !aside_is_detail(line)) {
 			survey_line(&survey, line, next_filled_line(lines));
 		}
@@ -208,6 +304,10 @@ struct layout layout_survey(struct str lines)
 
 	struct layout layout = conclude(&survey);
 	layout.has_modules = survey.frames_with_path || !survey.frames_without_group;
+	layout.lost_padding = survey.any_frame && !survey.any_padded_frame;
+	if (misses_padding(&survey, layout))
+		layout.doubt =
+			"the text has lost perf's padding, so a thread id, a period and an address may be taken for one another" KEEP_THE_TEXT;
 	vec_deinit(&survey.anchored.lines);
 	vec_deinit(&survey.bare_chains.lines);
 	vec_deinit(&survey.bare_lines.lines);

@@ -15,12 +15,17 @@ enum layout_shape {
 	SHAPE_BARE_LINES,
 	/* Nothing but call chains, with blank lines between them. */
 	SHAPE_NO_HEADERS,
+	/* Nothing but frames that have lost perf's indentation. Each is a sample. */
+	SHAPE_LONE_FRAMES,
 };
 
 struct layout {
 	enum layout_shape shape;
 	unsigned fields; /* of enum sample_field */
 	bool has_modules;
+	bool has_tails;    /* bare lines go on after their fields */
+	bool lost_padding; /* there are frames, and none is in perf's columns */
+	const char *doubt; /* for a warning, if the text can be read in another way too; or NULL */
 };
 
 struct layout layout_survey(struct str lines);

@@ -5,7 +5,9 @@
 #include "collapse/perf/asides.h"
 #include "collapse/perf/layout.h"
 #include "collapse/perf/parallel.h"
+#include "lib/diag.h"
 #include "lib/fold/words.h"
+#include "lib/pasted.h"
 #include "lib/sniff.h"
 
 /* Threads are worth starting only for a long input. */
@@ -32,6 +34,7 @@ struct script {
 	bool after_blank; /* nothing but blank lines has come since the last frame or header */
 	char indent;      /* the first byte of the last chain's first frame */
 	uint64_t header_line_number;
+	size_t header_indent;
 };
 
 /* A line, and what it takes to judge it. */
@@ -94,6 +97,11 @@ static int begin_sample(struct script *script, struct header *header)
 	return 0;
 }
 
+static size_t indent_of(struct str line)
+{
+	return line.len - str_trim_left(line).len;
+}
+
 static int begin_without_header(struct script *script)
 {
 	struct header none = { .sample = { .comm = STR(""), .event = STR("") } };
@@ -103,8 +111,10 @@ static int begin_without_header(struct script *script)
 
 static int read_frame(struct script *script, const struct line *line)
 {
-	if (script->state == NO_SAMPLE) {
-		if (script->layout.shape != SHAPE_NO_HEADERS)
+	bool is_lone = script->layout.shape == SHAPE_LONE_FRAMES;
+
+	if (script->state == NO_SAMPLE || is_lone) {
+		if (script->layout.shape != SHAPE_NO_HEADERS && !is_lone)
 			return reject(script, line->text, "a frame with no sample header above it");
 		if (begin_without_header(script) < 0)
 			return -1;
@@ -128,8 +138,10 @@ static bool read_source_line(struct script *script, const struct line *line)
 	if (is_address(first.text) && (first.width != first.text.len + 2 || first.text.len > 5))
 		return false;
 	/* A header can be just "kworker/0:1". */
-	if (is_blank(script->indent) && !is_blank(*line->text.ptr) &&
-	    script->layout.shape == SHAPE_BARE_CHAINS)
+	if (script->layout.shape == SHAPE_BARE_CHAINS &&
+	    (is_blank(script->indent) || script->after_blank) &&
+	    indent_of(line->text) <= script->header_indent &&
+	    (script->layout.fields == SAMPLE_COMM || !is_blank(*line->text.ptr)))
 		return false;
 	reader_add_source(&script->reader, &source, line->whole);
 	return true;
@@ -166,11 +178,11 @@ static bool is_bare_header(struct script *script, struct str line, struct header
 	if (script->layout.shape != SHAPE_BARE_CHAINS && script->layout.shape != SHAPE_BARE_LINES)
 		return false;
 	if (!header_parse_bare(line, script->layout.fields, header) ||
-	    !header_has_fields(header, script->layout.fields))
+	    !header_has_fields(header, script->layout.fields) || pasted_is_around(line))
 		return false;
 	if (script->layout.shape == SHAPE_BARE_LINES)
 		return header->tail.len || header_has_padded_comm(line) ||
-		       (header->sample.fields & NUMBER_FIELDS);
+		       ((header->sample.fields & NUMBER_FIELDS) && !script->layout.has_tails);
 	/* What looks like a frame is a header only where one is due. */
 	if (may_be_frame(line))
 		return script->state == NO_SAMPLE ||
@@ -243,7 +255,11 @@ static int read_unknown(struct script *script, struct str line)
 	/* This may be a damaged header, whose frames do not belong to the sample above. */
 	if (script->after_blank && end_sample(script) < 0)
 		return -1;
-	return reject(script, line, "neither a sample nor a frame");
+	return reject(
+		script, line,
+		script->layout.lost_padding && !script->any_time
+			? "neither a sample nor a frame, in text that has no times and has lost perf's padding"
+			: "neither a sample nor a frame");
 }
 
 static int read_other_line(struct script *script, const struct line *line)
@@ -269,8 +285,10 @@ static int read_other_line(struct script *script, const struct line *line)
 		return 0;
 	if (may_be_frame(text) ? is_address_detail(script, text) : aside_is_detail(text))
 		return 0;
-	if (is_bare_header(script, text, &header))
+	if (is_bare_header(script, text, &header)) {
+		script->header_indent = indent_of(text);
 		return begin_sample(script, &header);
+	}
 	if (may_be_frame(text) && script->layout.shape != SHAPE_BARE_LINES &&
 	    (is_blank(*text.ptr) || script->indent != '\t' || first_word(text).text.len > 3))
 		return read_frame(script, line);
@@ -281,13 +299,14 @@ static int read_other_line(struct script *script, const struct line *line)
 static int read_blank_line(struct script *script, const struct line *line)
 {
 	bool follows_blank = script->after_blank;
+	struct str below = script->in->lines;
 
 	script->after_blank = true;
 	if (script->layout.shape == SHAPE_NO_HEADERS)
 		return end_sample(script);
 	/* Where a header is only a comm, an empty comm leaves only the space after it. */
 	if (script->layout.fields == SAMPLE_COMM && follows_blank && *line->whole.ptr == ' ' &&
-	    may_be_frame(next_filled_line(script->in->lines)))
+	    may_be_frame(take_line(&below)))
 		return begin_without_header(script);
 	return 0;
 }
@@ -374,12 +393,13 @@ static int read_next_line(struct script *script)
 	return read_line(script, &line);
 }
 
-/* This only spares the cache some searches that would fail. */
+/* But for lone frames, this only spares the cache some searches that would fail. */
 static bool expects_chain(const struct script *script)
 {
 	struct str lines = script->in->lines;
 
 	return script->state != NO_SAMPLE && lines.len &&
+	       script->layout.shape != SHAPE_LONE_FRAMES &&
 	       (*lines.ptr == '\t' || (script->indent && !script->after_blank));
 }
 
@@ -462,6 +482,8 @@ static int read_perf_script(struct input *in, struct sink *sink, struct error *e
 	int status = read_lines(&script);
 	if (status == 0 && is_other_text(&script))
 		status = FORMAT_MISTAKEN;
+	if (status == 0 && script.layout.doubt)
+		diag_warn("%s: %s", in->name, script.layout.doubt);
 	if (status == 0)
 		losses_warn(&script.losses, in->name);
 	sink->lost += script.losses.records;

@@ -111,8 +111,7 @@ static int parse(struct budget *budget, struct input *in, struct error *err)
 
 	while ((status = input_line(in, &line, err)) > 0) {
 		/* What is not the JSON becomes blank lines, which keeps the numbering. */
-		if (pasted_is_prompt(line) || pasted_is_fence(line) ||
-		    str_starts_with(str_trim_left(line), STR("#")))
+		if (pasted_is_around(line) || str_starts_with(str_trim_left(line), STR("#")))
 			line.len = 0;
 		has_started |= str_find_char(line, '{') ||
 			       str_starts_with(str_trim_left(line), STR("[")) ||

@@ -43,18 +43,23 @@ static bool spans_two_groups(struct str inside)
 	       !str_find_char(str_between(inside.ptr, close), '(');
 }
 
-/* Whether a '(' in text, which ends in ')', opens "(/path)" or "([name])". */
-static bool opens_path(struct str text, const char *open)
+/* Whether text, which ends in ')', ends as "([vdso])" does. */
+static bool ends_in_bracket(struct str text)
+{
+	text.len--;
+	str_cut_suffix(&text, STR(" (deleted)"));
+	cut_offset(&text);
+	return str_ends_with(text, STR("]"));
+}
+
+/* Whether a '(' in that text opens "(/path)" or "([name])". */
+static bool opens_path(struct str text, const char *open, bool has_bracket)
 {
 	struct str inside = str_between(open + 1, str_end(text) - 1);
 
 	if (open == text.ptr || !is_blank(open[-1]) || !inside.len)
 		return false;
-	if (*inside.ptr != '[')
-		return *inside.ptr == '/' && !spans_two_groups(inside);
-	str_cut_suffix(&inside, STR(" (deleted)"));
-	cut_offset(&inside);
-	return str_ends_with(inside, STR("]"));
+	return *inside.ptr == '[' ? has_bracket : *inside.ptr == '/' && !spans_two_groups(inside);
 }
 
 /*
@@ -63,6 +68,7 @@ static bool opens_path(struct str text, const char *open)
  */
 static const char *find_module(struct str text, bool expect_module)
 {
+	bool has_bracket = ends_in_bracket(text);
 	const char *open;
 	size_t depth = 0;
 
@@ -70,7 +76,8 @@ static const char *find_module(struct str text, bool expect_module)
 		before = str_between(text.ptr, open);
 
 		struct str symbol = str_trim_right(before);
-		if (opens_path(text, open) || (symbol.len < before.len && cut_offset(&symbol)))
+		if (opens_path(text, open, has_bracket) ||
+		    (symbol.len < before.len && cut_offset(&symbol)))
 			return open;
 	}
 	for (size_t i = text.len; expect_module && i-- > 1;) {

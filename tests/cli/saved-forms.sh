@@ -65,8 +65,45 @@ test_samples() {
 		'1.000002: 2 cycles:  4005e0 main (/app)' >flat.txt
 	collapses flat.txt
 	printf '%b\n' 'app 7' '\t          4005d0 work' '\t          4005e0 main' '' 'app 8' '\t          4005e0 main' '' >bare.txt
-	# With one space for its tab, a frame is what perf prints for a sample with only ip and sym.
-	ONLY_FORMS=${FORMS[*]/tabs_to_a_space/} collapses bare.txt
+	collapses bare.txt
+}
+
+# chains FORMAT: samples whose headers are printed from a comm and a number.
+chains() {
+	local comm
+	for comm in app dd kworker/0:1 app; do
+		# shellcheck disable=SC2059
+		printf "$1\n" "$comm" 4000
+		printf '\t%16s %s\n  app.c:%d\n' 4005d0 'work (/app)' 3 ffffffff810140a4 'main (/app)' 9
+		echo
+	done
+}
+
+test_samples_with_few_fields() {
+	local header
+	for header in '%s%.0s' '%s %5d' '%.0s%5d' '%s %5d 1.000001:' '%s%.0s cycles:'; do
+		chains "$header" >few.txt
+		ONLY_FORMS="${LAYOUTS[*]} fenced prompts_around" collapses few.txt
+		has expected '(^|;)app`main:app.c:9;app`work:app.c:3 [24]$'
+	done
+	chains '%.0s%.0s' | grep -v app.c >headless.txt
+	collapses headless.txt
+	lines_are expected 'app`main;app`work 4'
+	grep . headless.txt | tabs_to_a_space >lone.txt
+	collapses lone.txt
+	lines_are expected 'app`main 4' 'app`work 4'
+}
+
+test_samples_whose_meaning_is_lost_with_their_padding() {
+	chains '%s %10d' | tr -s '\t ' ' ' | run 0 pcollapse
+	has err "lost perf's padding, so a thread id, a period and an address"
+	printf '%s\n' 'app 7 4005d0 work (/app)' 'app 7 4005e0 main (/app)' | run 1 pcollapse
+	has err "stdin:1: .*has lost perf's padding"
+	printf '%s\n' '4005d0 work' '4005e0 main' | run 0 pcollapse
+	has err 'no headers and no tabs, so each frame is read as a sample'
+	chains '%s %10d' | no_indentation | run 0 pcollapse
+	has out '^app;main;work 8000$'
+	lines_are err
 }
 
 test_folded_stacks_in_every_tool() {
