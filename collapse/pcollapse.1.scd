@@ -192,7 +192,8 @@ _ip_, _sym_ and _dso_, and does best with _symoff_; perf prints them all by defa
 
 perf's addresses are offsets into the file, or run-time addresses, and prec's are the
 ELF file's own. The symbol and its offset settle which. A caller is looked up inside
-its call instruction. The added names are demangled, unless the frame's own is mangled.
+its call instruction. The added names are demangled, unless the frame's own is mangled,
+within the LIMITS of *pdemangle*(1).
 
 These frames stay as they are:
 

@@ -1,10 +1,7 @@
 #include "demangle/demangler.h"
 
-#include <inttypes.h>
-
 #include "demangle/mend.h"
 #include "demangle/shorten.h"
-#include "lib/diag.h"
 
 void demangler_init(struct demangler *demangler, bool params, bool shorten)
 {
@@ -48,21 +45,4 @@ void demangler_add_tidy(struct demangler *demangler, struct buf *buf, struct str
 	demangler->mended.len = 0;
 	mend_rust(&demangler->mended, name);
 	shorten_name(buf, buf_str(&demangler->mended));
-}
-
-void demangler_warn(const struct demangler *demangler)
-{
-	const struct worker *worker = &demangler->worker;
-
-	if (!worker->refused_count)
-		return;
-
-	struct str first = strtab_get(&worker->symbols, worker->first_refused);
-	if (worker->refused_count == 1)
-		diag_warn("\"%.*s\" is too long or too complex to demangle; left it as it is",
-			  STR_BRIEF(first));
-	else
-		diag_warn("\"%.*s\" and %" PRIu32
-			  " more are too long or too complex to demangle; left them as they are",
-			  STR_BRIEF(first), worker->refused_count - 1);
 }

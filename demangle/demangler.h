@@ -1,8 +1,8 @@
 /* Turns words into readable names, in two steps so that many symbols share one worker process. */
 #pragma once
 
-#include "demangle/worker.h"
 #include "lib/buf.h"
+#include "lib/demangle/worker.h"
 
 #define SYMBOL_NONE STRTAB_NONE
 
@@ -26,6 +26,3 @@ uint32_t demangler_ask(struct demangler *demangler, struct str *word);
 
 /* Adds a demangled name, ours or another tool's, mended and shortened. */
 void demangler_add_tidy(struct demangler *demangler, struct buf *buf, struct str name);
-
-/* Warns of the symbols that were refused, if any. */
-void demangler_warn(const struct demangler *demangler);

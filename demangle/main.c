@@ -47,7 +47,7 @@ int main(int argc, char **argv)
 	demangler_init(&demangler, keep_params, shorten);
 
 	int status = is_text ? filter_text(&call) : filter_run(&call, change);
-	demangler_warn(&demangler);
+	worker_warn(&demangler.worker);
 	demangler_deinit(&demangler);
 	return status;
 }

@@ -1,6 +1,6 @@
 #include "demangle/mend.h"
 
-#include "demangle/language.h"
+#include "lib/demangle/language.h"
 #include "lib/utf8.h"
 
 #define HASH_PREFIX "::h"

@@ -1,22 +1,16 @@
 #include "collapse/perf/binary.h"
 
 #include <errno.h>
-#include <setjmp.h>
 #include <unistd.h>
 
+#include "lib/demangle/worker.h"
 #include "lib/diag.h"
 #include "lib/fold/symbol.h"
 #include "lib/strtab.h"
 #include "lib/symbols/elf_symbols.h"
 
-/* Keeps out the rest of libiberty, which declares an xmalloc() and the like of its own. */
-#define LIBIBERTY_H
-#include <libiberty/ansidecl.h>
-#include <libiberty/demangle.h>
-
 /* Loading moves code by a multiple of this. */
 #define PAGE_SIZE_MIN 4096
-#define DEMANGLED_MAX 65536
 #define NO_FUNCTION UINT32_MAX
 
 struct function {
@@ -38,47 +32,6 @@ struct binary {
 	struct buf text;
 };
 
-struct demangling {
-	struct buf *buf;
-	size_t limit;
-	jmp_buf too_long;
-};
-
-/* Back references let a short symbol stand for a name of any length. */
-static void add_piece(const char *text, size_t len, void *context)
-{
-	struct demangling *demangling = context;
-
-	if (demangling->buf->len + len > demangling->limit)
-		longjmp(demangling->too_long, 1);
-	buf_add(demangling->buf, (struct str){ text, len });
-}
-
-static bool try_demangling(struct buf *buf, const char *symbol)
-{
-	struct demangling demangling = { .buf = buf, .limit = buf->len + DEMANGLED_MAX };
-
-	if (setjmp(demangling.too_long))
-		return false;
-	/* Rust's older names pass for C++. */
-	return rust_demangle_callback(symbol, DMGL_NO_OPTS, add_piece, &demangling) ||
-	       (symbol[1] == 'Z' &&
-		cplus_demangle_v3_callback(symbol, DMGL_NO_OPTS, add_piece, &demangling));
-}
-
-void add_demangled(struct buf *buf, struct str symbol)
-{
-	struct buf copy = { 0 };
-	size_t start = buf->len;
-
-	buf_add(&copy, symbol);
-	if (!str_starts_with(symbol, STR("_")) || !try_demangling(buf, buf_cstr(&copy))) {
-		buf->len = start;
-		buf_add(buf, symbol);
-	}
-	buf_deinit(&copy);
-}
-
 static struct str without_version(struct str symbol)
 {
 	return str_split(&symbol, '@');
@@ -95,20 +48,33 @@ static void add_function(struct binary *binary, struct str name, const struct ra
 	binary->first_named.items[id] = (uint32_t)binary->functions.count - 1;
 }
 
+static struct str name_at(const struct symtab *symtab, const struct range *range)
+{
+	return without_version(str_from(symtab->symbols.items[range->item].name));
+}
+
+/* Under its symbol, and under the name that perf prints: demangled, and with no parameters. */
 static void index_functions(struct binary *binary, Elf *elf)
 {
+	struct worker worker = { .demangle = demangle_any };
 	struct symtab symtab = { 0 };
+	struct error err;
 
 	elf_symbols_add(&symtab, elf);
 	vec_foreach (range, &symtab.ranges) {
-		struct str name = without_version(str_from(symtab.symbols.items[range->item].name));
-
-		add_function(binary, name, range);
-		binary->text.len = 0;
-		add_demangled(&binary->text, name);
-		if (!str_equal(buf_str(&binary->text), name))
-			add_function(binary, buf_str(&binary->text), range);
+		if (is_cxx_or_rust(name_at(&symtab, range)))
+			strtab_intern(&worker.symbols, name_at(&symtab, range));
 	}
+	if (worker_run(&worker, &err) < 0)
+		diag_die("%s", err.text);
+	vec_foreach (range, &symtab.ranges) {
+		uint32_t id = strtab_find(&worker.symbols, name_at(&symtab, range));
+
+		add_function(binary, name_at(&symtab, range), range);
+		if (id != STRTAB_NONE && worker.names.items[id].len)
+			add_function(binary, worker.names.items[id], range);
+	}
+	worker_deinit(&worker);
 	symtab_deinit(&symtab);
 }
 

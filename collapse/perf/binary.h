@@ -24,5 +24,8 @@ void binary_close(struct binary *binary);
 const struct source_frames *binary_lookup(struct binary *binary, const struct printed_frame *frame,
 					  bool is_caller);
 
-/* Adds a symbol as perf prints it: demangled if it can be, and with no parameters. */
-void add_demangled(struct buf *buf, struct str symbol);
+/* Whether it starts as the symbols do that perf demangles. */
+static inline bool is_cxx_or_rust(struct str symbol)
+{
+	return str_starts_with(symbol, STR("_Z")) || str_starts_with(symbol, STR("_R"));
+}

@@ -1,6 +1,8 @@
 #include "collapse/perf/inliner.h"
 
 #include "collapse/perf/binary.h"
+#include "lib/demangle/worker.h"
+#include "lib/diag.h"
 #include "lib/fold/symbol.h"
 #include "lib/profile.h"
 
@@ -27,6 +29,7 @@ struct inliner {
 	VEC(struct binary *) binaries; /* for each path; NULL if it cannot be read */
 	VEC(struct site) sites;        /* for each line */
 	frame_list found, expanded;
+	struct worker demangler;
 	struct buf text;
 };
 
@@ -37,6 +40,7 @@ struct inliner *inliner_create(struct namer *namer)
 
 	struct inliner *inliner = xcalloc(1, sizeof(*inliner));
 	inliner->namer = namer;
+	inliner->demangler.demangle = demangle_any;
 	return inliner;
 }
 
@@ -44,6 +48,8 @@ void inliner_destroy(struct inliner *inliner)
 {
 	if (!inliner)
 		return;
+	worker_warn(&inliner->demangler);
+	worker_deinit(&inliner->demangler);
 	vec_foreach (binary, &inliner->binaries)
 		binary_close(*binary);
 	vec_deinit(&inliner->binaries);
@@ -127,17 +133,23 @@ static uint32_t position_of(struct inliner *inliner, const struct source_frame *
 	return namer_position(inliner->namer, buf_str(&inliner->text));
 }
 
+static struct str demangled(struct inliner *inliner, struct str symbol)
+{
+	struct error err;
+	struct str name;
+
+	if (worker_ask(&inliner->demangler, symbol, &name, &err) < 0)
+		diag_die("%s", err.text);
+	return name.len ? name : symbol;
+}
+
 /* The name is mangled only if the text's names are. */
 static void add_inlined(struct inliner *inliner, const struct site *site, struct str name)
 {
 	struct raw_frame raw = { .symbol = name, .inlined = true };
 
-	if (!str_starts_with(site->printed.symbol, STR("_Z")) &&
-	    !str_starts_with(site->printed.symbol, STR("_R"))) {
-		inliner->text.len = 0;
-		add_demangled(&inliner->text, name);
-		raw.symbol = buf_str(&inliner->text);
-	}
+	if (!is_cxx_or_rust(site->printed.symbol) && is_cxx_or_rust(name))
+		raw.symbol = demangled(inliner, name);
 	namer_add_frames(inliner->namer, &raw, false, &inliner->found);
 	vec_last(&inliner->found).module = site->frame.module;
 	vec_last(&inliner->found).flags |= FRAME_HAS_MODULE;

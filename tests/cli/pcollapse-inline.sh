@@ -103,6 +103,25 @@ test_a_binary_that_cannot_be_used_gets_one_warning() {
 	has err 'work::leaf is not at its address'
 }
 
+# libiberty would parse this one 2^60 times.
+test_a_symbol_that_defeats_the_demangler_stays_as_it_is() {
+	local symbol
+	need cc nm
+	symbol=_ZN1Acv$(printf 'T_I%.0s' {1..60})i$(printf 'E%.0s' {1..61})
+	cat >app.c <<-END
+		#define INLINED static inline __attribute__((always_inline))
+		INLINED void _ZN1a1bEv(void) { __asm__ volatile("nop"); }
+		INLINED void $symbol(void) { _ZN1a1bEv(); }
+		void f(void) { $symbol(); }
+		void ${symbol}v(void) {}
+	END
+	cc -O1 -g -fcf-protection=none -fomit-frame-pointer -shared app.c -o app
+	{ echo 'app 1 1.0: 1 cycles:' && frame $((16#$(nm app | awk '$3 == "f" { print $1 }'))) "f+0x0 ($PWD/app)"; } >in
+	run 0 timeout 20 pcollapse --inline in
+	lines_are out "app;f;$symbol;a::b 1"
+	has err 'too complex to demangle'
+}
+
 test_real_recordings() {
 	local kind mode
 	need perf

@@ -1,6 +1,6 @@
 /* D. */
-#include "demangle/language.h"
-#include "demangle/libiberty.h"
+#include "lib/demangle/language.h"
+#include "lib/demangle/libiberty.h"
 
 static struct answer *metered;
 

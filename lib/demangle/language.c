@@ -1,4 +1,4 @@
-#include "demangle/language.h"
+#include "lib/demangle/language.h"
 
 #include "lib/mem.h"
 

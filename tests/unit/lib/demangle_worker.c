@@ -1,5 +1,5 @@
 /* The worker, with a demangler that misbehaves on request, and the bounds on the real ones. */
-#include "demangle/worker.h"
+#include "lib/demangle/worker.h"
 
 #include <signal.h>
 
@@ -57,6 +57,24 @@ static void a_bad_symbol_costs_only_its_own_name(void **state)
 	assert_int_equal(worker.refused_count, 3);
 	assert_int_equal(worker.first_refused, 1);
 	worker_deinit(&worker);
+}
+
+static void so_it_is_when_symbols_come_one_by_one(void **state)
+{
+	static const char *const symbols[] = { "a", "crash", "b", "killed", "a", "invalid", "c" };
+	struct worker worker = { .demangle = misbehave };
+	struct str too_long = { xcalloc(SYMBOL_LEN_MAX + 1, 1), SYMBOL_LEN_MAX + 1 }, name;
+	struct error err;
+
+	assert_int_equal(worker_ask(&worker, too_long, &name, &err), 0);
+	assert_str_is(name, "");
+	for (size_t i = 0; i < ARRAY_LEN(symbols); i++) {
+		assert_int_equal(worker_ask(&worker, str_from(symbols[i]), &name, &err), 0);
+		assert_str_is(name, i % 2 ? "" : symbols[i]);
+	}
+	assert_int_equal(worker.refused_count, 3);
+	worker_deinit(&worker);
+	free((char *)too_long.ptr);
 }
 
 static void a_name_may_reach_the_limit_but_not_pass_it(void **state)
@@ -226,6 +244,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_bad_symbol_costs_only_its_own_name),
+		cmocka_unit_test(so_it_is_when_symbols_come_one_by_one),
 		cmocka_unit_test(a_name_may_reach_the_limit_but_not_pass_it),
 		cmocka_unit_test(long_names_run_out_of_credit_and_ordinary_ones_never),
 		cmocka_unit_test(names_keep_their_ids_across_batches_and_calls),

@@ -1,6 +1,6 @@
 /* C++. libiberty has two ways to take exponential time in silence, and both are foreseen here. */
-#include "demangle/language.h"
-#include "demangle/libiberty.h"
+#include "lib/demangle/language.h"
+#include "lib/demangle/libiberty.h"
 
 #define BACKTRACKS_MAX 10
 /* Fewer back references than this cannot make a tree much larger than its symbol. */

@@ -1,7 +1,7 @@
 /* The manglings, one file each. They can crash or spin, so only a worker calls them. */
 #pragma once
 
-#include "demangle/answer.h"
+#include "lib/demangle/answer.h"
 
 /* The symbol has a NUL after it. Returns false if it is not valid in this language. */
 typedef bool demangle_fn(struct str symbol, bool params, struct answer *answer);

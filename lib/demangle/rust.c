@@ -1,6 +1,6 @@
 /* Rust, without hashes and crate disambiguators. */
-#include "demangle/language.h"
-#include "demangle/libiberty.h"
+#include "lib/demangle/language.h"
+#include "lib/demangle/libiberty.h"
 
 bool demangle_rust_legacy(struct str symbol, bool params, struct answer *answer)
 {

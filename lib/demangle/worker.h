@@ -7,7 +7,7 @@
 
 #include <sys/types.h>
 
-#include "demangle/language.h"
+#include "lib/demangle/language.h"
 #include "lib/error.h"
 #include "lib/strtab.h"
 
@@ -30,8 +30,9 @@ struct worker {
 	struct exchange *exchange;
 	struct arena arena;
 	uint32_t deaths;
-	pid_t child; /* 0 if none is running */
-	int news_fd; /* readable when it has more names or has ended; may be -1 */
+	pid_t child;      /* 0 if none is running */
+	int news_fd;      /* readable when it has more names or has ended; may be -1 */
+	bool child_waits; /* for worker_ask(), which writes to news_fd too */
 	uint32_t collected;
 	size_t collected_len;
 };
@@ -46,3 +47,12 @@ int worker_run(struct worker *worker, struct error *err);
  * symbol until the last one has its name.
  */
 int worker_reach(struct worker *worker, uint32_t id, struct error *err);
+
+/*
+ * For a caller that needs each name before it knows the next symbol: adds the symbol and gives its
+ * name. The child stays for the next one. Use a worker in this way only, or not in this way at all.
+ */
+int worker_ask(struct worker *worker, struct str symbol, struct str *name, struct error *err);
+
+/* Warns of the symbols that were refused, if any. */
+void worker_warn(const struct worker *worker);

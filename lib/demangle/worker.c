@@ -1,10 +1,12 @@
-#include "demangle/worker.h"
+#include "lib/demangle/worker.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -36,6 +38,8 @@
 /* The child's status when a name defeats it, as against 1 when memory runs out. */
 #define GAVE_UP 2
 
+#define START_FAILED "cannot start the process that demangles: %s"
+
 /* Memory that the child shares. It holds the results so far, however the child ends. */
 struct exchange {
 	uint64_t credit;
@@ -43,6 +47,9 @@ struct exchange {
 	bool ended_well;
 	uint32_t lengths[BATCH_NAMES_MAX];
 	char text[BATCH_TEXT_SIZE];
+	/* From worker_ask(). A symbol that is too long is told only by its length. */
+	size_t question_len;
+	char question[SYMBOL_LEN_MAX + 1];
 };
 
 static volatile sig_atomic_t ticks_left;
@@ -51,6 +58,8 @@ static void wait_for_child(struct worker *worker)
 {
 	int status = 0;
 
+	if (worker->child_waits)
+		shutdown(worker->news_fd, SHUT_WR);
 	/* Where SIGCHLD is ignored this fails, but only once the child has ended. */
 	while (waitpid(worker->child, &status, 0) < 0 && errno == EINTR)
 		;
@@ -124,35 +133,51 @@ static uint32_t attempt(const struct worker *worker, struct str symbol, struct a
 	return worker->demangle(symbol, worker->params, answer) ? (uint32_t)answer->len : 0;
 }
 
-static _Noreturn void run_child(const struct worker *worker, int news_fd)
+/* Puts the next result in the exchange, and moves answer->text past it. */
+static void add_result(const struct worker *worker, struct str symbol, struct answer *answer)
+{
+	struct exchange *exchange = worker->exchange;
+	uint64_t credit = exchange->credit + (uint64_t)symbol.len * CREDIT_PER_BYTE;
+	size_t allowance = credit < NAME_COST_MAX ? (size_t)credit : NAME_COST_MAX;
+
+	ticks_left = worker->deaths < PATIENT_DEATHS ? PATIENT_TICKS : IMPATIENT_TICKS;
+	answer->len = 0;
+	answer->allowance = allowance;
+
+	uint32_t len = attempt(worker, symbol, answer);
+	exchange->credit = credit - (allowance - answer->allowance);
+	exchange->lengths[exchange->count] = len;
+	__atomic_store_n(&exchange->count, exchange->count + 1, __ATOMIC_RELEASE);
+	answer->text += len == REFUSED ? 0 : len;
+}
+
+static void answer_batch(const struct worker *worker, int news_fd)
 {
 	struct exchange *exchange = worker->exchange;
 	struct answer answer = { .text = exchange->text };
 
-	guard_child();
 	for (uint32_t id = (uint32_t)worker->names.count;
 	     id < strtab_count(&worker->symbols) && exchange->count < BATCH_NAMES_MAX &&
 	     answer.text + NAME_COST_MAX <= exchange->text + BATCH_TEXT_SIZE;
 	     id++) {
-		struct str symbol = strtab_get(&worker->symbols, id);
-		uint64_t credit = exchange->credit + (uint64_t)symbol.len * CREDIT_PER_BYTE;
-		size_t allowance = credit < NAME_COST_MAX ? (size_t)credit : NAME_COST_MAX;
-
-		ticks_left = worker->deaths < PATIENT_DEATHS ? PATIENT_TICKS : IMPATIENT_TICKS;
-		answer.len = 0;
-		answer.allowance = allowance;
-
-		uint32_t len = attempt(worker, symbol, &answer);
-		exchange->credit = credit - (allowance - answer.allowance);
-		exchange->lengths[exchange->count] = len;
-		__atomic_store_n(&exchange->count, exchange->count + 1, __ATOMIC_RELEASE);
-		answer.text += len == REFUSED ? 0 : len;
+		add_result(worker, strtab_get(&worker->symbols, id), &answer);
 		/* All the news of a batch fits in any pipe. */
 		if (exchange->count % NAMES_PER_NEWS == 0 && news_fd >= 0)
 			fd_write_all(news_fd, STR("."));
 	}
 	exchange->ended_well = true;
-	_exit(0);
+}
+
+static void answer_questions(const struct worker *worker, int news_fd)
+{
+	struct exchange *exchange = worker->exchange;
+
+	for (char call; fd_read(news_fd, &call, 1) > 0; fd_write_all(news_fd, STR("."))) {
+		struct answer answer = { .text = exchange->text };
+
+		add_result(worker, (struct str){ exchange->question, exchange->question_len },
+			   &answer);
+	}
 }
 
 static void note_refusal(struct worker *worker)
@@ -190,13 +215,45 @@ static void finish_batch(struct worker *worker)
 	}
 }
 
-static void map_exchange(struct worker *worker)
+static void clear_exchange(struct worker *worker)
 {
-	worker->exchange = mmap(NULL, sizeof(*worker->exchange), PROT_READ | PROT_WRITE,
-				MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	if (worker->exchange == MAP_FAILED)
-		out_of_memory();
-	worker->exchange->credit = FIRST_CREDIT;
+	if (!worker->exchange) {
+		worker->exchange = mmap(NULL, sizeof(*worker->exchange), PROT_READ | PROT_WRITE,
+					MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+		if (worker->exchange == MAP_FAILED)
+			out_of_memory();
+		worker->exchange->credit = FIRST_CREDIT;
+	}
+	worker->exchange->count = 0;
+	worker->exchange->ended_well = false;
+	worker->collected_len = worker->collected = 0;
+}
+
+/* Takes over the descriptors, the parent's and then the child's. They may both be -1. */
+static int start_child(struct worker *worker, const int news[2], struct error *err)
+{
+	pid_t child = fork();
+
+	if (child == 0) {
+		guard_child();
+		if (worker->child_waits) {
+			close(news[0]);
+			answer_questions(worker, news[1]);
+		} else {
+			answer_batch(worker, news[1]);
+		}
+		_exit(0);
+	}
+	if (child < 0)
+		error_format(err, START_FAILED "; raise the limit on processes (ulimit -u)",
+			     strerror(errno));
+	for (size_t end = child > 0; end < 2 && news[end] >= 0; end++)
+		close(news[end]);
+	if (child < 0)
+		return -1;
+	worker->child = child;
+	worker->news_fd = news[0];
+	return 0;
 }
 
 /* Without a pipe, all the names come at the end. */
@@ -204,29 +261,10 @@ static int start_batch(struct worker *worker, struct error *err)
 {
 	int news[2];
 
-	if (!worker->exchange)
-		map_exchange(worker);
-	worker->exchange->count = 0;
-	worker->exchange->ended_well = false;
-	worker->collected_len = worker->collected = 0;
+	clear_exchange(worker);
 	if (pipe2(news, O_CLOEXEC) < 0)
 		news[0] = news[1] = -1;
-
-	pid_t child = fork();
-	if (child == 0)
-		run_child(worker, news[1]);
-	if (child < 0)
-		error_format(
-			err,
-			"cannot start the process that demangles: %s; raise the limit on processes (ulimit -u)",
-			strerror(errno));
-	for (size_t end = child > 0; end < ARRAY_LEN(news) && news[end] >= 0; end++)
-		close(news[end]);
-	if (child < 0)
-		return -1;
-	worker->child = child;
-	worker->news_fd = news[0];
-	return 0;
+	return start_child(worker, news, err);
 }
 
 int worker_reach(struct worker *worker, uint32_t id, struct error *err)
@@ -251,4 +289,59 @@ int worker_run(struct worker *worker, struct error *err)
 	uint32_t count = strtab_count(&worker->symbols);
 
 	return count ? worker_reach(worker, count - 1, err) : 0;
+}
+
+/* A socket, because writing to a pipe whose reader has died would end the tool. */
+static int start_waiting_child(struct worker *worker, struct error *err)
+{
+	int news[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, news) < 0)
+		return error_set(err, START_FAILED, strerror(errno));
+	worker->child_waits = true;
+	return start_child(worker, news, err);
+}
+
+static int ask_child(struct worker *worker, struct str symbol, struct error *err)
+{
+	char news;
+
+	clear_exchange(worker);
+	if (!worker->child && start_waiting_child(worker, err) < 0)
+		return -1;
+	worker->exchange->question_len = symbol.len;
+	if (symbol.len <= SYMBOL_LEN_MAX)
+		memcpy(worker->exchange->question, symbol.ptr, symbol.len + 1);
+	if (send(worker->news_fd, "?", 1, MSG_NOSIGNAL) == 1 &&
+	    fd_read(worker->news_fd, &news, 1) > 0)
+		collect(worker);
+	else
+		finish_batch(worker);
+	return 0;
+}
+
+int worker_ask(struct worker *worker, struct str symbol, struct str *name, struct error *err)
+{
+	uint32_t id = strtab_intern(&worker->symbols, symbol);
+
+	if (id == worker->names.count &&
+	    ask_child(worker, strtab_get(&worker->symbols, id), err) < 0)
+		return -1;
+	*name = worker->names.items[id];
+	return 0;
+}
+
+void worker_warn(const struct worker *worker)
+{
+	if (!worker->refused_count)
+		return;
+
+	struct str first = strtab_get(&worker->symbols, worker->first_refused);
+	if (worker->refused_count == 1)
+		diag_warn("\"%.*s\" is too long or too complex to demangle; left it as it is",
+			  STR_BRIEF(first));
+	else
+		diag_warn("\"%.*s\" and %" PRIu32
+			  " more are too long or too complex to demangle; left them as they are",
+			  STR_BRIEF(first), worker->refused_count - 1);
 }
