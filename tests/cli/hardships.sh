@@ -89,7 +89,8 @@ test_prec_reads_the_deepest_stack_of_gperftools() {
 	ulimit -s 1024
 	cap 200
 	run 0 prec --folded -i deep
-	same "$(tail -n 1 out | tr ';' '\n' | wc -l)" $((1 + 65536))
+	# The comm comes, and the repeated leaf goes.
+	same "$(tail -n 1 out | tr ';' '\n' | wc -l)" 65536
 	run 125 prec -i deeper
 	has err 'a stack has 65537 frames'
 }
