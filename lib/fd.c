@@ -3,11 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <sys/stat.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #define PIPE_SIZE (1 << 20)
 #define READ_SIZE STEP_SIZE_KIB(64)
+#define HOLES_SIZE_MAX ((off_t)256 << 20)
 
 static bool should_retry(int fd, short ready_event)
 {
@@ -65,15 +66,49 @@ int read_whole_file(const char *path, struct buf *buf)
 	return got < 0 ? -1 : 0;
 }
 
-int open_regular_file(const char *path)
+bool is_mostly_holes(const struct stat *st)
+{
+	return st->st_size > HOLES_SIZE_MAX && st->st_blocks < st->st_size / S_BLKSIZE / 100;
+}
+
+/* A true binary may hold a gigabyte of zeros. Some file systems count no blocks, and no holes. */
+static bool is_endless(int fd, const struct stat *st)
+{
+	off_t hole = st->st_size > UINT32_MAX && is_mostly_holes(st) ? lseek(fd, 0, SEEK_HOLE) : -1;
+
+	return hole >= 0 && lseek(fd, 0, SEEK_SET) == 0 && hole < st->st_size;
+}
+
+/* Takes over fd, which may be -1. */
+static int only_if_regular(int fd)
 {
 	struct stat st;
 
-	if (stat(path, &st) < 0)
+	if (fd < 0 || (fstat(fd, &st) == 0 && S_ISREG(st.st_mode) && !is_endless(fd, &st)))
+		return fd;
+	close(fd);
+	errno = EINVAL;
+	return -1;
+}
+
+int open_regular_file(const char *path)
+{
+	const int flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
+	/* Even opening a device can act on it, which O_PATH does not. */
+	int handle = only_if_regular(open(path, O_PATH | O_CLOEXEC));
+	char link[sizeof("/proc/self/fd/2147483647")];
+
+	if (handle < 0)
 		return -1;
-	if (!S_ISREG(st.st_mode)) {
-		errno = EINVAL;
-		return -1;
-	}
-	return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", handle);
+
+	int fd = open(link, flags);
+	/* /proc may not be there. */
+	if (fd < 0)
+		fd = open(path, flags);
+
+	int cause = errno;
+	close(handle);
+	errno = cause;
+	return only_if_regular(fd);
 }

@@ -1,6 +1,7 @@
 /* Reads and writes that ride out signals, and descriptors that someone left non-blocking. */
 #pragma once
 
+#include <sys/stat.h>
 #include <sys/types.h>
 
 #include "lib/buf.h"
@@ -17,6 +18,16 @@ void fd_widen_pipe(int fd);
 /* Adds all of a small file, such as one in /proc, to buf. Returns 0, or -1 with errno set. */
 int read_whole_file(const char *path, struct buf *buf);
 
-/* Opens only a regular file, so that a path to a FIFO or device cannot block. -1 and errno if not.
+/*
+ * For paths that others control. Opens only a regular file, whatever is swapped in meanwhile, and
+ * none with over 4 GiB of mostly holes. -1 and errno if not: EINVAL for any other kind of file.
  */
 int open_regular_file(const char *path);
+
+/* Anyone can make a file of terabytes that takes no room. */
+bool is_mostly_holes(const struct stat *st);
+
+static inline bool is_same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}

@@ -141,8 +141,7 @@ bool output_replaces(const struct output *out, const struct stat *file)
 {
 	struct stat old;
 
-	return out->final_path && stat(out->final_path, &old) == 0 && old.st_dev == file->st_dev &&
-	       old.st_ino == file->st_ino;
+	return out->final_path && stat(out->final_path, &old) == 0 && is_same_file(&old, file);
 }
 
 void output_flush(struct output *out)

@@ -2,7 +2,7 @@
 
 #include <dwarf.h>
 
-#include "lib/symbols/elf_file.h"
+#include "lib/symbols/dwarf_file.h"
 #include "lib/symbols/ranges.h"
 
 #define NO_PARENT UINT32_MAX
@@ -33,7 +33,6 @@ struct pending {
 };
 
 struct dwarf_index {
-	const char *path;
 	VEC(struct unit) units;
 	range_table unit_ranges;
 	VEC(struct pending) walk;
@@ -54,14 +53,13 @@ static bool add_ranges(range_table *table, Dwarf_Die *die, size_t item)
 	return table->count > before;
 }
 
-struct dwarf_index *dwarf_index_create(Dwarf *dwarf, const char *path)
+struct dwarf_index *dwarf_index_create(Dwarf *dwarf)
 {
 	struct dwarf_index *index = xcalloc(1, sizeof(*index));
 	Dwarf_CU *cu = NULL;
 	Dwarf_Die die;
 	uint8_t type;
 
-	index->path = path;
 	while (dwarf_get_units(dwarf, cu, &cu, NULL, &type, &die, NULL) == 0) {
 		if ((type == DW_UT_compile || type == DW_UT_skeleton) &&
 		    add_ranges(&index->unit_ranges, &die, index->units.count))
@@ -110,28 +108,6 @@ static bool walk_next(struct dwarf_index *index, struct pending *ret)
 	return true;
 }
 
-const char *dwarf_split_unit_name(Dwarf_Die *skeleton)
-{
-	Dwarf_Attribute attribute;
-	const char *name = dwarf_formstring(dwarf_attr(skeleton, DW_AT_dwo_name, &attribute));
-
-	return name ? name : dwarf_formstring(dwarf_attr(skeleton, DW_AT_GNU_dwo_name, &attribute));
-}
-
-/* False if its .dwo file is missing, or is a FIFO that libdw would wait for. */
-static bool find_split_unit(const struct dwarf_index *index, Dwarf_Die *skeleton, Dwarf_Die *ret)
-{
-	Dwarf_Attribute attribute;
-	const char *directory = dwarf_formstring(dwarf_attr(skeleton, DW_AT_comp_dir, &attribute));
-	const char *name = dwarf_split_unit_name(skeleton);
-
-	if (!name || names_special_file(index->path, NULL, name) ||
-	    names_special_file(index->path, directory, name))
-		return false;
-	return dwarf_cu_info(skeleton->cu, NULL, NULL, NULL, ret, NULL, NULL, NULL) == 0 &&
-	       ret->addr;
-}
-
 bool dwarf_is_in_c(Dwarf_Die *die)
 {
 	Dwarf_Die unit;
@@ -147,7 +123,7 @@ static void index_unit(struct dwarf_index *index, struct unit *unit)
 	struct pending at;
 
 	if (unit->is_skeleton) {
-		unit->lacks_split_unit = !find_split_unit(index, &unit->die, &split);
+		unit->lacks_split_unit = !dwarf_split_unit(&unit->die, &split);
 		top = unit->lacks_split_unit ? top : split;
 	}
 

@@ -19,15 +19,12 @@ struct dwarf_scopes {
 
 struct dwarf_index;
 
-/* path is that of the DWARF's file, and must outlive the index. */
-struct dwarf_index *dwarf_index_create(Dwarf *dwarf, const char *path);
+/* The DWARF comes from dwarf_file.h, and must outlive the index. */
+struct dwarf_index *dwarf_index_create(Dwarf *dwarf);
 void dwarf_index_destroy(struct dwarf_index *index);
 
 /* NULL if no unit covers addr. The result lasts until the next call. */
 struct dwarf_scopes *dwarf_index_lookup(struct dwarf_index *index, uint64_t addr);
-
-/* The name of the .dwo file that holds the rest of a unit, or NULL. */
-const char *dwarf_split_unit_name(Dwarf_Die *skeleton);
 
 /* Whether the DIE's unit was written in C. */
 bool dwarf_is_in_c(Dwarf_Die *die);

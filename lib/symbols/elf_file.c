@@ -1,31 +1,9 @@
 #include "lib/symbols/elf_file.h"
 
 #include <elfutils/libdwelf.h>
-#include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include "lib/buf.h"
 #include "lib/host.h"
-
-bool names_special_file(const char *beside, const char *directory, const char *name)
-{
-	char *real = realpath(beside, NULL);
-	struct buf path = { 0 };
-	struct stat st;
-
-	if (name[0] != '/' && (!directory || directory[0] != '/') && real)
-		buf_add(&path, str_between(real, str_basename(str_from(real)).ptr));
-	if (name[0] != '/' && directory)
-		buf_printf(&path, "%s/", directory);
-	buf_add(&path, str_from(name));
-
-	/* The files in /proc that block when read are regular, but have no size. */
-	bool is_special = stat(buf_cstr(&path), &st) == 0 && (!S_ISREG(st.st_mode) || !st.st_size);
-	buf_deinit(&path);
-	free(real);
-	return is_special;
-}
 
 __attribute__((constructor)) static void start_libelf(void)
 {
@@ -145,7 +123,7 @@ bool elf_file_has_dwarf(Elf *elf, const char *name)
 	return false;
 }
 
-Dwarf *elf_file_open_dwarf(Elf *elf, const char *const *names)
+void elf_file_hide_other_dwarf(Elf *elf, const char *const *names)
 {
 	for (struct elf_section section = { 0 }; elf_file_next_section(elf, &section);) {
 		const char *own = dwarf_name_of(&section);
@@ -158,7 +136,6 @@ Dwarf *elf_file_open_dwarf(Elf *elf, const char *const *names)
 			gelf_update_shdr(section.scn, &section.header);
 		}
 	}
-	return dwarf_begin_elf(elf, DWARF_C_READ, NULL);
 }
 
 struct str elf_section_bytes(const struct elf_section *section)
@@ -185,36 +162,27 @@ bool elf_file_next_segment(Elf *elf, uint32_t type, size_t *index, GElf_Phdr *re
 	return false;
 }
 
-struct str elf_file_bytes_at(Elf *elf, uint64_t addr)
+struct str elf_file_bytes_around(Elf *elf, uint64_t addr, size_t *at)
 {
-	size_t file_size = 0;
-	const char *file = elf_rawfile(elf, &file_size);
+	struct str file = elf_file_bytes(elf);
 	GElf_Phdr segment;
 
-	for (size_t i = 0; file && elf_file_next_segment(elf, PT_LOAD, &i, &segment);) {
-		uint64_t offset = addr - segment.p_vaddr;
-
-		if (offset < segment.p_filesz && segment.p_offset <= file_size &&
-		    segment.p_filesz <= file_size - segment.p_offset)
-			return (struct str){ file + segment.p_offset + offset,
-					     segment.p_filesz - offset };
+	for (size_t i = 0; elf_file_next_segment(elf, PT_LOAD, &i, &segment);) {
+		if (addr - segment.p_vaddr < segment.p_filesz && segment.p_offset <= file.len &&
+		    segment.p_filesz <= file.len - segment.p_offset) {
+			*at = addr - segment.p_vaddr;
+			return (struct str){ file.ptr + segment.p_offset, segment.p_filesz };
+		}
 	}
 	return STR("");
 }
 
-struct str elf_file_bytes_around(Elf *elf, uint64_t addr, size_t *at)
+struct str elf_file_bytes_at(Elf *elf, uint64_t addr)
 {
-	GElf_Phdr segment;
+	size_t at = 0;
+	struct str segment = elf_file_bytes_around(elf, addr, &at);
 
-	for (size_t i = 0; elf_file_next_segment(elf, PT_LOAD, &i, &segment);) {
-		struct str bytes = elf_file_bytes_at(elf, segment.p_vaddr);
-
-		if (addr - segment.p_vaddr < bytes.len) {
-			*at = addr - segment.p_vaddr;
-			return bytes;
-		}
-	}
-	return STR("");
+	return str_skip(segment, at);
 }
 
 bool elf_file_address_of(Elf *elf, uint64_t offset, uint64_t *ret)

@@ -10,12 +10,6 @@
 #include "lib/fd.h"
 #include "lib/symbols/build_id.h"
 
-/*
- * For files that libdw opens by itself: whether directory/name is there and is no regular file. A
- * relative path is taken from beside the file at `beside`. directory may be NULL.
- */
-bool names_special_file(const char *beside, const char *directory, const char *name);
-
 /* These give NULL for what is not ELF. The image must outlive its handle, which may write to it. */
 Elf *elf_file_from_fd(int fd);
 Elf *elf_file_from_image(char *image, size_t size);
@@ -44,11 +38,8 @@ bool elf_file_find_section(Elf *elf, const char *name, struct elf_section *ret);
 /* Whether the file has DWARF's .debug_NAME, compressed or not. */
 bool elf_file_has_dwarf(Elf *elf, const char *name);
 
-/*
- * Opens the DWARF with only the NULL-terminated .debug_NAME sections. libdw unpacks every section
- * that it sees, so the others are hidden from this handle, for good.
- */
-Dwarf *elf_file_open_dwarf(Elf *elf, const char *const *names);
+/* Makes all but the NULL-terminated .debug_NAME sections look empty to this handle. */
+void elf_file_hide_other_dwarf(Elf *elf, const char *const *names);
 
 /* A section's bytes as the file has them; empty if it is damaged. */
 struct str elf_section_bytes(const struct elf_section *section);

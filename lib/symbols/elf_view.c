@@ -246,13 +246,33 @@ bool elf_view_imports(struct str file, const char *name)
 	return false;
 }
 
-const char *elf_view_link(struct str file, const char *section, struct str *rest)
+/* The file name that a section starts with, or NULL. *rest gets what follows it. */
+static const char *read_link(struct str file, const char *section, struct str *rest)
 {
 	struct cursor cur = { .rest = elf_view_section(file, section) };
 	struct str name = cursor_cstr(&cur);
 
 	*rest = cur.rest;
 	return name.len ? name.ptr : NULL;
+}
+
+const char *elf_view_debug_link(struct str file)
+{
+	struct str rest;
+
+	return read_link(file, ".gnu_debuglink", &rest);
+}
+
+const char *elf_view_shared_link(struct str file, struct build_id *id)
+{
+	struct str rest;
+	const char *link = read_link(file, ".gnu_debugaltlink", &rest);
+
+	if (!link || !rest.len || rest.len > sizeof(id->bytes))
+		return NULL;
+	*id = (struct build_id){ .len = (uint8_t)rest.len };
+	memcpy(id->bytes, rest.ptr, rest.len);
+	return link;
 }
 
 /* The static recorder has no zlib. */
@@ -275,7 +295,7 @@ static bool has_linked_checksum(struct str file, struct str binary)
 {
 	struct cursor cur = { .swap = view_of(binary).swap };
 
-	if (!elf_view_link(binary, ".gnu_debuglink", &cur.rest) || cur.rest.len < sizeof(uint32_t))
+	if (!read_link(binary, ".gnu_debuglink", &cur.rest) || cur.rest.len < sizeof(uint32_t))
 		return false;
 	cursor_bytes(&cur, cur.rest.len - sizeof(uint32_t));
 	return file.len < CHECKSUMMED_SIZE_MAX && crc32_of(file) == cursor_u32(&cur);

@@ -38,8 +38,11 @@ struct str elf_view_section(struct str file, const char *name);
 /* Whether the file takes a symbol of that name from a library. */
 bool elf_view_imports(struct str file, const char *name);
 
-/* The file name in a section such as .gnu_debuglink, or NULL. *rest gets what follows it. */
-const char *elf_view_link(struct str file, const char *section, struct str *rest);
+/* The name of its debug file, from .gnu_debuglink; or NULL. */
+const char *elf_view_debug_link(struct str file);
+
+/* The name and build id of the file that dwz has moved some of its DWARF to; or NULL. */
+const char *elf_view_shared_link(struct str file, struct build_id *id);
 
 /* A checksum takes a second a gigabyte, and a file of holes may claim terabytes. */
 #define CHECKSUMMED_SIZE_MAX ((size_t)UINT32_MAX)

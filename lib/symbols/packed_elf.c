@@ -3,7 +3,8 @@
 #include <lzma.h>
 #include <unistd.h>
 
-#include "lib/stream.h"
+#include "lib/codec.h"
+#include "lib/symbols/elf_view.h"
 
 #define UNPACK_STEP STEP_SIZE_KIB(256)
 #define UNPACKED_MAX ((size_t)256 << 20)
@@ -34,30 +35,48 @@ Elf *packed_elf_from_debugdata(Elf *binary, struct buf *image)
 	return from_xz(elf_section_bytes(&section), image);
 }
 
+static Elf *from_codec(const struct codec *codec, struct str packed, struct buf *image)
+{
+	void *state = must_allocate(codec->create(packed));
+	struct codec_sink sink;
+	struct error ignored;
+	int status;
+
+	do {
+		char *room = buf_reserve(image, UNPACK_STEP);
+
+		sink = (struct codec_sink){ room, room + UNPACK_STEP };
+		status = codec->decode(state, &packed, &sink, &ignored);
+		image->len += sink.next - room;
+	} while (status >= 0 && (packed.len || (!status && sink.next == sink.end)) &&
+		 image->len < UNPACKED_MAX);
+	codec->destroy(state);
+	return status > 0 && !packed.len ? elf_file_from_image(image->data, image->len) : NULL;
+}
+
+static Elf *unpack(struct str file, struct buf *image)
+{
+	if (file.len > UNPACKED_MAX)
+		return NULL;
+	if (codec_gzip.detect(file))
+		return from_codec(&codec_gzip, file, image);
+	if (codec_zstd.detect(file))
+		return from_codec(&codec_zstd, file, image);
+	return str_starts_with(file, STR("\3757zXZ")) ? from_xz(file, image) : NULL;
+}
+
 Elf *packed_elf_open(const char *path, struct buf *image)
 {
 	int fd = open_regular_file(path);
-	struct stream *stream;
-	struct error ignored;
-	ssize_t got = 1;
 
+	if (fd < 0)
+		return NULL;
+
+	struct str file = elf_view_map(fd);
 	image->len = 0;
-	if (fd < 0 || close(fd) < 0 || stream_open(path, STREAM_BYTES, &stream, &ignored) < 0)
-		return NULL;
-	while (image->len < UNPACKED_MAX &&
-	       (got = stream_read(stream, buf_reserve(image, UNPACK_STEP), UNPACK_STEP, &ignored)) >
-		       0)
-		image->len += got;
-	stream_close(stream);
-	if (got != 0)
-		return NULL;
-	if (!str_starts_with(buf_str(image), STR("\3757zXZ")))
-		return elf_file_from_image(image->data, image->len);
 
-	struct buf packed = *image;
-	*image = (struct buf){ 0 };
-
-	Elf *elf = from_xz(buf_str(&packed), image);
-	buf_deinit(&packed);
+	Elf *elf = elf_view_is_elf(file) ? elf_file_from_fd(fd) : unpack(file, image);
+	elf_view_unmap(file);
+	close(fd);
 	return elf;
 }

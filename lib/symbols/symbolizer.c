@@ -1,9 +1,8 @@
 #include "lib/symbols/symbolizer.h"
 
 #include <dwarf.h>
-#include <elfutils/libdwelf.h>
-#include <unistd.h>
 
+#include "lib/symbols/dwarf_file.h"
 #include "lib/symbols/dwarf_index.h"
 #include "lib/symbols/dwarf_names.h"
 #include "lib/symbols/elf_symbols.h"
@@ -20,12 +19,8 @@ struct symbolizer {
 	bool has_symtab, has_stubs;
 
 	Elf *unread_dwarf; /* the file that has DWARF, until the first look-up that needs it */
-	const char *dwarf_problem;
 	const char *dwarf_path;
-	Elf *reopened;
-	Dwarf *dwarf;
-	Elf *shared_elf; /* what dwz has moved out of it */
-	Dwarf *shared_dwarf;
+	struct dwarf_file dwarf_file;
 	struct dwarf_index *index;
 	struct dwarf_names *names;
 
@@ -78,105 +73,34 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
 	vec_deinit(&symbolizer->found.frames);
 	dwarf_names_destroy(symbolizer->names);
 	dwarf_index_destroy(symbolizer->index);
-	dwarf_end(symbolizer->dwarf);
-	dwarf_end(symbolizer->shared_dwarf);
-	elf_end(symbolizer->shared_elf);
+	dwarf_file_close(&symbolizer->dwarf_file);
 	symtab_deinit(&symbolizer->symtab);
 	symtab_deinit(&symbolizer->stubs);
-	elf_end(symbolizer->reopened);
 	debug_file_close(&symbolizer->debug_file);
 	elf_end(symbolizer->unpacked);
 	buf_deinit(&symbolizer->unpacked_image);
 	free(symbolizer);
 }
 
-static bool has_build_id(Elf *elf, const struct build_id *id)
+static void read_dwarf(struct symbolizer *self)
 {
-	struct build_id own = elf ? elf_file_build_id(elf) : (struct build_id){ 0 };
-
-	return build_id_equal(&own, id);
-}
-
-/*
- * Returns a problem, or NULL. Left alone, libdw would know nothing of the sysroot, take another
- * build's file at the link's path, and wait for a FIFO there.
- */
-static const char *attach_shared_dwarf(struct symbolizer *self, Dwarf *dwarf)
-{
-	const char *link;
-	const void *id_bytes;
-	ssize_t len = dwelf_dwarf_gnu_debugaltlink(dwarf, &link, &id_bytes);
-	struct build_id id = { .len = (uint8_t)len };
-
-	if (len <= 0)
-		return NULL;
-	if ((size_t)len > sizeof(id.bytes) || names_special_file(self->dwarf_path, NULL, link))
-		return "its .gnu_debugaltlink names no regular file";
-	memcpy(id.bytes, id_bytes, id.len);
-
-	path_list paths =
-		debug_search_shared_paths(&self->options.debug_search, &id, self->dwarf_path, link);
-	for (size_t i = 0; i < paths.count && !self->shared_elf; i++) {
-		Elf *elf = elf_file_open(paths.items[i]);
-
-		if (has_build_id(elf, &id))
-			self->shared_elf = elf;
-		else
-			elf_end(elf);
+	self->dwarf_file = dwarf_file_open(self->unread_dwarf, self->dwarf_path,
+					   self->options.lines, &self->options.debug_search);
+	self->unread_dwarf = NULL;
+	if (self->dwarf_file.dwarf) {
+		self->index = dwarf_index_create(self->dwarf_file.dwarf);
+		self->names = dwarf_names_create();
 	}
-	path_list_deinit(&paths);
-	if (self->shared_elf &&
-	    (self->shared_dwarf = dwarf_begin_elf(self->shared_elf, DWARF_C_READ, NULL)))
-		dwarf_setalt(dwarf, self->shared_dwarf);
-	else if (dwarf_getalt(dwarf))
-		return "the file that its .gnu_debugaltlink names is of another build";
-	return NULL;
-}
-
-/*
- * libdw looks for .dwo files beside the one that it reads, and learns where that is from a
- * descriptor. So it gets a fresh one, if the path still leads to the same build.
- */
-static Dwarf *open_dwarf(struct symbolizer *self, Elf *elf)
-{
-	/* The first is needed only for positions. */
-	static const char *const sections[] = { "line",   "line_str", "info",        "types",
-						"abbrev", "str",      "str_offsets", "addr",
-						"ranges", "rnglists", NULL };
-	struct build_id id = elf_file_build_id(elf);
-	int fd = id.len ? open_regular_file(self->dwarf_path) : -1;
-
-	if (fd >= 0 && (self->reopened = elf_begin(fd, ELF_C_READ_MMAP, NULL))) {
-		if (has_build_id(self->reopened, &id) && elf_file_has_dwarf(self->reopened, "info"))
-			elf = self->reopened;
-	}
-
-	Dwarf *dwarf = elf_file_open_dwarf(elf, sections + !self->options.lines);
-	if (!dwarf)
-		self->dwarf_problem =
-			"its DWARF cannot be read; if that is packed with zstd, use zlib";
-	if (dwarf && (self->dwarf_problem = attach_shared_dwarf(self, dwarf))) {
-		dwarf_end(dwarf);
-		dwarf = NULL;
-	}
-	if (fd >= 0) {
-		elf_cntl(self->reopened, ELF_C_FDREAD);
-		close(fd);
-	}
-	return dwarf;
 }
 
 static struct dwarf_scopes *find_scopes(struct symbolizer *self, uint64_t addr)
 {
-	if (self->unread_dwarf && (self->dwarf = open_dwarf(self, self->unread_dwarf))) {
-		self->index = dwarf_index_create(self->dwarf, self->dwarf_path);
-		self->names = dwarf_names_create();
-	}
-	self->unread_dwarf = NULL;
+	if (self->unread_dwarf)
+		read_dwarf(self);
 
 	struct dwarf_scopes *scopes = self->index ? dwarf_index_lookup(self->index, addr) : NULL;
 	if (scopes && scopes->lacks_split_unit)
-		self->dwarf_problem =
+		self->dwarf_file.problem =
 			"a .dwo file is missing; put it beside the binary, since .dwp files cannot be read";
 	return scopes;
 }
@@ -270,5 +194,5 @@ bool symbolizer_is_stripped(const struct symbolizer *symbolizer)
 
 const char *symbolizer_dwarf_problem(const struct symbolizer *symbolizer)
 {
-	return symbolizer->dwarf_problem;
+	return symbolizer->dwarf_file.problem;
 }

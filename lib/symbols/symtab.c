@@ -1,5 +1,8 @@
 #include "lib/symbols/symtab.h"
 
+/* A damaged file may claim any number. */
+#define RESERVED_MAX ((size_t)1 << 21)
+
 void symtab_deinit(struct symtab *tab)
 {
 	vec_deinit(&tab->symbols);
@@ -9,6 +12,7 @@ void symtab_deinit(struct symtab *tab)
 
 void symtab_reserve(struct symtab *tab, size_t count)
 {
+	count = count < RESERVED_MAX ? count : RESERVED_MAX;
 	vec_reserve(&tab->symbols, tab->symbols.count + count);
 	vec_reserve(&tab->ranges, tab->ranges.count + count);
 }

@@ -12,8 +12,6 @@
 #include "lib/symbols/elf_view.h"
 #include "record/archive/store.h"
 
-#define HOLES_SIZE_MAX ((off_t)256 << 20)
-
 struct archive_file archive_file_from_fd(int fd)
 {
 	struct archive_file file = { .bytes = STR("") };
@@ -30,11 +28,6 @@ struct archive_file archive_file_take(int fd)
 	if (fd >= 0)
 		close(fd);
 	return file;
-}
-
-static bool is_same_file(const struct stat *a, const struct stat *b)
-{
-	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
 static int open_directory(const char *dir, struct error *err)
@@ -145,18 +138,11 @@ static void note_missing(struct archive *archive, const char *path)
 		archive->first_missing = xstrdup(path);
 }
 
-/* Anyone can make a file of terabytes that takes no room, and its copy would fill the disk. */
-static bool is_mostly_holes(struct archive_file file)
-{
-	return file.st.st_size > HOLES_SIZE_MAX &&
-	       file.st.st_blocks < file.st.st_size / S_BLKSIZE / 100;
-}
-
 void archive_add_plain(struct archive *archive, const char *path, struct archive_file file)
 {
 	if (archive->fd < 0 || !file.bytes.len)
 		return;
-	if (is_mostly_holes(file)) {
+	if (is_mostly_holes(&file.st)) {
 		diag_warn("%s: not archived, as it is mostly holes", path);
 		return;
 	}
@@ -265,13 +251,11 @@ static void add_by_id(struct archive *archive, const struct build_id *id, struct
 
 static void add_shared_dwarf(struct archive *archive, const char *path, struct str dwarf)
 {
-	struct str id_bytes;
-	const char *link = elf_view_link(dwarf, ".gnu_debugaltlink", &id_bytes);
-	struct build_id id = { .len = (uint8_t)id_bytes.len };
+	struct build_id id;
+	const char *link = elf_view_shared_link(dwarf, &id);
 
-	if (!link || !id_bytes.len || id_bytes.len > sizeof(id.bytes))
+	if (!link)
 		return;
-	memcpy(id.bytes, id_bytes.ptr, id.len);
 
 	struct archive_file file = open_first(
 		debug_search_shared_paths(archive->search, &id, path, link), &id, STR(""));
@@ -282,9 +266,8 @@ static void add_shared_dwarf(struct archive *archive, const char *path, struct s
 void archive_add_debug_file(struct archive *archive, const char *path, struct str binary,
 			    struct archive_file debug_file)
 {
-	struct str rest;
 	struct build_id id = elf_view_build_id(binary.len ? binary : debug_file.bytes);
-	const char *link = elf_view_link(binary, ".gnu_debuglink", &rest);
+	const char *link = elf_view_debug_link(binary);
 	struct archive_file file = debug_file;
 
 	if (!file.bytes.len && binary.len)

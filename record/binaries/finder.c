@@ -219,8 +219,7 @@ static char *path_in_sysroot(const char *sysroot, const char *tail)
 	struct stat inside, plain;
 
 	if (fd >= 0 && fstat(fd, &inside) == 0 &&
-	    (stat(path, &plain) < 0 || plain.st_ino != inside.st_ino ||
-	     plain.st_dev != inside.st_dev)) {
+	    (stat(path, &plain) < 0 || !is_same_file(&plain, &inside))) {
 		char *link = xasprintf("/proc/self/fd/%d", fd);
 
 		free(path);
@@ -246,11 +245,12 @@ static void search_sysroot(struct module *module, const char *sysroot, struct ca
 
 static void try_archived_vdso(struct module *module, const char *sysroot)
 {
-	struct archive_file file = archive_file_take(
-		open_in_root(sysroot, ARCHIVE_VDSO, O_RDONLY | O_NONBLOCK | O_NOCTTY));
+	char *path = path_in_sysroot(sysroot, ARCHIVE_VDSO);
+	struct archive_file file = archive_file_take(path ? open_regular_file(path) : -1);
 
 	try_vdso_image(module, file.bytes);
 	elf_view_unmap(file.bytes);
+	free(path);
 }
 
 static void search_by_build_id(struct module *module, const struct debug_search *search)

@@ -2,7 +2,7 @@
 
 #include <dwarf.h>
 
-#include "lib/symbols/dwarf_index.h"
+#include "lib/symbols/dwarf_file.h"
 #include "record/archive/archive.h"
 #include "record/binaries/finder.h"
 #include "record/output/kernel_names.h"
@@ -28,7 +28,7 @@ static uint64_t unit_id_of(Dwarf_CU *unit)
 /* The binary's owner chooses the name, which may lead to anyone's file. */
 static bool holds_split_unit(Elf *elf, uint64_t id)
 {
-	Dwarf *dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
+	Dwarf *dwarf = dwarf_file_begin(elf, NULL);
 	Dwarf_CU *unit = NULL;
 	uint8_t type;
 	bool found = false;
@@ -76,8 +76,8 @@ static void add_split_units(struct archive *archive, const struct module *module
 	static const char *const sections[] = { "info",     "abbrev",      "str",
 						"line_str", "str_offsets", NULL };
 	const char *found_path = module_file_path(module);
-	Elf *elf = elf_file_has_dwarf(module->elf, "addr") ? elf_file_open(found_path) : NULL;
-	Dwarf *dwarf = elf ? elf_file_open_dwarf(elf, sections) : NULL;
+	Elf *elf = elf_file_open(found_path);
+	Dwarf *dwarf = elf_file_has_dwarf(elf, "addr") ? dwarf_file_begin(elf, sections) : NULL;
 	Dwarf_CU *unit = NULL;
 	Dwarf_Die top;
 

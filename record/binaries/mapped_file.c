@@ -252,10 +252,10 @@ static bool try_elsewhere(struct search *search)
 
 static int open_debug_file(const struct search *search)
 {
-	struct str binary = elf_view_map(search->found.fd), rest;
+	struct str binary = elf_view_map(search->found.fd);
 	struct build_id id = elf_view_build_id(binary);
 	path_list paths = debug_search_paths(&(struct debug_search){ 0 }, &id, name_in_root(search),
-					     elf_view_link(binary, ".gnu_debuglink", &rest));
+					     elf_view_debug_link(binary));
 	int fd = -1;
 
 	for (size_t i = 0; i < paths.count && fd < 0; i++) {
@@ -278,8 +278,7 @@ static bool leads_elsewhere(const char *path, const char *own_path)
 {
 	struct stat st, own;
 
-	return stat(path, &st) == 0 && stat(own_path, &own) == 0 &&
-	       (st.st_dev != own.st_dev || st.st_ino != own.st_ino);
+	return stat(path, &st) == 0 && stat(own_path, &own) == 0 && !is_same_file(&st, &own);
 }
 
 struct mapped_file mapped_file_open(uint32_t pid, const struct map_event *map)

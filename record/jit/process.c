@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "lib/clock.h"
+#include "lib/fd.h"
 #include "record/binaries/mapped_file.h"
 
 /* How often to look for a new file, and how long a map that is written whole must have rested. */
@@ -70,12 +71,11 @@ void jit_process_use_dump(struct jit_process *process, const struct event *event
 		open_dump(process);
 }
 
-static bool is_same_file(int fd, const struct stat *other)
+static bool is_open_as(int fd, const struct stat *other)
 {
 	struct stat st;
 
-	return fd >= 0 && fstat(fd, &st) == 0 && st.st_dev == other->st_dev &&
-	       st.st_ino == other->st_ino;
+	return fd >= 0 && fstat(fd, &st) == 0 && is_same_file(&st, other);
 }
 
 /* Whether to read the file from its start, in place of the one that is open. */
@@ -86,10 +86,10 @@ static bool is_new_map(struct jit_process *process, int fd)
 	if (fstat(fd, &st) < 0)
 		return false;
 	if (process->runtime->habit != MAP_SNAPSHOTS)
-		return !is_same_file(process->map.fd, &st);
+		return !is_open_as(process->map.fd, &st);
 
 	uint64_t change_ns = timespec_ns(st.st_mtim), age_ns = wall_ns() - change_ns;
-	if (change_ns == process->map.change_ns && is_same_file(process->map.fd, &st))
+	if (change_ns == process->map.change_ns && is_open_as(process->map.fd, &st))
 		return false;
 	if (!process->has_ended && (!is_live(process) || age_ns < LOOK_INTERVAL_NS))
 		return false;

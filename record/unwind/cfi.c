@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 
+#include "lib/symbols/dwarf_file.h"
 #include "record/unwind/draft.h"
 #include "record/unwind/expression.h"
 #include "record/unwind/frame_program.h"
@@ -117,7 +118,7 @@ static Dwarf *open_debug_frame_alone(Elf *elf)
 {
 	static const char *const sections[] = { "frame", NULL };
 
-	return elf && elf_file_has_dwarf(elf, "frame") ? elf_file_open_dwarf(elf, sections) : NULL;
+	return elf && elf_file_has_dwarf(elf, "frame") ? dwarf_file_begin(elf, sections) : NULL;
 }
 
 static void seek_debug_frame(struct cfi *cfi)

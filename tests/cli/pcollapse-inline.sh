@@ -122,6 +122,54 @@ test_a_symbol_that_defeats_the_demangler_stays_as_it_is() {
 	has err 'too complex to demangle'
 }
 
+# linked FILE NAME LINK [FLAG...]: see linked_dwarf.S.
+linked() {
+	need gcc
+	need_x86_64
+	gcc -nostdlib -shared -Wl,--build-id=0x01020304,-Ttext=0x10000 -DNAME="\"$2\"" -DLINK="\"$3\"" "${@:4}" \
+		"$ROOT/tests/programs/linked_dwarf.S" -o "$1"
+}
+
+# expands_to STACK: for a sample in ./app.
+expands_to() {
+	{ echo 'app 1 1.0: 1 cycles: ' && frame $((0x10004)) "work+0x4 ($PWD/app)"; } | run 0 timeout 20 pcollapse --inline
+	lines_are out "app;$1 1"
+}
+
+test_shared_dwarf_is_taken_only_from_the_right_file() {
+	linked app own common
+	linked common shared none
+	expands_to 'work;shared'
+	lines_are err
+	linked common top_secret none -Wl,--build-id=0x05060708
+	expands_to work
+	has err 'debugaltlink names is missing, or of another build'
+	rm common
+	expands_to work
+	has err 'debugaltlink names is missing'
+	mkfifo common
+	expands_to work
+}
+
+test_dwarf_in_other_files_leads_no_further() {
+	linked referring own common -DBY_REFERENCE
+	linked common shared "$PWD/further"
+	linked skeleton own none -DSKELETON -DDWO='"app.dwo"'
+	linked app.dwo split "$PWD/further" -DSPLIT -c
+	for make_further in 'linked further top_secret none' 'mkfifo further'; do
+		rm -f further
+		$make_further
+		for app in referring skeleton; do
+			cp $app app
+			expands_to work
+			lacks err '\.dwo file is missing'
+		done
+	done
+	rm app.dwo && mkfifo app.dwo
+	expands_to work
+	has err '\.dwo file is missing'
+}
+
 test_real_recordings() {
 	local kind mode
 	need perf

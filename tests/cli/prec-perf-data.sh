@@ -252,16 +252,21 @@ test_kallsyms_of_this_boot_or_another() {
 }
 
 test_vmlinux_and_module_file() {
-	need gcc xz
+	need gcc xz zstd
 	printf '%s\n' .text '_text: .skip 0x100' 'vfs_read: .skip 0x100' 'copy_page: .skip 0x100' >vmlinux.s
 	gcc -nostdlib -static -Wl,-e,0 -Wl,--build-id vmlinux.s -o vmlinux
 	printf '%s\n' '.section .init.text, "ax"' 'my_init: .skip 64' .text 'my_read: .skip 64' >module.s
 	mkdir -p root/lib/modules/9.9/extra
-	gcc -c module.s -o root/lib/modules/9.9/extra/my_fs.ko
-	xz root/lib/modules/9.9/extra/my_fs.ko
+	gcc -c module.s -o module.o
 	{ echo "id kernel [kernel.kallsyms] $(build_id_of vmlinux)" && kernel; } | write-perf-data >perf.data
-	convert --vmlinux vmlinux --sysroot root
-	lines_are folded 'app;vfs_read_[k];copy_page_[k] 1' 'app;vfs_read_[k];my_read_[k] 2'
+	# Larger than one step of unpacking.
+	truncate -s 1M module.o
+	for pack in cat xz gzip zstd; do
+		$pack <module.o >root/lib/modules/9.9/extra/my_fs.ko.$pack
+		convert --vmlinux vmlinux --sysroot root
+		lines_are folded 'app;vfs_read_[k];copy_page_[k] 1' 'app;vfs_read_[k];my_read_[k] 2'
+		rm root/lib/modules/9.9/extra/*
+	done
 	convert --vmlinux "$DEMO"
 	has err 'not using .*demo-nopie, whose build id differs'
 	lacks out '\+0x'
