@@ -19,6 +19,9 @@ static bool claims_folded(struct str head, enum content sniffed)
 	struct strtab lines = { 0 };
 	bool is_text = !str_find_char(head, '\0');
 
+	/* Metadata with a long command can fill the head. prec's stream does not start with it. */
+	if (meta_is_line(head) && !str_find_char(head, '\n'))
+		return true;
 	if (sniffed != CONTENT_FOLDED || str_starts_with(head, STR("# ========")))
 		return false;
 	while (head.len) {

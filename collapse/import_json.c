@@ -1,6 +1,13 @@
 #include "collapse/import_json.h"
 
+#include <inttypes.h>
+
+#include "lib/host.h"
+#include "lib/json_text.h"
 #include "lib/signatures.h"
+
+/* Profiles pack to about a twentieth, and grow up to twenty times as they are parsed. */
+#define PARSED_GROWTH_MAX 2048
 
 static void count_lines(struct input *in, struct str text)
 {
@@ -42,11 +49,25 @@ static int reject_rest(struct input *in, struct str text, struct error *err)
 	return 0;
 }
 
+static int check_cost(const struct input *in, struct str text, struct error *err)
+{
+	uint64_t cost = json_text_parse_cost(text);
+
+	if (input_check_growth(in, cost, PARSED_GROWTH_MAX, err) < 0)
+		return -1;
+	if (cost <= host_memory_size())
+		return 0;
+	return error_set(err,
+			 "%s: this JSON needs about %" PRIu64
+			 " MB of memory, more than the machine has; record for a shorter time",
+			 in->name, cost / 1000000);
+}
+
 int import_json(struct input *in, struct sink *sink, document_reader *read, struct error *err)
 {
 	struct str text, json;
 
-	if (input_read_all(in, &text, err) < 0)
+	if (input_read_all(in, &text, err) < 0 || check_cost(in, text, err) < 0)
 		return -1;
 	in->line_number = 1;
 	while ((json = signature_find_json(text)).len) {

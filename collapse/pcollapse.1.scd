@@ -210,8 +210,12 @@ folded stacks. An option that needs what a format lacks is an error if it choose
 weighs samples, and otherwise a warning. Files whose units differ are not added.
 
 A format that states its unit as time, bytes or events gets a metadata line without
-*--meta*. The line has _samples_ only if the input counts them. pprof and JSON files
-are held in memory, and may have 2 GiB.
+*--meta*. The line has _samples_ only if the input counts them.
+
+Graphs and pprof and JSON files are held in memory, and may have 2 GiB. Parsed JSON
+takes 10 to 20 times its size, and is refused if the machine has less. So is a
+compressed file that needs over 64 MiB and grows 256 times when unpacked, or 2,048
+times when parsed; unpack such a file first.
 
 ## Arcs are not stacks
 

@@ -17,6 +17,13 @@ unsigned host_usable_cpus(void)
 	return count > 1 ? (unsigned)count : 1;
 }
 
+uint64_t host_memory_size(void)
+{
+	long pages = sysconf(_SC_PHYS_PAGES);
+
+	return pages > 0 ? (uint64_t)pages * (uint64_t)sysconf(_SC_PAGESIZE) : UINT64_MAX;
+}
+
 /* /tmp is often memory itself. */
 const char *host_temporary_directory(void)
 {

@@ -10,6 +10,9 @@
 /* Room before a block for what is left of the last, so that the block need not be copied. */
 #define BLOCK_MARGIN STEP_SIZE_KIB(32)
 #define WHOLE_SIZE_MAX ((size_t)2 << 30)
+/* Profiles pack to about a twentieth. */
+#define WHOLE_GROWTH_MAX 256
+#define HARMLESS_MEMORY ((size_t)64 << 20)
 
 int input_open(struct input *in, const char *path, bool strict, struct error *err)
 {
@@ -49,10 +52,21 @@ int input_peek(struct input *in, struct str *head, struct error *err)
 	return 0;
 }
 
+int input_check_growth(const struct input *in, uint64_t memory, unsigned factor, struct error *err)
+{
+	if (memory <= HARMLESS_MEMORY || memory / factor <= stream_stored_size(in->stream))
+		return 0;
+	return error_set(
+		err,
+		"%s: this would take over %u times its packed size in memory, as a compression bomb does; if it is a profile, unpack it first",
+		in->name, factor);
+}
+
 int input_read_all(struct input *in, struct str *all, struct error *err)
 {
 	while (!in->at_end) {
-		if (read_more(in, err) < 0)
+		if (read_more(in, err) < 0 ||
+		    input_check_growth(in, in->buffer.len, WHOLE_GROWTH_MAX, err) < 0)
 			return -1;
 		if (in->buffer.len > WHOLE_SIZE_MAX)
 			return error_set(err, "%s: a profile in this format may have at most 2 GiB",

@@ -22,3 +22,17 @@ void json_text_add_string(struct buf *buf, struct str text)
 	json_text_add(buf, string);
 	json_decref(string);
 }
+
+uint64_t json_text_parse_cost(struct str text)
+{
+	/* What jansson 2.14 allocates for an object, an array, a member, a value and half a string.
+	 */
+	static const uint8_t costs[256] = {
+		['{'] = 200, ['['] = 128, [':'] = 48, [','] = 40, ['"'] = 16
+	};
+	uint64_t cost = text.len;
+
+	for (size_t i = 0; i < text.len; i++)
+		cost += costs[(unsigned char)text.ptr[i]];
+	return cost;
+}

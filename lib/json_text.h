@@ -10,3 +10,6 @@ void json_text_add(struct buf *buf, const struct json_t *value);
 
 /* Adds a JSON string, with U+FFFD for each byte that is not UTF-8. */
 void json_text_add_string(struct buf *buf, struct str text);
+
+/* About how much memory jansson needs to parse the text: commonly 10 times its length. */
+uint64_t json_text_parse_cost(struct str text);

@@ -8,6 +8,8 @@
 #include "lib/utf8.h"
 
 #define PREFIX "# pflame"
+/* Room for a line of 64 MiB that is mostly one text. */
+#define PARSE_COST_MAX ((uint64_t)128 << 20)
 /* Lists the keys dropped for differing, so that joining a joined profile cannot bring them back. */
 #define MIXED "mixed"
 
@@ -218,6 +220,10 @@ static json_t *parse(struct str json, struct error *err)
 	struct buf valid = { 0 };
 	json_error_t problem;
 
+	if (json_text_parse_cost(json) > PARSE_COST_MAX) {
+		error_format(err, "the metadata has far too many values");
+		return NULL;
+	}
 	/* A file saved in a legacy encoding has spoilt only the text meant for people. */
 	utf8_add_valid(&valid, json);
 	json_t *object = json_loadb(valid.data, valid.len, 0, &problem);

@@ -212,6 +212,11 @@ const char *stream_name(const struct stream *stream)
 	return stream->name;
 }
 
+uint64_t stream_stored_size(const struct stream *stream)
+{
+	return stream->file_size ? stream->file_size : stream->bytes_read;
+}
+
 ssize_t stream_read(struct stream *stream, char *data, size_t size, struct error *err)
 {
 	struct layer *top = &stream->layers[stream->top];

@@ -21,6 +21,9 @@ void stream_close(struct stream *stream);
 /* The path, or "stdin". */
 const char *stream_name(const struct stream *stream);
 
+/* Of the file, before any decoding. Of a pipe, as much as has come. */
+uint64_t stream_stored_size(const struct stream *stream);
+
 /*
  * Reads what is at hand, up to size bytes, which is at least 4. Returns 0 at the end. A cut or
  * damaged compressed stream is an error.

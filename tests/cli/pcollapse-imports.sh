@@ -144,6 +144,24 @@ test_forms_of_cpuprofile() {
 	refuses 'node that is missing' < <(cpuprofile '"children": [9]' '"parent": 1' "$times")
 }
 
+test_a_bomb_in_a_format_that_is_read_whole_is_refused() {
+	local start
+	need gzip zstd
+	head -c 1000000 /dev/zero | tr '\0' x | sed 's/x/{},/g' >objects
+	head -c 70000000 /dev/zero | zstd >zeros.zst
+	[[ -n ${SANITIZE:-} ]] || ulimit -v 200000
+	echo '{"timeDeltas":[' | cat - objects | gzip | run 1 pcollapse
+	has err '2048 times its packed size.*unpack it first'
+	for start in '{"timeDeltas":[' '<svg>' $'\n\4\10\1\20\2'; do
+		echo "$start" | zstd | cat - zeros.zst >in
+		run 1 pcollapse in
+		has err 'in: .*256 times its packed size'
+	done
+	{ printf '# pflame {"a":[' && cat objects && printf '{}]}\na;b 1\n'; } | run 0 pcollapse
+	lines_are out 'a;b 1'
+	has err 'stdin:1: the metadata has far too many values'
+}
+
 test_bpftrace() {
 	local main='__libc_start_call_main;main'
 	local kernel='entry_SYSCALL_64_after_hwframe_[k];do_syscall_64_[k];ksys_read_[k];vfs_read_[k];read_zero_[k]'
