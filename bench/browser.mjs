@@ -2,16 +2,17 @@
 // KIND is "report", "svg" (flamegraph.pl's) or "speedscope" (given folded stacks). Prints a line
 // "KIND WHAT MILLISECONDS" for each measurement. Each ends when the frame that shows it is painted.
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
-import { delimiter, join, resolve } from "node:path";
+import { resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 
 import { chromium } from "playwright-core";
+
+import { executablePath, FLAGS } from "../tests/browser/chromium.mjs";
 
 const TIMEOUT_MS = 120000;
 /* A peer that takes this long is steady enough to run only once. */
 const SLOW_MS = 10000;
 const VIEWPORT = { width: 1280, height: 800 };
-const FLAGS = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync"];
 const PATTERN = "alloc";
 
 /** Runs in the page. speedscope has drawn once it has put a label on a canvas. */
@@ -109,7 +110,6 @@ async function measure(browser, kind, url) {
 }
 
 const [rounds, ...subjects] = process.argv.slice(2);
-const executablePath = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium")).find((path) => existsSync(path));
 // speedscope needs WebGL, which without a GPU is drawn by the CPU.
 const browser = await chromium.launch({ executablePath, args: [...FLAGS, "--enable-unsafe-swiftshader"] });
 for (const subject of subjects) {

@@ -1,5 +1,63 @@
 # shellcheck shell=bash disable=SC2154 # bench/run sets part and program
-# For bench/run: what prec costs for each sample, at a high rate, and on a very short program.
+# For bench/run: what a live recording costs, and how much of it is whole.
+
+# perf_script_seconds COMMAND...: prints nothing if perf cannot record it.
+perf_script_seconds() {
+	perf record -q --no-buildid-cache -F 997 --call-graph dwarf -o perf.data -- "$@" >log 2>&1 || return 0
+	quietly measure times/perf perf script -i perf.data
+	rm perf.data
+	median perf "$WALL"
+}
+
+bench_prec_python() {
+	heading "$part: CPython on interpreter.py"
+	if ! found python3 || ! can_record; then
+		unmeasured 'wait, CPU, whole stacks and lost samples'
+		return
+	fi
+
+	local round lost=0 perf_wait='' wait
+	choose_python
+	for ((round = 0; round < RUNS; round++)); do
+		quietly measure times/bare "${program[@]}"
+		quietly measure times/pipeline bash -o pipefail -c \
+			'prec measure times/program "$@" | pcollapse | pdemangle | tee python.folded | pflame >python.svg' \
+			bash "${program[@]}"
+		lost=$((lost + $(meta_count python.folded lost)))
+	done
+	paste times/{pipeline,program} | awk -v cpu="$CPU" -v end="$END" \
+		'{ print $end - $(end + NF / 2), $cpu - $(cpu + NF / 2) }' >times/tools
+	wait=$(median tools "$WALL")
+	! found perf || perf_wait=$(perf_script_seconds "${program[@]}")
+
+	figure 'CPU of the program, alone' "$(calculate %.3f "$(median bare "$CPU")") s"
+	figure 'CPU of the program, under prec' "$(calculate %.3f "$(median program "$CPU")") s"
+	figure 'CPU of the four tools' "$(calculate %.3f "$(median tools "$CPU")") s"
+	figure "wait from the program's exit to the SVG" "$(calculate %.3f "$wait") s"
+	if [[ $perf_wait ]]; then
+		figure 'wait for perf script' "$(calculate %.3f "$perf_wait") s"
+		target 'wait, against perf script' "$perf_wait / $wait" '>=' 20 x
+	else
+		unmeasured 'wait, against perf script (needs a perf that can record)'
+	fi
+	target "CPU of the tools, as a share of the program's" \
+		"100 * $(median tools "$CPU") / $(median program "$CPU")" '<' 20 %
+	target_rooted python.folded 99
+	target 'lost samples, in all rounds' "$lost" '<=' 0 ''
+}
+
+bench_prec_rustc() {
+	heading "$part: rustc on generics.rs"
+	if ! found rustc || ! can_record; then
+		unmeasured 'whole stacks and memory'
+		return
+	fi
+	choose_rustc
+	quietly bash -o pipefail -c 'measure --anon times/prec prec "$@" | pcollapse >rustc.folded' bash "${program[@]}"
+	figure 'lost samples' "$(meta_count rustc.folded lost)"
+	target_rooted rustc.folded 90
+	target "prec's peak anonymous memory" "$(median prec "$ANONYMOUS") / 1e6" '<' 200 ' MB'
+}
 
 # cpu_under_prec NAME ITERATIONS: adds "SAMPLES CPU" of prec alone, writing to a pipe, to times/NAME.
 cpu_under_prec() {
@@ -92,4 +150,18 @@ bench_prec_short() {
 		unmeasured 'against the program alone'
 	fi
 	rm -r "$commons"
+}
+
+bench_idle_threads() {
+	heading "$part: --wall for 10 s, on 1,000 blocked threads"
+	if ! can_record; then
+		unmeasured 'CPU of prec'
+		return
+	fi
+	cc -O2 -g -pthread "$ROOT/tests/programs/waiting.c" -o waiting
+	rm -f times/idle
+	quietly measure times/idle prec --wall -o idle.txt ./waiting idle 10 1000
+	figure 'the sample stream' "$(calculate %.1f "$(wc -c <idle.txt) / 1e6") MB"
+	target 'CPU of prec and the program, as a share of one core' \
+		"100 * $(median idle "$CPU") / $(median idle "$WALL")" '<' 15 %
 }

@@ -1,22 +1,19 @@
 // What the browser tests share: Chromium, graphs made by the pflame on PATH, and ways to read them.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { delimiter, join } from "node:path";
+import { join } from "node:path";
 import { after, test } from "node:test";
 import { fileURLToPath, pathToFileURL } from "node:url";
 
-const executablePath = (process.env.PATH ?? "")
-  .split(delimiter)
-  .flatMap((folder) => ["chromium", "chromium-browser"].map((name) => join(folder, name)))
-  .find((path) => existsSync(path));
+import { executablePath, FLAGS } from "./chromium.mjs";
+
 const playwright = await import("playwright-core").catch(() => undefined);
 const skip =
   (!executablePath && "chromium is not on PATH") ||
   (!playwright && "playwright-core is not installed; run make deps");
 
-const FLAGS = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync"];
 const browser = skip ? undefined : await playwright.chromium.launch({ executablePath, args: FLAGS });
 const folder = mkdtempSync(join(tmpdir(), "pflame-test-"));
 let fileCount = 0;
@@ -130,6 +127,10 @@ export async function clickOn(page, name) {
   await pointAt(page, name);
   await page.mouse.down();
   await page.mouse.up();
+}
+
+export async function press(page, ...keys) {
+  for (const key of keys) await page.keyboard.press(key);
 }
 
 /** Types a search as a reader would, and returns what the page says of it. */

@@ -6,7 +6,7 @@ import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 
-import { scratchFile } from "./browser.mjs";
+import { press, scratchFile } from "./browser.mjs";
 
 /** Runs a tool, and returns what it prints. */
 export function tool(input, name, ...options) {
@@ -114,10 +114,6 @@ export function pressButton(page, text) {
 export async function useMenu(page, text, item) {
   await clickBox(page, text, "graph", { button: "right" });
   await clickElement(page, "[role=menuitem]", item);
-}
-
-export async function press(page, ...keys) {
-  for (const key of keys) await page.keyboard.press(key);
 }
 
 /** The rows in sight, each as "SELF SELF% TOTAL TOTAL% NAME". */

@@ -4,10 +4,10 @@ import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { fileURLToPath, pathToFileURL } from "node:url";
 
-import { browserTest, sampleProfile, scratchFile, textOf } from "./browser.mjs";
+import { browserTest, press, sampleProfile, scratchFile, textOf } from "./browser.mjs";
 import {
   assertPipelineGivesView, assertTableIsPreports, boxCalled, clickBox, clickElement, clipboard, drawn, labels, openReport,
-  pointAtBox, press, pressButton, printedRows, ready, report, runPipeline, save, tableRows, tool, tooltip, useMenu,
+  pointAtBox, pressButton, printedRows, ready, report, runPipeline, save, tableRows, tool, tooltip, useMenu,
 } from "./report.mjs";
 
 const META = '"event":"cpu-clock","unit":"ns","samples":1000,"weight":1000000000';

@@ -1,7 +1,7 @@
 // Zoom, search, keys and the URL.
 import assert from "node:assert/strict";
 
-import { boxNamed, boxes, browserTest, clickOn, draw, names, pointAt, scratchFile, search, started, textOf } from "./browser.mjs";
+import { boxNamed, boxes, browserTest, clickOn, draw, names, pointAt, press, scratchFile, search, started, textOf } from "./browser.mjs";
 
 const SMALL = `# pflame {"event":"cpu-clock","unit":"ns","samples":1000,"weight":1000000000}
 main;parse;lex;lex 100000000
@@ -14,10 +14,6 @@ main;run;lex 100000000
 const tower = (count, name) => Array.from({ length: count }, (_, i) => name + (i + 1)).join(";");
 const withClass = async (page, name) => (await boxes(page)).filter((box) => box.classes.includes(name)).map((box) => box.name);
 const zoomed = async (page) => (await boxes(page)).find((box) => !box.classes.includes("caller")).name;
-
-async function press(page, ...keys) {
-  for (const key of keys) await page.keyboard.press(key);
-}
 
 browserTest("pointing at a box gives its details", async (open) => {
   const page = await open(draw(SMALL, "--nametype=Frame:"));
