@@ -1,4 +1,4 @@
-/* What every unit test includes: cmocka, an assertion for struct str, and seeded random numbers. */
+/* What every unit test includes: cmocka, assertions on text, and seeded random numbers. */
 #pragma once
 
 #include <setjmp.h>
@@ -16,6 +16,12 @@
 		if (!str_equal(got_, str_from(expected)))                                      \
 			fail_msg("\"%.*s\" is not \"%s\"", (int)got_.len, got_.ptr, expected); \
 	} while (0)
+
+static inline void assert_contains(const char *text, const char *part)
+{
+	if (!strstr(text, part))
+		fail_msg("\"%s\" lacks \"%s\"", text, part);
+}
 
 /* The same numbers on every machine, for any seed. */
 static inline uint32_t random_below(uint64_t *seed, uint32_t bound)

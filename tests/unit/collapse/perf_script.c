@@ -1,13 +1,7 @@
 /* Prints random samples as perf does, with each selection of fields, and reads them back. */
-#include "tests/unit/unit.h"
-
-#include <stdio.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include "collapse/formats.h"
 #include "lib/diag.h"
-#include "lib/fd.h"
+#include "tests/unit/lib/memory_file.h"
 
 enum shape {
 	COMM = 1 << 0,
@@ -115,15 +109,13 @@ static void add_sample(struct buf *text, struct profile *expected, unsigned shap
 static int collapse(struct str text, const struct fold_settings *settings, struct profile *profile,
 		    struct error *err)
 {
-	int fd = memfd_create("samples", 0);
-	char path[32];
+	struct memory_file file;
 
-	assert_int_equal(fd_write_all(fd, text), 0);
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	memory_file_init(&file, text);
 	profile_init(profile);
 
-	int status = collapse_files((char *[]){ path, NULL }, NULL, settings, profile, err);
-	close(fd);
+	int status = collapse_files((char *[]){ file.path, NULL }, NULL, settings, profile, err);
+	memory_file_deinit(&file);
 	return status;
 }
 

@@ -129,7 +129,7 @@ static void any_name_survives(void **state)
 	for (int round = 0; round < 50000; round++) {
 		name.len = 0;
 		for (uint32_t n = 1 + random_below(&seed, 10); n; n--)
-			buf_add(&name, str_from(pieces[random_below(&seed, ARRAY_LEN(pieces))]));
+			buf_add(&name, str_from(PICK(&seed, pieces)));
 
 		char *exact = memcpy(xmalloc(name.len), name.data, name.len);
 		out.len = 0;

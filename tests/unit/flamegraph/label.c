@@ -94,7 +94,7 @@ static void any_name_gives_valid_text_that_fits(void **state)
 		size_t columns = random_below(&seed, 40);
 
 		for (uint32_t n = random_below(&seed, round % 100 ? 16 : 3000); n; n--)
-			buf_add(&frame, str_from(pieces[random_below(&seed, ARRAY_LEN(pieces))]));
+			buf_add(&frame, str_from(PICK(&seed, pieces)));
 
 		struct name name = name_describe(buf_str(&frame), NULL, &arena);
 		label_add(&label, name.text, name.brief, columns);

@@ -114,9 +114,9 @@ static void a_later_version_asks_for_an_upgrade(void **state)
 	struct error err;
 
 	assert_int_equal(try_bytes(STR("\x02\x00"), &err), -1);
-	assert_non_null(strstr(err.text, "upgrade pflame"));
+	assert_contains(err.text, "upgrade pflame");
 	assert_int_equal(try_bytes(STR("\x01\x10"), &err), -1);
-	assert_non_null(strstr(err.text, "upgrade pflame"));
+	assert_contains(err.text, "upgrade pflame");
 }
 
 static void cut_data_is_refused(void **state)

@@ -18,7 +18,7 @@ static inline void add_awkward_text(struct buf *text, uint64_t *seed, bool is_ar
 		char byte = (char)random_below(seed, 256);
 
 		if (random_below(seed, 2))
-			buf_add(text, str_from(pieces[random_below(seed, ARRAY_LEN(pieces))]));
+			buf_add(text, str_from(PICK(seed, pieces)));
 		else if (byte != ';' && byte != '\n' && (byte || !is_argument))
 			buf_add_char(text, byte);
 	}

@@ -35,9 +35,7 @@ static struct settings random_settings(uint64_t *seed, struct arena *arena)
 		*switches[i] = random_below(seed, 2);
 	settings.encoding = random_below(seed, 3) ? NULL : "ISO-8859-1";
 	settings.width = random_below(seed, 2) ? 0 : 50 + random_below(seed, 2000);
-	assert_int_equal(palette_find(palettes[random_below(seed, ARRAY_LEN(palettes))],
-				      &settings.palette, &err),
-			 0);
+	assert_int_equal(palette_find(PICK(seed, palettes), &settings.palette, &err), 0);
 	return settings;
 }
 

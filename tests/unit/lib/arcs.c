@@ -91,7 +91,7 @@ static void weights_reach_64_bits_and_no_further(void **state)
 	arcs_add_self(&arcs, 0, UINT64_MAX);
 	arcs_add_self(&arcs, 1, 1);
 	assert_int_equal(arcs_build_stacks(&arcs, ARCS_HOLD_COSTS, describe_stack, NULL, &err), -1);
-	assert_non_null(strstr(err.text, "2^64"));
+	assert_contains(err.text, "2^64");
 	arcs_deinit(&arcs);
 }
 

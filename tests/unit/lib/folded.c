@@ -51,8 +51,7 @@ static void check_fails(const char *text, const char *message)
 	struct profile profile;
 
 	assert_int_equal(read_text(str_from(text), ORDER_FROM_META, &profile), -1);
-	if (!strstr(err.text, message))
-		fail_msg("\"%s\" lacks \"%s\"", err.text, message);
+	assert_contains(err.text, message);
 	profile_deinit(&profile);
 }
 

@@ -85,8 +85,7 @@ static void add_random_lines(struct buf *text, uint64_t *seed)
 	buf_add(text, STR("first\n"));
 	while (text->len < 600000) {
 		for (uint32_t n = random_below(seed, random_below(seed, 300) ? 50 : 90000); n; n--)
-			buf_add(text,
-				str_from(characters[random_below(seed, ARRAY_LEN(characters))]));
+			buf_add(text, str_from(PICK(seed, characters)));
 		buf_add_char(text, '\n');
 	}
 }
@@ -138,11 +137,11 @@ static void a_stream_cut_at_any_byte_is_an_error(void **state)
 		compressors[i](&packed, STR("main;work 1\nmain;work;more 2\n"));
 		for (size_t len = 4; len < packed.len; len++) {
 			assert_int_equal(read_lines(str_take(buf_str(&packed), len), &lines), -1);
-			assert_non_null(strstr(err.text, "cut short"));
+			assert_contains(err.text, "cut short");
 		}
 		buf_add(&packed, STR("more text\n"));
 		assert_int_equal(read_lines(buf_str(&packed), &lines), -1);
-		assert_non_null(strstr(err.text, "damaged"));
+		assert_contains(err.text, "damaged");
 	}
 	buf_deinit(&packed);
 	buf_deinit(&lines);
@@ -158,7 +157,7 @@ static void looking_ahead_at_too_long_a_line_keeps_the_lines_at_hand(void **stat
 	assert_int_equal(input_open(&in, file.path, false, &err), 0);
 	assert_int_equal(input_fill(&in, &err), 1);
 	assert_int_equal(input_fill(&in, &err), -1);
-	assert_non_null(strstr(err.text, ":3: the line is longer"));
+	assert_contains(err.text, ":3: the line is longer");
 	assert_str_is(in.lines, "first\nsecond\n");
 	input_close(&in);
 	memory_file_deinit(&file);

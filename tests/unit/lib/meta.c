@@ -91,7 +91,7 @@ static void what_cannot_be_joined_fails(void **state)
 
 		join(&meta, LINE("\"unit\":\"ns\",\"weight\":1"));
 		assert_int_equal(join(&meta, cases[i][0]), META_FAILED);
-		assert_non_null(strstr(err.text, cases[i][1]));
+		assert_contains(err.text, cases[i][1]);
 		meta_deinit(&meta);
 	}
 }

@@ -119,7 +119,7 @@ static void joining_undoes_splitting(void **state)
 	for (int round = 0; round < 20000; round++) {
 		text.len = joined.len = 0;
 		for (uint32_t n = random_below(&seed, 9); n; n--)
-			buf_add(&text, str_from(pieces[random_below(&seed, ARRAY_LEN(pieces))]));
+			buf_add(&text, str_from(PICK(&seed, pieces)));
 
 		struct frame_parts parts = frame_split(buf_str(&text));
 		frame_join(&joined, &parts);

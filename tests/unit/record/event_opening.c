@@ -150,18 +150,16 @@ static void precision_is_lowered_only_for_the_capital_p(void **state)
 	record(&plain_machine, "cycles:P", usual);
 	assert_int_equal(kernel.last.precise_ip, 2);
 	assert_true(kernel.last.exclude_guest);
-	assert_non_null(strstr(record(&plain_machine, "cycles:ppp", usual), "use fewer p's"));
+	assert_contains(record(&plain_machine, "cycles:ppp", usual), "use fewer p's");
 }
 
 static void refusals_name_their_cause(void **state)
 {
 	kernel.missing_config = PERF_COUNT_HW_BUS_CYCLES;
-	assert_non_null(
-		strstr(record(&plain_machine, "bus-cycles", usual), "this CPU does not have it"));
-	assert_non_null(strstr(record(&plain_machine, "energy-pkg", usual), "prec -a --stat"));
+	assert_contains(record(&plain_machine, "bus-cycles", usual), "this CPU does not have it");
+	assert_contains(record(&plain_machine, "energy-pkg", usual), "prec -a --stat");
 	kernel.can_sample = false;
-	assert_non_null(
-		strstr(record(&plain_machine, "branches", usual), "count it but not sample it"));
+	assert_contains(record(&plain_machine, "branches", usual), "count it but not sample it");
 	assert_string_equal(record(&plain_machine, "cycles", usual),
 			    "1:0@0* 1:0@1* 1:0@2* 1:0@3* ");
 }

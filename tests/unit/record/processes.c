@@ -82,8 +82,7 @@ static void assert_advice(struct perf_denial denial, const char *part)
 	struct error err;
 
 	assert_int_equal(perf_denial_explain(denial, &err), -1);
-	if (!strstr(err.text, part))
-		fail_msg("\"%s\" lacks \"%s\"", err.text, part);
+	assert_contains(err.text, part);
 }
 
 static void denial_names_its_cause_and_remedy(void **state)

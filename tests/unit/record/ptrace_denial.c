@@ -11,8 +11,7 @@ static void says(struct ptrace_denial denial, const char *text)
 	denial.cause = EPERM;
 	denial.tid = 1200;
 	assert_int_equal(ptrace_denial_explain(denial, &err), -1);
-	if (!strstr(err.text, text))
-		fail_msg("\"%s\" is not in: %s", text, err.text);
+	assert_contains(err.text, text);
 }
 
 static void yama_is_blamed_only_where_it_forbids(void **state)

@@ -29,8 +29,7 @@ static void save_random(const char *path, uint64_t *seed, const char *head, bool
 	buf_add(&text, str_from(head));
 	for (int line = 0; line < 100; line++) {
 		for (uint32_t left = 1 + random_below(seed, 4); left; left--)
-			buf_printf(&text, "%s%c", names[random_below(seed, ARRAY_LEN(names))],
-				   left > 1 ? ';' : ' ');
+			buf_printf(&text, "%s%c", PICK(seed, names), left > 1 ? ';' : ' ');
 		if (differential)
 			buf_printf(&text, "%u ", random_below(seed, 3));
 		buf_printf(&text, "%u", random_below(seed, 9));
@@ -87,7 +86,7 @@ static void check_refusal(const char *first, const char *others, const char *rea
 	for (size_t i = 0; i < FILE_COUNT; i++)
 		save(paths[i], i ? others : first);
 	assert_int_equal(merge(1, false, &text), -1);
-	assert_non_null(strstr(buf_cstr(&text), reason));
+	assert_contains(buf_cstr(&text), reason);
 	buf_deinit(&text);
 }
 
