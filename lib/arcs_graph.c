@@ -109,22 +109,29 @@ static uint64_t *root_shares_of_calls(const struct arcs_graph *graph)
 #define PLACE_UNSEEN 0
 #define PLACE_DONE UINT32_MAX
 
+/* All that a step needs of a function, in little room: long cycles are gone over many times. */
+struct visit {
+	/* A copy of the arc that is being followed. The weight is 0 if there is none. */
+	uint64_t weight;
+	uint32_t callee;
+	uint32_t place; /* 1 + its index in the path, or one of the above */
+};
+
 /* A depth-first walk from callers to callees. */
 struct walk {
 	struct arcs_graph *graph;
 	enum arc_weights kind;
 	uint32_t *path, depth;
-	uint32_t *place;  /* of each function: 1 + its index in path, or one of the above */
-	size_t *next_arc; /* of each function; on the path, the arc that is being followed */
-	/* Copies of those arcs, close together because long cycles are gone over many times. */
-	struct arc *at_hand;
+	/* For each function. */
+	struct visit *visits;
+	size_t *next_arc;
 	uint32_t done_count;
 	uint64_t cancel_steps;
 };
 
-static struct arc *arc_at(const struct walk *walk, uint32_t index)
+static struct visit *arc_at(const struct walk *walk, uint32_t index)
 {
-	return &walk->at_hand[walk->path[index]];
+	return &walk->visits[walk->path[index]];
 }
 
 static bool has_arc_left(const struct walk *walk, uint32_t function)
@@ -134,21 +141,36 @@ static bool has_arc_left(const struct walk *walk, uint32_t function)
 
 static void take_arc(struct walk *walk, uint32_t function, size_t index)
 {
+	struct visit *visit = &walk->visits[function];
+
 	walk->next_arc[function] = index;
-	if (has_arc_left(walk, function))
-		walk->at_hand[function] = walk->graph->list.items[index];
+	visit->weight = 0;
+	if (has_arc_left(walk, function)) {
+		visit->weight = walk->graph->list.items[index].weight;
+		visit->callee = walk->graph->list.items[index].callee;
+	}
 }
 
 static void pass_arc(struct walk *walk, uint32_t function)
 {
-	walk->graph->list.items[walk->next_arc[function]] = walk->at_hand[function];
+	walk->graph->list.items[walk->next_arc[function]].weight = walk->visits[function].weight;
 	take_arc(walk, function, walk->next_arc[function] + 1);
 }
 
+/* Goes on for as long as the arcs at hand lead to functions that are not yet on the path. */
 static void walk_enter(struct walk *walk, uint32_t function)
 {
-	walk->path[walk->depth++] = function;
-	walk->place[function] = walk->depth;
+	struct visit *visits = walk->visits;
+	uint32_t *path = walk->path, depth = walk->depth;
+
+	for (;; function = visits[function].callee) {
+		path[depth++] = function;
+		visits[function].place = depth;
+		if (!visits[function].weight ||
+		    visits[visits[function].callee].place != PLACE_UNSEEN)
+			break;
+	}
+	walk->depth = depth;
 }
 
 /*
@@ -157,27 +179,30 @@ static void walk_enter(struct walk *walk, uint32_t function)
  */
 static void cancel_costs(struct walk *walk, uint32_t start)
 {
-	uint32_t lightest = start;
+	uint32_t lightest = start, depth = walk->depth;
+	uint64_t round_trip = UINT64_MAX;
 
-	for (uint32_t i = start; i < walk->depth; i++) {
-		if (arc_at(walk, i)->weight < arc_at(walk, lightest)->weight)
+	for (uint32_t i = start; i < depth; i++) {
+		if (arc_at(walk, i)->weight < round_trip) {
 			lightest = i;
+			round_trip = arc_at(walk, i)->weight;
+		}
 	}
-
-	uint64_t round_trip = arc_at(walk, lightest)->weight;
-	for (uint32_t i = start; i < walk->depth; i++)
+	for (uint32_t i = start; i < depth; i++) {
 		arc_at(walk, i)->weight -= round_trip;
-	while (walk->depth > lightest + 1)
-		walk->place[walk->path[--walk->depth]] = PLACE_UNSEEN;
+		if (i > lightest)
+			arc_at(walk, i)->place = PLACE_UNSEEN;
+	}
+	walk->depth = lightest + 1;
 }
 
 /* Calls are not conserved, so an arc on the way in may be its callee's only one, and must stay. */
 static void cancel_calls(struct walk *walk, uint32_t start)
 {
-	struct arc *closing = arc_at(walk, walk->depth - 1);
+	struct visit *closing = arc_at(walk, walk->depth - 1);
 
 	for (uint32_t i = start; i + 1 < walk->depth; i++) {
-		struct arc *arc = arc_at(walk, i);
+		struct visit *arc = arc_at(walk, i);
 
 		arc->weight = arc->weight > closing->weight ? arc->weight - closing->weight : 1;
 	}
@@ -198,25 +223,24 @@ static void break_cycle(struct walk *walk, uint32_t start)
 
 static void walk_from(struct walk *walk, uint32_t start)
 {
-	if (walk->place[start] == PLACE_UNSEEN)
+	if (walk->visits[start].place == PLACE_UNSEEN)
 		walk_enter(walk, start);
 	while (walk->depth) {
 		uint32_t function = walk->path[walk->depth - 1];
+		struct visit *visit = &walk->visits[function];
+		uint32_t callee_place = walk->visits[visit->callee].place;
 
 		if (!has_arc_left(walk, function)) {
-			walk->place[function] = PLACE_DONE;
+			visit->place = PLACE_DONE;
 			walk->graph->order[walk->done_count++] = function;
 			walk->depth--;
-			continue;
-		}
-
-		const struct arc *arc = arc_at(walk, walk->depth - 1);
-		if (!arc->weight || walk->place[arc->callee] == PLACE_DONE)
+		} else if (!visit->weight || callee_place == PLACE_DONE) {
 			pass_arc(walk, function);
-		else if (walk->place[arc->callee] == PLACE_UNSEEN)
-			walk_enter(walk, arc->callee);
-		else
-			break_cycle(walk, walk->place[arc->callee] - 1);
+		} else if (callee_place == PLACE_UNSEEN) {
+			walk_enter(walk, visit->callee);
+		} else {
+			break_cycle(walk, callee_place - 1);
+		}
 	}
 }
 
@@ -229,9 +253,8 @@ static void remove_cycles(struct arcs_graph *graph, enum arc_weights kind,
 		.graph = graph,
 		.kind = kind,
 		.path = xcalloc(count, sizeof(*walk.path)),
-		.place = xcalloc(count, sizeof(*walk.place)),
+		.visits = xcalloc(count, sizeof(*walk.visits)),
 		.next_arc = xcalloc(count, sizeof(*walk.next_arc)),
-		.at_hand = xcalloc(count, sizeof(*walk.at_hand)),
 	};
 
 	index_list(graph, true);
@@ -244,9 +267,8 @@ static void remove_cycles(struct arcs_graph *graph, enum arc_weights kind,
 	for (uint32_t f = 0; f < count; f++)
 		walk_from(&walk, f);
 	free(walk.path);
-	free(walk.place);
+	free(walk.visits);
 	free(walk.next_arc);
-	free(walk.at_hand);
 }
 
 /* Drops the cancelled arcs, and adds those from ARCS_ROOT. */
