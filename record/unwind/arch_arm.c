@@ -17,10 +17,12 @@
 #define SIGINFO_SIZE 128
 /* How many words on each side of an address tell the instruction set. */
 #define WORDS_TO_JUDGE 24
+#define LEAD_BYTES 16
 #define WEIGHT_OF_ALWAYS 2
 #define WEIGHT_OF_RARITY (-3)
 #define SIDE_WEIGHT_MAX 8
 #define CONDITION_OVERFLOW 6
+#define FIRST_SHARED_CLASS 8
 
 static bool is_arm_call(uint32_t op, uint32_t before)
 {
@@ -55,6 +57,8 @@ static size_t system_call_len(struct str code, unsigned form)
 /*
  * How much a word's top byte speaks for ARM code. There it is a condition, nearly always "always",
  * and a class of instruction. More than half of Thumb's pairs have one that ARM code hardly has.
+ * But a wide Thumb instruction that straddles two words gives the first an "always" of the upper
+ * eight classes, and floating-point code has long runs of those.
  */
 static int weight_for_arm(uint32_t word)
 {
@@ -62,8 +66,10 @@ static int weight_for_arm(uint32_t word)
 	unsigned condition = word >> 28, class = word >> 24 & 15;
 
 	if (condition == FLOW_ALWAYS)
-		return WEIGHT_OF_ALWAYS;
+		return class < FIRST_SHARED_CLASS ? WEIGHT_OF_ALWAYS : 0;
 	if (word >> 20 == 0xfff) /* as likely a small negative number */
+		return 0;
+	if ((word & 0x0c000e00) == 0x0c000a00) /* floating point, under any condition */
 		return 0;
 	if (condition == 15)
 		return unconditional_classes >> class & 1 ? 0 : WEIGHT_OF_RARITY;
@@ -87,13 +93,29 @@ static int weight_of_side(const struct code_view *code, int direction)
 	return weight;
 }
 
+/* No instruction straddles the address, so such words count after all where they lead up to it. */
+static int weight_of_lead(const struct code_view *code)
+{
+	int weight = 0;
+
+	for (size_t back = LEN; back <= LEAD_BYTES; back += LEN) {
+		uint32_t word = code_word(code->around, code->at - back, code->form);
+
+		if (word >> 28 != FLOW_ALWAYS || weight_for_arm(word))
+			break;
+		weight += thumb_is_wide((uint16_t)word) ? 0 : WEIGHT_OF_ALWAYS;
+	}
+	return weight;
+}
+
 /* perf does not sample the status register, and a stripped file has no marks. */
 static bool seems_thumb(const struct code_view *code)
 {
-	return code->addr % LEN ||
-	       weight_of_side(code, -1) + weight_of_side(code, 1) +
-			       weight_for_arm(code_word(code->around, code->at, code->form)) <=
-		       0;
+	if (code->addr % LEN)
+		return true;
+
+	int own = weight_for_arm(code_word(code->around, code->at, code->form));
+	return weight_of_side(code, -1) + weight_of_lead(code) + own + weight_of_side(code, 1) < 0;
 }
 
 /* The number that "mov r7, #N; svc" at that place asks for, or 0. */

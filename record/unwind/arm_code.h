@@ -18,6 +18,11 @@ enum {
 struct flow_step arm_execute(struct flow *flow, struct str code);
 struct flow_step thumb_execute(struct flow *flow, struct str code);
 
+static inline bool thumb_is_wide(unsigned first_half)
+{
+	return first_half >= 0xe800;
+}
+
 /* What the two sets share. Each gives the step for an instruction of that length. */
 
 struct arm_access {

@@ -243,7 +243,7 @@ struct flow_step thumb_execute(struct flow *flow, struct str code)
 {
 	struct flow_path *path = &flow->path;
 	unsigned first = code_half(code, 0, path->form), state = path->if_then;
-	bool is_wide = first >= 0xe800;
+	bool is_wide = thumb_is_wide(first);
 
 	if (!first || code.len < (is_wide ? WIDE : NARROW))
 		return (struct flow_step){ FLOW_STOP, 0 };
