@@ -12,6 +12,9 @@
 #define THUMB_MOV_TO_R7 0x2700
 #define THUMB_WIDE_MOV 0xf04f
 #define THUMB_SVC 0xdf00
+#define ARM_PUSH_LR 0xe52de004
+#define THUMB_PUSH_LR 0xb500
+#define MCOUNT_POP 0xe8bd500f /* pop {r0-r3, ip, lr}, in either set */
 /* In a ucontext_t, which for a handler with SA_SIGINFO comes after the siginfo_t. */
 #define CONTEXT_REGS_OFFSET 32
 #define SIGINFO_SIZE 128
@@ -155,10 +158,48 @@ static struct rule signal_rule(const struct code_view *code)
 	return draft_finish(&draft, code->arena);
 }
 
+/* The four bytes before the path's instruction. In Thumb, the earlier half is the upper one. */
+static uint32_t op_before(const struct flow *flow)
+{
+	struct str code = flow->code->around;
+	size_t at = flow->path.at - LEN;
+	unsigned form = flow->path.form;
+
+	return form & CODE_THUMB
+		       ? (uint32_t)code_half(code, at, form) << 16 | code_half(code, at + 2, form)
+		       : code_word(code, at, form);
+}
+
+static bool follows_push_of_link(const struct flow *flow)
+{
+	uint32_t op = op_before(flow);
+
+	return flow->path.form & CODE_THUMB
+		       ? (uint16_t)op == THUMB_PUSH_LR && !thumb_is_wide(op >> 16)
+		       : op == ARM_PUSH_LR;
+}
+
+/*
+ * -pg adds "push {lr}" and a call to __gnu_mcount_nc, which pops that word back and returns through
+ * ip. No other call may come with the stack so misaligned.
+ */
 static struct flow_step execute(struct flow *flow, struct str code)
 {
-	flow->path.regs[ARM_PC] = UNKNOWN_VALUE;
-	return flow->path.form & CODE_THUMB ? thumb_execute(flow, code) : arm_execute(flow, code);
+	struct value *regs = flow->path.regs;
+
+	regs[ARM_PC] = UNKNOWN_VALUE;
+
+	struct flow_step step =
+		flow->path.form & CODE_THUMB ? thumb_execute(flow, code) : arm_execute(flow, code);
+	if (step.kind == FLOW_CALL && follows_push_of_link(flow)) {
+		regs[ARM_LR] = flow_load(flow, regs[ARM_SP]);
+		regs[ARM_SP] = value_plus(regs[ARM_SP], ARM_WORD);
+		step.kind = FLOW_NEXT;
+	} else if (step.kind == FLOW_TAIL_CALL && op_before(flow) == MCOUNT_POP) {
+		regs[ARM_LR] = regs[ARM_IP];
+		step.kind = FLOW_RETURN;
+	}
+	return step;
 }
 
 /* Compilers agree on no frame record here, so generated code is not stepped through. */

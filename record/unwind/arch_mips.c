@@ -8,6 +8,7 @@
 
 enum {
 	ZERO = 0,
+	AT = 1,
 	T7 = 15,
 	T8 = 24,
 	T9 = 25, /* position-independent code is called through it */
@@ -64,7 +65,7 @@ enum {
 #define LOAD_INTO_V0 0x24020000
 #define SYSCALL 0x0000000c
 #define CALL_T9 0x0320f809
-#define MOVE_RA_TO_T7 0x03e07800 /* but for the function, of which three serve */
+#define O32_MCOUNT_POPS 8
 #define JUMP_REGION_MASK UINT64_C(0x0fffffff)
 
 static bool is_call(uint32_t op)
@@ -184,28 +185,46 @@ static bool is_likely(uint32_t op)
 	return opcode >= OP_BEQL || ((opcode == OP_REGIMM || opcode == OP_COP1) && (op >> 17 & 1));
 }
 
-/*
- * A stub in .MIPS.stubs, or the first in .plt, calls the dynamic linker with a symbol's number in
- * t8 and its own return address in t7. The call ends there, and not in the stub.
- */
-static bool is_call_to_bind(const struct flow *flow, struct str code)
+static bool follows_copy_of_link(const struct flow *flow, unsigned reg, size_t distance_max)
 {
-	const struct flow_path *path = &flow->path;
+	for (size_t back = LEN; back <= distance_max; back += LEN) {
+		uint32_t op = code_word(flow->code->around, flow->path.at - back, flow->path.form);
 
-	if (code_word(code, 0, path->form) != CALL_T9 ||
-	    (code_word(code, LEN, path->form) >> 16 & 31) != T8)
-		return false;
-	for (size_t back = LEN; back <= BRANCH_LEN; back += LEN) {
-		if (code_word(flow->code->around, path->at - back, path->form) >> 6 ==
-		    MOVE_RA_TO_T7 >> 6)
+		/* Three functions serve as a move. */
+		if (op >> 6 == (RA << 21 | reg << 11) >> 6)
 			return true;
+		if (is_call(op))
+			break;
 	}
 	return false;
+}
+
+/* Two callees are handed the caller's own return address in a register, and return oddly. */
+static struct flow_step execute_call(struct flow *flow, uint32_t op, uint32_t delayed)
+{
+	struct value *regs = flow->path.regs;
+
+	execute_plain(flow, delayed);
+	/* Lazy binding, from .MIPS.stubs or .plt with a number in t8, never comes back to the stub.
+	 */
+	if (op == CALL_T9 && (delayed >> 16 & 31) == T8 &&
+	    follows_copy_of_link(flow, T7, 2 * LEN)) {
+		regs[RA] = regs[T7];
+		return (struct flow_step){ FLOW_RETURN, 0 };
+	}
+	if (!follows_copy_of_link(flow, AT, 4 * LEN))
+		return (struct flow_step){ FLOW_CALL, BRANCH_LEN };
+	/* _mcount, which -pg adds, puts it back. */
+	regs[RA] = regs[AT];
+	regs[SP] = value_plus(regs[SP], flow->arch == &arch_mips ? O32_MCOUNT_POPS : 0);
+	return (struct flow_step){ FLOW_NEXT, BRANCH_LEN };
 }
 
 static struct flow_step execute(struct flow *flow, struct str code)
 {
 	uint32_t op = code_word(code, 0, flow->path.form);
+	uint32_t delayed = code_word(code, LEN, flow->path.form);
+	struct value link = flow->path.regs[RA];
 	struct flow_step step = classify(flow, op);
 	bool is_conditional = step.kind == FLOW_JUMP && op >> 26 != OP_J &&
 			      op >> 16 != OP_BEQ << 10 && op >> 16 != (OP_REGIMM << 10 | 1);
@@ -214,17 +233,17 @@ static struct flow_step execute(struct flow *flow, struct str code)
 		return (struct flow_step){ FLOW_STOP, 0 };
 	if (op == SYSCALL)
 		return (struct flow_step){ FLOW_SYSTEM_CALL, LEN };
-	if (is_call_to_bind(flow, code)) {
-		flow->path.regs[RA] = flow->path.regs[T7];
-		return (struct flow_step){ FLOW_RETURN, 0 };
-	}
+	if (step.kind == FLOW_CALL)
+		return execute_call(flow, op, delayed);
 	if (step.kind == FLOW_NEXT) {
 		execute_plain(flow, op);
 		return step;
 	}
 	if (is_conditional && is_likely(op))
 		flow_fork(flow, BRANCH_LEN);
-	execute_plain(flow, code_word(code, LEN, flow->path.form));
+	execute_plain(flow, delayed);
+	if (step.kind == FLOW_RETURN)
+		flow->path.regs[RA] = link;
 	if (!is_conditional || is_likely(op)) {
 		/* A conditional jump out of the code is no sign of a tail call. */
 		step.kind = is_conditional ? FLOW_NEXT : step.kind;
@@ -287,7 +306,7 @@ static const uint8_t reg_of_perf_reg[] = { PC, 1,  2,  3,  4,  5,  6,  7,  8,  9
 #define MIPS_FIELDS                                                                               \
 	.elf_machine = EM_MIPS, .reg_count = REG_COUNT, .pc_reg = PC, .sp_reg = SP, .fp_reg = FP, \
 	.ra_reg = RA, .callee_saved = 0xff << 16 | 1 << FP, .frame_regs = 1 << FP,                \
-	.other_link_regs = 1 << T7, .odd_address_form = CODE_UNREADABLE,                          \
+	.other_link_regs = 1 << AT | 1 << T7, .odd_address_form = CODE_UNREADABLE,                \
 	.perf_reg_mask = 0xf3ffffff, .reg_of_perf_reg = reg_of_perf_reg,                          \
 	.ends_with_call = ends_with_call, .system_call_len = system_call_len,                     \
 	.signal_rule = signal_rule, .execute = execute

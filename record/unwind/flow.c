@@ -16,6 +16,7 @@
 #define PROLOGUES_MAX 6
 #define LARGE_FRAME_SIZE 4096
 #define SIZING_STEPS_MAX 4
+#define POPS_MAX 8
 /* A function with variable arguments makes room for them just before its prologue. */
 #define PROLOGUE_LEAD_BYTES 16
 /* How far a prologue's last save may come after it has set the frame pointer. */
@@ -159,6 +160,7 @@ struct run {
 	VEC(struct visit) visits;
 	uint64_t varying_regs; /* which differ between two paths to one place */
 	bool loses_stack_pointer;
+	int32_t pops; /* of its caller's stack, as only mcount does */
 	size_t steps;
 };
 
@@ -384,7 +386,7 @@ static bool find_slot(const struct arch *arch, const struct flow_path *path, uns
 
 	for (size_t i = 0; i < path->store_count; i++) {
 		*ret = path->stores[i].addr.offset;
-		if (is_initial(path->stores[i].value, reg) &&
+		if (is_initial(path->stores[i].value, reg) && *ret >= INT32_MIN + POPS_MAX &&
 		    is_based_on(path->stores[i].addr, arch->sp_reg) &&
 		    (!is_based_on(sp, arch->sp_reg) || *ret >= sp.offset))
 			return true;
@@ -421,7 +423,7 @@ static void find_by_arrival(const struct run *run, const struct flow_path *path,
 	*ret = (struct finding){ 0 };
 	if (find_slot(arch, path, arch->ra_reg, &slot)) {
 		ret->return_addr.kind = VALUE_LOADED;
-		draft_saved(&ret->draft, arch->pc_reg, slot);
+		draft_saved(&ret->draft, arch->pc_reg, slot - run->pops);
 	} else if (path->made_system_call && code->is_return_addr) {
 		/* What starts a thread in clone() has no return address to keep. */
 		ret->is_found = true;
@@ -435,10 +437,10 @@ static void find_by_arrival(const struct run *run, const struct flow_path *path,
 	if (base == NO_REG)
 		return;
 	ret->is_found = true;
-	ret->cfa = value_of(VALUE_REGISTER, base, -(int64_t)path->regs[base].offset);
+	ret->cfa = value_of(VALUE_REGISTER, base, (int64_t)run->pops - path->regs[base].offset);
 	for (unsigned reg = 0; reg < FLOW_REGS; reg++) {
 		if ((arch->callee_saved >> reg & 1) && find_slot(arch, path, reg, &slot))
-			draft_saved(&ret->draft, reg, slot);
+			draft_saved(&ret->draft, reg, slot - run->pops);
 	}
 }
 
@@ -452,11 +454,23 @@ static bool has_left(const struct run *run, struct flow_step last)
 	       (path->at < run->start || path->at > run->flow.code->at);
 }
 
+static void note_stack_pointer(struct run *run, struct flow_step last)
+{
+	const struct arch *arch = run->flow.arch;
+	const struct value *regs = run->flow.path.regs, sp = regs[arch->sp_reg];
+
+	if (!is_based_on(sp, arch->sp_reg))
+		run->loses_stack_pointer = true;
+	else if (last.kind == FLOW_RETURN && is_initial(regs[arch->ra_reg], arch->ra_reg) &&
+		 sp.offset > 0 && sp.offset <= POPS_MAX && run->flow.code->start_is_known)
+		run->pops = sp.offset;
+}
+
 /* It goes through the whole function, to learn whether alloca() moves the stack pointer. */
 static void run_from(const struct arch *arch, const struct code_view *code, size_t start,
 		     struct finding *ret)
 {
-	bool has_arrived = start == code->at, has_table = false;
+	bool has_arrived = start == code->at, has_switch = false;
 	struct flow_step last;
 	struct run run;
 
@@ -467,8 +481,8 @@ static void run_from(const struct arch *arch, const struct code_view *code, size
 		last = step(&run);
 		if (has_left(&run, last))
 			last.kind = FLOW_STOP;
-		if (last.kind != FLOW_STOP && !is_based_on(path->regs[arch->sp_reg], arch->sp_reg))
-			run.loses_stack_pointer = true;
+		if (last.kind != FLOW_STOP)
+			note_stack_pointer(&run, last);
 		if (has_arrived || last.kind == FLOW_STOP || last.kind == FLOW_RETURN)
 			continue;
 		has_arrived = last.kind < FLOW_RETURN && path->at == code->at &&
@@ -478,11 +492,11 @@ static void run_from(const struct arch *arch, const struct code_view *code, size
 		    (last.kind == FLOW_TABLE_JUMP && code->start_is_known && code->is_return_addr &&
 		     find_slot(arch, path, arch->ra_reg, &(int32_t){ 0 }))) {
 			arrival = *path;
-			has_table = true;
+			has_switch |= !has_arrived;
 		}
 	} while (go_on(&run, last));
 	ret->is_found = false;
-	if (has_arrived || has_table)
+	if (has_arrived || has_switch)
 		find_by_arrival(&run, &arrival, ret);
 	end_run(&run);
 }

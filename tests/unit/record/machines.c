@@ -171,6 +171,42 @@ static void lazy_binding_on_mips_returns_to_the_caller_of_its_stub(void **state)
 	assert_frame(&arch_mips, READ(arch_mips, binder, 4, true), 40, -4);
 }
 
+/* The rule after a call, in a function that is known to start with the code. */
+static struct rule read_named(const struct arch *arch, struct code_view view)
+{
+	view.before = str_take(view.around, view.at);
+	view.start_is_known = true;
+	return arch->guess_rule(&view);
+}
+
+#define READ_NAMED(arch, words, at) read_named(&(arch), view_of(words, ARRAY_LEN(words), at, true))
+
+static void mcount_pops_what_its_caller_pushed(void **state)
+{
+	const uint32_t mips[] = {
+		0x27bdffe0, 0xafbf001c, 0x03e00825, 0x27bdfff8, /* 32; move at, ra; 8 more */
+		0x0320f809, 0,          0x0320f809, 0,          /* _mcount, and another call */
+		0x8fbf001c, 0x03e00008, 0x27bd0020,
+	};
+	const uint32_t mips_mcount[] = {
+		0x27bdffd0, 0xafa10010, 0xafbf0014, 0x0411000d, 0, /* 48; at and ra are saved */
+		0x8fbf0014, 0x8fa10010, 0x27bd0038, 0x03e00008, 0x0020f825, /* 56; move ra, at */
+	};
+	/* push {r4, lr}; push {lr}; two calls; pop {r4, pc} */
+	const uint32_t arm[] = { 0xe92d4010, 0xe52de004, 0xeb000010, 0xeb000020, 0xe8bd8010 };
+	/* push {r0-r3, lr}; a call; pop {r0-r3, ip, lr}; bx ip */
+	const uint32_t arm_mcount[] = { 0xe92d400f, 0xeb000010, 0xe8bd500f, 0xe12fff1c };
+
+	assert_frame(&arch_mips, READ(arch_mips, mips, 2, false), 32, -4);
+	assert_frame(&arch_mips, READ_NAMED(arch_mips, mips, 8), 32, -4);
+	assert_frame(&arch_mips, READ(arch_mips, mips_mcount, 5, false), 56, -36);
+	assert_frame(&arch_mips, READ_NAMED(arch_mips, mips_mcount, 5), 56, -36);
+	assert_frame(&arch_arm, READ(arch_arm, arm, 1, false), 8, -4);
+	assert_frame(&arch_arm, READ_NAMED(arch_arm, arm, 4), 8, -4);
+	assert_frame(&arch_arm, READ(arch_arm, arm_mcount, 2, false), 24, -8);
+	assert_frame(&arch_arm, READ_NAMED(arch_arm, arm_mcount, 2), 24, -8);
+}
+
 static void paths_that_disagree_give_no_rule(void **state)
 {
 	/* popeq {r4, pc}; pop {r4, r5, r6, pc} */
@@ -196,6 +232,22 @@ static void arm_code_with_many_conditions_is_not_taken_for_thumb(void **state)
 	}
 }
 
+static void floating_point_code_is_told_apart(void **state)
+{
+	uint32_t arm[40], thumb[40];
+
+	/* vmla.f64 d0, d1, d2 throughout. In Thumb it straddles the words, around two movs. */
+	for (size_t i = 0; i < ARRAY_LEN(arm); i++)
+		arm[i] = thumb[i] = 0xee010b02;
+	thumb[19] = 0x46200b02;
+	thumb[20] = 0xee014620;
+
+	struct code_view arm_view = view_of(arm, ARRAY_LEN(arm), 20, false);
+	struct code_view thumb_view = view_of(thumb, ARRAY_LEN(thumb), 20, false);
+	assert_false(arch_arm.seems_thumb(&arm_view));
+	assert_true(arch_arm.seems_thumb(&thumb_view));
+}
+
 static void signatures_are_stripped_by_the_width_of_addresses(void **state)
 {
 	assert_int_equal(address_without_signature(0x002daaaa12345678, 0xffff80000000),
@@ -213,8 +265,10 @@ int main(void)
 		cmocka_unit_test(a_slot_is_not_read_before_it_is_filled),
 		cmocka_unit_test(a_spill_of_the_link_register_is_no_save),
 		cmocka_unit_test(lazy_binding_on_mips_returns_to_the_caller_of_its_stub),
+		cmocka_unit_test(mcount_pops_what_its_caller_pushed),
 		cmocka_unit_test(paths_that_disagree_give_no_rule),
 		cmocka_unit_test(arm_code_with_many_conditions_is_not_taken_for_thumb),
+		cmocka_unit_test(floating_point_code_is_told_apart),
 		cmocka_unit_test(signatures_are_stripped_by_the_width_of_addresses),
 	};
 	int status = cmocka_run_group_tests(tests, NULL, NULL);
