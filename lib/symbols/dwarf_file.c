@@ -95,7 +95,7 @@ struct dwarf_file dwarf_file_open(Elf *elf, const char *path, bool with_lines,
 	/* The first is needed only for positions. */
 	static const char *const sections[] = { "line",   "line_str", "info",        "types",
 						"abbrev", "str",      "str_offsets", "addr",
-						"ranges", "rnglists", NULL };
+						"ranges", "rnglists", "aranges",     NULL };
 	struct build_id id = elf_file_build_id(elf);
 	int fd = id.len ? open_regular_file(path) : -1;
 	struct dwarf_file file = { .reopened =

@@ -2,10 +2,13 @@
 
 #include <dwarf.h>
 
+#include "lib/intmap.h"
 #include "lib/symbols/dwarf_file.h"
 #include "lib/symbols/ranges.h"
 
 #define NO_PARENT UINT32_MAX
+/* libdw takes longer to sort a larger .debug_aranges than to read the units themselves. */
+#define HINTS_SIZE_MAX (256 << 10)
 
 struct inlined_call {
 	Dwarf_Die die;
@@ -21,21 +24,21 @@ struct function {
 
 struct unit {
 	Dwarf_Die die;
-	bool indexed, is_skeleton, lacks_split_unit;
+	bool indexed, has_all_functions, lacks_split_unit;
 	VEC(struct function) functions;
 	range_table function_ranges;
 };
 
-/* A DIE that a walk has yet to visit, with its later siblings. */
-struct pending {
-	Dwarf_Die die;
-	uint32_t parent;
-};
-
 struct dwarf_index {
+	Dwarf *dwarf;
 	VEC(struct unit) units;
-	range_table unit_ranges;
-	VEC(struct pending) walk;
+	struct intmap unit_of_die;
+	/* .debug_aranges may be partial or stale, but spares reading each of libc's 4,000 units. */
+	Dwarf_Aranges *hints;
+	range_table hint_ranges;
+	range_table unit_ranges; /* filled when a hint first fails */
+	bool has_all_units;
+	VEC(uint32_t) walk; /* for each DIE that a walk is inside: the inlined call there */
 	struct dwarf_scopes found;
 };
 
@@ -53,36 +56,54 @@ static bool add_ranges(range_table *table, Dwarf_Die *die, size_t item)
 	return table->count > before;
 }
 
+static void read_hints(struct dwarf_index *index)
+{
+	struct elf_section section;
+	size_t count;
+
+	if (!elf_file_find_section(dwarf_getelf(index->dwarf), ".debug_aranges", &section) ||
+	    section.header.sh_size > HINTS_SIZE_MAX ||
+	    dwarf_getaranges(index->dwarf, &index->hints, &count) != 0)
+		return;
+	for (size_t i = 0; i < count; i++) {
+		Dwarf_Addr start;
+		Dwarf_Word len;
+
+		if (dwarf_getarangeinfo(dwarf_onearange(index->hints, i), &start, &len, NULL) ==
+			    0 &&
+		    start > 0)
+			ranges_add(&index->hint_ranges, start, start + len, (uint32_t)i);
+	}
+	ranges_sort(&index->hint_ranges);
+}
+
 struct dwarf_index *dwarf_index_create(Dwarf *dwarf)
 {
 	struct dwarf_index *index = xcalloc(1, sizeof(*index));
-	Dwarf_CU *cu = NULL;
-	Dwarf_Die die;
-	uint8_t type;
 
-	while (dwarf_get_units(dwarf, cu, &cu, NULL, &type, &die, NULL) == 0) {
-		if ((type == DW_UT_compile || type == DW_UT_skeleton) &&
-		    add_ranges(&index->unit_ranges, &die, index->units.count))
-			vec_push(
-				&index->units,
-				(struct unit){ .die = die, .is_skeleton = type == DW_UT_skeleton });
-	}
-	ranges_sort(&index->unit_ranges);
+	index->dwarf = dwarf;
+	read_hints(index);
 	return index;
+}
+
+static void forget_functions(struct unit *unit)
+{
+	vec_foreach (function, &unit->functions) {
+		vec_deinit(&function->calls);
+		vec_deinit(&function->call_ranges);
+	}
+	vec_deinit(&unit->functions);
+	vec_deinit(&unit->function_ranges);
 }
 
 void dwarf_index_destroy(struct dwarf_index *index)
 {
 	if (!index)
 		return;
-	vec_foreach (unit, &index->units) {
-		vec_foreach (function, &unit->functions) {
-			vec_deinit(&function->calls);
-			vec_deinit(&function->call_ranges);
-		}
-		vec_deinit(&unit->functions);
-		vec_deinit(&unit->function_ranges);
-	}
+	vec_foreach (unit, &index->units)
+		forget_functions(unit);
+	intmap_deinit(&index->unit_of_die);
+	vec_deinit(&index->hint_ranges);
 	vec_deinit(&index->units);
 	vec_deinit(&index->unit_ranges);
 	vec_deinit(&index->walk);
@@ -90,22 +111,99 @@ void dwarf_index_destroy(struct dwarf_index *index)
 	free(index);
 }
 
-static void walk_into(struct dwarf_index *index, Dwarf_Die *die, uint32_t parent)
+static uint8_t type_of(Dwarf_CU *cu)
 {
-	struct pending child = { .parent = parent };
+	uint8_t type;
 
-	if (dwarf_child(die, &child.die) == 0)
-		vec_push(&index->walk, child);
+	return dwarf_cu_info(cu, NULL, &type, NULL, NULL, NULL, NULL, NULL) == 0 ? type : 0;
 }
 
-static bool walk_next(struct dwarf_index *index, struct pending *ret)
+/* The unit's place in the list. INTMAP_NONE if it is of a kind that has no code. */
+static uint32_t unit_number(struct dwarf_index *index, Dwarf_Die *die)
 {
-	if (!index->walk.count)
+	uint32_t number = intmap_get(&index->unit_of_die, (uintptr_t)die->addr);
+
+	if (number == INTMAP_NONE &&
+	    (type_of(die->cu) == DW_UT_compile || type_of(die->cu) == DW_UT_skeleton)) {
+		number = (uint32_t)index->units.count;
+		intmap_put(&index->unit_of_die, (uintptr_t)die->addr, number);
+		vec_push(&index->units, (struct unit){ .die = *die });
+	}
+	return number;
+}
+
+/* These give NULL if there is none. */
+static struct unit *hinted_unit(struct dwarf_index *index, uint64_t addr)
+{
+	const struct range *range = ranges_find(&index->hint_ranges, addr);
+	Dwarf_Die named, top;
+	Dwarf_Off offset;
+
+	if (!range ||
+	    dwarf_getarangeinfo(dwarf_onearange(index->hints, range->item), NULL, NULL, &offset) !=
+		    0 ||
+	    !dwarf_offdie(index->dwarf, offset, &named) || !dwarf_diecu(&named, &top, NULL, NULL))
+		return NULL;
+
+	uint32_t number = unit_number(index, &top);
+	return number == INTMAP_NONE ? NULL : &index->units.items[number];
+}
+
+static struct unit *covering_unit(struct dwarf_index *index, uint64_t addr)
+{
+	if (!index->has_all_units) {
+		Dwarf_Die die;
+
+		for (Dwarf_CU *cu = NULL;
+		     dwarf_get_units(index->dwarf, cu, &cu, NULL, NULL, &die, NULL) == 0;) {
+			uint32_t number = die.addr ? unit_number(index, &die) : INTMAP_NONE;
+
+			if (number != INTMAP_NONE)
+				add_ranges(&index->unit_ranges, &die, number);
+		}
+		ranges_sort(&index->unit_ranges);
+		index->has_all_units = true;
+	}
+
+	const struct range *range = ranges_find(&index->unit_ranges, addr);
+	return range ? &index->units.items[range->item] : NULL;
+}
+
+/* Moves to the DIE's first child, if it has one. */
+static bool walk_into(struct dwarf_index *index, Dwarf_Die *die, uint32_t call)
+{
+	if (dwarf_child(die, die) != 0)
 		return false;
-	*ret = vec_last(&index->walk);
-	if (dwarf_siblingof(&ret->die, &vec_last(&index->walk).die) != 0)
-		index->walk.count--;
+	vec_push(&index->walk, call);
 	return true;
+}
+
+static bool walk_start(struct dwarf_index *index, Dwarf_Die *die)
+{
+	index->walk.count = 0;
+	return walk_into(index, die, NO_PARENT);
+}
+
+/*
+ * Moves past the DIE and its children. False at the end of the walk. It never asks for the sibling
+ * of a DIE that it has entered: that would read the children again, or be led back among them.
+ */
+static bool walk_past(struct dwarf_index *index, Dwarf_Die *die)
+{
+	Dwarf_Die from = *die;
+	int status = dwarf_siblingof(&from, die);
+
+	if (status <= 0 || !die->addr)
+		return status == 0;
+
+	/* That is the zero which ends a list of children. Each further one ends the list above. */
+	Dwarf_Off offset = dwarf_dieoffset(&from) + ((char *)die->addr - (char *)from.addr);
+	while (--index->walk.count && dwarf_offdie(dwarf_cu_getdwarf(from.cu), ++offset, die) &&
+	       die->cu == from.cu) {
+		if (*(const char *)die->addr)
+			return true;
+	}
+	return false;
 }
 
 bool dwarf_is_in_c(Dwarf_Die *die)
@@ -117,65 +215,72 @@ bool dwarf_is_in_c(Dwarf_Die *die)
 	       language == DW_LANG_C11;
 }
 
+/* Returns whether there may be more inside the DIE. */
+static bool add_functions(struct unit *unit, Dwarf_Die *die, bool types_may_have_code)
+{
+	switch (dwarf_tag(die)) {
+	case DW_TAG_subprogram:
+		if (dwarf_hasattr(die, DW_AT_declaration))
+			return false;
+		if (add_ranges(&unit->function_ranges, die, unit->functions.count))
+			vec_push(&unit->functions, (struct function){ .die = *die });
+		/* Lambdas and local classes keep their code inside their function's DIE. */
+		return unit->has_all_functions;
+	case DW_TAG_class_type:
+	case DW_TAG_structure_type:
+	case DW_TAG_union_type:
+	case DW_TAG_enumeration_type:
+		return types_may_have_code;
+	case DW_TAG_namespace:
+	case DW_TAG_module:
+	case DW_TAG_lexical_block:
+		return true;
+	default:
+		return false;
+	}
+}
+
 static void index_unit(struct dwarf_index *index, struct unit *unit)
 {
-	Dwarf_Die top = unit->die, split;
-	struct pending at;
+	Dwarf_Die at = unit->die, split;
 
-	if (unit->is_skeleton) {
+	if (type_of(at.cu) == DW_UT_skeleton) {
 		unit->lacks_split_unit = !dwarf_split_unit(&unit->die, &split);
-		top = unit->lacks_split_unit ? top : split;
+		at = unit->lacks_split_unit ? at : split;
 	}
 
-	/* Most of a unit's DIEs are the members of its types. */
-	bool types_may_have_code = !dwarf_is_in_c(&top);
-	for (walk_into(index, &top, NO_PARENT); walk_next(index, &at);) {
-		switch (dwarf_tag(&at.die)) {
-		case DW_TAG_subprogram:
-			if (dwarf_hasattr(&at.die, DW_AT_declaration))
-				break;
-			if (add_ranges(&unit->function_ranges, &at.die, unit->functions.count))
-				vec_push(&unit->functions, (struct function){ .die = at.die });
-			/* Lambdas and local classes keep their code inside their function's DIE. */
-			walk_into(index, &at.die, NO_PARENT);
-			break;
-		case DW_TAG_class_type:
-		case DW_TAG_structure_type:
-		case DW_TAG_union_type:
-		case DW_TAG_enumeration_type:
-			if (types_may_have_code)
-				walk_into(index, &at.die, NO_PARENT);
-			break;
-		case DW_TAG_namespace:
-		case DW_TAG_module:
-		case DW_TAG_lexical_block:
-			walk_into(index, &at.die, NO_PARENT);
-			break;
-		default:
-			break;
-		}
-	}
+	/*
+	 * Most of a unit's DIEs are inside its types and functions. In C the first have no code,
+	 * and the second seldom nest, so they wait until the unit is indexed again.
+	 */
+	bool types_may_have_code = !dwarf_is_in_c(&at);
+	unit->has_all_functions = types_may_have_code || unit->indexed;
+	forget_functions(unit);
+	for (bool is_more = walk_start(index, &at); is_more;)
+		is_more = (add_functions(unit, &at, types_may_have_code) &&
+			   walk_into(index, &at, NO_PARENT)) ||
+			  walk_past(index, &at);
 	ranges_sort(&unit->function_ranges);
 	unit->indexed = true;
 }
 
 static void index_function(struct dwarf_index *index, struct function *function)
 {
-	struct pending at;
+	Dwarf_Die at = function->die;
 
-	for (walk_into(index, &function->die, NO_PARENT); walk_next(index, &at);) {
-		int tag = dwarf_tag(&at.die);
+	for (bool is_more = walk_start(index, &at); is_more;) {
+		int tag = dwarf_tag(&at);
+		uint32_t call = vec_last(&index->walk);
+		bool may_hold_calls = tag == DW_TAG_inlined_subroutine ||
+				      tag == DW_TAG_lexical_block || tag == DW_TAG_try_block ||
+				      tag == DW_TAG_catch_block;
 
 		if (tag == DW_TAG_inlined_subroutine) {
-			uint32_t call = (uint32_t)function->calls.count;
-
-			add_ranges(&function->call_ranges, &at.die, call);
-			vec_push(&function->calls, (struct inlined_call){ at.die, at.parent });
-			walk_into(index, &at.die, call);
-		} else if (tag == DW_TAG_lexical_block || tag == DW_TAG_try_block ||
-			   tag == DW_TAG_catch_block) {
-			walk_into(index, &at.die, at.parent);
+			vec_push(&function->calls, (struct inlined_call){ at, call });
+			call = (uint32_t)function->calls.count - 1;
+			add_ranges(&function->call_ranges, &at, call);
 		}
+		is_more = (may_hold_calls && walk_into(index, &at, call)) || walk_past(index, &at);
 	}
 	ranges_sort(&function->call_ranges);
 	function->indexed = true;
@@ -198,25 +303,31 @@ static uint32_t innermost_call(const struct function *function, uint64_t addr)
 	return call;
 }
 
+static struct function *find_function(struct dwarf_index *index, struct unit *unit, uint64_t addr)
+{
+	const struct range *range;
+
+	while (!(range = ranges_find(&unit->function_ranges, addr)) && !unit->has_all_functions)
+		index_unit(index, unit);
+	return range ? &unit->functions.items[range->item] : NULL;
+}
+
 struct dwarf_scopes *dwarf_index_lookup(struct dwarf_index *index, uint64_t addr)
 {
-	const struct range *range = ranges_find(&index->unit_ranges, addr);
+	struct unit *unit = hinted_unit(index, addr);
+	struct function *function = unit ? find_function(index, unit, addr) : NULL;
 	struct dwarf_scopes *found = &index->found;
 
-	if (!range)
-		return NULL;
-
-	struct unit *unit = &index->units.items[range->item];
-	if (!unit->indexed)
-		index_unit(index, unit);
+	if (!function) {
+		if (!(unit = covering_unit(index, addr)))
+			return NULL;
+		function = find_function(index, unit, addr);
+	}
 	found->unit = unit->die;
 	found->lacks_split_unit = unit->lacks_split_unit;
 	found->functions.count = 0;
-	range = ranges_find(&unit->function_ranges, addr);
-	if (!range)
+	if (!function)
 		return found;
-
-	struct function *function = &unit->functions.items[range->item];
 	if (!function->indexed)
 		index_function(index, function);
 	for (uint32_t call = innermost_call(function, addr); call != NO_PARENT;

@@ -146,10 +146,8 @@ static void set_call_position(struct source_frame *caller, Dwarf_Die *unit, Dwar
 		set_position(caller, unit, dwarf_filesrc(files, file, NULL, NULL), (unsigned)line);
 }
 
-static bool find_symbol(struct symbolizer *self, uint64_t addr, struct symbol_match *ret)
+static bool find_stub(struct symbolizer *self, uint64_t addr, struct symbol_match *ret)
 {
-	if (symtab_lookup(&self->symtab, addr, ret))
-		return true;
 	if (!self->has_stubs)
 		elf_symbols_add_plt(&self->stubs, self->elf, &self->symtab);
 	self->has_stubs = true;
@@ -161,9 +159,12 @@ const struct source_frames *symbolizer_lookup(struct symbolizer *symbolizer, uin
 	const struct symbolizer_options *options = &symbolizer->options;
 	struct source_frames *found = &symbolizer->found;
 	struct symbol_match symbol = { .name = STR(""), .start = addr };
-	bool named = find_symbol(symbolizer, addr, &symbol);
-	struct dwarf_scopes *scopes =
-		options->inlined || options->lines ? find_scopes(symbolizer, addr) : NULL;
+	bool named = symtab_lookup(&symbolizer->symtab, addr, &symbol);
+	/* No DWARF describes a stub, and it takes reading every unit to find that out. */
+	bool is_stub = !named && find_stub(symbolizer, addr, &symbol);
+	struct dwarf_scopes *scopes = (options->inlined || options->lines) && !is_stub
+					      ? find_scopes(symbolizer, addr)
+					      : NULL;
 	struct source_frame frame = { 0 };
 
 	found->frames.count = 0;

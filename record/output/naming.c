@@ -181,6 +181,22 @@ static bool needs_loading(struct naming *naming, const struct module *module)
 					     : module->naming_elf && !symbolizer_of(naming, module);
 }
 
+/* A rough measure: the size of its file, or of one that takes as long as the kernel's list. */
+static size_t loading_cost(const struct module *module)
+{
+	return module->kind == MODULE_KERNEL ? (size_t)1 << 20
+					     : elf_file_bytes(module->naming_elf).len;
+}
+
+/* The slowest come first, so that the threads end together. */
+static int compare_by_cost(const void *left, const void *right)
+{
+	size_t a = loading_cost(*(const struct module *const *)left);
+	size_t b = loading_cost(*(const struct module *const *)right);
+
+	return (a < b) - (a > b);
+}
+
 void naming_prepare(struct naming *naming, const site_list *sites)
 {
 	struct preparation work = { .naming = naming, .sites = sites };
@@ -197,6 +213,7 @@ void naming_prepare(struct naming *naming, const site_list *sites)
 			vec_extend(&naming->symbolizers, (size_t)module->index + 1);
 		}
 	}
+	vec_sort(&work.modules, compare_by_cost);
 	if (work.modules.count > 1 && pthread_create(&helper, NULL, prepare_modules, &work) == 0) {
 		prepare_modules(&work);
 		pthread_join(helper, NULL);

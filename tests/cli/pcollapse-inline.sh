@@ -170,6 +170,34 @@ test_dwarf_in_other_files_leads_no_further() {
 	has err '\.dwo file is missing'
 }
 
+test_blocks_that_lead_back_into_themselves() {
+	linked app own common -DLOOPING
+	linked common shared none
+	expands_to 'work;shared'
+}
+
+test_a_nested_function_whatever_the_table_of_units_says() {
+	local app
+	need gcc nm objcopy
+	need_x86_64
+	cat >app.c <<-END
+		static inline __attribute__((always_inline)) void inner(void) { __asm__ volatile("nop"); }
+		void outer(void) { __attribute__((noipa)) void nested(void) { inner(); } nested(); }
+	END
+	echo 'void other(void) { __asm__ volatile(".skip 64"); }' >other.c
+	gcc -O1 -g -fcf-protection=none -fomit-frame-pointer -shared other.c app.c -o app
+	gcc -O1 -g -shared app.c other.c -o reversed
+	objcopy --dump-section .debug_aranges=table reversed
+	objcopy --update-section .debug_aranges=table app stale
+	objcopy --remove-section .debug_aranges app without
+	for app in app stale without; do
+		echo 'app 1 1.0: 1 cycles:'
+		frame $((16#$(nm app | awk '$3 == "nested.0" { print $1 }'))) "nested.0+0x0 ($PWD/$app)"
+		echo
+	done | pcollapse --inline >out
+	lines_are out 'app;nested.0;inner 3'
+}
+
 test_real_recordings() {
 	local kind mode
 	need perf
