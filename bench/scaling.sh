@@ -92,7 +92,7 @@ bench_scaling() {
 		'pdemangle '{,'--text '}a.folded
 		'pflame '{,'--format html ','--format text ','--reverse ','--flamechart '}a.folded 'pflame change.folded'
 		'precurse --cycles a.folded' 'pthreshold a.folded' 'pfocus --hide alloc a.folded' 'pfocus --reverse a.folded'
-		{pmerge,pdelta,pgate}' a.folded b.folded'
+		{pmerge,'pmerge --label',pdelta,pgate}' a.folded b.folded'
 		'preport '{,'--tree ','--json ','--csv ','--markdown ','--callers alloc '}a.folded 'preport change.folded'
 		{pcallgraph,pannotate}' a.folded'
 		'pexport --format '{pprof,speedscope,callgrind,json}' a.folded'

@@ -1,10 +1,8 @@
 /* pmerge: sums many profiles. */
 #include "filters/pmerge/merge.h"
+#include "filters/pmerge/room.h"
 #include "lib/filter.h"
 #include "lib/input.h"
-
-/* Arrays and hash tables grow by doubling, so the peak is two or three times this. */
-#define STACKS_MEMORY_MAX ((size_t)32 << 20)
 
 struct paths {
 	VEC(char *) list;
@@ -71,8 +69,6 @@ static int find_paths(struct paths *paths, const struct tool_call *call, struct 
 int main(int argc, char **argv)
 {
 	struct tool_call call = tool_start(&tool, argc, argv);
-	struct merge_options merging = { filter_reading_options(), label, filter_drops_meta(),
-					 STACKS_MEMORY_MAX };
 	struct paths paths = { 0 };
 	struct output out;
 	struct error err;
@@ -80,8 +76,13 @@ int main(int argc, char **argv)
 	tool_open_output(&out, call.output_path);
 
 	int status = find_paths(&paths, &call, &err);
-	if (status == 0)
+	if (status == 0) {
+		struct merge_options merging = { filter_reading_options(), label,
+						 filter_drops_meta(),
+						 room_for_stacks(paths.list.count - 1) };
+
 		status = merge_files(paths.list.items, &merging, &out, &err);
+	}
 	vec_deinit(&paths.list);
 	arena_deinit(&paths.arena);
 	vec_deinit(&lists);

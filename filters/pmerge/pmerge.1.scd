@@ -65,12 +65,16 @@ joined in the order given.
 
 # LIMITS
 
-Files are read one at a time, and once. When the distinct stacks pass 32 MiB in
-memory, they go as a sorted run to a temporary file in *$TMPDIR*, or _/var/tmp_, and the
-runs are merged as streams. So 10,000 files, of any total size, need fewer than 256
-descriptors and less than 256 MB. Temporary files have no name, and leave nothing
-behind. If that directory is a tmpfs, they take memory there. The output starts
-once the last file has been read.
+Files are read one at a time, and once. When the distinct stacks fill their room in
+memory, they go as a sorted run to a temporary file in *$TMPDIR*, or _/tmp_, and the
+runs are merged as streams. That takes up to twice as long.
+
+The room is 64 MiB, or 512 MiB for up to 16 files, and at most a quarter of what the
+machine, the container or *ulimit* allows. The peak is up to three times the room. So
+10,000 files, of any total size, need fewer than 256 descriptors and less than 256 MB.
+
+Temporary files have no name, and leave nothing behind. If their directory is a tmpfs,
+they take memory there. The output starts once the last file has been read.
 
 Time order is the exception: it stays in memory, at 40 bytes a line.
 

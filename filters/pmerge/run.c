@@ -36,6 +36,7 @@ int run_create(struct run **ret, struct error *err)
 		return fail(errno, err);
 	*ret = xcalloc(1, sizeof(**ret));
 	(*ret)->file = must_allocate(fdopen(fd, "w+"));
+	setvbuf((*ret)->file, (*ret)->buffer, _IOFBF, sizeof((*ret)->buffer));
 	return 0;
 }
 

@@ -11,6 +11,8 @@ struct run {
 
 	/* Private. */
 	FILE *file;
+	char buffer[64 << 10]; /* for the file: its own would be a page, and a system call for each
+				*/
 	struct buf stack;
 	int write_errno;
 };

@@ -61,7 +61,7 @@ test_unlike_profiles() {
 test_ten_thousand_files_within_the_limits() {
 	need gzip
 	mkdir p
-	# 900,000 distinct stacks, which fill the memory for stacks several times. Odd files are unsorted.
+	# 900,000 distinct stacks, which overflow the memory for stacks. Odd files are unsorted.
 	awk 'BEGIN {
 		for (f = 0; f < 10000; f++) {
 			file = sprintf("p/%04d", f)
@@ -82,6 +82,10 @@ test_ten_thousand_files_within_the_limits() {
 	(trap '' XFSZ && ulimit -f 1000 && TMPDIR=spill run 1 pmerge --files-from list)
 	has err 'spill: .*File too large'
 	lines_are out
+
+	# As one file they need no disk, unless memory is short.
+	TMPDIR=nowhere pmerge expected | cmp - expected
+	[[ ${SANITIZE:-}${EMULATED:-} ]] || (ulimit -v 100000 && TMPDIR=spill pmerge expected | cmp - expected)
 }
 
 test_gnu_parallel() {
