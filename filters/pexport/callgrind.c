@@ -11,7 +11,7 @@
 #define UNKNOWN_TEXT "???"
 #define ROOT_NAME "(root)"
 
-/* Objects, files or function names, each spelt out once and then known by its number. */
+/* Objects or files, each spelt out once and then known by its number. */
 struct spellings {
 	struct strtab texts;
 	VEC(bool) written;
@@ -23,7 +23,7 @@ struct function {
 
 struct function_state {
 	uint32_t depth; /* how often it is on the stack */
-	bool is_root, is_called;
+	bool is_root, is_called, is_written;
 };
 
 /* A distinct frame: a line of a function. */
@@ -41,7 +41,8 @@ struct cost {
 
 struct writer {
 	struct output *out;
-	struct spellings objects, files, names;
+	struct spellings objects, files;
+	struct strtab names;
 	struct strtab functions; /* of struct function */
 	struct function_state *states;
 	struct site *sites; /* for each of the outline's names, and then one for the root */
@@ -50,10 +51,10 @@ struct writer {
 	struct intmap cost_places;
 };
 
-static uint32_t spelling_id(struct spellings *spellings, struct str text)
+static uint32_t spelling_id(struct strtab *texts, struct str text)
 {
 	text = str_trim(text);
-	return strtab_intern(&spellings->texts, text.len ? text : STR(UNKNOWN_TEXT));
+	return strtab_intern(texts, text.len ? text : STR(UNKNOWN_TEXT));
 }
 
 static void spellings_deinit(struct spellings *spellings)
@@ -65,8 +66,8 @@ static void spellings_deinit(struct spellings *spellings)
 static struct site site_of(struct writer *writer, struct str text)
 {
 	struct export_frame frame = export_split(text);
-	struct function function = { spelling_id(&writer->objects, frame.module),
-				     spelling_id(&writer->files, frame.file),
+	struct function function = { spelling_id(&writer->objects.texts, frame.module),
+				     spelling_id(&writer->files.texts, frame.file),
 				     spelling_id(&writer->names, frame.name) };
 	struct str key = { (const char *)&function, sizeof(function) };
 
@@ -121,20 +122,27 @@ static bool needs_root(const struct writer *writer)
 	return false;
 }
 
-static void write_spelling(struct buf *buf, struct str key, struct spellings *spellings,
-			   uint32_t id)
+static void write_numbered(struct buf *buf, struct str key, uint32_t id, struct str text,
+			   bool *is_written)
 {
-	vec_extend(&spellings->written, id + 1);
 	buf_add(buf, key);
 	buf_add_char(buf, '(');
 	buf_add_u64(buf, id + 1);
 	buf_add_char(buf, ')');
-	if (!spellings->written.items[id]) {
+	if (!*is_written) {
 		buf_add_char(buf, ' ');
-		buf_add(buf, strtab_get(&spellings->texts, id));
-		spellings->written.items[id] = true;
+		buf_add(buf, text);
+		*is_written = true;
 	}
 	buf_add_char(buf, '\n');
+}
+
+static void write_spelling(struct buf *buf, struct str key, struct spellings *spellings,
+			   uint32_t id)
+{
+	vec_extend(&spellings->written, id + 1);
+	write_numbered(buf, key, id, strtab_get(&spellings->texts, id),
+		       &spellings->written.items[id]);
 }
 
 static struct function function_at(const struct writer *writer, uint32_t id)
@@ -145,27 +153,45 @@ static struct function function_at(const struct writer *writer, uint32_t id)
 	return function;
 }
 
-static void write_function(struct writer *writer, struct function function)
+/* To KCachegrind a number stands for the function, so those of one name cannot share it. */
+static void write_name(struct writer *writer, struct str key, uint32_t id)
 {
+	write_numbered(&writer->out->buf, key, id,
+		       strtab_get(&writer->names, function_at(writer, id).name),
+		       &writer->states[id].is_written);
+}
+
+static void write_function(struct writer *writer, uint32_t id)
+{
+	struct function function = function_at(writer, id);
 	struct buf *buf = &writer->out->buf;
 
 	write_spelling(buf, STR("\nob="), &writer->objects, function.object);
 	write_spelling(buf, STR("fl="), &writer->files, function.file);
-	write_spelling(buf, STR("fn="), &writer->names, function.name);
+	write_name(writer, STR("fn="), id);
 }
 
 /*
  * A callee is in its caller's file unless told otherwise. callgrind_annotate takes the current
- * directory off "fl" but not off "cfi", so naming that file again would list the callee twice.
+ * directory off "fl" but not off "cfi", and would list the callee under both paths, each with a
+ * part of its calls. It heeds the last "cfn", so that is repeated under "fl". Others keep the
+ * "cfi".
  */
-static void write_callee(struct writer *writer, struct function callee, struct function caller)
+static void write_callee(struct writer *writer, uint32_t id, uint32_t caller_file)
 {
+	struct function callee = function_at(writer, id);
 	struct buf *buf = &writer->out->buf;
 
 	write_spelling(buf, STR("cob="), &writer->objects, callee.object);
-	if (callee.file != caller.file)
+	if (callee.file != caller_file)
 		write_spelling(buf, STR("cfi="), &writer->files, callee.file);
-	write_spelling(buf, STR("cfn="), &writer->names, callee.name);
+	write_name(writer, STR("cfn="), id);
+	if (callee.file == caller_file ||
+	    !str_starts_with(strtab_get(&writer->files.texts, callee.file), STR("/")))
+		return;
+	write_spelling(buf, STR("fl="), &writer->files, callee.file);
+	write_name(writer, STR("cfn="), id);
+	write_spelling(buf, STR("fl="), &writer->files, caller_file);
 }
 
 static int compare_costs(const void *left, const void *right)
@@ -180,6 +206,14 @@ static int compare_costs(const void *left, const void *right)
 	       (a->callee_plus_one < b->callee_plus_one);
 }
 
+static void write_cost_line(struct writer *writer, uint32_t site, uint64_t weight)
+{
+	buf_add_u64(&writer->out->buf, writer->sites[site].line);
+	buf_add_char(&writer->out->buf, ' ');
+	buf_add_u64(&writer->out->buf, weight);
+	output_write(writer->out, STR("\n"));
+}
+
 static void write_costs(struct writer *writer, uint32_t root_site)
 {
 	struct buf *buf = &writer->out->buf;
@@ -191,18 +225,20 @@ static void write_costs(struct writer *writer, uint32_t root_site)
 		if (cost->site == root_site && !has_root)
 			continue;
 		if (cost->function != current)
-			write_function(writer, function_at(writer, cost->function));
+			write_function(writer, cost->function);
 		current = cost->function;
 		if (cost->callee_plus_one) {
-			write_callee(writer, function_at(writer, cost->callee_plus_one - 1),
-				     function_at(writer, cost->function));
+			/* callgrind_annotate shows a line and its calls only if it has a cost of
+			 * its own. */
+			if (writer->sites[cost->site].line &&
+			    (cost == writer->costs.items || cost[-1].site != cost->site))
+				write_cost_line(writer, cost->site, 0);
+			write_callee(writer, cost->callee_plus_one - 1,
+				     function_at(writer, cost->function).file);
 			/* With 0 calls, readers take the next line for the caller's own cost. */
 			buf_add(buf, STR("calls=1 0\n"));
 		}
-		buf_add_u64(buf, writer->sites[cost->site].line);
-		buf_add_char(buf, ' ');
-		buf_add_u64(buf, cost->weight);
-		output_write(writer->out, STR("\n"));
+		write_cost_line(writer, cost->site, cost->weight);
 	}
 }
 
@@ -252,7 +288,7 @@ static void write_callgrind(const struct exporter *exporter)
 	buf_printf(&exporter->out->buf, "\ntotals: %" PRIu64 "\n", exporter->total.whole);
 	spellings_deinit(&writer.objects);
 	spellings_deinit(&writer.files);
-	spellings_deinit(&writer.names);
+	strtab_deinit(&writer.names);
 	strtab_deinit(&writer.functions);
 	free(writer.states);
 	free(writer.sites);

@@ -191,7 +191,7 @@ test_callgrind_annotate_finds_the_same_costs() {
 	annotate
 	has out '^Events recorded: +ns$'
 	has out '^60,000,000 +PROGRAM TOTALS$'
-	lines_are costs '10000000 ???:std::vector<int>::push' '20000000 ???:vfs_read_[k]' '30000000 ???:r'
+	lines_are costs '0 a.c:f(int) const' '10000000 ???:std::vector<int>::push' '20000000 ???:vfs_read_[k]' '30000000 ???:r'
 	annotate --inclusive=yes
 	has costs '^30000000 \?\?\?:r$'
 	has costs '^10000000 a.c:f\(int\) const$'
@@ -242,9 +242,19 @@ test_go_tool_pprof_reads_the_profile() {
 
 test_callgrind_annotate_in_the_source_directory_lists_a_function_once() {
 	need callgrind_annotate
-	printf '%s\n' one two >a.c
-	echo "main:$PWD/a.c:1;work:$PWD/a.c:2 5" | pexport --format callgrind >profile
-	run 0 callgrind_annotate --inclusive=yes profile
-	same "$(grep -v '=>' out | grep -c 'a.c:work')" 1
-	lacks out 'No information'
+	printf '%s\n' one two | tee a.c >b.c
+	printf '%s\n' "main:$PWD/a.c:1;work:$PWD/a.c:2 5" "main:$PWD/a.c:1;far:$PWD/b.c:1;work:$PWD/a.c:2 3" >in
+	pexport --format callgrind in >exported
+	annotate --inclusive=yes
+	lines_are costs '3 b.c:far' '8 a.c:main' '8 a.c:work'
+	run 0 callgrind_annotate --inclusive=yes --tree=both exported
+	lines_are err
+	lacks out "No information|$PWD"
+	has out '=> b.c:far'
+	same "$(pcollapse --no-comm exported | preport -q --csv | cut -d , -f 1-3)" "$(preport --csv in | cut -d , -f 1-3)"
+}
+
+test_callgrind_numbers_each_function_of_one_name() {
+	echo 'main;a`init;b`init;b`init:b.c:1 1' | pexport --format callgrind >exported
+	same "$(grep -c 'fn=([0-9]*) init$' exported)" 3
 }
