@@ -30,7 +30,8 @@ standard error. The artifacts are written even when the gate or the command fail
 	for several runs; the differential is against the first.
 
 	A base that does not exist, as on a first build, is left out with a note. One
-	that cannot be read is trouble.
+	that cannot be read is trouble. Reports call a base by this name, with _..._ for a way up or
+	from the root, and the new profile _this run_.
 
 *-F*, *--freq* _HZ_
 	Samples for each second of CPU time, as for *prec*. Aim for 4,000 samples.

@@ -121,6 +121,17 @@ test_a_full_disk_gives_2_and_leaves_no_part_of_a_profile() {
 	lacks names 'profile|svg'
 }
 
+test_reports_call_a_base_by_its_name() {
+	prepare
+	mkdir new below
+	echo 'main 5' | tee new/a.folded >b.folded
+	cd below || exit
+	cp -r ../new .
+	ci 2 -o next --base new/a.folded --base ../b.folded --base "$PWD/new/a.folded" -- ../slowdown 0 20
+	same "$(grep -o '"[^"]*: the number of samples' next/gate.json | cut -d : -f 1 | paste -sd ' ')" \
+		"\"new/a.folded \".../b.folded \"...$PWD/new/a.folded"
+}
+
 test_a_wrong_call_runs_nothing() {
 	local call
 	for call in '' '-o' '-o dir --what' '-o dir --absolute=1' '-o dir --max-total lots' '-o /dev/null/dir'; do
