@@ -181,12 +181,14 @@ int nameattr_read(struct nameattr *table, const char *path, bool strict, struct 
 
 	if (input_open(&in, path, strict, err) < 0)
 		return -1;
-	do {
-		status = input_line(&in, &line, err);
-		if (status > 0 && line.len && line.ptr[0] != '#' &&
-		    read_line(table, &in, with_tabs(line, &copy), err) < 0)
-			status = -1;
-	} while (status > 0);
+	while ((status = input_line(&in, &line, err)) > 0) {
+		line = str_trim_left(line);
+		if (!line.len || line.ptr[0] == '#')
+			continue;
+		status = read_line(table, &in, with_tabs(line, &copy), err);
+		if (status < 0)
+			break;
+	}
 	if (status == 0)
 		input_warn_of_rejects(&in);
 	input_close(&in);

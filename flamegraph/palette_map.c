@@ -16,6 +16,7 @@ struct entry {
 struct map {
 	struct strtab names;
 	VEC(struct entry) entries; /* by the name's id */
+	struct buf notes; /* a title and comments, which are written back above the entries */
 };
 
 /* Returns the name's colour, which is the one given if the name is new. */
@@ -41,27 +42,51 @@ static bool read_entry(struct map *map, struct str line)
 	return true;
 }
 
+static bool is_comment(struct str line)
+{
+	return str_starts_with(str_trim_left(line), STR("#"));
+}
+
+/* Any other line would be lost when the file is written again. */
+static int refuse(const struct input *in, struct str line, struct error *err)
+{
+	error_format(err, "expected NAME->rgb(R,G,B), not \"%.*s\"; mend the line or remove it",
+		     STR_BRIEF(line));
+	return input_locate_error(in, err);
+}
+
+static int read_lines(struct map *map, struct input *in, struct error *err)
+{
+	struct error if_no_entry = { "" };
+	struct str line;
+	int status;
+
+	while ((status = input_line(in, &line, err)) > 0) {
+		if (!line.len || read_entry(map, line) || pasted_is_around(line))
+			continue;
+		if (!is_comment(line) && (map->entries.count || str_find(line, STR("->"))))
+			return refuse(in, line, err);
+		/* It is a title only if entries follow. */
+		if (!is_comment(line) && !*if_no_entry.text)
+			refuse(in, line, &if_no_entry);
+		buf_add(&map->notes, line);
+		buf_add_char(&map->notes, '\n');
+	}
+	if (status == 0 && !map->entries.count && *if_no_entry.text)
+		return error_set(err, "%s", if_no_entry.text);
+	return status;
+}
+
 static int read_map(struct map *map, const char *path, struct error *err)
 {
 	struct input in;
-	struct str line;
-	int status;
 
 	if (access(path, F_OK) < 0 && errno == ENOENT)
 		return 0;
 	if (input_open(&in, path, true, err) < 0)
 		return -1;
-	while ((status = input_line(&in, &line, err)) > 0) {
-		if (line.len && !read_entry(map, line) && !pasted_is_around(line)) {
-			/* A line that was skipped would be lost when the file is written again. */
-			error_format(
-				err,
-				"expected NAME->rgb(R,G,B), not \"%.*s\"; mend the line or remove it",
-				STR_BRIEF(line));
-			status = input_locate_error(&in, err);
-			break;
-		}
-	}
+
+	int status = read_lines(map, &in, err);
 	input_close(&in);
 	return status;
 }
@@ -77,6 +102,7 @@ static int write_map(struct map *map, const char *path, struct error *err)
 
 	if (output_open(&out, path, err) < 0)
 		return -1;
+	output_write(&out, buf_str(&map->notes));
 	vec_sort(&map->entries, compare_entries);
 	vec_foreach (entry, &map->entries) {
 		output_write(&out, entry->name);
@@ -98,5 +124,6 @@ int palette_map_apply(const char *path, struct name *names, size_t count, struct
 	}
 	strtab_deinit(&map.names);
 	vec_deinit(&map.entries);
+	buf_deinit(&map.notes);
 	return status;
 }
