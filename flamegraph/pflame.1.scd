@@ -184,7 +184,8 @@ A _COLOR_ is #rrggbb.
 
 *--cp*
 	Keep colours across graphs: take them from _./palette.map_, and add new
-	names to it, as lines of "name->rgb(r,g,b)".
+	names to it, as lines of "name->rgb(r,g,b)". A title and # comments stay, at
+	its top.
 
 *--colordiffusion*
 	Make wider boxes redder, whatever their names.
@@ -205,7 +206,8 @@ A _COLOR_ is #rrggbb.
 *--source*
 	Embed in the HTML report the source lines within 6 of each position in the
 	profile, from *prec --lines* and *pcollapse --srcline*. No source is read
-	without this. A file that is not found gets a warning.
+	without this. A file that is not found gets a warning. So does one that is
+	withheld, as not source code or as private: see WHAT IS SHOWN in *pannotate*(1).
 
 *--source-dir* _DIR_, *--path-map* _OLD_=_NEW_
 	With *--source*, where to look; as in *pannotate*(1). May be repeated.

@@ -6,6 +6,7 @@
 
 #include "lib/diag.h"
 #include "lib/input.h"
+#include "lib/source_guard.h"
 #include "lib/terminal.h"
 
 #define TAB_COLUMNS 8
@@ -31,46 +32,65 @@ static bool read_lines(struct source *source, const char *path)
 	return status == 0;
 }
 
-static bool try_path(struct source *source, struct str dir, struct str file)
+static void refuse(struct source *source, const char *why_not, bool is_withheld)
+{
+	source->why_not = why_not;
+	source->is_withheld = is_withheld;
+}
+
+static void try_file(struct source *source, const char *path, const struct search *search)
+{
+	struct stat st;
+
+	if (stat(path, &st) < 0) {
+		if (errno == EACCES)
+			refuse(source, "cannot be read", false);
+		return;
+	}
+	/* The files in /proc that block when read are regular, but have no size. */
+	if (!S_ISREG(st.st_mode) || !st.st_size) {
+		refuse(source, S_ISREG(st.st_mode) ? "is empty" : "is not a regular file", false);
+		return;
+	}
+
+	const char *objection = source_guard_objection(path, st.st_mode, search);
+	if (objection)
+		refuse(source, objection, true);
+	else if (read_lines(source, strcmp(path, "-") == 0 ? "./-" : path))
+		source->path = xstrdup(path);
+	else
+		refuse(source, "cannot be read", false);
+}
+
+static bool try_path(struct source *source, struct str dir, struct str file,
+		     const struct search *search)
 {
 	char *path = xasprintf("%.*s%s%.*s", (int)dir.len, dir.ptr,
 			       dir.len && !str_ends_with(dir, STR("/")) ? "/" : "", (int)file.len,
 			       file.ptr);
-	struct stat st;
 
-	/* The files in /proc that block when read are regular, but have no size. */
-	if (stat(path, &st) < 0) {
-		if (errno == EACCES)
-			source->why_not = "cannot be read";
-	} else if (!S_ISREG(st.st_mode) || !st.st_size) {
-		source->why_not = S_ISREG(st.st_mode) ? "is empty" : "is not a regular file";
-	} else if (read_lines(source, strcmp(path, "-") == 0 ? "./-" : path)) {
-		source->path = path;
-		return true;
-	} else {
-		source->why_not = "cannot be read";
-	}
+	try_file(source, path, search);
 	free(path);
-	return false;
+	return source->path != NULL;
 }
 
 /* Tries the whole path under each directory, and then shorter and shorter ends of it. */
-static bool try_dirs(struct source *source, struct str path, const string_list *dirs)
+static bool try_dirs(struct source *source, struct str path, const struct search *search)
 {
 	for (; path.len; str_split(&path, '/')) {
-		vec_foreach (dir, dirs) {
-			if (path.ptr[0] != '/' && try_path(source, str_from(*dir), path))
+		vec_foreach (dir, &search->dirs) {
+			if (path.ptr[0] != '/' && try_path(source, str_from(*dir), path, search))
 				return true;
 		}
 	}
 	return false;
 }
 
-static bool try_anywhere(struct source *source, struct str path, const string_list *dirs)
+static bool try_anywhere(struct source *source, struct str path, const struct search *search)
 {
 	if (str_starts_with(path, STR("/")))
-		return try_path(source, STR(""), path) || try_dirs(source, path, dirs);
-	return try_dirs(source, path, dirs) || try_path(source, STR(""), path);
+		return try_path(source, STR(""), path, search) || try_dirs(source, path, search);
+	return try_dirs(source, path, search) || try_path(source, STR(""), path, search);
 }
 
 /* Applies the first map whose OLD is whole leading components of the path. */
@@ -99,7 +119,7 @@ void source_init(struct source *source, struct str recorded_path, const struct s
 	if (recorded_path.len >= PATH_MAX || str_find_char(recorded_path, '\0'))
 		return;
 	add_mapped(&path, recorded_path, &search->maps);
-	try_anywhere(source, buf_str(&path), &search->dirs);
+	try_anywhere(source, buf_str(&path), search);
 	buf_deinit(&path);
 }
 
@@ -124,11 +144,22 @@ void source_add_code(struct buf *text, struct str code)
 	}
 }
 
-void source_warn_of_missing(size_t file_count)
+void source_gaps_count(struct source_gaps *gaps, const struct source *source)
 {
-	diag_warn(
-		"found no source for %zu file%s; say where to look with --source-dir DIR or --path-map OLD=NEW",
-		file_count, file_count == 1 ? "" : "s");
+	if (!source->path)
+		++*(source->is_withheld ? &gaps->withheld : &gaps->missing);
+}
+
+void source_gaps_warn(const struct source_gaps *gaps)
+{
+	if (gaps->missing)
+		diag_warn(
+			"found no source for %zu file%s; say where to look with --source-dir DIR or --path-map OLD=NEW",
+			gaps->missing, gaps->missing == 1 ? "" : "s");
+	if (gaps->withheld)
+		diag_warn(
+			"withheld %zu file%s that may be private or not source code; preport --by file lists all that the profile names, and --path-map FILE=FILE allows one",
+			gaps->withheld, gaps->withheld == 1 ? "" : "s");
 }
 
 int option_source_dir(const char *value, void *target, struct error *err)

@@ -16,15 +16,25 @@ void search_deinit(struct search *search);
 struct source {
 	char *path;          /* where it was read; NULL if it was not */
 	const char *why_not; /* then, the reason */
+	bool is_withheld;    /* by source_guard.h */
 	VEC(struct str) lines;
 	struct arena arena;
 };
 
-/* Reads only regular files, so that a path which names a FIFO or a device cannot block. */
+/*
+ * Reads only regular files, so that a path which names a FIFO or a device cannot block, and only
+ * those that source_guard.h allows.
+ */
 void source_init(struct source *source, struct str recorded_path, const struct search *search);
 void source_deinit(struct source *source);
 
 /* Adds a line as printable text, with its tabs expanded. */
 void source_add_code(struct buf *text, struct str code);
 
-void source_warn_of_missing(size_t file_count);
+/* The files that were not read. Starts zeroed. */
+struct source_gaps {
+	size_t missing, withheld;
+};
+
+void source_gaps_count(struct source_gaps *gaps, const struct source *source);
+void source_gaps_warn(const struct source_gaps *gaps);

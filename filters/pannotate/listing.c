@@ -17,7 +17,7 @@ struct writer {
 	const struct listing_options *options;
 	struct lines lines;
 	struct source **sources; /* for each file, once it is needed */
-	size_t missing_files;
+	struct source_gaps gaps;
 	struct terminal terminal;
 	size_t amount_columns;
 	struct buf cell;
@@ -81,7 +81,7 @@ static const struct source *source_of(struct writer *writer, uint32_t file)
 		*source = xmalloc(sizeof(**source));
 		source_init(*source, strtab_get(&writer->lines.files, file),
 			    &writer->options->search);
-		writer->missing_files += !(*source)->path;
+		source_gaps_count(&writer->gaps, *source);
 	}
 	return *source;
 }
@@ -232,8 +232,7 @@ int listing_write(const struct costs *costs, const struct listing_options *optio
 	view_add_heading(&out->buf, costs);
 	add_titles(&writer);
 	add_functions(&writer, costs, out);
-	if (writer.missing_files)
-		source_warn_of_missing(writer.missing_files);
+	source_gaps_warn(&writer.gaps);
 	writer_deinit(&writer);
 	return 0;
 }

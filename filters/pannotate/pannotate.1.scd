@@ -74,6 +74,21 @@ directory. The listing names the file that was read.
 Only regular files of up to 64 MiB are read, never a FIFO or a device. Tabs are
 expanded, and control characters become U+FFFD. *NO\_COLOR* turns colour off.
 
+# WHAT IS SHOWN
+
+A profile may be someone else's, and could name a key or a password file. So a file
+is withheld, with a warning, unless both of these hold once links are followed:
+
+- It is named like source code: it has the extension of a programming language, such
+  as _.c_, _.rs_ or _.py_, or has none and is under a directory called _include_.
+  Shell scripts, settings and names that start with a dot are not.
+- Its mode lets all users read it; or it is under the current directory, a
+  *--source-dir*, or the _NEW_ of a *--path-map*.
+
+A file that is itself the _NEW_ of a map, as in *--path-map gen.tmpl=gen.tmpl*, is
+always shown. Source code can hold secrets too: before passing on what was made from
+another's profile, see which files it names with *preport --by file*.
+
 # EXIT STATUS
 
 0 for success, 1 for failure, 2 for a wrong call. When reading a pipe, the tool

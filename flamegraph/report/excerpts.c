@@ -56,17 +56,17 @@ static json_t *describe_lines(const struct graph *graph, const struct source *so
 	return lines;
 }
 
-/* Returns whether the file was found. */
-static bool add_file(json_t *files, const struct graph *graph, const struct position *first,
-		     const struct position *end)
+static void add_file(json_t *files, const struct graph *graph, const struct position *first,
+		     const struct position *end, struct source_gaps *gaps)
 {
 	json_t *file = must_allocate(json_object());
 	struct source source;
 
 	source_init(&source, first->file, &graph->settings->source_search);
 
-	bool is_found = source.path;
-	const char *problem = !is_found ? source.why_not
+	source_gaps_count(gaps, &source);
+
+	const char *problem = !source.path ? source.why_not
 			      : end[-1].line > source.lines.count
 				      ? "is too short to be what was built"
 				      : "";
@@ -75,14 +75,13 @@ static bool add_file(json_t *files, const struct graph *graph, const struct posi
 	json_set(file, "lines", describe_lines(graph, &source, first, end));
 	json_push(files, file);
 	source_deinit(&source);
-	return is_found;
 }
 
 json_t *report_excerpts(const struct graph *graph)
 {
 	json_t *files = must_allocate(json_array());
 	VEC(struct position) positions = { 0 };
-	size_t missing = 0;
+	struct source_gaps gaps = { 0 };
 
 	vec_foreach (name, &graph->outline.names) {
 		struct frame_parts parts = frame_split(*name);
@@ -96,12 +95,11 @@ json_t *report_excerpts(const struct graph *graph)
 		while (end < positions.count &&
 		       str_equal(positions.items[end].file, positions.items[first].file))
 			end++;
-		missing += !add_file(files, graph, &positions.items[first], positions.items + end);
+		add_file(files, graph, &positions.items[first], positions.items + end, &gaps);
 	}
 	if (!positions.count)
 		diag_warn("--source: " VIEW_NO_POSITIONS_TEXT);
-	if (missing)
-		source_warn_of_missing(missing);
+	source_gaps_warn(&gaps);
 	vec_deinit(&positions);
 	return files;
 }

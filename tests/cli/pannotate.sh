@@ -65,6 +65,27 @@ test_only_regular_files_are_read() {
 	lacks out 'not source'
 }
 
+test_only_source_code_is_shown() {
+	mkdir -p here/include there
+	echo secret | tee here/{id_rsa,.env,.token.js,deploy.sh} there/private.c >/dev/null
+	echo code | tee here/{own.c,a.S,include/vector} there/public.c >/dev/null
+	ln -s id_rsa here/link.c
+	chmod 600 here/own.c there/private.c
+	chmod 644 there/public.c
+	cd here || exit
+	printf 'f:%s:1 1\n' id_rsa .env .token.js deploy.sh link.c include/../id_rsa ../there/{private,public}.c \
+		own.c a.S include/vector >in
+	run 0 pannotate --source-dir . in
+	lacks out secret
+	same "$(grep -c ' 1  code$' out)" 4
+	has out 'link.c \(the source is withheld: it is not named like source code'
+	has err 'withheld 7 files'
+	lacks err 'found no source'
+	run 0 pannotate --source-dir ../there --path-map deploy.sh=deploy.sh in
+	same "$(grep -c secret out)" 2
+	has err 'withheld 5 files'
+}
+
 test_input_with_no_positions_says_how_to_get_them() {
 	run 1 pannotate <<<'main;JS:*f /a.js:41:15 1'
 	has err 'prec --lines PROGRAM \| pcollapse --srcline'

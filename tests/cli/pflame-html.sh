@@ -91,6 +91,13 @@ test_source_is_embedded_only_when_asked_and_only_near_costs() {
 	same "$(private_data mapped.html | grep -o 'line number [0-9]*' | cut -d ' ' -f 3 | paste -sd ' ')" "$(seq -s ' ' 44 56)"
 	pflame --source --source-dir src in -o found.html
 	cmp mapped.html found.html
+
+	mv src/a.c src/key
+	run 0 pflame --source -o withheld.html <<<'main:src/key:50 3'
+	has err 'withheld 1 file'
+	private_data withheld.html >data
+	has data 'is withheld'
+	lacks data 'line number'
 }
 
 test_source_that_cannot_be_had_is_explained() {

@@ -214,6 +214,7 @@ test_nameattr() {
 	printf '%b\n' 'main\ttitle=the first one\thref=main.html' \
 		'operator new\tg_extra=a="1" id="2"\tclass=c' >attributes
 	reads attributes pflame --nameattr saved in
+	pflame --nameattr <(sed 's/^/\t/' attributes) in | cmp - expected
 }
 
 draw_with_palette() {
@@ -224,10 +225,10 @@ draw_with_palette() {
 test_palette_map() {
 	stacks >in
 	printf '%s\n' 'main->rgb(1,2,3)' 'operator new->rgb(4,5,6)' >colours
-	# The file is written again, so a line that was skipped would be lost.
-	REFUSED[title]='palette.map:1: .*mend the line or remove it'
-	REFUSED[title_with_number]=${REFUSED[title]}
 	reads colours draw_with_palette
+	{ title <colours && echo '# blue is ours'; } >saved
+	draw_with_palette | cmp - expected
+	same "$(head -n 2 palette.map)" $'Profile of the server, before the change\n# blue is ours'
 }
 
 test_list_of_files() {
@@ -240,7 +241,7 @@ test_list_of_files() {
 test_source_files() {
 	printf '%b\n' 'int café(void)' '{' '\treturn 1;' '}' >code.c
 	printf '%s\n' 'main;café:saved:1 5' 'main;café:saved:3 5' 'main;café:saved:4 5' >in
-	ONLY_FORMS="${ENCODINGS[*]} tabs_to_columns" reads code.c pannotate in
+	ONLY_FORMS="${ENCODINGS[*]} tabs_to_columns" reads code.c pannotate --path-map saved=saved in
 }
 
 name_kernel_frames() {
