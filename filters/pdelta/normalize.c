@@ -22,6 +22,31 @@ static long double exactly(struct weight weight)
 	return (long double)weight.whole + (long double)weight.fraction / WEIGHT_ONE;
 }
 
+/* a * b / divisor, where a is at most the divisor, and what remains. */
+static uint64_t multiply_and_divide(uint64_t a, uint64_t b, uint64_t divisor, uint64_t *rest)
+{
+#ifdef __SIZEOF_INT128__
+	*rest = (uint64_t)((unsigned __int128)a * b % divisor);
+	return (uint64_t)((unsigned __int128)a * b / divisor);
+#else
+	uint64_t quotient = 0;
+
+	*rest = 0;
+	for (int bit = 63; bit >= 0; bit--) {
+		const uint64_t addends[] = { *rest, b >> bit & 1 ? a : 0 };
+
+		quotient *= 2;
+		for (size_t i = 0; i < ARRAY_LEN(addends); i++) {
+			bool carries = *rest >= divisor - addends[i];
+
+			*rest += addends[i] - (carries ? divisor : 0);
+			quotient += carries;
+		}
+	}
+	return quotient;
+#endif
+}
+
 /* The weight is a part of ratio.from, so the result fits. */
 static struct weight scaled(struct weight weight, struct ratio ratio)
 {
@@ -38,10 +63,10 @@ static struct weight scaled(struct weight weight, struct ratio ratio)
 		return (struct weight){ whole, fraction < WEIGHT_ONE ? fraction : WEIGHT_ONE - 1 };
 	}
 
-	unsigned __int128 product = (unsigned __int128)weight.whole * ratio.to.whole;
-	return (struct weight){ (uint64_t)(product / ratio.from.whole),
-				(uint64_t)(product % ratio.from.whole * WEIGHT_ONE /
-					   ratio.from.whole) };
+	uint64_t rest,
+		whole = multiply_and_divide(weight.whole, ratio.to.whole, ratio.from.whole, &rest);
+	return (struct weight){ whole,
+				multiply_and_divide(rest, WEIGHT_ONE, ratio.from.whole, &rest) };
 }
 
 /* The last place that is kept, in the units of a weight's fraction. */
