@@ -151,7 +151,7 @@ export function paintRows(picture, area, painter) {
  * @param {Pick<Picture, "profile" | "tree">} picture
  * @param {number} box
  */
-export function changeAt({ profile, tree: { sides } }, box) {
+function changeAt({ profile, tree: { sides } }, box) {
   return sides && profile.judge(sides.before.total[box], sides.after.total[box]);
 }
 

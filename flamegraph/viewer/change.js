@@ -21,7 +21,7 @@ import { formatNumber, formatShare, formatWeight } from "./units.js";
  * @property {"new" | "removed" | ""} mark a frame that has one may still be noise
  */
 
-export const CHANGE_GREY = "#d4d4d4";
+const CHANGE_GREY = "#d4d4d4";
 
 const CHANGE_RAMPS = { grew: [0xfdd0a0, 0xee6a30], shrank: [0xa8d4ff, 0x3884e6] };
 const DEVIANCE_MAX = 9;
