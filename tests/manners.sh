@@ -17,7 +17,7 @@ samples() {
 
 # What ends a frame, for the one tool that needs source positions.
 position() {
-	[[ $tool != pannotate ]] || echo ":$ROOT/Makefile:1"
+	[[ $tool != pannotate ]] || echo :/usr/include/stdio.h:1
 }
 
 stacks() {

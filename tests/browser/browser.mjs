@@ -1,7 +1,7 @@
 // What the browser tests share: Chromium, graphs made by the pflame on PATH, and ways to read them.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
@@ -27,6 +27,7 @@ after(async () => {
 export function scratchFile(extension, contents) {
   const path = join(folder, `${fileCount++}.${extension}`);
   writeFileSync(path, contents);
+  chmodSync(path, 0o644);
   return path;
 }
 

@@ -92,7 +92,7 @@ test_input_with_no_positions_says_how_to_get_them() {
 }
 
 annotate() {
-	prec -q --lines "$@" | pcollapse --srcline --mark-inlined | pdemangle | pannotate -q >out
+	prec -q --lines "$@" | pcollapse --srcline --mark-inlined | pdemangle | pannotate -q --source-dir "$PROGRAMS" >out
 }
 
 test_inlined_c() {

@@ -51,7 +51,7 @@ collapses() {
 }
 
 stacks() {
-	printf '%s\n' 'app;main 20' "app;main;café:$ROOT/Makefile:1 30" 'app;operator new 5'
+	printf '%s\n' 'app;main 20' 'app;main;café:/usr/include/stdio.h:1 30' 'app;operator new 5'
 }
 
 test_samples() {
