@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Runs the commands in docs/cookbook.md.
+# Runs the commands in docs/cookbook.md, and the examples with output in the manual pages.
 
 # shellcheck source=tests/live.sh
 source "$ROOT/tests/live.sh"
@@ -55,4 +55,19 @@ test_formats() {
 	lines_are out '[libz.so.1.2.13]'
 	has functions.csv '^_PyEval_EvalFrameDefault,'
 	has comment.md '^\| 359 ms \|'
+}
+
+test_the_manuals_examples_give_what_they_show() {
+	local manual command count=0
+	for manual in "$ROOT"/{demangle,filters,filters/*}/*.1.scd; do
+		awk '/^```/ { shown = 0 } /^\$ / { shown = 1 } shown' "$manual" | sed 's/\\\\/\\/g' >expected
+		while IFS= read -r command; do
+			echo "$ $command"
+			# pgate's example fails.
+			eval "$command" 2>&1 </dev/null || true
+			count=$((count + 1))
+		done < <(sed -n 's/^\$ //p' expected) >out
+		diff expected out
+	done
+	((count > 20))
 }

@@ -19,13 +19,19 @@ with_arguments() {
 }
 PATH=$CACHE/bin:$PATH
 with_arguments pexport --format callgrind
+with_arguments pdelta "$CACHE/base"
+with_arguments pgate "$CACHE/base"
 
 is_view() {
 	[[ " ${FILTERS[*]} " != *" $tool "* ]]
 }
 
 sound_input() {
-	if [[ $tool == pcollapse ]]; then samples; else stacks; fi
+	case $tool in
+	pcollapse) samples ;;
+	pdelta | pgate) { echo '# pflame {"unit":"samples"}' && stacks | sed 's/$/000/'; } | tee "$CACHE/base" ;;
+	*) stacks ;;
+	esac
 }
 
 test_help_is_backed_by_the_manual() {
@@ -96,7 +102,7 @@ output_file() {
 	"$tool" -o in in
 	cmp in expected
 }
-test_output_replaces_a_file_only_when_whole() { each output_file "${TOOLS[@]}"; }
+test_output_replaces_a_file_only_when_whole() { each output_file "${TOOLS[@]}" pdelta pgate; }
 
 saved_forms() {
 	gives_expected < <(printf '\xef\xbb\xbf' && cat in)
@@ -146,7 +152,7 @@ lets_sigint_through() {
 # Starts the tool as $pid on a pipe whose other end is descriptor 3, and interrupts it once.
 interrupt_reader() {
 	rm -f pipe && mkfifo pipe
-	env --default-signal=INT "$tool" -o file <pipe &
+	env --default-signal=INT "$tool" -o file - <pipe &
 	pid=$!
 	exec 3>pipe
 	eventually catches_sigint "$pid"
@@ -170,7 +176,7 @@ interrupts() {
 	lines_are file old
 	same "$(find . -name '.?*')" ''
 }
-test_the_first_interrupt_is_survived_and_the_second_is_not() { each interrupts "${TOOLS[@]}"; }
+test_the_first_interrupt_is_survived_and_the_second_is_not() { each interrupts "${TOOLS[@]}" pdelta pgate; }
 
 overflow() {
 	run 0 "$tool" < <(printf 'a%s %s\n' "$(position)" 18446744073709551614 "$(position)" 1)
