@@ -137,14 +137,11 @@ static struct rule guess_rule(struct sites *sites, struct module *module, struct
 	return rule;
 }
 
-/* ARM's tables are right at every call, but a sample may have come before a frame was made. */
-static struct rule derive_arm_rule(struct sites *sites, struct module *module,
-				   const struct code_view *code)
+/* A sample may come before a frame is made or after it is gone, which only the code then shows. */
+static struct rule listed_or_guessed(struct sites *sites, struct module *module,
+				     const struct code_view *code, struct rule listed)
 {
-	struct rule listed =
-		exidx_rule(module->elf, code->addr - code->is_return_addr, &sites->arena);
-
-	if (code->is_return_addr && listed.kind != RULE_NONE)
+	if (listed.kind != RULE_NONE && (code->is_return_addr || !listed.is_for_calls))
 		return listed;
 
 	struct rule rule = guess_rule(sites, module, *code);
@@ -184,7 +181,7 @@ struct rule derive_rule(struct sites *sites, struct module *module, const struct
 	/* A call may be its function's last instruction, so look inside it and not after it. */
 	rule = cfi_rule(module->cfi, addr - is_return_addr, &sites->arena);
 	if (rule.kind != RULE_NONE)
-		return rule;
+		return listed_or_guessed(sites, module, code, rule);
 
 	/*
 	 * A signal handler may return to the first byte that a table covers. makecontext() has a
@@ -203,8 +200,9 @@ struct rule derive_rule(struct sites *sites, struct module *module, const struct
 		rule = cfi_rule(module->cfi, addr - len - 1, &sites->arena);
 	if (rule.kind != RULE_NONE)
 		return rule;
-	return arch == &arch_arm ? derive_arm_rule(sites, module, code)
-				 : guess_rule(sites, module, *code);
+	if (arch == &arch_arm)
+		rule = exidx_rule(module->elf, addr - is_return_addr, &sites->arena);
+	return listed_or_guessed(sites, module, code, rule);
 }
 
 bool derive_follows_call(const struct module *module, uint64_t addr, unsigned form)

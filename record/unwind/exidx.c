@@ -74,7 +74,7 @@ static bool execute(struct machine *machine, unsigned op)
 struct rule exidx_run(struct str instructions, struct arena *arena)
 {
 	struct machine machine = { .cur.rest = instructions, .base = ARM_SP };
-	struct draft draft = { .rule.kind = RULE_EXIDX };
+	struct draft draft = { .rule = { RULE_EXIDX, .is_for_calls = true } };
 
 	for (unsigned op; machine.cur.rest.len && (op = cursor_u8(&machine.cur)) != FINISH;) {
 		if (!execute(&machine, op) || machine.cur.failed ||

@@ -33,9 +33,10 @@ struct row {
 struct machine {
 	const struct frame_entry *entry;
 	struct cursor cur;
-	uint64_t
-		bytes_left; /* up to the address; the next row that starts beyond it ends the run */
+	/* Up to the address. The next row that starts beyond it ends the run. */
+	uint64_t bytes_left;
 	bool is_done;
+	bool has_epilogue;
 	struct row row, initial, remembered[REMEMBERED_MAX];
 	size_t depth;
 };
@@ -70,6 +71,7 @@ static struct place read_place(struct machine *machine, unsigned op, uint64_t re
 
 	switch (op) {
 	case DW_CFA_restore_extended:
+		machine->has_epilogue = true;
 		return machine->initial.regs[reg < REGS_MAX ? reg : 0];
 	case DW_CFA_undefined:
 		return (struct place){ .kind = PLACE_UNDEFINED };
@@ -137,6 +139,7 @@ static void execute_extended(struct machine *machine, unsigned op)
 			machine->remembered[machine->depth++] = machine->row;
 		break;
 	case DW_CFA_restore_state:
+		machine->has_epilogue = true;
 		cur->failed |= !machine->depth;
 		if (!cur->failed)
 			machine->row = machine->remembered[--machine->depth];
@@ -178,6 +181,21 @@ static bool run(struct machine *machine, struct cursor program)
 			execute_extended(machine, op);
 	}
 	return !cur->failed;
+}
+
+/*
+ * Whether the rest of the run leaves a frame that is never taken down. LLVM writes such tables for
+ * ARM and MIPS, and up to version 14 for aarch64, where they pass over the prologue too.
+ */
+static bool omits_epilogues(struct machine *machine, const struct arch *arch)
+{
+	const struct row *row = &machine->row;
+
+	machine->is_done = false;
+	machine->bytes_left = UINT64_MAX;
+	return !machine->has_epilogue && run(machine, machine->cur) && !machine->has_epilogue &&
+	       row->cfa.kind == PLACE_IS_OFFSET &&
+	       (row->cfa.number || row->cfa_reg != arch->sp_reg);
 }
 
 struct output {
@@ -279,5 +297,6 @@ struct rule frame_program_rule(struct frame_table *table, const struct arch *arc
 		if (reg != link && reg != arch->pc_reg)
 			add_place(&out, reg, reg, places[reg]);
 	}
+	out.draft.rule.is_for_calls = !entry.is_signal_frame && omits_epilogues(&machine, arch);
 	return draft_finish(&out.draft, arena);
 }

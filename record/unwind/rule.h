@@ -36,6 +36,7 @@ struct rule {
 	enum rule_kind kind : 8;
 	bool is_signal_frame : 1; /* the caller was interrupted, and made no call */
 	bool is_coroutine_exit : 1;
+	bool is_for_calls : 1;  /* its table may leave out the prologue and the epilogues */
 	bool is_entry_code : 1; /* a root, if the frame pointer is still as the kernel set it */
 	uint8_t cfa_reg, saved_count, computed_count;
 	int32_t cfa_offset;

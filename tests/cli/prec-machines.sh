@@ -18,6 +18,7 @@ unwinds() {
 
 test_aarch64_with_signed_return_addresses() { unwinds aarch64-signed; }
 test_aarch64_without_tables() { unwinds aarch64-bare; }
+test_aarch64_with_tables_that_omit_epilogues() { unwinds aarch64-clang; }
 test_thumb_without_tables() { unwinds thumb-bare; }
 test_arm_with_exidx() { unwinds arm-exidx; }
 test_big_endian_mips_without_tables() { unwinds mips-bare; }

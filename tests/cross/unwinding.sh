@@ -37,19 +37,21 @@ addresses() {
 
 # unwinds TARGET FIXTURE FLAG...: with symbols, and then stripped, to the same addresses.
 unwinds() {
-	local fixture=$ROOT/tests/fixtures/machines/$2
+	local fixture=$ROOT/tests/fixtures/machines/$2 compiler
 	choose "$1"
+	compiler=("$TRIPLE-gcc")
+	[[ -z ${WITH_CLANG:-} ]] || compiler=(clang "--target=$TRIPLE")
 	build_sampler
 	mkdir -p root/bin root/lib
-	"$TRIPLE-gcc" -O2 "-ffile-prefix-map=$ROOT=." "-fdebug-prefix-map=$PWD=." "${@:3}" -pthread "$ROOT/tests/cross/workload.c" -o root/bin/workload
+	"${compiler[@]}" -O2 "-ffile-prefix-map=$ROOT=." "-fdebug-prefix-map=$PWD=." "${@:3}" -pthread "$ROOT/tests/cross/workload.c" -o root/bin/workload
 	cp "$CACHE/$TARGET.so" root/lib/snapshots.so
 	find "/usr/$TRIPLE"/lib{,64}/ -maxdepth 1 \( -name 'libc.so.6' -o -name 'ld*.so*' \) -exec cp -L -t root/lib {} + 2>/dev/null || true
 	if [[ -n ${UPDATE:-} && $2 != - ]]; then
-		snapshot 200 1000
+		snapshot 400 1000
 		mkdir -p "${fixture%/*}"
 		tar -c --owner=0 --group=0 --numeric-owner --mtime=@0 perf.data root/bin/workload | xz -9 >"$fixture.tar.xz"
 	fi
-	snapshot 5000 "4000" thread
+	snapshot 5000 4000 thread
 	unwind
 	stacks_are_right folded 99
 	has folded ';in_thread;work;choose;growing;leaf '
@@ -71,10 +73,12 @@ unwinds() {
 	test_aarch64_signed_with_the_other_key() { unwinds aarch64 - -march=armv8.3-a -mbranch-protection=pac-ret+b-key; }
 	test_aarch64_without_tables() { unwinds aarch64 aarch64-bare -mbranch-protection=standard $NO_TABLES; }
 	test_aarch64_without_either() { unwinds aarch64 - -fomit-frame-pointer $NO_TABLES; }
+	test_aarch64_by_clang() { WITH_CLANG=1 unwinds aarch64 aarch64-clang; }
 	test_thumb() { unwinds arm thumb-bare; }
 	test_thumb_with_exidx() { unwinds arm - -funwind-tables; }
 	test_thumb_with_debug_frame() { unwinds arm - -g; }
 	test_thumb_with_frame_pointers() { unwinds arm - -fno-omit-frame-pointer; }
+	test_thumb_by_clang() { WITH_CLANG=1 unwinds arm - -mthumb -g -funwind-tables; }
 	test_arm() { unwinds arm - -marm; }
 	test_arm_with_exidx() { unwinds arm arm-exidx -marm -funwind-tables -fno-omit-frame-pointer; }
 	test_mips() { unwinds mips mips-bare $NO_TABLES; }
@@ -82,6 +86,7 @@ unwinds() {
 	test_mips_with_eh_frame() { unwinds mips - -fasynchronous-unwind-tables; }
 	test_mipsel() { unwinds mipsel - $NO_TABLES; }
 	test_mipsel_with_debug_frame() { unwinds mipsel mipsel-debug-frame -g -gz $NO_TABLES; }
+	test_mipsel_by_clang() { WITH_CLANG=1 unwinds mipsel - -g -mllvm -mips-tail-calls; }
 	test_mips64el() { unwinds mips64el - $NO_TABLES; }
 	test_mips64el_with_eh_frame() { unwinds mips64el mips64el-eh-frame -fasynchronous-unwind-tables; }
 }

@@ -13,7 +13,11 @@
 #include <time.h>
 #include <unistd.h>
 
+#ifdef __clang__
+#define FRAME __attribute__((noinline, used))
+#else
 #define FRAME __attribute__((noipa))
+#endif
 
 static volatile int sink;
 static sigset_t timer_signal;

@@ -1,12 +1,14 @@
 /*
- * print-rules FILE: for each line "ADDRESS IS_RETURN_ADDRESS" in hex, prints how prec would step
- * from there: "table" or "code", the CFA's register and offset, and the return address's place.
+ * print-rules FILE [tables]: for each line "ADDRESS IS_RETURN_ADDRESS" in hex, prints how prec
+ * would step from there, or what the tables alone say: "table" or "code", the CFA's register and
+ * offset, and the return address's place.
  */
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "record/binaries/finder.h"
 #include "record/site.h"
+#include "record/unwind/cfi.h"
 
 static void print_rule(const struct rule *rule, const struct arch *arch)
 {
@@ -42,10 +44,12 @@ int main(int argc, char **argv)
 		uint64_t offset = 0;
 
 		elf_file_offset_of(module->elf, strtoull(line, &rest, 16), &offset);
-		print_rule(&sites_add(&sites, module, offset,
-				      strtoul(rest, NULL, 16) ? SITE_RETURN : SITE_EXACT)
-				    ->rule,
-			   sites.arch);
+
+		const struct site *site = sites_add(
+			&sites, module, offset, strtoul(rest, NULL, 16) ? SITE_RETURN : SITE_EXACT);
+		struct rule rule =
+			argc > 2 ? cfi_rule(module->cfi, site->addr, &sites.arena) : site->rule;
+		print_rule(&rule, sites.arch);
 	}
 	sites_deinit(&sites);
 	modules_deinit(&modules);
