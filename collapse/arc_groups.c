@@ -71,20 +71,13 @@ void arc_groups_add_arc(struct arc_groups *groups, uint32_t group, uint32_t call
 	arcs_add(&groups->list.items[group].arcs, caller, member(groups, group, callee), cost);
 }
 
-static void add_marker(struct sink *sink, struct str marker)
-{
-	struct raw_frame raw = { .symbol = marker };
-
-	namer_add_frames(&sink->namer, &raw, false, &sink->frames);
-}
-
 void mark_stack(struct sink *sink, bool estimated, bool truncated)
 {
 	estimated &= sink->frames.count > 1;
 	if (truncated)
-		add_marker(sink, STR(MARKER_TRUNCATED));
+		import_folded_frame(sink, STR(MARKER_TRUNCATED), &sink->frames);
 	if (estimated)
-		add_marker(sink, STR(MARKER_ESTIMATED));
+		import_folded_frame(sink, STR(MARKER_ESTIMATED), &sink->frames);
 }
 
 int put_stack(struct sink *sink, struct sample sample, uint64_t weight, struct error *err)

@@ -1,47 +1,12 @@
 #include "collapse/backtrace.h"
 
-static bool is_parameter(char c)
-{
-	return is_digit(c) || c == ';' || c == '?';
-}
-
-static struct str cut_run(struct str *text, bool (*test)(char))
-{
-	size_t len = 0;
-
-	while (len < text->len && test(text->ptr[len]))
-		len++;
-
-	struct str run = str_take(*text, len);
-	*text = str_skip(*text, len);
-	return run;
-}
-
-struct str backtrace_plain_line(struct str line, struct buf *copy)
-{
-	if (!str_find_char(line, '\033'))
-		return line;
-	copy->len = 0;
-	buf_add(copy, str_split(&line, '\033'));
-	while (line.len) {
-		struct str piece = str_split(&line, '\033');
-
-		/* A control sequence is '[', parameters, and a letter. */
-		if (str_cut_prefix(&piece, STR("["))) {
-			cut_run(&piece, is_parameter);
-			piece = str_skip(piece, piece.len > 0);
-		}
-		buf_add(copy, piece);
-	}
-	return str_trim_right(buf_str(copy));
-}
-
 bool backtrace_cut_number(struct str *line, uint64_t *number)
 {
 	struct str rest = *line;
 
-	if (!str_cut_prefix(&rest, STR("#")) || !str_to_u64(cut_run(&rest, is_digit), number) ||
-	    !cut_run(&rest, is_blank).len)
+	if (!str_cut_prefix(&rest, STR("#")) ||
+	    !str_to_u64(str_take_while(&rest, is_digit), number) ||
+	    !str_take_while(&rest, is_blank).len)
 		return false;
 	*line = rest;
 	return true;
@@ -52,7 +17,7 @@ struct str backtrace_cut_address(struct str *line)
 	if (!str_cut_prefix(line, STR("0x")))
 		return STR("");
 
-	struct str digits = cut_run(line, is_hex);
+	struct str digits = str_take_while(line, is_hex);
 	while (digits.len > 1 && *digits.ptr == '0')
 		digits = str_skip(digits, 1);
 	*line = str_trim_left(*line);
@@ -67,7 +32,7 @@ bool backtrace_find_id(struct str text, struct str label, int32_t *id)
 	if (!at)
 		return false;
 	text = str_trim_left(str_between(at + label.len, str_end(text)));
-	if (!str_to_u64(cut_run(&text, is_digit), &number) || number > INT32_MAX)
+	if (!str_to_u64(str_take_while(&text, is_digit), &number) || number > INT32_MAX)
 		return false;
 	*id = (int32_t)number;
 	return true;

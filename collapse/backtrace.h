@@ -3,9 +3,6 @@
 
 #include "collapse/import.h"
 
-/* The line without the colours that a terminal's log has. It may point into copy. */
-struct str backtrace_plain_line(struct str line, struct buf *copy);
-
 /* Whether the line starts as a frame does, so that passing it over would lose one. */
 static inline bool backtrace_is_like_frame(struct str line)
 {
@@ -15,8 +12,7 @@ static inline bool backtrace_is_like_frame(struct str line)
 /* Takes "#12" and the blanks after it off the line, if they are there. */
 bool backtrace_cut_number(struct str *line, uint64_t *number);
 
-/* Takes "0x4005d0" and the blanks after it off the line, and gives its digits; empty if not there.
- */
+/* Takes "0x4005d0" and the blanks after it off the line, and gives its digits, if any. */
 struct str backtrace_cut_address(struct str *line);
 
 /* The number that follows the first label in the text, as a process or thread id. */

@@ -20,8 +20,7 @@ struct reader {
 	struct buf entry; /* its lines so far */
 	bool started;
 	struct strtab stack_maps; /* the names of the maps that have stacks */
-	/* Entries with no stack: their stacks may be empty, or their map may be about other things.
-	 */
+	/* Entries with no stack: their stacks may be empty, or their map about other things. */
 	struct buf bare_entries;
 	VEC(struct stack_key) stacks;
 	VEC(struct str) labels; /* the other keys */

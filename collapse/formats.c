@@ -5,6 +5,7 @@
 #include "lib/clock.h"
 #include "lib/diag.h"
 #include "lib/fold/summary.h"
+#include "lib/pasted.h"
 #include "lib/sniff.h"
 
 /* perf's text has no signature, so it comes last and claims all but known binary files. */
@@ -99,6 +100,11 @@ static int read_input(struct input *in, const struct format *forced, struct sink
 	if (sink->settings->inlines && format != &format_perf_script)
 		diag_warn("%s: --inline needs the addresses in perf's text, and does nothing here",
 			  in->name);
+	if (format != &format_folded && !str_find_char(head, '\0') &&
+	    pasted_has_no_break_padding(head))
+		diag_warn(
+			"%s: the text is padded with no-break spaces, which are not read as blanks; mend it with sed 's/\\xc2\\xa0/ /g'",
+			in->name);
 
 	int status = format->read(in, sink, err);
 	bool none_read = sink->selection.seen == seen && input_first_reject(in);

@@ -14,8 +14,7 @@ struct format {
 	enum content content;
 	/* NULL, or what decides in place of that. head is what input_peek() gives. */
 	bool (*claims)(struct str head, enum content sniffed);
-	/* Reads to the end. Unreadable lines go to input_reject(), metadata to the sink's profile.
-	 */
+	/* Reads to the end. Unreadable lines go to input_reject(), metadata to the sink. */
 	int (*read)(struct input *in, struct sink *sink, struct error *err);
 };
 

@@ -33,14 +33,7 @@ static bool cut_counts(struct str *line, struct level *level)
 	if (!str_cut_prefix(line, STR("n")) || !str_to_u64(str_split(line, ':'), &level->children))
 		return false;
 	*line = str_trim_left(*line);
-
-	size_t len = 0;
-	while (len < line->len && !is_blank(line->ptr[len]))
-		len++;
-
-	struct str bytes = str_take(*line, len);
-	*line = str_trim_left(str_skip(*line, len));
-	return str_to_u64(bytes, &level->bytes);
+	return str_to_u64(str_take_word(line), &level->bytes);
 }
 
 /* Takes " (file.c:12)" or " (in /lib/libc.so.6)" off the text, and gives what is inside. */

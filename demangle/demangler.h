@@ -20,8 +20,7 @@ void demangler_deinit(struct demangler *demangler);
 /* Narrows a run of symbol characters to the symbol in it. False if it is plainly not mangled. */
 bool narrow_to_symbol(struct str *word);
 
-/* The same, and gives the symbol an id for worker.names, which worker_run() fills; or SYMBOL_NONE.
- */
+/* The same, and gives the symbol an id for worker.names, which the worker fills; or SYMBOL_NONE. */
 uint32_t demangler_ask(struct demangler *demangler, struct str *word);
 
 /* Adds a demangled name, ours or another tool's, mended and shortened. */

@@ -13,15 +13,6 @@ static bool is_lower_hex(char c)
 	return is_digit(c) || (c >= 'a' && c <= 'f');
 }
 
-static struct str take_while(struct str s, bool (*test)(char))
-{
-	size_t len = 0;
-
-	while (len < s.len && test(s.ptr[len]))
-		len++;
-	return str_take(s, len);
-}
-
 /* "::h0123456789abcdef" and any clone suffix, where they end the path; empty if they do not. */
 static struct str find_hash(struct str name)
 {
@@ -32,12 +23,11 @@ static struct str find_hash(struct str name)
 		return none;
 
 	struct str rest = str_between(colon - 1, str_end(name));
-	if (!str_cut_prefix(&rest, STR(HASH_PREFIX)) ||
-	    take_while(rest, is_lower_hex).len != HASH_DIGITS)
+	if (!str_cut_prefix(&rest, STR(HASH_PREFIX)) || str_span(rest, is_lower_hex) != HASH_DIGITS)
 		return none;
 	rest = str_skip(rest, HASH_DIGITS);
 
-	struct str clone = take_while(rest, is_symbol_char);
+	struct str clone = str_take_while(&rest, is_symbol_char);
 	return clone.len && clone.ptr[0] != '.' ? none : str_between(colon - 1, str_end(clone));
 }
 
@@ -123,7 +113,7 @@ static void add_without_disambiguators(struct buf *buf, struct str rest)
 	for (const char *open; (open = str_find_char(rest, '['));) {
 		struct str before = str_between(rest.ptr, open);
 		struct str inside = str_skip(rest, before.len + 1);
-		size_t digits = take_while(inside, is_lower_hex).len;
+		size_t digits = str_span(inside, is_lower_hex);
 
 		buf_add(buf, before);
 		if (before.len && digits >= DISAMBIGUATOR_DIGITS_MIN && digits <= HASH_DIGITS &&

@@ -35,8 +35,7 @@ void diag_set_quiet(bool quiet)
 	silenced = quiet;
 }
 
-/* Saves the cursor, goes to the last column and back from there, erases, and restores the cursor.
- */
+/* Saves the cursor, goes to the last column and back from there, erases, and restores it. */
 static void write_aside(int width, const char *name, const char *separator, const char *text)
 {
 	fprintf(stderr, "\0337\033[9999C\033[%dD\033[K%s%s%s\0338", width, name, separator, text);

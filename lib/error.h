@@ -8,8 +8,7 @@ struct error {
 	char text[1024];
 };
 
-/* Sets the message, and gives -1. The arguments may include err->text, to add what a layer knows.
- */
+/* Sets the message, and gives -1. An argument may be err->text, to add what a layer knows. */
 #define error_set(err, ...) (error_format(err, __VA_ARGS__), error_status())
 
 /* For the macro above, which shows its result to the compiler and the static analyser. */

@@ -1,24 +1,13 @@
 #include "lib/packed.h"
 
 #include "lib/armor.h"
-
-#define VARINT_LEN_MAX 10
-
-static inline void add_number(struct buf *buf, uint64_t number)
-{
-	char *start = buf_reserve(buf, VARINT_LEN_MAX), *next = start;
-
-	for (; number >= 0x80; number >>= 7)
-		*next++ = (char)(number | 0x80);
-	*next++ = (char)number;
-	buf->len += (size_t)(next - start);
-}
+#include "lib/protobuf.h"
 
 static void add_weight(struct buf *buf, struct weight weight, unsigned flags)
 {
-	add_number(buf, weight.whole);
+	proto_add_varint(buf, weight.whole);
 	if (flags & PACKED_FRACTIONS)
-		add_number(buf, weight.fraction);
+		proto_add_varint(buf, weight.fraction);
 }
 
 static unsigned flags_of(const struct profile *profile, bool reversed)
@@ -45,12 +34,12 @@ static void fill_sections(const struct outline *outline, unsigned flags, struct 
 	vec_foreach (frame, &outline->frames) {
 		bool is_new = *frame == names_used;
 
-		add_number(&sections[SECTION_FRAMES], is_new ? 0 : *frame + 1);
+		proto_add_varint(&sections[SECTION_FRAMES], is_new ? 0 : *frame + 1);
 		names_used += is_new;
 	}
 	vec_foreach (step, &outline->steps) {
-		add_number(&sections[SECTION_STEPS], step->drop);
-		add_number(&sections[SECTION_STEPS], step->add);
+		proto_add_varint(&sections[SECTION_STEPS], step->drop);
+		proto_add_varint(&sections[SECTION_STEPS], step->add);
 		add_weight(&sections[SECTION_WEIGHTS], step->stack->weight, flags);
 		if (flags & PACKED_DIFFERENTIAL)
 			add_weight(&sections[SECTION_BEFORE], step->stack->before, flags);
@@ -66,12 +55,12 @@ void packed_write(const struct profile *profile, const struct outline *outline, 
 	meta_format(&profile->meta, &sections[SECTION_META]);
 	fill_sections(outline, flags, sections);
 
-	add_number(&bytes, PACKED_VERSION);
-	add_number(&bytes, flags);
-	add_number(&bytes, outline->steps.count);
-	add_number(&bytes, outline->frames.count);
+	proto_add_varint(&bytes, PACKED_VERSION);
+	proto_add_varint(&bytes, flags);
+	proto_add_varint(&bytes, outline->steps.count);
+	proto_add_varint(&bytes, outline->frames.count);
 	for (size_t i = 0; i < SECTION_COUNT; i++) {
-		add_number(&bytes, sections[i].len);
+		proto_add_varint(&bytes, sections[i].len);
 		buf_add(&bytes, buf_str(&sections[i]));
 		buf_deinit(&sections[i]);
 	}

@@ -4,6 +4,41 @@
 #include "lib/meta.h"
 
 #define PROMPT_LEN_MAX 256
+#define ESCAPE '\033'
+#define NO_BREAK_SPACE "\xc2\xa0"
+
+static bool is_parameter(char c)
+{
+	return is_digit(c) || c == ';' || c == '?';
+}
+
+struct str pasted_plain_line(struct str line, struct buf *copy)
+{
+	if (!str_find_char(line, ESCAPE))
+		return line;
+	copy->len = 0;
+	buf_add(copy, str_split(&line, ESCAPE));
+	while (line.len) {
+		struct str piece = str_split(&line, ESCAPE);
+
+		/* A control sequence is '[', parameters, and a letter. A bell ends a title. */
+		if (str_cut_prefix(&piece, STR("["))) {
+			str_take_while(&piece, is_parameter);
+			piece = str_skip(piece, piece.len > 0);
+		} else if (str_cut_prefix(&piece, STR("]"))) {
+			str_split(&piece, '\a');
+		}
+		buf_add(copy, piece);
+	}
+	return str_trim_right(buf_str(copy));
+}
+
+bool pasted_has_no_break_padding(struct str text)
+{
+	return str_find(text, STR("\n" NO_BREAK_SPACE)) ||
+	       str_find(text, STR(NO_BREAK_SPACE " ")) ||
+	       str_find(text, STR(NO_BREAK_SPACE NO_BREAK_SPACE));
+}
 
 static bool has_any(struct str text, const char *chars)
 {
@@ -43,7 +78,7 @@ static bool may_be_command(struct str text)
 	return true;
 }
 
-bool pasted_is_prompt(struct str line)
+static bool is_plain_prompt(struct str line)
 {
 	static const char *const arrows[] = { "\u276f ", "\u279c " };
 	size_t len = 0;
@@ -72,6 +107,18 @@ bool pasted_is_prompt(struct str line)
 	return false;
 }
 
+bool pasted_is_prompt(struct str line)
+{
+	if (!line.len || *line.ptr != ESCAPE)
+		return is_plain_prompt(line);
+
+	struct buf copy = { 0 };
+	bool is_prompt = is_plain_prompt(pasted_plain_line(line, &copy));
+
+	buf_deinit(&copy);
+	return is_prompt;
+}
+
 static bool is_rule_char(char c)
 {
 	return c == '-' || c == '=';
@@ -96,8 +143,7 @@ static struct str without_weights(struct str line)
 	}
 }
 
-/* A script's frame, as in "JS:*f /a.js:41:15" or "py::f:/a.py". In prose a blank follows a colon.
- */
+/* A script's frame, as in "JS:*f /a.js:41:15" or "py::f:/a.py". Prose has a blank there. */
 static bool starts_with_tag(struct str words)
 {
 	struct str word = str_split(&words, ' ');

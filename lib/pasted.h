@@ -1,7 +1,13 @@
 /* What comes along when data is copied from a terminal or a note: prompts and titles. */
 #pragma once
 
-#include "lib/str.h"
+#include "lib/buf.h"
+
+/* The line without the colours and window titles of a terminal's log. It may point into copy. */
+struct str pasted_plain_line(struct str line, struct buf *copy);
+
+/* Whether the text is padded with no-break spaces, as web pages and mail programs leave it. */
+bool pasted_has_no_break_padding(struct str text);
 
 /* Whether the line is a shell's prompt, with or without a command: "me@box:~$ head -n 20". */
 bool pasted_is_prompt(struct str line);

@@ -13,15 +13,6 @@
 #define ANY_RUST_HASH "17h0123456789abcdefE"
 #define CRATE_HASH_DIGITS_MIN 8
 
-static size_t leading(struct str text, bool (*test)(char))
-{
-	size_t len = 0;
-
-	while (len < text.len && test(text.ptr[len]))
-		len++;
-	return len;
-}
-
 /* Removes the prefix and then at least that many digits from the end of *text, if all are there. */
 static bool cut_number(struct str *text, const char *prefix, bool (*test)(char), size_t least)
 {
@@ -117,7 +108,7 @@ static bool cut_variable(struct str *text, const struct variable *variable)
 	if (*rest.ptr != *variable->start || !str_cut_prefix(&rest, str_from(variable->start)))
 		return false;
 
-	size_t digits = leading(rest, variable->is_digit);
+	size_t digits = str_span(rest, variable->is_digit);
 	rest = str_skip(rest, digits);
 	if (digits < variable->digits_min || digits > variable->digits_max ||
 	    !str_cut_prefix(&rest, str_from(variable->end)))

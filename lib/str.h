@@ -120,6 +120,25 @@ static inline struct str str_trim(struct str s)
 	return str_trim_left(str_trim_right(s));
 }
 
+/* Returns the leading bytes that pass the test, and moves *rest past them. */
+static inline struct str str_take_while(struct str *rest, bool (*test)(char))
+{
+	size_t len = 0;
+
+	while (len < rest->len && test(rest->ptr[len]))
+		len++;
+
+	struct str run = str_take(*rest, len);
+	*rest = str_skip(*rest, len);
+	return run;
+}
+
+/* How many leading bytes pass the test. */
+static inline size_t str_span(struct str s, bool (*test)(char))
+{
+	return str_take_while(&s, test).len;
+}
+
 /* Returns what precedes the first blank, and moves *rest past that and the blanks after it. */
 static inline struct str str_take_word(struct str *rest)
 {

@@ -154,14 +154,14 @@ static int read_cost_line(struct file *file, struct str line)
 	uint64_t cost, unused = 0;
 
 	file->next_cost = NEXT_IS_SELF;
-	if (!file->has_events)
-		return fail(file, "a cost before the \"events:\" line that says what it counts",
-			    line);
 	for (size_t i = 0; i < file->position_count && is_valid; i++)
 		is_valid = parse_position(str_take_word(&rest),
 					  i == file->line_column ? &file->line : &unused);
 	if (!is_valid || !parse_cost(file, rest, &cost))
 		return reject(file, "positions and costs must be whole numbers below 2^64", line);
+	if (!file->has_events)
+		return fail(file, "a cost before the \"events:\" line that says what it counts",
+			    line);
 	if (file->context == CONTEXT_NONE)
 		return reject(file, "a cost with no \"fn=\" line above it", line);
 	if (!is_call)
@@ -361,14 +361,12 @@ static int read_header_line(struct file *file, struct str key, struct str value,
 
 static int read_line(struct file *file, struct str line)
 {
-	size_t len = 0;
+	size_t len = str_span(line, is_alpha);
 
 	if (!line.len || *line.ptr == '#')
 		return 0;
 	if (is_digit(*line.ptr) || *line.ptr == '+' || *line.ptr == '-' || *line.ptr == '*')
 		return read_cost_line(file, line);
-	while (len < line.len && is_alpha(line.ptr[len]))
-		len++;
 	if (!len || len == line.len || (line.ptr[len] != '=' && line.ptr[len] != ':'))
 		return reject(file, "not a line of a callgrind file", line);
 	if (file->next_cost == NEXT_IS_CALL) {

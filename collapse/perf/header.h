@@ -27,8 +27,7 @@
 
 struct header {
 	struct sample sample;
-	/* With its padding: a tracepoint's arguments, or the frame of a sample with no call chain.
-	 */
+	/* With its padding: a tracepoint's arguments, or the frame of a sample with no chain. */
 	struct str tail;
 };
 
@@ -48,8 +47,7 @@ struct header_memo {
 	size_t lead_len; /* up to the end of its tid */
 	size_t comm_offset, event_offset;
 	struct sample sample;
-	/* Where its numbers stand. None, if another line's cannot be taken from the same columns.
-	 */
+	/* Where its numbers stand. None, if another line's may be in other columns. */
 	struct digit_run {
 		size_t start, end;
 	} numbers[HEADER_NUMBERS_MAX];

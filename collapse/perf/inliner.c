@@ -97,13 +97,9 @@ static struct site make_site(struct inliner *inliner, const struct raw_frame *ra
 	struct str rest = str_skip(kept, (size_t)(raw->symbol.ptr - line.ptr));
 	site.printed.symbol = str_take(rest, raw->symbol.len);
 	rest = str_skip(rest, raw->symbol.len);
-	if (str_cut_prefix(&rest, STR("+0x"))) {
-		size_t len = 0;
-
-		while (len < rest.len && is_hex(rest.ptr[len]))
-			len++;
-		site.printed.has_offset = str_hex_to_u64(str_take(rest, len), &site.printed.offset);
-	}
+	if (str_cut_prefix(&rest, STR("+0x")))
+		site.printed.has_offset =
+			str_hex_to_u64(str_take_while(&rest, is_hex), &site.printed.offset);
 	site.binary = binary_id(inliner, raw->module);
 	return site;
 }

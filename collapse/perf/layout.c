@@ -147,7 +147,7 @@ static void survey_line(struct survey *survey, struct str line, struct str next)
 	struct header header;
 
 	survey->any_padded_frame |= shows_padded_frame(line);
-	survey->any_frame |= str_find(line, STR("+0x")) || str_find(line, STR(" (/"));
+	survey->any_frame |= str_ends_with(line, STR(")")) && str_find(line, STR(" (/"));
 	if (!hides_anchors_in_comm(line) && header_parse(line, NO_USUAL_FIELDS, &header) &&
 	    is_credible(&header, line, next)) {
 		note_header(&survey->anchored, line, &header);

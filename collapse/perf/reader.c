@@ -108,8 +108,7 @@ static bool is_in_gap(const struct line_key *key, struct str part)
 	return part.len && part.ptr < key->tail && str_end(part) > key->head + key->head_len;
 }
 
-/* What looks like an offset may be part of a name, and a frame with no name has only its address.
- */
+/* What looks like an offset may be part of a name, and a nameless frame has only its address. */
 static bool key_is_enough(const struct line_key *key, const struct raw_frame *raw,
 			  const frame_list *named)
 {

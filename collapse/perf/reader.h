@@ -55,8 +55,7 @@ bool reader_parse_plain_header(struct reader *reader, struct str line, struct he
 /* Starts the frames of a new sample. below is the lines after its header. */
 void reader_start_frames(struct reader *reader, const struct header *header, struct str below);
 
-/* whole is the line as it stands in the input, with its newline; text is without trailing blanks.
- */
+/* whole is the line as it stands in the input, with its newline; text has no trailing blanks. */
 void reader_add_frame(struct reader *reader, struct str text, struct str whole);
 
 /* For the frame that was added last. */
@@ -68,8 +67,7 @@ void reader_add_source(struct reader *reader, const struct source_line *source, 
  */
 size_t reader_take_chain(struct reader *reader, struct str *lines);
 
-/* The first step of that: the lines that start with a tab, if they may be a sample's whole chain.
- */
+/* Its first step: the lines that start with a tab, if they may be a sample's whole chain. */
 struct str reader_find_chain(const struct reader *reader, struct str lines);
 
 /*

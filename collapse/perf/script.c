@@ -255,11 +255,10 @@ static int read_unknown(struct script *script, struct str line)
 	/* This may be a damaged header, whose frames do not belong to the sample above. */
 	if (script->after_blank && end_sample(script) < 0)
 		return -1;
-	return reject(
-		script, line,
-		script->layout.lost_padding && !script->any_time
-			? "neither a sample nor a frame, in text that has no times and has lost perf's padding"
-			: "neither a sample nor a frame");
+	return reject(script, line,
+		      script->layout.lost_padding && !script->any_time
+			      ? "neither a sample nor a frame, in text that has lost perf's padding"
+			      : "neither a sample nor a frame");
 }
 
 static int read_other_line(struct script *script, const struct line *line)

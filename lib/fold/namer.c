@@ -159,8 +159,7 @@ uint32_t namer_position(struct namer *namer, struct str text)
 	if (!namer->settings->srcline)
 		return 0;
 	namer->any_position = true;
-	/* A position must read back as one, so its file can hold no ':', nor a ';' to become one.
-	 */
+	/* A position must read back as one, so its file has no ':', nor a ';' to become one. */
 	if (!str_to_u64(line, &number) || !number || !file.len || str_equal(file, STR("??")) ||
 	    str_all(file, is_digit) || str_find_char(file, ';'))
 		return 0;

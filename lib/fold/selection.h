@@ -7,16 +7,16 @@
 
 struct selection {
 	const struct fold_settings *settings;
-	uint64_t seen;   /* samples of any event */
-	bool has_origin; /* one of them had a time */
+	uint64_t seen;                        /* samples of any event */
+	uint64_t of_event, on_cpus, in_range; /* those that passed each test in turn */
+	bool has_origin;                      /* one of them had a time */
 
 	/* Private. */
 	struct strtab spellings;         /* events as the input names them */
 	struct strtab events;            /* with the spellings of one event joined */
 	VEC(struct event_tally) tallies; /* for each spelling */
 	uint32_t last_spelling;
-	unsigned fields;                      /* that any sample has */
-	uint64_t of_event, on_cpus, in_range; /* samples that passed each test in turn */
+	unsigned fields; /* that any sample has */
 	uint64_t origin_ns, last_offset_ns;
 	uint32_t lowest_cpu, highest_cpu;
 };

@@ -16,7 +16,6 @@ struct time_range {
 };
 
 struct fold_settings {
-
 	/* Which samples to keep. */
 	const char *event;
 	const char *event_advice; /* how to get another, for a tool with no --event-filter */

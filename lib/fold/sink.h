@@ -18,8 +18,8 @@ struct totals {
 	uint64_t samples;
 	struct weight weight;
 	double squares; /* the sum of each sample's weight squared */
-	uint64_t records,
-		sums; /* all, and those with SAMPLE_SUM; neither counts any that is in_meta */
+	/* All, and those with SAMPLE_SUM. Neither counts any that is in_meta. */
+	uint64_t records, sums;
 	uint64_t uncounted, unitless; /* sums that lack their number of samples, or their unit */
 	const char *sum_unit;         /* NULL if no sum states one */
 	uint64_t truncated, estimated, unnamed;
@@ -44,8 +44,7 @@ struct sink {
 	frame_list frames;
 	/* Samples that the input reports lost, other than in its metadata. */
 	uint64_t lost;
-	/* From inputs that are whole profiles, with totals of their own. It is passed on as it is.
-	 */
+	/* From inputs that are whole profiles, with totals of their own. Passed on as it is. */
 	struct meta given_meta;
 	/* How many of the first samples are known to be in time order, whatever that says. */
 	uint64_t ordered_samples;

@@ -24,10 +24,8 @@ static const char *last_group(struct str text)
 /* V8 puts the kind of code first: "JS:*f /a.js:1:2", "RegExp:x(a|b)". */
 static bool is_javascript(struct str symbol)
 {
-	size_t len = 0;
+	size_t len = str_span(symbol, is_alpha);
 
-	while (len < symbol.len && is_alpha(symbol.ptr[len]))
-		len++;
 	return len && len + 1 < symbol.len && symbol.ptr[len] == ':' && symbol.ptr[len + 1] != ':';
 }
 

@@ -128,7 +128,8 @@ test_folded_stacks_in_every_tool() {
 test_prompts_of_many_shells_are_not_stacks() {
 	local line
 	for line in '$ head -n 20' '% sleep 20' 'me@box ~ % ./app 20' '(venv) me@box:~$ seq 20' 'bash-5.2$ seq 20' \
-		'~/app $ seq 20' '/ # seq 20' 'PS C:\app> .\app 20' 'C:\app>app 20' '❯ seq 20' '➜  app git:(main) seq 20'; do
+		'~/app $ seq 20' '/ # seq 20' 'PS C:\app> .\app 20' 'C:\app>app 20' $'\e]0;me@box: ~\a\e[01;32mme@box\e[00m:~$ seq 20' \
+		'❯ seq 20' '➜  app git:(main) seq 20'; do
 		run 0 pfocus < <(printf '%s\n' 'a;b 1' "$line" 'a;c 2')
 		lines_are out 'a;b 1' 'a;c 2'
 		has err "stdin:2: .*prompt"
@@ -171,11 +172,15 @@ test_backtraces() {
 	for file in bpftrace{,-perf} gdb{,-wrapped,-full} eu-stack{,-all}; do
 		collapses "$FIXTURES/imports/$file.txt"
 	done
+	sed 's/  /\xc2\xa0 /g' "$FIXTURES/imports/bpftrace.txt" | run 0 pcollapse
+	has err 'padded with no-break spaces'
 }
 
 test_valgrind() {
 	collapses "$FIXTURES/imports/massif.out"
 	collapses "$FIXTURES/callgrind/callgrind.out"
+	{ echo '2025-03-04, before the change' && cat "$FIXTURES/callgrind/callgrind.out"; } >saved
+	pcollapse --srcline --modules saved | cmp - expected
 }
 
 test_opreport() {
