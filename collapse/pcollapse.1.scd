@@ -178,7 +178,8 @@ lines. Three things stay in doubt:
 
 - With no _tid_ field, a number that ends every comm is taken for one.
 - Where the padding is lost and the time or the event is missing, a thread id, a
-  period and an address may be taken for one another. That gets a warning.
+  period and an address may be taken for one another. That gets a warning, or
+  is refused.
 - Where there are neither headers nor tabs, only blank lines tell call chains from
   samples of one frame. If they leave it open, a warning says which was assumed.
 
