@@ -470,7 +470,7 @@ static void note_stack_pointer(struct run *run, struct flow_step last)
 static void run_from(const struct arch *arch, const struct code_view *code, size_t start,
 		     struct finding *ret)
 {
-	bool has_arrived = start == code->at, has_switch = false;
+	bool has_arrived = start == code->at, has_switch = false, has_strayed = false;
 	struct flow_step last;
 	struct run run;
 
@@ -479,6 +479,9 @@ static void run_from(const struct arch *arch, const struct code_view *code, size
 	struct flow_path *path = &run.flow.path, arrival = *path;
 	do {
 		last = step(&run);
+		/* Then the sample is in a prologue, and the path came by a call that never returns. */
+		has_strayed |= path->is_past_sample && path->is_lost;
+		path->is_past_sample &= last.kind != FLOW_CALL;
 		if (has_left(&run, last))
 			last.kind = FLOW_STOP;
 		if (last.kind != FLOW_STOP)
@@ -487,6 +490,7 @@ static void run_from(const struct arch *arch, const struct code_view *code, size
 			continue;
 		has_arrived = last.kind < FLOW_RETURN && path->at == code->at &&
 			      (!code->is_return_addr || last.kind == FLOW_CALL);
+		path->is_past_sample = has_arrived && !code->is_return_addr;
 		/* The cases of a switch, which no path leads to, have the frame of its jump. */
 		if (has_arrived ||
 		    (last.kind == FLOW_TABLE_JUMP && code->start_is_known && code->is_return_addr &&
@@ -496,7 +500,7 @@ static void run_from(const struct arch *arch, const struct code_view *code, size
 		}
 	} while (go_on(&run, last));
 	ret->is_found = false;
-	if (has_arrived || has_switch)
+	if ((has_arrived && !has_strayed) || has_switch)
 		find_by_arrival(&run, &arrival, ret);
 	end_run(&run);
 }

@@ -44,6 +44,7 @@ struct flow_path {
 	/* Private. */
 	uint8_t assumed; /* a condition */
 	bool made_system_call, reloaded_link, is_lost;
+	bool is_past_sample; /* with no call since */
 	uint8_t store_count;
 	struct {
 		struct value addr, value;

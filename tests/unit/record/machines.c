@@ -112,6 +112,18 @@ static void a_call_that_never_returns_does_not_borrow_the_next_frame(void **stat
 	assert_frame(&arch_mips, READ(arch_mips, code, 6, false), 48, -4);
 }
 
+static void a_prologue_does_not_borrow_the_frame_before_it(void **state)
+{
+	const uint32_t code[] = {
+		0x27bdffe0, 0xafbf001c, 0x0320f809, 0, /* neither function returns */
+		0x27bdffd0, 0xafbf002c, 0x0320f809, 0,
+	};
+
+	assert_int_equal(READ(arch_mips, code, 4, false).kind, RULE_NONE);
+	assert_int_equal(READ(arch_mips, code, 5, false).kind, RULE_NONE);
+	assert_frame(&arch_mips, READ(arch_mips, code, 6, false), 48, -4);
+}
+
 static void assert_framed(const struct arch *arch, struct rule rule, int size, int return_slot)
 {
 	assert_int_not_equal(rule.kind, RULE_NONE);
@@ -262,6 +274,7 @@ int main(void)
 		cmocka_unit_test(a_cut_table_gives_no_rule),
 		cmocka_unit_test(exidx_instructions),
 		cmocka_unit_test(a_call_that_never_returns_does_not_borrow_the_next_frame),
+		cmocka_unit_test(a_prologue_does_not_borrow_the_frame_before_it),
 		cmocka_unit_test(a_slot_is_not_read_before_it_is_filled),
 		cmocka_unit_test(a_spill_of_the_link_register_is_no_save),
 		cmocka_unit_test(lazy_binding_on_mips_returns_to_the_caller_of_its_stub),
