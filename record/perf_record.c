@@ -7,7 +7,6 @@
 #include "record/perf_format.h"
 
 #define WORD sizeof(uint64_t)
-#define BUILD_ID_FIELD_LEN 20
 #define BRANCH_ENTRY_SIZE (3 * WORD)
 /* These are newer than some supported kernel headers. */
 #define BRANCH_HW_INDEX (1 << 17)
@@ -153,8 +152,8 @@ static void read_identity(struct cursor *cur, uint16_t misc, struct file_identit
 	if (misc & MISC_MMAP_BUILD_ID) {
 		cursor_copy(cur, &identity->build_id.len, 1);
 		cursor_bytes(cur, 3);
-		cursor_copy(cur, identity->build_id.bytes, BUILD_ID_FIELD_LEN);
-		cur->failed |= identity->build_id.len > BUILD_ID_FIELD_LEN;
+		cursor_copy(cur, identity->build_id.bytes, BUILD_ID_PERF_LEN);
+		cur->failed |= identity->build_id.len > BUILD_ID_PERF_LEN;
 	} else {
 		uint32_t device_major = cursor_u32(cur);
 

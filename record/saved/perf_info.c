@@ -9,7 +9,6 @@
 #include "record/command.h"
 #include "record/events/names.h"
 
-#define BUILD_ID_FIELD_LEN 20
 #define EVENT_UPDATE_NAME 2
 #define DEFAULT_BRANCH_DEPTH 32
 
@@ -34,6 +33,22 @@ static bool has_flag(const struct perf_info *info, struct str flags, unsigned pl
 	       1;
 }
 
+static bool has_period(const struct perf_attr *attr, bool goes_by_frequency)
+{
+	const uint64_t counters = PERF_FORMAT_GROUP | PERF_FORMAT_ID;
+	const struct perf_layout *layout = &attr->layout;
+
+	/* In a group that is sampled as one, each event weighs what it has counted. */
+	if ((layout->sample_type & PERF_SAMPLE_READ) &&
+	    (layout->read_format & counters) == counters)
+		return true;
+	/* perf script gives a tracepoint no period, so each hit counts once. */
+	if (attr->type == PERF_TYPE_TRACEPOINT)
+		return false;
+	/* After --no-period, perf takes the frequency for the period, which it is not. */
+	return (layout->sample_type & PERF_SAMPLE_PERIOD) || !goes_by_frequency;
+}
+
 void perf_info_add_attr(struct perf_info *info, struct str attr, struct str ids)
 {
 	char padded[PERF_ATTR_SIZE] = { 0 };
@@ -51,10 +66,7 @@ void perf_info_add_attr(struct perf_info *info, struct str attr, struct str ids)
 	struct str flags = cursor_bytes(&cur, sizeof(uint64_t));
 	own.layout.sample_id_all = has_flag(info, flags, FLAG_SAMPLE_ID_ALL);
 	own.user_only = has_flag(info, flags, FLAG_EXCLUDE_KERNEL);
-	/* perf script gives a tracepoint no period, so each hit counts once. */
-	own.has_period = own.type != PERF_TYPE_TRACEPOINT &&
-			 ((own.layout.sample_type & PERF_SAMPLE_PERIOD) ||
-			  !has_flag(info, flags, FLAG_FREQ));
+	own.has_period = has_period(&own, has_flag(info, flags, FLAG_FREQ));
 
 	cursor_items(&cur, 3, sizeof(uint64_t)); /* wake-ups and breakpoints */
 	own.layout.branch_sample_type = cursor_u64(&cur);
@@ -113,12 +125,12 @@ bool perf_info_add_build_ids(struct perf_info *info, struct str records)
 		struct build_id id = { 0 };
 
 		cursor_bytes(&cur, PERF_HEADER_SIZE + sizeof(uint32_t));
-		cursor_copy(&cur, id.bytes, BUILD_ID_FIELD_LEN);
+		cursor_copy(&cur, id.bytes, BUILD_ID_PERF_LEN);
 		cursor_copy(&cur, &id.len, 1);
 		cursor_bytes(&cur, 3);
 		if (!(header.misc & MISC_BUILD_ID_SIZE))
-			id.len = BUILD_ID_FIELD_LEN;
-		if (cur.failed || id.len > BUILD_ID_FIELD_LEN)
+			id.len = BUILD_ID_PERF_LEN;
+		if (cur.failed || id.len > BUILD_ID_PERF_LEN)
 			return false;
 		add_build_id(info, header.misc, up_to_nul(cur.rest), id);
 	}

@@ -68,6 +68,16 @@ test_several_events() {
 	done
 }
 
+test_no_period() {
+	build truth gcc -O0 -fno-omit-frame-pointer
+	perf_record -g --no-period -e '{cpu-clock,page-faults}:S' ./truth split 0.05
+	agrees_with_perf --event-filter cpu-clock
+	perf_record -g --no-period -e cpu-clock ./truth split 0.05
+	record -i perf.data
+	has samples '"unit":"samples"'
+	same "$(total_weight folded)" "$(perf script -i perf.data -F tid | grep -c '[0-9]')"
+}
+
 test_dwarf_beside_an_event_without_it() {
 	build truth
 	perf_record -e cpu-clock/call-graph=dwarf,freq=500/ -e task-clock/call-graph=fp,freq=4000/ ./truth split 0.3
