@@ -1,9 +1,8 @@
 #include "record/site.h"
 
+#include "lib/symbols/elf_view.h"
 #include "record/binaries/finder.h"
 #include "record/unwind/derive.h"
-
-#define SMALLEST_PAGE_SIZE UINT64_C(4096)
 
 void sites_deinit(struct sites *sites)
 {

@@ -8,9 +8,9 @@
 #include "lib/fold/symbol.h"
 #include "lib/strtab.h"
 #include "lib/symbols/elf_symbols.h"
+#include "lib/symbols/elf_view.h"
 
 /* Loading moves code by a multiple of this. */
-#define PAGE_SIZE_MIN 4096
 #define NO_FUNCTION UINT32_MAX
 
 struct function {
@@ -151,12 +151,12 @@ static void try_place(struct search *search, const struct function *function, ui
 static void try_loaded_place(struct search *search, const struct function *function)
 {
 	const struct printed_frame *frame = search->frame;
-	uint64_t in_page = (frame->address - function->start) % PAGE_SIZE_MIN;
+	uint64_t in_page = (frame->address - function->start) % SMALLEST_PAGE_SIZE;
 
 	if (!frame->has_offset) {
 		try_place(search, function, function->start + in_page);
-		try_place(search, function, function->start + in_page + PAGE_SIZE_MIN);
-	} else if (frame->offset % PAGE_SIZE_MIN == in_page) {
+		try_place(search, function, function->start + in_page + SMALLEST_PAGE_SIZE);
+	} else if (frame->offset % SMALLEST_PAGE_SIZE == in_page) {
 		try_place(search, function, function->start + frame->offset);
 	}
 }

@@ -7,6 +7,9 @@
 #include "lib/symbols/build_id.h"
 #include "lib/vec.h"
 
+/* Segments are mapped by pages, and no machine has smaller ones. */
+#define SMALLEST_PAGE_SIZE UINT64_C(4096)
+
 /* Maps a whole file, which fd need not outlive. Empty if it cannot. */
 struct str elf_view_map(int fd);
 void elf_view_unmap(struct str file);

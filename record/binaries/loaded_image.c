@@ -86,7 +86,9 @@ static bool read_segment(struct image *image, const segment_header *segment)
 {
 	uint64_t addr = image->bias + segment->p_vaddr;
 
-	if (segment->p_type == PT_DYNAMIC && segment->p_filesz < sizeof(image->dynamic))
+	/* The last entry stays zero, to end the list. */
+	if (segment->p_type == PT_DYNAMIC &&
+	    segment->p_filesz <= sizeof(image->dynamic) - sizeof(*image->dynamic))
 		return read_memory(image, addr, image->dynamic, segment->p_filesz);
 	if (segment->p_type != PT_LOAD || (segment->p_flags & PF_W))
 		return true;

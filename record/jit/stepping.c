@@ -1,13 +1,13 @@
 #include "record/jit/stepping.h"
 
 #include "lib/clock.h"
+#include "lib/symbols/elf_view.h"
 #include "record/jit/frames.h"
 
 /* Code that nothing dates may be replaced, so what it showed is believed for only this long. */
 #define GUESS_LIFE_NS NS_PER_S
 /* A function's start is not sought further back. */
 #define FUNCTION_HEAD_MAX 4096
-#define PAGE_SIZE_MIN UINT64_C(4096)
 
 struct query {
 	struct stepping *stepping;
@@ -61,7 +61,7 @@ static bool starts_own_frames(const struct query *query)
 static bool view_memory(struct query *query, struct code_view *view)
 {
 	const struct place *place = &query->process->place;
-	uint64_t addr = query->addr, in_page = addr % PAGE_SIZE_MIN;
+	uint64_t addr = query->addr, in_page = addr % SMALLEST_PAGE_SIZE;
 	size_t before =
 		starts_own_frames(query) ? addr - query->found.function->start : FRAME_CODE_BEFORE;
 	size_t after = FRAME_CODE_AFTER;
@@ -71,7 +71,7 @@ static bool view_memory(struct query *query, struct code_view *view)
 		/* The pages beside it may not be mapped. */
 		view->start_is_known &= before <= in_page;
 		before = before < in_page ? before : in_page;
-		after = after < PAGE_SIZE_MIN - in_page ? after : PAGE_SIZE_MIN - in_page;
+		after = after < SMALLEST_PAGE_SIZE - in_page ? after : SMALLEST_PAGE_SIZE - in_page;
 		if (!place_read_memory(place, addr - before, query->memory, before + after))
 			return false;
 	}

@@ -1,12 +1,12 @@
 #include "record/raw/repairs.h"
 
 #include "lib/clock.h"
+#include "lib/symbols/elf_view.h"
 #include "record/procfs.h"
 
 #define ROUND_NS (50 * NS_PER_MS)
 #define ASKED_MAX 65536
 #define PROCESS_BIT ((uint64_t)1 << 32)
-#define SMALLEST_PAGE_SIZE 4096
 
 void repairs_deinit(struct repairs *repairs)
 {

@@ -4,7 +4,6 @@
 #include <errno.h>
 
 #include "lib/cursor.h"
-#include "lib/host.h"
 #include "lib/symbols/elf_symbols.h"
 #include "record/binaries/finder.h"
 
@@ -31,7 +30,7 @@ int gmon_program_open(struct gmon_program *program, struct saved_input *input, s
 	if (!gelf_getehdr(program->module->elf, &program->header))
 		return error_set(err, "%s: not an ELF file", input->settings->exe);
 	program->word_size = program->header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
-	program->swap = (program->header.e_ident[EI_DATA] == ELFDATA2LSB) == HOST_IS_BIG_ENDIAN;
+	program->swap = elf_file_is_swapped(program->module->elf);
 	return 0;
 }
 
@@ -118,10 +117,8 @@ static bool is_x86_call_to(const struct gmon_program *program, uint64_t return_a
 		.rest = elf_file_bytes_at(program->module->elf, return_addr - X86_CALL_SIZE),
 		.swap = program->swap,
 	};
-	uint8_t opcode;
 
-	cursor_copy(&cur, &opcode, 1);
-	return opcode == X86_CALL && return_addr + (int32_t)cursor_u32(&cur) == target;
+	return cursor_u8(&cur) == X86_CALL && return_addr + (int32_t)cursor_u32(&cur) == target;
 }
 
 const struct site *gmon_program_caller(struct gmon_program *program, uint64_t rounded_addr,

@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include "lib/diag.h"
+#include "lib/symbols/elf_view.h"
 #include "record/binaries/finder.h"
 #include "record/saved/oprofile_kernel.h"
 
-#define PAGE_SIZE_MIN 4096
 /* Enough to tell where an image's keys lie, without naming each of them three times. */
 #define KEYS_WEIGHED_PER_FILE 256
 
@@ -61,7 +61,8 @@ static void set_up_file(struct oprofile_image *image, struct session *session,
 	for (size_t i = 0; image->module->elf &&
 			   elf_file_next_segment(image->module->elf, PT_LOAD, &i, &segment);) {
 		if (segment.p_flags & PF_X) {
-			image->code_offset = segment.p_offset / PAGE_SIZE_MIN * PAGE_SIZE_MIN;
+			image->code_offset =
+				segment.p_offset / SMALLEST_PAGE_SIZE * SMALLEST_PAGE_SIZE;
 			return;
 		}
 	}

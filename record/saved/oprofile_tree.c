@@ -7,7 +7,6 @@
 
 #include "lib/diag.h"
 #include "lib/fd.h"
-#include "lib/symbols/elf_file.h"
 
 #define ARCHIVE_SESSION "/var/lib/oprofile/samples/current"
 #define LOST_COUNT_MAX ((uint64_t)1 << 40)

@@ -187,8 +187,9 @@ int perf_header_read(struct data_file *file, struct perf_info *info, struct perf
 	cur.swap = info->swap = cursor_u64(&cur) != PERF_MAGIC;
 
 	uint64_t size = cursor_u64(&cur);
-	*ret = (struct perf_extent){ .end = UINT64_MAX, .is_pipe = size == PERF_PIPE_HEADER_SIZE };
-	if (ret->is_pipe)
+	*ret = (struct perf_extent){ .end = UINT64_MAX };
+	/* In a pipe, all that the sections would say comes in records. */
+	if (size == PERF_PIPE_HEADER_SIZE)
 		return data_file_skip(file, PERF_PIPE_HEADER_SIZE, err) < 0 ? -1 : 0;
 
 	struct file_header header = parse_header(&cur, info);

@@ -6,7 +6,6 @@
 
 struct perf_extent {
 	uint64_t end;        /* of the records; UINT64_MAX if they run to the end of the input */
-	bool is_pipe;        /* all that the sections would say comes in records */
 	bool was_killed;     /* perf never came back to finish the header */
 	bool lacks_features; /* the sections after the records are cut off */
 };
