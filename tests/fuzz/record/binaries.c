@@ -13,12 +13,13 @@
 static void view(struct str file)
 {
 	elf_load_list loads = elf_view_loads(file);
-	struct str rest;
+	struct build_id id;
 
 	elf_view_build_id(file);
 	elf_notes_build_id(file, false);
 	elf_view_imports(file, "mcount");
-	elf_view_link(file, ".gnu_debuglink", &rest);
+	elf_view_debug_link(file);
+	elf_view_shared_link(file, &id);
 	elf_view_may_describe(file, file);
 	vec_deinit(&loads);
 }
