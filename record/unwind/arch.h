@@ -59,8 +59,7 @@ struct code_view {
 struct frame_query {
 	struct str code; /* all that lies around it */
 	size_t at;
-	/* Whether call-frame information has that pointer set at an offset; NULL if there is none.
-	 */
+	/* Whether the tables have that pointer set at an offset; NULL if there are none. */
 	bool (*has_frame_at)(void *context, size_t at);
 	void *context;
 };
@@ -94,8 +93,7 @@ struct arch {
 	uint64_t frame_regs;         /* those of them that serve as frame pointers */
 	uint64_t other_link_regs;    /* in which some code is handed a return address */
 	bool signs_return_addresses; /* in their upper bits */
-	uint8_t odd_address_form; /* what the lowest bit of an address says of its code, if anything
-				   */
+	uint8_t odd_address_form;    /* what an address's lowest bit says of its code */
 	/* The registers to ask of perf, others that it may give, and the DWARF number for each. */
 	uint64_t perf_reg_mask, other_perf_regs;
 	const uint8_t *reg_of_perf_reg;
@@ -109,7 +107,7 @@ struct arch {
 	bool (*seems_thumb)(const struct code_view *code);
 	/* For a signal trampoline, whatever the tables say of it; otherwise RULE_NONE. */
 	struct rule (*signal_rule)(const struct code_view *code);
-	/* Runs the first instruction, for flow.c. */
+	/* Runs the first instruction, as flow.h describes. */
 	struct flow_step (*execute)(struct flow *flow, struct str code);
 	/* How far the frame pointer is above the stack pointer; -1 unless the code fixes that. */
 	int64_t (*frame_depth)(const struct frame_query *query);
@@ -124,8 +122,7 @@ struct arch {
 	 * runs. NULL where the call's result has replaced its first argument.
 	 */
 	void (*repeat_call)(uint64_t *register_set, bool may_fail);
-	/* Sets the call's number, arguments and result. NULL where a stop does not show them all.
-	 */
+	/* Sets the call's number, arguments and result. NULL where a stop hides some. */
 	void (*write_call)(uint64_t *register_set, const struct system_call *call);
 };
 
@@ -155,8 +152,7 @@ static inline uint64_t address_without_signature(uint64_t addr, uint64_t highest
 	return addr & UINT64_MAX >> __builtin_clzll(highest_addr | 1);
 }
 
-/* NULL if stacks of that ELF machine, or of this one, cannot be unwound. MIPS is taken as 32-bit.
- */
+/* NULL if that ELF machine, or this one, is not unwound. The first takes MIPS as 32-bit. */
 const struct arch *arch_for_machine(uint16_t elf_machine);
 const struct arch *arch_native(void);
 

@@ -4,6 +4,7 @@
 
 #include "record/unwind/draft.h"
 #include "record/unwind/flow.h"
+#include "record/unwind/flow_rule.h"
 
 enum {
 	IP0 = 16,
@@ -68,8 +69,7 @@ static void transfer(struct flow *flow, bool loads, bool is_word, unsigned reg, 
 		flow_store(flow, addr, is_word && reg != SP ? regs[reg] : UNKNOWN_VALUE);
 }
 
-/* The address of a load or store in one of the modes 1 (post-index) and 3 (pre-index), or another.
- */
+/* The address of a load or store. Modes 1 (post-index) and 3 (pre-index) move the base. */
 static struct value indexed_address(struct flow *flow, uint32_t op, unsigned mode, int64_t offset)
 {
 	struct value *base = &flow->path.regs[op >> 5 & 31];

@@ -4,6 +4,7 @@
 
 #include "record/unwind/arm_code.h"
 #include "record/unwind/draft.h"
+#include "record/unwind/flow_rule.h"
 
 #define LEN 4
 #define SYS_SIGRETURN 119
@@ -27,19 +28,13 @@
 #define CONDITION_OVERFLOW 6
 #define FIRST_SHARED_CLASS 8
 
-static bool is_arm_call(uint32_t op, uint32_t before)
-{
-	return (op & 0xfe000000) == 0xfa000000 || (op & 0x0f000000) == 0x0b000000 ||
-	       (op & 0x0ffffff0) == 0x012fff30 || (before & 0x0fffffff) == 0x01a0e00f;
-}
-
 static bool ends_with_call(struct str code, unsigned form)
 {
 	unsigned last = code_half(code, code.len - 2, form);
 
 	if (!(form & CODE_THUMB))
-		return is_arm_call(code_word(code, code.len - LEN, form),
-				   code_word(code, code.len - LEN - LEN, form));
+		return arm_is_call(code_word(code, code.len - LEN, form)) ||
+		       arm_links_next(code_word(code, code.len - LEN - LEN, form));
 	return (last & 0xff87) == 0x4780 ||
 	       ((last & 0xc000) == 0xc000 && code_half(code, code.len - LEN, form) >> 11 == 0x1e);
 }

@@ -5,6 +5,7 @@
 
 #include "record/unwind/draft.h"
 #include "record/unwind/flow.h"
+#include "record/unwind/flow_rule.h"
 
 enum {
 	ZERO = 0,
@@ -64,6 +65,7 @@ enum {
 #define BRANCH_LEN 8
 #define LOAD_INTO_V0 0x24020000
 #define SYSCALL 0x0000000c
+#define CALL_NEXT 0x04110001
 #define CALL_T9 0x0320f809
 #define O32_MCOUNT_POPS 8
 #define JUMP_REGION_MASK UINT64_C(0x0fffffff)
@@ -199,14 +201,18 @@ static bool follows_copy_of_link(const struct flow *flow, unsigned reg, size_t d
 	return false;
 }
 
-/* Two callees are handed the caller's own return address in a register, and return oddly. */
+/* Around some calls, a function keeps its own return address in another register. */
 static struct flow_step execute_call(struct flow *flow, uint32_t op, uint32_t delayed)
 {
 	struct value *regs = flow->path.regs;
 
 	execute_plain(flow, delayed);
-	/* Lazy binding, from .MIPS.stubs or .plt with a number in t8, never comes back to the stub.
-	 */
+	/* Assembly learns its own address so. */
+	if (op == CALL_NEXT) {
+		regs[RA] = UNKNOWN_VALUE;
+		return (struct flow_step){ FLOW_NEXT, BRANCH_LEN };
+	}
+	/* Lazy binding takes a number in t8, and never comes back to its stub. */
 	if (op == CALL_T9 && (delayed >> 16 & 31) == T8 &&
 	    follows_copy_of_link(flow, T7, 2 * LEN)) {
 		regs[RA] = regs[T7];
@@ -272,30 +278,30 @@ enum {
 	USER_PC = 34,
 };
 
+static bool read_thread(struct str register_set, size_t word_size, struct stopped_thread *ret)
+{
+	bool is_32_bit = word_size == sizeof(uint32_t);
+
+	if (register_set.len != USER_COUNT * word_size)
+		return false;
+	*ret = (struct stopped_thread){ .is_32_bit = is_32_bit, .call.number = -1 };
+	for (unsigned reg = 0; reg < REG_COUNT; reg++) {
+		size_t place = (is_32_bit ? USER32_FIRST : 0) + (reg == PC ? USER_PC : reg);
+		struct cursor cur = { .rest = str_skip(register_set, place * word_size) };
+
+		registers_set(&ret->regs, reg, cursor_word(&cur, word_size));
+	}
+	return true;
+}
+
 static bool read_thread_32(struct str register_set, struct stopped_thread *ret)
 {
-	uint32_t words[USER_COUNT];
-
-	if (register_set.len != sizeof(words))
-		return false;
-	memcpy(words, register_set.ptr, sizeof(words));
-	*ret = (struct stopped_thread){ .is_32_bit = true, .call.number = -1 };
-	for (unsigned reg = 0; reg < REG_COUNT; reg++)
-		registers_set(&ret->regs, reg, words[USER32_FIRST + (reg == PC ? USER_PC : reg)]);
-	return true;
+	return read_thread(register_set, sizeof(uint32_t), ret);
 }
 
 static bool read_thread_64(struct str register_set, struct stopped_thread *ret)
 {
-	uint64_t words[USER_COUNT];
-
-	if (register_set.len != sizeof(words))
-		return false;
-	memcpy(words, register_set.ptr, sizeof(words));
-	*ret = (struct stopped_thread){ .call.number = -1 };
-	for (unsigned reg = 0; reg < REG_COUNT; reg++)
-		registers_set(&ret->regs, reg, words[reg == PC ? USER_PC : reg]);
-	return true;
+	return read_thread(register_set, sizeof(uint64_t), ret);
 }
 
 static const uint8_t reg_of_perf_reg[] = { PC, 1,  2,  3,  4,  5,  6,  7,  8,  9,  10,

@@ -167,14 +167,11 @@ struct flow_step arm_execute(struct flow *flow, struct str code)
 		return (struct flow_step){ FLOW_STOP, 0 };
 	if (!flow_assume(flow, op >> 28))
 		return next;
-	if ((op & 0xfe000000) == 0xfa000000)
+	if (arm_is_call(op))
 		return (struct flow_step){ FLOW_CALL, LEN };
 	if (op >> 28 == 15)
 		return next;
-	if ((op & 0x0f000000) == 0x0b000000 || (op & 0x0ffffff0) == 0x012fff30)
-		return (struct flow_step){ FLOW_CALL, LEN };
-	/* Before ARMv5, "mov lr, pc" made a call of the jump that follows it. */
-	if ((op & 0x0fffffff) == 0x01a0e00f)
+	if (arm_links_next(op))
 		return (struct flow_step){ FLOW_CALL, 2 * LEN };
 	if ((op & 0x0f000000) == 0x0a000000)
 		return (struct flow_step){ FLOW_JUMP, (sign_extend(op, 24) + 2) * LEN };

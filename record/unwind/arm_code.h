@@ -18,6 +18,19 @@ enum {
 struct flow_step arm_execute(struct flow *flow, struct str code);
 struct flow_step thumb_execute(struct flow *flow, struct str code);
 
+/* blx to a label, bl, and blx to a register */
+static inline bool arm_is_call(uint32_t op)
+{
+	return (op & 0xfe000000) == 0xfa000000 || (op & 0x0f000000) == 0x0b000000 ||
+	       (op & 0x0ffffff0) == 0x012fff30;
+}
+
+/* Before ARMv5, "mov lr, pc" made a call of the jump that follows it. */
+static inline bool arm_links_next(uint32_t op)
+{
+	return (op & 0x0fffffff) == 0x01a0e00f;
+}
+
 static inline bool thumb_is_wide(unsigned first_half)
 {
 	return first_half >= 0xe800;

@@ -112,8 +112,7 @@ void cfi_destroy(struct cfi *cfi)
 	free(cfi);
 }
 
-/* Unpacking the other sections of a large file takes seconds, and rings would overflow meanwhile.
- */
+/* Unpacking a large file's other sections takes seconds, in which rings would overflow. */
 static Dwarf *open_debug_frame_alone(Elf *elf)
 {
 	static const char *const sections[] = { "frame", NULL };

@@ -2,7 +2,7 @@
 
 #include "record/unwind/cfi.h"
 #include "record/unwind/exidx.h"
-#include "record/unwind/flow.h"
+#include "record/unwind/flow_rule.h"
 
 /* More than any one instruction. */
 #define LOOK_BEHIND 16

@@ -1,19 +1,8 @@
-/*
- * Finds a frame where no table describes it, on CPUs that call through a link register. It runs
- * the code on symbolic values: from the function's start to the address, or from there to a return.
- */
+/* The symbolic machine on which each CPU's execute() runs an instruction. */
 #pragma once
 
 #include "lib/vec.h"
 #include "record/unwind/arch.h"
-
-/* RULE_NONE unless all the paths that it follows agree. */
-struct rule flow_rule(const struct arch *arch, const struct code_view *code);
-
-/* Whether a path leads to the address from a program's entry point. */
-bool flow_starts_program(const struct arch *arch, const struct code_view *code, size_t entry);
-
-/* The rest is for each CPU's execute(). */
 
 #define FLOW_REGS 32
 #define FLOW_STORES_MAX 40
@@ -41,7 +30,7 @@ struct flow_path {
 	uint8_t if_then; /* Thumb's IT state */
 	struct value regs[FLOW_REGS];
 
-	/* Private. */
+	/* Not for execute(). */
 	uint8_t assumed; /* a condition */
 	bool made_system_call, reloaded_link, is_lost;
 	bool is_past_sample; /* with no call since */
@@ -55,7 +44,7 @@ struct flow {
 	const struct arch *arch;
 	const struct code_view *code;
 	struct flow_path path;
-	/* Private. */
+	/* Not for execute(). */
 	VEC(struct flow_path) forks;
 };
 

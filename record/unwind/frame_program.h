@@ -4,7 +4,6 @@
 #include "record/unwind/arch.h"
 #include "record/unwind/frame_table.h"
 
-/* The rule at addr, of the kind for that table; or RULE_NONE. What it points to goes in the arena.
- */
+/* RULE_NONE if nothing covers addr. What the rule points to goes in the arena. */
 struct rule frame_program_rule(struct frame_table *table, const struct arch *arch, uint64_t addr,
 			       struct arena *arena);

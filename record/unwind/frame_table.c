@@ -181,8 +181,7 @@ static void index_entries(struct frame_table *table)
 	vec_sort(&table->spans, compare_spans);
 }
 
-/* The linker's sorted list, if it is in the one encoding that linkers write; or empty. */
-static struct str search_list(const struct frame_table *table)
+struct str frame_table_search_list(const struct frame_table *table)
 {
 	struct cursor cur = { table->header, .swap = table->swap };
 	unsigned version = cursor_u8(&cur), pointer_encoding = cursor_u8(&cur);
@@ -210,7 +209,7 @@ static struct frame_span span_at(const struct frame_table *table, struct str lis
 
 bool frame_table_find(struct frame_table *table, uint64_t addr, struct frame_entry *ret)
 {
-	struct str list = search_list(table);
+	struct str list = frame_table_search_list(table);
 
 	if (!list.len && !table->is_indexed)
 		index_entries(table);

@@ -34,4 +34,8 @@ struct frame_entry {
 
 void frame_table_deinit(struct frame_table *table);
 
+/* The sorted list in its header, if that is in the one encoding that linkers write; or empty. */
+struct str frame_table_search_list(const struct frame_table *table);
+
+/* False if no entry covers the address. The result points into the table's bytes. */
 bool frame_table_find(struct frame_table *table, uint64_t addr, struct frame_entry *ret);

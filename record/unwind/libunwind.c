@@ -3,14 +3,12 @@
  * that has no entry in .eh_frame_hdr, where libunwind would only guess, is left to our rules, as is
  * all but x86-64 code: on aarch64, version 1.6 takes the link register for the program counter.
  */
-#include <dwarf.h>
 #include <libunwind.h>
 
-#include "lib/cursor.h"
+#include "record/unwind/frame_table.h"
 #include "record/unwind/unwind.h"
 
 #define CACHE_SLOTS 16384
-#define TABLE_ENTRY_SIZE 8
 
 /* Exported for remote unwinders, but in no public header. */
 #define dwarf_search_unwind_table UNW_OBJ(dwarf_search_unwind_table)
@@ -27,35 +25,30 @@ struct state {
 	unw_dyn_info_t table;
 };
 
-/* Describes the search table of .eh_frame_hdr, if it is in the one encoding that linkers write. */
+/* Describes the search table of .eh_frame_hdr. */
 static bool find_table(const struct mapping *mapping, unw_dyn_info_t *ret)
 {
-	static const char encodings[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
-					  DW_EH_PE_datarel | DW_EH_PE_sdata4 };
 	Elf *elf = mapping->module->elf;
 	GElf_Phdr segment;
-	size_t index = 0;
 
-	if (!elf_file_next_segment(elf, PT_GNU_EH_FRAME, &index, &segment))
+	if (!elf_file_next_segment(elf, PT_GNU_EH_FRAME, &(size_t){ 0 }, &segment))
 		return false;
 
-	struct str bytes = elf_file_bytes_at(elf, segment.p_vaddr);
-	struct cursor cur = { .rest = bytes };
-	if (!str_cut_prefix(&cur.rest, (struct str){ encodings, sizeof(encodings) }))
-		return false;
-	cursor_u32(&cur); /* the address of .eh_frame */
-
-	uint64_t entries = cursor_u32(&cur);
+	struct frame_table table = { .header = elf_file_bytes_at(elf, segment.p_vaddr),
+				     .address_size = sizeof(uint64_t) };
+	struct str list = frame_table_search_list(&table);
 	uint64_t header_addr = segment.p_vaddr + mapping->bias;
+	if (!list.len)
+		return false;
 	*ret = (unw_dyn_info_t){
 		.format = UNW_INFO_FORMAT_REMOTE_TABLE,
 		.start_ip = mapping->start,
 		.end_ip = mapping->end,
 		.u.rti.segbase = header_addr,
-		.u.rti.table_data = header_addr + (bytes.len - cur.rest.len),
-		.u.rti.table_len = entries * TABLE_ENTRY_SIZE / sizeof(unw_word_t),
+		.u.rti.table_data = header_addr + (uint64_t)(list.ptr - table.header.ptr),
+		.u.rti.table_len = list.len / sizeof(unw_word_t),
 	};
-	return !cur.failed;
+	return true;
 }
 
 static int find_proc_info(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t *info,

@@ -77,8 +77,7 @@ static bool step(void *state, struct unwind_frame *frame)
 		callee = frame->regs;
 
 	frame->regs.known &= arch->callee_saved;
-	/* Code with no call-frame information does not say where it keeps its caller's registers.
-	 */
+	/* Code without tables does not say where it keeps its caller's registers. */
 	if (rule->kind == RULE_FRAME_POINTER)
 		frame->regs.known = 0;
 	registers_set(&frame->regs, arch->sp_reg, cfa);

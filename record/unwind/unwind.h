@@ -15,8 +15,7 @@ enum stack_end {
 	END_BRANCH_LIMIT,  /* so did the CPU's record of calls */
 	END_FOREIGN_CODE,  /* for a kind of CPU that is not unwound */
 	END_PROFILE_LIMIT, /* another profiler, or the estimate from arcs, keeps no more frames */
-	END_UNKNOWN_FRAME, /* a blocked thread's frame pointer is needed, and cannot be worked out
-			    */
+	END_UNKNOWN_FRAME, /* it needs a register that a blocked thread does not show */
 	END_NOT_COPIED,    /* a thread woke before its stack was read, or it may not be read */
 	END_TOO_DEEP,      /* it has more than FRAMES_MAX */
 	STACK_END_COUNT,

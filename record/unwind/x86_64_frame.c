@@ -42,14 +42,14 @@ enum opcode {
 	OP_LEAVE = 0xc9,
 	OP_TRAP = 0xcc,
 	OP_LOOP = 0xe0,
-	OP_JUMP_FAR = 0xe9,
-	OP_JUMP_NEAR = 0xeb,
+	OP_JUMP_LONG = 0xe9,
+	OP_JUMP_SHORT = 0xeb,
 	OP_HALT = 0xf4,
 	OP_INDIRECT = 0xff,
 	OP_UNDEFINED = X86_TWO_BYTE | 0x0b,
 	OP_LONG_NOP = X86_TWO_BYTE | 0x1f,
 	OP_MOV_IF = X86_TWO_BYTE | 0x40,
-	OP_JUMP_FAR_IF = X86_TWO_BYTE | 0x80,
+	OP_JUMP_LONG_IF = X86_TWO_BYTE | 0x80,
 };
 
 /* In ModRM's register field. */
@@ -61,7 +61,7 @@ enum operation {
 	DO_CMP = 7,
 };
 
-struct flow {
+struct walk {
 	const struct frame_query *query;
 	struct intmap depths; /* before each instruction, by its offset */
 	VEC(size_t) pending;
@@ -90,12 +90,12 @@ static bool is_arithmetic(const struct x86_instruction *op)
 
 static bool is_jump(const struct x86_instruction *op)
 {
-	return op->opcode == OP_JUMP_FAR || op->opcode == OP_JUMP_NEAR;
+	return op->opcode == OP_JUMP_LONG || op->opcode == OP_JUMP_SHORT;
 }
 
 static bool is_branch(const struct x86_instruction *op)
 {
-	return is_in_group(op, OP_JUMP_IF, 16) || is_in_group(op, OP_JUMP_FAR_IF, 16) ||
+	return is_in_group(op, OP_JUMP_IF, 16) || is_in_group(op, OP_JUMP_LONG_IF, 16) ||
 	       is_in_group(op, OP_LOOP, 4);
 }
 
@@ -153,8 +153,7 @@ static bool saves_register(const struct x86_instruction *op)
 static uint32_t depth_after(const struct frame_query *query, const struct x86_instruction *op,
 			    uint32_t depth)
 {
-	/* Code with no call-frame information may have callees pop their arguments, as V8's does.
-	 */
+	/* Code without tables may have callees pop their arguments, as V8's does. */
 	bool is_push_known = query->has_frame_at || saves_register(op);
 
 	if (writes_to(op, X86_RSP))
@@ -172,13 +171,13 @@ static uint32_t merge(uint32_t known, uint32_t depth)
 	return known == DEPTH_UNREACHED || known == depth ? depth : DEPTH_VARIES;
 }
 
-static void reach(struct flow *flow, size_t at, uint32_t depth)
+static void reach(struct walk *walk, size_t at, uint32_t depth)
 {
-	uint32_t known = intmap_get(&flow->depths, at);
+	uint32_t known = intmap_get(&walk->depths, at);
 
 	if (merge(known, depth) != known) {
-		intmap_put(&flow->depths, at, merge(known, depth));
-		vec_push(&flow->pending, at);
+		intmap_put(&walk->depths, at, merge(known, depth));
+		vec_push(&walk->pending, at);
 	}
 }
 
@@ -220,36 +219,36 @@ static int64_t skip_probing_loop(const struct frame_query *query, size_t *at)
 }
 
 /* False if the function cannot be followed. */
-static bool follow_one(struct flow *flow, size_t at)
+static bool follow_one(struct walk *walk, size_t at)
 {
-	uint32_t depth = intmap_get(&flow->depths, at);
-	int64_t probed = skip_probing_loop(flow->query, &at);
+	uint32_t depth = intmap_get(&walk->depths, at);
+	int64_t probed = skip_probing_loop(walk->query, &at);
 	struct x86_instruction op;
 
 	if (probed) {
-		reach(flow, at, deepen(depth, probed));
+		reach(walk, at, deepen(depth, probed));
 		return true;
 	}
 	/* The last call of all may be one that never returns. */
-	if (!decode_at(flow->query, at, &op))
-		return at == flow->query->code.len;
+	if (!decode_at(walk->query, at, &op))
+		return at == walk->query->code.len;
 	if (leaves_frame(&op))
 		return true;
-	depth = depth_after(flow->query, &op, depth);
+	depth = depth_after(walk->query, &op, depth);
 	if (is_jump(&op) || is_branch(&op))
-		reach(flow, at + op.len + (size_t)op.immediate, depth);
+		reach(walk, at + op.len + (size_t)op.immediate, depth);
 	if (is_indirect(&op, DO_JUMP))
-		flow->table_depth = merge(flow->table_depth, depth);
+		walk->table_depth = merge(walk->table_depth, depth);
 	if (!ends_block(&op))
-		reach(flow, at + op.len, depth);
+		reach(walk, at + op.len, depth);
 	return true;
 }
 
-static bool follow_pending(struct flow *flow)
+static bool follow_pending(struct walk *walk)
 {
-	while (flow->pending.count) {
-		if (flow->depths.count > INSTRUCTIONS_MAX ||
-		    !follow_one(flow, flow->pending.items[--flow->pending.count]))
+	while (walk->pending.count) {
+		if (walk->depths.count > INSTRUCTIONS_MAX ||
+		    !follow_one(walk, walk->pending.items[--walk->pending.count]))
 			return false;
 	}
 	return true;
@@ -270,10 +269,10 @@ static bool is_prologue(const struct frame_query *query, size_t at)
 }
 
 /* The cases of a switch are the blocks, up to the next prologue, that no other jump leads to. */
-static bool follow_tables(struct flow *flow, size_t start)
+static bool follow_tables(struct walk *walk, size_t start)
 {
-	const struct frame_query *query = flow->query;
-	uint32_t table_depth = flow->table_depth;
+	const struct frame_query *query = walk->query;
+	uint32_t table_depth = walk->table_depth;
 	struct x86_instruction op;
 	bool starts_block = false;
 
@@ -282,31 +281,31 @@ static bool follow_tables(struct flow *flow, size_t start)
 	for (size_t at = start;
 	     at - start < FUNCTION_LEN_MAX && decode_at(query, at, &op) && !is_prologue(query, at);
 	     at += op.len) {
-		bool is_new = intmap_get(&flow->depths, at) == DEPTH_UNREACHED;
+		bool is_new = intmap_get(&walk->depths, at) == DEPTH_UNREACHED;
 
 		if (op.opcode == OP_NOP || op.opcode == OP_LONG_NOP)
 			continue;
 		if (starts_block && is_new && query->has_frame_at(query->context, at))
-			reach(flow, at, table_depth);
-		if (!follow_pending(flow))
+			reach(walk, at, table_depth);
+		if (!follow_pending(walk))
 			return false;
 		starts_block = ends_block(&op);
 	}
-	return flow->table_depth == table_depth;
+	return walk->table_depth == table_depth;
 }
 
 static uint32_t depth_from(const struct frame_query *query, size_t start)
 {
-	struct flow flow = { .query = query, .table_depth = DEPTH_UNREACHED };
+	struct walk walk = { .query = query, .table_depth = DEPTH_UNREACHED };
 
-	reach(&flow, start, 0);
+	reach(&walk, start, 0);
 
-	bool is_followed = follow_pending(&flow) &&
-			   (flow.table_depth == DEPTH_UNREACHED || follow_tables(&flow, start));
-	uint32_t depth = is_followed ? intmap_get(&flow.depths, query->at) : DEPTH_VARIES;
+	bool is_followed = follow_pending(&walk) &&
+			   (walk.table_depth == DEPTH_UNREACHED || follow_tables(&walk, start));
+	uint32_t depth = is_followed ? intmap_get(&walk.depths, query->at) : DEPTH_VARIES;
 
-	intmap_deinit(&flow.depths);
-	vec_deinit(&flow.pending);
+	intmap_deinit(&walk.depths);
+	vec_deinit(&walk.pending);
 	return depth;
 }
 

@@ -33,8 +33,7 @@ static void assert_frame(const struct arch *arch, struct rule rule, int size, in
 	assert_int_equal(slot_of(rule, arch->pc_reg), return_slot);
 }
 
-/* Big-endian .debug_frame for 32 bytes at 0x400: a frame of 32 from 4 on, ra from 8 on, none at 24.
- */
+/* Big-endian .debug_frame at 0x400: a frame of 32 from 4 on, ra from 8 on, none at 24. */
 static const struct str mips_table =
 	STR("\0\0\0\x0c\xff\xff\xff\xff\x01\0\x01\x7c\x1f\x0d\x1d\0"
 	    "\0\0\0\x1c\0\0\0\0\0\0\x04\0\0\0\0\x20"
@@ -219,6 +218,14 @@ static void mcount_pops_what_its_caller_pushed(void **state)
 	assert_frame(&arch_arm, READ_NAMED(arch_arm, arm_mcount, 2), 24, -8);
 }
 
+static void a_call_to_the_next_instruction_is_none(void **state)
+{
+	/* move at, ra; bal 1f; nop; 1: move ra, at; jr ra */
+	const uint32_t code[] = { 0x03e00825, 0x04110001, 0, 0x0020f825, 0x03e00008, 0 };
+
+	assert_frame(&arch_mips, READ(arch_mips, code, 0, false), 0, IN_REGISTER);
+}
+
 static void paths_that_disagree_give_no_rule(void **state)
 {
 	/* popeq {r4, pc}; pop {r4, r5, r6, pc} */
@@ -279,6 +286,7 @@ int main(void)
 		cmocka_unit_test(a_spill_of_the_link_register_is_no_save),
 		cmocka_unit_test(lazy_binding_on_mips_returns_to_the_caller_of_its_stub),
 		cmocka_unit_test(mcount_pops_what_its_caller_pushed),
+		cmocka_unit_test(a_call_to_the_next_instruction_is_none),
 		cmocka_unit_test(paths_that_disagree_give_no_rule),
 		cmocka_unit_test(arm_code_with_many_conditions_is_not_taken_for_thumb),
 		cmocka_unit_test(floating_point_code_is_told_apart),
