@@ -7,6 +7,7 @@
 
 #define REMEMBERED_MAX 8
 #define OPERAND_MASK 0x3f
+#define ARM_TWO_STEP_FRAME 1024
 
 enum place_kind {
 	PLACE_SAME,
@@ -297,6 +298,10 @@ struct rule frame_program_rule(struct frame_table *table, const struct arch *arc
 		if (reg != link && reg != arch->pc_reg)
 			add_place(&out, reg, reg, places[reg]);
 	}
-	out.draft.rule.is_for_calls = !entry.is_signal_frame && omits_epilogues(&machine, arch);
+
+	/* gcc's table misses the first of the two additions that take down such a frame. */
+	bool is_large = arch == &arch_arm && out.draft.rule.cfa_offset >= ARM_TWO_STEP_FRAME;
+	out.draft.rule.is_for_calls =
+		!entry.is_signal_frame && (is_large || omits_epilogues(&machine, arch));
 	return draft_finish(&out.draft, arena);
 }

@@ -31,7 +31,7 @@ agrees() {
 		-o "$OLDPWD/full" record/{procfs,perf_record,options,raw/encoder,events/parse,unwind/x86_64_frame}.c \
 		lib/{diag,options,output,symbols/elf_view}.c)
 	list_addresses "$2" >addresses
-	print-rules full tables <addresses >tables
+	print-rules full --tables <addresses >tables
 	"$TRIPLE-objcopy" -g -R .eh_frame -R .eh_frame_hdr full named
 	"$TRIPLE-strip" -o stripped named
 	for copy in named stripped; do

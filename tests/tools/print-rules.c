@@ -1,5 +1,5 @@
 /*
- * print-rules FILE [tables]: for each line "ADDRESS IS_RETURN_ADDRESS" in hex, prints how prec
+ * print-rules FILE [--tables]: for each line "ADDRESS IS_RETURN_ADDRESS" in hex, prints how prec
  * would step from there, or what the tables alone say: "table" or "code", the CFA's register and
  * offset, and the return address's place.
  */

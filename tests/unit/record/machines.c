@@ -39,15 +39,20 @@ static const struct str mips_table =
 	    "\0\0\0\x1c\0\0\0\0\0\0\x04\0\0\0\0\x20"
 	    "\x44\x0e\x20\x44\x9f\x01\x50\x0a\x0e\0\xdf\x44\x0b\0\0\0");
 
-static struct rule rule_in(struct str bytes, uint64_t addr)
+static struct rule rule_for(const struct arch *arch, struct str bytes, uint64_t addr)
 {
 	struct frame_table table = {
 		.bytes = bytes, .header = STR(""), .swap = !HOST_IS_BIG_ENDIAN, .address_size = 4
 	};
-	struct rule rule = frame_program_rule(&table, &arch_mips, addr, &arena);
+	struct rule rule = frame_program_rule(&table, arch, addr, &arena);
 
 	frame_table_deinit(&table);
 	return rule;
+}
+
+static struct rule rule_in(struct str bytes, uint64_t addr)
+{
+	return rule_for(&arch_mips, bytes, addr);
 }
 
 static void rows_of_a_big_endian_table(void **state)
@@ -65,6 +70,24 @@ static void a_cut_table_gives_no_rule(void **state)
 {
 	for (size_t len = 0; len < mips_table.len; len++)
 		assert_int_equal(rule_in(str_take(mips_table, len), 0x408).kind, RULE_NONE);
+}
+
+/* The same for ARM, with eight bytes of instructions. */
+#define ARM_TABLE(program)                                           \
+	STR("\0\0\0\x0c\xff\xff\xff\xff\x01\0\x01\x7c\x0e\x0c\x0d\0" \
+	    "\0\0\0\x14\0\0\0\0\0\0\x04\0\0\0\0\x20" program)
+
+static void tables_that_are_wrong_in_epilogues_are_known(void **state)
+{
+	struct str exact = ARM_TABLE("\x44\x0e\x20\x8e\x01\x48\xce\0");
+	struct str without_epilogue = ARM_TABLE("\x44\x0e\x20\x8e\x01\0\0\0");
+	struct str large = ARM_TABLE("\x44\x0e\x90\x08\x8e\x01\x48\xce");
+
+	assert_frame(&arch_arm, rule_for(&arch_arm, exact, 0x408), 32, -4);
+	assert_false(rule_for(&arch_arm, exact, 0x408).is_for_calls);
+	assert_true(rule_for(&arch_arm, without_epilogue, 0x400).is_for_calls);
+	assert_true(rule_for(&arch_arm, without_epilogue, 0x408).is_for_calls);
+	assert_true(rule_for(&arch_arm, large, 0x408).is_for_calls);
 }
 
 static void exidx_instructions(void **state)
@@ -279,6 +302,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(rows_of_a_big_endian_table),
 		cmocka_unit_test(a_cut_table_gives_no_rule),
+		cmocka_unit_test(tables_that_are_wrong_in_epilogues_are_known),
 		cmocka_unit_test(exidx_instructions),
 		cmocka_unit_test(a_call_that_never_returns_does_not_borrow_the_next_frame),
 		cmocka_unit_test(a_prologue_does_not_borrow_the_frame_before_it),
