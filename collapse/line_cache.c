@@ -1,8 +1,8 @@
 #include "collapse/line_cache.h"
 
-#define CACHE_SIZE_MIN STEP_SIZE_KIB(128)
+#define CACHE_SIZE_MIN STEP_SIZE(128 << 10)
 #define CACHE_SIZE_MAX ((size_t)32 << 20)
-#define ENTRY_SIZE_MAX STEP_SIZE_KIB(64)
+#define ENTRY_SIZE_MAX STEP_SIZE(64 << 10)
 #define ENTRY_ALIGN _Alignof(struct cached_line)
 #define SLOTS_MIN ((size_t)1 << 12)
 #define SLOTS_MAX ((size_t)1 << 20)

@@ -1,6 +1,6 @@
 #include "lib/arena.h"
 
-#define BLOCK_SIZE STEP_SIZE_KIB(64)
+#define BLOCK_SIZE STEP_SIZE(64 << 10)
 
 struct arena_block {
 	struct arena_block *next;

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #define PIPE_SIZE (1 << 20)
-#define READ_SIZE STEP_SIZE_KIB(64)
+#define READ_SIZE STEP_SIZE(64 << 10)
 #define HOLES_SIZE_MAX ((off_t)256 << 20)
 
 static bool should_retry(int fd, short ready_event)

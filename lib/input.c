@@ -5,10 +5,10 @@
 #include "lib/diag.h"
 
 /* Small enough that a parser finds the bytes still in the CPU's cache. */
-#define READ_SIZE STEP_SIZE_KIB(128)
-#define PEEK_SIZE STEP_SIZE_KIB(16)
+#define READ_SIZE STEP_SIZE(128 << 10)
+#define PEEK_SIZE STEP_SIZE(16 << 10)
 /* Room before a block for what is left of the last, so that the block need not be copied. */
-#define BLOCK_MARGIN STEP_SIZE_KIB(32)
+#define BLOCK_MARGIN STEP_SIZE(32 << 10)
 #define WHOLE_SIZE_MAX ((size_t)2 << 30)
 /* Profiles pack to about a twentieth. */
 #define WHOLE_GROWTH_MAX 256

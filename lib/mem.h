@@ -35,7 +35,7 @@ _Noreturn void out_of_memory(void);
 /* The size of a buffer that work goes through in steps. A fuzzer's short inputs must cross it too.
  */
 #ifdef WITH_LIBFUZZER
-#define STEP_SIZE_KIB(kib) ((size_t)(kib) << 5)
+#define STEP_SIZE(size) ((size_t)(size) / 32)
 #else
-#define STEP_SIZE_KIB(kib) ((size_t)(kib) << 10)
+#define STEP_SIZE(size) ((size_t)(size))
 #endif

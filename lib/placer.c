@@ -9,7 +9,7 @@
 
 /* Enough that neither thread waits when the other is slow to wake, and all stay in the cache. */
 #define BATCH_COUNT 4
-#define BATCH_SIZE STEP_SIZE_KIB(64)
+#define BATCH_SIZE STEP_SIZE(64 << 10)
 /* Of a longer stack there is only one copy at a time, so that memory follows the longest line. */
 #define KEPT_TEXT_MAX ((size_t)4 << 20)
 #define CACHE_LINE_SIZE 128

@@ -12,7 +12,7 @@
 #include "lib/diag.h"
 #include "lib/fd.h"
 
-#define CHUNK_SIZE STEP_SIZE_KIB(64)
+#define CHUNK_SIZE STEP_SIZE(64 << 10)
 #define PROGRESS_DELAY_NS NS_PER_S
 #define PROGRESS_INTERVAL_NS (250 * NS_PER_MS)
 /* A pipe that brings less than this is waiting for its writer, which is no work of ours. */

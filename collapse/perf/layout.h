@@ -4,7 +4,7 @@
 #include "collapse/perf/header.h"
 
 /* A survey looks at this much, so that the sizes of reads cannot change its result. */
-#define SURVEY_SIZE STEP_SIZE_KIB(64)
+#define SURVEY_SIZE STEP_SIZE(64 << 10)
 
 enum layout_shape {
 	/* Headers have a time, an event or a CPU, and so are known on sight. */

@@ -6,7 +6,7 @@
 #include "collapse/perf/plain.h"
 
 /* Large enough that threads seldom meet at the lock, and small enough to stay in a CPU's cache. */
-#define PIECE_SIZE STEP_SIZE_KIB(256)
+#define PIECE_SIZE STEP_SIZE(256 << 10)
 /* After this much text with no plain header, the caller reads on alone. */
 #define SAMPLE_SIZE_MAX ((size_t)1 << 20)
 #define UNFINISHED UINT64_MAX

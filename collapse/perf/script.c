@@ -11,7 +11,7 @@
 #include "lib/sniff.h"
 
 /* Threads are worth starting only for a long input. */
-#define LINES_BEFORE_THREADS 5000
+#define LINES_BEFORE_THREADS STEP_SIZE(5000)
 
 enum sample_state {
 	NO_SAMPLE,

@@ -6,7 +6,7 @@
 #include "lib/codec.h"
 #include "lib/symbols/elf_view.h"
 
-#define UNPACK_STEP STEP_SIZE_KIB(256)
+#define UNPACK_STEP STEP_SIZE(256 << 10)
 #define UNPACKED_MAX ((size_t)256 << 20)
 
 static Elf *from_xz(struct str packed, struct buf *image)

@@ -1,5 +1,6 @@
 #include "record/jit/dump.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "lib/clock.h"
@@ -15,7 +16,7 @@
 
 #define RECORD_HEADER_SIZE 16
 #define RECORD_SIZE_MAX ((uint32_t)256 << 20)
-#define WINDOW_SIZE STEP_SIZE_KIB(64)
+#define WINDOW_SIZE STEP_SIZE(64 << 10)
 /* A header that is older than this at the first record was dated by another clock. */
 #define HEADER_AGE_MAX_NS (60 * NS_PER_S)
 
@@ -48,7 +49,12 @@ static struct cursor bytes_at(struct dump *dump, uint64_t offset, size_t len, si
 
 	if (offset < dump->window_offset || offset + len > dump->window_offset + window->len) {
 		size_t wanted = len > read_ahead ? len : read_ahead;
+		struct stat st;
 
+		/* A damaged record may claim far more than there is. */
+		if (wanted > WINDOW_SIZE && fstat(dump->fd, &st) == 0 &&
+		    offset + wanted > (uint64_t)st.st_size)
+			wanted = offset < (uint64_t)st.st_size ? st.st_size - offset : 0;
 		window->len = 0;
 
 		ssize_t got = pread(dump->fd, buf_reserve(window, wanted), wanted, (off_t)offset);

@@ -7,7 +7,7 @@
 #include "lib/codec.h"
 #include "lib/utf8.h"
 
-#define CHUNK_SIZE STEP_SIZE_KIB(64)
+#define CHUNK_SIZE STEP_SIZE(64 << 10)
 #define LINE_LEN_MAX ((size_t)1 << 20)
 #define TAIL_SIZE 256
 

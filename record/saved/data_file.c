@@ -9,7 +9,7 @@
 #include "lib/fd.h"
 #include "lib/host.h"
 
-#define READ_SIZE STEP_SIZE_KIB(256)
+#define READ_SIZE STEP_SIZE(256 << 10)
 
 int data_file_open(struct data_file *file, const char *path, struct error *err)
 {

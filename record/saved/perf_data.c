@@ -11,7 +11,7 @@
 #include "record/saved/perf_header.h"
 #include "record/saved/source.h"
 
-#define UNPACK_STEP STEP_SIZE_KIB(256)
+#define UNPACK_STEP STEP_SIZE(256 << 10)
 
 struct reader {
 	struct data_file *file;

@@ -1,6 +1,8 @@
 /* Each of pcollapse's formats, by its name for --format. */
 #include "collapse/formats.h"
+#include "lib/armor.h"
 #include "lib/folded.h"
+#include "lib/packed.h"
 #include "tests/fuzz/fuzz.h"
 
 static struct fold_settings choose_settings(struct str input)
@@ -18,6 +20,7 @@ static struct fold_settings choose_settings(struct str input)
 		.addrs = bits & 32,
 		.modules = bits & 64,
 		.srcline = bits & 128,
+		.inlines = !(bits & 0x7000),
 		.count = !(bits & 0x300),
 		.time_order = !(bits & 0xc00),
 	};
@@ -80,7 +83,7 @@ static void collapse_perf(struct str input, const struct fuzz_entry *entry)
 	collapse(input, entry);
 	if (fuzz_choices(input) >> 58 || !input.len)
 		return;
-	while (repeated.len < STEP_SIZE_KIB(1024))
+	while (repeated.len < STEP_SIZE(1 << 20))
 		buf_add(&repeated, input);
 
 	char *path = fuzz_file(buf_str(&repeated));
@@ -92,6 +95,19 @@ static void collapse_perf(struct str input, const struct fuzz_entry *entry)
 	buf_deinit(&alone);
 	buf_deinit(&shared);
 	buf_deinit(&repeated);
+}
+
+/* A changed graph fails its checksum, so the input is also put in one as its profile. */
+static void collapse_graph(struct str input, const struct fuzz_entry *entry)
+{
+	struct buf graph = { 0 };
+
+	collapse(input, entry);
+	buf_add(&graph, STR("<svg><metadata id='" PACKED_ELEMENT_ID "'>"));
+	armor_encode(input, &graph);
+	buf_add(&graph, STR("</metadata></svg>"));
+	collapse(buf_str(&graph), entry);
+	buf_deinit(&graph);
 }
 
 const struct fuzz_entry fuzz_entries[] = {
@@ -106,7 +122,7 @@ const struct fuzz_entry fuzz_entries[] = {
 	{ "opreport", "tests/fixtures/oprofile/*/opreport*.txt", collapse },
 	{ "opreport-xml", "tests/fixtures/oprofile/*/opreport*.xml", collapse },
 	{ "callgrind", "tests/fixtures/callgrind/*.out", collapse },
-	{ "pflame", "tests/fixtures/graph-*", collapse },
+	{ "pflame", "tests/fixtures/graph-*", collapse_graph },
 	/* This one also meets gzip, zstd and UTF-16, folded stacks and their metadata. */
 	{ "detected", "tests/fixtures/imports/* tests/golden/pcollapse/cases/*.*", collapse },
 	{ 0 },

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 
 #include "lib/fold/settings.h"
+#include "lib/meta.h"
 #include "lib/symbols/kallsyms.h"
 #include "record/events/parse.h"
 #include "record/jit/dump.h"
@@ -120,6 +121,7 @@ static void read_options(struct str input, const struct fuzz_entry *entry)
 		}
 		event_specs_deinit(&specs);
 	}
+	fuzz_check(meta_events_are_alike(value, value));
 	output_name_expand(value, 1, &name, &err);
 	option_cpu_list(value, &settings.cpus, &err);
 	option_time_range(value, &settings.range, &err);

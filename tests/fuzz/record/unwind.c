@@ -2,6 +2,7 @@
 #include "record/unwind/unwind.h"
 #include "record/jit/frames.h"
 #include "record/unwind/exidx.h"
+#include "record/unwind/expression.h"
 #include "record/unwind/frame_program.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -61,6 +62,17 @@ static void unwind(struct str input, const struct fuzz_entry *entry)
 	vec_deinit(&words);
 }
 
+static void evaluate(struct str bytes, unsigned choice, struct arena *arena)
+{
+	const struct expression *expression = expression_parse(
+		arena, (struct cursor){ bytes, choice & 16, false }, choice & 4, choice & 8);
+	uint64_t value;
+
+	if (expression)
+		expression_evaluate(expression, &(struct registers){ .known = UINT32_MAX },
+				    &(struct stack_copy){ .bytes = bytes }, 0, &value);
+}
+
 /* The same bytes as the code of each CPU, and as each kind of table. */
 static void read_frames(struct str input, const struct fuzz_entry *entry)
 {
@@ -101,6 +113,7 @@ static void read_frames(struct str input, const struct fuzz_entry *entry)
 		if (rules[i].kind > RULE_ROOT)
 			unwinder_rules.step(NULL, &frame);
 	}
+	evaluate(code.after, choice, &arena);
 	arch->ends_with_call(code.before, code.form);
 	arch->system_call_len(code.before, code.form);
 	if (arch->seems_thumb)
