@@ -70,8 +70,10 @@ void tally_add(struct tally *tally, const struct queued_sample *sample,
 	tally->frame_pointer += sample->unwound.used_frame_pointer;
 	tally->truncated += sample->unwound.end != END_ROOT;
 	tally->shares.truncated += share * (sample->unwound.end != END_ROOT);
-	if (!sample->frame_count)
+	if (!sample->frame_count) {
+		tally->waits_without_stack += share * (sample->unwound.end == END_NOT_COPIED);
 		return;
+	}
 	tally->unnamed += !leaf_is_named;
 	tally->shares.unnamed += share * !leaf_is_named;
 	tally_of(tally, frames[0])->unnamed += share * !leaf_is_named;

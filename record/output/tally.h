@@ -30,6 +30,7 @@ struct tally {
 	uint64_t truncated, estimated;
 	uint64_t unnamed; /* samples whose leaf has no name */
 	uint64_t frame_pointer;
+	uint64_t waits_without_stack;     /* a share that no module is to blame for */
 	VEC(struct module_tally) modules; /* by module */
 };
 

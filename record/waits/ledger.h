@@ -9,6 +9,7 @@
 
 struct ledger {
 	uint64_t looked_ns; /* the time of the last look */
+	uint64_t seen_ns;   /* and of the one that first saw the last wait */
 	bool was_blocked;
 	struct schedule schedule;
 
@@ -18,8 +19,10 @@ struct ledger {
 
 	/* Private. */
 	bool was_ever_blocked;
-	int64_t owed_ns;  /* blocked time, less what was charged or given up as unseen */
-	uint64_t tail_ns; /* how much longer the last wait may have lasted than it was charged */
+	int64_t owed_ns;     /* blocked time, less what was charged or given up as unseen */
+	uint64_t tail_ns;    /* how much longer the last wait may have lasted than it was charged */
+	uint64_t skipped_ns; /* of short waits before late looks, for timely ones to share out */
+	uint64_t last_skip_ns;        /* when it last grew */
 	uint64_t even_ns, even_turns; /* when it was last seen blocked, which settles the account */
 };
 
@@ -44,7 +47,7 @@ void ledger_awake(struct ledger *ledger, uint64_t now_ns, struct schedule schedu
 		  uint64_t interval_ns);
 
 /* Returns what is still due to the last wait, which is charged no more unless it goes on. */
-uint64_t ledger_settle(struct ledger *ledger);
+uint64_t ledger_settle(struct ledger *ledger, uint64_t interval_ns);
 
 /* After the last look, and that: returns the time of waits that were too short to see. */
 uint64_t ledger_close(struct ledger *ledger, uint64_t interval_ns);

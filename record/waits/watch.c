@@ -216,7 +216,7 @@ bool watch_look(struct watch *watch, struct watch_context *context)
 
 uint64_t watch_idle_ns(const struct watch *watch)
 {
-	return watch->ledger.was_blocked ? watch->ledger.looked_ns - watch->wait.seen_ns : 0;
+	return watch->ledger.was_blocked ? watch->ledger.looked_ns - watch->ledger.seen_ns : 0;
 }
 
 void watch_saw_awake(struct watch *watch, struct watch_context *context, uint64_t time_ns)
@@ -230,7 +230,7 @@ void watch_saw_awake(struct watch *watch, struct watch_context *context, uint64_
 
 static void settle(struct watch *watch, struct watch_context *context)
 {
-	watch->wait.unsent_ns += ledger_settle(&watch->ledger);
+	watch->wait.unsent_ns += ledger_settle(&watch->ledger, context->interval_ns);
 	send_wait(watch, context);
 }
 

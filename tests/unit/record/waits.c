@@ -48,28 +48,41 @@ static void look(struct simulation *sim, enum activity activity, uint64_t now_ns
 	sim->last_seen = activity;
 }
 
-/* Goes round the cycle. Every so many looks, the next comes late by stall_us. */
-static struct simulation simulate(const struct phase *cycle, uint32_t stall_us)
+/* One look in so many comes late by that much, and maybe only when the thread next blocks. */
+struct stalls {
+	uint32_t one_in, us;
+	bool end_with_a_wait;
+};
+
+#define NO_STALLS ((struct stalls){ .one_in = 20 })
+
+/* Goes round the cycle. */
+static struct simulation simulate(const struct phase *cycle, struct stalls stalls)
 {
 	struct simulation sim = { .ledger = ledger_open(0, (struct schedule){ 0 }) };
 	uint64_t seed = 1, due_us = 0, now_us = 0;
+	bool is_stalled = false;
 
 	for (const struct phase *phase = cycle; now_us < RUN_US;
 	     phase = phase[1].us ? phase + 1 : cycle) {
 		sim.schedule.turns += phase->activity == RUNNING;
 		for (uint64_t end_us = now_us + phase->us; now_us < end_us; now_us += STEP_US) {
-			if (now_us >= due_us) {
+			bool blocks = phase->activity <= WAIT_B && now_us + phase->us == end_us;
+
+			if (now_us >= due_us &&
+			    (blocks || !is_stalled || !stalls.end_with_a_wait)) {
 				look(&sim, phase->activity, now_us * NS_PER_US);
 				due_us =
 					now_us + INTERVAL_US / 2 + random_below(&seed, INTERVAL_US);
-				due_us += random_below(&seed, 20) ? 0 : stall_us;
+				is_stalled = !random_below(&seed, stalls.one_in);
+				due_us += is_stalled ? stalls.us : 0;
 			}
 			sim.true_ns[phase->activity] += STEP_US * NS_PER_US;
 		}
 		sim.schedule.running_ns = sim.true_ns[RUNNING];
 		sim.schedule.runnable_ns = sim.true_ns[RUNNABLE];
 	}
-	sim.found_ns[sim.last_seen] += ledger_settle(&sim.ledger);
+	sim.found_ns[sim.last_seen] += ledger_settle(&sim.ledger, INTERVAL_US * NS_PER_US);
 	sim.found_ns[MISSED] += ledger_close(&sim.ledger, INTERVAL_US * NS_PER_US);
 	return sim;
 }
@@ -84,7 +97,7 @@ static void a_short_wait_after_a_long_one_gets_its_own_share(void **state)
 	const struct phase cycle[] = {
 		{ RUNNING, 1000 }, { WAIT_A, 3000 }, { RUNNING, 1000 }, { WAIT_B, 200 }, { 0 }
 	};
-	struct simulation sim = simulate(cycle, 0);
+	struct simulation sim = simulate(cycle, NO_STALLS);
 
 	assert_near(sim.found_ns[WAIT_A], sim.true_ns[WAIT_A], 2);
 	assert_near(sim.found_ns[WAIT_B], sim.true_ns[WAIT_B], 10);
@@ -95,7 +108,7 @@ static void a_program_in_step_with_the_rate_is_not_misread(void **state)
 	const struct phase cycle[] = {
 		{ RUNNING, 200 }, { WAIT_A, 400 }, { RUNNING, 200 }, { WAIT_B, 200 }, { 0 }
 	};
-	struct simulation sim = simulate(cycle, 0);
+	struct simulation sim = simulate(cycle, NO_STALLS);
 
 	assert_near(sim.found_ns[WAIT_A], sim.true_ns[WAIT_A], 5);
 	assert_near(sim.found_ns[WAIT_B], sim.true_ns[WAIT_B], 5);
@@ -110,7 +123,7 @@ static void late_looks_on_a_loaded_machine_keep_the_sum(void **state)
 				       { WAIT_B, 10000 },
 				       { RUNNABLE, 2000 },
 				       { 0 } };
-	struct simulation sim = simulate(cycle, 20000);
+	struct simulation sim = simulate(cycle, (struct stalls){ .one_in = 20, .us = 20000 });
 
 	assert_near(sim.found_ns[WAIT_A], sim.true_ns[WAIT_A], 8);
 	/* Half of the time passes with no look, in gaps that can hide this wait whole. */
@@ -120,12 +133,27 @@ static void late_looks_on_a_loaded_machine_keep_the_sum(void **state)
 	assert_near(sim.ledger.runnable_ns, sim.true_ns[RUNNABLE], 1);
 }
 
+static void looks_that_get_a_cpu_when_the_thread_blocks_do_not_even_out_waits(void **state)
+{
+	const struct phase cycle[] = {
+		{ RUNNING, 20 }, { WAIT_A, 1200 }, { RUNNING, 20 }, { WAIT_B, 300 }, { 0 }
+	};
+	struct simulation sim = simulate(cycle, (struct stalls){ 3, 4000, true });
+
+	assert_near(sim.found_ns[WAIT_A], sim.true_ns[WAIT_A], 5);
+	assert_near(sim.found_ns[WAIT_B], sim.true_ns[WAIT_B], 20);
+
+	/* With no timely look at all, the time is kept and the stacks are not guessed. */
+	sim = simulate(cycle, (struct stalls){ 1, 4000, true });
+	assert_near(sim.found_ns[MISSED], sim.true_ns[WAIT_A] + sim.true_ns[WAIT_B], 1);
+}
+
 static void stolen_time_is_charged_to_no_wait(void **state)
 {
 	const struct phase cycle[] = {
 		{ RUNNING, 100000 }, { STOLEN, 50000 }, { WAIT_A, 20000 }, { 0 }
 	};
-	struct simulation sim = simulate(cycle, 0);
+	struct simulation sim = simulate(cycle, NO_STALLS);
 
 	assert_near(sim.found_ns[WAIT_A], sim.true_ns[WAIT_A], 5);
 	assert_near(sim.ledger.unseen_ns, sim.true_ns[STOLEN], 5);
@@ -135,7 +163,7 @@ static void stolen_time_is_charged_to_no_wait(void **state)
 static void waits_that_no_look_catches_are_still_counted(void **state)
 {
 	const struct phase cycle[] = { { RUNNING, 20 }, { MISSED, 20 }, { 0 } };
-	struct simulation sim = simulate(cycle, 0);
+	struct simulation sim = simulate(cycle, NO_STALLS);
 
 	assert_near(sim.found_ns[MISSED], sim.true_ns[MISSED], 1);
 }
@@ -178,6 +206,7 @@ int main(void)
 		cmocka_unit_test(a_short_wait_after_a_long_one_gets_its_own_share),
 		cmocka_unit_test(a_program_in_step_with_the_rate_is_not_misread),
 		cmocka_unit_test(late_looks_on_a_loaded_machine_keep_the_sum),
+		cmocka_unit_test(looks_that_get_a_cpu_when_the_thread_blocks_do_not_even_out_waits),
 		cmocka_unit_test(stolen_time_is_charged_to_no_wait),
 		cmocka_unit_test(waits_that_no_look_catches_are_still_counted),
 		cmocka_unit_test(waiting_for_a_cpu_before_the_start_shortens_no_wait),
