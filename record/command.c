@@ -24,10 +24,11 @@ void command_add_word(struct buf *command, struct str word)
 char *command_find(const char *name)
 {
 	const char *search = getenv("PATH");
-	struct str rest = str_from(search ? search : DEFAULT_PATH);
+	/* An empty entry, the last one too, is the working directory. */
+	char *entries = xasprintf("%s:", search ? search : DEFAULT_PATH);
 	char *path = strchr(name, '/') ? xstrdup(name) : NULL;
 
-	while (!path && rest.len) {
+	for (struct str rest = str_from(entries); !path && rest.len;) {
 		struct str dir = str_split(&rest, ':');
 		struct stat st;
 
@@ -37,5 +38,6 @@ char *command_find(const char *name)
 			path = NULL;
 		}
 	}
+	free(entries);
 	return path;
 }

@@ -90,7 +90,8 @@ struct binary_facts binary_examine(const char *path, const struct symbolizer_opt
 
 	own.debug_search.use_debuginfod = false;
 	if (for_names && for_rules && gelf_getehdr(for_rules, &header)) {
-		if (!elf_file_find_section(for_names, ".text", &text))
+		facts.has_text = elf_file_find_section(for_names, ".text", &text);
+		if (!facts.has_text)
 			text.header = (GElf_Shdr){ 0 };
 		examine_names(&facts, for_names, &text.header, path, &own);
 		facts.can_be_unwound = arch_for_machine(header.e_machine) != NULL;

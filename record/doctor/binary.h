@@ -6,9 +6,10 @@
 struct binary_facts {
 	bool can_be_unwound; /* its CPU is one that prec knows */
 	bool needs_no_tables;
-	unsigned
-		percent_without_tables; /* of its code; 0 if that is only the usual odds and ends */
-	bool has_symbols;               /* beyond the exported ones */
+	bool has_text; /* the section; without it, no tables or lines are tried */
+	/* Of its code; 0 if that is only the usual odds and ends. */
+	unsigned percent_without_tables;
+	bool has_symbols; /* beyond the exported ones */
 	bool has_dwarf;
 	bool has_lines;      /* at some of a few places, if its DWARF was tried */
 	char *debug_path;    /* NULL if it has no debug file */

@@ -3,6 +3,8 @@
 
 #include "lib/strtab.h"
 
+#define LOADER_CACHE_PATH "/etc/ld.so.cache"
+
 /* Starts zeroed. */
 struct libraries {
 	struct strtab paths; /* the program's own first, and each with no link in it */
@@ -11,5 +13,6 @@ struct libraries {
 
 void libraries_deinit(struct libraries *libraries);
 
-/* The path must be that of an ELF file, with no link in it. */
-void libraries_find(struct libraries *libraries, const char *program);
+/* The program's path must be that of an ELF file, with no link in it. Like the loader, it does
+ * without a cache that is missing or damaged. */
+void libraries_find(struct libraries *libraries, const char *program, const char *cache_path);

@@ -278,8 +278,9 @@ static void report_ptrace(struct findings *findings, const struct trials *trials
 static void report_pmu(struct findings *findings, const struct trials *trials)
 {
 	if (trials->perf_cause) {
-		findings_add(findings, VERDICT_NOTE, "PMU",
-			     "out of reach without perf events, as are -e and --raw");
+		findings_add(
+			findings, VERDICT_NOTE, "PMU",
+			"out of reach without perf events, as is -e with any event but cpu-clock");
 	} else if (event_machine_has_pmu()) {
 		findings_add(findings, VERDICT_FINE, "PMU",
 			     "the CPU's counters work; --list-events names them");

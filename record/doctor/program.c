@@ -125,6 +125,9 @@ static void report_own_file(struct findings *findings, const struct binary_facts
 	} else if (facts->needs_no_tables) {
 		findings_add(findings, VERDICT_FINE, "unwind tables",
 			     "where it has none, its code is read");
+	} else if (facts->can_be_unwound && !facts->has_text) {
+		findings_add(findings, VERDICT_NOTE, "unwind tables",
+			     "not checked, as no .text section tells where its code is");
 	} else if (facts->can_be_unwound) {
 		findings_add(findings, VERDICT_FINE, "unwind tables", "they cover its code");
 	}
@@ -196,6 +199,8 @@ static void report_libraries(struct findings *findings, const struct libraries *
 	if (files.count)
 		report_lack(findings, &files, VERDICT_FAILS, "files", "cannot find",
 			    "install what is missing, or set LD_LIBRARY_PATH");
+	if (!count)
+		return;
 	for (uint32_t i = 1; i <= count; i++) {
 		struct str path = strtab_get(&libraries->paths, i);
 		struct binary_facts facts = binary_examine(path.ptr, options, false);
@@ -260,7 +265,7 @@ void program_examine(struct findings *findings, const char *path,
 		struct binary_facts facts = binary_examine(real, options, true);
 		struct libraries libraries = { 0 };
 
-		libraries_find(&libraries, real);
+		libraries_find(&libraries, real, LOADER_CACHE_PATH);
 		report_own_file(findings, &facts);
 		report_runtime(findings, &libraries);
 		report_obstacles(findings, real, abilities);

@@ -112,6 +112,37 @@ test_libraries_are_found_as_the_loader_would_and_nothing_is_run() {
 	[[ ! -e ran ]] || fail "the program was run"
 }
 
+test_rpath_serves_the_libraries_further_down() {
+	need gcc
+	mkdir top below store
+	echo 'int f(void) { return 0; }' >f.c
+	gcc -shared -fPIC f.c -o below/libthird.so
+	gcc -shared -fPIC f.c -Wl,--no-as-needed -Lbelow -lthird -o below/libsecond.so
+	# shellcheck disable=SC2016
+	gcc -shared -fPIC f.c -Wl,--no-as-needed,--disable-new-dtags,-rpath,'$ORIGIN/sub' -Lbelow -lsecond -o store/libfirst.so
+	# $ORIGIN is the directory of the link.
+	ln -s ../store/libfirst.so top/
+	mv below top/sub
+	compile truth -Wl,--no-as-needed,-rpath,"$PWD/top",-rpath-link,top/sub -Ltop -lfirst
+	./truth split 0.001
+	run 0 prec --doctor ./truth
+	lacks out 'cannot find'
+	finding note 'debug files' 'libfirst.so.*libsecond.so.*libthird.so'
+}
+
+test_nothing_is_said_of_what_was_not_seen() {
+	compile libgone.so -shared -fPIC
+	echo 'void _start(void) {}' >start.c
+	gcc -nostdlib start.c -Wl,--no-as-needed -L. -lgone -o lone
+	# With e_shoff and e_shnum at 0, it has no sections.
+	head -c 8 /dev/zero | dd of=lone bs=1 seek=40 conv=notrunc status=none
+	head -c 4 /dev/zero | dd of=lone bs=1 seek=60 conv=notrunc status=none
+	PATH=$PATH: run 0 prec --doctor lone
+	finding note 'unwind tables' 'not checked'
+	finding FAIL files 'cannot find libgone.so$'
+	lacks out ' in all$'
+}
+
 test_script_leads_to_its_interpreter_and_its_flags() {
 	compile node -g
 	printf '#!/usr/bin/env -S node --flag\n' >script
