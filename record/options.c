@@ -9,6 +9,7 @@
 #include "lib/fold/settings.h"
 #include "lib/symbols/elf_view.h"
 #include "lib/tool.h"
+#include "lib/weight.h"
 #include "record/waits/waits.h"
 
 #define WINDOW_ALIGNMENT 8
@@ -53,7 +54,7 @@ static int set_call_graph(const char *value, void *target, struct error *err)
 	} else if (strcmp(value, "none") == 0) {
 		to->call_graph = CALL_GRAPH_NONE;
 	} else {
-		return error_set(err, "expected dwarf, dwarf,SIZE, fp or none");
+		return error_set(err, "expected dwarf[,SIZE], fp[,DEPTH] or none");
 	}
 	return 0;
 }
@@ -112,11 +113,12 @@ static int set_cpus(const char *value, void *cpus, struct error *err)
 static int set_seconds(const char *value, void *ns, struct error *err)
 {
 	bool may_be_zero = ns == &call.settings.start_after_ns;
-	double seconds = 0;
+	struct weight number;
+	double seconds = weight_parse(str_from(value), &number) == WEIGHT_VALID
+				 ? weight_to_double(number)
+				 : -1;
 
-	if (!(may_be_zero && strcmp(value, "0") == 0) &&
-	    (option_positive(value, &seconds, err) < 0 || seconds > SECONDS_MAX ||
-	     seconds * NS_PER_S < 1))
+	if (seconds < 0 || seconds > SECONDS_MAX || (!may_be_zero && seconds * NS_PER_S < 1))
 		return error_set(err, "expected a number of seconds, such as 10 or 0.5");
 	*(uint64_t *)ns = (uint64_t)(seconds * NS_PER_S);
 	return 0;
@@ -189,7 +191,7 @@ static const struct option_spec recording_options[] = {
 	{ "wall", 0, NULL, "sample blocked time too", set_wall, NULL },
 	{ "off-cpu", 0, NULL, "sample only blocked time", set_off_cpu, NULL },
 	{ "deep", 0, NULL, "take whole stacks, however deep", option_true, &call.settings.deep },
-	{ "call-graph", 0, "HOW", "dwarf (the default), dwarf,SIZE, fp or none", set_call_graph,
+	{ "call-graph", 0, "HOW", "dwarf[,SIZE] (the default), fp[,DEPTH] or none", set_call_graph,
 	  &call.settings },
 	{ "sampler", 0, "NAME", "auto (the default), perf or ptrace", set_sampler,
 	  &call.settings.sampler },

@@ -107,6 +107,9 @@ a signal comes. The target runs on afterwards.
 *--call-graph none*
 	Take only the sampled address.
 
+*-g*
+	Accepted for perf's users, and ignored: stacks are taken already.
+
 *--unwinder* *rules*|*libunwind*
 	*rules*, the default, keeps a rule for each address. *libunwind* is a slower
 	second opinion on the same copies; code that is not in _.eh_frame_ is still
@@ -244,8 +247,8 @@ which appear by their code, as in _r76_.
 
 *-o*, *--output* _FILE_
 	Write to _FILE_, which is replaced only once the output is whole. In the
-	name, *%p* is the command's process id (with *-i*, prec's own), *%h* the
-	host's name and *%%* a percent sign.
+	name, *%h* is the host's name, *%%* a percent sign, and *%p* the id of the
+	first process of *-p* or *-t*, or else the command's, or else prec's own.
 
 *--folded*
 	Write folded stacks, once the recording or the saved profile ends. They equal
@@ -347,7 +350,8 @@ Tracing has costs. *prec* tells of the first three before the program runs:
 
 The command's own, or 128 + _N_ if signal _N_ ended it. 125 for a failure or a
 wrong call of *prec* itself, 126 if the command cannot be run, and 127 if it is
-not found. With *-i*: 0, 125, or 128 + _N_ if signal _N_ ended the reading of a pipe.
+not found. With no command: 0 or 125. With *-i*: the same, or 128 + _N_ if signal
+_N_ ended the reading of a pipe.
 
 # EXAMPLES
 

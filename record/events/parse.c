@@ -21,8 +21,16 @@ struct parser {
 
 static void set_name(struct event_spec *spec, struct str name)
 {
+	struct buf word = { 0 };
+
+	/* Readers of the stream take it for one word, and blanks may stand between terms. */
+	for (size_t i = 0; i < name.len; i++) {
+		if (!is_blank(name.ptr[i]))
+			buf_add_char(&word, name.ptr[i]);
+	}
 	free(spec->name);
-	spec->name = str_dup(name);
+	spec->name = str_dup(buf_str(&word));
+	buf_deinit(&word);
 }
 
 /* As in C. */

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "lib/fd.h"
+#include "record/command.h"
 
 static _Noreturn void wait_and_exec(int socket, char **argv, bool output_to_stderr)
 {
@@ -74,6 +75,20 @@ void child_abandon(struct child *child)
 	reap(child, 0);
 }
 
+/* The kernel says the same of a program whose interpreter or loader is missing. */
+static int explain_absence(const char *name, struct error *err)
+{
+	char *path = command_find(name);
+	bool exists = path && access(path, F_OK) == 0;
+
+	free(path);
+	if (exists)
+		return error_set(err, "cannot run %s: its interpreter was not found", name);
+	if (access(name, F_OK) == 0)
+		return error_set(err, "cannot run %s: not found on PATH; try ./%s", name, name);
+	return error_set(err, "cannot run %s: %s", name, strerror(ENOENT));
+}
+
 int child_release(struct child *child, struct error *err)
 {
 	int cause;
@@ -85,13 +100,8 @@ int child_release(struct child *child, struct error *err)
 		return 0;
 	}
 	child_abandon(child);
-	if (cause == ENOENT && access(child->name, F_OK) == 0) {
-		if (strchr(child->name, '/'))
-			return error_set(err, "cannot run %s: its interpreter was not found",
-					 child->name);
-		return error_set(err, "cannot run %s: not found on PATH; try ./%s", child->name,
-				 child->name);
-	}
+	if (cause == ENOENT)
+		return explain_absence(child->name, err);
 	return error_set(err, "cannot run %s: %s", child->name, strerror(cause));
 }
 

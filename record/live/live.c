@@ -63,6 +63,17 @@ static pid_t pid_for_name(const struct recording *self)
 	return has_command(self) ? self->child.pid : getpid();
 }
 
+/* Whether -o leaves the samples in the same pipe or file as standard output, as /dev/stdout does.
+ */
+static bool writes_to_stdout(const char *pattern)
+{
+	struct stat named, own;
+
+	return !pattern ||
+	       (stat(pattern, &named) == 0 && fstat(STDOUT_FILENO, &own) == 0 &&
+		named.st_dev == own.st_dev && named.st_ino == own.st_ino && !S_ISCHR(own.st_mode));
+}
+
 static int open_output(struct recording *self, const char *pattern)
 {
 	struct buf name = { 0 };
@@ -73,7 +84,7 @@ static int open_output(struct recording *self, const char *pattern)
 		status = self->recorder->open_output(&self->out, pattern ? buf_cstr(&name) : NULL,
 						     &self->err);
 	buf_deinit(&name);
-	if (status < 0 || pattern)
+	if (status < 0 || !writes_to_stdout(pattern))
 		return status;
 	if (isatty(self->out.fd))
 		diag_warn(
@@ -392,7 +403,8 @@ int live_record(const struct settings *settings, const struct recorder *recorder
 	int status = target_init(&self.target, settings, &self.err);
 
 	if (status == 0 && command[0])
-		status = child_prepare(&self.child, command, !output_pattern, &self.err);
+		status = child_prepare(&self.child, command, writes_to_stdout(output_pattern),
+				       &self.err);
 	if (status == 0) {
 		describe_origin(&self, command);
 		status = open_output(&self, output_pattern) < 0 ? -1 : prepare_and_run(&self);

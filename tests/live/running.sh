@@ -46,6 +46,11 @@ test_exit_status() {
 	run 126 prec ./plain
 	run 127 prec plain
 	has err 'try ./plain'
+	mkdir bin
+	echo '#!/no/such/shell' | install /dev/stdin bin/no-shell
+	PATH=$PATH:$PWD/bin run 127 prec no-shell
+	has err 'its interpreter was not found'
+	run 0 prec --start-after 0.0 true
 }
 
 test_wrong_calls_start_nothing() {
@@ -71,6 +76,9 @@ test_options_end_at_the_command() {
 test_program_keeps_its_input() {
 	need_perf_events
 	echo hello | run 0 prec -q cat
+	lines_are err hello
+	lacks out hello
+	echo hello | run 0 prec -q -o /dev/stdout cat
 	lines_are err hello
 	lacks out hello
 }

@@ -114,6 +114,7 @@ static void terms(void **state)
 {
 	assert_means("cpu/event=0x3c,umask=1,edge/u,cs",
 		     "cpu/event=0x3c,umask=1,edge/u 4:4013c -k -h; cs 1:3");
+	assert_means("cpu/event = 0x3c, edge/", "cpu/event=0x3c,edge/ 4:4003c");
 	assert_means("cpu/event=0x1c7/", "cpu/event=0x1c7/ 4:1000000c7");
 	assert_means("cpu/config=0x76,config1=5,name=mine,period=1000/:k",
 		     "mine:k 4:76+5 -u -h c=1000");
