@@ -5,6 +5,7 @@
 #include "lib/symbols/elf_view.h"
 #include "lib/symbols/packed_elf.h"
 #include "record/binaries/loaded_image.h"
+#include "record/doctor/libraries.h"
 #include "record/unwind/unwind.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -78,6 +79,7 @@ static void look_up(struct str input, Elf *elf, const char *path)
 static void read_binary(struct str input, const struct fuzz_entry *entry)
 {
 	const char *path = fuzz_file(input);
+	struct libraries libraries = { 0 };
 	struct buf image = { 0 };
 	Elf *elf = packed_elf_open(path, &image);
 
@@ -85,6 +87,9 @@ static void read_binary(struct str input, const struct fuzz_entry *entry)
 	rebuild(path);
 	if (elf)
 		look_up(input, elf, path);
+	if (elf && elf_view_is_elf(input))
+		libraries_find(&libraries, path, "/dev/null");
+	libraries_deinit(&libraries);
 	elf_end(elf);
 	buf_deinit(&image);
 }

@@ -1,9 +1,12 @@
 /* What prec reads from the kernel, from JIT compilers and from its command line. */
 #include <fcntl.h>
+#include <unistd.h>
 
 #include "lib/fold/settings.h"
 #include "lib/meta.h"
 #include "lib/symbols/kallsyms.h"
+#include "record/doctor/libraries.h"
+#include "record/doctor/program.h"
 #include "record/events/parse.h"
 #include "record/jit/dump.h"
 #include "record/jit/frames.h"
@@ -13,6 +16,7 @@
 #include "record/raw/notes.h"
 #include "record/saved/oprofile_name.h"
 #include "record/waits/kernel_chain.h"
+#include "record/waits/probe.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/record/mock_sysfs.h"
 
@@ -27,6 +31,37 @@ static void read_kernel_stack(struct str text)
 	fuzz_check(chain.len % sizeof(uint64_t) == 0);
 	kernel_chains_deinit(&chains);
 	buf_deinit(&chain);
+}
+
+/* The file stands for each of a thread's files in /proc. */
+static void read_thread_files(const char *path)
+{
+	struct gauge gauge = { 0 };
+	int fd = open(path, O_RDONLY);
+
+	for (int i = 0; i < GAUGE_FILE_COUNT; i++)
+		gauge.fds[i] = fd;
+	gauge_read_schedule(&gauge, &(struct schedule){ 0 });
+	gauge_read_stat(&gauge, &(struct task_stat){ 0 });
+	gauge_read_status(&gauge, &(struct gauge_status){ 0 });
+	probe_state(&gauge, &(struct kernel_entry){ 0 });
+	close(fd);
+}
+
+/* The doctor reads a script's first line, and the loader's cache. */
+static void examine(struct str input)
+{
+	struct findings findings = { 0 };
+	struct libraries libraries = { 0 };
+
+	setenv("PATH", FUZZ_SYSROOT, true);
+	if (str_starts_with(input, STR("#!")))
+		program_examine(&findings, fuzz_file(input), &(struct symbolizer_options){ 0 },
+				(struct abilities){ 0 });
+	if (str_starts_with(input, STR("glibc-ld")))
+		libraries_find(&libraries, FUZZ_SYSROOT "/demo/demo", fuzz_file(input));
+	libraries_deinit(&libraries);
+	buf_deinit(&findings.text);
 }
 
 static void read_facts(struct str text)
@@ -60,7 +95,8 @@ static void read_lines(struct str input, const struct fuzz_entry *entry)
 
 	read_kernel_stack(input);
 	read_facts(input);
-	procfs_status_field(input, "Tgid");
+	read_thread_files(fuzz_file(input));
+	examine(input);
 	while (input.len) {
 		struct str line = str_split(&input, '\n');
 
