@@ -1,6 +1,5 @@
 #include "record/jit/dump.h"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "lib/clock.h"
@@ -16,9 +15,14 @@
 
 #define RECORD_HEADER_SIZE 16
 #define RECORD_SIZE_MAX ((uint32_t)256 << 20)
+/* Code, lines and unwinding tables are read again for each address, and may be all holes. */
+#define DETAIL_SIZE_MAX ((uint32_t)4 << 20)
 #define WINDOW_SIZE STEP_SIZE(64 << 10)
 /* A header that is older than this at the first record was dated by another clock. */
 #define HEADER_AGE_MAX_NS (60 * NS_PER_S)
+
+/* Before the name in a record of code. */
+#define LOAD_FIELDS_SIZE 40
 
 enum record_kind {
 	RECORD_LOAD,
@@ -31,7 +35,7 @@ enum record_kind {
 struct record {
 	uint32_t kind, size;
 	uint64_t time_ns;
-	struct cursor body;
+	struct cursor body; /* or its start */
 };
 
 void dump_deinit(struct dump *dump)
@@ -49,12 +53,7 @@ static struct cursor bytes_at(struct dump *dump, uint64_t offset, size_t len, si
 
 	if (offset < dump->window_offset || offset + len > dump->window_offset + window->len) {
 		size_t wanted = len > read_ahead ? len : read_ahead;
-		struct stat st;
 
-		/* A damaged record may claim far more than there is. */
-		if (wanted > WINDOW_SIZE && fstat(dump->fd, &st) == 0 &&
-		    offset + wanted > (uint64_t)st.st_size)
-			wanted = offset < (uint64_t)st.st_size ? st.st_size - offset : 0;
 		window->len = 0;
 
 		ssize_t got = pread(dump->fd, buf_reserve(window, wanted), wanted, (off_t)offset);
@@ -74,8 +73,8 @@ static void note_damage(struct dump *dump)
 	dump->damage_offset = dump->offset;
 }
 
-/* False if it is not all there, or its size cannot be. */
-static bool record_at(struct dump *dump, uint64_t offset, size_t read_ahead, struct record *ret)
+/* Reads all but the body. False if that is not there, or its size cannot be. */
+static bool header_at(struct dump *dump, uint64_t offset, size_t read_ahead, struct record *ret)
 {
 	struct cursor cur = bytes_at(dump, offset, RECORD_HEADER_SIZE, read_ahead);
 
@@ -90,9 +89,34 @@ static bool record_at(struct dump *dump, uint64_t offset, size_t read_ahead, str
 			note_damage(dump);
 		return false;
 	}
-	ret->body = bytes_at(dump, offset + RECORD_HEADER_SIZE, ret->size - RECORD_HEADER_SIZE,
-			     read_ahead);
+	return true;
+}
+
+/* False if it is not all there, or is too large. */
+static bool detail_at(struct dump *dump, uint64_t offset, struct record *ret)
+{
+	if (!offset || !header_at(dump, offset, 0, ret) || ret->size > DETAIL_SIZE_MAX)
+		return false;
+	ret->body = bytes_at(dump, offset + RECORD_HEADER_SIZE, ret->size - RECORD_HEADER_SIZE, 0);
 	return !ret->body.failed;
+}
+
+/* False if it is not all there. Of a large one, reads only to the end of the name, or of a hole. */
+static bool next_record(struct dump *dump, struct record *ret)
+{
+	if (!header_at(dump, dump->offset, WINDOW_SIZE, ret))
+		return false;
+
+	size_t size = ret->size - RECORD_HEADER_SIZE;
+	if (size > WINDOW_SIZE && bytes_at(dump, dump->offset + ret->size - 1, 1, 0).failed)
+		return false;
+	for (size_t len = LOAD_FIELDS_SIZE + WINDOW_SIZE;; len *= 2) {
+		ret->body = bytes_at(dump, dump->offset + RECORD_HEADER_SIZE,
+				     len < size ? len : size, WINDOW_SIZE);
+		if (ret->body.failed || len >= size ||
+		    str_find_char(str_skip(ret->body.rest, LOAD_FIELDS_SIZE), '\0'))
+			return !ret->body.failed;
+	}
 }
 
 static void read_header(struct dump *dump)
@@ -144,8 +168,10 @@ static void add_load(struct dump *dump, struct record *record)
 	if (body->failed)
 		return;
 	function.name = strtab_intern(&dump->table.names, name);
-	if (function.size <= body->rest.len)
-		function.code_offset = dump->offset + record->size - body->rest.len;
+
+	uint64_t code_start = RECORD_HEADER_SIZE + LOAD_FIELDS_SIZE + name.len + 1;
+	if (function.size <= record->size - code_start && function.size <= DETAIL_SIZE_MAX)
+		function.code_offset = dump->offset + code_start;
 	if (dump->lines_addr == function.start)
 		function.lines_offset = dump->lines_offset;
 	function.unwinding_offset = dump->unwinding_offset;
@@ -194,11 +220,10 @@ bool dump_read(struct dump *dump, uint64_t since_ns, uint64_t limit)
 	dump->window.len = 0;
 	if (!dump->offset)
 		read_header(dump);
-	for (uint64_t done = 0; dump->offset && !dump->is_closed &&
-				record_at(dump, dump->offset, WINDOW_SIZE, &record);
-	     done += record.size) {
+	for (uint64_t done = 0; dump->offset && !dump->is_closed && next_record(dump, &record);) {
 		if (done >= limit)
 			return false;
+		done += RECORD_HEADER_SIZE + record.body.rest.len;
 
 		uint64_t time_ns = date_of(dump, record.time_ns, since_ns);
 		if (time_ns > dump->last_ns && record.kind <= RECORD_MOVE)
@@ -219,7 +244,7 @@ struct str dump_eh_frame(struct dump *dump, const struct jit_function *function)
 {
 	struct record record;
 
-	if (!function->unwinding_offset || !record_at(dump, function->unwinding_offset, 0, &record))
+	if (!detail_at(dump, function->unwinding_offset, &record))
 		return STR("");
 
 	uint64_t size = cursor_u64(&record.body), table_size = cursor_u64(&record.body);
@@ -242,7 +267,7 @@ unsigned dump_line(struct dump *dump, const struct jit_function *function, uint6
 	unsigned found = 0;
 	uint64_t found_offset = 0;
 
-	if (!function->lines_offset || !record_at(dump, function->lines_offset, 0, &record))
+	if (!detail_at(dump, function->lines_offset, &record))
 		return 0;
 
 	uint64_t start = cursor_u64(&record.body), count = cursor_u64(&record.body);

@@ -40,7 +40,7 @@ void dump_deinit(struct dump *dump);
  */
 bool dump_read(struct dump *dump, uint64_t since_ns, uint64_t limit);
 
-/* What the following give lasts until the next call. */
+/* What the following give lasts until the next call. They find nothing in over 4 MiB. */
 
 /* The function's instructions; empty if they are not there. */
 struct str dump_code(struct dump *dump, const struct jit_function *function);

@@ -139,6 +139,41 @@ static void damaged_dump_gives_only_what_is_in_it(void **state)
 	}
 }
 
+static void put(int fd, off_t offset, struct str bytes)
+{
+	assert_int_equal(pwrite(fd, bytes.ptr, bytes.len, offset), bytes.len);
+}
+
+#define HUGE "\x10\0\0\0"
+#define HUGE_SIZE ((off_t)256 << 20)
+#define HUGE_LINES U32("\2") HUGE ZERO START U32("\0") HUGE
+#define HUGE_LOAD U32("\0") HUGE ZERO ZERO START START U32("\0") "\x0f\0\0\0" ZERO
+
+static void holes_in_huge_records_are_not_read(void **state)
+{
+	static char name[200000];
+	struct dump dump = { .fd = memfd_create("dump", 0) };
+	off_t offset = STR(HEADER).len;
+	struct str file;
+
+	put(dump.fd, 0, STR(HEADER));
+	for (int i = 0; i < 4; i++, offset += 2 * HUGE_SIZE) {
+		put(dump.fd, offset, STR(HUGE_LINES));
+		put(dump.fd, offset + HUGE_SIZE, STR(HUGE_LOAD "f"));
+	}
+	memset(name, 'g', sizeof(name) - 1);
+	append(dump.fd, str_from(name));
+	assert_true(dump_read(&dump, 0, 1 << 20));
+	assert_int_equal(dump.table.functions.count, 3);
+	assert_int_equal(ftruncate(dump.fd, offset), 0);
+	assert_true(dump_read(&dump, 0, 1 << 20));
+	assert_int_equal(name_at(&dump.table, 0x1000, 0).len, sizeof(name));
+	assert_int_equal(dump_code(&dump, dump.table.functions.items).len, 0);
+	assert_int_equal(dump_line(&dump, dump.table.functions.items, 0, &file), 0);
+	assert_in_range(dump.window.capacity, 0, 1 << 20);
+	dump_deinit(&dump);
+}
+
 #define WORDS(done, next)                 \
 	frames_words_pushed(&arch_x86_64, \
 			    &(struct code_view){ .before = STR(done), .after = STR(next) })
@@ -204,6 +239,7 @@ int main(void)
 		cmocka_unit_test(map_is_followed_as_it_grows_and_is_rewritten),
 		cmocka_unit_test(dump_is_read_byte_by_byte_in_the_other_order),
 		cmocka_unit_test(damaged_dump_gives_only_what_is_in_it),
+		cmocka_unit_test(holes_in_huge_records_are_not_read),
 		cmocka_unit_test(prologues_and_epilogues_have_no_frame_yet),
 		cmocka_unit_test(backlog_keeps_its_order_with_a_disk_and_without),
 	};
