@@ -6,8 +6,12 @@
 #include "lib/json_text.h"
 #include "lib/signatures.h"
 
-/* Profiles pack to about a twentieth, and grow up to twenty times as they are parsed. */
+/*
+ * Profiles grow up to twenty times as they are parsed. Most pack to a twentieth, but one that lists
+ * each sample of a steady loop packs as well as a bomb does.
+ */
 #define PARSED_GROWTH_MAX 2048
+#define HARMLESS_COST ((uint64_t)1 << 30)
 
 static void count_lines(struct input *in, struct str text)
 {
@@ -37,14 +41,15 @@ static int read_document(struct input *in, struct str *text, struct sink *sink,
 	return status < 0 ? error_set(err, "%s: %s", in->name, err->text) : 0;
 }
 
-static int reject_rest(struct input *in, struct str text, struct error *err)
+static int reject_lines(struct input *in, struct str text, struct error *err)
 {
-	for (; text.len; in->line_number++) {
-		struct str line = str_trim(str_split(&text, '\n'));
+	while (text.len) {
+		struct str whole = str_split(&text, '\n'), line = str_trim(whole);
 
 		if (line.len && line.ptr[0] != '#' &&
 		    input_reject(in, line, "expected a JSON object", err) < 0)
 			return -1;
+		in->line_number += str_end(whole) < text.ptr;
 	}
 	return 0;
 }
@@ -53,7 +58,7 @@ static int check_cost(const struct input *in, struct str text, struct error *err
 {
 	uint64_t cost = json_text_parse_cost(text);
 
-	if (input_check_growth(in, cost, PARSED_GROWTH_MAX, err) < 0)
+	if (cost > HARMLESS_COST && input_check_growth(in, cost, PARSED_GROWTH_MAX, err) < 0)
 		return -1;
 	if (cost <= host_memory_size())
 		return 0;
@@ -70,11 +75,16 @@ int import_json(struct input *in, struct sink *sink, document_reader *read, stru
 	if (input_read_all(in, &text, err) < 0 || check_cost(in, text, err) < 0)
 		return -1;
 	in->line_number = 1;
-	while ((json = signature_find_json(text)).len) {
-		count_lines(in, str_between(text.ptr, json.ptr));
+	while ((json = signature_find_json(text, SIZE_MAX)).len) {
+		struct str above = str_between(text.ptr, json.ptr);
+
+		if (signature_find_json(text, SHORT_TITLE_LINES).len)
+			count_lines(in, above);
+		else if (reject_lines(in, above, err) < 0)
+			return -1;
 		text = json;
 		if (read_document(in, &text, sink, read, err) < 0)
 			return -1;
 	}
-	return reject_rest(in, text, err);
+	return reject_lines(in, text, err);
 }

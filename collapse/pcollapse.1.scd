@@ -215,8 +215,8 @@ A format that states its unit as time, bytes or events gets a metadata line with
 
 Graphs and pprof and JSON files are held in memory, and may have 2 GiB. Parsed JSON
 takes 10 to 20 times its size, and is refused if the machine has less. So is a
-compressed file that needs over 64 MiB and grows 256 times when unpacked, or 2,048
-times when parsed; unpack such a file first.
+compressed file that unpacks to over 64 MiB and 256 times its size, or is parsed into
+over 1 GiB and 2,048 times its size; unpack such a file first.
 
 ## Arcs are not stacks
 

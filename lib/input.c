@@ -54,7 +54,7 @@ int input_peek(struct input *in, struct str *head, struct error *err)
 
 int input_check_growth(const struct input *in, uint64_t memory, unsigned factor, struct error *err)
 {
-	if (memory <= HARMLESS_MEMORY || memory / factor <= stream_stored_size(in->stream))
+	if (memory / factor <= stream_stored_size(in->stream))
 		return 0;
 	return error_set(
 		err,
@@ -66,7 +66,8 @@ int input_read_all(struct input *in, struct str *all, struct error *err)
 {
 	while (!in->at_end) {
 		if (read_more(in, err) < 0 ||
-		    input_check_growth(in, in->buffer.len, WHOLE_GROWTH_MAX, err) < 0)
+		    (in->buffer.len > HARMLESS_MEMORY &&
+		     input_check_growth(in, in->buffer.len, WHOLE_GROWTH_MAX, err) < 0))
 			return -1;
 		if (in->buffer.len > WHOLE_SIZE_MAX)
 			return error_set(err, "%s: a profile in this format may have at most 2 GiB",

@@ -42,8 +42,7 @@ int input_peek(struct input *in, struct str *head, struct error *err);
  */
 int input_read_all(struct input *in, struct str *all, struct error *err);
 
-/* Fails if that much memory is a lot, and over factor times the size of the file as it is stored.
- */
+/* Fails if that much memory is over factor times the size of the file as it is stored. */
 int input_check_growth(const struct input *in, uint64_t memory, unsigned factor, struct error *err);
 
 /* Reads on until in->lines has grown by at least a line. Returns 1, or 0 at the end, or -1. */

@@ -164,6 +164,9 @@ static enum title_evidence judge_title(struct str words, struct str below)
 		next = str_trim(str_split(&rest, '\n'));
 	if (meta_is_line(next) || (next.len > 2 && str_all(next, is_rule_char)))
 		return TITLE_CERTAIN;
+
+	bool is_above_prose = next.len && is_alpha(*next.ptr) && !str_find_char(next, ';') &&
+			      without_weights(next).len == next.len && !pasted_is_prompt(next);
 	while (below.len) {
 		struct str line = str_trim(str_split(&below, '\n'));
 
@@ -171,7 +174,7 @@ static enum title_evidence judge_title(struct str words, struct str below)
 			return TITLE_NONE;
 		has_stacks |= str_find_char(line, ';') != NULL;
 	}
-	return is_phrase && has_stacks ? TITLE_LIKELY : TITLE_NONE;
+	return (is_phrase || is_above_prose) && has_stacks ? TITLE_LIKELY : TITLE_NONE;
 }
 
 enum title_evidence pasted_find_title(struct str head, uint64_t *line_number)

@@ -4,7 +4,6 @@
 #include "lib/protobuf.h"
 #include "lib/utf8.h"
 
-#define PROMPT_LINES_MAX 4
 #define CUT_LINE_MIN 8192
 
 /* A value type, a mapping, a location or a function. Its first tag is a backspace, unlike text. */
@@ -59,9 +58,9 @@ static bool starts_object(struct str text)
 	return str_starts_with(skip_space(text), STR(":"));
 }
 
-struct str signature_find_json(struct str text)
+struct str signature_find_json(struct str text, size_t others_max)
 {
-	for (size_t others = 0; text.len && others <= PROMPT_LINES_MAX;) {
+	for (size_t others = 0; text.len && others <= others_max;) {
 		text = skip_space(text);
 		str_cut_prefix(&text, STR(UTF8_BOM));
 		if (starts_object(text))
@@ -81,7 +80,7 @@ static bool has_key(struct str json, struct str quoted)
 	return false;
 }
 
-static enum content json_content(struct str json)
+enum content signature_of_json(struct str json)
 {
 	struct str rest = json;
 	struct str first_line = str_trim(str_split(&rest, '\n'));
@@ -224,8 +223,8 @@ enum content signature_of(struct str head)
 	if (is_pprof(head))
 		return CONTENT_PPROF;
 
-	struct str json = signature_find_json(head);
-	enum content content = json.len ? json_content(json) : CONTENT_UNKNOWN;
+	struct str json = signature_find_json(head, SHORT_TITLE_LINES);
+	enum content content = json.len ? signature_of_json(json) : CONTENT_UNKNOWN;
 	if (content != CONTENT_UNKNOWN && content != CONTENT_JSON)
 		return content;
 

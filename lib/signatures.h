@@ -9,8 +9,14 @@ enum content signature_of(struct str head);
 /* Whether the first element is opreport's. Other XML starts as this does. */
 bool signature_is_opreport_xml(struct str head);
 
-/* The text from its first JSON object on, past comments and a shell's prompt; empty if none. */
-struct str signature_find_json(struct str text);
+/* Under more lines than these, JSON or markup may be a program's output among other data. */
+#define SHORT_TITLE_LINES 4
+
+/* The text from its first JSON object on, past comments and that many other lines; or nothing. */
+struct str signature_find_json(struct str text, size_t others_max);
+
+/* For what that has found. */
+enum content signature_of_json(struct str json);
 
 /* Takes "@name[" off the start of one of bpftrace's lines, and gives "@name"; empty if not there.
  */

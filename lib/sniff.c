@@ -12,7 +12,6 @@
 
 /* A head that is shorter than this is the whole input. */
 #define HEAD_LEN_MIN 4096
-#define TITLE_LINES_MAX 4
 
 #define MAGIC(bytes, content)                         \
 	{                                             \
@@ -57,6 +56,24 @@ static bool is_folded_line(struct str line)
 	return word.len < line.len && weight_parse(word, &weight) != WEIGHT_NOT_A_NUMBER;
 }
 
+static bool is_surely_a_stack(struct str line)
+{
+	return is_folded_line(line) && str_find_char(line, ';') && !pasted_is_prompt(line);
+}
+
+static bool has_time(struct str line)
+{
+	while (line.len) {
+		struct str word = str_split(&line, ' ');
+		struct weight time;
+
+		if (str_cut_suffix(&word, STR(":")) && str_find_char(word, '.') &&
+		    weight_parse(word, &time) == WEIGHT_VALID)
+			return true;
+	}
+	return false;
+}
+
 /* A frame, "ADDRESS name (module)"; or a sample's header, which has "TIME:" or ends in "event:". */
 static bool is_perf_script_line(struct str line)
 {
@@ -65,17 +82,8 @@ static bool is_perf_script_line(struct str line)
 
 	if (!rest.len || (is_folded_line(line) && str_find_char(line, ';')))
 		return false;
-	if (str_ends_with(line, STR(":")) || (str_all(first, is_hex) && !is_folded_line(line)))
-		return true;
-	while (rest.len) {
-		struct str word = str_split(&rest, ' ');
-		struct weight time;
-
-		if (str_cut_suffix(&word, STR(":")) && str_find_char(word, '.') &&
-		    weight_parse(word, &time) == WEIGHT_VALID)
-			return true;
-	}
-	return false;
+	return str_ends_with(line, STR(":")) || (str_all(first, is_hex) && !is_folded_line(line)) ||
+	       has_time(rest);
 }
 
 /* The first file's name is padded with NULs, which text does not have. */
@@ -86,11 +94,11 @@ static bool is_tar(struct str head)
 }
 
 /* A root frame may look like a tag, but its line ends in a weight. */
-static bool is_markup(struct str head)
+static bool is_markup(struct str head, size_t titles_max)
 {
 	static const char *const starts[] = { "<?xml", "<svg", "<!doctype", "<html", "<!--" };
 
-	for (size_t titles = 0; head.len && titles <= TITLE_LINES_MAX;) {
+	for (size_t titles = 0; head.len && titles <= titles_max;) {
 		struct str line = str_trim(str_split(&head, '\n'));
 
 		for (size_t i = 0; i < ARRAY_LEN(starts); i++) {
@@ -100,11 +108,33 @@ static bool is_markup(struct str head)
 				return !is_folded_line(line) &&
 				       (!titles || str_ends_with(line, STR(">")));
 		}
-		if (is_folded_line(line) && str_find_char(line, ';') && !pasted_is_prompt(line))
+		if (is_surely_a_stack(line))
 			break;
 		titles += line.len > 0;
 	}
 	return false;
+}
+
+/* A graph or a JSON profile under a title of any length, if there are no samples or stacks. */
+static enum content content_under_title(struct str head)
+{
+	bool has_stacks = false;
+
+	for (struct str rest = head; rest.len;) {
+		struct str line = str_trim(str_split(&rest, '\n'));
+
+		if (is_surely_a_stack(line))
+			has_stacks = true;
+		else if (has_time(line))
+			return CONTENT_UNKNOWN;
+	}
+	/* A line of a graph's script may pass for a stack. */
+	if (is_markup(head, SIZE_MAX))
+		return CONTENT_GRAPH;
+
+	struct str json = has_stacks ? STR("") : signature_find_json(head, SIZE_MAX);
+	enum content content = json.len ? signature_of_json(json) : CONTENT_UNKNOWN;
+	return content == CONTENT_JSON ? CONTENT_UNKNOWN : content;
 }
 
 enum content sniff_content(struct str head)
@@ -119,10 +149,12 @@ enum content sniff_content(struct str head)
 		if (str_starts_with(head, magics[i].bytes))
 			return magics[i].content;
 	}
-	if (is_markup(head))
+	if (is_markup(head, SHORT_TITLE_LINES))
 		return CONTENT_GRAPH;
 
 	enum content signed_as = signature_of(head);
+	if (signed_as == CONTENT_UNKNOWN)
+		signed_as = content_under_title(head);
 	if (signed_as != CONTENT_UNKNOWN)
 		return signed_as;
 

@@ -12,6 +12,8 @@
 
 /* Threads are worth starting only for a long input. */
 #define LINES_BEFORE_THREADS STEP_SIZE(5000)
+/* As in "dd" and "cc1". */
+#define HEX_COMM_LEN_MAX 3
 
 enum sample_state {
 	NO_SAMPLE,
@@ -26,7 +28,7 @@ struct script {
 	struct layout layout;
 	bool surveyed;
 	struct losses losses;
-	uint64_t rejected; /* lines */
+	uint64_t rejected, rejected_above_samples; /* lines */
 	bool any_time;
 	uint64_t threads_line_number; /* from where to try reading in parallel */
 
@@ -46,6 +48,7 @@ struct line {
 static int reject(struct script *script, struct str line, const char *reason)
 {
 	script->rejected++;
+	script->rejected_above_samples += !script->header_line_number;
 	return input_reject(script->in, line, reason, script->err);
 }
 
@@ -170,6 +173,50 @@ static bool is_header(struct script *script, struct str line, const struct heade
 	       may_be_frame(next_filled_line(script->in->lines));
 }
 
+/*
+ * Whether a line is a header such as "dd", though it passes for a frame. The frame below it is then
+ * indented more; with no indentation left, a real address is longer.
+ */
+static bool is_hex_comm(const struct script *script, struct str line, struct str lines_below)
+{
+	struct str below = take_line(&lines_below);
+	struct header header;
+
+	if (!may_be_frame(below) || *line.ptr == '\t' ||
+	    !header_parse_bare(line, script->layout.fields, &header) || header.tail.len ||
+	    !header.sample.comm.len || !header_has_fields(&header, script->layout.fields))
+		return false;
+	if (indent_of(below) != indent_of(line))
+		return first_word(below).width > first_word(line).width &&
+		       first_word(line).width < ADDRESS_DIGITS;
+	return is_alpha(*header.sample.comm.ptr) && header.sample.comm.len <= HEX_COMM_LEN_MAX;
+}
+
+static bool has_line_starting(struct str lines, struct str word)
+{
+	while (lines.len) {
+		if (str_starts_with(str_trim_left(take_line(&lines)), word))
+			return true;
+	}
+	return false;
+}
+
+/* Whether what passes for the first header has no frames, and a comm that no other header has. */
+static bool is_title(const struct script *script, const struct header *header)
+{
+	struct str lines = str_take(script->in->lines, SURVEY_SIZE / 2);
+	struct str next = next_filled_line(lines);
+
+	if (script->header_line_number || script->layout.shape != SHAPE_BARE_CHAINS ||
+	    !header->sample.comm.len || !next.len)
+		return false;
+
+	struct str below = str_between(str_end(next), str_end(lines));
+	take_line(&below);
+	return (!may_be_frame(next) || is_hex_comm(script, next, below)) &&
+	       !has_line_starting(lines, header->sample.comm);
+}
+
 static bool is_bare_header(struct script *script, struct str line, struct header *header)
 {
 	struct str lines = script->in->lines;
@@ -189,7 +236,8 @@ static bool is_bare_header(struct script *script, struct str line, struct header
 		       (script->indent == '\t' && *line.ptr != '\t') ||
 		       (script->reader.has_chain && script->after_blank &&
 			first_word(line).width < ADDRESS_DIGITS) ||
-		       (script->indent == ' ' && !is_blank(*line.ptr));
+		       (script->indent == ' ' && !is_blank(*line.ptr)) ||
+		       (!script->indent && is_hex_comm(script, line, lines));
 	/* A blank line below stands for an empty call chain. */
 	return may_be_frame(next) || !str_trim(str_split(&lines, '\n')).len;
 }
@@ -285,6 +333,8 @@ static int read_other_line(struct script *script, const struct line *line)
 	if (may_be_frame(text) ? is_address_detail(script, text) : aside_is_detail(text))
 		return 0;
 	if (is_bare_header(script, text, &header)) {
+		if (is_title(script, &header))
+			return reject(script, text, "a title, or a sample with no frames");
 		script->header_indent = indent_of(text);
 		return begin_sample(script, &header);
 	}
@@ -463,8 +513,10 @@ static int read_lines(struct script *script)
 /* With few fields, stray lines of any table pass for samples. The other lines give it away. */
 static bool is_other_text(const struct script *script)
 {
-	return !script->any_time && script->indent != '\t' && script->rejected > 3 &&
-	       script->rejected > script->in->line_number / 10;
+	uint64_t lines = script->in->line_number, title = script->rejected_above_samples;
+	uint64_t strays = script->rejected - (title < lines / 2 ? title : 0);
+
+	return !script->any_time && script->indent != '\t' && strays > 3 && strays > lines / 10;
 }
 
 static int read_perf_script(struct input *in, struct sink *sink, struct error *err)

@@ -150,7 +150,7 @@ test_a_bomb_in_a_format_that_is_read_whole_is_refused() {
 	head -c 1000000 /dev/zero | tr '\0' x | sed 's/x/{},/g' >objects
 	head -c 70000000 /dev/zero | zstd >zeros.zst
 	[[ -n ${SANITIZE:-} ]] || ulimit -v 200000
-	echo '{"timeDeltas":[' | cat - objects | gzip | run 1 pcollapse
+	echo '{"timeDeltas":[' | cat - objects{,,,,} | gzip | run 1 pcollapse
 	has err '2048 times its packed size.*unpack it first'
 	for start in '{"timeDeltas":[' '<svg>' $'\n\4\10\1\20\2'; do
 		echo "$start" | zstd | cat - zeros.zst >in
@@ -160,6 +160,20 @@ test_a_bomb_in_a_format_that_is_read_whole_is_refused() {
 	{ printf '# pflame {"a":[' && cat objects && printf '{}]}\na;b 1\n'; } | run 0 pcollapse
 	lines_are out 'a;b 1'
 	has err 'stdin:1: the metadata has far too many values'
+}
+
+# As py-spy writes it: each sample has its whole stack.
+test_a_steady_loop_packs_like_a_bomb_and_is_read() {
+	need gzip
+	awk -v stack="[$(seq -s , 0 39)]" -v frames="$(seq -s , -f '{"name":"f%g"}' 40)" 'BEGIN {
+		printf "{\"shared\":{\"frames\":[%s]},\"profiles\":[{\"type\":\"sampled\",", frames
+		printf "\"unit\":\"none\",\"samples\":[%s", stack
+		for (i = 1; i < 40000; i++) printf ",%s", stack
+		printf "],\"weights\":[1"
+		for (i = 1; i < 40000; i++) printf ",1"
+		print "]}]}"
+	}' | gzip | run 0 pcollapse
+	has out 'f1;f2;.*;f40 40000$'
 }
 
 test_bpftrace() {

@@ -5,7 +5,7 @@
 FIXTURES=$ROOT/tests/fixtures
 ENCODINGS=(bom crlf utf16 utf16_bare no_final_newline)
 LAYOUTS=(tabs_to_columns tabs_to_a_space no_indentation indented)
-PASTES=(title title_with_number fenced prompt_with_number prompts_around)
+PASTES=(title long_title title_with_number fenced prompt_with_number prompts_around)
 FORMS=("${ENCODINGS[@]}" "${LAYOUTS[@]}" "${PASTES[@]}")
 
 bom() { printf '\xef\xbb\xbf' && cat; }
@@ -18,6 +18,7 @@ tabs_to_a_space() { tr '\t' ' '; }
 no_indentation() { sed -E 's/^[ \t]+//'; }
 indented() { sed 's/^/    /'; }
 title() { printf '%s\n' 'Profile of the server, before the change' '' && cat; }
+long_title() { printf '%s\n' 'Profile of the server' '=====' 'Taken on Monday' 'with these flags:' '  -O2 -g' 'It is slow; see why' '' && cat; }
 title_with_number() { printf '%s\n' 'Build 1234' '==========' && cat; }
 fenced() { echo '```text' && cat && printf '\n```\n'; }
 prompt_with_number() { echo '[me@box app]$ cat profile | head -n 9000' && cat; }
@@ -94,6 +95,24 @@ test_samples_with_few_fields() {
 	lines_are expected 'app`main 4' 'app`work 4'
 }
 
+test_a_title_that_passes_for_a_header_with_few_fields() {
+	local header title form
+	for header in '%s%.0s' '%s %5d'; do
+		chains "$header" >app-first
+		sed '1,/^$/d' app-first >dd-first
+		for form in cat "${LAYOUTS[@]}"; do
+			for title in 'Build 1234' $'Build 1234\n'; do
+				cat <(echo "$title") dd-first | $form | run 0 pcollapse
+				lines_are out 'app;main;work 1' 'dd;main;work 1' 'kworker/0:1;main;work 1'
+				has err 'stdin:1: a title'
+			done
+		done
+		cat <(printf 'Build 1234\n\n') app-first | pcollapse -q | cmp - <(pcollapse app-first)
+	done
+	cat <(printf 'app\n\n') <(chains '%s%.0s' | sed '1,/^$/d') | run 0 pcollapse --strict
+	lines_are out 'app 1' 'app;main;work 1' 'dd;main;work 1' 'kworker/0:1;main;work 1'
+}
+
 test_samples_whose_meaning_is_lost_with_their_padding() {
 	chains '%s %10d' | tr -s '\t ' ' ' | run 0 pcollapse
 	has err "lost perf's padding, so a thread id, a period and an address"
@@ -154,6 +173,8 @@ test_a_title_that_ends_in_a_number() {
 	run 0 pfocus <<<$'Profile of build 1234\na;b 1'
 	lines_are out 'Profile of build 1234' 'a;b 1'
 	has err 'stdin:1: .*if it is a title, put # before it'
+	run 0 pfocus <<<$'Build 1234\nTaken on Monday\na;b 1'
+	has err 'stdin:1: .*if it is a title'
 	run 0 pfocus <<<$'Web Content 12\nWeb Content;b 1'
 	lines_are err
 }
@@ -198,6 +219,21 @@ test_json() {
 	collapses "$FIXTURES/imports/busy.cpuprofile"
 	stacks | pexport --format speedscope | sed 's/,"/,\n\t"/g' >speedscope.json
 	collapses speedscope.json
+}
+
+test_what_lies_between_json_profiles_is_not_dropped_unsaid() {
+	stacks | pexport --format speedscope >one
+	cat one <(stacks) <(stacks) one | run 0 pcollapse
+	has out '^app;main 40$'
+	has err "stdin:$(($(wc -l <one) + 1)): expected a JSON object.* and 5 more"
+}
+
+test_a_programs_output_above_its_samples_is_no_profile() {
+	local line
+	for line in '{"hitCount": 3}' '<html>'; do
+		{ long_title <<<"$line" && chains '%s %5d 1.000001:'; } | run 0 pcollapse
+		has out '^app;main;work 2$'
+	done
 }
 
 test_graphs() {
