@@ -354,6 +354,9 @@ static struct call *read_for(const struct tool *tool, int argc, char **argv)
 		check_reading(&call.settings);
 	else if (!call.list_events)
 		check_recording(&call.settings);
+	if (call.list_events && (call.command[0] || call.input_path))
+		tool_usage_error(
+			"--list-events takes no command, file or pattern; to search the list, pipe it to grep");
 	return &call;
 }
 

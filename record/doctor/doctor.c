@@ -4,6 +4,17 @@
 #include "record/doctor/machine.h"
 #include "record/doctor/program.h"
 
+static const char *conclusion(struct abilities abilities)
+{
+	if (abilities.has_perf_events)
+		return "prec will sample with perf events.";
+	if (abilities.has_ptrace)
+		return "prec will sample with ptrace, and see no kernel frames.";
+	if (abilities.can_choose_ptrace)
+		return "prec can record here only with --sampler ptrace.";
+	return "prec cannot record here. It can still read profiles, with -i.";
+}
+
 int doctor_report(const struct settings *settings, const char *program, struct output *out,
 		  struct error *err)
 {
@@ -17,11 +28,7 @@ int doctor_report(const struct settings *settings, const char *program, struct o
 	struct abilities abilities = machine_examine(&findings, settings);
 	if (path)
 		program_examine(&findings, path, &settings->symbols, abilities);
-	findings_heading(&findings, "%s",
-			 abilities.has_perf_events ? "prec will sample with perf events."
-			 : abilities.has_ptrace
-				 ? "prec will sample with ptrace, and see no kernel frames."
-				 : "prec cannot record here. It can still read profiles, with -i.");
+	findings_heading(&findings, "%s", conclusion(abilities));
 	output_write(out, buf_str(&findings.text));
 	buf_deinit(&findings.text);
 	free(path);

@@ -332,5 +332,6 @@ struct abilities machine_examine(struct findings *findings, const struct setting
 			     "only x86, ARM and MIPS stacks can be unwound");
 		findings_fix(findings, "build with frame pointers, and use --call-graph fp");
 	}
-	return (struct abilities){ trials.can_record, trials.can_trace && trials.perf_cause != 0 };
+	return (struct abilities){ trials.can_record, trials.can_trace && trials.perf_cause != 0,
+				   trials.can_trace };
 }

@@ -7,6 +7,7 @@
 struct abilities {
 	/* The way in which a plain recording would sample: one of them, or neither. */
 	bool has_perf_events, has_ptrace;
+	bool can_choose_ptrace;
 };
 
 struct abilities machine_examine(struct findings *findings, const struct settings *settings);

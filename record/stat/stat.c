@@ -190,7 +190,8 @@ int counting_create(const struct sampling *request, struct counting **ret, struc
 	*self = (struct counting){ .target = request->target,
 				   .child = request->child,
 				   .starts_at_exec = sampling_starts_at_exec(request),
-				   .usage = { request->target, request->child } };
+				   .usage = { .target = request->target,
+					      .child = request->child } };
 	if (read_specs(self, request->settings, err) < 0) {
 		counting_destroy(self);
 		return -1;

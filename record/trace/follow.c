@@ -105,7 +105,8 @@ struct tracee *follow_birth(struct tracer *tracer, uint32_t tid)
 	if (pid == tid)
 		tracee->process->obstacles = parent ? parent->obstacles : obstacles_of_process(pid);
 	report(tracer, tracee,
-	       (struct event){ .kind = EVENT_FORK, .parent = { parent_pid, parent_pid } });
+	       (struct event){ .kind = EVENT_FORK,
+			       .parent = { .pid = parent_pid, .tid = parent_pid } });
 	return tracee;
 }
 

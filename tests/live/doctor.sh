@@ -41,6 +41,16 @@ test_ordinary_user_with_little_locked_memory() {
 		finding warn 'locked memory' 'only [0-9]+ KiB of each stack' 'ulimit -l'
 }
 
+test_ordinary_user_whose_locked_memory_is_taken() {
+	need_ptrace
+	need_perf_events
+	need_ordinary_user
+	ulimit -l 0
+	as_user ./prec -q -o /dev/null ./prec --doctor >out
+	grep -q 'too little locked memory' out || skip "the allowance holds two recordings"
+	has out '^prec can record here only with --sampler ptrace'
+}
+
 test_seccomp_filter_and_what_tracing_does_to_a_program() {
 	need_ptrace
 	compile leaky -fsanitize=leak 2>log || skip "gcc has no LeakSanitizer"

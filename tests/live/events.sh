@@ -152,6 +152,8 @@ test_listed_events_can_be_sampled() {
 	prec --list-events >listed 2>/dev/null
 	has listed '^cpu-clock +software'
 	prec -q -e "$(awk '$2 ~ /^software/ { print $1 }' listed | paste -sd ,)" true >samples
+	run 125 prec --list-events cache
+	has err 'pipe it to grep'
 	run 0 without_perf prec --list-events
 	has err 'perf events are denied'
 	same "$(grep -c ', through ptrace$' out) $(wc -l <out)" '2 2'

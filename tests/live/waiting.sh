@@ -259,3 +259,13 @@ test_a_process_that_may_not_be_read() {
 	run 125 as_user ./prec --wall -p $pid -d 0.1
 	has err "may not see where process $pid waits: .*use sudo"
 }
+
+test_kernel_whose_scheduler_statistics_are_all_zeros() {
+	need unshare
+	need_ptrace
+	echo '0 0 0' >zeros
+	local hide='mount --bind zeros /proc/$$/task/$$/schedstat && exec "$@"'
+	unshare -rm sh -c "$hide" - true 2>log || skip "no namespaces: $(cat log)"
+	run 125 unshare -rm sh -c "$hide" - prec --wall true
+	has err 'use a kernel with CONFIG_SCHED_INFO'
+}
