@@ -66,10 +66,12 @@ static void take_snapshot(int signo, siginfo_t *info, void *context)
 
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
 	char *sp = (char *)(uintptr_t)snapshot->regs.values[arch->sp_reg], *end = sp;
+	char *top = __libc_stack_end;
 	while (end < sp + WINDOW && msync(end - (uintptr_t)end % PAGE, PAGE, MS_ASYNC) == 0)
 		end += PAGE - (uintptr_t)end % PAGE;
-	if (sp < (char *)__libc_stack_end && end > (char *)__libc_stack_end)
-		end = __libc_stack_end;
+	/* _start has no frame yet, and msync() passes the unreadable page above the stack. */
+	if (sp < top + PAGE && end > top)
+		end = sp < top ? top : sp;
 	snapshot->len = end - sp < WINDOW ? (size_t)(end - sp) : WINDOW;
 	memcpy(snapshot->stack, sp, snapshot->len);
 	set_timer();
