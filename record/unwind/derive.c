@@ -145,9 +145,10 @@ static struct rule listed_or_guessed(struct sites *sites, struct module *module,
 		return listed;
 
 	struct rule rule = guess_rule(sites, module, *code);
-	if (listed.kind != RULE_NONE)
-		listed.kind = RULE_READ_CODE;
-	return rule.kind != RULE_NONE ? rule : listed;
+	if (rule.kind != RULE_NONE || listed.kind == RULE_NONE)
+		return rule;
+	listed.kind = RULE_READ_CODE;
+	return listed;
 }
 
 /* A thread that is in sigreturn has its address just after the trampoline. */

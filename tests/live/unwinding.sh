@@ -241,3 +241,11 @@ test_both_unwinders_give_the_same_stacks() {
 	unwinders_agree_on env LD_BIND_NOT=1 ./corners plt
 	unwinders_agree_on gcc -O2 -c "$PROGRAMS/truth.c"
 }
+
+test_stacks_in_the_dynamic_linker_reach_its_entry() {
+	need_perf_events
+	# shellcheck disable=SC2016
+	record -F 5000 sh -c 'for i in $(seq 200); do /bin/true; done'
+	share_is '^true;(_start|\[ld-linux[^;]*);(_dl_start|\[ld-linux)' 10
+	share_is '^true;\[truncated\];(_start|\[ld-linux)' 0 1
+}
