@@ -109,6 +109,7 @@ static void take_sample(struct stop *stop)
 	};
 	if (!event->sample.period)
 		return;
+	tracer->sampled_ns += event->sample.period;
 	if (channel_backlog(&tracer->channel) > BACKLOG_MAX) {
 		tracer->lost++;
 		return;
@@ -204,6 +205,7 @@ static int on_signal(struct stop *stop)
 {
 	const struct system_call *call = &stop->thread.call;
 
+	stop->tracer->signal_count += stop->tracer->is_sampling;
 	if (!is_stop_signal(stop->signo) && stop->signo != SIGCONT && read_registers(stop)) {
 		/* We drop it, or a handler that is set just now would see the sequel's registers.
 		 */

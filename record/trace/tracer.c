@@ -27,6 +27,10 @@
 /* A thread on a CPU stops within this time. If we slept, it would wait for our CPU to wake. */
 #define SPIN_NS (40 * NS_PER_US)
 
+/* Stopping a thread takes tens of microseconds. If a signal stops it first, the sample is there. */
+#define RUN_PER_SIGNAL_MIN_NS (200 * NS_PER_US)
+#define HARMLESS_SIGNALS 1000
+
 /* For reading a process's mappings, and its program. */
 #define SPARE_DESCRIPTORS 16
 
@@ -226,6 +230,15 @@ static void serve_while(struct loop *loop, bool (*test)(const struct tracee *), 
 		serve(loop, deadline_ns);
 }
 
+static void tell_of_frequent_signals(struct tracer *tracer)
+{
+	if (tracer->signal_count > HARMLESS_SIGNALS &&
+	    tracer->sampled_ns / tracer->signal_count < RUN_PER_SIGNAL_MIN_NS)
+		channel_put_text(
+			&tracer->channel, MESSAGE_NOTE,
+			"signals came so often that ptrace's samples lean to the places that took them; only perf events give such a program's true shares");
+}
+
 /* A call that we have interrupted can be mended only at the stop that follows. */
 static _Noreturn void leave(struct loop *loop)
 {
@@ -235,6 +248,7 @@ static _Noreturn void leave(struct loop *loop)
 	serve_while(loop, awaits_stop, LAST_STOPS_NS);
 	stops_end_sequels(tracer);
 	serve_while(loop, has_sequel, LAST_SEQUELS_NS);
+	tell_of_frequent_signals(tracer);
 	deliver(loop);
 	while (channel_backlog(&tracer->channel))
 		serve(loop, NEVER);

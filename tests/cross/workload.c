@@ -22,6 +22,7 @@
 static volatile int sink;
 static sigset_t timer_signal;
 static int rounds, has_signals, has_clock, has_sleep;
+static volatile int handler_steps;
 
 FRAME static int leaf(int n)
 {
@@ -128,12 +129,12 @@ FRAME static int sort(void)
 
 FRAME static void on_signal(int signo)
 {
-	sink = leaf(10000) + 1;
+	sink = leaf(handler_steps) + 1;
 }
 
 FRAME static void on_signal_with_info(int signo, siginfo_t *info, void *context)
 {
-	sink = leaf(10000) + 2;
+	sink = leaf(handler_steps) + 2;
 }
 
 FRAME static void interrupted(int signo)
@@ -180,8 +181,11 @@ FRAME static void work(int round)
 	for (int i = 0; i < 14; i++)
 		sink = choose(round + i);
 	sink = sort();
-	if (has_signals && round % 32 == 0)
+	if (has_signals && round % 32 == 0) {
+		/* The ptrace sampler hardly ever finds a thread in a short handler. */
+		handler_steps = round % 32768 < 64 ? 5000000 : 10000;
 		interrupted(round % 64 ? SIGUSR1 : SIGUSR2);
+	}
 	for (int i = 0; generated && i < 20; i++)
 		sink = generated(2, leaf);
 	if (has_clock)

@@ -119,6 +119,15 @@ test_signals_stops_children_and_blocked_threads() {
 	done
 }
 
+test_frequent_signals_are_told() {
+	need_ptrace
+	gcc -O2 -pthread "$ROOT/tests/cross/workload.c" -o workload
+	run 0 prec --sampler ptrace ./workload 100000 signal
+	has err 'signals came so often'
+	run 0 prec --sampler ptrace ./workload 100000
+	lacks err 'came so often'
+}
+
 test_call_that_is_just_beginning_does_not_fail() {
 	prepare traced
 	trace -F 10000 ./traced entering
