@@ -153,16 +153,17 @@ static struct rule signal_rule(const struct code_view *code)
 	return draft_finish(&draft, code->arena);
 }
 
-/* The four bytes before the path's instruction. In Thumb, the earlier half is the upper one. */
-static uint32_t op_before(const struct flow *flow)
+/* Four bytes of code. In Thumb, the earlier half is the upper one. */
+static uint32_t op_at(struct str code, size_t at, unsigned form)
 {
-	struct str code = flow->code->around;
-	size_t at = flow->path.at - LEN;
-	unsigned form = flow->path.form;
-
 	return form & CODE_THUMB
 		       ? (uint32_t)code_half(code, at, form) << 16 | code_half(code, at + 2, form)
 		       : code_word(code, at, form);
+}
+
+static uint32_t op_before(const struct flow *flow)
+{
+	return op_at(flow->code->around, flow->path.at - LEN, flow->path.form);
 }
 
 static bool follows_push_of_link(const struct flow *flow)
@@ -174,10 +175,62 @@ static bool follows_push_of_link(const struct flow *flow)
 		       : op == ARM_PUSH_LR;
 }
 
+/* Moves from a bl or a blx to its label. False for any other call. */
+static bool enter_callee(struct str code, size_t *at, unsigned *form)
+{
+	uint32_t op = op_at(code, *at, *form);
+	bool changes_set;
+
+	if (*form & CODE_THUMB) {
+		if (!thumb_is_wide(op >> 16))
+			return false;
+		changes_set = !(op & 0x1000);
+		*at += LEN + (size_t)thumb_branch_distance(op) - (changes_set ? *at % LEN : 0);
+	} else {
+		if ((op >> 25 & 7) != 5)
+			return false;
+		changes_set = op >> 28 == 15;
+		*at += (size_t)(sign_extend(op, 24) + 2) * LEN + (changes_set ? op >> 23 & 2 : 0);
+	}
+	*form ^= changes_set ? CODE_THUMB : 0;
+	return true;
+}
+
 /*
  * -pg adds "push {lr}" and a call to __gnu_mcount_nc, which pops that word back and returns through
- * ip. No other call may come with the stack so misaligned.
+ * ip. Helpers in assembly are called with the stack so misaligned too, as __libc_do_syscall is all
+ * over glibc, but never through a stub.
  */
+static bool calls_mcount(const struct flow *flow)
+{
+	static const struct {
+		uint8_t set;
+		uint32_t mask, bits;
+	} openings[] = {
+		{ 0, 0xffffffff, 0xe92d400f },          /* its own push {r0-r3, lr} */
+		{ CODE_THUMB, 0xffff0000, 0xb50f0000 }, /* the same */
+		{ 0, 0xfffff000, 0xe28fc000 },          /* add ip, pc, #N, in a stub */
+		{ 0, 0xff7fc000, 0xe51fc000 },          /* ldr ip or pc, [pc, #N] */
+		{ CODE_THUMB, 0xff7fc000, 0xf85fc000 }, /* the same */
+		{ 0, 0xfff0f000, 0xe300c000 },          /* movw ip, #N */
+		{ CODE_THUMB, 0xfbf08f00, 0xf2400c00 }, /* the same */
+		{ CODE_THUMB, 0xffff0000, 0x47780000 }, /* bx pc */
+	};
+	struct str code = flow->code->around;
+	unsigned form = flow->path.form;
+	size_t at = flow->path.at;
+
+	if (!follows_push_of_link(flow) || !enter_callee(code, &at, &form))
+		return false;
+	for (size_t i = 0; i < ARRAY_LEN(openings); i++) {
+		if (openings[i].set == (form & CODE_THUMB) &&
+		    (op_at(code, at, form) & openings[i].mask) == openings[i].bits)
+			return true;
+	}
+	/* The stubs may be in another segment. */
+	return at >= code.len;
+}
+
 static struct flow_step execute(struct flow *flow, struct str code)
 {
 	struct value *regs = flow->path.regs;
@@ -186,7 +239,7 @@ static struct flow_step execute(struct flow *flow, struct str code)
 
 	struct flow_step step =
 		flow->path.form & CODE_THUMB ? thumb_execute(flow, code) : arm_execute(flow, code);
-	if (step.kind == FLOW_CALL && follows_push_of_link(flow)) {
+	if (step.kind == FLOW_CALL && calls_mcount(flow)) {
 		regs[ARM_LR] = flow_load(flow, regs[ARM_SP]);
 		regs[ARM_SP] = value_plus(regs[ARM_SP], ARM_WORD);
 		step.kind = FLOW_NEXT;

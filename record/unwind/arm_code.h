@@ -36,6 +36,9 @@ static inline bool thumb_is_wide(unsigned first_half)
 	return first_half >= 0xe800;
 }
 
+/* Of a wide b, bl or blx, from the instruction after it. */
+int64_t thumb_branch_distance(uint32_t op);
+
 /* What the two sets share. Each gives the step for an instruction of that length. */
 
 struct arm_access {

@@ -116,6 +116,15 @@ static struct flow_step execute_narrow(struct flow *flow, unsigned op)
 	return next_narrow;
 }
 
+int64_t thumb_branch_distance(uint32_t op)
+{
+	uint32_t sign = op >> 26 & 1, j1 = op >> 13 & 1, j2 = op >> 11 & 1;
+
+	return sign_extend(sign << 24 | (j1 ^ sign ^ 1) << 23 | (j2 ^ sign ^ 1) << 22 |
+				   (op >> 16 & 0x3ff) << 12 | (op & 0x7ff) << 1,
+			   25);
+}
+
 /* In wide instructions, the first half is the upper one of op. */
 static struct flow_step execute_branch(struct flow *flow, uint32_t op)
 {
@@ -123,12 +132,8 @@ static struct flow_step execute_branch(struct flow *flow, uint32_t op)
 
 	if (op & 0x4000)
 		return (struct flow_step){ FLOW_CALL, WIDE };
-	if (op & 0x1000) {
-		uint32_t bits = sign << 24 | (j1 ^ sign ^ 1) << 23 | (j2 ^ sign ^ 1) << 22 |
-				(op >> 16 & 0x3ff) << 12 | low;
-
-		return (struct flow_step){ FLOW_JUMP, PC_LEAD + sign_extend(bits, 25) };
-	}
+	if (op & 0x1000)
+		return (struct flow_step){ FLOW_JUMP, PC_LEAD + thumb_branch_distance(op) };
 	if ((op & 0xfff0f000) == 0xf7f0a000)
 		return (struct flow_step){ FLOW_STOP, 0 };
 	if ((op >> 22 & 15) < FLOW_ALWAYS)

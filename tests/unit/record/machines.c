@@ -249,6 +249,41 @@ static void a_call_to_the_next_instruction_is_none(void **state)
 	assert_frame(&arch_mips, READ(arch_mips, code, 0, false), 0, IN_REGISTER);
 }
 
+/* push {lr}; a call to the callee, which is given as a word; pop {pc} */
+static struct rule before_call_to(uint32_t callee)
+{
+	const uint32_t code[] = { 0xe52de004, 0xeb000000, 0xe49df004, callee, 0xe12fff1e };
+
+	return READ(arch_arm, code, 1, false);
+}
+
+/* The same in Thumb, with the second half of a bl or a blx. */
+static struct rule before_thumb_call_to(uint16_t call, uint32_t callee)
+{
+	const uint16_t halves[] = { 0xb500, 0xf000, call, 0xbd00 };
+	uint32_t code[] = { 0, 0, callee };
+	struct code_view view = view_of(code, ARRAY_LEN(code), 0, false);
+
+	memcpy(code, halves, sizeof(halves));
+	view.form |= CODE_THUMB;
+	view.addr = view.at = 2;
+	return arch_arm.guess_rule(&view);
+}
+
+static void a_helper_called_after_a_lone_push_is_not_mcount(void **state)
+{
+	/* These start as __libc_do_syscall and __aeabi_read_tp do. */
+	assert_frame(&arch_arm, before_call_to(0xe92d4080), 4, -4);
+	assert_frame(&arch_arm, before_call_to(0xe3e00a0f), 4, -4);
+	assert_frame(&arch_arm, before_thumb_call_to(0xf801, 0xb580b580), 4, -4);
+	assert_frame(&arch_arm, before_thumb_call_to(0xe802, 0xe3e00a0f), 4, -4);
+	/* And these as mcount and a stub. */
+	assert_frame(&arch_arm, before_call_to(0xe92d400f), 8, -4);
+	assert_frame(&arch_arm, before_call_to(0xe28fc600), 8, -4);
+	assert_frame(&arch_arm, before_thumb_call_to(0xf801, 0xb50fb50f), 8, -4);
+	assert_frame(&arch_arm, before_thumb_call_to(0xe802, 0xe28fc600), 8, -4);
+}
+
 static void paths_that_disagree_give_no_rule(void **state)
 {
 	/* popeq {r4, pc}; pop {r4, r5, r6, pc} */
@@ -311,6 +346,7 @@ int main(void)
 		cmocka_unit_test(lazy_binding_on_mips_returns_to_the_caller_of_its_stub),
 		cmocka_unit_test(mcount_pops_what_its_caller_pushed),
 		cmocka_unit_test(a_call_to_the_next_instruction_is_none),
+		cmocka_unit_test(a_helper_called_after_a_lone_push_is_not_mcount),
 		cmocka_unit_test(paths_that_disagree_give_no_rule),
 		cmocka_unit_test(arm_code_with_many_conditions_is_not_taken_for_thumb),
 		cmocka_unit_test(floating_point_code_is_told_apart),
