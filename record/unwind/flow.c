@@ -50,8 +50,10 @@ struct value flow_load(struct flow *flow, struct value addr)
 	size_t i = find_store(&flow->path, addr);
 
 	if (i < flow->path.store_count) {
-		flow->path.reloaded_link |= is_link(flow->arch, flow->path.stores[i].value);
-		return flow->path.stores[i].value;
+		struct value value = flow->path.stores[i].value;
+
+		flow->path.reloaded_regs |= (uint32_t)is_initial(value, value.reg) << value.reg;
+		return value;
 	}
 	return is_on_stack(flow->arch, addr) ? value_of(VALUE_LOADED, addr.reg, addr.offset)
 					     : UNKNOWN_VALUE;

@@ -32,8 +32,9 @@ struct flow_path {
 
 	/* Not for execute(). */
 	uint8_t assumed; /* a condition */
-	bool made_system_call, reloaded_link, is_lost;
-	bool is_past_sample; /* with no call since */
+	bool made_system_call, is_lost;
+	bool is_past_sample;    /* with no call since */
+	uint32_t reloaded_regs; /* whose first values came back from the stack */
 	uint8_t store_count;
 	struct {
 		struct value addr, value;

@@ -92,7 +92,7 @@ static void run_to_returns(const struct arch *arch, const struct code_view *code
 		if (last.kind < FLOW_RETURN || !find_by_return(&run.flow, &found))
 			continue;
 		if (last.kind != FLOW_RETURN && found.return_addr.kind != VALUE_LOADED &&
-		    !run.flow.path.reloaded_link) {
+		    !(run.flow.path.reloaded_regs >> found.return_addr.reg & 1)) {
 			if (last.kind == FLOW_TAIL_CALL)
 				*doubtful = found;
 		} else if (!returns++) {

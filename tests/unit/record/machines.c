@@ -284,6 +284,19 @@ static void a_helper_called_after_a_lone_push_is_not_mcount(void **state)
 	assert_frame(&arch_arm, before_thumb_call_to(0xe802, 0xe28fc600), 8, -4);
 }
 
+static void a_spill_of_t7_makes_no_return_of_a_switch(void **state)
+{
+	const uint32_t code[] = {
+		0x27bdffe0, 0xafbf001c, /* 32, with ra */
+		0xafaf0010, 0x8faf0010, /* t7 is spilt, and loaded again */
+		0x00400008, 0,          /* jr v0 */
+		0x8fbf001c, 0x03e00008, 0x27bd0020,
+	};
+
+	assert_frame(&arch_mips, read_named(&arch_mips, view_of(code, ARRAY_LEN(code), 2, false)),
+		     32, -4);
+}
+
 static void paths_that_disagree_give_no_rule(void **state)
 {
 	/* popeq {r4, pc}; pop {r4, r5, r6, pc} */
@@ -347,6 +360,7 @@ int main(void)
 		cmocka_unit_test(mcount_pops_what_its_caller_pushed),
 		cmocka_unit_test(a_call_to_the_next_instruction_is_none),
 		cmocka_unit_test(a_helper_called_after_a_lone_push_is_not_mcount),
+		cmocka_unit_test(a_spill_of_t7_makes_no_return_of_a_switch),
 		cmocka_unit_test(paths_that_disagree_give_no_rule),
 		cmocka_unit_test(arm_code_with_many_conditions_is_not_taken_for_thumb),
 		cmocka_unit_test(floating_point_code_is_told_apart),
