@@ -191,7 +191,7 @@ static int end_entry(struct reader *reader, struct error *err)
 	if (!str_find_char(entry, '\n')) {
 		buf_add(&reader->bare_entries, entry);
 		buf_add_char(&reader->bare_entries, '\n');
-		return 0;
+		return input_check_held(reader->in, reader->bare_entries.len, err);
 	}
 	strtab_intern(&reader->stack_maps, signature_cut_map_name(&rest));
 	return add_entry(reader, entry, err);

@@ -176,7 +176,7 @@ static int read_line(struct reader *reader, struct str line, struct error *err)
 	if (continues_frame(reader, text, line.len - text.len)) {
 		buf_add_char(&reader->frame, ' ');
 		buf_add(&reader->frame, text);
-		return 0;
+		return input_check_held(reader->in, reader->frame.len, err);
 	}
 	if (text.len)
 		end_frame(reader);

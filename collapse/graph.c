@@ -6,6 +6,11 @@
 	"this SVG, HTML or XML file has no embedded profile: pflame did not draw it, it was cut " \
 	"short, or an optimiser removed its <metadata>; use the folded stacks that it was drawn from"
 
+/* zlib can give 1,032 bytes for one, and a byte is 4/3 of base64's. */
+#define UNPACKED_PER_DIGIT_MAX 774
+/* Only a bomb inside a bomb comes near: a true profile, once deflated, packs little further. */
+#define UNPACKED_GROWTH_MAX 2048
+
 /* Takes the text before the mark, and drops the mark. Without one, all is dropped. */
 static bool take_until(struct str *rest, struct str mark, struct str *taken)
 {
@@ -73,19 +78,32 @@ static int take_base64(struct str *rest, struct buf *base64, struct error *err)
 	return error_set(err, "the file ends within its embedded profile; copy it again");
 }
 
-static int add_profile(struct str *rest, struct sink *sink, struct error *err)
+static int add_profile(const struct input *in, struct str base64, struct sink *sink,
+		       struct error *err)
 {
-	struct buf base64 = { 0 };
+	uint64_t size_max = (uint64_t)base64.len * UNPACKED_PER_DIGIT_MAX;
 	struct profile profile;
 
+	if (size_max > INPUT_HARMLESS_MEMORY &&
+	    input_check_growth(in, size_max, UNPACKED_GROWTH_MAX, err) < 0)
+		return -1;
 	profile_init(&profile);
 
-	int status = take_base64(rest, &base64, err);
-	if (status == 0)
-		status = packed_read(buf_str(&base64), &profile, err);
+	int status = packed_read(base64, &profile, err);
 	if (status == 0)
 		status = import_profile(sink, &profile, err);
 	profile_deinit(&profile);
+	return status < 0 ? error_set(err, "%s: %s", in->name, err->text) : 0;
+}
+
+static int add_next_profile(const struct input *in, struct str *rest, struct sink *sink,
+			    struct error *err)
+{
+	struct buf base64 = { 0 };
+	int status = take_base64(rest, &base64, err) < 0
+			     ? error_set(err, "%s: %s", in->name, err->text)
+			     : add_profile(in, buf_str(&base64), sink, err);
+
 	buf_deinit(&base64);
 	return status;
 }
@@ -100,8 +118,8 @@ static int read_graph(struct input *in, struct sink *sink, struct error *err)
 	if (!find_profile(&rest))
 		return error_set(err, "%s: " NO_PROFILE_TEXT, in->name);
 	do {
-		if (add_profile(&rest, sink, err) < 0)
-			return error_set(err, "%s: %s", in->name, err->text);
+		if (add_next_profile(in, &rest, sink, err) < 0)
+			return -1;
 	} while (find_profile(&rest));
 	return 0;
 }

@@ -220,7 +220,7 @@ static int read_line(struct reader *reader, struct str line, struct error *err)
 		return input_reject(reader->in, line,
 				    "expected a snapshot's field or a node of its tree", err);
 	}
-	return 0;
+	return input_check_held(reader->in, reader->current.tree.len, err);
 }
 
 static int read_massif(struct input *in, struct sink *sink, struct error *err)

@@ -214,9 +214,12 @@ A format that states its unit as time, bytes or events gets a metadata line with
 *--meta*. The line has _samples_ only if the input counts them.
 
 Graphs and pprof and JSON files are held in memory, and may have 2 GiB. Parsed JSON
-takes 10 to 20 times its size, and is refused if the machine has less. So is a
-compressed file that unpacks to over 64 MiB and 256 times its size, or is parsed into
-over 1 GiB and 2,048 times its size; unpack such a file first.
+takes 10 to 20 times its size, and is refused if the machine has less. Memory also
+grows with the size of an opreport or callgrind file, and of a massif tree.
+
+A compressed file is taken for a bomb, and refused, if the text that must be held has
+over 64 MiB and 256 times the file's size. So it is if parsed JSON over 1 GiB, or a
+graph's profile over 64 MiB, could have 2,048 times. Unpack such a file first.
 
 ## Arcs are not stacks
 

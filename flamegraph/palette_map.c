@@ -61,6 +61,7 @@ static int read_lines(struct map *map, struct input *in, struct error *err)
 	struct str line;
 	int status;
 
+	input_hold(in);
 	while ((status = input_line(in, &line, err)) > 0) {
 		if (!line.len || read_entry(map, line) || pasted_is_around(line))
 			continue;

@@ -11,8 +11,7 @@
 #define BLOCK_MARGIN STEP_SIZE(32 << 10)
 #define WHOLE_SIZE_MAX ((size_t)2 << 30)
 /* Profiles pack to about a twentieth. */
-#define WHOLE_GROWTH_MAX 256
-#define HARMLESS_MEMORY ((size_t)64 << 20)
+#define HELD_GROWTH_MAX 256
 
 int input_open(struct input *in, const char *path, bool strict, struct error *err)
 {
@@ -37,8 +36,9 @@ static int read_more(struct input *in, struct error *err)
 	if (got < 0)
 		return -1;
 	in->buffer.len += got;
+	in->size_read += got;
 	in->at_end = got == 0;
-	return 0;
+	return in->is_held ? input_check_held(in, in->size_read, err) : 0;
 }
 
 int input_peek(struct input *in, struct str *head, struct error *err)
@@ -58,16 +58,21 @@ int input_check_growth(const struct input *in, uint64_t memory, unsigned factor,
 		return 0;
 	return error_set(
 		err,
-		"%s: this would take over %u times its packed size in memory, as a compression bomb does; if it is a profile, unpack it first",
+		"%s: this would take over %u times its packed size in memory, as a compression bomb does; if you trust it, unpack it first",
 		in->name, factor);
+}
+
+int input_check_held(const struct input *in, uint64_t memory, struct error *err)
+{
+	return memory > INPUT_HARMLESS_MEMORY ? input_check_growth(in, memory, HELD_GROWTH_MAX, err)
+					      : 0;
 }
 
 int input_read_all(struct input *in, struct str *all, struct error *err)
 {
+	input_hold(in);
 	while (!in->at_end) {
-		if (read_more(in, err) < 0 ||
-		    (in->buffer.len > HARMLESS_MEMORY &&
-		     input_check_growth(in, in->buffer.len, WHOLE_GROWTH_MAX, err) < 0))
+		if (read_more(in, err) < 0)
 			return -1;
 		if (in->buffer.len > WHOLE_SIZE_MAX)
 			return error_set(err, "%s: a profile in this format may have at most 2 GiB",

@@ -7,6 +7,8 @@
 #include "lib/utf8.h"
 
 #define INPUT_LINE_MAX ((size_t)64 << 20)
+/* A file that takes no more than this is no bomb, however well it packs. */
+#define INPUT_HARMLESS_MEMORY ((size_t)64 << 20)
 
 struct input {
 	const char *name;
@@ -21,7 +23,8 @@ struct input {
 	/* Private. */
 	struct buf buffer;
 	size_t lines_end;
-	bool strict, at_end, line_ends_known, lone_cr_ends_lines;
+	uint64_t size_read;
+	bool strict, is_held, at_end, line_ends_known, lone_cr_ends_lines;
 	uint64_t rejected_count;
 	struct error first_rejection;
 };
@@ -44,6 +47,15 @@ int input_read_all(struct input *in, struct str *all, struct error *err);
 
 /* Fails if that much memory is over factor times the size of the file as it is stored. */
 int input_check_growth(const struct input *in, uint64_t memory, unsigned factor, struct error *err);
+
+/* For a reader that keeps text: fails if that much memory shows the file to be a bomb. */
+int input_check_held(const struct input *in, uint64_t memory, struct error *err);
+
+/* For a reader whose memory grows with every line: has that check made on all that is read. */
+static inline void input_hold(struct input *in)
+{
+	in->is_held = true;
+}
 
 /* Reads on until in->lines has grown by at least a line. Returns 1, or 0 at the end, or -1. */
 int input_fill(struct input *in, struct error *err);

@@ -439,6 +439,7 @@ static int read_callgrind(struct input *in, struct sink *sink, struct error *err
 		.context = CONTEXT_NONE,
 	};
 
+	input_hold(in);
 	contexts_init(&file.contexts, sink);
 
 	int status = read_lines(&file);

@@ -337,6 +337,7 @@ static int read_lines(struct text *text)
 	struct str line;
 	int status;
 
+	input_hold(text->in);
 	while ((status = input_line(text->in, &line, text->err)) > 0) {
 		if (read_line(text, line) < 0)
 			return -1;

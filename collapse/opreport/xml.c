@@ -440,6 +440,7 @@ static int read_xml(struct input *in, struct sink *sink, struct error *err)
 		.scopes[0] = { .sample.comm = STR(""), .image = STR("") },
 	};
 
+	input_hold(in);
 	XML_SetUserData(xml.parser, &xml);
 	XML_SetElementHandler(xml.parser, start_element, end_element);
 	XML_SetCharacterDataHandler(xml.parser, read_characters);

@@ -2,9 +2,12 @@
 
 #include "filters/pgate/budget.h"
 #include "lib/input.h"
+#include "lib/json_text.h"
 #include "lib/pasted.h"
 #include "lib/percent.h"
 
+/* Room for some 200,000 limits. */
+#define PARSE_COST_MAX ((uint64_t)128 << 20)
 #define EXAMPLE "{\"limits\": [{\"function\": \"malloc\", \"max_total\": \"5%%\"}]}"
 
 static const char *const metric_keys[METRICS] = {
@@ -128,6 +131,8 @@ static int parse(struct budget *budget, struct input *in, struct error *err)
 		status = error_set(
 			err, "%s: not valid JSON: it holds no object; a budget looks like " EXAMPLE,
 			in->name);
+	if (status == 0 && json_text_parse_cost(buf_str(&text)) > PARSE_COST_MAX)
+		status = error_set(err, "%s: this has far too many values for a budget", in->name);
 	if (status == 0) {
 		budget->document =
 			json_loadb(buf_cstr(&text), text.len, JSON_REJECT_DUPLICATES, &why);

@@ -42,6 +42,7 @@ static int add_listed(struct paths *paths, const char *list, struct error *err)
 
 	if (input_open(&in, list, true, err) < 0)
 		return -1;
+	input_hold(&in);
 	while ((status = input_line(&in, &line, err)) > 0) {
 		/* As find -print0 writes them. */
 		while (line.len)

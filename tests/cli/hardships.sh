@@ -75,6 +75,38 @@ depth_limit() {
 }
 test_a_stack_may_have_100000_frames() { each depth_limit "${TEXT_CALLS[@]}"; }
 
+# deep_import FORMAT COUNT: one stack of that many frames, with no comm.
+deep_import() {
+	case $1 in
+	gdb) seq -f '#%g  0x1 in f () at a.c:1' 0 $(($2 - 1)) ;;
+	eu-stack) echo 'TID 7:' && seq -f '#%g  0x1 f' 0 $(($2 - 1)) ;;
+	bpftrace) echo '@[' && seq -f '    f%g+1' "$2" && echo ']: 1' ;;
+	massif) printf '%s\n' 'time_unit: i' snapshot=0 heap_tree=peak 'n1: 5 (heap)' &&
+		seq -f 'n1: 5 0x1: f%g' $(($2 - 1)) && echo 'n0: 5 0x1: main' ;;
+	speedscope) echo '{"shared": {"frames": [{"name": "f"}]}, "profiles": [{"type": "sampled", "unit": "none",' &&
+		echo "\"weights\": [1], \"samples\": [[$(seq "$2" | sed 's/.*/0/' | paste -sd ,)]]}]}" ;;
+	cpuprofile) echo '{"nodes": [{"id": 1, "callFrame": {"functionName": "(root)"}}' &&
+		seq "$2" | awk -v last="$2" '{ printf ",{\"id\":%d,\"parent\":%d,\"hitCount\":%d,%s}\n",
+			$1 + 1, $1, $1 == last, "\"callFrame\":{\"functionName\":\"f\"}" }' && echo ']}' ;;
+	esac
+}
+
+test_other_profilers_stacks_may_have_100000_frames() {
+	local format
+	ulimit -s 1024
+	cap 200
+	for format in gdb eu-stack bpftrace massif speedscope cpuprofile; do
+		echo "$format"
+		run 0 pcollapse < <(deep_import $format 100000)
+		same "$(grep -v '^#' out | tr ';' '\n' | wc -l)" 100000
+		run 1 pcollapse < <(deep_import $format 100001)
+		has err '100,000 frames'
+	done
+	echo "$(seq -s ';' 100000) 1" >deep
+	pexport -f pprof deep | pcollapse | cmp - deep
+	pflame deep | pcollapse | cmp - deep
+}
+
 # A gperftools profile with one stack of this many frames.
 deep_profile() {
 	put 8 0 3 0 10000 0 1 "$1"
@@ -175,6 +207,62 @@ test_a_bomb_takes_little_memory() {
 	repeat 80 piece >"$CACHE/comments.zstd"
 	PACKERS="zstd ${SLOW:+gzip}" each bombs "${FIRST_CALLS[@]}"
 	PACKERS=gzip each bombs pcollapse
+}
+
+# stops_at_bomb STATUS START PIECE COMMAND...: the file "bomb" has 320 MiB of the pieces.
+stops_at_bomb() {
+	printf '%b\n' "$3" >piece
+	repeat $(((1 << 20) / $(wc -c <piece))) piece | zstd >packed
+	{ printf '%b\n' "$2" | zstd && repeat 320 packed; } >bomb
+	(cap 256 && run "$1" "${@:4}")
+	has err '256 times its packed size'
+}
+
+test_a_bomb_stops_the_readers_that_keep_their_lines() {
+	local name
+	need zstd
+	name=$(letters 4000)
+	stops_at_bomb 1 '#0  0x1 in f (a=1,' "    b=$name," pcollapse bomb
+	stops_at_bomb 1 '@[a]: 1' "@[$name]: 1" pcollapse bomb
+	stops_at_bomb 1 'time_unit: i\nsnapshot=0' "n1: 5 0x1: $name" pcollapse bomb
+	stops_at_bomb 1 'events: Ir\nfn=a' "cfn=$name\ncalls=1 0\n1 1" pcollapse bomb
+	stops_at_bomb 1 'samples  %  symbol name\n---' "  1  1.0  $name" pcollapse bomb
+	stops_at_bomb 1 '<profile schemaversion="3.1">' "<binary name='$name'/>" pcollapse bomb
+	stops_at_bomb 1 '' "$name" pmerge --files-from bomb
+	ln -s bomb palette.map
+	stops_at_bomb 1 '' "# $name" pflame --cp <<<'a 1'
+}
+
+test_a_bomb_in_a_graph_or_a_budget_is_refused() {
+	need gzip
+	described >in
+	cap 256
+	{ echo '{"limits": [' && head -c 3000000 /dev/zero | tr '\0' '\n' | sed 's/^/{},/'; } | gzip -1 >bomb
+	run 2 pgate --budget bomb in
+	has err 'bomb: .*too many values'
+	# The deflated zeros, between gzip's header and zlib's.
+	head -c 150000000 /dev/zero | gzip | tail -c +11 | cat <(printf '\x78\x9c') - | base64 >text
+	cat <(echo '<svg><metadata id="pflame-profile">') text <(echo '</metadata></svg>') | gzip >bomb
+	run 1 pcollapse bomb
+	has err '2048 times its packed size'
+}
+
+test_side_files_are_read_whole_or_not_at_all() {
+	need gzip
+	described >in
+	echo '{"limits": [{"function": "app", "max_total": "90%"}]}' | gzip | head -c -3 >packed
+	run 2 pgate --budget packed in
+	has err 'packed: .*cut short'
+	echo in | gzip | head -c -3 >packed
+	run 1 pmerge --files-from packed
+	has err 'packed: .*cut short'
+	printf 'app\ttitle=a\n' | gzip | head -c -3 >packed
+	run 1 pflame --nameattr packed in
+	has err 'packed: .*cut short'
+	echo 'app->rgb(1,2,3)' | gzip | head -c -3 | tee packed >palette.map
+	run 1 pflame --cp in
+	has err 'palette.map: .*cut short'
+	cmp palette.map packed
 }
 
 # In the directory "place", the file is as it was, and has no company.
@@ -329,7 +417,8 @@ test_failed_allocations_in_each_reader() {
 	pflame plain >graph
 	pexport -f speedscope plain >speedscope.json
 	for file in "$PWD"/{gzipped,zstd.in,wide,graph,speedscope.json} "$FIXTURES"/oprofile/flat/opreport-c.{txt,xml} \
-		"$FIXTURES"/imports/{busy.cpuprofile,go-cpu.pb.gz,bpftrace.txt,gdb.txt,eu-stack.txt,massif.out}; do
+		"$FIXTURES"/imports/{busy.cpuprofile,go-cpu.pb.gz,bpftrace.txt,gdb.txt,eu-stack.txt,massif.out} \
+		"$FIXTURES"/callgrind/callgrind.out; do
 		from "$file" 'pcollapse -q'
 	done
 	printf 'caf\xe9;\xe4\xb8\xad 1 2\n' >latin
