@@ -9,7 +9,8 @@ static const char extensions[] =
 	"ada adb ads f for ftn f77 f90 f95 f03 f08 cob cbl ml mli hs lhs hsc erl hrl ex exs "
 	"java kt kts scala groovy clj cljc cs fs vb dart js mjs cjs jsx ts mts cts tsx vue svelte "
 	"coffee wat py pyx pxd pxi rb erb php pl pm xs lua tcl r jl lisp el scm rkt "
-	"y yy l ll rl re td";
+	"icc moc ino cuf fpp f18 mojo sml pyw rake cljs luau "
+	"y yy ypp l ll lpp lex mll mly gperf pgc rl re td";
 
 static bool is_source_extension(struct str extension)
 {

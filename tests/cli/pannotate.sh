@@ -86,6 +86,12 @@ test_only_source_code_is_shown() {
 	has err 'withheld 5 files'
 }
 
+test_what_generated_code_points_back_to_is_shown() {
+	echo code | tee a.{y,ypp,lex,mll,mly,gperf,moc,ino} >/dev/null
+	printf 'f:%s:1 1\n' a.* | run 0 pannotate
+	lines_are err
+}
+
 test_input_with_no_positions_says_how_to_get_them() {
 	run 1 pannotate <<<'main;JS:*f /a.js:41:15 1'
 	has err 'prec --lines PROGRAM \| pcollapse --srcline'
