@@ -140,6 +140,7 @@ static enum content content_under_title(struct str head)
 enum content sniff_content(struct str head)
 {
 	size_t folded = 0, perf_script = 0;
+	bool any_time = false;
 
 	if (is_tar(head))
 		return CONTENT_TAR;
@@ -167,10 +168,18 @@ enum content sniff_content(struct str head)
 
 		if (!line.len || line.ptr[0] == '#')
 			continue;
-		if (is_perf_script_line(line))
+		/* A title such as "The profile:" passes for a header, and must not outvote a short
+		 * file. */
+		if (perf_script <= SHORT_TITLE_LINES && !any_time && !folded &&
+		    is_surely_a_stack(line))
+			perf_script = 0;
+		if (is_perf_script_line(line)) {
 			perf_script += !pasted_is_prompt(line);
-		else if (is_folded_line(line) || (is_cut && !head.len && str_find_char(line, ';')))
+			any_time = any_time || has_time(line);
+		} else if (is_folded_line(line) ||
+			   (is_cut && !head.len && str_find_char(line, ';'))) {
 			folded += !pasted_is_prompt(line);
+		}
 	}
 	if (perf_script > folded || (has_perf_header && !folded))
 		return CONTENT_PERF_SCRIPT;

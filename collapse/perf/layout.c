@@ -22,6 +22,7 @@ struct candidate {
 struct survey {
 	struct candidate anchored, bare_chains, bare_lines;
 	size_t lines, timed;
+	size_t anchored_below; /* the first frame */
 	/* Frames on lines of their own: after a tab, and otherwise. */
 	size_t exact_frames, frames;
 	size_t spaced_frames; /* those of the others that pass is_spaced_frame() */
@@ -41,6 +42,41 @@ struct str next_filled_line(struct str lines)
 			return line;
 	}
 	return STR("");
+}
+
+bool has_line_starting(struct str lines, struct str word)
+{
+	while (lines.len) {
+		if (str_starts_with(str_trim_left(str_split(&lines, '\n')), word))
+			return true;
+	}
+	return false;
+}
+
+static bool names_event(struct str lines, struct str event)
+{
+	for (const char *at; event.len && (at = str_find(lines, event));) {
+		lines = str_between(at + event.len, str_end(lines));
+		if (str_starts_with(lines, STR(":")))
+			return true;
+	}
+	return false;
+}
+
+bool is_title_with_colon(const struct header *header, struct str lines, bool may_have_chain)
+{
+	const struct sample *sample = &header->sample;
+	struct str next = next_filled_line(lines);
+	struct header below;
+
+	if ((sample->fields & (SAMPLE_TIME | SAMPLE_EVENT)) != SAMPLE_EVENT || header->tail.len ||
+	    !next.len)
+		return false;
+	if (may_have_chain && may_be_frame(next) && !header_parse(next, NO_USUAL_FIELDS, &below))
+		return false;
+	lines = lines_below_title(lines);
+	return !names_event(lines, sample->event) &&
+	       !(sample->comm.len && has_line_starting(lines, sample->comm));
 }
 
 static void note_header(struct candidate *candidate, struct str line, const struct header *header)
@@ -141,8 +177,9 @@ static bool shows_padded_frame(struct str line)
 	return *line.ptr == '\t' || (str_find(line, STR("  ")) && has_padded_address(line));
 }
 
-static void survey_line(struct survey *survey, struct str line, struct str next)
+static void survey_line(struct survey *survey, struct str line, struct str below)
 {
+	struct str next = next_filled_line(below);
 	struct source_line source;
 	struct header header;
 
@@ -150,9 +187,12 @@ static void survey_line(struct survey *survey, struct str line, struct str next)
 	survey->any_frame |= str_ends_with(line, STR(")")) && str_find(line, STR(" (/"));
 	if (!hides_anchors_in_comm(line) && header_parse(line, NO_USUAL_FIELDS, &header) &&
 	    is_credible(&header, line, next)) {
+		if (!survey->anchored.lines.count && is_title_with_colon(&header, below, true))
+			return;
 		note_header(&survey->anchored, line, &header);
 		note_frame(survey, frame_in_tail(header.tail, true));
 		survey->any_frame |= may_be_frame(header.tail);
+		survey->anchored_below += survey->frame_runs > 0;
 		survey->timed += (header.sample.fields & SAMPLE_TIME) != 0;
 		survey->lines++;
 		return;
@@ -219,7 +259,7 @@ static struct layout layout_of(enum layout_shape shape, const struct candidate *
 static struct layout layout_of_frames(const struct survey *survey)
 {
 	bool are_spaced = survey->spaced_frames == survey->frames;
-	struct layout layout = { .shape = SHAPE_NO_HEADERS };
+	struct layout layout = { .shape = SHAPE_NO_HEADERS, .has_tabs = survey->exact_frames > 0 };
 
 	if (survey->exact_frames || (!are_spaced && survey->frame_runs > 1))
 		return layout;
@@ -245,6 +285,19 @@ static bool has_only_a_title(const struct survey *survey)
 		(headers->votes[0] && survey->frames && survey->spaced_frames == survey->frames));
 }
 
+/* "The profile:" passes for a comm and an event, but a header has only one chain below it. */
+static bool anchors_are_a_title(const struct survey *survey)
+{
+	const struct candidate *headers = &survey->anchored;
+
+	if (survey->anchored_below)
+		return false;
+	if (survey->frame_runs > 2)
+		return survey->exact_frames + survey->frames > survey->frame_runs;
+	return headers->votes[SAMPLE_EVENT] == headers->lines.count && !survey->exact_frames &&
+	       survey->frames && survey->spaced_frames == survey->frames;
+}
+
 static struct layout conclude(const struct survey *survey)
 {
 	size_t anchored = survey->anchored.lines.count;
@@ -258,7 +311,7 @@ static struct layout conclude(const struct survey *survey)
 		return layout_of(SHAPE_BARE_LINES, &survey->bare_lines);
 	if (has_chains && survey->bare_chains.lines.count > anchored && !has_only_a_title(survey))
 		return layout_of(SHAPE_BARE_CHAINS, &survey->bare_chains);
-	if (has_chains && !anchored && survey->lines)
+	if (has_chains && (!anchored || anchors_are_a_title(survey)) && survey->lines)
 		return layout_of_frames(survey);
 	return layout_of(SHAPE_ANCHORED, &survey->anchored);
 }
@@ -298,13 +351,17 @@ struct layout layout_survey(struct str lines)
 			survey.in_run = false;
 		} else if (line.ptr[0] != '#' && !aside_is_record(line, &losses) &&
 			   !aside_is_message(line, &losses) && !aside_is_detail(line)) {
-			survey_line(&survey, line, next_filled_line(lines));
+			survey_line(&survey, line, lines);
 		}
 	}
 
 	struct layout layout = conclude(&survey);
 	layout.has_modules = survey.frames_with_path || !survey.frames_without_group;
 	layout.lost_padding = survey.any_frame && !survey.any_padded_frame;
+	if (layout.shape == SHAPE_ANCHORED && survey.anchored.lines.count == 1 && !survey.timed &&
+	    survey.spaced_frames > 1)
+		layout.doubt =
+			"the text has one header and no tabs, so its frames are read as one call chain; if that header is a title, put # before it";
 	if (misses_padding(&survey, layout))
 		layout.doubt =
 			"the text has lost perf's padding, so a thread id, a period and an address may be taken for one another" KEEP_THE_TEXT;

@@ -192,19 +192,10 @@ static bool is_hex_comm(const struct script *script, struct str line, struct str
 	return is_alpha(*header.sample.comm.ptr) && header.sample.comm.len <= HEX_COMM_LEN_MAX;
 }
 
-static bool has_line_starting(struct str lines, struct str word)
-{
-	while (lines.len) {
-		if (str_starts_with(str_trim_left(take_line(&lines)), word))
-			return true;
-	}
-	return false;
-}
-
 /* Whether what passes for the first header has no frames, and a comm that no other header has. */
 static bool is_title(const struct script *script, const struct header *header)
 {
-	struct str lines = str_take(script->in->lines, SURVEY_SIZE / 2);
+	struct str lines = lines_below_title(script->in->lines);
 	struct str next = next_filled_line(lines);
 
 	if (script->header_line_number || script->layout.shape != SHAPE_BARE_CHAINS ||
@@ -309,6 +300,18 @@ static int read_unknown(struct script *script, struct str line)
 			      : "neither a sample nor a frame");
 }
 
+/* Whether a line above the first sample is a title, though it reads as data. header may be NULL. */
+static bool is_prose(const struct script *script, struct str line, const struct header *header)
+{
+	if (script->header_line_number)
+		return false;
+	/* "a bad case" passes for a frame. */
+	if (script->layout.has_tabs && !is_blank(*line.ptr))
+		return true;
+	return header && is_title_with_colon(header, script->in->lines,
+					     script->layout.shape == SHAPE_ANCHORED);
+}
+
 static int read_other_line(struct script *script, const struct line *line)
 {
 	struct str text = line->text;
@@ -323,6 +326,8 @@ static int read_other_line(struct script *script, const struct line *line)
 	if (!(has_event && (header.sample.fields & SAMPLE_TIME)) &&
 	    aside_is_message(text, &script->losses))
 		return 0;
+	if (is_prose(script, text, parsed ? &header : NULL))
+		return reject(script, text, "a title, or a sample with no frames");
 	if (parsed && is_header(script, text, &header)) {
 		if (event_is_pseudo(header.sample.event))
 			return 0;

@@ -104,6 +104,15 @@ static int read_limits(struct budget *budget, struct error *err)
 	return 0;
 }
 
+/* As against a title, such as "[CI] Budget". JSON that has lost its first brace counts too. */
+static bool starts_as_json(struct str line)
+{
+	if (str_cut_prefix(&line, STR("[")) && !(line = str_trim_left(line)).len)
+		return true;
+	return str_starts_with(line, STR("{")) || str_starts_with(line, STR("]")) ||
+	       (str_starts_with(line, STR("\"")) && str_find(line, STR("\":")));
+}
+
 static int parse(struct budget *budget, struct input *in, struct error *err)
 {
 	struct buf text = { 0 };
@@ -116,9 +125,7 @@ static int parse(struct budget *budget, struct input *in, struct error *err)
 		/* What is not the JSON becomes blank lines, which keeps the numbering. */
 		if (pasted_is_around(line) || str_starts_with(str_trim_left(line), STR("#")))
 			line.len = 0;
-		has_started |= str_find_char(line, '{') ||
-			       str_starts_with(str_trim_left(line), STR("[")) ||
-			       str_find(line, STR("\":"));
+		has_started = has_started || starts_as_json(str_trim_left(line));
 		if (has_started)
 			buf_add(&text, line);
 		buf_add_char(&text, '\n');

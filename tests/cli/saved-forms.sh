@@ -5,7 +5,7 @@
 FIXTURES=$ROOT/tests/fixtures
 ENCODINGS=(bom crlf utf16 utf16_bare no_final_newline)
 LAYOUTS=(tabs_to_columns tabs_to_a_space no_indentation indented)
-PASTES=(title long_title title_with_number fenced prompt_with_number prompts_around)
+PASTES=(title long_title title_like_data title_with_number fenced prompt_with_number prompts_around)
 FORMS=("${ENCODINGS[@]}" "${LAYOUTS[@]}" "${PASTES[@]}")
 
 bom() { printf '\xef\xbb\xbf' && cat; }
@@ -19,6 +19,7 @@ no_indentation() { sed -E 's/^[ \t]+//'; }
 indented() { sed 's/^/    /'; }
 title() { printf '%s\n' 'Profile of the server, before the change' '' && cat; }
 long_title() { printf '%s\n' 'Profile of the server' '=====' 'Taken on Monday' 'with these flags:' '  -O2 -g' 'It is slow; see why' '' && cat; }
+title_like_data() { printf '%s\n' '[CI] a slow {build}' 'a bad case' 'Taken with:' 'Here is the profile:' && cat; }
 title_with_number() { printf '%s\n' 'Build 1234' '==========' && cat; }
 fenced() { echo '```text' && cat && printf '\n```\n'; }
 prompt_with_number() { echo '[me@box app]$ cat profile | head -n 9000' && cat; }
@@ -107,10 +108,35 @@ test_a_title_that_passes_for_a_header_with_few_fields() {
 				has err 'stdin:1: a title'
 			done
 		done
+		# What follows the input in memory, here a run of B, is no line of it.
+		cat <(echo B) app-first | MALLOC_PERTURB_=189 pcollapse -q | cmp - <(pcollapse app-first)
 		cat <(printf 'Build 1234\n\n') app-first | pcollapse -q | cmp - <(pcollapse app-first)
 	done
 	cat <(printf 'app\n\n') <(chains '%s%.0s' | sed '1,/^$/d') | run 0 pcollapse --strict
 	lines_are out 'app 1' 'app;main;work 1' 'dd;main;work 1' 'kworker/0:1;main;work 1'
+}
+
+test_a_title_that_passes_for_an_event_or_a_frame() {
+	local header title
+	for header in '%.0s%.0s' '%s%.0s cycles:' '%s %5d cycles:' '%.0s%5d 1.000001: cycles:' '%.0s%5d 1.000001:'; do
+		chains "$header" | grep -vF app.c >few.txt
+		pcollapse few.txt >expected
+		for title in 'The profile:' 'Build 1234 results:' 'a bad case'; do
+			cat <(echo "$title") few.txt | run 0 pcollapse
+			cmp out expected
+			has err 'stdin:1: .*skipped this line'
+		done
+	done
+	printf '%s\n' 'Build 1234 results:' '           4005d0 work' '           4005e0 main' | run 0 pcollapse
+	has err 'if that header is a title'
+}
+
+test_a_title_with_more_lines_than_the_stacks() {
+	local tool
+	for tool in pfocus pcollapse; do
+		run 0 $tool <<<$'Taken on Monday:\nThe profile:\na;b 1'
+		lines_are out 'a;b 1'
+	done
 }
 
 test_samples_whose_meaning_is_lost_with_their_padding() {
