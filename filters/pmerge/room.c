@@ -1,9 +1,9 @@
 #include "filters/pmerge/room.h"
 
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include "lib/fd.h"
+#include "lib/host.h"
 #include "lib/mem.h"
 
 /* Arrays and hash tables grow by leaps, so the peak is up to three times the stacks' own size. */
@@ -42,7 +42,7 @@ static uint64_t container_limit(const char *path)
 size_t room_for_stacks(size_t file_count)
 {
 	const uint64_t limits[] = {
-		(uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE),
+		host_memory_size(),
 		process_limit(RLIMIT_AS),
 		process_limit(RLIMIT_DATA),
 		container_limit("/sys/fs/cgroup/memory.max"),
