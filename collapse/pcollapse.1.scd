@@ -21,9 +21,9 @@ with gzip or zstd. Several files are read as one profile.
 
 A sample weighs its period, or 1 if it has none or the period is 0. Only the first
 event is kept, which in *prec*'s stream is the first that it was asked for; a warning
-lists the others with their counts. Where perf opens an
-event on each kind of core, as in _cpu\_core/cycles/_ and _cpu\_atom/cycles/_, those
-are one event, _cycles_. A sample with no frames counts under its comm.
+lists the others with their counts. Where perf opens an event on each kind of core, as
+in _cpu\_core/cycles/_ and _cpu\_atom/cycles/_, those are one event, _cycles_. A sample
+with no frames counts under its comm.
 
 # OPTIONS
 
@@ -174,7 +174,7 @@ so.
 The text does not say which fields it has, so *pcollapse* works that out from its
 first 64 KiB and from perf's column widths. Tabs may have become spaces, and text that
 has a time and an event in its headers survives the loss of all padding and of blank
-lines. Three things stay in doubt:
+lines. These stay in doubt:
 
 - With no _tid_ field, a number that ends every comm is taken for one.
 - Where the padding is lost and the time or the event is missing, a thread id, a
@@ -182,6 +182,8 @@ lines. Three things stay in doubt:
   is refused.
 - Where there are neither headers nor tabs, only blank lines tell call chains from
   samples of one frame. If they leave it open, a warning says which was assumed.
+- A first header with no time and no frames, whose comm does not come again, is taken
+  for a title, and skipped with a warning.
 
 A stack may have 100,000 frames, and a line 64 MiB.
 

@@ -34,7 +34,8 @@ joined in the order given.
 
 *--files-from* _FILE_
 	Also read the files named in _FILE_, after any operands. Names are separated by
-	newlines or NUL bytes, and _-_ as _FILE_ is standard input. May be repeated.
+	newlines or NUL bytes, and the list has no comments or indentation. _-_ as _FILE_
+	is standard input. May be repeated.
 
 *--time-order*
 	Keep the input's order and merge only neighbouring lines, for a flame
@@ -66,8 +67,8 @@ joined in the order given.
 # LIMITS
 
 Files are read one at a time, and once. When the distinct stacks fill their room in
-memory, they go as a sorted run to a temporary file in *$TMPDIR*, or _/tmp_, and the
-runs are merged as streams. That takes up to twice as long.
+memory, they go as a sorted run to a temporary file in *$TMPDIR*, or else _/var/tmp_ or
+_/tmp_, and the runs are merged as streams. That takes up to twice as long.
 
 The room is 64 MiB, or 512 MiB for up to 16 files, and at most a quarter of what the
 machine, the container or *ulimit* allows. The peak is up to three times the room. So
