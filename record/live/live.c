@@ -6,6 +6,7 @@
 
 #include "lib/clock.h"
 #include "lib/diag.h"
+#include "lib/fd.h"
 #include "record/command.h"
 #include "record/live/sampler.h"
 #include "record/live/signals.h"
@@ -69,9 +70,8 @@ static bool writes_to_stdout(const char *pattern)
 {
 	struct stat named, own;
 
-	return !pattern ||
-	       (stat(pattern, &named) == 0 && fstat(STDOUT_FILENO, &own) == 0 &&
-		named.st_dev == own.st_dev && named.st_ino == own.st_ino && !S_ISCHR(own.st_mode));
+	return !pattern || (stat(pattern, &named) == 0 && fstat(STDOUT_FILENO, &own) == 0 &&
+			    is_same_file(&named, &own) && !S_ISCHR(own.st_mode));
 }
 
 static int open_output(struct recording *self, const char *pattern)
