@@ -130,6 +130,8 @@ $(FUZZERS): $(BUILD)/fuzzers/%: \
 	@mkdir -p $(@D)
 	$(LINK) $^ $(LIBS) -o $@
 
+$(BUILD)/fuzzers/record/live: LIBS += -Wl,--wrap=procfs_read,--wrap=procfs_status
+
 $(HELPERS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/obj/record.a $(BUILD)/obj/lib.a
 	@mkdir -p $(@D)
 	$(LINK) $^ $(LIBS) -o $@

@@ -1,14 +1,20 @@
-/* What the tools do to names by themselves. libiberty runs in a process that may crash or hang. */
+/* What the tools do to names, and the checks that come before libiberty. */
+#include "demangle/frames.h"
 #include "demangle/mend.h"
 #include "demangle/shorten.h"
 #include "demangle/text.h"
+#include "lib/demangle/language.h"
 #include "lib/fold/symbol.h"
 #include "lib/frame.h"
 #include "lib/label.h"
 #include "lib/markdown.h"
+#include "lib/pattern.h"
 #include "lib/rust_v0.h"
 #include "lib/source.h"
 #include "tests/fuzz/fuzz.h"
+
+/* Too short to overflow libiberty's stack. */
+#define SHORT_SYMBOL_LEN 256
 
 static bool refuse(struct str symbol, bool params, struct answer *answer)
 {
@@ -29,6 +35,57 @@ static void find_symbols(struct str text)
 	demangler_deinit(&demangler);
 }
 
+static void find_frames(struct str name)
+{
+	struct demangler demangler;
+	struct profile profile;
+	struct error err = { "" };
+
+	demangler_init(&demangler, false, false);
+	demangler.worker.demangle = refuse;
+	profile_init(&profile);
+	strtab_intern(&profile.names, name);
+	fuzz_check(demangle_frames(&demangler, &profile, &err) == 0 || err.text[0]);
+	profile_deinit(&profile);
+	demangler_deinit(&demangler);
+}
+
+/* Only the sanitizers have these. */
+__attribute__((weak)) void ignore_leaks(void) __asm__("__lsan_disable");
+__attribute__((weak)) void heed_leaks(void) __asm__("__lsan_enable");
+
+/* A name that costs too much is abandoned, with what libiberty has allocated for it. */
+static void demangle_here(struct str symbol)
+{
+	static char text[1 << 16];
+	static struct answer answer;
+	char *copy = str_dup(symbol);
+
+	answer = (struct answer){ .text = text, .allowance = sizeof(text) };
+	if (ignore_leaks)
+		ignore_leaks();
+	if (!setjmp(answer.too_costly))
+		demangle_any(str_from(copy), symbol.len & 1, &answer);
+	if (heed_leaks)
+		heed_leaks();
+	free(copy);
+}
+
+static void replace_with(struct str text)
+{
+	char *replacement = str_dup(text);
+	struct buf result = { 0 };
+	struct pattern pattern;
+	struct error err;
+
+	fuzz_check(pattern_init(&pattern, "(a)(b)?", false, &err) == 0);
+	if (pattern_check_replacement(&pattern, replacement, &err) == 0)
+		fuzz_check(pattern_replace(&pattern, STR("a, ab"), replacement, &result));
+	pattern_deinit(&pattern);
+	buf_deinit(&result);
+	free(replacement);
+}
+
 static void tidy_names(struct str input, const struct fuzz_entry *entry)
 {
 	struct frame_parts parts = frame_split(input);
@@ -43,9 +100,14 @@ static void tidy_names(struct str input, const struct fuzz_entry *entry)
 	label_add_name(&text, input, fuzz_choices(input) % 64);
 	markdown_add_text(&text, input);
 	source_add_code(&text, input);
-	/* This starts a process. */
-	if (!(fuzz_choices(input) >> 56))
+	replace_with(input);
+	if (input.len <= SHORT_SYMBOL_LEN)
+		demangle_here(input);
+	/* These start a process. */
+	if (!(fuzz_choices(input) >> 56)) {
 		find_symbols(input);
+		find_frames(input);
+	}
 	symbol_add_without_parameters(&text, input);
 	if (symbol_is_java(input, true, true)) {
 		while (input.len)

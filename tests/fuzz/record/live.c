@@ -11,11 +11,16 @@
 #include "record/jit/dump.h"
 #include "record/jit/frames.h"
 #include "record/jit/perf_map.h"
+#include "record/jit/place.h"
 #include "record/output_name.h"
 #include "record/procfs.h"
+#include "record/raw/kernel.h"
 #include "record/raw/notes.h"
 #include "record/saved/oprofile_name.h"
+#include "record/stat/usage.h"
+#include "record/trace/layout.h"
 #include "record/waits/kernel_chain.h"
+#include "record/waits/mappings.h"
 #include "record/waits/probe.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/record/mock_sysfs.h"
@@ -46,6 +51,65 @@ static void read_thread_files(const char *path)
 	gauge_read_status(&gauge, &(struct gauge_status){ 0 });
 	probe_state(&gauge, &(struct kernel_entry){ 0 });
 	close(fd);
+}
+
+static struct str proc_text;
+
+/* The Makefile has the linker send procfs_read() and procfs_status() here. */
+struct buf read_proc_text(void) __asm__("__wrap_procfs_read");
+struct buf read_proc_status(void) __asm__("__wrap_procfs_status");
+
+struct buf read_proc_text(void)
+{
+	struct buf text = { 0 };
+
+	buf_add(&text, proc_text);
+	return text;
+}
+
+struct buf read_proc_status(void)
+{
+	return read_proc_text();
+}
+
+static void ignore_event(void *context, const struct event *event)
+{
+}
+
+/* The text stands for each file in /proc that is read whole. */
+static void read_proc_files(struct str text)
+{
+	uint32_t pid = (uint32_t)getpid();
+	struct origin origin = { .is_live = true };
+	struct raw_kernel kernel = { 0 };
+	struct fields records = { .format = NATIVE_BYTE_FORMAT };
+	struct target machine = { .kind = TARGET_MACHINE, .cpus = &(id_list){ 0 } };
+	struct usage usage = { .target = &machine };
+	struct channel channel = { .fd = -1 };
+	struct layout layout = { .may_have_changed = true };
+	struct place place;
+
+	proc_text = text;
+	raw_kernel_describe(&kernel, &records, &origin);
+	raw_kernel_deinit(&kernel);
+	buf_deinit(&records.buf);
+
+	usage_start(&usage, false);
+	usage_deinit(&usage);
+
+	layout_refresh(&layout, (struct layout_reader){ pid, pid, &channel });
+	layout_find(&layout, fuzz_choices(text));
+	layout_deinit(&layout);
+	buf_deinit(&channel.bytes);
+
+	mappings_extent(pid, fuzz_choices(text));
+	/* A pid that no process has spares reading a real one's maps. */
+	mappings_refresh(&(struct mappings){ 0 }, UINT32_MAX, pid,
+			 &(struct event_sink){ .handle = ignore_event });
+
+	place_init(&place, pid, &origin, NULL);
+	place_look(&place);
+	place_deinit(&place);
 }
 
 /* The doctor reads a script's first line, and the loader's cache. */
@@ -96,6 +160,7 @@ static void read_lines(struct str input, const struct fuzz_entry *entry)
 	read_kernel_stack(input);
 	read_facts(input);
 	read_thread_files(fuzz_file(input));
+	read_proc_files(input);
 	examine(input);
 	while (input.len) {
 		struct str line = str_split(&input, '\n');

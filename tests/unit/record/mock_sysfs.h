@@ -1,11 +1,10 @@
 /* Directories that stand for the sysfs of machines with a PMU, and for tracefs. */
 #pragma once
 
-#include <ftw.h>
 #include <stdio.h>
-#include <sys/stat.h>
 
 #include "record/events/catalog.h"
+#include "tests/unit/scratch.h"
 
 /* With the layouts of an Intel CPU, an AMD one's split event field, and a hybrid Intel CPU. */
 static const char *const mock_files[][2] = {
@@ -43,15 +42,9 @@ static struct catalog plain_machine, hybrid_machine;
 
 static inline void mock_write(const char *name, const char *text)
 {
-	char *path = xasprintf("%s/%s", mock_root, name);
-
-	for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
-		*slash = '\0';
-		mkdir(path, 0700);
-		*slash = '/';
-	}
-
+	char *path = scratch_path(mock_root, name);
 	FILE *file = must_allocate(fopen(path, "w"));
+
 	fprintf(file, "%s\n", text);
 	fclose(file);
 	free(path);
@@ -78,14 +71,9 @@ static inline int mock_sysfs_create(void **state)
 	return 0;
 }
 
-static inline int mock_remove(const char *path, const struct stat *st, int kind, struct FTW *walk)
-{
-	return remove(path);
-}
-
 static inline int mock_sysfs_destroy(void **state)
 {
 	catalog_deinit(&plain_machine);
 	catalog_deinit(&hybrid_machine);
-	return nftw(mock_root, mock_remove, 8, FTW_DEPTH | FTW_PHYS);
+	return scratch_remove(mock_root);
 }
