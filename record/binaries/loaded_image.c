@@ -90,7 +90,7 @@ static bool read_segment(struct image *image, const segment_header *segment)
 	if (segment->p_type == PT_DYNAMIC &&
 	    segment->p_filesz <= sizeof(image->dynamic) - sizeof(*image->dynamic))
 		return read_memory(image, addr, image->dynamic, segment->p_filesz);
-	if (segment->p_type != PT_LOAD || (segment->p_flags & PF_W))
+	if (segment->p_type != PT_LOAD || (segment->p_flags & PF_W) || !segment->p_filesz)
 		return true;
 	if (segment->p_offset > IMAGE_SIZE_MAX || segment->p_filesz > IMAGE_SIZE_MAX)
 		return false;
