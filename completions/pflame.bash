@@ -12,7 +12,7 @@ _pflame_value_name() {
 # A tool answers a wrong choice with the right ones. --help keeps it from doing anything else.
 _pflame_choices() {
 	"$1" "$2" '?' --help 2>&1 >/dev/null |
-		sed -nE '/: expected ([^ ]+, )*[^ ]+ or [^ ]+; see /{ s/.*: expected |; see .*//g; s/, | or /\n/g; p; }' |
+		sed -nE '/: expected ([^ ]+, )*[^ ]+ or [^ ]+; see /{ s/.*: expected |; see .*|\[[^]]*\]//g; s/, | or /\n/g; p; }' |
 		grep -v '[A-Z]'
 }
 

@@ -92,8 +92,9 @@ test_zsh_completion() {
 		zpty -r shell >screen
 	EOF
 	TERM=xterm timeout 60 zsh -f session.zsh 'pcollapse --time' 'pexport --format s' 'prec --sampler=pt' \
-		'prec -F 99 pcollaps' 'pflame --flamech' 'pflame sess' 'prec --unwinder l' 'prec -- pgate --ju' || true
+		'prec -F 99 pcollaps' 'pflame --flamech' 'pflame sess' 'prec --unwinder l' 'prec -- pgate --ju' \
+		'prec --call-graph d' || true
 	lines_are <(sed 's/ $//' lines) 'pcollapse --time-order' 'pexport --format speedscope' \
 		'prec --sampler=ptrace' 'prec -F 99 pcollapse' 'pflame --flamechart' 'pflame session.zsh' \
-		'prec --unwinder libunwind' 'prec -- pgate --junit'
+		'prec --unwinder libunwind' 'prec -- pgate --junit' 'prec --call-graph dwarf'
 }

@@ -49,13 +49,14 @@ static void look_up(struct str input, Elf *elf, const char *path)
 {
 	struct symbolizer_options options = { true, true, { .sysroot = FUZZ_SYSROOT } };
 	struct symbolizer *symbolizer = symbolizer_create(elf, path, &options);
-	struct sites sites = { .arch = arch_of(elf),
-			       .debug_search = &(struct debug_search){ 0 },
-			       .origin = &(struct origin){ 0 } };
+	struct sites *sites = xcalloc(1, sizeof(*sites));
 	struct elf_section text = { 0 };
 	struct modules modules;
 	uint64_t choice = fuzz_choices(input);
 
+	sites->arch = arch_of(elf);
+	sites->debug_search = &(struct debug_search){ 0 };
+	sites->origin = &(struct origin){ 0 };
 	modules_init(&modules);
 
 	struct module *module =
@@ -66,13 +67,14 @@ static void look_up(struct str input, Elf *elf, const char *path)
 		/* Stubs lie before the text. */
 		uint64_t into = (choice % text.header.sh_size + i * 24) % text.header.sh_size - 128;
 		const struct site *site =
-			sites_get(&sites, module, text.header.sh_offset + into, i % 2);
+			sites_get(sites, module, text.header.sh_offset + into, i % 2);
 
-		sites_follows_call(&sites, site);
+		sites_follows_call(sites, site);
 		fuzz_check(symbolizer_lookup(symbolizer, site->addr)->frames.count);
 	}
 	modules_deinit(&modules);
-	sites_deinit(&sites);
+	sites_deinit(sites);
+	free(sites);
 	symbolizer_destroy(symbolizer);
 }
 
