@@ -149,7 +149,7 @@ test_a_bomb_in_a_format_that_is_read_whole_is_refused() {
 	need gzip zstd
 	head -c 1000000 /dev/zero | tr '\0' x | sed 's/x/{},/g' >objects
 	head -c 70000000 /dev/zero | zstd >zeros.zst
-	[[ -n ${SANITIZE:-} ]] || ulimit -v 200000
+	cap 195
 	echo '{"timeDeltas":[' | cat - objects{,,,,} | gzip | run 1 pcollapse
 	has err '2048 times its packed size.*unpack it first'
 	for start in '{"timeDeltas":[' '<svg>' $'\n\4\10\1\20\2'; do
