@@ -9,6 +9,11 @@
 #define PEEK_SIZE STEP_SIZE(16 << 10)
 /* Room before a block for what is left of the last, so that the block need not be copied. */
 #define BLOCK_MARGIN STEP_SIZE(32 << 10)
+/*
+ * AMD's Zen 3 copies five times slower to an address that lies 1 to 31 bytes further into its page
+ * than the source does. A large block from malloc() starts 16 bytes into one.
+ */
+#define COPY_ALIGNMENT 64
 #define WHOLE_SIZE_MAX ((size_t)2 << 30)
 /* Profiles pack to about a twentieth. */
 #define HELD_GROWTH_MAX 256
@@ -199,9 +204,10 @@ void input_read_block(const struct stream *stream, off_t offset, size_t size,
 {
 	block->memory.len = 0;
 
-	char *start = buf_reserve(&block->memory, BLOCK_MARGIN + size) + BLOCK_MARGIN;
+	char *data = buf_reserve(&block->memory, BLOCK_MARGIN + COPY_ALIGNMENT + size);
+	block->margin = BLOCK_MARGIN + ((uintptr_t)offset - (uintptr_t)data) % COPY_ALIGNMENT;
 	block->offset = offset;
-	block->len = stream_read_at(stream, start, size, offset);
+	block->len = stream_read_at(stream, data + block->margin, size, offset);
 }
 
 bool input_add_block(struct input *in, struct input_block *block)
@@ -213,12 +219,12 @@ bool input_add_block(struct input *in, struct input_block *block)
 	if (!block->len || left.len + block->len > INPUT_LINE_MAX ||
 	    !stream_skip(in->stream, block->offset, block->len))
 		return false;
-	if (left.len > BLOCK_MARGIN) {
-		buf_add(&in->buffer, (struct str){ memory.data + BLOCK_MARGIN, block->len });
+	if (left.len > block->margin) {
+		buf_add(&in->buffer, (struct str){ memory.data + block->margin, block->len });
 	} else {
-		start = BLOCK_MARGIN - left.len;
+		start = block->margin - left.len;
 		memcpy(memory.data + start, left.ptr, left.len);
-		memory.len = BLOCK_MARGIN + block->len;
+		memory.len = block->margin + block->len;
 		block->memory = in->buffer;
 		in->buffer = memory;
 	}

@@ -70,7 +70,7 @@ struct str input_take(struct input *in, size_t len, struct buf *memory);
 struct input_block {
 	struct buf memory;
 	off_t offset;
-	size_t len;
+	size_t margin, len; /* in memory: the room before it, and its own size */
 };
 
 /* Where the next block starts, or -1 if only input_fill() can read this input. */
