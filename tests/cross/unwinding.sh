@@ -51,7 +51,8 @@ unwinds() {
 		mkdir -p "${fixture%/*}"
 		tar -c --owner=0 --group=0 --numeric-owner --mtime=@0 perf.data root/bin/workload | xz -9 >"$fixture.tar.xz"
 	fi
-	snapshot 5000 4000 thread
+	# Where qemu is slow, as with signatures, the thread alone takes thousands.
+	snapshot 20000 4000 thread
 	unwind
 	stacks_are_right folded 99
 	has folded ';in_thread;work;choose;growing;leaf '
