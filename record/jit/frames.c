@@ -1,9 +1,6 @@
 #include "record/jit/frames.h"
 
-#include <stddef.h>
-
-#include "lib/host.h"
-#include "record/unwind/cfi.h"
+#include "record/unwind/frame_program.h"
 
 #define WORD 8
 
@@ -165,65 +162,21 @@ struct rule frames_rule_for_words(const struct arch *arch, int words, struct are
 	};
 }
 
-#define SECTION_NAMES "\0.eh_frame"
-
-/* libdw reads tables only from ELF files. This one's code is at address 0. */
-struct elf_wrapping {
-	Elf64_Ehdr header;
-	Elf64_Shdr sections[3];
-	char names[2 * WORD];
-};
-
-static void wrap_table(struct buf *image, const struct arch *arch, struct str eh_frame,
-		       uint64_t addr)
-{
-	struct elf_wrapping wrapping = {
-		.header = { .e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64,
-					 HOST_IS_BIG_ENDIAN ? ELFDATA2MSB : ELFDATA2LSB,
-					 EV_CURRENT },
-			    .e_type = ET_DYN,
-			    .e_machine = arch->elf_machine,
-			    .e_version = EV_CURRENT,
-			    .e_shoff = offsetof(struct elf_wrapping, sections),
-			    .e_ehsize = sizeof(Elf64_Ehdr),
-			    .e_shentsize = sizeof(Elf64_Shdr),
-			    .e_shnum = 3,
-			    .e_shstrndx = 1 },
-		.sections[1] = { .sh_type = SHT_STRTAB,
-				 .sh_offset = offsetof(struct elf_wrapping, names),
-				 .sh_size = sizeof(SECTION_NAMES) },
-		.sections[2] = { .sh_name = 1,
-				 .sh_type = SHT_PROGBITS,
-				 .sh_flags = SHF_ALLOC,
-				 .sh_addr = addr,
-				 .sh_offset = sizeof(wrapping),
-				 .sh_size = eh_frame.len },
-		.names = SECTION_NAMES,
-	};
-
-	buf_add(image, (struct str){ (const char *)&wrapping, sizeof(wrapping) });
-	buf_add(image, eh_frame);
-}
-
 struct rule frames_rule_from_table(const struct arch *arch, struct str eh_frame, uint64_t code_size,
 				   uint64_t offset, struct arena *arena)
 {
-	struct rule rule = { .kind = RULE_NONE };
-	struct buf image = { 0 };
-
 	if (!eh_frame.len)
-		return rule;
-	wrap_table(&image, arch, eh_frame, (code_size + WORD - 1) / WORD * WORD);
+		return (struct rule){ .kind = RULE_NONE };
 
-	Elf *elf = elf_file_from_image(image.data, image.len);
-	if (elf) {
-		struct cfi *cfi = cfi_create(elf, "", (struct debug_search){ 0 }, arch);
+	/* The table follows the code, which is taken to be at address 0. */
+	struct frame_table table = { .bytes = eh_frame,
+				     .addr = (code_size + WORD - 1) / WORD * WORD,
+				     .header = STR(""),
+				     .is_eh_frame = true,
+				     .address_size = arch->word_size };
+	struct rule rule = frame_program_rule(&table, arch, offset, arena);
 
-		rule = cfi_rule(cfi, offset, arena);
-		cfi_destroy(cfi);
-	}
-	elf_end(elf);
-	buf_deinit(&image);
+	frame_table_deinit(&table);
 	/* The other unwinder would look for the table in a file. */
 	if (rule.kind == RULE_EH_FRAME)
 		rule.kind = RULE_KNOWN_CODE;

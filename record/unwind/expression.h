@@ -8,7 +8,7 @@
 
 struct expression;
 
-/* libdw's operations last only as long as their frame; this copy lasts as long as the arena. */
+/* The copy lasts as long as the arena. */
 const struct expression *expression_copy(struct arena *arena, const Dwarf_Op *ops, size_t count);
 
 /*

@@ -34,8 +34,8 @@ struct row {
 struct machine {
 	const struct frame_entry *entry;
 	struct cursor cur;
-	/* Up to the address. The next row that starts beyond it ends the run. */
-	uint64_t bytes_left;
+	/* The first row that starts beyond the goal ends the run. */
+	uint64_t row_start, goal;
 	bool is_done;
 	bool has_epilogue;
 	struct row row, initial, remembered[REMEMBERED_MAX];
@@ -47,8 +47,8 @@ static void advance(struct machine *machine, uint64_t units)
 	uint64_t bytes;
 
 	machine->is_done = __builtin_mul_overflow(units, machine->entry->code_factor, &bytes) ||
-			   bytes > machine->bytes_left;
-	machine->bytes_left -= bytes;
+			   __builtin_add_overflow(machine->row_start, bytes, &machine->row_start) ||
+			   machine->row_start > machine->goal;
 }
 
 /* Floating-point registers come after the general ones, and no frame is found by them. */
@@ -124,6 +124,10 @@ static void execute_extended(struct machine *machine, unsigned op)
 	case DW_CFA_GNU_args_size:
 		cursor_uleb128(cur);
 		break;
+	case DW_CFA_set_loc:
+		machine->row_start = frame_entry_address(machine->entry, cur);
+		machine->is_done = machine->row_start > machine->goal;
+		break;
 	case DW_CFA_advance_loc1:
 		advance(machine, cursor_u8(cur));
 		break;
@@ -193,7 +197,7 @@ static bool omits_epilogues(struct machine *machine, const struct arch *arch)
 	const struct row *row = &machine->row;
 
 	machine->is_done = false;
-	machine->bytes_left = UINT64_MAX;
+	machine->goal = UINT64_MAX;
 	return !machine->has_epilogue && run(machine, machine->cur) && !machine->has_epilogue &&
 	       row->cfa.kind == PLACE_IS_OFFSET &&
 	       (row->cfa.number || row->cfa_reg != arch->sp_reg);
@@ -277,7 +281,7 @@ struct rule frame_program_rule(struct frame_table *table, const struct arch *arc
 	if (!frame_table_find(table, addr, &entry) || entry.return_column >= arch->reg_count)
 		return none;
 
-	struct machine machine = { .entry = &entry, .bytes_left = addr - entry.start };
+	struct machine machine = { .entry = &entry, .row_start = entry.start, .goal = addr };
 	if (!run(&machine, entry.common_program))
 		return none;
 	machine.initial = machine.row;
@@ -301,7 +305,7 @@ struct rule frame_program_rule(struct frame_table *table, const struct arch *arc
 
 	/* gcc's table misses the first of the two additions that take down such a frame. */
 	bool is_large = arch == &arch_arm && out.draft.rule.cfa_offset >= ARM_TWO_STEP_FRAME;
-	out.draft.rule.is_for_calls =
-		!entry.is_signal_frame && (is_large || omits_epilogues(&machine, arch));
+	out.draft.rule.is_for_calls = arch_has_link_register(arch) && !entry.is_signal_frame &&
+				      (is_large || omits_epilogues(&machine, arch));
 	return draft_finish(&out.draft, arena);
 }

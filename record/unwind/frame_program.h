@@ -1,4 +1,7 @@
-/* Runs DWARF's call-frame instructions. libdw 0.188 does so for no MIPS file. */
+/*
+ * Runs DWARF's call-frame instructions, in fixed memory. libdw 0.188 does so for no MIPS file, and
+ * takes memory for every register up to the highest named: gigabytes, for one damaged byte.
+ */
 #pragma once
 
 #include "record/unwind/arch.h"

@@ -74,27 +74,36 @@ static uint64_t wrap(const struct frame_table *table, uint64_t addr)
 	return table->address_size == sizeof(uint32_t) ? (uint32_t)addr : addr;
 }
 
-/* What a CIE says of its entries' layout. */
-struct layout {
-	uint8_t encoding, address_size;
-	bool has_data;
-};
-
-static bool read_augmentation(struct cursor *cur, struct str letters, struct layout *layout,
-			      struct frame_entry *entry)
+static uint64_t code_address(const struct frame_table *table, uint64_t addr)
 {
-	layout->has_data = str_cut_prefix(&letters, STR("z"));
-	if (!layout->has_data)
+	return wrap(table, addr) & ~(uint64_t)table->has_mode_bit;
+}
+
+uint64_t frame_entry_address(const struct frame_entry *entry, struct cursor *cur)
+{
+	const struct frame_table *table = entry->table;
+	unsigned base = entry->encoding & BASE_MASK;
+	uint64_t here = table->addr + ((uintptr_t)cur->rest.ptr - (uintptr_t)table->bytes.ptr);
+	uint64_t number = read_number(cur, entry->encoding, entry->address_size);
+
+	cur->failed |= base != DW_EH_PE_absptr && base != DW_EH_PE_pcrel;
+	return code_address(table, base == DW_EH_PE_pcrel ? here + number : number);
+}
+
+static bool read_augmentation(struct cursor *cur, struct str letters, struct frame_entry *entry)
+{
+	entry->has_data = str_cut_prefix(&letters, STR("z"));
+	if (!entry->has_data)
 		return !letters.len;
 
 	struct cursor data = { cursor_bytes(cur, cursor_uleb128(cur)), .swap = cur->swap };
 	for (size_t i = 0; i < letters.len; i++) {
 		if (letters.ptr[i] == 'R')
-			layout->encoding = cursor_u8(&data);
+			entry->encoding = cursor_u8(&data);
 		else if (letters.ptr[i] == 'L')
 			cursor_u8(&data);
 		else if (letters.ptr[i] == 'P')
-			read_number(&data, cursor_u8(&data), layout->address_size);
+			read_number(&data, cursor_u8(&data), entry->address_size);
 		else if (letters.ptr[i] == 'S')
 			entry->is_signal_frame = true;
 		/* On aarch64: return addresses signed with the other key, and tagged stacks. */
@@ -104,8 +113,7 @@ static bool read_augmentation(struct cursor *cur, struct str letters, struct lay
 	return !data.failed;
 }
 
-static bool read_common(const struct frame_table *table, uint64_t offset, struct layout *layout,
-			struct frame_entry *entry)
+static bool read_common(const struct frame_table *table, uint64_t offset, struct frame_entry *entry)
 {
 	struct record record;
 	struct cursor *cur = &record.body;
@@ -119,17 +127,17 @@ static bool read_common(const struct frame_table *table, uint64_t offset, struct
 		return false;
 
 	struct str letters = cursor_cstr(cur);
-	*layout =
-		(struct layout){ .encoding = DW_EH_PE_absptr, .address_size = table->address_size };
+	entry->encoding = DW_EH_PE_absptr;
+	entry->address_size = table->address_size;
 	if (version == 4) {
-		layout->address_size = cursor_u8(cur);
+		entry->address_size = cursor_u8(cur);
 		cur->failed |= cursor_u8(cur) != 0; /* the size of a segment's number */
 	}
 	entry->code_factor = cursor_uleb128(cur);
 	entry->data_factor = cursor_sleb128(cur);
 	entry->return_column = version == 1 ? cursor_u8(cur) : cursor_uleb128(cur);
 
-	bool is_known = read_augmentation(cur, letters, layout, entry);
+	bool is_known = read_augmentation(cur, letters, entry);
 	entry->common_program = *cur;
 	return is_known && !cur->failed && (version == 1 || version == 3 || version == 4);
 }
@@ -138,24 +146,17 @@ static bool read_entry(const struct frame_table *table, uint64_t offset, struct 
 {
 	struct record record;
 	struct cursor *cur = &record.body;
-	struct layout layout;
 
-	*ret = (struct frame_entry){ 0 };
+	*ret = (struct frame_entry){ .table = table };
 	if (!read_record(table, offset, &record) || record.is_common ||
-	    !read_common(table, record.common_offset, &layout, ret))
+	    !read_common(table, record.common_offset, ret))
 		return false;
-
-	unsigned base = layout.encoding & BASE_MASK;
-	uint64_t here = table->addr + (uint64_t)(cur->rest.ptr - table->bytes.ptr);
-	ret->start = wrap(table, read_number(cur, layout.encoding, layout.address_size) +
-					 (base == DW_EH_PE_pcrel ? here : 0));
-	ret->len = read_number(cur, layout.encoding, layout.address_size);
-	if (layout.has_data)
+	ret->start = frame_entry_address(ret, cur);
+	ret->len = read_number(cur, ret->encoding, ret->address_size);
+	if (ret->has_data)
 		cursor_bytes(cur, cursor_uleb128(cur));
 	ret->program = *cur;
-	/* The lowest bit marks MIPS16 and microMIPS code. */
-	ret->start &= ~(uint64_t)1;
-	return !cur->failed && (base == DW_EH_PE_absptr || base == DW_EH_PE_pcrel);
+	return !cur->failed;
 }
 
 static int compare_spans(const void *a, const void *b)
@@ -203,7 +204,7 @@ static struct frame_span span_at(const struct frame_table *table, struct str lis
 	struct cursor cur = { str_skip(list, index * SEARCH_ENTRY_SIZE), .swap = table->swap };
 	uint64_t start = table->header_addr + (uint64_t)(int32_t)cursor_u32(&cur);
 	uint64_t place = table->header_addr + (uint64_t)(int32_t)cursor_u32(&cur);
-	return (struct frame_span){ wrap(table, start) & ~(uint64_t)1,
+	return (struct frame_span){ code_address(table, start),
 				    (size_t)wrap(table, place - table->addr) };
 }
 

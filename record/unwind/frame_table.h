@@ -16,6 +16,7 @@ struct frame_table {
 	struct str header; /* .eh_frame_hdr, or empty */
 	uint64_t header_addr;
 	bool is_eh_frame, swap;
+	bool has_mode_bit; /* an odd start marks MIPS16 or microMIPS code, and is no address */
 	uint8_t address_size;
 
 	/* Private. */
@@ -25,10 +26,12 @@ struct frame_table {
 
 /* An FDE, with what its CIE says. */
 struct frame_entry {
+	const struct frame_table *table;
+	uint8_t encoding, address_size; /* of its addresses */
 	uint64_t start, len;
 	uint64_t code_factor, return_column;
 	int64_t data_factor;
-	bool is_signal_frame;
+	bool has_data, is_signal_frame;
 	struct cursor common_program, program;
 };
 
@@ -39,3 +42,6 @@ struct str frame_table_search_list(const struct frame_table *table);
 
 /* False if no entry covers the address. The result points into the table's bytes. */
 bool frame_table_find(struct frame_table *table, uint64_t addr, struct frame_entry *ret);
+
+/* Reads an address of code, with a cursor into the entry. */
+uint64_t frame_entry_address(const struct frame_entry *entry, struct cursor *cur);

@@ -31,6 +31,16 @@ test_debug_frame_in_a_debug_file() {
 	split_is_right
 }
 
+# Each table calls register 2^42 undefined. There is no memory for a row that long.
+test_tables_that_name_a_huge_register() {
+	build truth gcc -S
+	sed '/\.cfi_startproc/a .cfi_escape 7, 128, 128, 128, 128, 128, 128, 1' truth >truth.s
+	has truth.s 'cfi_escape 7'
+	gcc -pthread truth.s -o truth
+	record ./truth split 0.3
+	split_is_right
+}
+
 NO_CFI=(-g0 -fno-asynchronous-unwind-tables -fno-omit-frame-pointer)
 
 test_frame_pointers_without_cfi() {
