@@ -68,6 +68,9 @@ static struct str name_of(const struct symbol *symbol)
 {
 	struct str name = str_from(symbol->name);
 
+	/* glibc's label for calls within itself, which may be a function's only symbol. */
+	if (name.len > strlen("__GI_") && name.ptr[strlen("__GI_")] != '@')
+		str_cut_prefix(&name, STR("__GI_"));
 	return str_ends_with(name, STR("@plt")) ? name : str_split(&name, '@');
 }
 

@@ -52,11 +52,13 @@ static void public_alias_wins(void **state)
 
 	for (size_t i = 0; i < 9; i++)
 		symtab_add(&tab, 100 * (i / 3), 100 * (i / 3) + 10, aliases[i / 3][i % 3]);
+	symtab_add(&tab, 300, 310, (struct symbol){ .name = "__GI___tunables_init" });
 	symtab_finish(&tab);
 	assert_str_is(name_at(&tab, 9), "qsort_r");
 	assert_str_is(name_at(&tab, 10), "");
 	assert_str_is(name_at(&tab, 100), "free");
 	assert_str_is(name_at(&tab, 200), "___strtod");
+	assert_str_is(name_at(&tab, 300), "__tunables_init");
 	symtab_deinit(&tab);
 }
 
