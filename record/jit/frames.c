@@ -173,6 +173,7 @@ struct rule frames_rule_from_table(const struct arch *arch, struct str eh_frame,
 				     .addr = (code_size + WORD - 1) / WORD * WORD,
 				     .header = STR(""),
 				     .is_eh_frame = true,
+				     .has_mode_bit = arch->odd_address_form,
 				     .address_size = arch->word_size };
 	struct rule rule = frame_program_rule(&table, arch, offset, arena);
 

@@ -22,7 +22,7 @@ static struct frame_table table_in(Elf *elf, const struct arch *arch, bool is_eh
 	return (struct frame_table){ .bytes = STR(""),
 				     .header = STR(""),
 				     .is_eh_frame = is_eh_frame,
-				     .has_mode_bit = arch_has_link_register(arch),
+				     .has_mode_bit = arch->odd_address_form,
 				     .swap = elf_file_is_swapped(elf),
 				     .address_size = gelf_getclass(elf) == ELFCLASS32 ? 4 : 8 };
 }

@@ -16,7 +16,7 @@ struct frame_table {
 	struct str header; /* .eh_frame_hdr, or empty */
 	uint64_t header_addr;
 	bool is_eh_frame, swap;
-	bool has_mode_bit; /* an odd start marks MIPS16 or microMIPS code, and is no address */
+	bool has_mode_bit; /* an odd start marks Thumb, MIPS16 or microMIPS code */
 	uint8_t address_size;
 
 	/* Private. */

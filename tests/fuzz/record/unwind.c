@@ -94,7 +94,7 @@ static void read_frames(struct str input, const struct fuzz_entry *entry)
 	struct frame_table table = { .bytes = cur.rest,
 				     .header = choice & 4 ? code.after : STR(""),
 				     .is_eh_frame = choice & 8,
-				     .has_mode_bit = arch_has_link_register(arch),
+				     .has_mode_bit = arch->odd_address_form,
 				     .swap = choice & 16,
 				     .address_size = arch->word_size };
 	struct rule rules[] = { arch->guess_rule(&code),

@@ -217,6 +217,41 @@ static void pass_batches_through(struct backlog *backlog)
 	}
 }
 
+static int frame_size_in_table(const struct arch *arch, uint64_t offset)
+{
+	/* For 32 bytes of code from offset 1, the table itself being at 32; a frame from 2 bytes
+	 * on. */
+	struct {
+		uint32_t cie_len, cie_id;
+		uint8_t cie[12];
+		uint32_t fde_len, to_cie;
+		int32_t start, len;
+		uint8_t fde[4];
+	} __attribute__((packed)) table = {
+		16,
+		0,
+		{ 1, 'z', 'R', 0, 1, 0x7c, arch->ra_reg, 1, 0x1b, 0x0c, arch->sp_reg, 0 },
+		16,
+		24,
+		1 - (32 + 28),
+		32,
+		{ 0, 0x42, 0x0e, 16 },
+	};
+	struct arena arena = { 0 };
+	struct rule rule = frames_rule_from_table(
+		arch, (struct str){ (const char *)&table, sizeof(table) }, 32, offset, &arena);
+
+	arena_deinit(&arena);
+	return rule.kind == RULE_NONE ? -1 : rule.cfa_offset;
+}
+
+static void odd_start_in_a_table_marks_thumb_code(void **state)
+{
+	assert_int_equal(frame_size_in_table(&arch_arm, 0), 0);
+	assert_int_equal(frame_size_in_table(&arch_arm, 2), 16);
+	assert_int_equal(frame_size_in_table(&arch_arm, 32), -1);
+}
+
 static void backlog_keeps_its_order_with_a_disk_and_without(void **state)
 {
 	struct backlog backlog = { .memory_limit = 1 };
@@ -241,6 +276,7 @@ int main(void)
 		cmocka_unit_test(damaged_dump_gives_only_what_is_in_it),
 		cmocka_unit_test(holes_in_huge_records_are_not_read),
 		cmocka_unit_test(prologues_and_epilogues_have_no_frame_yet),
+		cmocka_unit_test(odd_start_in_a_table_marks_thumb_code),
 		cmocka_unit_test(backlog_keeps_its_order_with_a_disk_and_without),
 	};
 
