@@ -93,8 +93,7 @@ static bool try_anywhere(struct source *source, struct str path, const struct se
 	return try_dirs(source, path, search) || try_path(source, STR(""), path, search);
 }
 
-/* Applies the first map whose OLD is whole leading components of the path. */
-static void add_mapped(struct buf *mapped, struct str path, const string_list *maps)
+void source_add_mapped(struct buf *mapped, struct str path, const string_list *maps)
 {
 	vec_foreach (map, maps) {
 		struct str new = str_from(*map), old = str_split(&new, '='), rest = path;
@@ -118,7 +117,7 @@ void source_init(struct source *source, struct str recorded_path, const struct s
 	*source = (struct source){ .why_not = "was not found" };
 	if (recorded_path.len >= PATH_MAX || str_find_char(recorded_path, '\0'))
 		return;
-	add_mapped(&path, recorded_path, &search->maps);
+	source_add_mapped(&path, recorded_path, &search->maps);
 	try_anywhere(source, buf_str(&path), search);
 	buf_deinit(&path);
 }

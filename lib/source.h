@@ -13,6 +13,9 @@ option_setter option_source_dir; /* for dirs */
 option_setter option_path_map;   /* for maps */
 void search_deinit(struct search *search);
 
+/* Adds the path as changed by the first map whose OLD is whole leading components of it. */
+void source_add_mapped(struct buf *mapped, struct str path, const string_list *maps);
+
 struct source {
 	char *path;          /* where it was read; NULL if it was not */
 	const char *why_not; /* then, the reason */

@@ -1,13 +1,8 @@
 /* pmerge: sums many profiles. */
 #include "filters/pmerge/merge.h"
+#include "filters/pmerge/paths.h"
 #include "filters/pmerge/room.h"
 #include "lib/filter.h"
-#include "lib/input.h"
-
-struct paths {
-	VEC(char *) list;
-	struct arena arena;
-};
 
 static string_list lists;
 static bool label;
@@ -28,37 +23,13 @@ static const struct tool tool = {
 	.options = { options, filter_option_table, folded_option_table },
 };
 
-static void add_path(struct paths *paths, struct str path)
-{
-	if (path.len)
-		vec_push(&paths->list, (char *)arena_copy_str(&paths->arena, path).ptr);
-}
-
-static int add_listed(struct paths *paths, const char *list, struct error *err)
-{
-	struct input in;
-	struct str line;
-	int status;
-
-	if (input_open(&in, list, true, err) < 0)
-		return -1;
-	input_hold(&in);
-	while ((status = input_line(&in, &line, err)) > 0) {
-		/* As find -print0 writes them. */
-		while (line.len)
-			add_path(paths, str_split(&line, '\0'));
-	}
-	input_close(&in);
-	return status;
-}
-
 static int find_paths(struct paths *paths, const struct tool_call *call, struct error *err)
 {
 	for (char **operand = call->operands; *operand && (call->has_operands || !lists.count);
 	     operand++)
 		vec_push(&paths->list, *operand);
 	vec_foreach (list, &lists) {
-		if (add_listed(paths, *list, err) < 0)
+		if (paths_add_listed(paths, *list, err) < 0)
 			return -1;
 	}
 	if (!paths->list.count)
@@ -84,8 +55,7 @@ int main(int argc, char **argv)
 
 		status = merge_files(paths.list.items, &merging, &out, &err);
 	}
-	vec_deinit(&paths.list);
-	arena_deinit(&paths.arena);
+	paths_deinit(&paths);
 	vec_deinit(&lists);
 	return tool_finish(&out, status, &err);
 }

@@ -1,0 +1,16 @@
+/* The files to merge, and the lists that --files-from reads. */
+#pragma once
+
+#include "lib/arena.h"
+#include "lib/error.h"
+#include "lib/vec.h"
+
+/* Starts zeroed. */
+struct paths {
+	VEC(char *) list;
+	struct arena arena;
+};
+
+/* Adds the names in a file, each ended by a newline or a zero byte. */
+int paths_add_listed(struct paths *paths, const char *list, struct error *err);
+void paths_deinit(struct paths *paths);
