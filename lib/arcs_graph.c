@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "lib/radix.h"
+
 /* Cancelling cycles can take arcs x functions steps. After this many, closing arcs are dropped. */
 #define CANCEL_STEPS_MAX 30000000
 
@@ -30,14 +32,6 @@ static uint64_t wide_clamp(struct wide_sum sum)
 	return sum.low;
 }
 
-static int by_caller_then_callee(const void *left, const void *right)
-{
-	const struct arc *a = left, *b = right;
-
-	return a->caller != b->caller ? COMPARE(a->caller, b->caller)
-				      : COMPARE(a->callee, b->callee);
-}
-
 static int by_callee_then_weight(const void *left, const void *right)
 {
 	const struct arc *a = left, *b = right;
@@ -55,11 +49,12 @@ static void merge_repeats(struct arcs_graph *graph, const struct arcs *arcs)
 
 	vec_foreach (arc, &arcs->list)
 		vec_push(&graph->list, *arc);
-	vec_sort(&graph->list, by_caller_then_callee);
+	radix_sort(&graph->list, callee);
+	radix_sort(&graph->list, caller);
 	vec_foreach (arc, &graph->list) {
 		struct arc *last = count ? &graph->list.items[count - 1] : NULL;
 
-		if (!last || by_caller_then_callee(last, arc) != 0)
+		if (!last || last->caller != arc->caller || last->callee != arc->callee)
 			graph->list.items[count++] = *arc;
 		else if (__builtin_add_overflow(last->weight, arc->weight, &last->weight))
 			last->weight = UINT64_MAX;

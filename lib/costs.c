@@ -4,6 +4,8 @@
 #include "lib/diag.h"
 #include "lib/frame.h"
 
+#define FETCH_AHEAD 16
+
 static bool is_group(uint32_t group)
 {
 	return group < GROUP_UNSEEN;
@@ -144,34 +146,27 @@ static void find_selves(struct costs *costs)
 
 struct cost *costs_sum_by(const struct costs *costs, const uint32_t *key_at, size_t key_count)
 {
-	const struct tree *tree = &costs->profile->tree;
-	const uint32_t *first = costs->children.first;
+	uint32_t count = tree_count(&costs->profile->tree);
 	struct cost *sums = xcalloc(key_count, sizeof(*sums));
-	uint32_t *open = xcalloc(key_count, sizeof(*open)); /* frames on the path, for each key */
-	VEC(uint32_t) next_child = { 0 };
-	uint32_t node = TREE_ROOT;
+	/* For each key, the end of the visits that its total holds already. */
+	uint32_t *counted_to = xcalloc(key_count, sizeof(*counted_to));
 
-	vec_push(&next_child, first[TREE_ROOT]);
-	while (next_child.count) {
-		if (vec_last(&next_child) == first[node + 1]) {
-			if (node != TREE_ROOT && is_group(key_at[node]))
-				open[key_at[node]]--;
-			node = tree_parent(tree, node);
-			next_child.count--;
-			continue;
+	for (uint32_t i = 1; i < count; i++) {
+		uint32_t node = costs->visits[i].node, key = key_at[node];
+
+		if (i + FETCH_AHEAD < count) {
+			fetch_memory(&key_at[costs->visits[i + FETCH_AHEAD].node]);
+			fetch_memory(&costs->cost_at[costs->visits[i + FETCH_AHEAD].node]);
 		}
-		node = costs->children.nodes[vec_last(&next_child)++];
-		vec_push(&next_child, first[node]);
-
-		uint32_t key = key_at[node];
 		if (!is_group(key))
 			continue;
 		weight_add(&sums[key].self, costs->cost_at[node].self);
-		if (open[key]++ == 0)
+		if (i >= counted_to[key]) {
 			weight_add(&sums[key].total, costs->cost_at[node].total);
+			counted_to[key] = costs->visits[i].end;
+		}
 	}
-	vec_deinit(&next_child);
-	free(open);
+	free(counted_to);
 	return sums;
 }
 
@@ -230,7 +225,7 @@ int costs_init(struct costs *costs, const struct profile *profile, enum grouping
 	else
 		group_frames(costs);
 	find_selves(costs);
-	tree_children_init(&costs->children, &profile->tree);
+	costs->visits = tree_depth_first(&profile->tree);
 
 	struct cost *sums = costs_sum_by(costs, costs->group_at, costs->groups.count);
 	for (size_t i = 0; i < costs->groups.count; i++)
@@ -248,7 +243,7 @@ void costs_deinit(struct costs *costs)
 	free(costs->group_at);
 	free(costs->cost_at);
 	free(costs->is_comm);
-	tree_children_deinit(&costs->children);
+	free(costs->visits);
 	strtab_deinit(&costs->keys);
 }
 

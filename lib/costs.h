@@ -51,7 +51,7 @@ struct costs {
 	bool *is_comm;
 
 	/* Private. */
-	struct tree_children children;
+	struct tree_visit *visits;
 	struct strtab keys;
 };
 

@@ -5,7 +5,8 @@
  */
 #include "lib/stack_order.h"
 
-#define RADIX_BITS 11
+#include "lib/radix.h"
+
 #define FETCH_AHEAD 8
 #define INSERTION_SORT_MAX 12
 
@@ -46,31 +47,6 @@ static void count_lines(struct sorter *sorter)
 			vec_push(&sorter->branches,
 				 (struct branch){ parent, node, tree_name(tree, node) });
 	}
-}
-
-static void sort_by_parent(struct sorter *sorter)
-{
-	uint64_t nodes = tree_count(&sorter->profile->tree);
-	size_t count = sorter->branches.count;
-	struct branch *from = sorter->branches.items;
-	struct branch *to = xreallocarray(NULL, count, sizeof(*to));
-
-	for (unsigned shift = 0; nodes >> shift; shift += RADIX_BITS) {
-		uint32_t starts[(1 << RADIX_BITS) + 1] = { 0 }, mask = (1 << RADIX_BITS) - 1;
-		struct branch *emptied = from;
-
-		for (size_t i = 0; i < count; i++)
-			starts[(from[i].parent >> shift & mask) + 1]++;
-		for (size_t digit = 0; digit < mask; digit++)
-			starts[digit + 1] += starts[digit];
-		for (size_t i = 0; i < count; i++)
-			to[starts[from[i].parent >> shift & mask]++] = from[i];
-		from = to;
-		to = emptied;
-	}
-	free(to);
-	sorter->branches.items = from;
-	sorter->branches.capacity = count;
 }
 
 /* The byte of an entry's text at an index no further than the end of its name; -1 past the text. */
@@ -198,7 +174,7 @@ uint32_t *stack_order(const struct profile *profile)
 	};
 
 	count_lines(&sorter);
-	sort_by_parent(&sorter);
+	radix_sort(&sorter.branches, parent);
 	place_lines(&sorter);
 	free(sorter.below);
 	vec_deinit(&sorter.branches);

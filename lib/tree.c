@@ -98,6 +98,28 @@ uint32_t *tree_depths(const struct tree *tree)
 	return depths;
 }
 
+struct tree_visit *tree_depth_first(const struct tree *tree)
+{
+	uint32_t count = tree_count(tree);
+	struct tree_visit *visits = xcalloc(count, sizeof(*visits));
+	/* For each node, how many are below it; then, where its next child goes. */
+	uint32_t *below = xcalloc(count, sizeof(*below));
+
+	for (uint32_t node = count - 1; node > 0; node--)
+		below[tree_parent(tree, node)] += below[node] + 1;
+	visits[0] = (struct tree_visit){ TREE_ROOT, count };
+	below[TREE_ROOT] = 1;
+	for (uint32_t node = 1; node < count; node++) {
+		uint32_t *next = &below[tree_parent(tree, node)], place = *next;
+
+		*next += below[node] + 1;
+		visits[place] = (struct tree_visit){ node, *next };
+		below[node] = place + 1;
+	}
+	free(below);
+	return visits;
+}
+
 void tree_children_init(struct tree_children *children, const struct tree *tree)
 {
 	uint32_t count = tree_count(tree);

@@ -78,6 +78,14 @@ void tree_walk_all(struct tree *tree, struct tree_walk *walks, size_t count);
 /* Each node's number of frames, which is 0 for the root. The caller frees the array. */
 uint32_t *tree_depths(const struct tree *tree);
 
+struct tree_visit {
+	uint32_t node;
+	uint32_t end; /* the index of the first later visit that is not below this node */
+};
+
+/* Every node, depth first, from the root. The caller frees the array. */
+struct tree_visit *tree_depth_first(const struct tree *tree);
+
 /* The children of node n are nodes[first[n]] up to, but not including, nodes[first[n + 1]]. */
 struct tree_children {
 	uint32_t *first, *nodes;

@@ -12,6 +12,11 @@ struct context {
 	size_t first_frame, frame_count; /* in contexts->frames, once it is named */
 };
 
+/* The object and file that a name last came with, which are nearly always the next ones too. */
+struct last_use {
+	uint32_t object, file, context_plus_one;
+};
+
 /* A self cost has no caller. */
 struct cost {
 	uint32_t group, caller, context;
@@ -32,6 +37,7 @@ void contexts_deinit(struct contexts *contexts)
 	arc_groups_deinit(&contexts->groups);
 	strtab_deinit(&contexts->spellings);
 	vec_deinit(&contexts->spelled);
+	vec_deinit(&contexts->last_uses);
 	vec_deinit(&contexts->list);
 	vec_deinit(&contexts->costs);
 	vec_deinit(&contexts->frames);
@@ -112,16 +118,27 @@ static uint32_t intern_name(struct contexts *contexts, struct context_name name)
 	return intern(contexts, &context);
 }
 
-uint32_t contexts_find(struct contexts *contexts, struct context_name name, bool is_defined)
+/* A line of a few bytes can stand for a name of any length, so each is split only once. */
+static uint32_t intern_spelling(struct contexts *contexts, struct context_name name)
 {
-	/* A line of a few bytes can stand for a name of any length, so each is split only once. */
 	uint32_t spelling = strtab_intern(&contexts->spellings,
 					  (struct str){ (const char *)&name, sizeof(name) });
 
 	if (spelling == contexts->spelled.count)
 		vec_push(&contexts->spelled, intern_name(contexts, name));
+	return contexts->spelled.items[spelling];
+}
 
-	uint32_t id = contexts->spelled.items[spelling];
+uint32_t contexts_find(struct contexts *contexts, struct context_name name, bool is_defined)
+{
+	vec_extend(&contexts->last_uses, (size_t)name.name + 1);
+
+	struct last_use *last = &contexts->last_uses.items[name.name];
+	if (!last->context_plus_one || last->object != name.object || last->file != name.file)
+		*last = (struct last_use){ name.object, name.file,
+					   intern_spelling(contexts, name) + 1 };
+
+	uint32_t id = last->context_plus_one - 1;
 	if (is_defined) {
 		contexts->list.items[id].is_defined = true;
 		intmap_put(&contexts->namesakes, namesake_key(contexts->list.items[id].id), id);

@@ -22,7 +22,8 @@ struct contexts {
 
 	/* Private. */
 	struct strtab keys, called_names, spellings;
-	VEC(uint32_t) spelled; /* the context of each spelling */
+	VEC(uint32_t) spelled;          /* the context of each spelling */
+	VEC(struct last_use) last_uses; /* of each text */
 	VEC(struct context) list;
 	VEC(struct cost) costs;
 	struct intmap cost_index, namesakes;

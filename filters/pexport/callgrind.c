@@ -6,6 +6,7 @@
 #include <inttypes.h>
 
 #include "filters/pexport/export.h"
+#include "lib/radix.h"
 #include "lib/tool.h"
 
 #define UNKNOWN_TEXT "???"
@@ -22,14 +23,14 @@ struct function {
 };
 
 struct function_state {
+	struct function function;
 	uint32_t depth; /* how often it is on the stack */
 	bool is_root, is_called, is_written;
 };
 
 /* A distinct frame: a line of a function. */
 struct site {
-	uint32_t function;
-	uint64_t line;
+	uint32_t function, line;
 };
 
 /* A site's own cost, or that of its calls to a function. */
@@ -48,7 +49,6 @@ struct writer {
 	struct site *sites; /* for each of the outline's names, and then one for the root */
 	VEC(uint32_t) path; /* of sites, from the root's */
 	VEC(struct cost) costs;
-	struct intmap cost_places;
 };
 
 static uint32_t spelling_id(struct strtab *texts, struct str text)
@@ -70,23 +70,17 @@ static struct site site_of(struct writer *writer, struct str text)
 				     spelling_id(&writer->files.texts, frame.file),
 				     spelling_id(&writer->names, frame.name) };
 	struct str key = { (const char *)&function, sizeof(function) };
+	uint32_t id = strtab_intern(&writer->functions, key);
 
-	return (struct site){ strtab_intern(&writer->functions, key), frame.line };
+	writer->states[id].function = function;
+	return (struct site){ id, (uint32_t)frame.line };
 }
 
 static void add_cost(struct writer *writer, uint32_t site, uint32_t callee_plus_one,
 		     uint64_t weight)
 {
-	uint64_t key = (uint64_t)site << 32 | callee_plus_one;
-	uint32_t place = intmap_get(&writer->cost_places, key);
-
-	if (place == INTMAP_NONE) {
-		place = (uint32_t)writer->costs.count;
-		intmap_put(&writer->cost_places, key, place);
-		vec_push(&writer->costs,
-			 (struct cost){ writer->sites[site].function, site, callee_plus_one, 0 });
-	}
-	writer->costs.items[place].weight += weight;
+	vec_push(&writer->costs,
+		 (struct cost){ writer->sites[site].function, site, callee_plus_one, weight });
 }
 
 static void enter(void *context, uint32_t site)
@@ -145,25 +139,17 @@ static void write_spelling(struct buf *buf, struct str key, struct spellings *sp
 		       &spellings->written.items[id]);
 }
 
-static struct function function_at(const struct writer *writer, uint32_t id)
-{
-	struct function function;
-
-	memcpy(&function, strtab_get(&writer->functions, id).ptr, sizeof(function));
-	return function;
-}
-
 /* To KCachegrind a number stands for the function, so those of one name cannot share it. */
 static void write_name(struct writer *writer, struct str key, uint32_t id)
 {
 	write_numbered(&writer->out->buf, key, id,
-		       strtab_get(&writer->names, function_at(writer, id).name),
+		       strtab_get(&writer->names, writer->states[id].function.name),
 		       &writer->states[id].is_written);
 }
 
 static void write_function(struct writer *writer, uint32_t id)
 {
-	struct function function = function_at(writer, id);
+	struct function function = writer->states[id].function;
 	struct buf *buf = &writer->out->buf;
 
 	write_spelling(buf, STR("\nob="), &writer->objects, function.object);
@@ -179,7 +165,7 @@ static void write_function(struct writer *writer, uint32_t id)
  */
 static void write_callee(struct writer *writer, uint32_t id, uint32_t caller_file)
 {
-	struct function callee = function_at(writer, id);
+	struct function callee = writer->states[id].function;
 	struct buf *buf = &writer->out->buf;
 
 	write_spelling(buf, STR("cob="), &writer->objects, callee.object);
@@ -194,16 +180,24 @@ static void write_callee(struct writer *writer, uint32_t id, uint32_t caller_fil
 	write_spelling(buf, STR("fl="), &writer->files, caller_file);
 }
 
-static int compare_costs(const void *left, const void *right)
+/* Leaves one cost for each site and callee, with those of a function together. */
+static void merge_costs(struct writer *writer)
 {
-	const struct cost *a = left, *b = right;
+	size_t count = 0;
 
-	if (a->function != b->function)
-		return a->function < b->function ? -1 : 1;
-	if (a->site != b->site)
-		return a->site < b->site ? -1 : 1;
-	return (a->callee_plus_one > b->callee_plus_one) -
-	       (a->callee_plus_one < b->callee_plus_one);
+	radix_sort(&writer->costs, callee_plus_one);
+	radix_sort(&writer->costs, site);
+	radix_sort(&writer->costs, function);
+	vec_foreach (cost, &writer->costs) {
+		struct cost *last = count ? &writer->costs.items[count - 1] : NULL;
+
+		if (last && last->site == cost->site &&
+		    last->callee_plus_one == cost->callee_plus_one)
+			last->weight += cost->weight;
+		else
+			writer->costs.items[count++] = *cost;
+	}
+	writer->costs.count = count;
 }
 
 static void write_cost_line(struct writer *writer, uint32_t site, uint64_t weight)
@@ -220,7 +214,7 @@ static void write_costs(struct writer *writer, uint32_t root_site)
 	bool has_root = needs_root(writer);
 	uint32_t current = UINT32_MAX;
 
-	vec_sort(&writer->costs, compare_costs);
+	merge_costs(writer);
 	vec_foreach (cost, &writer->costs) {
 		if (cost->site == root_site && !has_root)
 			continue;
@@ -234,7 +228,7 @@ static void write_costs(struct writer *writer, uint32_t root_site)
 			    (cost == writer->costs.items || cost[-1].site != cost->site))
 				write_cost_line(writer, cost->site, 0);
 			write_callee(writer, cost->callee_plus_one - 1,
-				     function_at(writer, cost->function).file);
+				     writer->states[cost->function].function.file);
 			/* With 0 calls, readers take the next line for the caller's own cost. */
 			buf_add(buf, STR("calls=1 0\n"));
 		}
@@ -294,7 +288,6 @@ static void write_callgrind(const struct exporter *exporter)
 	free(writer.sites);
 	vec_deinit(&writer.path);
 	vec_deinit(&writer.costs);
-	intmap_deinit(&writer.cost_places);
 }
 
 const struct export_format export_callgrind = {

@@ -1,5 +1,6 @@
 /* Tables, arenas and the tree, each against a plain model. */
 #include "lib/buf.h"
+#include "lib/radix.h"
 #include "lib/strtab.h"
 #include "lib/tree.h"
 #include "tests/unit/unit.h"
@@ -111,6 +112,68 @@ static void check_children_and_depths(const struct tree *tree)
 	free(depths);
 }
 
+static void check_depth_first(const struct tree *tree)
+{
+	struct tree_visit *visits = tree_depth_first(tree);
+	bool *is_seen = xcalloc(tree_count(tree), sizeof(*is_seen));
+	VEC(struct tree_visit) path = { 0 };
+
+	assert_int_equal(visits[0].node, TREE_ROOT);
+	assert_int_equal(visits[0].end, tree_count(tree));
+	vec_push(&path, visits[0]);
+	for (uint32_t i = 1; i < tree_count(tree); i++) {
+		while (vec_last(&path).end == i)
+			path.count--;
+		assert_int_equal(tree_parent(tree, visits[i].node), vec_last(&path).node);
+		assert_in_range(visits[i].end, i + 1, vec_last(&path).end);
+		assert_false(is_seen[visits[i].node]);
+		is_seen[visits[i].node] = true;
+		vec_push(&path, visits[i]);
+	}
+	vec_deinit(&path);
+	free(is_seen);
+	free(visits);
+}
+
+struct sortable {
+	uint32_t index, narrow;
+	uint64_t wide;
+};
+
+static int compare_sortables(const void *left, const void *right)
+{
+	const struct sortable *a = left, *b = right;
+
+	if (a->wide != b->wide)
+		return a->wide < b->wide ? -1 : 1;
+	if (a->narrow != b->narrow)
+		return a->narrow < b->narrow ? -1 : 1;
+	return a->index < b->index ? -1 : 1;
+}
+
+static void the_radix_sort_is_stable_and_reads_every_bit(void **state)
+{
+	for (uint64_t count = 0, seed = 1; count < 20000; count = count * 3 + 1) {
+		VEC(struct sortable) sorted = { 0 }, model = { 0 };
+
+		for (uint32_t i = 0; i < count; i++) {
+			struct sortable item = { i, UINT32_C(1) << random_below(&seed, 32),
+						 UINT64_C(1) << random_below(&seed, 64) };
+
+			vec_push(&sorted, item);
+			vec_push(&model, item);
+		}
+		radix_sort(&sorted, narrow);
+		radix_sort(&sorted, wide);
+		vec_sort(&model, compare_sortables);
+		assert_memory_equal(sorted.items, model.items, count * sizeof(*model.items));
+		/* It must still know its room. */
+		vec_push(&sorted, (struct sortable){ 0 });
+		vec_deinit(&sorted);
+		vec_deinit(&model);
+	}
+}
+
 static void the_tree_has_one_node_per_path(void **state)
 {
 	enum {
@@ -133,6 +196,7 @@ static void the_tree_has_one_node_per_path(void **state)
 	}
 	assert_int_equal(tree_count(&tree), count);
 	check_children_and_depths(&tree);
+	check_depth_first(&tree);
 	tree_deinit(&tree);
 }
 
@@ -143,6 +207,7 @@ int main(void)
 		cmocka_unit_test(strings_are_numbered_once_and_never_move),
 		cmocka_unit_test(arena_blocks_are_aligned_and_apart),
 		cmocka_unit_test(extending_an_array_zeroes_what_it_held),
+		cmocka_unit_test(the_radix_sort_is_stable_and_reads_every_bit),
 		cmocka_unit_test(the_tree_has_one_node_per_path),
 	};
 
