@@ -35,20 +35,31 @@ struct place {
 struct survey {
 	const struct runs *runs;
 	const struct amount *amounts;
-	VEC(struct route) routes;
+	VEC(struct route) routes; /* those with a detour; nothing is taken over from the rest */
 	struct intmap route_of;
+	/* For each function. */
 	struct anchor *anchors;
+	uint8_t *sides; /* a bit for each side that has it */
 	/* For each node. */
 	struct place *places;
 	double *ending[SIDES], *passing[SIDES];
 };
 
+static void find_sides(struct survey *survey)
+{
+	for (uint32_t function = 0; function < runs_function_count(survey->runs); function++) {
+		const struct amount *total = &survey->amounts[slot_of(function, METRIC_TOTAL)];
+
+		for (int side = BASE; side < SIDES; side++)
+			survey->sides[function] |= (total->weight[side].mean > 0) << side;
+	}
+}
+
 static bool is_only_in(const struct survey *survey, uint32_t node, int side)
 {
 	uint32_t function = survey->runs->function_at[node];
 
-	return function != NO_FUNCTION &&
-	       survey->amounts[slot_of(function, METRIC_TOTAL)].weight[!side].mean <= 0;
+	return function != NO_FUNCTION && !(survey->sides[function] & 1 << !side);
 }
 
 static bool is_anchor(const struct survey *survey, uint32_t node)
@@ -85,46 +96,61 @@ static void weigh_nodes(struct survey *survey, int side)
 	survey->passing[side] = passing;
 }
 
-/* It may move when another is added. */
-static struct route *route_from(struct survey *survey, uint32_t node, uint32_t target)
+static uint64_t route_key(const struct survey *survey, uint32_t from, uint32_t target)
 {
-	uint32_t anchor = survey->places[node].anchor;
-	uint64_t key = (uint64_t)anchor << 32 | target;
-	uint32_t id = intmap_get(&survey->route_of, key);
-
-	if (id == INTMAP_NONE) {
-		id = (uint32_t)survey->routes.count;
-		intmap_put(&survey->route_of, key, id);
-		vec_push(&survey->routes, (struct route){ .anchor = anchor });
-	}
-	return &survey->routes.items[id];
+	return (uint64_t)survey->places[from].anchor << 32 | target;
 }
 
-static void add_to_route(struct survey *survey, uint32_t from, uint32_t target, double base,
-			 double new)
+/* NULL if there is none. It may move when another is added. */
+static struct route *route_from(const struct survey *survey, uint32_t from, uint32_t target)
 {
-	struct route *route = route_from(survey, from, target);
+	uint32_t id = intmap_get(&survey->route_of, route_key(survey, from, target));
 
-	if (survey->places[from].is_detour) {
-		survey->anchors[route->anchor].vanished += base;
-		route->vanished += target == STACK_END ? 0 : base;
-		route->detoured += new;
-	} else {
+	return id == INTMAP_NONE ? NULL : &survey->routes.items[id];
+}
+
+typedef void way_adder(struct survey *survey, uint32_t from, uint32_t target, double base,
+		       double new);
+
+static void add_detour(struct survey *survey, uint32_t from, uint32_t target, double base,
+		       double new)
+{
+	if (!survey->places[from].is_detour)
+		return;
+
+	struct route *route = route_from(survey, from, target);
+	if (!route) {
+		intmap_put(&survey->route_of, route_key(survey, from, target),
+			   (uint32_t)survey->routes.count);
+		vec_push(&survey->routes, (struct route){ .anchor = survey->places[from].anchor });
+		route = &vec_last(&survey->routes);
+	}
+	survey->anchors[route->anchor].vanished += base;
+	route->vanished += target == STACK_END ? 0 : base;
+	route->detoured += new;
+}
+
+static void add_direct(struct survey *survey, uint32_t from, uint32_t target, double base,
+		       double new)
+{
+	struct route *route =
+		survey->places[from].is_detour ? NULL : route_from(survey, from, target);
+
+	if (route) {
 		route->direct[BASE] += base;
 		route->direct[NEW] += new;
 	}
 }
 
-static void find_routes(struct survey *survey)
+static void add_ways(struct survey *survey, way_adder *add)
 {
 	const struct tree *tree = &survey->runs->joint.tree;
 
 	for (uint32_t node = 1; node < tree_count(tree); node++) {
-		add_to_route(survey, node, STACK_END, survey->ending[BASE][node],
-			     survey->ending[NEW][node]);
+		add(survey, node, STACK_END, survey->ending[BASE][node], survey->ending[NEW][node]);
 		if (is_anchor(survey, node))
-			add_to_route(survey, tree_parent(tree, node), survey->places[node].anchor,
-				     survey->passing[BASE][node], survey->passing[NEW][node]);
+			add(survey, tree_parent(tree, node), survey->places[node].anchor,
+			    survey->passing[BASE][node], survey->passing[NEW][node]);
 	}
 }
 
@@ -216,13 +242,16 @@ void takeover_allow(const struct runs *runs, const struct amount *amounts, doubl
 		.runs = runs,
 		.amounts = amounts,
 		.anchors = xcalloc(runs_function_count(runs) + 1, sizeof(*survey.anchors)),
+		.sides = xcalloc(runs_function_count(runs), sizeof(*survey.sides)),
 		.places = xcalloc(tree_count(&runs->joint.tree), sizeof(*survey.places)),
 	};
 
+	find_sides(&survey);
 	find_places(&survey);
 	for (int side = BASE; side < SIDES; side++)
 		weigh_nodes(&survey, side);
-	find_routes(&survey);
+	add_ways(&survey, add_detour);
+	add_ways(&survey, add_direct);
 	gather_claims(&survey);
 	allow_newcomers(&survey, allowances);
 	for (uint32_t function = 0; function < runs_function_count(runs); function++)
@@ -236,5 +265,6 @@ void takeover_allow(const struct runs *runs, const struct amount *amounts, doubl
 	vec_deinit(&survey.routes);
 	intmap_deinit(&survey.route_of);
 	free(survey.anchors);
+	free(survey.sides);
 	free(survey.places);
 }
