@@ -24,7 +24,7 @@ struct reader {
 	struct error *err;
 	struct intmap places; /* from a node's id */
 	VEC(struct node) nodes;
-	struct frame_table frames; /* an entry for each node */
+	struct frame_store frames; /* an entry for each node */
 	VEC(struct tick) ticks;
 	bool has_root; /* the node that stands for no frame */
 };
@@ -58,7 +58,7 @@ static void add_frame(struct reader *reader, const json_t *call, json_int_t firs
 			vec_last(frames).flags =
 				(vec_last(frames).flags & ~FRAME_KERNEL) | FRAME_JIT;
 	}
-	frame_table_end_entry(&reader->frames);
+	frame_store_end_entry(&reader->frames);
 	buf_deinit(&path);
 }
 
@@ -282,7 +282,7 @@ static int read_document(json_t *document, struct sink *sink, struct error *err)
 
 	intmap_deinit(&reader.places);
 	vec_deinit(&reader.nodes);
-	frame_table_deinit(&reader.frames);
+	frame_store_deinit(&reader.frames);
 	vec_deinit(&reader.ticks);
 	return status;
 }

@@ -84,13 +84,13 @@ void import_folded_frame(struct sink *sink, struct str text, frame_list *frames)
 	buf_deinit(&clean);
 }
 
-void frame_table_deinit(struct frame_table *table)
+void frame_store_deinit(struct frame_store *table)
 {
 	vec_deinit(&table->frames);
 	vec_deinit(&table->ends);
 }
 
-int import_entry(struct sink *sink, const struct frame_table *table, size_t entry,
+int import_entry(struct sink *sink, const struct frame_store *table, size_t entry,
 		 struct error *err)
 {
 	for (size_t i = entry ? table->ends.items[entry - 1] : 0; i < table->ends.items[entry]; i++)

@@ -15,21 +15,21 @@ void import_frame_at(struct sink *sink, const struct raw_frame *raw, struct str 
 void import_folded_frame(struct sink *sink, struct str text, frame_list *frames);
 
 /* Frames that are named once and used often. An entry is a run of them, innermost first. */
-struct frame_table {
+struct frame_store {
 	frame_list frames;
 	VEC(size_t) ends;
 };
 
-void frame_table_deinit(struct frame_table *table);
+void frame_store_deinit(struct frame_store *table);
 
 /* Makes an entry of the frames appended since the last. */
-static inline void frame_table_end_entry(struct frame_table *table)
+static inline void frame_store_end_entry(struct frame_store *table)
 {
 	vec_push(&table->ends, table->frames.count);
 }
 
 /* Appends an entry to sink->frames. Fails if the stack is too deep. */
-int import_entry(struct sink *sink, const struct frame_table *table, size_t entry,
+int import_entry(struct sink *sink, const struct frame_store *table, size_t entry,
 		 struct error *err);
 
 /* Hands over a sample whose frames are in sink->frames, and empties that. */

@@ -25,7 +25,7 @@ struct reader {
 	struct snapshot current, best;
 	bool started;
 	VEC(struct level) levels;
-	struct frame_table path; /* an entry for each level */
+	struct frame_store path; /* an entry for each level */
 };
 
 static bool cut_counts(struct str *line, struct level *level)
@@ -82,7 +82,7 @@ static void add_frame(struct reader *reader, struct str text)
 /* The bytes that a finished node's children leave over belong to the stack that ends with it. */
 static int end_levels(struct reader *reader, struct error *err)
 {
-	struct frame_table *path = &reader->path;
+	struct frame_store *path = &reader->path;
 
 	while (reader->levels.count && !vec_last(&reader->levels).children) {
 		struct sample sample = { .fields = SAMPLE_SUM,
@@ -120,7 +120,7 @@ static int read_node(struct reader *reader, struct str line, bool is_first, stru
 		parent->bytes -= level.bytes;
 		add_frame(reader, line);
 	}
-	frame_table_end_entry(&reader->path);
+	frame_store_end_entry(&reader->path);
 	vec_push(&reader->levels, level);
 	return end_levels(reader, err);
 }
@@ -238,7 +238,7 @@ static int read_massif(struct input *in, struct sink *sink, struct error *err)
 	buf_deinit(&reader.current.tree);
 	buf_deinit(&reader.best.tree);
 	vec_deinit(&reader.levels);
-	frame_table_deinit(&reader.path);
+	frame_store_deinit(&reader.path);
 	return status;
 }
 

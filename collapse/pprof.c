@@ -33,7 +33,7 @@ struct reader {
 	message_list types, samples, strings;
 	number_list comments;
 	struct index mappings, locations, functions;
-	struct frame_table frames; /* an entry for each location */
+	struct frame_store frames; /* an entry for each location */
 	bool failed;               /* err says why */
 
 	bool is_ours; /* from pexport */
@@ -292,7 +292,7 @@ static void name_location(struct reader *reader, struct str message)
 	}
 	raw.inlined = false;
 	add_line(reader, raw, last);
-	frame_table_end_entry(&reader->frames);
+	frame_store_end_entry(&reader->frames);
 }
 
 static int add_frames(struct reader *reader)
@@ -430,7 +430,7 @@ static int read_pprof(struct input *in, struct sink *sink, struct error *err)
 	index_deinit(&reader.mappings);
 	index_deinit(&reader.locations);
 	index_deinit(&reader.functions);
-	frame_table_deinit(&reader.frames);
+	frame_store_deinit(&reader.frames);
 	meta_deinit(&reader.meta);
 	return status < 0 ? error_set(err, "%s: %s", in->name, err->text) : 0;
 }

@@ -10,7 +10,7 @@
 struct reader {
 	struct sink *sink;
 	struct error *err;
-	struct frame_table frames;
+	struct frame_store frames;
 	bool is_ours; /* from pexport */
 	struct folded_source source;
 
@@ -39,7 +39,7 @@ static void add_frame(struct reader *reader, const json_t *frame)
 	} else {
 		import_frame(reader->sink, &raw, file, line > 0 ? line : 0, &reader->frames.frames);
 	}
-	frame_table_end_entry(&reader->frames);
+	frame_store_end_entry(&reader->frames);
 	buf_deinit(&text);
 }
 
@@ -269,7 +269,7 @@ static int read_document(json_t *document, struct sink *sink, struct error *err)
 	int status = read_meta(document, &meta, err) < 0 ? -1 : read_profiles(&reader, document);
 
 	meta_deinit(&meta);
-	frame_table_deinit(&reader.frames);
+	frame_store_deinit(&reader.frames);
 	vec_deinit(&reader.open);
 	return status;
 }

@@ -13,7 +13,7 @@ void report_deinit(struct report *report)
 	strtab_deinit(&report->texts);
 	vec_deinit(&report->functions);
 	vec_deinit(&report->callee_rows);
-	frame_table_deinit(&report->frames);
+	frame_store_deinit(&report->frames);
 }
 
 static struct str keep(struct report *report, struct str text)
@@ -119,7 +119,7 @@ static void name_functions(struct report *report)
 		struct raw_frame raw = { .symbol = function->name, .module = function->module };
 
 		import_frame_at(report->sink, &raw, function->position, &report->frames.frames);
-		frame_table_end_entry(&report->frames);
+		frame_store_end_entry(&report->frames);
 	}
 }
 

@@ -33,7 +33,7 @@ struct report {
 	struct strtab events, keys, texts;
 	VEC(struct report_function) functions;
 	VEC(struct report_row) callee_rows;
-	struct frame_table frames; /* an entry for each function */
+	struct frame_store frames; /* an entry for each function */
 };
 
 void report_deinit(struct report *report);
