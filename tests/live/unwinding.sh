@@ -111,12 +111,16 @@ test_plt() { plt_built_with gcc; }
 test_plt_with_branch_tracking() { plt_built_with gcc -fcf-protection -Wl,-z,ibtplt; }
 test_plt_of_lld() { need ld.lld && plt_built_with clang -fuse-ld=lld; }
 
-# With LD_BIND_NOT, every call goes through ld.so's trampoline, whose frame hangs on rbx.
+# With LD_BIND_NOT, every call goes through ld.so's trampoline, whose frame hangs on rbx. On some
+# CPUs it saves registers for far longer than its callees run, so they get more libraries to search.
 test_lazy_binding() {
 	need ld.lld
+	gcc -shared -nostdlib -x c /dev/null -o empty.so
+	tee empty{1..100}.so <empty.so >/dev/null
 	for linker in bfd lld; do
 		build corners gcc -fuse-ld=$linker -Wl,-z,lazy
-		record -F 4000 env LD_BIND_NOT=1 ./corners plt
+		record -F 4000 -e cpu-clock:u env LD_BIND_NOT=1 LD_PRELOAD="$(echo ./empty*.so)" \
+			./corners plt
 		share_is '^corners;_start;.*;main;call_library;.+;.+' 20
 		same "$(grep -c '^corners;\[truncated\]' folded)" 0
 	done
