@@ -168,13 +168,13 @@ fuzz:
 		CFLAGS='-O1 -g -fsanitize=fuzzer-no-link' LDFLAGS=-fsanitize=fuzzer run-fuzzers
 
 run-fuzzers: $(FUZZERS)
-	@BUILD=$(BUILD) FUZZERS="$^" scripts/fuzz $(ONLY)
+	@BUILD=$(BUILD) FUZZERS="$^" scripts/fuzz $(ONLY:%='%')
 
 cross-test: all $(HELPERS) $(MANUALS) $(COMPLETIONS)
-	@BUILD=$(BUILD) UPDATE=$(UPDATE) tests/cross/run $(ONLY)
+	@BUILD=$(BUILD) UPDATE=$(UPDATE) tests/cross/run $(ONLY:%='%')
 
 bench: all $(HELPERS)
-	@BUILD=$(BUILD) bench/run $(ONLY)
+	@BUILD=$(BUILD) bench/run $(ONLY:%='%')
 
 lint format:
 	@LANGUAGE_FLAGS="$(LANGUAGE)" WARNING_FLAGS="$(WARNINGS)" scripts/lint $@ $(ONLY)
