@@ -119,10 +119,10 @@ test_lazy_binding() {
 	tee empty{1..100}.so <empty.so >/dev/null
 	for linker in bfd lld; do
 		build corners gcc -fuse-ld=$linker -Wl,-z,lazy
-		record -F 4000 -e cpu-clock:u env LD_BIND_NOT=1 LD_PRELOAD="$(echo ./empty*.so)" \
-			./corners plt
-		share_is '^corners;_start;.*;main;call_library;.+;.+' 20
+		record -F 4000 env LD_BIND_NOT=1 ./corners plt
 		same "$(grep -c '^corners;\[truncated\]' folded)" 0
+		record -F 4000 env LD_BIND_NOT=1 LD_PRELOAD="$(echo ./empty*.so)" ./corners plt
+		share_is '^corners;_start;.*;main;call_library;.+;.+' 20
 	done
 }
 
