@@ -2,6 +2,7 @@
 
 #include <linux/perf_event.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/sysmacros.h>
 #include <time.h>
 
@@ -20,6 +21,8 @@
 #define CHAIN_DEPTH_MAX (CHAIN_WORDS_MAX - 8)
 /* perf has no room for more. */
 #define PATH_LEN_MAX 4095
+/* perf warns of a record that is shorter than its type's structure: 80 bytes, for a note. */
+#define NOTE_ROOM_MIN (80 - 3 * WORD)
 /* Other records than samples belong to no event, and so carry the first one's id. */
 #define FIRST_ID 1
 
@@ -104,7 +107,7 @@ void encode_notes(struct fields *to, enum note_kind kind, struct str bytes)
 		fields_padded(to, STR(NOTE_MAGIC), WORD);
 		fields_u32(to, kind);
 		fields_u32(to, (uint32_t)part.len);
-		fields_padded(to, part, fields_aligned(part.len));
+		fields_padded(to, part, fields_aligned(MAX(part.len, NOTE_ROOM_MIN)));
 		fields_end_record(to, start);
 		bytes = str_skip(bytes, part.len);
 	}

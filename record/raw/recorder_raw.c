@@ -121,7 +121,10 @@ static void hand_over(struct raw *self)
 {
 	size_t len = self->records.buf.len;
 
-	encode_end_of_round(&self->records);
+	/* A round promises perf that no older record follows, but a wait is told when it is over.
+	 */
+	if (self->origin->time == TIME_ON_CPU)
+		encode_end_of_round(&self->records);
 	if (handover_offer(&self->handover, &self->records.buf))
 		self->handed_ns = monotonic_ns();
 	else

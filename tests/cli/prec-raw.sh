@@ -64,6 +64,15 @@ test_perf_reads_any_byte_order_and_word_size() {
 	done
 }
 
+# Newer versions of perf warn of each that is shorter.
+test_notes_have_80_bytes_or_more() {
+	need perf
+	synthetic little 8 "$DEMO/demo" >file.data
+	perf script -D -i file.data | grep 'event: 65$' >notes
+	has notes '\[0x50\]'
+	lacks notes '\[0x[0-4]?.\]'
+}
+
 # archives INPUT [OPTION...]: the tree alone gives the same stacks as the files that it was made from.
 archives() {
 	local input=$1

@@ -74,6 +74,8 @@ test_waiting_time() {
 	pcollapse samples >folded
 	share_is '^truth;_start;.*;main;sleeps;.*\[off-cpu\]$' 25 75
 	has err ' blocked, .* running'
+	save --wall sh -c './truth split 0.3; sleep 0.05'
+	read_with_perf -i raw.data
 }
 
 test_several_events() {
