@@ -172,7 +172,10 @@ static int set_elf_file(const char *value, void *target, struct error *err)
 
 /* The options that only a live recording can obey. */
 static const struct option_spec recording_options[] = {
-	{ "pid", 'p', "PID[,PID]", "sample running processes", set_ids, &call.settings.pids },
+	{ "pid", 'p', "PID[,PID]", "sample running processes, and their children", set_ids,
+	  &call.settings.pids },
+	{ "no-children", 0, NULL, "with -p, leave out the children that they have", option_true,
+	  &call.settings.no_children },
 	{ "tid", 't', "TID[,TID]", "sample running threads", set_ids, &call.settings.tids },
 	{ "all-cpus", 'a', NULL, "sample the whole machine", option_true,
 	  &call.settings.all_processes },
@@ -268,6 +271,7 @@ static const char *recording_option(const struct settings *settings)
 		const char *name;
 	} all[] = {
 		{ settings->pids.count, "-p" },
+		{ settings->no_children, "--no-children" },
 		{ settings->tids.count, "-t" },
 		{ settings->all_processes, "-a" },
 		{ settings->cpus.count, "-C" },
@@ -310,6 +314,8 @@ static void check_recording(struct settings *settings)
 
 	if (has_ids && settings->all_processes)
 		tool_usage_error("-a samples every process; leave out -p and -t, or -a");
+	if (settings->no_children && !settings->pids.count)
+		tool_usage_error("--no-children goes with -p");
 	/* As in perf. */
 	settings->all_processes |= settings->cpus.count && !has_ids;
 	if (!call.command[0] && !has_ids && !settings->all_processes)

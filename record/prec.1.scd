@@ -46,8 +46,14 @@ long as it runs. Without one, recording lasts until the target ends, *-d* is up 
 a signal comes. The target runs on afterwards.
 
 *-p*, *--pid* _PID_[,_PID_]
-	Sample running processes, with the threads and children that they start from
-	now on. It takes a file descriptor for each thread, CPU and event.
+	Sample running processes, with their threads, their children and the children
+	of those, whether they exist already or start later. It takes a file
+	descriptor for each thread, CPU and event. Recording ends when the named
+	processes have ended.
+
+*--no-children*
+	With *-p*, leave out the children that the processes have already. Those that
+	they start from now on are still sampled.
 
 *-t*, *--tid* _TID_[,_TID_]
 	Sample these threads alone.

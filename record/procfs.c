@@ -1,6 +1,7 @@
 #include "record/procfs.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <linux/seccomp.h>
 #include <stdio.h>
@@ -14,6 +15,7 @@
 
 /* Places in /proc/PID/stat, counted from the field after the name. */
 enum stat_field {
+	STAT_PARENT = 1,
 	STAT_MINOR_FAULTS = 7,
 	STAT_MAJOR_FAULTS = 9,
 	STAT_USER_TIME = 11,
@@ -147,6 +149,7 @@ bool procfs_parse_stat(struct str text, struct task_stat *ret)
 	}
 	*ret = (struct task_stat){
 		.state = closing[2],
+		.parent_pid = (uint32_t)fields[STAT_PARENT],
 		.cpu = (uint32_t)fields[STAT_CPU],
 		.thread_count = fields[STAT_THREAD_COUNT],
 		.start_ticks = fields[STAT_START_TIME],
@@ -238,6 +241,16 @@ uint32_t procfs_living_id(uint32_t pid)
 		id = has_memory(tids.items[i]) ? tids.items[i] : pid;
 	vec_deinit(&tids);
 	return id;
+}
+
+/* The kernel guards this link as it guards a process's perf events and memory map. */
+bool procfs_may_sample(uint32_t pid)
+{
+	char *path = xasprintf("/proc/%" PRIu32 "/exe", procfs_living_id(pid));
+	bool is_allowed = readlink(path, &(char){ 0 }, 1) >= 0 || errno != EACCES;
+
+	free(path);
+	return is_allowed;
 }
 
 void procfs_report_maps(uint32_t pid, event_handler *handle, void *context)

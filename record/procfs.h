@@ -32,6 +32,7 @@ bool procfs_has_capability(unsigned capability);
 struct task_stat {
 	char state; /* R for running, S and D for blocked, Z for ended, as in ps */
 	char comm[COMM_LEN_MAX + 1];
+	uint32_t parent_pid;
 	uint32_t cpu; /* that it last ran on */
 	uint64_t thread_count;
 	uint64_t start_ticks; /* tells it from a later task with the same id */
@@ -57,6 +58,9 @@ struct build_id procfs_kernel_build_id(void);
  * first thread ends.
  */
 uint32_t procfs_living_id(uint32_t pid);
+
+/* Whether this user has the right to sample the process, as far as its owner goes. */
+bool procfs_may_sample(uint32_t pid);
 
 /* These read a line in the format of /proc/PID/maps; the second, only one of executable memory. */
 bool procfs_parse_map(struct str line, struct map_event *map);

@@ -32,6 +32,7 @@ typedef VEC(uint32_t) id_list;
 struct settings {
 	/* What to sample in place of the command, which then only sets the recording's length. */
 	id_list pids, tids;
+	bool no_children; /* leave out those that the processes have already */
 	bool all_processes;
 	id_list cpus; /* empty for all */
 	uint64_t start_after_ns;

@@ -7,7 +7,7 @@
 /* The inode that the kernel gives the pid namespace that it boots into. */
 #define FIRST_PID_NAMESPACE 0xEFFFFFFCU
 
-static void report_process(uint32_t pid, event_handler *handle, void *context)
+void existing_report_process(uint32_t pid, event_handler *handle, void *context)
 {
 	id_list tids = { 0 };
 
@@ -35,7 +35,7 @@ static void report_machine(event_handler *handle, void *context)
 	handle(context, &(struct event){ .kind = EVENT_COMM, .comm.name = name_of_thread_0() });
 	procfs_list_processes(&pids);
 	vec_foreach (pid, &pids)
-		report_process(*pid, handle, context);
+		existing_report_process(*pid, handle, context);
 	vec_deinit(&pids);
 }
 
@@ -44,7 +44,7 @@ void existing_report(const struct target *target, event_handler *handle, void *c
 	if (target->kind == TARGET_MACHINE)
 		report_machine(handle, context);
 	vec_foreach (pid, &target->pids)
-		report_process(*pid, handle, context);
+		existing_report_process(*pid, handle, context);
 	vec_foreach (id, &target->tids) {
 		procfs_report_comm(id->pid, id->tid, handle, context);
 		if (id == target->tids.items || id[-1].pid != id->pid)

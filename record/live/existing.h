@@ -5,3 +5,4 @@
 
 /* Reports the names and mappings of a target that is running. The idle task is thread 0. */
 void existing_report(const struct target *target, event_handler *handle, void *context);
+void existing_report_process(uint32_t pid, event_handler *handle, void *context);

@@ -7,6 +7,8 @@
 
 #include "lib/clock.h"
 #include "lib/diag.h"
+#include "record/live/descendants.h"
+#include "record/live/existing.h"
 #include "record/live/perf_denial.h"
 #include "record/procfs.h"
 
@@ -207,6 +209,23 @@ static int attach_process(struct perf_attachment *self, uint32_t pid, struct thr
 	return 0;
 }
 
+/* Those that were born after the target was listed, and before their parents got events. */
+static void attach_new_children(struct perf_attachment *self)
+{
+	const struct event_sink *sink = &self->request->sink;
+	id_list pids = { 0 };
+
+	descendants_list(&self->request->target->pids, (uint32_t)getpid(), &pids);
+	self->drain(self->context);
+	vec_foreach (pid, &pids) {
+		if (intmap_get(&self->seen_born, *pid) != INTMAP_NONE)
+			continue;
+		attach_process(self, *pid, (struct thread_job){ .is_late = true });
+		existing_report_process(*pid, sink->handle, sink->context);
+	}
+	vec_deinit(&pids);
+}
+
 void perf_attach_catch_up(struct perf_attachment *self)
 {
 	vec_foreach (pid, &self->request->target->pids)
@@ -237,9 +256,10 @@ static int explain_descriptors(const struct perf_attachment *self, struct error 
 	vec_deinit(&tids);
 	return error_set(
 		err,
-		"sampling %zu thread%s on %zu CPUs takes about %zu file descriptors, and the limit is %ld; raise ulimit -Hn, pick threads with -t, or use --sampler ptrace",
+		"sampling %zu thread%s on %zu CPUs takes about %zu file descriptors, and the limit is %ld; raise ulimit -Hn, pick %sthreads with -t, or use --sampler ptrace",
 		threads, threads == 1 ? "" : "s", self->rings->all.count, needed,
-		sysconf(_SC_OPEN_MAX));
+		sysconf(_SC_OPEN_MAX),
+		target->pids.count > target->named_count ? "processes with --no-children or " : "");
 }
 
 static int explain(const struct perf_attachment *self, uint32_t pid, int cause, struct error *err)
@@ -294,9 +314,13 @@ int perf_attach(struct perf_attachment *self, struct error *err)
 	vec_foreach (pid, &target->pids) {
 		int cause = attach_process(self, *pid, (struct thread_job){ .duty = DUTY_ALL });
 
-		if (cause)
+		if (cause && (target_was_named(target, pid) || cause == EMFILE))
 			return explain(self, *pid, cause, err);
+		if (cause)
+			diag_warn("leaving out the child %" PRIu32 ": %s", *pid, strerror(cause));
 	}
+	if (target->pids.count && !self->request->settings->no_children)
+		attach_new_children(self);
 	return attach_single_threads(self, err);
 }
 

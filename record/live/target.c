@@ -3,12 +3,14 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "lib/diag.h"
 #include "record/command.h"
+#include "record/live/descendants.h"
 #include "record/procfs.h"
 
 struct watched_task {
 	struct thread_id id;
-	bool is_process;
+	bool is_process, is_descendant;
 	bool has_ended;
 	struct task_stat stat;
 };
@@ -79,6 +81,25 @@ static int check_cpu(uint32_t cpu, struct error *err)
 			  : 0;
 }
 
+static void add_descendants(struct target *target)
+{
+	id_list pids = { 0 };
+	size_t forbidden = descendants_list(&target->pids, (uint32_t)getpid(), &pids);
+
+	vec_foreach (pid, &pids) {
+		vec_push(&target->pids, *pid);
+		vec_push(&target->watched, (struct watched_task){ .id = { *pid, *pid },
+								  .is_process = true,
+								  .is_descendant = true });
+	}
+	vec_deinit(&pids);
+	target->lacks_descendants = forbidden;
+	if (forbidden && procfs_may_sample(target->pids.items[0]))
+		diag_warn(
+			"leaving out %zu of the children, which this user may not sample; run prec as root",
+			forbidden);
+}
+
 int target_init(struct target *target, const struct settings *settings, struct error *err)
 {
 	struct watched_task task;
@@ -94,6 +115,10 @@ int target_init(struct target *target, const struct settings *settings, struct e
 		vec_push(&target->pids, *pid);
 		vec_push(&target->watched, task);
 	}
+	target->named_count = target->pids.count;
+	target->lacks_descendants = settings->no_children;
+	if (target->pids.count && !settings->no_children)
+		add_descendants(target);
 	vec_foreach (tid, &settings->tids) {
 		if (find_task(*tid, false, &task, err) < 0)
 			return -1;
@@ -120,6 +145,9 @@ void target_describe(const struct target *target, struct buf *command)
 	if (target->kind == TARGET_MACHINE)
 		buf_add(command, STR("all processes"));
 	vec_foreach (task, &target->watched) {
+		if (task->is_descendant)
+			continue;
+
 		struct buf words = procfs_read("/proc/%" PRIu32 "/cmdline", task->id.pid);
 
 		if (command->len)
@@ -140,6 +168,8 @@ bool target_has_ended(struct target *target)
 	bool has_ended = target->kind == TARGET_RUNNING;
 
 	vec_foreach (task, &target->watched) {
+		if (task->is_descendant)
+			continue;
 		look_again(task);
 		has_ended &= task->has_ended;
 	}

@@ -19,11 +19,13 @@ struct thread_id {
 
 struct target {
 	enum target_kind kind;
-	id_list pids;
+	id_list pids; /* those that were named, and then the descendants that they had */
+	size_t named_count;
+	bool lacks_descendants;     /* some were left out, by choice or for want of rights */
 	VEC(struct thread_id) tids; /* none is of a process in pids */
 	const id_list *cpus;        /* empty for all */
 
-	/* Private: what must end for the recording to end. */
+	/* Private. */
 	VEC(struct watched_task) watched;
 };
 
@@ -31,10 +33,16 @@ struct target {
 int target_init(struct target *target, const struct settings *settings, struct error *err);
 void target_deinit(struct target *target);
 
+/* For an item of target->pids. A descendant that cannot be sampled does not stop the recording. */
+static inline bool target_was_named(const struct target *target, const uint32_t *pid)
+{
+	return (size_t)(pid - target->pids.items) < target->named_count;
+}
+
 /* Adds the command lines of the running processes and threads, for people. */
 void target_describe(const struct target *target, struct buf *command);
 
-/* Whether the processes and threads of a TARGET_RUNNING have all ended. */
+/* Whether the processes and threads that were named for a TARGET_RUNNING have all ended. */
 bool target_has_ended(struct target *target);
 
 struct cpu_time {

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "lib/clock.h"
+#include "record/live/descendants.h"
 #include "record/procfs.h"
 #include "record/trace/denial.h"
 
@@ -255,6 +256,30 @@ static int seize_process(struct tracer *tracer, uint32_t pid, struct error *err)
 	return status;
 }
 
+/* One that a debugger holds, say, must not keep the others from being sampled. */
+static void seize_descendant(struct tracer *tracer, uint32_t pid)
+{
+	struct error err;
+
+	if (seize_process(tracer, pid, &err) == 0)
+		return;
+
+	char *line = xasprintf("leaving out the child %" PRIu32 ": %s", pid, err.text);
+	channel_put_text(&tracer->channel, MESSAGE_NOTE, line);
+	free(line);
+}
+
+/* Those that were born after the target was listed, and before their parents were seized. */
+static void seize_new_children(struct tracer *tracer)
+{
+	id_list pids = { 0 };
+
+	descendants_list(&tracer->target->pids, (uint32_t)getppid(), &pids);
+	vec_foreach (pid, &pids)
+		seize_descendant(tracer, *pid);
+	vec_deinit(&pids);
+}
+
 int follow_target(struct tracer *tracer, uint32_t child_pid, struct error *err)
 {
 	const struct target *target = tracer->target;
@@ -263,9 +288,13 @@ int follow_target(struct tracer *tracer, uint32_t child_pid, struct error *err)
 		return seize(tracer, (struct thread_id){ child_pid, child_pid }, false,
 			     (struct obstacles){ 0 }, err);
 	vec_foreach (pid, &target->pids) {
-		if (seize_process(tracer, *pid, err) < 0)
+		if (!target_was_named(target, pid))
+			seize_descendant(tracer, *pid);
+		else if (seize_process(tracer, *pid, err) < 0)
 			return -1;
 	}
+	if (target->pids.count && !tracer->settings->no_children)
+		seize_new_children(tracer);
 	vec_foreach (id, &target->tids) {
 		if (seize(tracer, *id, true, obstacles_of_running(id->pid), err) < 0)
 			return -1;

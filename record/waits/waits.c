@@ -149,7 +149,8 @@ static int add_targets(struct waits *self, struct error *err)
 	if (target->kind == TARGET_CHILD)
 		return roster_add_process(&self->roster, (uint32_t)self->request->child->pid, err);
 	vec_foreach (pid, &target->pids) {
-		if (roster_add_process(&self->roster, *pid, err) < 0)
+		if (roster_add_process(&self->roster, *pid, err) < 0 &&
+		    target_was_named(target, pid))
 			return -1;
 	}
 	vec_foreach (id, &target->tids) {

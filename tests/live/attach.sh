@@ -166,3 +166,62 @@ test_ordinary_user_attaches_to_their_own_process() {
 	pcollapse --count samples >folded
 	share_is '^truth;_start;.*;main;half;burn' 90
 }
+
+# An idle parent, with a busy child called "truth" and a busy grandchild called "worker".
+start_family() {
+	cached truth
+	cp truth worker
+	# shellcheck disable=SC2016
+	background setsid sh -c '"$@" ./truth split 100 & echo $! >pids
+		sh -c "./worker split 100 & echo \$! >>pids; wait" & wait' - "$@"
+	trap 'kill -- "-$pid" 2>/dev/null || true' EXIT
+	eventually family_runs
+}
+
+family_runs() {
+	[[ -e pids && $(xargs -I '{}' cat '/proc/{}/comm' <pids | sort | xargs) == 'truth worker' ]]
+}
+
+existing_children_are_sampled() {
+	start_family
+	record --sampler "$1" -p "$pid" -d 0.5
+	has folded '^truth;_start;.*;main;half;burn'
+	has folded '^worker;_start;.*;main;half;burn'
+	share_is ';main;half;burn' 85
+	record --sampler "$1" -p "$pid" -d 0.2 --wall
+	has folded '^worker;_start;.*;main;half;burn'
+	has folded '^sh;.*\[off-cpu\]'
+	prec --sampler "$1" -p "$pid" -d 0.2 --no-children >samples 2>err
+	same "$(meta samples)" 0
+}
+
+test_existing_children_are_sampled() {
+	need_to_attach
+	existing_children_are_sampled perf
+}
+
+test_existing_children_are_sampled_under_ptrace() {
+	need_to_attach
+	NEED_SAMPLER=need_ptrace existing_children_are_sampled ptrace
+}
+
+test_child_of_another_user_is_left_out_with_a_warning() {
+	need_root
+	cached truth
+	need_ordinary_user
+	# shellcheck disable=SC2016
+	background setsid sh -c './truth split 100 & exec "$@" ./truth split 100' - "${NOBODY[@]}"
+	trap 'kill -- "-$pid" 2>/dev/null || true' EXIT
+	eventually runs_truth
+	as_user ./prec -p "$pid" -d 0.2 >samples 2>err
+	has err '^prec: leaving out 1 of the children'
+	same "$(grep -ao '^truth [0-9]*' samples | sort -u)" "truth $pid"
+}
+
+test_attaching_to_its_own_shell_leaves_prec_out() {
+	cached truth
+	# shellcheck disable=SC2016
+	sh -c './truth split 100 & sleep 0.1; prec -q -p $$ -d 0.3; kill $!' >samples
+	has samples '^truth '
+	lacks samples '^prec '
+}
