@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "record/binaries/file_guard.h"
+#include "record/jit/runtime.h"
 #include "record/unwind/cfi.h"
 
 static struct module *find_or_add(struct modules *modules, struct str key, enum module_kind kind,
@@ -15,6 +16,8 @@ static struct module *find_or_add(struct modules *modules, struct str key, enum 
 		struct module *module = xmalloc(sizeof(*module));
 
 		*module = (struct module){ .kind = kind, .index = index, .path = str_dup(path) };
+		module->holds_generated_code =
+			kind == MODULE_ANONYMOUS || runtime_file_holds_generated_code(module->path);
 		vec_push(&modules->all, module);
 	}
 	return modules->all.items[index];

@@ -26,6 +26,8 @@ struct module {
 	char *found_path;     /* the file that was opened, or refused; NULL if none */
 	enum module_problem problem;
 	bool is_from_memory;
+	/* What has no unwind tables here is a JIT compiler's work, and keeps frame pointers. */
+	bool holds_generated_code;
 	/* A debug file that only a live process could find, held open, and a path to it; or NULL.
 	 */
 	int debug_fd;

@@ -110,7 +110,7 @@ static void count_unnamed(struct runtime_tally *tally, const struct jit_process 
 }
 
 static void count_sample(struct labels *labels, const struct jit_process *process,
-			 const struct queued_sample *sample, const struct site *const *frames)
+			 struct queued_sample *sample, const struct site *const *frames)
 {
 	struct runtime_tally *tally = jit_report_tally(&labels->report, process->runtime);
 	enum stack_end end = sample->unwound.end;
@@ -129,12 +129,14 @@ static void count_sample(struct labels *labels, const struct jit_process *proces
 	    frames[sample->frame_count - 1]->module == labels->anonymous)
 		tally->truncated += sample->repeat;
 	if (process->runtime->frame_pointer_flag && !process->keeps_frame_pointers &&
-	    sample->type->call_graph != CALL_GRAPH_NONE)
+	    sample->type->call_graph != CALL_GRAPH_NONE) {
 		tally->without_frame_pointer += sample->repeat;
+		sample->unwound.without_tables = labels->anonymous;
+	}
 }
 
-bool labels_apply(struct labels *labels, struct jit_process *process,
-		  const struct queued_sample *sample, const struct site **frames, bool may_wait)
+bool labels_apply(struct labels *labels, struct jit_process *process, struct queued_sample *sample,
+		  const struct site **frames, bool may_wait)
 {
 	vec_reserve(&labels->found, (size_t)sample->frame_count);
 	for (uint32_t i = 0; i < sample->frame_count; i++) {

@@ -25,5 +25,5 @@ bool labels_are_needed(const struct jit_process *process, const struct site *con
 		       uint32_t count);
 
 /* Changes nothing and returns false if better names may still come, unless it must not wait. */
-bool labels_apply(struct labels *labels, struct jit_process *process,
-		  const struct queued_sample *sample, const struct site **frames, bool may_wait);
+bool labels_apply(struct labels *labels, struct jit_process *process, struct queued_sample *sample,
+		  const struct site **frames, bool may_wait);

@@ -56,6 +56,13 @@ const struct runtime *runtime_of_file(const char *path)
 	return NULL;
 }
 
+bool runtime_file_holds_generated_code(const char *path)
+{
+	const struct runtime *runtime = runtime_of_file(path);
+
+	return runtime && runtime->lists_own_code;
+}
+
 const struct runtime *runtime_preferred(const struct runtime *a, const struct runtime *b)
 {
 	if (!a || a == &runtime_unknown)

@@ -30,5 +30,8 @@ extern const struct runtime runtime_unknown;
 /* The runtime that a program or library is part of, or NULL. */
 const struct runtime *runtime_of_file(const char *path);
 
+/* Whether its compiler made part of that file, as V8's makes the built-in functions. */
+bool runtime_file_holds_generated_code(const char *path);
+
 /* Which of two to go by, where one process has both. Either may be NULL. */
 const struct runtime *runtime_preferred(const struct runtime *a, const struct runtime *b);

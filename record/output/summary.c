@@ -369,19 +369,31 @@ static void advise_on_dwarf(const struct summary *summary, struct buf *line)
 	}
 }
 
+static void advise_on_tables(const struct tally *tally, struct buf *line)
+{
+	const struct module_tally *worst = tally->modules.items;
+
+	if (!is_large(tally->frame_pointer, tally->samples, GUESSED_LARGE))
+		return;
+	vec_foreach (entry, &tally->modules) {
+		if (entry->frame_pointer > worst->frame_pointer)
+			worst = entry;
+	}
+	/* A runtime that keeps no frame pointers has advice of its own. */
+	if (worst->module->kind == MODULE_ANONYMOUS)
+		return;
+	advise(line, "no unwind tables in %s: ", worst->module->path);
+	add_share(line, tally->frame_pointer, tally->samples,
+		  "of stacks rely on frame pointers, and may skip a caller");
+	if (!worst->module->problem)
+		buf_add(line, STR("; build it with -fasynchronous-unwind-tables"));
+}
+
 static void advise_on_doubts(const struct summary *summary, struct buf *line)
 {
 	const struct tally *tally = summary->tally;
 
-	/* Frame pointers are how generated code, and its runtime's stubs, are meant to be unwound.
-	 */
-	uint64_t generated = jit_report_samples(summary->outcome->generated_code);
-	if (is_large(tally->frame_pointer, tally->samples, GUESSED_LARGE) &&
-	    !is_large(generated, tally->samples, GUESSED_LARGE)) {
-		advise(line, "no unwind tables: ");
-		add_share(line, tally->frame_pointer, tally->samples,
-			  "of stacks rely on frame pointers, and may skip a caller");
-	}
+	advise_on_tables(tally, line);
 	vec_foreach (entry, &tally->modules) {
 		if (entry->module && finder_was_overwritten(entry->module)) {
 			advise(line,

@@ -47,12 +47,12 @@ static void count_type(struct tally *tally, const struct event_type *type)
 		vec_push(&tally->types, (struct type_tally){ type, 1 });
 }
 
-static struct module_tally *tally_of(struct tally *tally, const struct site *site)
+static struct module_tally *tally_of(struct tally *tally, const struct module *module)
 {
-	vec_extend(&tally->modules, (size_t)site->module->index + 1);
+	vec_extend(&tally->modules, (size_t)module->index + 1);
 
-	struct module_tally *entry = &tally->modules.items[site->module->index];
-	entry->module = site->module;
+	struct module_tally *entry = &tally->modules.items[module->index];
+	entry->module = module;
 	return entry;
 }
 
@@ -67,7 +67,10 @@ void tally_add(struct tally *tally, const struct queued_sample *sample,
 	tally->off_cpu_weight += sample->type->is_off_cpu ? sample->period : 0;
 	tally->weight += sample->type->has_period ? sample->period : 1;
 	tally->estimated += sample->is_estimated;
-	tally->frame_pointer += sample->unwound.used_frame_pointer;
+	if (sample->unwound.without_tables) {
+		tally->frame_pointer++;
+		tally_of(tally, sample->unwound.without_tables)->frame_pointer++;
+	}
 	tally->truncated += sample->unwound.end != END_ROOT;
 	tally->shares.truncated += share * (sample->unwound.end != END_ROOT);
 	if (!sample->frame_count) {
@@ -76,8 +79,8 @@ void tally_add(struct tally *tally, const struct queued_sample *sample,
 	}
 	tally->unnamed += !leaf_is_named;
 	tally->shares.unnamed += share * !leaf_is_named;
-	tally_of(tally, frames[0])->unnamed += share * !leaf_is_named;
+	tally_of(tally, frames[0]->module)->unnamed += share * !leaf_is_named;
 	if (sample->unwound.end != END_ROOT)
-		tally_of(tally, frames[sample->frame_count - 1])->ends[sample->unwound.end] +=
-			share;
+		tally_of(tally, frames[sample->frame_count - 1]->module)
+			->ends[sample->unwound.end] += share;
 }

@@ -5,8 +5,9 @@
 
 /* The samples that a module is to blame for. */
 struct module_tally {
-	const struct module *module; /* NULL if no stack starts or is cut there */
+	const struct module *module; /* NULL if no stack starts, is cut or is guessed there */
 	uint64_t unnamed;
+	uint64_t frame_pointer; /* always a number of samples */
 	uint64_t ends[STACK_END_COUNT];
 };
 

@@ -148,7 +148,7 @@ struct unwind_result unwind_stack(const struct unwind_context *context,
 			   (sample->stack.len + sample->other_stack.len) / arch->word_size;
 
 	for (size_t depth = 0; frame.site && depth < depth_max; depth++) {
-		bool by_frame_pointer = frame.site->rule.kind == RULE_FRAME_POINTER;
+		const struct site *site = frame.site;
 
 		if (depth == FRAMES_MAX) {
 			result.end = END_TOO_DEEP;
@@ -161,7 +161,9 @@ struct unwind_result unwind_stack(const struct unwind_context *context,
 			return (struct unwind_result){ .end = END_FOREIGN_CODE };
 		if (!advance(context, &frame, sample, &result.end))
 			break;
-		result.used_frame_pointer |= by_frame_pointer;
+		if (site->rule.kind == RULE_FRAME_POINTER && !result.without_tables &&
+		    !site->module->holds_generated_code)
+			result.without_tables = site->module;
 		result.end = END_BAD_RULE;
 	}
 	/* A walk can go astray before it fails, as while an exception rewrites the stack. */

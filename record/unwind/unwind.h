@@ -53,7 +53,9 @@ struct unwind_context {
 
 struct unwind_result {
 	enum stack_end end;
-	bool used_frame_pointer;
+	/* The first module whose frame pointer was followed, and may have skipped a caller; or
+	 * NULL. */
+	const struct module *without_tables;
 };
 
 /* Adds the sample's user frames to *frames, leaf first: none if the leaf is in no mapping. */

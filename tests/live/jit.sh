@@ -221,6 +221,9 @@ test_node() {
 	has lines '\*(leaf|reviver) [^;]*callback\.mjs:4 [0-9]+$'
 	record node "$PROGRAMS/callback.mjs" 0.2
 	has err 'unnamed in generated code of Node.js.*--perf-basic-prof'
+	same "$(meta frame_pointer)" ""
+	record node --jitless "$PROGRAMS/callback.mjs" 0.2
+	lacks err 'frame pointers'
 }
 
 build_java() {
@@ -240,8 +243,11 @@ test_jvm_that_writes_its_map_at_exit() {
 	build_java
 	record "${JAVA[@]}" -XX:+PreserveFramePointer "${MAP_AT_EXIT[@]}" Spin 400
 	java_is_named
+	same "$(meta frame_pointer)" ""
 	remove_maps
 	record "${JAVA[@]}" Spin 100
+	(($(meta frame_pointer))) || fail "no stack is said to rely on frame pointers"
+	lacks err 'no unwind tables'
 	has err 'of the JVM.*-XX:\+DumpPerfMapAtExit.*-XX:\+PreserveFramePointer'
 }
 

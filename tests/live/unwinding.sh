@@ -46,6 +46,7 @@ NO_CFI=(-g0 -fno-asynchronous-unwind-tables -fno-omit-frame-pointer)
 test_frame_pointers_without_cfi() {
 	split_built_with gcc "${NO_CFI[@]}"
 	(($(meta frame_pointer) > 200)) || fail "frame-pointer steps were not counted"
+	has err 'no unwind tables in [^ ]*/truth: .* rely on frame pointers.*-fasynchronous-unwind-tables'
 }
 
 test_no_caller_is_skipped_in_prologues_or_frameless_leaves() {
