@@ -21,12 +21,26 @@ static const char *last_group(struct str text)
 	return NULL;
 }
 
-/* V8 puts the kind of code first: "JS:*f /a.js:1:2", "RegExp:x(a|b)". */
+/*
+ * V8 names a regular expression's code after its pattern: "RegExp:x(a|b)", or in later versions
+ * "RegExp.< src: 'x(a|b)' flags: ''". "RegExp::exec(int)" is C++.
+ */
+static bool is_regexp(struct str symbol)
+{
+	if (!str_cut_prefix(&symbol, STR("RegExp")))
+		return false;
+	if (str_cut_prefix(&symbol, STR("::")))
+		return symbol.len && !is_name_char(*symbol.ptr) && *symbol.ptr != '~';
+	return str_starts_with(symbol, STR(":")) || str_find(symbol, STR(" src: '"));
+}
+
+/* V8 puts the kind of code first: "JS:*f /a.js:1:2". */
 static bool is_javascript(struct str symbol)
 {
 	size_t len = str_span(symbol, is_alpha);
 
-	return len && len + 1 < symbol.len && symbol.ptr[len] == ':' && symbol.ptr[len + 1] != ':';
+	return is_regexp(symbol) || (len && len + 1 < symbol.len && symbol.ptr[len] == ':' &&
+				     symbol.ptr[len + 1] != ':');
 }
 
 /* Cuts what names a variant of the function: "@plt", " [clone .cold]", .NET's "[Tier1]". */
@@ -78,7 +92,7 @@ static bool takes_parameters(struct str name, struct str group)
 
 void symbol_add_without_parameters(struct buf *buf, struct str symbol)
 {
-	if (str_find_char(symbol, ')')) {
+	if (str_find_char(symbol, ')') && !is_regexp(symbol)) {
 		struct str function = is_javascript(symbol) ? symbol : without_variant(symbol);
 		struct str text = function;
 

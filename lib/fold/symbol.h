@@ -5,7 +5,8 @@
 
 /*
  * Adds the symbol without its final parameter list and the qualifiers after it. Other parentheses
- * stay: those of operator(), of an enclosing function, of a type, and of a script's path.
+ * stay: those of operator(), of an enclosing function, of a type, of a script's path, and of a
+ * regular expression.
  */
 void symbol_add_without_parameters(struct buf *buf, struct str symbol);
 
