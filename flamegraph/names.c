@@ -16,6 +16,8 @@ static enum name_kind kind_of(struct str raw, const struct frame_parts *parts)
 	case MARK_INLINED:
 		return KIND_INLINED;
 	case MARK_JIT:
+	case MARK_INTERPRETED:
+	case MARK_C1:
 		return KIND_JIT;
 	case MARK_KERNEL:
 		return KIND_KERNEL;

@@ -56,7 +56,8 @@ static void find_user_functions(const struct costs *costs, const bool *is_used,
 		struct str frame = strtab_get(names, name);
 		struct frame_parts parts = frame_split(frame);
 
-		if (is_used[name] && (parts.mark == MARK_NONE || parts.mark == MARK_JIT))
+		if (is_used[name] && parts.mark != MARK_KERNEL && parts.mark != MARK_INLINED &&
+		    parts.mark != MARK_WAKER)
 			strtab_intern(found, key_of(BY_FUNCTION, frame, &parts));
 	}
 }

@@ -28,7 +28,7 @@ static void cut_mark(struct frame_parts *parts)
 		return;
 
 	const char *mark = str_end(parts->name) - MARK_LEN;
-	if (mark[0] == '_' && mark[1] == '[' && mark[2] && strchr("kjiw", mark[2]) &&
+	if (mark[0] == '_' && mark[1] == '[' && mark[2] && strchr("kjiw01", mark[2]) &&
 	    mark[3] == ']') {
 		parts->mark = (enum frame_mark)mark[2];
 		parts->name.len -= MARK_LEN;

@@ -9,6 +9,9 @@
 #define MARKER_OFF_CPU "[off-cpu]"
 #define MARKER_OTHER "[other]"
 
+/* A frame, or a whole stack, of which nothing is known. */
+#define UNKNOWN_NAME "[unknown]"
+
 #define MARK_LEN (sizeof("_[k]") - 1)
 
 /* Each is the letter between the brackets. */
@@ -18,6 +21,9 @@ enum frame_mark {
 	MARK_JIT = 'j',
 	MARK_INLINED = 'i',
 	MARK_WAKER = 'w',
+	/* async-profiler's other tiers of Java code. Its MARK_JIT is the optimizing compiler. */
+	MARK_INTERPRETED = '0',
+	MARK_C1 = '1',
 };
 
 /* A part that is absent is empty. */

@@ -31,7 +31,7 @@ function findPosition(raw) {
  */
 export function splitFrame(raw) {
   const placeless = raw.slice(0, findPosition(raw));
-  const mark = placeless.endsWith("]") && /^[^]_\[[kjiw]\]$/.test(placeless.slice(-5)) ? placeless.slice(-4) : "";
+  const mark = placeless.endsWith("]") && /^[^]_\[[kjiw01]\]$/.test(placeless.slice(-5)) ? placeless.slice(-4) : "";
   const key = placeless.slice(0, placeless.length - mark.length);
   const tick = key.indexOf("`");
   const name = tick > 0 && tick + 1 < key.length ? key.slice(tick + 1) : key;

@@ -47,7 +47,7 @@ export function patternFor(key) {
   const ends = () => [[...key].slice(0, LITERAL_MAX / 2), [...key].slice(-LITERAL_MAX / 2)].map((end) => quote(end.join("")));
   const literal = key.length > 2 * LITERAL_MAX ? ends().join(".*") : quote(key);
   const parts = splitFrame(key);
-  return `^${literal}${parts.name !== parts.key && !parts.mark ? "(_\\[[ijkw]])?" : ""}$`;
+  return `^${literal}${parts.name !== parts.key && !parts.mark ? "(_\\[[ijkw01]])?" : ""}$`;
 }
 
 /**

@@ -6,9 +6,8 @@
 #pragma once
 
 #include "lib/fold/settings.h"
+#include "lib/frame.h"
 #include "lib/strtab.h"
-
-#define UNKNOWN_NAME "[unknown]"
 
 /* A frame as the input gives it. What it lacks is empty. */
 struct raw_frame {
