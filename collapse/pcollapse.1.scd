@@ -122,7 +122,9 @@ finds no module or no position in the whole input gives a warning.
 	instead of telling from its content. _opreport_ takes the XML too.
 
 *--meta*, *--no-meta*
-	Write the metadata line even if the input has none, or leave it out.
+	Write the metadata line even if the input has none, or leave it out. It
+	tells *pflame* which functions are kernel, JIT or inlined code, so a graph
+	shows those without marks in the names.
 
 *--strict*
 	Fail on a line that cannot be read, instead of skipping it with a warning.

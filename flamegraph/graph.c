@@ -40,6 +40,7 @@ static int rebase(struct profile *profile, const string_list *bases, struct erro
 
 	int status = reshape_rebase(profile, is_base, BASE_INNERMOST, err);
 	free(is_base);
+	frame_kinds_prune(profile);
 	if (status == 0 && !profile->stacks.count)
 		return error_set(
 			err,
@@ -141,10 +142,14 @@ static void apply_total(struct graph *graph)
 static int add_names(struct graph *graph, uint64_t seed, struct error *err)
 {
 	const struct settings *settings = graph->settings;
+	struct frame_kinds kinds = { 0 };
 
+	frame_kinds_load(&kinds, &graph->profile->meta);
 	vec_reserve(&graph->names, graph->outline.names.count + 1);
 	vec_foreach (raw, &graph->outline.names)
-		vec_push(&graph->names, name_describe(*raw, settings->encoding, &graph->arena));
+		vec_push(&graph->names,
+			 name_describe(*raw, &kinds, settings->encoding, &graph->arena));
+	frame_kinds_deinit(&kinds);
 	vec_push(&graph->names, (struct name){ STR("all"), STR("all"), STR(""), KIND_MARKER, 0 });
 	vec_foreach (name, &graph->names)
 		name->color = palette_color(settings->palette, name, settings->shading, seed);

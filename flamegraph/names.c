@@ -5,14 +5,15 @@
 #include "lib/label.h"
 
 const char *const name_kind_words[KIND_COUNT] = {
-	[KIND_PLAIN] = "native",    [KIND_INLINED] = "inlined", [KIND_JIT] = "JIT",
+	[KIND_PLAIN] = "function",  [KIND_INLINED] = "inlined", [KIND_JIT] = "JIT",
 	[KIND_KERNEL] = "kernel",   [KIND_WAKER] = "waker",     [KIND_OFF_CPU] = "off-CPU",
 	[KIND_UNNAMED] = "unnamed", [KIND_MARKER] = "marker",
 };
 
-static enum name_kind kind_of(struct str raw, const struct frame_parts *parts)
+static enum name_kind kind_of(struct str raw, const struct frame_parts *parts,
+			      const struct frame_kinds *kinds)
 {
-	switch (parts->mark) {
+	switch (parts->mark ? parts->mark : frame_kinds_get(kinds, raw)) {
 	case MARK_INLINED:
 		return KIND_INLINED;
 	case MARK_JIT:
@@ -30,7 +31,7 @@ static enum name_kind kind_of(struct str raw, const struct frame_parts *parts)
 		return KIND_OFF_CPU;
 	if (frame_is_marker(raw) || str_equal(raw, STR("-")) || str_equal(raw, STR("--")))
 		return KIND_MARKER;
-	if (str_starts_with(parts->name, STR("[")) && str_ends_with(parts->name, STR("]")))
+	if (frame_is_bracketed(parts->name))
 		return KIND_UNNAMED;
 	return KIND_PLAIN;
 }
@@ -49,10 +50,11 @@ static struct str shown_text(struct str raw, const struct frame_parts *parts, co
 	return arena_copy_str(arena, buf_str(scratch));
 }
 
-struct name name_describe(struct str raw, const char *encoding, struct arena *arena)
+struct name name_describe(struct str raw, const struct frame_kinds *kinds, const char *encoding,
+			  struct arena *arena)
 {
 	struct frame_parts parts = frame_split(raw);
-	struct name name = { .raw = raw, .brief = STR(""), .kind = kind_of(raw, &parts) };
+	struct name name = { .raw = raw, .brief = STR(""), .kind = kind_of(raw, &parts, kinds) };
 	struct buf scratch = { 0 }, brief = { 0 };
 
 	charset_add_printable(&scratch, parts.name, encoding);

@@ -3,13 +3,13 @@
 
 #include "flamegraph/color.h"
 #include "lib/arena.h"
-#include "lib/frame.h"
+#include "lib/frame_kinds.h"
 
 /* A longer name is cut even in tooltips, where each of its boxes would repeat it. */
 #define NAME_SHOWN_MAX 4096
 
 enum name_kind {
-	KIND_PLAIN,
+	KIND_PLAIN, /* not known to be of another kind, which does not make it native code */
 	KIND_INLINED,
 	KIND_JIT,
 	KIND_KERNEL,
@@ -32,7 +32,8 @@ struct name {
 extern const char *const name_kind_words[KIND_COUNT];
 
 /* Leaves the colour unset. The strings point into raw or the arena. */
-struct name name_describe(struct str raw, const char *encoding, struct arena *arena);
+struct name name_describe(struct str raw, const struct frame_kinds *kinds, const char *encoding,
+			  struct arena *arena);
 
 /* Whether the text, which a user wrote, is the frame's whole text or only its function's name. */
 bool name_is_called(struct str raw, struct str text);

@@ -152,7 +152,7 @@ A _COLOR_ is #rrggbb.
 [[ *Palette*
 :< *Colours*
 |  default
-:  Orange for native frames, pale for inlined, green for JIT, violet for kernel, teal for wakers, brown for unnamed; with a legend
+:  Pale for inlined frames, green for JIT, violet for kernel, teal for wakers, brown for unnamed, orange for other functions; with a legend. The kinds come from marks or from the metadata.
 |  hot, mem, io, wakeup
 :  Red to yellow; greens; blues; aqua
 |  chain

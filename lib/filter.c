@@ -1,5 +1,7 @@
 #include "lib/filter.h"
 
+#include "lib/frame_kinds.h"
+
 static bool keep_time_order, drop_meta;
 
 const struct option_spec filter_option_table[] = {
@@ -38,6 +40,7 @@ int filter_run(const struct tool_call *call, filter_fn *change)
 		status = change(&profile, &err);
 	if (drop_meta)
 		meta_deinit(&profile.meta);
+	frame_kinds_prune(&profile);
 	if (status == 0)
 		status = folded_write(&profile, &out, &err);
 	profile_deinit(&profile);

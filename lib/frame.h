@@ -43,3 +43,9 @@ void frame_join(struct buf *buf, const struct frame_parts *parts);
 void frame_add_text(struct buf *buf, struct str text);
 
 bool frame_is_marker(struct str text);
+
+/* Whether a frame's name is in brackets, as that of a marker and of code with no name is. */
+static inline bool frame_is_bracketed(struct str name)
+{
+	return str_starts_with(name, STR("[")) && str_ends_with(name, STR("]"));
+}

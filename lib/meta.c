@@ -18,6 +18,7 @@ enum join_rule {
 	KEEP_IF_IN_ALL,
 	MUST_BE_EQUAL,
 	ADD,
+	UNITE_IF_IN_ALL,
 	JOIN_INSIDE,
 	OWN_RULE,
 };
@@ -27,14 +28,30 @@ static const struct key {
 	const char *name;
 	enum join_rule rule;
 } known_keys[] = {
-	{ "version", OWN_RULE },      { "event", KEEP_IF_EQUAL },  { "unit", MUST_BE_EQUAL },
-	{ "samples", ADD },           { "weight", ADD },           { "lost", ADD },
-	{ "truncated", ADD },         { "unnamed", ADD },          { "estimated", ADD },
-	{ "frame_pointer", ADD },     { "throttled", ADD },        { "unseen_system_time", ADD },
-	{ "unsampled_time", ADD },    { "uneven", ADD },           { "runnable_time", ADD },
-	{ "unseen_wait_time", ADD },  { "duration", ADD },         { "command", KEEP_IF_EQUAL },
-	{ "sampler", KEEP_IF_EQUAL }, { "order", KEEP_IF_IN_ALL }, { "before", JOIN_INSIDE },
-	{ "after", JOIN_INSIDE },     { MIXED, OWN_RULE },
+	{ "version", OWN_RULE },
+	{ "event", KEEP_IF_EQUAL },
+	{ "unit", MUST_BE_EQUAL },
+	{ "samples", ADD },
+	{ "weight", ADD },
+	{ "lost", ADD },
+	{ "truncated", ADD },
+	{ "unnamed", ADD },
+	{ "estimated", ADD },
+	{ "frame_pointer", ADD },
+	{ "throttled", ADD },
+	{ "unseen_system_time", ADD },
+	{ "unsampled_time", ADD },
+	{ "uneven", ADD },
+	{ "runnable_time", ADD },
+	{ "unseen_wait_time", ADD },
+	{ "duration", ADD },
+	{ "command", KEEP_IF_EQUAL },
+	{ "sampler", KEEP_IF_EQUAL },
+	{ "order", KEEP_IF_IN_ALL },
+	{ "before", JOIN_INSIDE },
+	{ "after", JOIN_INSIDE },
+	{ MIXED, OWN_RULE },
+	{ META_FRAME_KINDS, UNITE_IF_IN_ALL },
 };
 
 static enum join_rule rule_of(const char *name)
@@ -103,6 +120,30 @@ static void mark_mixed(json_t *object, const char *key)
 	json_object_del(object, key);
 }
 
+static struct str text_of(const json_t *value)
+{
+	return str_from(json_is_string(value) ? json_string_value(value) : "");
+}
+
+static json_t *unite_sets(struct str one, struct str other)
+{
+	struct buf both = { 0 };
+
+	while (one.len >= META_SET_ITEM_LEN && other.len >= META_SET_ITEM_LEN) {
+		int order = memcmp(one.ptr, other.ptr, META_SET_ITEM_LEN);
+
+		buf_add(&both, str_take(order < 0 ? one : other, META_SET_ITEM_LEN));
+		one = str_skip(one, order <= 0 ? META_SET_ITEM_LEN : 0);
+		other = str_skip(other, order >= 0 ? META_SET_ITEM_LEN : 0);
+	}
+	buf_add(&both, one.len > other.len ? one : other);
+
+	/* NULL where text that is no such set was cut inside a character. */
+	json_t *value = json_string(buf_cstr(&both));
+	buf_deinit(&both);
+	return value ? value : json_null();
+}
+
 static int join_objects(json_t *into, json_t *from, struct error *err);
 
 static int join_values(json_t *into, const char *key, json_t *value, struct error *err)
@@ -130,6 +171,10 @@ static int join_values(json_t *into, const char *key, json_t *value, struct erro
 					 key);
 		json_set(into, key, from_number(sum));
 		return 0;
+	case UNITE_IF_IN_ALL:
+		if (own)
+			json_set(into, key, unite_sets(text_of(own), text_of(value)));
+		return 0;
 	case JOIN_INSIDE:
 		if (own)
 			return join_objects(own, value, err);
@@ -152,6 +197,8 @@ static int join_objects(json_t *into, json_t *from, struct error *err)
 		key = known_keys[i].name;
 		if (known_keys[i].rule == KEEP_IF_IN_ALL &&
 		    !json_equal(json_object_get(into, key), json_object_get(from, key)))
+			json_object_del(into, key);
+		if (known_keys[i].rule == UNITE_IF_IN_ALL && !json_object_get(from, key))
 			json_object_del(into, key);
 	}
 	json_object_foreach (json_object_get(from, MIXED), key, value) {

@@ -6,6 +6,10 @@
 
 #define META_VERSION 1
 
+/* A set, as one text of sorted items that have this length; see lib/frame_kinds.h. */
+#define META_FRAME_KINDS "frame_kinds"
+#define META_SET_ITEM_LEN 8
+
 /* Starts zeroed, which means that the profile has no metadata. Setting any key gives it some. */
 struct meta {
 	struct json_t *object;

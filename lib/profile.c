@@ -1,5 +1,7 @@
 #include "lib/profile.h"
 
+#include "lib/frame_kinds.h"
+
 void profile_init(struct profile *profile)
 {
 	*profile = (struct profile){ 0 };
@@ -76,6 +78,7 @@ int profile_rename(struct profile *profile, const uint32_t *name_map, struct err
 	uint32_t *node_map = xcalloc(tree_count(old), sizeof(*node_map));
 	struct tree renamed;
 
+	frame_kinds_rename(profile, name_map);
 	tree_init(&renamed);
 	for (uint32_t node = 1; node < tree_count(old); node++)
 		node_map[node] = tree_child(&renamed, node_map[tree_parent(old, node)],
@@ -98,6 +101,22 @@ uint32_t *profile_graft(struct profile *into, const struct profile *from)
 					    name_map[tree_name(&from->tree, node)]);
 	free(name_map);
 	return node_map;
+}
+
+bool *profile_used_names(const struct profile *profile)
+{
+	const struct tree *tree = &profile->tree;
+	bool *is_live = xcalloc(tree_count(tree), sizeof(*is_live));
+	bool *is_used = xcalloc(strtab_count(&profile->names), sizeof(*is_used));
+
+	vec_foreach (stack, &profile->stacks)
+		is_live[stack->node] = true;
+	for (uint32_t node = tree_count(tree) - 1; node > 0; node--) {
+		is_live[tree_parent(tree, node)] |= is_live[node];
+		is_used[tree_name(tree, node)] |= is_live[node];
+	}
+	free(is_live);
+	return is_used;
 }
 
 int profile_forget_order(struct profile *profile, struct error *err)

@@ -79,6 +79,9 @@ int profile_rename(struct profile *profile, const uint32_t *name_map, struct err
  */
 uint32_t *profile_graft(struct profile *into, const struct profile *from);
 
+/* For each name, whether some stack has it. The caller frees the array. */
+bool *profile_used_names(const struct profile *profile);
+
 /* Leaves time order, merging equal stacks. */
 int profile_forget_order(struct profile *profile, struct error *err);
 

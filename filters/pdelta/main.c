@@ -53,6 +53,8 @@ static int read_side(struct side *side, char *path, struct error *err)
 			err,
 			"%s: this is a differential already; give two ordinary profiles, or --no-diff if its frames merely end in numbers",
 			side->name);
+	/* A differential is coloured by change. */
+	meta_remove(&side->profile.meta, META_FRAME_KINDS);
 	if (stabilizes && stable_names_apply(&side->profile, err) < 0)
 		return -1;
 	return strips_hex ? strip_hex(&side->profile, err) : 0;

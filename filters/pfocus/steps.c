@@ -67,23 +67,14 @@ void step_deinit(struct step *step)
 /* For each name, whether it matches and is still in some stack. NULL if none is. */
 static bool *match_names(const struct pattern *pattern, const struct profile *profile)
 {
-	const struct tree *tree = &profile->tree;
-	bool *is_live = xcalloc(tree_count(tree), sizeof(*is_live));
-	bool *matches = xcalloc(strtab_count(&profile->names), sizeof(*matches));
+	bool *matches = profile_used_names(profile);
 	bool any = false;
 
-	vec_foreach (stack, &profile->stacks)
-		is_live[stack->node] = true;
-	for (uint32_t node = tree_count(tree) - 1; node > 0; node--) {
-		is_live[tree_parent(tree, node)] |= is_live[node];
-		matches[tree_name(tree, node)] |= is_live[node];
-	}
 	for (uint32_t name = 0; name < strtab_count(&profile->names); name++) {
 		matches[name] = matches[name] &&
 				pattern_matches_frame(pattern, strtab_get(&profile->names, name));
 		any |= matches[name];
 	}
-	free(is_live);
 	if (any)
 		return matches;
 	free(matches);

@@ -13,6 +13,7 @@ void namer_deinit(struct namer *namer)
 	strtab_deinit(&namer->parts);
 	strtab_deinit(&namer->combinations);
 	vec_deinit(&namer->full_names);
+	vec_deinit(&namer->kinds_seen);
 	buf_deinit(&namer->text);
 }
 
@@ -121,8 +122,9 @@ static struct frame locate(struct namer *namer, const struct raw_frame *raw)
 	frame.flags |= FRAME_HAS_MODULE;
 	if (module_is_jit(raw->module))
 		frame.flags |= FRAME_JIT;
-	else if (settings->kernel && module_is_kernel(raw->module))
-		frame.flags |= FRAME_KERNEL;
+	else if (module_is_kernel(raw->module))
+		frame.flags |= (settings->kernel ? FRAME_KERNEL : 0) |
+			       (module_is_user_area(raw->module) ? 0 : FRAME_KERNEL_SPACE);
 	if (settings->modules && is_known(raw->module))
 		frame.module = part_id(namer, str_basename(raw->module));
 	return frame;
@@ -227,5 +229,41 @@ void namer_decorate(struct namer *namer, struct frame *frames, size_t count)
 			frame->flags |= frame[1].flags & (FRAME_KERNEL | FRAME_JIT);
 		}
 		frame->name = full_name(namer, frame);
+	}
+}
+
+/* A frame's kind is the first of these whose flags it has. */
+static const struct {
+	uint32_t flags;
+	enum frame_mark mark;
+} kinds_by_flags[] = {
+	{ FRAME_INLINED | FRAME_CHAINED, MARK_INLINED },
+	{ FRAME_JIT, MARK_JIT },
+	{ FRAME_KERNEL_SPACE, MARK_KERNEL },
+	{ 0, MARK_NONE },
+};
+
+void namer_note_kinds(struct namer *namer, const struct frame *frames, size_t count)
+{
+	vec_extend(&namer->kinds_seen, strtab_count(namer->names));
+
+	uint8_t *seen = namer->kinds_seen.items;
+	for (const struct frame *frame = frames; count--; frame++) {
+		size_t kind = 0;
+
+		while (kinds_by_flags[kind].flags && !(frame->flags & kinds_by_flags[kind].flags))
+			kind++;
+		seen[frame->name] |= 1 << kind;
+	}
+}
+
+void namer_add_kinds(const struct namer *namer, struct frame_kinds *kinds)
+{
+	for (uint32_t name = 0; name < namer->kinds_seen.count; name++) {
+		for (size_t kind = 0; kind < ARRAY_LEN(kinds_by_flags); kind++) {
+			if (namer->kinds_seen.items[name] >> kind & 1)
+				frame_kinds_add(kinds, strtab_get(namer->names, name),
+						kinds_by_flags[kind].mark);
+		}
 	}
 }

@@ -6,8 +6,7 @@
 #pragma once
 
 #include "lib/fold/settings.h"
-#include "lib/frame.h"
-#include "lib/strtab.h"
+#include "lib/frame_kinds.h"
 
 /* A frame as the input gives it. What it lacks is empty. */
 struct raw_frame {
@@ -31,6 +30,8 @@ enum frame_flag {
 	FRAME_HAS_MODULE = 1 << 9,
 	FRAME_NOTED = 1 << 10, /* its site is the inliner's number for it, until it is expanded */
 	FRAME_CUT_BY_PERF = 1 << 11, /* where its DWARF walk ran out of stack */
+	/* Whatever the settings. FRAME_KERNEL follows FlameGraph, and so includes the vDSO. */
+	FRAME_KERNEL_SPACE = 1 << 15,
 };
 
 /* The first step's result. */
@@ -53,6 +54,7 @@ struct namer {
 	struct strtab parts;        /* modules and positions; their ids are one more */
 	struct strtab combinations; /* of a name and what the second step adds */
 	VEC(uint32_t) full_names;   /* for each combination */
+	VEC(uint8_t) kinds_seen;    /* for each name, a bit for each kind that it was noted as */
 	struct buf text;
 };
 
@@ -88,3 +90,9 @@ static inline bool namer_decorates(const struct namer *namer, uint32_t flags)
 
 /* The second step: replaces each name in a stack, which is given leaf first. */
 void namer_decorate(struct namer *namer, struct frame *frames, size_t count);
+
+/* Before that step: notes the kind of each frame, whether or not it is to be marked. */
+void namer_note_kinds(struct namer *namer, const struct frame *frames, size_t count);
+
+/* Adds all that was noted. */
+void namer_add_kinds(const struct namer *namer, struct frame_kinds *kinds);

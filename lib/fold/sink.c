@@ -16,6 +16,7 @@ void sink_init_like(struct sink *sink, const struct sink *model, struct profile 
 {
 	sink_init(sink, model->settings, profile);
 	selection_follow(&sink->selection, &model->selection);
+	sink->notes_kinds = model->notes_kinds;
 	sink->defers = true;
 }
 
@@ -25,6 +26,7 @@ void sink_deinit(struct sink *sink)
 	selection_deinit(&sink->selection);
 	timeline_deinit(&sink->timeline);
 	meta_deinit(&sink->given_meta);
+	frame_kinds_deinit(&sink->kinds);
 	vec_deinit(&sink->frames);
 	stack_queue_deinit(&sink->queue);
 	buf_deinit(&sink->last_thread.comm);
@@ -129,12 +131,21 @@ static int open_sum(struct sink *sink, struct sample_sum sum, struct error *err)
 	return 0;
 }
 
+/* By the first sample, a stream's opening metadata has been read. */
+static void start_input(struct sink *sink, const struct sample *first)
+{
+	const struct meta *meta = &sink->profile->meta;
+
+	selection_prefer(&sink->selection, meta_text(meta, "first_event"));
+	sink->notes_kinds = (sink->settings->meta || meta_exists(meta)) && !first->sum.in_meta;
+}
+
 int sink_begin(struct sink *sink, const struct sample *sample, struct error *err)
 {
 	const struct fold_settings *settings = sink->settings;
 
-	if (!sink->selection.seen)
-		selection_prefer(&sink->selection, meta_text(&sink->profile->meta, "first_event"));
+	if (!sink->selection.seen && !sink->defers)
+		start_input(sink, sample);
 
 	int status = selection_test(&sink->selection, sample, err);
 	if (status <= 0)
@@ -222,6 +233,17 @@ static size_t stack_depth(const struct sink *sink)
 	       (sink->open.root != sink->open.cpu_root);
 }
 
+static void note_kinds(struct sink *sink)
+{
+	namer_note_kinds(&sink->namer, sink->frames.items, sink->frames.count);
+	/* A thread may have the name of a function, and must not take its kind. */
+	if (sink->open.root != TREE_ROOT) {
+		struct frame thread = { .name = tree_name(&sink->profile->tree, sink->open.root) };
+
+		namer_note_kinds(&sink->namer, &thread, 1);
+	}
+}
+
 int sink_end(struct sink *sink, struct error *err)
 {
 	uint32_t flags = flags_of(&sink->frames);
@@ -237,6 +259,8 @@ int sink_end(struct sink *sink, struct error *err)
 				       leaf_is_unnamed(&sink->frames) };
 	if (count_sample(sink, traits, err) < 0)
 		return -1;
+	if (sink->notes_kinds)
+		note_kinds(sink);
 	if (namer_decorates(&sink->namer, flags))
 		namer_decorate(&sink->namer, sink->frames.items, sink->frames.count);
 
@@ -297,6 +321,7 @@ int sink_absorb(struct sink *sink, struct sink *other, struct error *err)
 		return error_set(err, OVERFLOW_TEXT);
 	selection_absorb(&sink->selection, &other->selection);
 	sink->namer.any_position |= other->namer.any_position;
+	namer_add_kinds(&other->namer, &sink->kinds);
 	return move_stacks(other, sink, true, err);
 }
 
@@ -304,5 +329,6 @@ int sink_finish(struct sink *sink, struct error *err)
 {
 	if (selection_finish(&sink->selection, err) < 0)
 		return -1;
+	namer_add_kinds(&sink->namer, &sink->kinds);
 	return timeline_finish(&sink->timeline, sink->profile, err);
 }

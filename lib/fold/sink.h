@@ -49,6 +49,10 @@ struct sink {
 	/* How many of the first samples are known to be in time order, whatever that says. */
 	uint64_t ordered_samples;
 
+	/* Whether the first sample showed that there will be metadata to hold the frames' kinds. */
+	bool notes_kinds;
+	struct frame_kinds kinds; /* whole after sink_finish() */
+
 	/* In a sink from sink_init_like(), the stacks that sink_end() has taken. */
 	struct stack_queue queue;
 

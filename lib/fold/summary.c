@@ -118,6 +118,8 @@ int sink_write_meta(const struct sink *sink, struct error *err)
 		return -1;
 	if (totals->records)
 		recount(sink, meta);
+	if (sink->notes_kinds)
+		frame_kinds_store(&sink->kinds, sink->profile);
 	if (meta_join(meta, &sink->given_meta, err) < 0)
 		return -1;
 	if (totals->unitless && meta_has(meta, "unit")) {

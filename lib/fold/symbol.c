@@ -166,6 +166,19 @@ bool module_is_kernel(struct str path)
 	       str_starts_with(path, STR("bpf_prog_"));
 }
 
+bool module_is_user_area(struct str path)
+{
+	static const char *const prefixes[] = { "[vdso",     "[vsyscall]", "[vectors]",
+						"[sigpage]", "[uprobes",   "[heap]",
+						"[stack",    "[anon",      "[JIT" };
+
+	for (size_t i = 0; i < ARRAY_LEN(prefixes); i++) {
+		if (str_starts_with(path, str_from(prefixes[i])))
+			return true;
+	}
+	return false;
+}
+
 bool module_is_jit(struct str path)
 {
 	struct str name = file_name(path);

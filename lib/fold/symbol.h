@@ -25,5 +25,7 @@ static inline bool comm_is_jvm(struct str comm)
 struct str symbol_next_java_method(struct str *chain, bool in_jvm);
 
 bool module_is_kernel(struct str path);
+/* A part of a process that has a name in brackets, as the kernel and its modules do. */
+bool module_is_user_area(struct str path);
 /* A perf map, a jitdump, or what perf inject makes of one. */
 bool module_is_jit(struct str path);

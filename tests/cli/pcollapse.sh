@@ -284,11 +284,13 @@ test_other_fields_add_nothing() {
 
 test_metadata_is_recounted_and_the_rest_passes_through() {
 	local start='# pflame {"version":1,"event":"cpu-clock"' end='"command":"./app","sampler":"perf","x":"y"}'
+	local without_kinds='s/"frame_kinds":"[0-9a-f]*",//'
 	prec_stream >in
-	gives '--count --cpu 0' \
+	pcollapse --count --cpu 0 in | sed "$without_kinds" >out
+	lines_are out \
 		"$start"',"unit":"samples","samples":1,"weight":1,"lost":3,"truncated":0,"unnamed":0,"duration":9,'"$end" \
 		'app;main;dot;sys_read;copy 1'
-	cat in in | pcollapse >out
+	cat in in | pcollapse | sed "$without_kinds" >out
 	same "$(head -n 1 out)" \
 		"$start"',"unit":"ns","samples":4,"weight":4000,"lost":10,"truncated":2,"unnamed":2,"duration":18,'"$end"
 }

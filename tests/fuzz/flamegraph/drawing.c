@@ -16,8 +16,8 @@ static void read_side_files(struct str input, const struct fuzz_entry *entry)
 	struct nameattr table = { 0 };
 	struct arena arena = { 0 };
 	struct error err;
-	struct name name =
-		name_describe(str_take(input, input.len < 64 ? input.len : 64), NULL, &arena);
+	struct name name = name_describe(str_take(input, input.len < 64 ? input.len : 64),
+					 &(struct frame_kinds){ 0 }, NULL, &arena);
 
 	if (nameattr_read(&table, fuzz_file(input), false, &err) == 0)
 		nameattr_find(&table, STR("main"));

@@ -8,7 +8,7 @@ static void check_label(const char *frame, size_t columns, const char *expected)
 {
 	struct arena arena = { 0 };
 	struct buf label = { 0 };
-	struct name name = name_describe(str_from(frame), NULL, &arena);
+	struct name name = name_describe(str_from(frame), &(struct frame_kinds){ 0 }, NULL, &arena);
 
 	label_add(&label, name.text, name.brief, columns);
 	assert_str_is(buf_str(&label), expected);
@@ -96,7 +96,8 @@ static void any_name_gives_valid_text_that_fits(void **state)
 		for (uint32_t n = random_below(&seed, round % 100 ? 16 : 3000); n; n--)
 			buf_add(&frame, str_from(PICK(&seed, pieces)));
 
-		struct name name = name_describe(buf_str(&frame), NULL, &arena);
+		struct name name =
+			name_describe(buf_str(&frame), &(struct frame_kinds){ 0 }, NULL, &arena);
 		label_add(&label, name.text, name.brief, columns);
 		assert_in_range(label_columns(buf_str(&label), 1000), 0, columns);
 		assert_int_equal(label.len > 0, columns >= 3 && frame.len > 0);
