@@ -29,7 +29,8 @@ static bool claims_folded(struct str head, enum content sniffed)
 		struct str text = str_trim_left(line);
 
 		is_certain |= meta_is_line(line);
-		if (!text.len || text.ptr[0] == '#' || pasted_is_prompt(text))
+		/* A lone number is an empty stack, or perf's thread id. */
+		if (!text.len || text.ptr[0] == '#' || str_all(text, is_digit))
 			continue;
 
 		/* With its newline, or it would be taken for a stack whose weight was cut off. */
@@ -39,7 +40,7 @@ static bool claims_folded(struct str head, enum content sniffed)
 			frames += content == CONTENT_PERF_SCRIPT && text.len < line.len;
 			continue;
 		}
-		is_certain |= str_find_char(text, ';') != NULL;
+		is_certain |= str_find_char(text, ';') && !pasted_is_prompt(text);
 		may_be_samples |= text.len < line.len || strtab_intern(&lines, text) < stacks;
 		stacks++;
 	}

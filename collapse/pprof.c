@@ -316,9 +316,7 @@ static int add_sample(struct reader *reader)
 	uint64_t samples = reader->count_column == NO_COLUMN ? 0 : values[reader->count_column];
 
 	if (value > INT64_MAX || samples > INT64_MAX)
-		return error_set(
-			reader->err,
-			"a sample's value is negative, as in a difference of two profiles; collapse the two one at a time");
+		return error_set(reader->err, WEIGHT_NEGATIVE_TEXT);
 	/* A heap profile lists all that was ever allocated, whether or not any is in use. */
 	if (!value && !reader->is_ours)
 		return 0;

@@ -56,8 +56,7 @@ static int to_weight(struct reader *reader, long double value, struct weight *re
 	char text[64];
 
 	if (value < 0)
-		return error_set(reader->err,
-				 DAMAGED "a weight is negative, or time runs backwards");
+		return error_set(reader->err, WEIGHT_NEGATIVE_TEXT);
 	if (value >= 0x1p64L)
 		return error_set(reader->err, WEIGHT_OVERFLOW_TEXT);
 	*ret = weight_of((uint64_t)value);
@@ -165,6 +164,8 @@ static int read_event(struct reader *reader, const json_t *event)
 		return error_set(reader->err, DAMAGED "an event has no time");
 	if (frame_index(reader, json_object_get(event, "frame"), &frame) < 0)
 		return -1;
+	if (reader->open.count && at < reader->elapsed)
+		return error_set(reader->err, DAMAGED "time runs backwards");
 	if (reader->open.count && at != reader->elapsed &&
 	    (to_weight(reader, at - reader->elapsed, &weight) < 0 ||
 	     add_open_stack(reader, weight, 0) < 0))

@@ -18,7 +18,11 @@ struct reader {
 	 * is read as part of the leaf's name, and each stack's `before` counts its lines.
 	 */
 	bool may_be_differential;
-	uint64_t two_number_lines, stack_lines;
+	uint64_t stack_lines;
+	uint64_t one_number_lines, two_number_lines; /* neither counts " 1 2", which can be both */
+	uint64_t empty_stack_lines;
+	const char *one_number_file; /* where the first such line is */
+	uint64_t one_number_line;
 	bool has_file_without_meta;
 	const char *two_column_file; /* the first with no metadata and two numbers on every line */
 	uint64_t meta_lines;
@@ -51,7 +55,7 @@ const struct option_spec folded_option_table[] = {
 	{ 0 },
 };
 
-/* Takes a number off the end of *text, if blanks and some other text stand before it. */
+/* Takes a number off the end of *text, if a blank stands before it. */
 static enum weight_syntax cut_number(struct str *text, struct weight *ret)
 {
 	const char *start = str_end(*text);
@@ -62,7 +66,7 @@ static enum weight_syntax cut_number(struct str *text, struct weight *ret)
 		start--;
 
 	struct str rest = str_trim_right(str_between(text->ptr, start));
-	if (!rest.len || str_end(rest) == start)
+	if (str_end(rest) == start)
 		return WEIGHT_NOT_A_NUMBER;
 
 	enum weight_syntax syntax = weight_parse(str_between(start, str_end(*text)), ret);
@@ -79,6 +83,31 @@ static int catch_up(struct reader *reader, struct input *in, struct error *err)
 	return 0;
 }
 
+/* heaptrack ends each frame with ';', and py-spy writes a sample with no frames as " 12". */
+static struct str without_empty_leaves(struct str stack)
+{
+	while (str_cut_suffix(&stack, STR(";")))
+		stack = str_trim_right(stack);
+	return stack.len ? stack : STR(UNKNOWN_NAME);
+}
+
+/* Notes whether the line has another number before its weight, and says if it may be BEFORE. */
+static bool count_numbers(struct reader *reader, const struct input *in, struct str text)
+{
+	struct weight before;
+	enum weight_syntax syntax = cut_number(&text, &before);
+
+	if (syntax == WEIGHT_VALID || syntax == WEIGHT_NEGATIVE) {
+		reader->two_number_lines += text.len > 0;
+	} else if (reader->one_number_lines++ == 0) {
+		reader->may_be_differential = false;
+		reader->one_number_file = in->name;
+		reader->one_number_line = in->line_number;
+	}
+	return reader->may_be_differential;
+}
+
+/* The line has its indentation, which is all that stands before an empty stack's weight. */
 static int read_stack(struct reader *reader, struct input *in, struct str line, struct error *err)
 {
 	struct profile *profile = reader->profile;
@@ -100,18 +129,17 @@ static int read_stack(struct reader *reader, struct input *in, struct str line, 
 				    reader->differential ? "expected STACK BEFORE AFTER"
 							 : "expected a stack and then its weight",
 				    err);
-	if (syntax == WEIGHT_TOO_LARGE) {
-		error_format(err, "the weight is more than 2^64 - 1; scale the weights down");
+	if (syntax != WEIGHT_VALID) {
+		error_format(err,
+			     syntax == WEIGHT_NEGATIVE
+				     ? WEIGHT_NEGATIVE_TEXT
+				     : "the weight is more than 2^64 - 1; scale the weights down");
 		return input_locate_error(in, err);
 	}
-
-	struct str shorter = text;
-	struct weight before;
-	bool has_two = !reader->differential && cut_number(&shorter, &before) == WEIGHT_VALID;
-	reader->two_number_lines += has_two;
-	reader->may_be_differential &= has_two;
-	if (reader->may_be_differential)
+	if (!reader->differential && count_numbers(reader, in, text))
 		stack.before = weight_of(1);
+	reader->empty_stack_lines += !text.len;
+	text = without_empty_leaves(str_trim_left(text));
 
 	if (reader->stack_lines++ == 0 && reader->options->order == ORDER_FROM_META)
 		profile->time_order = meta_text_is(&profile->meta, "order", "time");
@@ -168,23 +196,17 @@ static int hand_over_part(struct reader *reader, struct error *err)
 	return 0;
 }
 
-/* Gives the number of the line that is a title, or 0. One that only may be stays a stack. */
-static int find_title(struct input *in, uint64_t *line_number, struct error *err)
+/* For a file's first stack, where a command that was pasted with its output would stand. */
+static void warn_if_prompt(const struct input *in, struct str line)
 {
-	struct str head;
+	struct weight weight;
 
-	if (input_peek(in, &head, err) < 0)
-		return -1;
-
-	enum title_evidence evidence = pasted_find_title(head, line_number);
-	if (evidence == TITLE_LIKELY)
+	if (cut_number(&line, &weight) == WEIGHT_VALID && pasted_is_prompt(line) &&
+	    str_find_char(line, ' ') && !str_find_char(line, ';'))
 		diag_warn(
 			"%s:%" PRIu64
-			": this line ends in a number, so it is read as a stack; if it is a title, put # before it",
-			in->name, *line_number);
-	if (evidence != TITLE_CERTAIN)
-		*line_number = 0;
-	return 0;
+			": this line ends in a number, so it is read as a stack; if it is a command, put # before it",
+			in->name, in->line_number);
 }
 
 static int hand_over_if_full(struct reader *reader, struct input *in, struct error *err)
@@ -196,27 +218,24 @@ static int hand_over_if_full(struct reader *reader, struct input *in, struct err
 
 static int read_lines(struct reader *reader, struct input *in, struct error *err)
 {
-	uint64_t title_line_number;
 	uint64_t earlier_lines = reader->stack_lines;
 	uint64_t earlier_meta_lines = reader->meta_lines;
 	struct str line;
 	int status;
 
-	if (find_title(in, &title_line_number, err) < 0)
-		return -1;
 	restart_placer(reader);
 	while ((status = input_line(in, &line, err)) > 0) {
-		line = str_trim_left(line);
-		if (in->line_number == title_line_number || pasted_is_prompt(line)) {
-			status = input_reject(in, line, "a title or a shell's prompt, not a stack",
-					      err);
-		} else if (line.len && line.ptr[0] != '#') {
+		struct str text = str_trim_left(line);
+
+		if (text.len && text.ptr[0] != '#') {
+			if (reader->stack_lines == earlier_lines)
+				warn_if_prompt(in, text);
 			status = read_stack(reader, in, line, err);
 			if (status == 0)
 				status = hand_over_if_full(reader, in, err);
-		} else if (meta_is_line(line)) {
+		} else if (meta_is_line(text)) {
 			reader->meta_lines++;
-			status = read_meta(reader, in, line, err);
+			status = read_meta(reader, in, text, err);
 		}
 		if (status < 0)
 			break;
@@ -269,7 +288,8 @@ static int read_file(struct reader *reader, const char *path, bool is_only_file,
 {
 	uint64_t earlier_lines = reader->stack_lines;
 	uint64_t earlier_meta_lines = reader->meta_lines;
-	uint64_t one_number_lines = reader->stack_lines - reader->two_number_lines;
+	uint64_t one_number_lines = reader->one_number_lines;
+	uint64_t two_number_lines = reader->two_number_lines;
 	struct input in;
 
 	if (input_open(&in, path, reader->options->strict, err) < 0)
@@ -281,7 +301,8 @@ static int read_file(struct reader *reader, const char *path, bool is_only_file,
 	if (status == 0 && reader->stack_lines > earlier_lines) {
 		input_warn_of_rejects(&in);
 		if (!reader->two_column_file && reader->meta_lines == earlier_meta_lines &&
-		    reader->stack_lines - reader->two_number_lines == one_number_lines)
+		    reader->one_number_lines == one_number_lines &&
+		    reader->two_number_lines > two_number_lines)
 			reader->two_column_file = in.name;
 	} else if (status == 0) {
 		explain_emptiness(&in, err);
@@ -294,31 +315,52 @@ static int read_file(struct reader *reader, const char *path, bool is_only_file,
 	return status;
 }
 
+/* The node for a stack whose leaf is renamed, as without_empty_leaves() would leave it. */
+static uint32_t rename_leaf(struct profile *profile, uint32_t leaf, struct str name)
+{
+	uint32_t parent = tree_parent(&profile->tree, leaf);
+
+	for (; !str_trim(name).len; parent = tree_parent(&profile->tree, parent)) {
+		if (parent == TREE_ROOT)
+			return profile_child(profile, parent, STR(UNKNOWN_NAME));
+		name = profile_name(profile, parent);
+	}
+	return profile_child(profile, parent, name);
+}
+
 /* Moves BEFORE from each leaf's name to its column. */
 static int split_off_before(struct profile *profile, struct error *err)
 {
 	uint32_t *node_map = xcalloc(tree_count(&profile->tree), sizeof(*node_map));
-	bool fits = true;
+	int status = 0;
 
 	vec_foreach (stack, &profile->stacks) {
 		struct str name = profile_name(profile, stack->node);
 		uint64_t lines = stack->before.whole;
 		struct weight before = weight_of(0);
+		enum weight_syntax syntax = cut_number(&name, &before);
 
-		/* In "a; 1 2" the leaf has no name of its own. */
-		if (cut_number(&name, &before) != WEIGHT_VALID) {
-			weight_parse(str_trim(name), &before);
+		/* In " 1 2" the stack is empty. */
+		if (syntax == WEIGHT_NOT_A_NUMBER) {
+			syntax = weight_parse(name, &before);
 			name = STR("");
 		}
-		for (stack->before = weight_of(0); lines; lines--)
-			fits &= weight_add(&stack->before, before);
-		node_map[stack->node] =
-			profile_child(profile, tree_parent(&profile->tree, stack->node), name);
+		if (syntax == WEIGHT_NEGATIVE) {
+			status = error_set(
+				err,
+				"\"%.*s\": the BEFORE weight is negative; if that number is part of a name, add --no-diff",
+				STR_BRIEF(profile_name(profile, stack->node)));
+			break;
+		}
+		for (stack->before = weight_of(0); lines && status == 0; lines--) {
+			if (!weight_add(&stack->before, before))
+				status = error_set(err, WEIGHT_OVERFLOW_TEXT);
+		}
+		node_map[stack->node] = rename_leaf(profile, stack->node, name);
 	}
 	profile->differential = true;
-
-	int status = fits ? profile_remap(profile, NULL, node_map, err)
-			  : error_set(err, WEIGHT_OVERFLOW_TEXT);
+	if (status == 0)
+		status = profile_remap(profile, NULL, node_map, err);
 	free(node_map);
 	return status;
 }
@@ -329,7 +371,8 @@ static int settle_columns(struct reader *reader, struct error *err)
 	bool meta_says_two =
 		meta_has(&profile->meta, "before") || meta_has(&profile->meta, "after");
 	bool meta_says_one = !meta_says_two && meta_has(&profile->meta, "weight");
-	bool may_be_differential = reader->may_be_differential;
+	bool may_be_differential =
+		reader->may_be_differential && (reader->two_number_lines || meta_says_two);
 
 	reader->may_be_differential = false;
 	if (reader->options->columns != COLUMNS_DETECT || profile->differential)
@@ -347,19 +390,35 @@ static int settle_columns(struct reader *reader, struct error *err)
 	return 0;
 }
 
+/* For input that was read with one weight on each line. */
+static void warn_if_like_differential(const struct reader *reader)
+{
+	if (reader->two_column_file)
+		diag_warn(
+			"%s looks like a differential, unlike the other files, so its first numbers are read as parts of names; --no-diff confirms that",
+			reader->two_column_file);
+	else if (reader->two_number_lines > reader->one_number_lines &&
+		 !meta_has(&reader->profile->meta, "weight"))
+		diag_warn(
+			"%s:%" PRIu64
+			": this line has one number and most have two, so their first numbers are read as parts of names; choose with --diff or --no-diff",
+			reader->one_number_file, reader->one_number_line);
+}
+
 static int finish(struct reader *reader, struct error *err)
 {
 	struct profile *profile = reader->profile;
 
 	if (!reader->stack_lines)
 		return error_set(err, "none of the files holds a stack");
+	if (reader->empty_stack_lines == reader->stack_lines)
+		return error_set(
+			err,
+			"no line has a stack before its number, as \"main;work 12\" has; pcollapse makes folded stacks from a profiler's output");
 	if (settle_columns(reader, err) < 0)
 		return -1;
-	if (reader->two_column_file && reader->options->columns == COLUMNS_DETECT &&
-	    !profile->differential)
-		diag_warn(
-			"%s looks like a differential, unlike the other files, so its first numbers are read as parts of names; --no-diff confirms that",
-			reader->two_column_file);
+	if (reader->options->columns == COLUMNS_DETECT && !profile->differential)
+		warn_if_like_differential(reader);
 	if (reader->has_file_without_meta && meta_exists(&profile->meta)) {
 		diag_warn(
 			"only some of the files have metadata, so it is dropped; pcollapse --meta adds it");

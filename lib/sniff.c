@@ -174,11 +174,11 @@ enum content sniff_content(struct str head)
 		    is_surely_a_stack(line))
 			perf_script = 0;
 		if (is_perf_script_line(line)) {
-			perf_script += !pasted_is_prompt(line);
+			perf_script++;
 			any_time = any_time || has_time(line);
 		} else if (is_folded_line(line) ||
 			   (is_cut && !head.len && str_find_char(line, ';'))) {
-			folded += !pasted_is_prompt(line);
+			folded++;
 		}
 	}
 	if (perf_script > folded || (has_perf_header && !folded))

@@ -41,7 +41,7 @@ static unsigned digit_at(struct str whole, struct str decimals, ptrdiff_t index)
 	       '0';
 }
 
-enum weight_syntax weight_parse(struct str text, struct weight *ret)
+static enum weight_syntax parse_unsigned(struct str text, struct weight *ret)
 {
 	*ret = weight_of(0);
 	if (str_to_u64(text, &ret->whole))
@@ -63,6 +63,18 @@ enum weight_syntax weight_parse(struct str text, struct weight *ret)
 	for (ptrdiff_t i = 0; i < WEIGHT_DECIMALS; i++)
 		ret->fraction = ret->fraction * 10 + digit_at(whole, decimals, point + i);
 	return WEIGHT_VALID;
+}
+
+enum weight_syntax weight_parse(struct str text, struct weight *ret)
+{
+	bool has_minus = str_cut_prefix(&text, STR("-"));
+	enum weight_syntax syntax = parse_unsigned(text, ret);
+
+	/* printf() writes "-0" for a small difference. */
+	if (!has_minus || syntax == WEIGHT_NOT_A_NUMBER ||
+	    (syntax == WEIGHT_VALID && weight_is_zero(*ret)))
+		return syntax;
+	return WEIGHT_NEGATIVE;
 }
 
 void weight_format(struct buf *buf, struct weight w)

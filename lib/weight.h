@@ -6,6 +6,9 @@
 #define WEIGHT_DECIMALS 18
 #define WEIGHT_ONE UINT64_C(1000000000000000000)
 #define WEIGHT_OVERFLOW_TEXT "the weights add up to more than 2^64 - 1; scale them down"
+/* Every reader fails with this: without those weights, a profile would show only what grew. */
+#define WEIGHT_NEGATIVE_TEXT \
+	"a weight is negative; if this is the difference of two profiles, give the two to pdelta"
 
 struct weight {
 	uint64_t whole;
@@ -69,6 +72,7 @@ enum weight_syntax {
 	WEIGHT_VALID,
 	WEIGHT_NOT_A_NUMBER,
 	WEIGHT_TOO_LARGE,
+	WEIGHT_NEGATIVE,
 };
 
 /* Reads "12", "12.5", ".5" or "1.25e+06", as awk and Python print. Places past 18 are dropped. */

@@ -74,21 +74,24 @@ static bool parse_position(struct str word, uint64_t *position)
 }
 
 /* Costs that are left out are 0, and old versions of cachegrind write that as ".". */
-static bool parse_cost(const struct file *file, struct str costs, uint64_t *cost)
+static enum weight_syntax parse_cost(const struct file *file, struct str costs, uint64_t *cost)
 {
 	*cost = 0;
 	for (size_t column = 0; costs.len; column++) {
 		struct str word = str_take_word(&costs);
-		uint64_t other;
+		bool has_minus = str_cut_prefix(&word, STR("-"));
+		uint64_t number = 0;
 
-		/* Xdebug's memory costs can be negative, which matters only if they are kept. */
+		if (!parse_number(word, &number) && !str_equal(word, STR(".")))
+			return WEIGHT_NOT_A_NUMBER;
 		if (column != file->cost_column)
-			str_cut_prefix(&word, STR("-"));
-		if (!parse_number(word, column == file->cost_column ? cost : &other) &&
-		    !str_equal(word, STR(".")))
-			return false;
+			continue;
+		/* Xdebug's memory costs can be negative, which matters only if they are kept. */
+		if (has_minus && number)
+			return WEIGHT_NEGATIVE;
+		*cost = number;
 	}
-	return true;
+	return WEIGHT_VALID;
 }
 
 /* pexport names the event after its unit. */
@@ -157,7 +160,11 @@ static int read_cost_line(struct file *file, struct str line)
 	for (size_t i = 0; i < file->position_count && is_valid; i++)
 		is_valid = parse_position(str_take_word(&rest),
 					  i == file->line_column ? &file->line : &unused);
-	if (!is_valid || !parse_cost(file, rest, &cost))
+
+	enum weight_syntax syntax = is_valid ? parse_cost(file, rest, &cost) : WEIGHT_NOT_A_NUMBER;
+	if (syntax == WEIGHT_NEGATIVE)
+		return fail(file, WEIGHT_NEGATIVE_TEXT, line);
+	if (syntax != WEIGHT_VALID)
 		return reject(file, "positions and costs must be whole numbers below 2^64", line);
 	if (!file->has_events)
 		return fail(file, "a cost before the \"events:\" line that says what it counts",
@@ -300,7 +307,7 @@ static int read_totals(struct file *file, struct str costs, struct str line)
 	uint64_t total;
 
 	file->awaits_totals = false;
-	if (!parse_cost(file, costs, &total))
+	if (parse_cost(file, costs, &total) != WEIGHT_VALID)
 		return reject(file, "totals must be whole numbers below 2^64", line);
 	if (total == file->part_total || !file->part_total)
 		return 0;

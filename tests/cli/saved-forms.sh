@@ -5,8 +5,10 @@
 FIXTURES=$ROOT/tests/fixtures
 ENCODINGS=(bom crlf utf16 utf16_bare no_final_newline)
 LAYOUTS=(tabs_to_columns tabs_to_a_space no_indentation indented)
-PASTES=(title long_title title_like_data title_with_number fenced prompt_with_number prompts_around)
-FORMS=("${ENCODINGS[@]}" "${LAYOUTS[@]}" "${PASTES[@]}")
+PASTES=(title long_title title_like_data fenced prompts)
+# In folded text these are stacks.
+NUMBERED_PASTES=(title_with_number prompt_with_number prompts_around)
+FORMS=("${ENCODINGS[@]}" "${LAYOUTS[@]}" "${PASTES[@]}" "${NUMBERED_PASTES[@]}")
 
 bom() { printf '\xef\xbb\xbf' && cat; }
 crlf() { sed 's/$/\r/'; }
@@ -22,6 +24,7 @@ long_title() { printf '%s\n' 'Profile of the server' '=====' 'Taken on Monday' '
 title_like_data() { printf '%s\n' '[CI] a slow {build}' 'a bad case' 'Taken with:' 'Here is the profile:' && cat; }
 title_with_number() { printf '%s\n' 'Build 1234' '==========' && cat; }
 fenced() { echo '```text' && cat && printf '\n```\n'; }
+prompts() { echo '$ cd app; ./profile' && cat && echo && echo 'root@box:/# ls' && printf 'root@box:/# '; }
 prompt_with_number() { echo '[me@box app]$ cat profile | head -n 9000' && cat; }
 prompts_around() { echo '$ cd app; ./profile 10' && cat && echo && echo 'root@box:/# sleep 5' && printf 'root@box:/# '; }
 
@@ -152,11 +155,11 @@ test_samples_whose_meaning_is_lost_with_their_padding() {
 }
 
 test_folded_stacks_in_every_tool() {
-	local tool
+	local tool ONLY_FORMS="${ENCODINGS[*]} ${LAYOUTS[*]} ${PASTES[*]}"
 	stacks >plain
 	reads plain pfocus saved
 	# They share that reader, and manners.sh tries the encodings on each.
-	local ONLY_FORMS='utf16 indented title_with_number prompts_around'
+	ONLY_FORMS='utf16 indented long_title prompts'
 	for tool in "$BUILD"/bin/*; do
 		case ${tool##*/} in
 		prec | pflame-ci | pdelta | pgate) ;;
@@ -170,17 +173,6 @@ test_folded_stacks_in_every_tool() {
 	reads described pflame --format html saved
 }
 
-test_prompts_of_many_shells_are_not_stacks() {
-	local line
-	for line in '$ head -n 20' '% sleep 20' 'me@box ~ % ./app 20' '(venv) me@box:~$ seq 20' 'bash-5.2$ seq 20' \
-		'~/app $ seq 20' '/ # seq 20' 'PS C:\app> .\app 20' 'C:\app>app 20' $'\e]0;me@box: ~\a\e[01;32mme@box\e[00m:~$ seq 20' \
-		'❯ seq 20' '➜  app git:(main) seq 20'; do
-		run 0 pfocus < <(printf '%s\n' 'a;b 1' "$line" 'a;c 2')
-		lines_are out 'a;b 1' 'a;c 2'
-		has err "stdin:2: .*prompt"
-	done
-}
-
 test_names_that_resemble_prompts_are_stacks() {
 	printf '%s\n' '$ 1' '$ jquery.js:12;f 2' '<T as U>::f 3' 'Main$ apply 4' 'f@GLIBC<int> g 5' \
 		'me@box;a$ b 6' 'operator> const 7' >in
@@ -189,26 +181,33 @@ test_names_that_resemble_prompts_are_stacks() {
 	lines_are err
 }
 
-test_a_title_that_ends_in_a_number() {
-	local below
-	for below in '=======' '# pflame {"version":1}'; do
-		run 0 pfocus --no-meta < <(printf '%s\n' 'Build 1234' "$below" 'a;b 1 2')
-		lines_are out 'a;b 1 2'
-		has err 'stdin:1: a title'
+test_a_line_that_ends_in_a_number_is_a_stack() {
+	local tool
+	printf '%s\n' '$ render;paint 11' '$ render 5' '/api/users > handler 7' 'Build 1234' 'me@box:~$ seq 20' >in
+	for tool in pfocus pcollapse; do
+		run 0 $tool --strict in
+		LC_ALL=C sort in | cmp - out
+		lines_are err
+		run 0 $tool <<<$'Build 1234\n=====\na;b 1'
+		lines_are out 'Build 1234' 'a;b 1'
+		run 0 $tool <<<'$ head -n 20'
+		lines_are out '$ head -n 20'
+		has err 'stdin:1: .*if it is a command, put # before it'
 	done
-	run 0 pfocus <<<$'Profile of build 1234\na;b 1'
-	lines_are out 'Profile of build 1234' 'a;b 1'
-	has err 'stdin:1: .*if it is a title, put # before it'
-	run 0 pfocus <<<$'Build 1234\nTaken on Monday\na;b 1'
-	has err 'stdin:1: .*if it is a title'
-	run 0 pfocus <<<$'Web Content 12\nWeb Content;b 1'
-	lines_are err
+}
+
+test_a_title_that_hides_a_differential_gets_a_warning() {
+	stacks | sed 's/$/ 7/' >differential
+	title_with_number <differential >in
+	run 0 pfocus in
+	has err 'in:1: this line has one number and most have two'
+	pfocus --diff in | cmp - <(pfocus differential)
 }
 
 test_differentials() {
 	local tool
 	stacks | sed 's/$/ 7/' >differential
-	reads differential pcollapse saved
+	ONLY_FORMS="${ENCODINGS[*]} ${LAYOUTS[*]} ${PASTES[*]}" reads differential pcollapse saved
 	for tool in pfocus pflame preport; do
 		ONLY_FORMS=${PASTES[*]} reads differential $tool saved
 	done

@@ -59,17 +59,20 @@ static void stacks_merge_and_sort_as_text(void **state)
 {
 	check_becomes("f;g 1\nf.cold 2\nfz 3\nf 4\nf;g 0.5", "f 4\nf.cold 2\nf;g 1.5\nfz 3\n");
 	check_becomes("operator new;a b\t 3 \r\n", "operator new;a b 3\n");
-	check_becomes("a;;b 1\na; 2\n;a 3\n", ";a 3\na; 2\na;;b 1\n");
+	check_becomes("a;;b 1\na; 2\n;a 3\n", ";a 3\na 2\na;;b 1\n");
 	check_becomes("a\rb 1\n", "a\rb 1\n");
 	check_becomes("b 1\ra 2\r", "a 2\nb 1\n");
 }
 
 static void two_numbers_on_every_line_make_a_differential(void **state)
 {
-	check_becomes("a 1 2\na 1 3\na\t0.5  0\nb; 1 1\n", "a 2.5 5\nb; 1 1\n");
+	check_becomes("a 1 2\na 1 3\na\t0.5  0\nb; 1 1\n", "a 2.5 5\nb 1 1\n");
 	check_becomes("thread 12 1\nthread 12 2\nmain 4\n", "main 4\nthread 12 3\n");
 	check_becomes("thread 12 1 2\nthread 12 3 4\n", "thread 12 4 6\n");
 	check_becomes("12 1\n12 2\n", "12 3\n");
+	check_becomes("  12 1\n  12 2\n", "12 3\n");
+	check_becomes(" 12 1\na; ; 1 2\n; 1 1\n", "[unknown] 13 2\na 1 2\n");
+	check_becomes("pid -1 5\nmain -0\n", "main 0\npid -1 5\n");
 	check_becomes("a;12 1\na;12 2\n", "a;12 3\n");
 }
 
@@ -83,7 +86,9 @@ static void metadata_settles_a_doubtful_file(void **state)
 static void errors_name_the_line_and_the_cause(void **state)
 {
 	check_fails("a 1\n\nb\n", ":3: expected a stack and then its weight");
-	check_fails("a 1\nb -1\n", ":2: expected");
+	check_fails("a 1\nb -1\n", ":2: a weight is negative");
+	check_fails("a 1 2\nb -1 2\n", "\"b -1\": the BEFORE weight is negative");
+	check_fails(" 1\n 2\n", "no line has a stack");
 	check_fails("a 18446744073709551616\n", ":1: the weight is more than");
 	check_fails("a 18446744073709551615\na 1\n", ":2: the weights add up");
 	check_fails("a 18446744073709551615 1\na 1 1\n", "the weights add up");
@@ -161,7 +166,8 @@ static void change_stack(struct buf *stack, uint64_t *seed)
 		buf_add(stack, STR("root"));
 	for (uint32_t n = random_below(seed, 6); n; n--)
 		buf_add_char(stack, bytes[random_below(seed, sizeof(bytes))]);
-	stack->len = str_trim_right(buf_str(stack)).len;
+	while (is_blank(stack->data[stack->len - 1]) || stack->data[stack->len - 1] == ';')
+		stack->len--;
 }
 
 static void format_lines(struct buf *text, const struct line *lines, size_t count, bool merge)

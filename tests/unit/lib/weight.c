@@ -28,7 +28,7 @@ static void every_spelling_is_read(void **state)
 
 static void other_words_are_not_weights(void **state)
 {
-	static const char *const words[] = { "",     ".",   "-1",  "+1",   "1,5", "1.2.3",
+	static const char *const words[] = { "",     ".",   "--1", "-",    "+1",  "1,5", "1.2.3",
 					     "12e4", "1e+", "e+1", "0x10", "nan", "1 " };
 	struct weight weight;
 
@@ -36,6 +36,10 @@ static void other_words_are_not_weights(void **state)
 		assert_int_equal(weight_parse(str_from(words[i]), &weight), WEIGHT_NOT_A_NUMBER);
 	assert_int_equal(weight_parse(STR("18446744073709551616"), &weight), WEIGHT_TOO_LARGE);
 	assert_int_equal(weight_parse(STR("2e+19"), &weight), WEIGHT_TOO_LARGE);
+	assert_int_equal(weight_parse(STR("-1"), &weight), WEIGHT_NEGATIVE);
+	assert_int_equal(weight_parse(STR("-.5"), &weight), WEIGHT_NEGATIVE);
+	assert_int_equal(weight_parse(STR("-2e+19"), &weight), WEIGHT_NEGATIVE);
+	assert_int_equal(weight_parse(STR("-0.0"), &weight), WEIGHT_VALID);
 }
 
 static void a_carry_can_overflow(void **state)
