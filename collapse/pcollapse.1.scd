@@ -160,7 +160,8 @@ finds no module or no position in the whole input gives a warning.
 - A name loses its final parameter list and the qualifiers after it (_const_, _&&_,
   _noexcept_), and nothing else. _f(int)::{lambda()#1}::operator()(int) const_
   becomes _f(int)::{lambda()#1}::operator()_, and _@plt_ and _[clone .cold]_ stay.
-- V8's name for a regular expression, such as _RegExp:a(b|c)_, stays whole.
+- V8's name for a regular expression, such as _RegExp:(a+)@(b+)_, stays whole, unless
+  it ends as a call does: _RegExp:a(b)_ becomes _RegExp:a_, as in stackcollapse-perf.pl.
 - A Java method loses its signature, even one that was cut short. In a thread whose
   comm starts with _java_, a class with a package loses its leading _L_. The inline
   chain _a->b_ becomes _a;b\_[i]_.

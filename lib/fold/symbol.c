@@ -90,9 +90,20 @@ static bool takes_parameters(struct str name, struct str group)
 	       !str_ends_with(name, STR("*)")) && !str_ends_with(name, STR("&)"));
 }
 
+/* A pattern that ends as a call does, "RegExp:a(b)", loses that group, as in stackcollapse-perf.pl.
+ */
+static bool may_have_parameters(struct str symbol)
+{
+	if (!is_regexp(symbol))
+		return str_find_char(symbol, ')');
+
+	const char *open = last_group(symbol);
+	return open && is_name_char(open[-1]);
+}
+
 void symbol_add_without_parameters(struct buf *buf, struct str symbol)
 {
-	if (str_find_char(symbol, ')') && !is_regexp(symbol)) {
+	if (may_have_parameters(symbol)) {
 		struct str function = is_javascript(symbol) ? symbol : without_variant(symbol);
 		struct str text = function;
 

@@ -98,7 +98,7 @@ static void other_languages_keep_their_parentheses(void **state)
 		"JS:*Page /srv/app/(shop)[id].js:4:15",
 		"JS:~get (cached) /srv/a.js:1:2",
 		"RegExp:(\\w+)@(\\d+)",
-		"RegExp: a(b|c)",
+		"RegExp: a+(b|c)",
 		"RegExp::(\\w+)-(\\d+)",
 		"RegExp.< src: 'a(b)[cd]' flags: 'g'",
 		"StubRoutines (1)",
