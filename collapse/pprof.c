@@ -378,11 +378,14 @@ static int read_our_samples(struct reader *reader)
 	return import_end_folded(reader->sink, &reader->source, reader->err);
 }
 
-static int add_duration(struct reader *reader)
+static int add_times(struct reader *reader)
 {
 	uint64_t duration_ns = reader->header.at[PPROF_DURATION_NS];
+	uint64_t start_ns = reader->header.at[PPROF_TIME_NS];
 	struct meta meta = { 0 };
 
+	if (start_ns && start_ns <= INT64_MAX)
+		meta_set_number(&meta, "start_time", weight_of(start_ns));
 	if (duration_ns && duration_ns <= INT64_MAX)
 		meta_set_number(&meta, "duration", weight_of(duration_ns));
 
@@ -407,7 +410,7 @@ static int read_profile(struct reader *reader, struct str data, const char *inpu
 		return -1;
 	if (reader->is_ours)
 		return read_our_samples(reader);
-	return read_samples(reader) < 0 ? -1 : add_duration(reader);
+	return read_samples(reader) < 0 ? -1 : add_times(reader);
 }
 
 static int read_pprof(struct input *in, struct sink *sink, struct error *err)

@@ -18,6 +18,7 @@ enum join_rule {
 	KEEP_IF_IN_ALL,
 	MUST_BE_EQUAL,
 	ADD,
+	KEEP_LEAST,
 	UNITE_IF_IN_ALL,
 	JOIN_INSIDE,
 	OWN_RULE,
@@ -45,6 +46,8 @@ static const struct key {
 	{ "runnable_time", ADD },
 	{ "unseen_wait_time", ADD },
 	{ "duration", ADD },
+	{ "start_time", KEEP_LEAST },
+	{ "time_origin", KEEP_LEAST },
 	{ "command", KEEP_IF_EQUAL },
 	{ "sampler", KEEP_IF_EQUAL },
 	{ "order", KEEP_IF_IN_ALL },
@@ -120,6 +123,13 @@ static void mark_mixed(json_t *object, const char *key)
 	json_object_del(object, key);
 }
 
+static bool is_less(const json_t *one, const json_t *other)
+{
+	struct weight a, b;
+
+	return to_number(one, &a) && to_number(other, &b) && weight_compare(a, b) < 0;
+}
+
 static struct str text_of(const json_t *value)
 {
 	return str_from(json_is_string(value) ? json_string_value(value) : "");
@@ -171,6 +181,10 @@ static int join_values(json_t *into, const char *key, json_t *value, struct erro
 					 key);
 		json_set(into, key, from_number(sum));
 		return 0;
+	case KEEP_LEAST:
+		if (is_less(value, own))
+			json_set(into, key, json_deep_copy(value));
+		break;
 	case UNITE_IF_IN_ALL:
 		if (own)
 			json_set(into, key, unite_sets(text_of(own), text_of(value)));

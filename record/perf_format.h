@@ -57,6 +57,7 @@ enum perf_feature {
 	FEATURE_DIR_FORMAT = 24,
 	FEATURE_COMPRESSED = 27,
 	FEATURE_CPU_PMU_CAPS = 28,
+	FEATURE_CLOCK_DATA = 29,
 	/* Our own, as far as can be from perf's, which passes over what it does not know. */
 	FEATURE_KERNEL_SYMBOLS = 255,
 };

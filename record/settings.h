@@ -70,6 +70,8 @@ struct origin {
 	bool is_live;
 	const char *sampler;
 	struct buf command;
+	/* When sampling started: since 1970, and on the samples' clock. Each is 0 if unknown. */
+	uint64_t start_wall_ns, start_ns;
 	uint64_t saved_ns;        /* when a saved profile's file was last written */
 	uint32_t saved_uid;       /* its owner */
 	bool has_monotonic_times; /* as live samples always have */

@@ -57,18 +57,23 @@ frame like any other, because these formats have no place for them.
 A gzipped _profile.proto_, for *go tool pprof*, Pyroscope and Parca. It is not
 written to a terminal. A frame's module becomes its mapping, and its position the
 function's file and the location's line. The metadata is a comment, which
-*pprof -comments* shows, and gives the period and the duration.
+*pprof -comments* shows, and gives the period, the duration and the time of the
+recording, if it has _start\_time_. By default Pyroscope refuses a profile whose time
+is over an hour ago; without that key, it takes the time of the upload.
 
 [[ *Unit*
 :[ *Sample type*
 |  ns
-:  _cpu/nanoseconds_, or the event's name if it is not cpu-clock or task-clock
+:  _cpu/nanoseconds_ for cpu-clock and task-clock, _wall/nanoseconds_ for wall-clock, or _EVENT/nanoseconds_
 |  bytes
 :  _EVENT/bytes_, or _space/bytes_
 |  samples
 :  _samples/count_
 |  events
 :  _EVENT/count_
+
+In _EVENT_, each character but a letter or a digit becomes an underscore, as Pyroscope
+needs: _page\_faults_, _off\_cpu_, _cycles\_u_. The comment keeps the true name.
 
 ## speedscope
 

@@ -72,7 +72,9 @@ static const char *type_name(const char *event, const char *unit)
 	    (!event || strncmp(event, "cpu-clock", strlen("cpu-clock")) == 0 ||
 	     strncmp(event, "task-clock", strlen("task-clock")) == 0))
 		return "cpu";
-	return event ? event : strcmp(unit, "bytes") == 0 ? "space" : unit;
+	if (strcmp(unit, "ns") == 0 && strcmp(event, EVENT_WALL_CLOCK) == 0)
+		return "wall";
+	return event && *event ? event : strcmp(unit, "bytes") == 0 ? "space" : unit;
 }
 
 static const char *unit_name(const char *unit)
@@ -82,6 +84,18 @@ static const char *unit_name(const char *unit)
 	return strcmp(unit, "samples") == 0 || strcmp(unit, "events") == 0 ? "count" : unit;
 }
 
+/*
+ * Pyroscope refuses a type with a '-', splits its queries at ':', and makes a Prometheus metric's
+ * name of a type that it does not know.
+ */
+static void add_identifier(struct buf *buf, const char *text)
+{
+	if (!*text || is_digit(*text))
+		buf_add_char(buf, '_');
+	for (; *text; text++)
+		buf_add_char(buf, (char)(is_alpha(*text) || is_digit(*text) ? *text : '_'));
+}
+
 static void write_type(struct writer *writer, unsigned field)
 {
 	const struct exporter *exporter = writer->exporter;
@@ -89,10 +103,12 @@ static void write_type(struct writer *writer, unsigned field)
 	const char *name = type_name(meta_text(&exporter->profile->meta, "event"), unit);
 	struct buf text = { 0 };
 
-	buf_add(&text, str_from(unit_name(unit)));
+	add_identifier(&text, name);
+	proto_add_number(&writer->message, PPROF_TYPE_NAME, string_id(writer, buf_str(&text)));
+	text.len = 0;
+	add_identifier(&text, unit_name(unit));
 	if (exporter->scale > 1)
 		buf_printf(&text, "/%" PRIu64, exporter->scale);
-	proto_add_number(&writer->message, PPROF_TYPE_NAME, string_id(writer, str_from(name)));
 	proto_add_number(&writer->message, PPROF_TYPE_UNIT, string_id(writer, buf_str(&text)));
 	end_message(writer, field);
 	buf_deinit(&text);
@@ -109,6 +125,7 @@ static void write_header(struct writer *writer)
 	uint64_t samples = meta_number(meta, "samples").whole;
 	uint64_t period = samples ? meta_number(meta, "weight").whole / samples : 0;
 	uint64_t duration_ns = meta_number(meta, "duration").whole;
+	uint64_t start_ns = meta_number(meta, "start_time").whole;
 	struct buf line = { 0 };
 
 	write_type(writer, PPROF_SAMPLE_TYPE);
@@ -116,6 +133,8 @@ static void write_header(struct writer *writer)
 	if (!period || period > INT64_MAX || writer->exporter->scale > 1)
 		period = 1;
 	proto_add_number(&writer->plain, PPROF_PERIOD, period);
+	if (start_ns && start_ns <= INT64_MAX)
+		proto_add_number(&writer->plain, PPROF_TIME_NS, start_ns);
 	if (duration_ns <= INT64_MAX)
 		proto_add_number(&writer->plain, PPROF_DURATION_NS, duration_ns);
 	/* pprof keeps a comment that starts with '#' out of its reports. */

@@ -354,6 +354,9 @@ static int prepare(struct recording *self)
 			: sampler_waits.open(&self->request, &self->err);
 	if (!self->sampler_state)
 		return -1;
+	/* The recorder's thread may read the origin at once. */
+	self->origin.start_wall_ns = wall_ns() + self->settings->start_after_ns;
+	self->origin.start_ns = monotonic_ns() + self->settings->start_after_ns;
 	self->written_fd = recorder->start(self->recorder_state, &self->out, &self->err);
 	if (self->written_fd < 0)
 		return -1;

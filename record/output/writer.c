@@ -38,6 +38,11 @@ static void describe(const struct writer *writer, struct meta *meta)
 	if (origin->command.len)
 		meta_set_text(meta, "command", buf_str(&origin->command));
 	meta_set_text(meta, "sampler", str_from(origin->sampler));
+	if (origin->start_wall_ns)
+		meta_set_number(meta, "start_time", weight_of(origin->start_wall_ns));
+	/* A wait is written when it ends, so the first sample need not be the earliest. */
+	if (origin->start_ns && origin->time != TIME_ON_CPU)
+		meta_set_number(meta, "time_origin", weight_of(origin->start_ns));
 }
 
 static void check_folding(struct writer *writer, int status, const struct error *err)

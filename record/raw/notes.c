@@ -28,6 +28,8 @@ struct fact {
 static const struct fact origin_facts[] = {
 	FACT("sampler", struct origin, sampler),
 	FACT("event", struct origin, event),
+	FACT("start_time", struct origin, start_wall_ns),
+	FACT("time_origin", struct origin, start_ns),
 	FACT("window", struct origin, window),
 	FACT("chain_depth", struct origin, chain_depth),
 	FACT("period", struct origin, period_ns),

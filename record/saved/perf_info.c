@@ -197,6 +197,13 @@ static void read_branch_depth(struct perf_info *info, struct cursor *cur)
 	}
 }
 
+/* perf record -k reads the wall clock as it starts. */
+static void read_start_time(struct origin *origin, struct cursor *cur)
+{
+	cursor_items(cur, 2, sizeof(uint32_t)); /* a version, and the samples' clock */
+	origin->start_wall_ns = cursor_u64(cur);
+}
+
 static void read_into(struct cursor *cur, char *text, size_t size)
 {
 	struct str value = read_string(cur);
@@ -209,7 +216,8 @@ bool perf_info_wants_feature(uint64_t feature)
 	return feature == FEATURE_BUILD_ID || feature == FEATURE_HOSTNAME ||
 	       feature == FEATURE_OS_RELEASE || feature == FEATURE_ARCH ||
 	       feature == FEATURE_COMMAND_LINE || feature == FEATURE_EVENT_DESC ||
-	       feature == FEATURE_CPU_PMU_CAPS || feature == FEATURE_KERNEL_SYMBOLS;
+	       feature == FEATURE_CPU_PMU_CAPS || feature == FEATURE_CLOCK_DATA ||
+	       feature == FEATURE_KERNEL_SYMBOLS;
 }
 
 bool perf_info_add_feature(struct perf_info *info, uint64_t feature, struct str bytes)
@@ -233,6 +241,8 @@ bool perf_info_add_feature(struct perf_info *info, uint64_t feature, struct str 
 		origin->elf_machine = arch_machine_named(read_string(&cur));
 	else if (origin && feature == FEATURE_COMMAND_LINE)
 		read_command_line(origin, &cur);
+	else if (origin && feature == FEATURE_CLOCK_DATA && bytes.len)
+		read_start_time(origin, &cur);
 	return !cur.failed;
 }
 

@@ -258,3 +258,31 @@ test_callgrind_numbers_each_function_of_one_name() {
 	echo 'main;a`init;b`init;b`init:b.c:1 1' | pexport --format callgrind >exported
 	same "$(grep -c 'fn=([0-9]*) init$' exported)" 3
 }
+
+test_pprof_types_suit_pyroscope() {
+	local event unit type
+	while read -r event unit type; do
+		known_profile | sed "s|cpu-clock|$event|; s/\"ns\"/\"$unit\"/" >in
+		round_trip in
+		# With its comments spoilt, the file is read as another program's.
+		pexport -f pprof in | gzip -d | LC_ALL=C sed 's/# pexport/# PEXPORT/; s/# pflame/# PFLAME/' | pcollapse --meta >out
+		has out "\"event\":\"$type\",\"unit\":\"$unit\""
+	done <<-END
+		cpu-clock:u ns cpu
+		wall-clock ns wall
+		off-cpu ns off_cpu
+		page-faults events page_faults
+		sched:sched_switch events sched_sched_switch
+		cpu/event=0x3c/u events cpu_event_0x3c_u
+		9p:9p_client_req events _9p_9p_client_req
+	END
+}
+
+test_pprof_has_the_earliest_start_time() {
+	known_profile | sed 's/"command"/"start_time":1700000000000000002,&/' >late
+	known_profile | sed 's/"command"/"start_time":1700000000000000001,&/' >early
+	round_trip early
+	known_profile | pexport -f pprof - late early late | gzip -d |
+		LC_ALL=C sed 's/# pexport/# PEXPORT/; s/# pflame/# PFLAME/' | pcollapse >out
+	has out '"start_time":1700000000000000001[,}]'
+}

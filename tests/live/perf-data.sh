@@ -173,3 +173,14 @@ test_killed_perf() {
 	has err 'perf was killed'
 	has folded '^truth;_start;.*;main;half;burn'
 }
+
+test_the_start_time_is_known_with_a_clock() {
+	local before=$EPOCHSECONDS
+	build truth
+	perf_record -k monotonic ./truth split 0.05
+	record -i perf.data
+	(($(meta start_time) / 1000000000 >= before && $(meta start_time) / 1000000000 <= EPOCHSECONDS))
+	perf_record ./truth split 0.05
+	record -i perf.data
+	lacks samples '"start_time"'
+}
