@@ -42,7 +42,14 @@ that leaves no sample.
 
 *--range* _START_,_END_
 	Keep samples from _START_ up to, but not including, _END_, in seconds from
-	the input's first sample. Either may be left out: _2.5,_ or _,10_.
+	the input's first sample, or from the start of a recording by *prec --wall*
+	or *--off-cpu*. Either may be left out: _2.5,_ or _,10_.
+
+	A sample that covers a span of time weighs the part that lies in the range.
+	Such are the waits of *prec* and of *perf record --off-cpu*, and the samples
+	of speedscope and cpuprofile files. *--count* counts each wait that overlaps
+	the range. What lies before the first sample is kept only if _START_ is left out.
+	perf's totals of short waits have no time, and are refused.
 
 ## Shaping stacks
 

@@ -8,6 +8,9 @@
 #include "lib/human.h"
 
 #define EVENTS_LISTED_MAX 10
+/* The event of perf record --off-cpu, and the time that it gives to its totals of short waits. */
+#define EVENT_PERF_OFF_CPU "offcpu-time"
+#define PERF_OFF_CPU_TOTALS_NS ((UINT64_MAX << 32) / NS_PER_US * NS_PER_US)
 
 struct event_tally {
 	uint32_t event;
@@ -90,8 +93,12 @@ void selection_follow(struct selection *selection, const struct selection *model
 	selection->origin_ns = model->origin_ns;
 }
 
-void selection_prefer(struct selection *selection, const char *event)
+void selection_start(struct selection *selection, const struct meta *meta)
 {
+	const char *event = meta_text(meta, "first_event");
+
+	selection->origin_ns = meta_number(meta, "time_origin").whole;
+	selection->has_origin = selection->origin_ns > 0;
 	if (event && !selection->settings->event)
 		tally_of(selection, str_from(event));
 }
@@ -129,14 +136,55 @@ static bool test_cpu(struct selection *selection, uint32_t cpu)
 	return false;
 }
 
-/* Samples from different CPUs can come slightly out of order, and so before the first. */
-static bool test_time(struct selection *selection, uint64_t time_ns)
+static bool is_perf_wait(const struct sample *sample)
+{
+	return str_starts_with(sample->event, STR(EVENT_PERF_OFF_CPU));
+}
+
+struct span {
+	uint64_t start_ns, end_ns;
+};
+
+/* The time that a sample's weight covers. It is empty for a sample that is taken at a moment. */
+static struct span span_of(const struct sample *sample, bool is_counted)
+{
+	uint64_t time_ns = sample->time_ns, length_ns = 0;
+
+	if (sample->sum.unit && strcmp(sample->sum.unit, "ns") == 0)
+		length_ns = is_counted ? 0 : sample->sum.weight.whole;
+	else if (is_perf_wait(sample))
+		return (struct span){ time_ns - MIN(time_ns, sample->period), time_ns };
+	else if (!(sample->fields & SAMPLE_CPU) && meta_event_has_waits(sample->event))
+		length_ns = sample->period;
+	return (struct span){ time_ns, time_ns + MIN(length_ns, UINT64_MAX - time_ns) };
+}
+
+static struct span window_of(const struct selection *selection)
 {
 	const struct time_range *range = &selection->settings->range;
-	uint64_t offset_ns = time_ns > selection->origin_ns ? time_ns - selection->origin_ns : 0;
+	uint64_t origin_ns = selection->origin_ns, room_ns = UINT64_MAX - origin_ns;
 
-	selection->last_offset_ns = MAX(selection->last_offset_ns, offset_ns);
-	return offset_ns >= range->start_ns && offset_ns < range->end_ns;
+	return (struct span){ range->has_start ? origin_ns + MIN(range->start_ns, room_ns) : 0,
+			      origin_ns + MIN(range->end_ns, room_ns) };
+}
+
+static bool test_time(struct selection *selection, const struct sample *sample)
+{
+	struct span span = span_of(sample, selection->settings->count);
+	struct span window = window_of(selection);
+	/* Samples from different CPUs can come slightly out of order, and so before the first. */
+	uint64_t end_ns = MAX(span.end_ns, selection->origin_ns);
+
+	selection->last_offset_ns = MAX(selection->last_offset_ns, end_ns - selection->origin_ns);
+	selection->clipped_ns = 0;
+	if (span.start_ns == span.end_ns)
+		return end_ns >= window.start_ns && end_ns < window.end_ns;
+
+	struct span kept = { MAX(span.start_ns, window.start_ns), MIN(span.end_ns, window.end_ns) };
+	if (kept.start_ns >= kept.end_ns)
+		return false;
+	selection->clipped_ns = (kept.start_ns - span.start_ns) + (span.end_ns - kept.end_ns);
+	return true;
 }
 
 static int check_fields(const struct fold_settings *settings, const struct sample *sample,
@@ -156,6 +204,11 @@ static int check_fields(const struct fold_settings *settings, const struct sampl
 			perf_advice(
 				sample->fields,
 				"; record with perf record -T, and print with perf script -F +time"));
+	if (settings->range.is_set && sample->time_ns >= PERF_OFF_CPU_TOTALS_NS &&
+	    is_perf_wait(sample))
+		return error_set(
+			err,
+			"--range needs each wait's time, and perf has kept only totals of the short ones; record with prec --off-cpu");
 	if (!(sample->fields & SAMPLE_SUM))
 		return 0;
 	if (settings->time_order && !sample->sum.in_order)
@@ -187,7 +240,7 @@ int selection_test(struct selection *selection, const struct sample *sample, str
 	if (settings->cpus.count && !test_cpu(selection, sample->cpu))
 		return 0;
 	selection->on_cpus += samples;
-	if (settings->range.is_set && !test_time(selection, sample->time_ns))
+	if (settings->range.is_set && !test_time(selection, sample))
 		return 0;
 	selection->in_range += samples;
 	return 1;
@@ -297,7 +350,7 @@ int selection_finish(const struct selection *selection, struct error *err)
 	if (!selection->in_range)
 		return error_set(
 			err,
-			"--range leaves no sample; it counts seconds from the first sample, and the last is at %.6f",
+			"--range leaves no sample; it counts seconds from the start, and the last is at %.6f",
 			(double)selection->last_offset_ns / (double)NS_PER_S);
 	return 0;
 }

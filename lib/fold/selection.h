@@ -3,13 +3,16 @@
 
 #include "lib/fold/sample.h"
 #include "lib/fold/settings.h"
+#include "lib/meta.h"
 #include "lib/strtab.h"
 
 struct selection {
 	const struct fold_settings *settings;
 	uint64_t seen;                        /* samples of any event */
 	uint64_t of_event, on_cpus, in_range; /* those that passed each test in turn */
-	bool has_origin;                      /* one of them had a time */
+	bool has_origin;                      /* the time that the range counts from is known */
+	/* How much of the last sample that was kept lies outside the range. */
+	uint64_t clipped_ns;
 
 	/* Private. */
 	struct strtab spellings;         /* events as the input names them */
@@ -27,8 +30,8 @@ void selection_deinit(struct selection *selection);
 /* Makes a fresh selection keep the event, and count from the time, that model has settled on. */
 void selection_follow(struct selection *selection, const struct selection *model);
 
-/* Before the first sample: keeps this event, if it is not NULL, in place of that sample's. */
-void selection_prefer(struct selection *selection, const char *event);
+/* Before the first sample: takes the event and the origin from the metadata, if it has them. */
+void selection_start(struct selection *selection, const struct meta *meta);
 
 /* Adds the counts of a selection that followed this one. */
 void selection_absorb(struct selection *selection, const struct selection *other);

@@ -61,6 +61,7 @@ int option_time_range(const char *value, void *target, struct error *err)
 		return error_set(err, "expected START,END in seconds, such as 0.5,2 or 10,");
 	if (range.start_ns >= range.end_ns)
 		return error_set(err, "END must be later than START");
+	range.has_start = str_trim(start).len > 0;
 	*(struct time_range *)target = range;
 	return 0;
 }

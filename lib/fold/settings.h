@@ -9,9 +9,9 @@ struct cpu_span {
 
 typedef VEC(struct cpu_span) cpu_list;
 
-/* From start_ns up to, but not including, end_ns; both count from the first sample. */
+/* From start_ns up to, but not including, end_ns; both count from the input's start. */
 struct time_range {
-	bool is_set;
+	bool is_set, has_start;
 	uint64_t start_ns, end_ns;
 };
 

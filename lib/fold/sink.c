@@ -136,7 +136,7 @@ static void start_input(struct sink *sink, const struct sample *first)
 {
 	const struct meta *meta = &sink->profile->meta;
 
-	selection_prefer(&sink->selection, meta_text(meta, "first_event"));
+	selection_start(&sink->selection, meta);
 	sink->notes_kinds = (sink->settings->meta || meta_exists(meta)) && !first->sum.in_meta;
 }
 
@@ -160,6 +160,8 @@ int sink_begin(struct sink *sink, const struct sample *sample, struct error *err
 	} else if (open_sum(sink, sample->sum, err) < 0) {
 		return -1;
 	}
+	if (!settings->count)
+		sink->open.sum.weight.whole -= sink->selection.clipped_ns;
 	sink->open.time_ns = sample->time_ns;
 	/* Sums that name no thread are in their final order already. */
 	sink->open.in_timeline =

@@ -34,7 +34,6 @@ static void apportion_gaps(const struct sink *sink, struct meta *meta)
 {
 	static const char *const keys[] = { "lost",           "frame_pointer", "unseen_system_time",
 					    "unsampled_time", "runnable_time", "unseen_wait_time" };
-	const struct time_range *range = &sink->settings->range;
 	uint64_t kept = sink->totals.samples, seen = sink->selection.seen;
 
 	for (size_t i = 0; kept && kept < seen && i < ARRAY_LEN(keys); i++) {
@@ -44,7 +43,15 @@ static void apportion_gaps(const struct sink *sink, struct meta *meta)
 		if (part > 0)
 			meta_set_number(meta, keys[i], weight_of((uint64_t)(part + 0.5)));
 	}
-	if (range->is_set && meta_has(meta, "duration")) {
+}
+
+static void narrow_times(const struct time_range *range, struct meta *meta)
+{
+	struct weight start = meta_number(meta, "start_time");
+
+	if (start.whole && weight_add(&start, weight_of(range->start_ns)))
+		meta_set_number(meta, "start_time", start);
+	if (meta_has(meta, "duration")) {
 		uint64_t end_ns = meta_number(meta, "duration").whole;
 
 		end_ns = range->end_ns < end_ns ? range->end_ns : end_ns;
@@ -89,8 +96,11 @@ static void recount(const struct sink *sink, struct meta *meta)
 	if (sink->lost && !meta_has(meta, "lost"))
 		meta_set_number(meta, "lost", weight_of(sink->lost));
 	apportion_gaps(sink, meta);
+	if (sink->settings->range.is_set)
+		narrow_times(&sink->settings->range, meta);
 	meta_remove(meta, "order");
 	meta_remove(meta, "first_event");
+	meta_remove(meta, "time_origin");
 }
 
 static int check_units(const struct sink *sink, struct error *err)

@@ -3,7 +3,7 @@
 #include "lib/clock.h"
 #include "record/procfs.h"
 
-/* A long wait gives a sample this often, which is also how precisely a range can cut it. */
+/* A long wait gives a sample this often, so that a recording that is killed loses little. */
 #define SAMPLE_SPAN_NS NS_PER_S
 /* Under ptrace, a stop by job control looks like one of prec's own, but lasts longer. */
 #define OWN_STOP_MAX_NS (80 * NS_PER_MS)

@@ -269,3 +269,16 @@ test_kernel_whose_scheduler_statistics_are_all_zeros() {
 	run 125 unshare -rm sh -c "$hide" - prec --wall true
 	has err 'use a kernel with CONFIG_SCHED_INFO'
 }
+
+test_a_range_inside_a_wait_is_full() {
+	local sampler before=$EPOCHSECONDS
+	need_perf_events
+	need_ptrace
+	for sampler in perf ptrace; do
+		prec -q --raw --wall --sampler $sampler -o raw.data sleep 0.8
+		prec -q -i raw.data >samples
+		pcollapse --range 0.4,0.5 samples >folded
+		same "$(total_weight folded)" 100000000
+		(($(meta start_time) / 1000000000 >= before && $(meta start_time) / 1000000000 <= EPOCHSECONDS))
+	done
+}
