@@ -67,6 +67,11 @@ static enum role classify(struct str frame)
 	return str_equal(name, STR("main")) ? ROLE_MAIN : ROLE_FUNCTION;
 }
 
+bool comm_is_start_up(struct str frame)
+{
+	return classify(frame) != ROLE_FUNCTION;
+}
+
 static enum role role_of(const struct survey *survey, uint32_t node)
 {
 	uint8_t *role = &survey->roles[tree_name(&survey->profile->tree, node)];

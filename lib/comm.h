@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include <stdbool.h>
+#include "lib/str.h"
 
 struct profile;
 struct weight;
@@ -17,3 +17,6 @@ struct weight;
  * array. totals is from profile_totals().
  */
 bool *comm_find_nodes(const struct profile *profile, const struct weight *totals);
+
+/* Whether any program may have the frame: start-up code, main, a marker or code with no name. */
+bool comm_is_start_up(struct str frame);

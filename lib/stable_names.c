@@ -184,8 +184,7 @@ void stable_names_add_frame(struct buf *buf, struct str frame)
 		buf_add(buf, frame);
 }
 
-/* Takes the ids off "app-12", "app-12/13", "app-?/13" and "app-?". */
-static struct str thread_name(struct str comm)
+struct str stable_names_thread(struct str comm)
 {
 	struct str name = comm;
 
@@ -235,8 +234,8 @@ static int rename_nodes(struct profile *profile, const bool *is_comm, struct err
 		uint32_t parent = tree_parent(old, node), name = name_map[tree_name(old, node)];
 
 		if (parent == TREE_ROOT || is_comm[node]) {
-			name = strtab_intern(&profile->names,
-					     thread_name(strtab_get(&profile->names, name)));
+			name = strtab_intern(&profile->names, stable_names_thread(strtab_get(
+								      &profile->names, name)));
 		} else if (name == name_map[tree_name(old, parent)] && !is_comm[parent] &&
 			   is_split_off(profile_name(profile, node)) &&
 			   !is_split_off(profile_name(profile, parent))) {

@@ -11,3 +11,6 @@ int stable_names_apply(struct profile *profile, struct error *err);
 
 /* Adds what that makes of one frame, unless it is a thread's name. */
 void stable_names_add_frame(struct buf *buf, struct str frame);
+
+/* A thread's name without the ids of "app-12", "app-12/13", "app-?/13" and "app-?". */
+struct str stable_names_thread(struct str comm);

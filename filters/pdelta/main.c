@@ -1,5 +1,6 @@
 /* pdelta: sets two profiles side by side, as a differential. */
 #include "filters/pdelta/normalize.h"
+#include "filters/pdelta/programs.h"
 #include "filters/pdelta/sides.h"
 #include "filters/pdelta/strip_hex.h"
 #include "lib/comparison.h"
@@ -72,12 +73,14 @@ static void warn_if_disjoint(const struct profile *profile)
 				     : "if pids or addresses differ, use --stable-names");
 }
 
-static int compare(const struct side *before, struct side *after, struct error *err)
+static int compare(struct side *before, struct side *after, struct error *err)
 {
 	struct profile *joined = &after->profile;
 	struct weight scale = weight_of(1);
 
-	if (sides_check_units(before, after, err) < 0 || sides_join(before, after, err) < 0 ||
+	if (sides_check_units(before, after, err) < 0 ||
+	    programs_match(&before->profile, joined, err) < 0 ||
+	    sides_join(before, after, err) < 0 ||
 	    (normalizes && normalize(joined, &scale, err) < 0))
 		return -1;
 	warn_if_disjoint(joined);

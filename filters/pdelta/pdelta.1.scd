@@ -34,6 +34,28 @@ If they did not, such as 30 and 60 seconds of a server, use *-n*. That compares
 shares, so it hides a slowdown of everything, and making one part faster makes
 all the others grow.
 
+# PROGRAMS WITH DIFFERENT NAMES
+
+Two builds called _old_ and _new_ would share no stack, since a stack starts with
+its thread's name. So *pdelta* looks for one program that each side has under a
+name of its own. It gives that program its name in _AFTER_, and says so.
+
+[[ *The two names*
+:[ *Are one program*
+|  Start the two commands, which have the same arguments
+:  Always
+|  Are elsewhere in the commands, as after *sh -c*, *env* or *perf record*
+:  If half of one's graph is in the other's
+|  Are in no command, and each has most of its side's weight
+:  If 80% of one's graph is in the other's
+
+Start-up code, *main* and frames with no name do not count as part of the graph.
+
+The new name goes to threads such as _old_ and _old:io_, if the other side has _new_
+and _new:io_, and to the module in _old`f_ and _[old]_. Threads with ids, such as
+_old-4242_, are matched where each side has only one; otherwise use
+*--stable-names*. A thread or module that both sides have is never renamed.
+
 # OPTIONS
 
 *-n*, *--normalize*

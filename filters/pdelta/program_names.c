@@ -1,0 +1,176 @@
+#include "filters/pdelta/program_names.h"
+
+#include <sys/param.h>
+
+#include "lib/frame.h"
+#include "lib/stable_names.h"
+
+int program_names_init(struct program_names *names, const struct profile *profile,
+		       struct error *err)
+{
+	const char *command = meta_text(&profile->meta, "command");
+
+	*names = (struct program_names){ .profile = profile,
+					 .totals = profile_totals(profile, SIDE_AFTER, err),
+					 .command = str_from(command ? command : "") };
+	if (!names->totals)
+		return -1;
+	names->is_comm = comm_find_nodes(profile, names->totals);
+	for (uint32_t node = 1; node < tree_count(&profile->tree); node++) {
+		if (may_name_thread(names, node))
+			strtab_intern(&names->threads, profile_name(profile, node));
+	}
+	return 0;
+}
+
+void program_names_deinit(struct program_names *names)
+{
+	free(names->totals);
+	free(names->is_comm);
+	strtab_deinit(&names->threads);
+}
+
+static bool is_in_word(char c)
+{
+	return is_alpha(c) || is_digit(c);
+}
+
+bool program_cut_from_thread(struct str *thread, struct str program)
+{
+	struct str rest = *thread;
+
+	if (!str_cut_prefix(&rest, str_take(program, MIN(program.len, COMM_LEN_MAX))) ||
+	    (rest.len && is_in_word(*rest.ptr)))
+		return false;
+	*thread = rest;
+	return true;
+}
+
+struct str program_module_of(struct str frame)
+{
+	struct frame_parts parts = frame_split(frame);
+
+	if (parts.module.len || !frame_is_bracketed(parts.name))
+		return parts.module;
+
+	struct str inside = str_between(parts.name.ptr + 1, str_end(parts.name) - 1);
+	const char *address = str_find(inside, STR(" <"));
+	return address ? str_between(inside.ptr, address) : inside;
+}
+
+static bool is_in_path(char c)
+{
+	return !strchr(" \t\n'\"\\;|&<>()=", c);
+}
+
+/* Takes a word off a command, also from inside the quotes of sh -c, and returns its last part. */
+static struct str take_file_name(struct str *command)
+{
+	struct str word = str_take(*command, str_span(*command, is_in_path));
+
+	*command = str_skip(*command, MIN(word.len + 1, command->len));
+	return str_basename(word);
+}
+
+static bool has_run(const struct program_names *names, const struct strtab *modules,
+		    struct str program)
+{
+	vec_foreach (thread, &names->threads.strings) {
+		if (program_cut_from_thread(&(struct str){ thread->ptr, thread->len }, program))
+			return true;
+	}
+	return strtab_find(modules, program) != STRTAB_NONE;
+}
+
+struct str program_in_command(const struct program_names *names, const struct program_names *other)
+{
+	struct strtab other_words = { 0 }, modules = { 0 };
+	struct str found = STR("");
+
+	if (!other->command.len || str_equal(names->command, other->command))
+		return found;
+	for (struct str rest = other->command; rest.len;)
+		strtab_intern(&other_words, take_file_name(&rest));
+	vec_foreach (frame, &names->profile->names.strings)
+		strtab_intern(&modules, program_module_of(*frame));
+	for (struct str rest = names->command; rest.len && !found.len;) {
+		struct str word = take_file_name(&rest);
+
+		if (word.len && strtab_find(&other_words, word) == STRTAB_NONE &&
+		    has_run(names, &modules, word))
+			found = word;
+	}
+	strtab_deinit(&other_words);
+	strtab_deinit(&modules);
+	return found;
+}
+
+/* The shortest thread's name that this one starts with, as "app" is for "app:io". */
+static uint32_t program_of(const struct strtab *threads, struct str thread)
+{
+	for (size_t len = 1; len < MIN(thread.len, COMM_LEN_MAX); len++) {
+		uint32_t id = is_in_word(thread.ptr[len])
+				      ? STRTAB_NONE
+				      : strtab_find(threads, str_take(thread, len));
+
+		if (id != STRTAB_NONE)
+			return id;
+	}
+	return strtab_find(threads, thread);
+}
+
+/* For each node, whether it is a thread's own frame: no label or CPU, and no function. */
+static bool *find_threads(const struct program_names *names)
+{
+	const struct tree *tree = &names->profile->tree;
+	bool *is_thread = xcalloc(tree_count(tree), sizeof(*is_thread));
+	uint32_t main_name = strtab_find(&names->profile->names, STR("main"));
+
+	for (uint32_t node = 1; node < tree_count(tree); node++) {
+		uint32_t parent = tree_parent(tree, node);
+
+		is_thread[node] = names->is_comm[node];
+		if (names->is_comm[node])
+			is_thread[parent] = false;
+		else if (tree_name(tree, node) == main_name && parent != TREE_ROOT &&
+			 tree_parent(tree, parent) == TREE_ROOT)
+			is_thread[parent] = !comm_is_start_up(profile_name(names->profile, parent));
+	}
+	return is_thread;
+}
+
+static void add_without_ids(struct strtab *threads, const struct program_names *names)
+{
+	vec_foreach (thread, &names->threads.strings)
+		strtab_intern(threads, stable_names_thread(*thread));
+}
+
+struct str program_by_weight(const struct program_names *names, const struct program_names *other)
+{
+	struct strtab threads = { 0 }, other_threads = { 0 };
+	bool *is_thread = find_threads(names);
+	struct str found = STR("");
+
+	add_without_ids(&threads, names);
+	add_without_ids(&other_threads, other);
+
+	double *weights = xcalloc(strtab_count(&threads), sizeof(*weights));
+	for (uint32_t node = 1; node < tree_count(&names->profile->tree); node++) {
+		if (!is_thread[node])
+			continue;
+
+		struct str thread = stable_names_thread(profile_name(names->profile, node));
+		uint32_t program = program_of(&threads, thread);
+
+		weights[program] += weight_to_double(names->totals[node]);
+		if (weights[program] > weight_to_double(names->totals[TREE_ROOT]) / 2)
+			found = str_take(thread, strtab_get(&threads, program).len);
+	}
+	if (strtab_find(&other_threads, found) != STRTAB_NONE)
+		found = STR("");
+	free(weights);
+	free(is_thread);
+	strtab_deinit(&threads);
+	strtab_deinit(&other_threads);
+	return found;
+}
