@@ -6,16 +6,17 @@
 
 #define DAMAGED "the cpuprofile is damaged: "
 #define NO_PARENT UINT32_MAX
-/* 146 years, so that sums of times cannot overflow. */
-#define TIME_MAX_NS 0x1p62L
+/* 73 years, so that sums of times cannot overflow. */
+#define TIME_MAX_NS 0x1p61L
 
 struct node {
+	const json_t *json;
 	uint32_t parent;
 	uint64_t samples, time_ns; /* not yet handed over */
 };
 
 struct tick {
-	uint64_t time_ns;
+	int64_t time_ns; /* from the start, which a late sample can precede */
 	uint32_t arrival, node;
 };
 
@@ -38,8 +39,12 @@ static void add_script_path(struct buf *path, struct str url)
 			  '/');
 }
 
-static void add_frame(struct reader *reader, const json_t *call, json_int_t first_line)
+/* Older nodes have no callFrame, and count their lines from 1. */
+static void add_frame(struct reader *reader, const json_t *node)
 {
+	const json_t *call_frame = json_object_get(node, "callFrame");
+	const json_t *call = call_frame ? call_frame : node;
+	json_int_t first_line = call_frame ? 0 : 1;
 	json_int_t line = json_integer_value(json_object_get(call, "lineNumber"));
 	struct raw_frame raw = { .symbol = import_json_text(call, "functionName") };
 	frame_list *frames = &reader->frames.frames;
@@ -98,26 +103,51 @@ static int read_links(struct reader *reader, const json_t *node, uint32_t place)
 	return find_node(reader, parent, &other) < 0 ? -1 : link_nodes(reader, other, place);
 }
 
-static int read_nodes(struct reader *reader, const json_t *nodes)
+static void add_node(struct reader *reader, const json_t *node, uint32_t parent)
 {
-	if (!json_is_array(nodes))
-		return error_set(reader->err, "this JSON lacks the nodes of a cpuprofile");
-	for (uint32_t i = 0; i < json_array_size(nodes); i++) {
-		const json_t *node = json_array_get(nodes, i);
-		const json_t *id = json_object_get(node, "id");
+	vec_push(&reader->nodes, (struct node){ .json = node, .parent = parent });
+	add_frame(reader, node);
+}
+
+static int read_ids(struct reader *reader)
+{
+	for (uint32_t i = 0; i < reader->nodes.count; i++) {
+		const json_t *id = json_object_get(reader->nodes.items[i].json, "id");
 
 		if (!json_is_integer(id) ||
 		    intmap_get(&reader->places, json_integer_value(id)) != INTMAP_NONE)
 			return error_set(reader->err, DAMAGED "a node has no id of its own");
 		intmap_put(&reader->places, json_integer_value(id), i);
-		vec_push(&reader->nodes, (struct node){ .parent = NO_PARENT });
-		add_frame(reader, json_object_get(node, "callFrame"), 0);
 	}
+	return 0;
+}
+
+static int read_node_list(struct reader *reader, const json_t *nodes)
+{
+	if (!json_is_array(nodes))
+		return error_set(reader->err, "this JSON lacks the nodes of a cpuprofile");
+	for (size_t i = 0; i < json_array_size(nodes); i++)
+		add_node(reader, json_array_get(nodes, i), NO_PARENT);
+	if (read_ids(reader) < 0)
+		return -1;
 	for (uint32_t i = 0; i < reader->nodes.count; i++) {
 		if (read_links(reader, json_array_get(nodes, i), i) < 0)
 			return -1;
 	}
 	return 0;
+}
+
+/* The older form, of Chrome and v8-profiler. Its nodes need ids only if samples refer to them. */
+static int read_node_tree(struct reader *reader, const json_t *head, bool needs_ids)
+{
+	add_node(reader, head, NO_PARENT);
+	for (uint32_t i = 0; i < reader->nodes.count; i++) {
+		const json_t *children = json_object_get(reader->nodes.items[i].json, "children");
+
+		for (size_t k = 0; k < json_array_size(children); k++)
+			add_node(reader, json_array_get(children, k), i);
+	}
+	return needs_ids ? read_ids(reader) : 0;
 }
 
 static int add_stack(struct reader *reader, uint32_t node, struct sample_sum sum,
@@ -133,7 +163,7 @@ static int add_stack(struct reader *reader, uint32_t node, struct sample_sum sum
 	}
 	if (tick) {
 		sample.fields |= SAMPLE_TIME;
-		sample.time_ns = tick->time_ns;
+		sample.time_ns = tick->time_ns - reader->ticks.items[0].time_ns;
 		sample.sum.in_order = true;
 	}
 	return import_sample(reader->sink, &sample, reader->err);
@@ -154,9 +184,9 @@ static int add_totals(struct reader *reader, bool has_times)
 	return 0;
 }
 
-static uint64_t to_ns(long double us)
+static int64_t to_ns(long double us)
 {
-	return (uint64_t)fminl(fmaxl(roundl(us * NS_PER_US), 0), TIME_MAX_NS);
+	return (int64_t)fminl(fmaxl(roundl(us * NS_PER_US), -TIME_MAX_NS), TIME_MAX_NS);
 }
 
 static int compare_ticks(const void *left, const void *right)
@@ -168,21 +198,51 @@ static int compare_ticks(const void *left, const void *right)
 	return (a->arrival > b->arrival) - (a->arrival < b->arrival);
 }
 
-/* V8 writes some samples late, with a negative delta, so they are sorted. */
-static int read_ticks(struct reader *reader, const json_t *samples, const json_t *deltas)
+/* When the samples were taken, in microseconds. */
+struct times {
+	const json_t *list; /* NULL if the profile has no times */
+	bool are_deltas;
+	long double origin, end; /* the end counts from the origin, and is -INFINITY if unknown */
+};
+
+static struct times find_times(const json_t *profile)
 {
+	const json_t *deltas = json_object_get(profile, "timeDeltas");
+	const json_t *stamps = json_object_get(profile, "timestamps");
+	size_t count = json_array_size(json_object_get(profile, "samples"));
+	long double start = import_json_number(json_object_get(profile, "startTime"));
+	long double end = import_json_number(json_object_get(profile, "endTime"));
+
+	if (deltas || !json_array_size(stamps))
+		return (struct times){ deltas, true, 0, end - start };
+
+	long double first = import_json_number(json_array_get(stamps, 0));
+	long double us_per_unit = json_object_get(profile, "head") ? NS_PER_S / NS_PER_US : 1;
+	/* One more timestamp is the end. Else endTime is, if it is on the samples' clock. */
+	if (json_array_size(stamps) > count)
+		end = import_json_number(json_array_get(stamps, count));
+	else
+		end = start > 0 && start * us_per_unit <= first + 1 ? end * us_per_unit : -INFINITY;
+	return (struct times){ stamps, false, first, end - first };
+}
+
+/* V8 writes some samples late, with a negative delta, so they are sorted. */
+static int read_ticks(struct reader *reader, const json_t *samples, const struct times *times)
+{
+	size_t count = json_array_size(samples), time_count = json_array_size(times->list);
 	long double time_us = 0;
 
-	if (deltas && json_array_size(deltas) != json_array_size(samples))
+	if (times->list && time_count != count && (times->are_deltas || time_count != count + 1))
 		return error_set(reader->err, DAMAGED "it does not have one time for each sample");
-	for (uint32_t i = 0; i < json_array_size(samples); i++) {
+	for (uint32_t i = 0; i < count; i++) {
+		const json_t *time = json_array_get(times->list, i);
 		struct tick tick = { .arrival = i };
 
-		if (deltas && !json_is_number(json_array_get(deltas, i)))
+		if (times->list && !json_is_number(time))
 			return error_set(reader->err, DAMAGED "a time is not a number");
 		if (find_node(reader, json_array_get(samples, i), &tick.node) < 0)
 			return -1;
-		time_us += import_json_number(json_array_get(deltas, i));
+		time_us = import_json_number(time) + (times->are_deltas ? time_us : -times->origin);
 		tick.time_ns = to_ns(time_us);
 		vec_push(&reader->ticks, tick);
 	}
@@ -191,20 +251,23 @@ static int read_ticks(struct reader *reader, const json_t *samples, const json_t
 }
 
 /* A sample lasts until the next. With no end after the last, that one lasts as long as the mean. */
-static uint64_t end_of_ticks(const struct reader *reader, const json_t *document)
+static int64_t end_of_ticks(const struct reader *reader, const struct times *times)
 {
-	uint64_t end_ns = to_ns(import_json_number(json_object_get(document, "endTime")) -
-				import_json_number(json_object_get(document, "startTime")));
-	uint64_t last_ns = vec_last(&reader->ticks).time_ns;
+	int64_t first_ns = reader->ticks.items[0].time_ns,
+		last_ns = vec_last(&reader->ticks).time_ns;
+	int64_t gaps = (int64_t)reader->ticks.count - 1;
 
-	return end_ns > last_ns ? end_ns : last_ns + last_ns / reader->ticks.count;
+	if (to_ns(times->end) > last_ns)
+		return to_ns(times->end);
+	return last_ns + (gaps ? (last_ns - first_ns) / gaps : llabs(last_ns));
 }
 
-static int add_ticks(struct reader *reader, const json_t *document, bool has_times)
+static int add_ticks(struct reader *reader, const struct times *times)
 {
+	bool has_times = times->list;
 	const struct fold_settings *settings = reader->sink->settings;
 	bool one_by_one = has_times && (settings->time_order || settings->range.is_set);
-	uint64_t end_ns = end_of_ticks(reader, document);
+	int64_t end_ns = end_of_ticks(reader, times);
 
 	vec_foreach (tick, &reader->ticks) {
 		uint64_t lasts_ns = (tick == &vec_last(&reader->ticks) ? end_ns : tick[1].time_ns) -
@@ -221,64 +284,44 @@ static int add_ticks(struct reader *reader, const json_t *document, bool has_tim
 	return one_by_one ? 0 : add_totals(reader, has_times);
 }
 
-static int read_hits(struct reader *reader, const json_t *node, size_t place)
+static int add_hits(struct reader *reader)
 {
-	json_int_t hits = json_integer_value(json_object_get(node, "hitCount"));
+	vec_foreach (node, &reader->nodes) {
+		json_int_t hits = json_integer_value(json_object_get(node->json, "hitCount"));
 
-	if (hits < 0)
-		return error_set(reader->err, DAMAGED "a hit count is negative");
-	reader->nodes.items[place].samples = hits;
-	return 0;
-}
-
-static int read_profile(struct reader *reader, const json_t *document)
-{
-	const json_t *nodes = json_object_get(document, "nodes");
-	const json_t *deltas = json_object_get(document, "timeDeltas");
-
-	if (read_nodes(reader, nodes) < 0 ||
-	    read_ticks(reader, json_object_get(document, "samples"), deltas) < 0)
-		return -1;
-	if (reader->ticks.count)
-		return add_ticks(reader, document, deltas != NULL);
-	for (size_t i = 0; i < reader->nodes.count; i++) {
-		if (read_hits(reader, json_array_get(nodes, i), i) < 0)
-			return -1;
+		if (hits < 0)
+			return error_set(reader->err, DAMAGED "a hit count is negative");
+		node->samples = hits;
 	}
 	return add_totals(reader, false);
 }
 
-/* The older form, as v8-profiler writes it: nested nodes, of which only the hit counts are read. */
-static int read_nested(struct reader *reader, const json_t *head)
+static int read_profile(struct reader *reader, const json_t *profile)
 {
-	VEC(const json_t *) nodes = { 0 };
-	int status = 0;
+	const json_t *head = json_object_get(profile, "head");
+	struct times times = find_times(profile);
+	int status = head ? read_node_tree(reader, head, json_array_size(times.list))
+			  : read_node_list(reader, json_object_get(profile, "nodes"));
 
-	vec_push(&nodes, head);
-	vec_push(&reader->nodes, (struct node){ .parent = NO_PARENT });
-	for (uint32_t i = 0; i < nodes.count && status == 0; i++) {
-		const json_t *node = nodes.items[i];
-		const json_t *children = json_object_get(node, "children");
+	if (status == 0 && (!head || json_array_size(times.list)))
+		status = read_ticks(reader, json_object_get(profile, "samples"), &times);
+	if (status < 0)
+		return -1;
+	return reader->ticks.count ? add_ticks(reader, &times) : add_hits(reader);
+}
 
-		add_frame(reader, node, 1);
-		status = read_hits(reader, node, i);
-		for (size_t k = 0; k < json_array_size(children); k++) {
-			vec_push(&nodes, json_array_get(children, k));
-			vec_push(&reader->nodes, (struct node){ .parent = i });
-		}
-	}
-	vec_deinit(&nodes);
-	return status < 0 ? -1 : add_totals(reader, false);
+static const json_t *unwrap(const json_t *object, const char *key)
+{
+	const json_t *inside = json_object_get(object, key);
+
+	return inside ? inside : object;
 }
 
 static int read_document(json_t *document, struct sink *sink, struct error *err)
 {
 	struct reader reader = { .sink = sink, .err = err };
-	/* The inspector's Profiler.stop wraps its answer. */
-	const json_t *wrapped = json_object_get(document, "profile");
-	const json_t *head = json_object_get(document, "head");
-	int status = head ? read_nested(&reader, head)
-			  : read_profile(&reader, wrapped ? wrapped : document);
+	/* The inspector wraps its answer to Profiler.stop. */
+	int status = read_profile(&reader, unwrap(unwrap(document, "result"), "profile"));
 
 	intmap_deinit(&reader.places);
 	vec_deinit(&reader.nodes);
