@@ -3,27 +3,16 @@
  * line, and has a line for each frame from the leaf up.
  */
 
-#include "collapse/backtrace.h"
+#include "collapse/aggregation.h"
 #include "lib/signatures.h"
 
-#define KERNEL_MODULE "[kernel.kallsyms]"
-
-/* A stack, as the text of its lines. */
-struct stack_key {
-	struct str lines;
-	bool is_kernel;
-};
-
 struct reader {
-	struct input *in;
-	struct sink *sink;
+	struct aggregation map;
 	struct buf entry; /* its lines so far */
 	bool started;
 	struct strtab stack_maps; /* the names of the maps that have stacks */
 	/* Entries with no stack: their stacks may be empty, or their map about other things. */
 	struct buf bare_entries;
-	VEC(struct stack_key) stacks;
-	VEC(struct str) labels; /* the other keys */
 };
 
 static bool is_key_line(struct str line)
@@ -31,156 +20,63 @@ static bool is_key_line(struct str line)
 	return line.len && (line.ptr[0] == ',' || line.ptr[0] == ']');
 }
 
-/* Takes "]: 12" off an entry's end. */
-static bool cut_value(struct str *entry, uint64_t *value)
+/* Takes "]: 12" off an entry's end, and gives the number; empty if it is not there. */
+static struct str cut_value(struct str *entry)
 {
 	const char *colon = str_find_last_char(*entry, ':');
 
-	if (!colon || colon == entry->ptr || colon[-1] != ']' ||
-	    !str_to_u64(str_trim(str_between(colon + 1, str_end(*entry))), value))
-		return false;
+	if (!colon || colon == entry->ptr || colon[-1] != ']')
+		return STR("");
+
+	struct str value = str_trim(str_between(colon + 1, str_end(*entry)));
+	if (!str_is_integer(value))
+		return STR("");
 	*entry = str_between(entry->ptr, colon - 1);
-	return true;
+	return value;
 }
 
-/* Takes off "+12". */
-static struct str cut_offset(struct str *symbol)
-{
-	const char *plus = str_find_last_char(*symbol, '+');
-	struct str offset = plus ? str_between(plus + 1, str_end(*symbol)) : STR("");
-
-	str_cut_prefix(&offset, STR("0x"));
-	if (str_all(offset, is_hex))
-		*symbol = str_between(symbol->ptr, plus);
-	return *symbol;
-}
-
-/* "f+12" or "0x4005d0"; in perf mode "4005d0 f+12 (/app)"; in raw mode "4005d0". */
-static struct raw_frame parse_frame(struct str text, struct str *position)
-{
-	struct raw_frame raw = { .module = STR(""), .address = STR("") };
-	struct str rest = text;
-	struct str first = str_split(&rest, ' ');
-
-	if (str_all(first, is_hex) && (rest.len || is_digit(*first.ptr) || first.len == 16)) {
-		const char *open = str_find(rest, STR(" (/"));
-
-		open = open ? open : str_find(rest, STR(" (["));
-		raw.address = first;
-		if (open && str_ends_with(rest, STR(")"))) {
-			raw.module = str_between(open + 2, str_end(rest) - 1);
-			rest = str_between(rest.ptr, open);
-		}
-		text = rest;
-	}
-	raw.inlined = str_cut_prefix(&text, STR("[inlined] ")) ||
-		      str_cut_suffix(&text, STR(" (inlined)"));
-
-	const char *at = str_find_last_char(text, '@');
-	*position = at ? str_between(at + 1, str_end(text)) : STR("");
-	if (at && str_find_char(*position, ':') && is_digit(str_end(text)[-1]))
-		text = str_between(text.ptr, at);
-	else
-		*position = STR("");
-	if (str_starts_with(text, STR("0x")))
-		raw.address = backtrace_cut_address(&text);
-	raw.symbol = cut_offset(&text);
-	return raw;
-}
-
-/* The text does not say which stack is the kernel's, but its outermost frame does. */
-static bool is_kernel_entry(struct str line)
-{
-	static const char *const prefixes[] = {
-		"entry_SYSCALL",     "entry_SYSENTER",     "entry_INT80",
-		"asm_exc_",          "asm_sysvec_",        "asm_common_interrupt",
-		"asm_int80",         "ret_from_fork",      "ret_from_intr",
-		"secondary_startup", "common_startup_64",  "el0t_",
-		"el0_sync",          "__primary_switched", "__secondary_switched",
-	};
-	struct str position;
-	struct raw_frame raw = parse_frame(line, &position);
-
-	for (size_t i = 0; i < ARRAY_LEN(prefixes); i++) {
-		if (str_starts_with(raw.symbol, str_from(prefixes[i])))
-			return true;
-	}
-	return raw.address.len == 16 && str_starts_with(raw.address, STR("ffff"));
-}
-
-static void add_labels(struct reader *reader, struct str keys)
+static void add_labels(struct aggregation *map, struct str keys)
 {
 	while (keys.len) {
 		struct str key = str_trim(str_split(&keys, ','));
 
 		if (key.len)
-			vec_push(&reader->labels, key);
+			vec_push(&map->labels, key);
 	}
 }
 
-static void split_keys(struct reader *reader, struct str keys)
+static void split_keys(struct aggregation *map, struct str keys)
 {
 	bool in_stack = false;
 
-	reader->stacks.count = reader->labels.count = 0;
-	add_labels(reader, str_split(&keys, '\n'));
+	add_labels(map, str_split(&keys, '\n'));
 	while (keys.len) {
-		struct str line = str_split(&keys, '\n');
+		struct str line = str_split(&keys, '\n'), position;
 
 		if (is_key_line(line)) {
-			add_labels(reader, line);
+			add_labels(map, line);
 			in_stack = false;
 			continue;
 		}
 		if (!in_stack)
-			vec_push(&reader->stacks, (struct stack_key){ .lines = line });
+			vec_push(&map->stacks, (struct stack_key){ .lines = line });
 		in_stack = true;
 
-		struct stack_key *stack = &vec_last(&reader->stacks);
+		struct stack_key *stack = &vec_last(&map->stacks);
 		stack->lines = str_between(stack->lines.ptr, str_end(line));
 		if (!keys.len || is_key_line(keys))
-			stack->is_kernel = is_kernel_entry(line);
+			stack->is_kernel = aggregation_is_kernel_entry(
+				aggregation_parse_frame(line, &position));
 	}
 }
 
-static void add_stacks(struct reader *reader, bool of_kernel)
-{
-	vec_foreach (stack, &reader->stacks) {
-		for (struct str lines = stack->lines; lines.len && stack->is_kernel == of_kernel;) {
-			struct str position;
-			struct raw_frame raw = parse_frame(str_split(&lines, '\n'), &position);
-
-			if (of_kernel && !raw.module.len)
-				raw.module = STR(KERNEL_MODULE);
-			import_frame_at(reader->sink, &raw, position, &reader->sink->frames);
-		}
-	}
-}
-
-/* The first key that is not a number stands for the comm, and the others follow it as frames. */
 static int add_entry(struct reader *reader, struct str keys, struct error *err)
 {
-	struct sample sample = { .fields = SAMPLE_SUM | SAMPLE_EVENT };
-	size_t comm = 0;
+	struct sample sample = { .fields = SAMPLE_EVENT, .event = signature_cut_map_name(&keys) };
+	struct str value = cut_value(&keys);
 
-	sample.event = signature_cut_map_name(&keys);
-	cut_value(&keys, &sample.sum.weight.whole);
-	split_keys(reader, keys);
-	add_stacks(reader, true);
-	add_stacks(reader, false);
-	while (comm < reader->labels.count && str_all(reader->labels.items[comm], is_digit))
-		comm++;
-	for (size_t i = reader->labels.count; i--;) {
-		if (i == comm) {
-			sample.comm = reader->labels.items[i];
-			sample.fields |= SAMPLE_COMM;
-		} else {
-			import_folded_frame(reader->sink, reader->labels.items[i],
-					    &reader->sink->frames);
-		}
-	}
-	return import_sample(reader->sink, &sample, err) < 0 ? input_locate_error(reader->in, err)
-							     : 0;
+	split_keys(&reader->map, keys);
+	return aggregation_end_entry(&reader->map, sample, value, 1, err);
 }
 
 static int end_entry(struct reader *reader, struct error *err)
@@ -191,7 +87,7 @@ static int end_entry(struct reader *reader, struct error *err)
 	if (!str_find_char(entry, '\n')) {
 		buf_add(&reader->bare_entries, entry);
 		buf_add_char(&reader->bare_entries, '\n');
-		return input_check_held(reader->in, reader->bare_entries.len, err);
+		return input_check_held(reader->map.in, reader->bare_entries.len, err);
 	}
 	strtab_intern(&reader->stack_maps, signature_cut_map_name(&rest));
 	return add_entry(reader, entry, err);
@@ -202,7 +98,7 @@ static int add_bare_entries(struct reader *reader, struct error *err)
 	for (struct str entries = buf_str(&reader->bare_entries); entries.len;) {
 		struct str entry = str_split(&entries, '\n'), rest = entry;
 		bool is_wanted = !strtab_count(&reader->stack_maps) ||
-				 reader->sink->settings->event ||
+				 reader->map.sink->settings->event ||
 				 strtab_find(&reader->stack_maps, signature_cut_map_name(&rest)) !=
 					 STRTAB_NONE;
 
@@ -214,17 +110,13 @@ static int add_bare_entries(struct reader *reader, struct error *err)
 
 static int drop_entry(struct reader *reader, const char *reason, struct error *err)
 {
-	struct str entry = buf_str(&reader->entry);
-
-	reader->entry.len = 0;
-	return entry.len ? input_reject(reader->in, str_split(&entry, '\n'), reason, err) : 0;
+	return aggregation_drop_entry(&reader->map, &reader->entry, reason, err);
 }
 
 static int read_line(struct reader *reader, struct str line, struct error *err)
 {
 	struct str rest = line;
 	bool starts_entry = signature_cut_map_name(&rest).len;
-	uint64_t value;
 
 	if (!line.len || line.ptr[0] == '#')
 		return 0;
@@ -236,20 +128,16 @@ static int read_line(struct reader *reader, struct str line, struct error *err)
 				   str_equal(line, STR("^C")) ||
 				   str_starts_with(line, STR("Attach"));
 
-		return is_expected ? 0
-				   : input_reject(reader->in, line, "expected a map's entry", err);
+		return is_expected
+			       ? 0
+			       : input_reject(reader->map.in, line, "expected a map's entry", err);
 	}
 	reader->started = true;
-	if (!starts_entry)
-		buf_add_char(&reader->entry, '\n');
-	buf_add(&reader->entry, line);
-	if (reader->entry.len > INPUT_LINE_MAX) {
-		error_format(err, "the entry is longer than the limit of 64 MiB");
-		return input_locate_error(reader->in, err);
-	}
+	if (aggregation_add_line(&reader->map, &reader->entry, line, err) < 0)
+		return -1;
 	if (!starts_entry && !is_key_line(line))
 		return 0;
-	if (cut_value(&line, &value))
+	if (cut_value(&line).len)
 		return end_entry(reader, err);
 	if (str_find(line, STR("]:")))
 		return drop_entry(reader, "the value is not a count; use count() or sum()", err);
@@ -258,7 +146,7 @@ static int read_line(struct reader *reader, struct str line, struct error *err)
 
 static int read_bpftrace(struct input *in, struct sink *sink, struct error *err)
 {
-	struct reader reader = { .in = in, .sink = sink };
+	struct reader reader = { .map = { in, sink, aggregation_parse_frame } };
 	struct str line;
 	int status;
 
@@ -272,8 +160,7 @@ static int read_bpftrace(struct input *in, struct sink *sink, struct error *err)
 	buf_deinit(&reader.entry);
 	buf_deinit(&reader.bare_entries);
 	strtab_deinit(&reader.stack_maps);
-	vec_deinit(&reader.stacks);
-	vec_deinit(&reader.labels);
+	aggregation_deinit(&reader.map);
 	return status;
 }
 

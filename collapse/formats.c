@@ -17,6 +17,8 @@ static const struct {
 	{ "speedscope", &format_speedscope },
 	{ "cpuprofile", &format_cpuprofile },
 	{ "bpftrace", &format_bpftrace },
+	{ "bcc", &format_bcc },
+	{ "dtrace", &format_dtrace },
 	{ "gdb", &format_gdb },
 	{ "eu-stack", &format_eu_stack },
 	{ "massif", &format_massif },

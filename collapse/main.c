@@ -93,8 +93,8 @@ static const struct tool tool = {
 	.name = "pcollapse",
 	.summary =
 		"Turns samples from prec or perf script into folded stacks. Also reads pprof, speedscope,\n"
-		".cpuprofile, bpftrace, gdb, eu-stack, massif, opreport, callgrind, folded stacks, and\n"
-		"the graphs and reports of pflame.\n",
+		".cpuprofile, bpftrace, bcc, DTrace, gdb, eu-stack, massif, opreport, callgrind, folded\n"
+		"stacks, and the graphs and reports of pflame.\n",
 	.examples =
 		"  prec ./app | pcollapse | pdemangle | pflame > flame.svg\n"
 		"  perf script | pcollapse --all --mark-inlined > app.folded\n"

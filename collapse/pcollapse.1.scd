@@ -125,8 +125,8 @@ finds no module or no position in the whole input gives a warning.
 
 *--format* _NAME_
 	Read every input as _perf_, _folded_, _pflame_, _opreport_, _opreport-xml_, _callgrind_,
-	_pprof_, _speedscope_, _cpuprofile_, _bpftrace_, _gdb_, _eu-stack_ or _massif_,
-	instead of telling from its content. _opreport_ takes the XML too.
+	_pprof_, _speedscope_, _cpuprofile_, _bpftrace_, _bcc_, _dtrace_, _gdb_, _eu-stack_ or
+	_massif_, instead of telling from its content. _opreport_ takes the XML too.
 
 *--meta*, *--no-meta*
 	Write the metadata line even if the input has none, or leave it out. It
@@ -222,6 +222,7 @@ These frames stay as they are:
 Each file's format is told from its content. The rules under NAMES apply to all but
 folded stacks. An option that needs what a format lacks is an error if it chooses or
 weighs samples, and otherwise a warning. Files whose units differ are not added.
+A negative weight in the event that is kept is an error.
 
 A format that states its unit as time, bytes or events gets a metadata line without
 *--meta*. The line has _samples_ only if the input counts them.
@@ -301,7 +302,8 @@ time, *--range* apply. *--count* weighs each entry of a sampled profile 1.
 
 ## cpuprofile
 
-From Chrome and *node --cpu-prof*. A sample weighs the ns until the next one;
+From Chrome, *node --cpu-prof* and v8-profiler, with a list of _nodes_ or a tree under
+_head_, and with _timeDeltas_ or _timestamps_. A sample weighs the ns until the next one;
 a file with no times gives its hit counts. _(root)_ is left out, while _(program)_,
 _(idle)_ and _(garbage collector)_ stay. The script is the module, and *--jit* marks
 frames that have one. *--srcline* gives the line where the function starts, not the
@@ -320,6 +322,34 @@ the first of them that is not a number is the comm. A stack that starts at one o
 kernel's entry points goes below the other, and *--kernel* marks it; otherwise the
 first stack is the inner one. The text does not say what the values count, so there
 is no unit. A map that is printed twice without *clear()* is counted twice.
+
+## bcc
+
+The default text of *profile*, *offcputime*, *offwaketime*, *wakeuptime* and
+*stackcount*, in Python or from libbpf-tools. The stacks are those that the tool prints
+with *-f*, without the delimiter of *-d*. *memleak* and other tools are not read.
+
+	offcputime -p 1234 10 | pcollapse | pflame > waits.svg
+
+The tool's first line gives the unit: samples, events, or microseconds, which become ns.
+Without that line a warning says that there is no unit. The stacks of *offcputime* end
+in _[off-cpu]_.
+*--pid* applies to *profile* and *stackcount*, and *--tid* to *offcputime* and
+*offwaketime*. *--kernel* tells the kernel's frames by their entry point, their module
+or the delimiter.
+
+## DTrace
+
+An aggregation of *count()* or *sum()* whose keys include *stack()*, *ustack()* or
+*jstack()*:
+
+	dtrace -n 'profile-97 { @[execname, stack(), ustack()] = count(); }' | pcollapse
+
+Keys are ordered as for bpftrace, and there is no unit. A stack whose outermost frame is
+in _vmlinux_, _unix_, _genunix_ or _kernel_ is the kernel's. The text does not name its
+aggregations, so several are added up, with a warning if their keys differ in number.
+Keep DTrace's blank lines and indentation: they separate stacks, and tell a key that is
+a number from a value, and a frame with no module from a key.
 
 ## gdb
 
@@ -348,6 +378,7 @@ _[truncated]_ in place of its callers.
 They are sorted and merged, and differentials and metadata pass through. Names stay
 as they are, so of the options that shape stacks only *--skip-after* and
 *--time-order* apply. So it is with the pprof and speedscope files of *pexport*.
+Those of heaptrack, py-spy and async-profiler are read too.
 Lines such as _app 123_, with no _;_ anywhere, are taken for perf's if they are
 indented or repeat; *--format folded* settles that.
 
@@ -363,9 +394,10 @@ in one file are added. Other programs' graphs hold no profile, and are refused.
 
 ## Tested producers
 
-The tests read real output of Go 1.26, Node.js 20, bpftrace 0.17, gdb 13,
-elfutils 0.188, OProfile 1.4 and Valgrind 3.19. Chrome, speedscope, Pyroscope, Parca and later
-versions of bpftrace were not run.
+The tests read real output of Go 1.26, Node.js 20, bpftrace 0.17, libbpf-tools 0.37,
+gdb 13, elfutils 0.188, OProfile 1.4 and Valgrind 3.19. Chrome, v8-profiler, speedscope,
+Pyroscope, Parca, async-profiler, DTrace, bcc's Python tools and later versions of
+bpftrace were not run.
 
 # METADATA
 

@@ -134,7 +134,42 @@ static bool is_bpftrace_line(struct str line)
 	const char *end = str_find(line, STR("]: "));
 	return !line.len || str_ends_with(line, STR(",")) ||
 	       (end && !str_find_char(line, ';') &&
-		str_all(str_between(end + 3, str_end(line)), is_digit));
+		str_is_integer(str_between(end + 3, str_end(line))));
+}
+
+enum bcc_tool signature_of_bcc_heading(struct str line)
+{
+	if (str_starts_with(line, STR("Sampling at ")) &&
+	    (str_find(line, STR(" Hertz of ")) || str_find(line, STR(" events of "))))
+		return BCC_PROFILE;
+	if (!str_cut_prefix(&line, STR("Tracing ")))
+		return BCC_NONE;
+	if (str_starts_with(line, STR("off-CPU time (us)")))
+		return BCC_OFFCPUTIME;
+	if (str_starts_with(line, STR("blocked time (us)")))
+		return str_find(line, STR(" and waker ")) ? BCC_OFFWAKETIME : BCC_WAKEUPTIME;
+	str_take_word(&line);
+	return str_starts_with(line, STR("functions for \"")) ? BCC_STACKCOUNT : BCC_NONE;
+}
+
+/* The line above an entry's value: "-   comm (12)", "target: comm" or "waker: comm". */
+static bool is_bcc_comm_line(struct str line)
+{
+	struct str label = str_take_word(&line);
+
+	if (str_equal(label, STR("-")))
+		return str_ends_with(line, STR(")"));
+	return line.len && (str_equal(label, STR("target:")) || str_equal(label, STR("waker:")));
+}
+
+/* "module`function+0x1c", where a name with blanks needs the offset to tell it from a stack. */
+static bool is_dtrace_frame(struct str line)
+{
+	struct str rest = line;
+	struct str first = str_take_word(&rest);
+
+	return str_find_char(first, '`') && *first.ptr != '`' && !str_find_char(line, ';') &&
+	       (!rest.len || str_find(str_last_word(rest), STR("+0x")));
 }
 
 /* Takes off the prefix and the number after it, if both are there. */
@@ -229,7 +264,8 @@ enum content signature_of(struct str head)
 		return content;
 
 	char line_end = str_find_char(head, '\n') ? '\n' : '\r';
-	while (head.len) {
+	bool has_bcc_heading = false, may_be_folded = str_find_char(head, ';');
+	for (struct str above = STR(""); head.len;) {
 		struct str line = str_trim(str_split(&head, line_end));
 
 		/* The head may stop in mid-line, and leave what looks like a signature. */
@@ -247,6 +283,17 @@ enum content signature_of(struct str head)
 			return CONTENT_OPREPORT;
 		if (is_callgrind_line(line, head))
 			return CONTENT_CALLGRIND;
+		/* Some of bcc's tools print their heading above folded stacks too. */
+		if (str_is_integer(line) &&
+		    ((has_bcc_heading && !str_find_char(above, ';')) || is_bcc_comm_line(above)))
+			return CONTENT_BCC;
+		if (is_dtrace_frame(above) &&
+		    (is_dtrace_frame(line) || str_is_integer(str_last_word(line))) &&
+		    !str_find_char(line, ';'))
+			return CONTENT_DTRACE;
+		has_bcc_heading |= signature_of_bcc_heading(line) != BCC_NONE;
+		if (line.len)
+			above = line;
 	}
-	return content;
+	return has_bcc_heading && !may_be_folded ? CONTENT_BCC : content;
 }

@@ -21,3 +21,15 @@ enum content signature_of_json(struct str json);
 /* Takes "@name[" off the start of one of bpftrace's lines, and gives "@name"; empty if not there.
  */
 struct str signature_cut_map_name(struct str *line);
+
+enum bcc_tool {
+	BCC_NONE,
+	BCC_PROFILE,
+	BCC_OFFCPUTIME,
+	BCC_OFFWAKETIME,
+	BCC_WAKEUPTIME,
+	BCC_STACKCOUNT,
+};
+
+/* The tool whose output starts with this line. */
+enum bcc_tool signature_of_bcc_heading(struct str line);

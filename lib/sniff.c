@@ -39,18 +39,9 @@ static const struct {
 	MAGIC("\0\0\0\0\0\0\0\3", CONTENT_RAW_PROFILE),
 };
 
-static struct str last_word(struct str line)
-{
-	const char *start = str_end(line);
-
-	while (start > line.ptr && !is_blank(start[-1]))
-		start--;
-	return str_between(start, str_end(line));
-}
-
 static bool is_folded_line(struct str line)
 {
-	struct str word = last_word(line);
+	struct str word = str_last_word(line);
 	struct weight weight;
 
 	return word.len < line.len && weight_parse(word, &weight) != WEIGHT_NOT_A_NUMBER;
@@ -211,6 +202,8 @@ const char *sniff_advice(enum content content)
 		[CONTENT_SPEEDSCOPE] = FOR_PCOLLAPSE("a speedscope file"),
 		[CONTENT_CPUPROFILE] = FOR_PCOLLAPSE("a .cpuprofile"),
 		[CONTENT_BPFTRACE] = FOR_PCOLLAPSE("the output of bpftrace"),
+		[CONTENT_BCC] = FOR_PCOLLAPSE("the output of a bcc tool"),
+		[CONTENT_DTRACE] = FOR_PCOLLAPSE("the output of DTrace"),
 		[CONTENT_GDB] = FOR_PCOLLAPSE("the output of gdb"),
 		[CONTENT_EU_STACK] = FOR_PCOLLAPSE("the output of eu-stack"),
 		[CONTENT_MASSIF] = FOR_PCOLLAPSE("the output of massif"),

@@ -139,6 +139,16 @@ static inline size_t str_span(struct str s, bool (*test)(char))
 	return str_take_while(&s, test).len;
 }
 
+/* What follows the last blank. */
+static inline struct str str_last_word(struct str s)
+{
+	const char *start = str_end(s);
+
+	while (start > s.ptr && !is_blank(start[-1]))
+		start--;
+	return str_between(start, str_end(s));
+}
+
 /* Returns what precedes the first blank, and moves *rest past that and the blanks after it. */
 static inline struct str str_take_word(struct str *rest)
 {
@@ -176,6 +186,13 @@ size_t str_common_prefix(struct str a, struct str b);
 
 /* Whether s is not empty and every byte passes the test. */
 bool str_all(struct str s, bool (*test)(char));
+
+/* Digits, after a minus sign or none. */
+static inline bool str_is_integer(struct str s)
+{
+	str_cut_prefix(&s, STR("-"));
+	return str_all(s, is_digit);
+}
 
 /* Returns what precedes the first separator (all of *rest if none) and moves *rest past it. */
 struct str str_split(struct str *rest, char separator);

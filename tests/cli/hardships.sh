@@ -81,6 +81,8 @@ deep_import() {
 	gdb) seq -f '#%g  0x1 in f () at a.c:1' 0 $(($2 - 1)) ;;
 	eu-stack) echo 'TID 7:' && seq -f '#%g  0x1 f' 0 $(($2 - 1)) ;;
 	bpftrace) echo '@[' && seq -f '    f%g+1' "$2" && echo ']: 1' ;;
+	bcc) echo 'Sampling at 49 Hertz of all threads' && seq -f '    f%g' "$2" && echo '        1' ;;
+	dtrace) seq -f "              a\`f%g+0x1" "$2" && echo '                1' ;;
 	massif) printf '%s\n' 'time_unit: i' snapshot=0 heap_tree=peak 'n1: 5 (heap)' &&
 		seq -f 'n1: 5 0x1: f%g' $(($2 - 1)) && echo 'n0: 5 0x1: main' ;;
 	speedscope) echo '{"shared": {"frames": [{"name": "f"}]}, "profiles": [{"type": "sampled", "unit": "none",' &&
@@ -95,7 +97,7 @@ test_other_profilers_stacks_may_have_100000_frames() {
 	local format
 	ulimit -s 1024
 	cap 200
-	for format in gdb eu-stack bpftrace massif speedscope cpuprofile; do
+	for format in gdb eu-stack bpftrace bcc dtrace massif speedscope cpuprofile; do
 		echo "$format"
 		run 0 pcollapse < <(deep_import $format 100000)
 		same "$(grep -v '^#' out | tr ';' '\n' | wc -l)" 100000

@@ -3,7 +3,8 @@
 
 FILES=$ROOT/tests/fixtures/imports
 TEXT_FILES=(busy.cpuprofile bpftrace.txt bpftrace-perf.txt gdb.txt gdb-wrapped.txt gdb-full.txt
-	eu-stack.txt eu-stack-all.txt massif.out)
+	eu-stack.txt eu-stack-all.txt massif.out bcc-profile.txt bcc-offcputime.txt bcc-wakeuptime.txt
+	dtrace.txt)
 
 # gives FILE 'OPTIONS' LINE...: these stacks, and no message. The whole output is left in "out".
 gives() {
@@ -144,6 +145,39 @@ test_forms_of_cpuprofile() {
 	refuses 'node that is missing' < <(cpuprofile '"children": [9]' '"parent": 1' "$times")
 }
 
+# old_cpuprofile REST: the tree (root), a, b.
+old_cpuprofile() {
+	printf '{"head": {"id": 1, "functionName": "(root)", "children": [{"id": 2, "functionName": "a", "hitCount": 2,
+		"children": [{"id": 3, "callFrame": {"functionName": "b"}, "hitCount": 1}]}]}, %s}' "$1"
+}
+
+test_cpuprofile_with_timestamps() {
+	local samples='"samples": [2, 2, 3]' stamps='"timestamps": [5000100, 5000200, 5000700'
+	old_cpuprofile "\"startTime\": 5, \"endTime\": 5.002, $samples, $stamps]" >in
+	gives in '' 'a 600000' 'a;b 1300000'
+	has out '"unit":"ns","samples":3'
+	gives in '--range 0.0001,0.0002' 'a 500000'
+	# In whole seconds, in another unit, and on another clock, endTime says nothing of the last sample.
+	for span in '5, "endTime": 5' '5000000, "endTime": 5002000' '1500000000, "endTime": 1500000001'; do
+		old_cpuprofile "\"startTime\": $span, $samples, $stamps]" >in
+		gives in '' 'a 600000' 'a;b 300000'
+	done
+	echo "{\"id\": 7, \"result\": {\"profile\": $(old_cpuprofile "$samples, $stamps, 5000710]")}}" >in
+	gives in '' 'a 600000' 'a;b 10000'
+	cpuprofile '"parent": 1' '"parent": 2' "\"startTime\": 5000000, \"endTime\": 5000800, $samples, $stamps]" >in
+	gives in '' 'a 600000' 'a;b 100000'
+	old_cpuprofile "$samples, \"timeDeltas\": [1, 2, 4]" >in
+	gives in '' 'a 6000' 'a;b 3000'
+	old_cpuprofile "$samples" >in
+	gives in '' 'a 2' 'a;b 1'
+	refuses 'one time for each' < <(old_cpuprofile "$samples, \"timestamps\": [1]")
+}
+
+test_a_sample_before_the_start_keeps_its_time() {
+	cpuprofile '"parent": 1' '"parent": 2' '"startTime": 100, "endTime": 120, "samples": [2, 3], "timeDeltas": [10, -30]' >in
+	gives in --time-order 'a;b 30000' 'a 10000'
+}
+
 test_a_bomb_in_a_format_that_is_read_whole_is_refused() {
 	local start
 	need gzip zstd
@@ -196,6 +230,107 @@ test_forms_of_bpftrace() {
 	has err 'left out @other'
 	has err 'not a count.* 1 more'
 	refuses 'not a count' --strict in
+}
+
+test_a_negative_sum_matters_only_in_the_map_that_is_kept() {
+	printf '%s\n' '@[' '    f+1' ']: 4' '@bytes[' '    f+1' ']: 8' '@bytes[' '    g+1' ']: -2' '@n[7]: -1' >in
+	run 0 pcollapse --strict in
+	lines_are out 'f 4'
+	refuses 'in:9: a weight is negative' --event-filter @bytes in
+	refuses 'a weight is negative' <<<'@[app]: -1'
+	refuses 'stdin:2: a weight is negative' <<<$'  a`f+0x1\n  -5'
+}
+
+test_bcc() {
+	gives "$FILES/bcc-profile.txt" '--kernel --no-comm --meta' \
+		'[unknown];main;[unknown];entry_SYSCALL_64_after_hwframe_[k];do_syscall_64_[k];ksys_read_[k];vfs_read_[k];read_zero_[k] 1'
+	has out '"unit":"samples","samples":1,'
+	run 0 pcollapse --tid "$FILES/bcc-offcputime.txt"
+	has out '"event":"off-cpu","unit":"ns"'
+	has out '^spins-\?/23159;entry_SYSCALL.*;do_nanosleep;schedule;.*;\[off-cpu\] 2000102000$'
+	sed 1d "$FILES/bcc-offcputime.txt" | run 0 pcollapse
+	has out ';do_nanosleep;.* 2000102$'
+	has err 'the weights have no unit'
+	run 0 pcollapse "$FILES/bcc-wakeuptime.txt"
+	has out '^swapper/0;common_startup_64;.*;try_to_wake_up;.*;spins 2000113000$'
+}
+
+test_forms_of_bcc_frames() {
+	printf '    %s\n' 'Sampling at every 1000 events of PID 12' 'ext4_read+0x10 [ext4]' '0xffffffff81000000 vfs_read+0x9 [kernel]' '[unknown] [libc.so.6]' \
+		"b'A::f(int) [clone .cold]'" '#3  0x0000000000401000 g+0x1c (app+0x1000)' '0x00000000004005d0 main+0x5 [app]' \
+		'-                Web Content (12)' '    3' '' '[Missed Kernel Stack]' '[Missed User Stack]' '-                app (7)' '    1' >in
+	gives in '--pid --kernel --modules' \
+		'Web_Content-12;app`main;app`g;A::f [clone .cold];libc.so.6`[libc.so.6];kernel`vfs_read_[k];ext4`ext4_read_[k] 3' \
+		'app-7;[Missed User Stack];[kernel.kallsyms]`[Missed Kernel Stack]_[k] 1'
+}
+
+test_bcc_stackcount() {
+	printf '%s\n' 'Tracing 1 functions for "submit_bio"... Hit Ctrl-C to end.' '' 12:00:01 '  submit_bio' '    --' '  write' \
+		"    b'dd' [12]" '    2' '' '^C' 12:00:02 '  submit_bio' '    1' '' 'Detaching...' >in
+	gives in --kernel 'dd;write;submit_bio_[k] 2' 'submit_bio 1'
+	has out '"unit":"events"'
+	head -n 12 in | run 0 pcollapse
+	has err 'the last entry is cut short'
+	printf '%s\n' "$(head -n 1 in)" 'dd;write 2' ' 1' >folded
+	run 0 pcollapse folded
+	lines_are out '[unknown] 1' 'dd;write 2'
+}
+
+test_bcc_offwaketime() {
+	echo 'Tracing blocked time (us) by user + kernel off-CPU and waker stack for 5 secs.' >in
+	printf '    %s\n' 'waker:           sshd 9' main write entry_SYSCALL_64 try_to_wake_up '--               --' \
+		schedule entry_SYSCALL_64 read 'target:          bash 12' '    40' >>in
+	gives in --kernel \
+		'bash;read;entry_SYSCALL_64_[k];schedule_[k];--;try_to_wake_up_[k];entry_SYSCALL_64_[k];write;main;sshd 40000'
+}
+
+# dtrace_stack FRAME...
+dtrace_stack() {
+	echo
+	(($# == 0)) || printf '              %s\n' "$@"
+}
+
+test_dtrace() {
+	local main='spins;__libc_start_call_main;main'
+	gives "$FILES/dtrace.txt" --kernel "$main;heavy;leaf 7" \
+		"$main;read;entry_SYSCALL_64_after_hwframe_[k];vfs_read_[k];read_zero_[k] 3"
+	{
+		dtrace_stack 'a`A::f(int, char)+0x1' 'a`0x4005d0' 0x7f00 'g at a.js line 12'
+		dtrace_stack 'zfs`zfs_read+0x2' 'unix`sys_syscall+0x3'
+		printf ' %16d\n' 2
+		dtrace_stack && dtrace_stack && printf ' %16d\n' 5
+	} >in
+	gives in '--kernel --modules' '[unknown] 5' \
+		'g at a.js line 12;[unknown];a`[a];a`A::f;unix`sys_syscall_[k];zfs`zfs_read_[k] 2'
+}
+
+test_keys_of_dtrace() {
+	{
+		echo
+		printf ' %8d' 12 && dtrace_stack && dtrace_stack 'a`f' 'a`main' && printf ' %16d\n' 2
+		printf ' %16d' 13 && dtrace_stack 'a`f' && printf ' %16d\n' 3
+	} >in
+	gives in '' '12;main;f 2' '13;f 3'
+	{
+		echo
+		printf '  %-50s %8d' 'Web Content' 12 && dtrace_stack 'a`f' && printf ' %16d\n' 2
+		printf '  %-50s %8d' idle 0 && dtrace_stack && printf ' %16d\n' 3
+	} >in
+	gives in '' 'Web_Content;12;f 2' 'idle;0 3'
+	{
+		dtrace_stack 'a`f' && printf '  %-50s %16d\n' app 2
+		dtrace_stack && printf '  %-50s %16d\n' idle 3
+	} >late
+	gives late '' 'app;f 2' 'idle 3'
+	cat in late | run 0 pcollapse
+	has err 'the entries differ in their keys'
+}
+
+test_dtrace_without_counts() {
+	refuses 'has no value; aggregate it' < <(for _ in 1 2; do printf '  0  9153  read:entry' && dtrace_stack 'a`f' 'a`g'; done)
+	refuses 'is a histogram' < <(dtrace_stack 'a`f' 'a`g' && echo '  value  ------------- Distribution ------------- count')
+	{ cat "$FILES/dtrace.txt" && echo 'dtrace: 31 aggregation drops on CPU 0'; } | run 0 pcollapse
+	has err '31 aggregation drops'
 }
 
 test_gdb() {

@@ -215,7 +215,7 @@ test_differentials() {
 
 test_backtraces() {
 	local file
-	for file in bpftrace{,-perf} gdb{,-wrapped,-full} eu-stack{,-all}; do
+	for file in bpftrace{,-perf} bcc-{profile,offcputime,wakeuptime} dtrace gdb{,-wrapped,-full} eu-stack{,-all}; do
 		collapses "$FIXTURES/imports/$file.txt"
 	done
 	sed 's/  /\xc2\xa0 /g' "$FIXTURES/imports/bpftrace.txt" | run 0 pcollapse

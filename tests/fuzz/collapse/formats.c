@@ -116,6 +116,8 @@ const struct fuzz_entry fuzz_entries[] = {
 	{ "speedscope", "", collapse },
 	{ "cpuprofile", "tests/fixtures/imports/*.cpuprofile", collapse },
 	{ "bpftrace", "tests/fixtures/imports/bpftrace*", collapse },
+	{ "bcc", "tests/fixtures/imports/bcc*", collapse },
+	{ "dtrace", "tests/fixtures/imports/dtrace*", collapse },
 	{ "gdb", "tests/fixtures/imports/gdb*", collapse },
 	{ "eu-stack", "tests/fixtures/imports/eu-stack*", collapse },
 	{ "massif", "tests/fixtures/imports/massif.out", collapse },

@@ -103,7 +103,8 @@ static void damaged_files_give_sound_stacks_or_an_error(void **state)
 		FIXTURE("busy.cpuprofile"),   FIXTURE("bpftrace.txt"),
 		FIXTURE("bpftrace-perf.txt"), FIXTURE("gdb.txt"),
 		FIXTURE("gdb-wrapped.txt"),   FIXTURE("eu-stack-all.txt"),
-		FIXTURE("massif.out"),
+		FIXTURE("massif.out"),        FIXTURE("bcc-profile.txt"),
+		FIXTURE("dtrace.txt"),
 	};
 
 	for (size_t i = 0; i < ARRAY_LEN(paths); i++) {
