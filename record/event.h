@@ -1,6 +1,8 @@
 /* What a source of samples tells the session. Strings last only for the call. */
 #pragma once
 
+#include <linux/perf_event.h>
+
 #include "lib/symbols/build_id.h"
 #include "record/unwind/snapshot.h"
 
@@ -68,6 +70,18 @@ static inline struct stack_copy sample_stack_copy(const struct sample_event *sam
 				    .other_bytes = sample->other_stack,
 				    .is_32_bit = sample->is_32_bit,
 				    .swap = sample->swap };
+}
+
+/* The end of the chain, from the marker of user code on; or empty. */
+static inline struct str sample_user_chain(const struct sample_event *sample)
+{
+	struct cursor cur = { .rest = sample->chain, .swap = sample->swap };
+
+	for (struct str rest = cur.rest; rest.len && !cur.failed; rest = cur.rest) {
+		if (cursor_u64(&cur) == (uint64_t)PERF_CONTEXT_USER)
+			return rest;
+	}
+	return STR("");
 }
 
 /* What tells one file from another at the same path. Any of it may be unknown, and so zero. */

@@ -2,6 +2,7 @@
 
 #include "lib/symbols/elf_view.h"
 #include "record/binaries/finder.h"
+#include "record/runtimes/go.h"
 #include "record/unwind/derive.h"
 
 void sites_deinit(struct sites *sites)
@@ -51,7 +52,9 @@ const struct site *sites_add(struct sites *sites, struct module *module, uint64_
 
 		addr = code.addr;
 		site->form = (uint8_t)code.form;
-		if (sites->arch)
+		/* A walk by frame pointers needs Go's rules too. */
+		site->rule = go_rule(module, addr, is_return_addr, &sites->arena);
+		if (sites->arch && site->rule.kind == RULE_NONE)
 			site->rule = derive_rule(sites, module, &code);
 	}
 	site->addr = rule_is_returned_to_directly(&site->rule) ? addr : addr - is_return_addr;

@@ -3,6 +3,7 @@
 #include <linux/perf_event.h>
 
 #include "lib/cursor.h"
+#include "record/runtimes/go.h"
 
 enum address_kind {
 	ADDRESS_LEAF,
@@ -141,7 +142,8 @@ struct unwind_result stacks_add_frames(const struct stack_builder *builder,
 	size_t before = builder->frames->count;
 
 	if (method == CALL_GRAPH_FP)
-		result.end = add_chain(builder, sample, UINT32_MAX);
+		result.end = go_correct_chain(builder->unwind->sites, builder->frames, before,
+					      add_chain(builder, sample, UINT32_MAX));
 	else if (method != CALL_GRAPH_NONE)
 		add_chain(builder, sample, method == CALL_GRAPH_LBR);
 	if (method == CALL_GRAPH_DWARF)

@@ -49,6 +49,7 @@ void module_release(struct module *module)
 {
 	symbolizer_destroy(module->functions);
 	cfi_destroy(module->cfi);
+	free(module->go);
 	module_close_files(module);
 	for (size_t i = 0; i < ARRAY_LEN(module->images); i++) {
 		free(module->images[i]);
@@ -60,8 +61,9 @@ void module_release(struct module *module)
 	free(module->found_path);
 	module->functions = NULL;
 	module->cfi = NULL;
+	module->go = NULL;
 	module->debug_path = module->found_path = NULL;
-	module->was_sought = false;
+	module->was_sought = module->go_was_sought = false;
 }
 
 void modules_deinit(struct modules *modules)

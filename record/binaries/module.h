@@ -44,6 +44,8 @@ struct module {
 	const struct arch *arch; /* NULL if its stacks cannot be unwound */
 	uint8_t code_form;
 	struct cfi *cfi;
+	bool go_was_sought;
+	struct go_table *go;          /* NULL if it has no Go code */
 	struct symbolizer *functions; /* for code with no call-frame information */
 	struct intmap sites;
 	uint64_t copy_size;              /* if the handles are on file_guard_copy()'s copy */

@@ -1,5 +1,6 @@
 #include "record/doctor/binary.h"
 
+#include "record/runtimes/go_table.h"
 #include "record/unwind/cfi.h"
 
 /* Functions start at multiples of this, so such an address is seldom in the padding between. */
@@ -75,6 +76,15 @@ static void examine_names(struct binary_facts *facts, Elf *elf, const GElf_Shdr 
 	symbolizer_destroy(symbolizer);
 }
 
+static bool has_go_table(Elf *elf)
+{
+	struct go_table *table = go_table_create(elf);
+	bool result = table;
+
+	free(table);
+	return result;
+}
+
 struct binary_facts binary_examine(const char *path, const struct symbolizer_options *options,
 				   bool tries_dwarf)
 {
@@ -97,7 +107,7 @@ struct binary_facts binary_examine(const char *path, const struct symbolizer_opt
 		facts.can_be_unwound = arch_for_machine(header.e_machine) != NULL;
 		facts.needs_no_tables = facts.can_be_unwound &&
 					arch_has_link_register(arch_for_machine(header.e_machine));
-		if (facts.can_be_unwound && !facts.needs_no_tables)
+		if (facts.can_be_unwound && !facts.needs_no_tables && !has_go_table(for_rules))
 			facts.percent_without_tables = percent_without_tables(
 				for_rules, &header, &text.header, path, own.debug_search);
 	}

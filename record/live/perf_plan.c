@@ -62,7 +62,8 @@ static void ask_for_stacks(struct perf_event_attr *attr, const struct sampling *
 		attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 		attr->sample_regs_user = arch_native()->perf_reg_mask;
 		attr->sample_stack_user = settings->window ? settings->window : WINDOW_MAX;
-		attr->exclude_callchain_user = 1;
+		/* Where Go switches stacks, only the chain reaches the goroutine's. */
+		attr->exclude_callchain_user = arch_native() != &arch_x86_64;
 	}
 }
 

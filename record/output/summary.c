@@ -195,6 +195,10 @@ static void advise_on_end(const struct summary *summary, struct buf *line,
 		advise(line,
 		       "truncated in %s: the callers are on another stack, as with sigaltstack; --call-graph fp can follow them",
 		       path);
+	else if (end == END_GOROUTINE)
+		advise(line,
+		       "truncated in %s: the callers are on a goroutine's stack, and no frame pointers lead there; %sbuild any C code with -fno-omit-frame-pointer",
+		       path, summary->origin->is_live ? "" : "record with prec itself, and ");
 	else if (end == END_TOO_DEEP)
 		advise(line, "truncated in %s: the tools read stacks of %d frames at most", path,
 		       STACK_FRAMES_MAX);
@@ -244,7 +248,8 @@ static void advise_going_deep(const struct summary *summary, struct buf *line)
 
 	vec_foreach (entry, &summary->tally->modules)
 		mendable += entry->ends[END_WINDOW] + entry->ends[END_HOLE] +
-			    entry->ends[END_OTHER_STACK] + entry->ends[END_CHAIN_LIMIT];
+			    entry->ends[END_OTHER_STACK] + entry->ends[END_GOROUTINE] +
+			    entry->ends[END_CHAIN_LIMIT];
 	if (summary->origin->could_be_deep &&
 	    is_large(mendable, summary->tally->shares.all, TRUNCATED_LARGE))
 		advise(line, "For whole stacks, record with --deep");

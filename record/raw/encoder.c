@@ -160,7 +160,7 @@ static void add_cpu(struct fields *to, uint32_t cpu)
 
 /* How much of a sample its record holds. */
 struct fit {
-	struct str chain, stack;
+	struct str chain, user_chain, stack;
 	size_t stack_room;
 };
 
@@ -168,8 +168,11 @@ static struct fit fit_sample(const struct sample_event *sample, const struct arc
 {
 	size_t reg_count = arch ? (size_t)__builtin_popcountll(arch->perf_reg_mask) : 0;
 	size_t room = RECORD_SIZE_MAX - (SAMPLE_WORDS + reg_count) * WORD;
-	struct fit fit = { .chain = at_most(sample->chain, CHAIN_WORDS_MAX * WORD) };
+	/* perf would show the frames of both the chain and the stack. */
+	struct fit fit = { .user_chain = arch ? sample_user_chain(sample) : STR("") };
 
+	fit.chain = at_most(str_take(sample->chain, sample->chain.len - fit.user_chain.len),
+			    CHAIN_WORDS_MAX * WORD);
 	room -= fit.chain.len;
 	fit.stack = at_most(sample->stack, room);
 	fit.stack_room = fields_aligned(fit.stack.len + (fit.stack.len < sample->window));
@@ -214,6 +217,9 @@ static void add_sample_notes(struct fields *to, const struct sample_event *sampl
 	if (sample->stack.len > fit.stack.len)
 		encode_notes(to, NOTE_STACK, str_skip(sample->stack, fit.stack.len));
 	encode_notes(to, NOTE_OTHER_STACK, sample->other_stack);
+	/* The marker and the leaf alone tell nothing. */
+	if (fit.user_chain.len > 2 * WORD)
+		encode_notes(to, NOTE_USER_CHAIN, fit.user_chain);
 }
 
 static void add_registers(struct fields *to, const struct sample_event *sample,

@@ -24,6 +24,7 @@ enum note_kind {
 	NOTE_OTHER_STACK = 6, /* the next part of the next sample's other stack */
 	NOTE_EVENT = 7,       /* what an event's attributes have no place for */
 	NOTE_OTHER_VDSO = 8,  /* the next part of the image of the other word size */
+	NOTE_USER_CHAIN = 9,  /* the end of the next sample's chain, if its stack is copied too */
 };
 
 #define NOTE_SAMPLE_IS_WHOLE 1

@@ -16,6 +16,8 @@ void perf_notes_deinit(struct perf_notes *notes)
 	buf_deinit(&notes->stack_rest);
 	buf_deinit(&notes->stack);
 	buf_deinit(&notes->other_stack);
+	buf_deinit(&notes->user_chain);
+	buf_deinit(&notes->chain);
 }
 
 static int read_origin(struct perf_notes *notes, struct str facts, struct error *err)
@@ -100,10 +102,22 @@ int perf_notes_add(struct perf_notes *notes, struct cursor body, struct error *e
 		add_up_to(&notes->stack_rest, bytes, STACK_SIZE_MAX);
 	} else if (kind == NOTE_OTHER_STACK) {
 		add_up_to(&notes->other_stack, bytes, STACK_SIZE_MAX);
+	} else if (kind == NOTE_USER_CHAIN) {
+		add_up_to(&notes->user_chain, bytes, STACK_SIZE_MAX);
 	} else if (kind == NOTE_EVENT) {
 		read_event(notes, (struct cursor){ .rest = bytes, .swap = body.swap });
 	}
 	return 0;
+}
+
+static struct str joined(struct buf *room, struct str start, const struct buf *rest)
+{
+	if (!rest->len)
+		return start;
+	room->len = 0;
+	buf_add(room, start);
+	buf_add(room, buf_str(rest));
+	return buf_str(room);
 }
 
 void perf_notes_complete(struct perf_notes *notes, struct sample_event *sample,
@@ -117,12 +131,9 @@ void perf_notes_complete(struct perf_notes *notes, struct sample_event *sample,
 		sample->other_stack_addr = notes->other_stack_addr;
 		sample->other_stack = buf_str(&notes->other_stack);
 	}
-	if (notes->stack_rest.len) {
-		notes->stack.len = 0;
-		buf_add(&notes->stack, sample->stack);
-		buf_add(&notes->stack, buf_str(&notes->stack_rest));
-		sample->stack = buf_str(&notes->stack);
-	}
+	sample->stack = joined(&notes->stack, sample->stack, &notes->stack_rest);
+	if (notes->user_chain.len % sizeof(uint64_t) == 0)
+		sample->chain = joined(&notes->chain, sample->chain, &notes->user_chain);
 	notes->has_details = false;
-	notes->stack_rest.len = notes->other_stack.len = 0;
+	notes->stack_rest.len = notes->other_stack.len = notes->user_chain.len = 0;
 }

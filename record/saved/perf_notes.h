@@ -18,7 +18,7 @@ struct perf_notes {
 	/* For the next sample. */
 	bool has_details;
 	uint64_t known_registers, window, flags, other_stack_addr;
-	struct buf stack_rest, stack, other_stack;
+	struct buf stack_rest, stack, other_stack, user_chain, chain;
 };
 
 void perf_notes_deinit(struct perf_notes *notes);

@@ -5,6 +5,7 @@
 #include <signal.h>
 
 #include "record/procfs.h"
+#include "record/trace/goroutine.h"
 
 #define MIB (UINT64_C(1) << 20)
 
@@ -108,6 +109,49 @@ static void copy_other_stack(struct capture *capture, uint32_t tid, struct range
 		copy_memory(&capture->other_stack, tid, addr, smaller(top - addr, OWN_STACK_MAX));
 }
 
+static struct range range_of(const struct go_stack *stack)
+{
+	return (struct range){ stack->start, stack->end };
+}
+
+/* Copies the stack that a Go thread is on, and the one that it came from. False if it is on none.
+ */
+static bool copy_go_stacks(struct capture *capture, uint32_t tid, struct go_stacks stacks,
+			   struct range own, struct sample_event *sample)
+{
+	uint64_t sp = sample->regs.values[arch_x86_64.sp_reg];
+	struct go_stack *scheduler = &stacks.scheduler, *on = scheduler, *from = &stacks.goroutine;
+
+	if (contains(range_of(&stacks.goroutine), sp))
+		on = &stacks.goroutine;
+	else if (contains(range_of(&stacks.signal), sp))
+		on = &stacks.signal;
+	if (on == from || !from->end)
+		from = scheduler;
+	/* Of a stack that C code made, the runtime may know only a part. */
+	if (stacks.is_c_thread && contains(own, scheduler->end - 1)) {
+		scheduler->start = own.start;
+		scheduler->end = own.end;
+	}
+	if (!contains(range_of(on), sp))
+		return false;
+	sample->window = OWN_STACK_MAX;
+	sample->stack = copy_memory(&capture->stack, tid, sp, smaller(on->end - sp, OWN_STACK_MAX));
+	sample->stack_is_whole = sample->stack.len < sample->window;
+
+	/* A call into the vDSO saves no stack pointer, so all of the stack is taken. */
+	uint64_t addr = on == &stacks.signal ? lowest_pointer_into(range_of(from), sp,
+								   sample->stack, sizeof(uint64_t))
+			: from->saved_sp     ? from->saved_sp
+					     : from->start;
+	if (from != on && contains(range_of(from), addr)) {
+		sample->other_stack_addr = addr;
+		sample->other_stack = copy_memory(&capture->other_stack, tid, addr,
+						  smaller(from->end - addr, OWN_STACK_MAX));
+	}
+	return true;
+}
+
 bool capture_sample(struct capture *capture, const struct settings *settings,
 		    const struct layout *layout, struct thread_id id,
 		    const struct stopped_thread *thread, struct sample_event *sample)
@@ -123,6 +167,12 @@ bool capture_sample(struct capture *capture, const struct settings *settings,
 		return true;
 
 	struct range own = own_stack(layout, id.pid == id.tid, sp, thread->thread_pointer);
+	struct go_stacks stacks;
+
+	if (layout->is_go && !window && goroutine_find_stacks(id.tid, thread, &stacks) &&
+	    copy_go_stacks(capture, id.tid, stacks, own, sample))
+		return true;
+
 	const struct area *area = layout_find(layout, sp);
 	bool is_own = contains(own, sp);
 	uint64_t top = is_own ? own.end : area ? area->end : UINT64_MAX;

@@ -4,6 +4,7 @@
 
 #include "lib/clock.h"
 #include "record/procfs.h"
+#include "record/trace/goroutine.h"
 
 /* After a read, one on a mere suspicion waits this many times as long as it took. */
 #define PATIENCE 20
@@ -83,6 +84,8 @@ static void read_areas(struct layout *layout, struct layout_reader reader)
 			channel_put_event(reader.channel, &event);
 		}
 	}
+	if (!layout->areas.count)
+		layout->is_go = goroutine_is_in_program(reader.tid);
 	buf_deinit(&text);
 	vec_deinit(&layout->areas);
 	layout->areas = fresh.areas;

@@ -17,6 +17,7 @@ struct area {
 struct layout {
 	/* Set it at any page fault: new code cannot run without one. */
 	bool may_have_changed;
+	bool is_go; /* the program is; known once the areas have been read */
 
 	/* Private. */
 	VEC(struct area) areas; /* the executable and the writable ones, sorted */

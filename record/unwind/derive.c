@@ -193,7 +193,7 @@ struct rule derive_rule(struct sites *sites, struct module *module, const struct
 	if (here.kind != RULE_NONE && here.is_signal_frame)
 		return here;
 	if (here.kind != RULE_NONE && !arch->ends_with_call(before, code->form))
-		return (struct rule){ .kind = RULE_ROOT, .is_coroutine_exit = true };
+		return (struct rule){ .kind = RULE_ROOT, .follows_no_call = true };
 
 	/* glibc's information for clone and sigreturn stops at the system call, or just before. */
 	size_t len = is_return_addr ? 0 : arch->system_call_len(before, code->form);

@@ -1,5 +1,6 @@
 #include "record/unwind/unwind.h"
 
+#include "record/runtimes/go.h"
 #include "record/unwind/depth.h"
 #include "record/unwind/frame_pointer.h"
 
@@ -92,7 +93,7 @@ static void raise_stack_pointer(struct unwind_frame *frame)
 
 /* Moves the frame to its caller, or says why the walk ends. */
 static bool advance(const struct unwind_context *context, struct unwind_frame *frame,
-		    const struct sample_event *sample, enum stack_end *end)
+		    const struct sample_event *sample, site_list *frames, enum stack_end *end)
 {
 	const struct arch *arch = frame->arch;
 	const struct rule *rule = &frame->site->rule;
@@ -107,21 +108,25 @@ static bool advance(const struct unwind_context *context, struct unwind_frame *f
 		*end = END_UNKNOWN_FRAME;
 		return false;
 	}
-	if (!context->unwinder->step(context->state, frame) || !made_progress(frame, sp)) {
+	if (rule->go_role >= GO_SWITCHES_STACK) {
+		if (!go_step(context->sites, frame, frames, end))
+			return false;
+	} else if (!context->unwinder->step(context->state, frame) || !made_progress(frame, sp)) {
 		*end = explain_failure(frame, sp, sample);
 		return false;
 	}
 
 	uint64_t pc = frame->regs.values[arch->pc_reg];
+	bool is_return_addr = !rule->is_signal_frame && rule->go_role != GO_INJECTED;
 	const struct site *caller =
-		sites_in_space(context->sites, frame->space, pc, !rule->is_signal_frame);
+		sites_in_space(context->sites, frame->space, pc, is_return_addr);
 	if (!caller)
 		caller = site_if_signed(context->sites, frame);
 	*end = rule_is_guess(rule) ? END_NO_RULE : END_BAD_RULE;
 	if (!caller ||
 	    ((rule_is_guess(rule) || is_recovered) && !sites_follows_call(context->sites, caller)))
 		return false;
-	frame->pc_is_return_addr = !rule->is_signal_frame;
+	frame->pc_is_return_addr = is_return_addr;
 	frame->site = caller;
 	if (rule->kind == RULE_FRAME_POINTER && arch_has_link_register(arch))
 		raise_stack_pointer(frame);
@@ -149,6 +154,7 @@ struct unwind_result unwind_stack(const struct unwind_context *context,
 
 	for (size_t depth = 0; frame.site && depth < depth_max; depth++) {
 		const struct site *site = frame.site;
+		uint64_t fp = frame.regs.values[arch->fp_reg];
 
 		if (depth == FRAMES_MAX) {
 			result.end = END_TOO_DEEP;
@@ -159,8 +165,12 @@ struct unwind_result unwind_stack(const struct unwind_context *context,
 			sure_count = frames->count;
 		if (!depth && frame.site->module->elf && frame.site->module->arch != arch)
 			return (struct unwind_result){ .end = END_FOREIGN_CODE };
-		if (!advance(context, &frame, sample, &result.end))
+		if (!advance(context, &frame, sample, frames, &result.end)) {
+			if (result.end != END_ROOT && site->rule.go_role &&
+			    go_add_chain(context->sites, space, sample, fp, frames))
+				result.end = END_ROOT;
 			break;
+		}
 		if (site->rule.kind == RULE_FRAME_POINTER && !result.without_tables &&
 		    !site->module->holds_generated_code)
 			result.without_tables = site->module;

@@ -9,6 +9,7 @@ enum stack_end {
 	END_WINDOW,        /* the stack is deeper than the copy */
 	END_HOLE,          /* the copy stopped early, at a page that was never touched */
 	END_OTHER_STACK,   /* it goes on elsewhere, as after a handler on a sigaltstack */
+	END_GOROUTINE,     /* it goes on in a goroutine's, to which no frame pointer leads */
 	END_NO_RULE,       /* no call-frame information, and no frame pointer */
 	END_BAD_RULE,      /* the rule leads nowhere, or to no code */
 	END_CHAIN_LIMIT,   /* the kernel's frame-pointer walk reached its depth limit */

@@ -1,0 +1,22 @@
+/* Finds the stacks of a stopped thread in a Go program, from the runtime's own records. */
+#pragma once
+
+#include "record/unwind/arch.h"
+
+/* Each is all zero if there is none. */
+struct go_stack {
+	uint64_t start, end;
+	uint64_t saved_sp; /* where the thread left it; 0 if that is not known */
+};
+
+struct go_stacks {
+	struct go_stack goroutine, scheduler, signal;
+	bool is_c_thread; /* the C library made it, or has set it up */
+};
+
+/* Whether the thread's program is written in Go. */
+bool goroutine_is_in_program(uint32_t tid);
+
+/* False if the runtime does not know the thread, or the CPU is not x86-64. */
+bool goroutine_find_stacks(uint32_t tid, const struct stopped_thread *thread,
+			   struct go_stacks *ret);
