@@ -106,17 +106,14 @@ struct str program_in_command(const struct program_names *names, const struct pr
 }
 
 /* The shortest thread's name that this one starts with, as "app" is for "app:io". */
-static uint32_t program_of(const struct strtab *threads, struct str thread)
+static struct str program_of(const struct strtab *threads, struct str thread)
 {
 	for (size_t len = 1; len < MIN(thread.len, COMM_LEN_MAX); len++) {
-		uint32_t id = is_in_word(thread.ptr[len])
-				      ? STRTAB_NONE
-				      : strtab_find(threads, str_take(thread, len));
-
-		if (id != STRTAB_NONE)
-			return id;
+		if (!is_in_word(thread.ptr[len]) &&
+		    strtab_find(threads, str_take(thread, len)) != STRTAB_NONE)
+			return str_take(thread, len);
 	}
-	return strtab_find(threads, thread);
+	return thread;
 }
 
 /* For each node, whether it is a thread's own frame: no label or CPU, and no function. */
@@ -160,11 +157,12 @@ struct str program_by_weight(const struct program_names *names, const struct pro
 			continue;
 
 		struct str thread = stable_names_thread(profile_name(names->profile, node));
-		uint32_t program = program_of(&threads, thread);
+		struct str program = program_of(&threads, thread);
+		double *weight = &weights[strtab_find(&threads, program)];
 
-		weights[program] += weight_to_double(names->totals[node]);
-		if (weights[program] > weight_to_double(names->totals[TREE_ROOT]) / 2)
-			found = str_take(thread, strtab_get(&threads, program).len);
+		*weight += weight_to_double(names->totals[node]);
+		if (*weight > weight_to_double(names->totals[TREE_ROOT]) / 2)
+			found = program;
 	}
 	if (strtab_find(&other_threads, found) != STRTAB_NONE)
 		found = STR("");
