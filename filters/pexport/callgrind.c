@@ -5,11 +5,11 @@
  */
 #include <inttypes.h>
 
+#include "filters/pexport/callgrind_files.h"
 #include "filters/pexport/export.h"
 #include "lib/radix.h"
 #include "lib/tool.h"
 
-#define UNKNOWN_TEXT "???"
 #define ROOT_NAME "(root)"
 
 /* Objects or files, each spelt out once and then known by its number. */
@@ -43,6 +43,7 @@ struct cost {
 struct writer {
 	struct output *out;
 	struct spellings objects, files;
+	struct callgrind_files file_names;
 	struct strtab names;
 	struct strtab functions; /* of struct function */
 	struct function_state *states;
@@ -54,7 +55,7 @@ struct writer {
 static uint32_t spelling_id(struct strtab *texts, struct str text)
 {
 	text = str_trim(text);
-	return strtab_intern(texts, text.len ? text : STR(UNKNOWN_TEXT));
+	return strtab_intern(texts, text.len ? text : STR(CALLGRIND_UNKNOWN));
 }
 
 static void spellings_deinit(struct spellings *spellings)
@@ -66,8 +67,9 @@ static void spellings_deinit(struct spellings *spellings)
 static struct site site_of(struct writer *writer, struct str text)
 {
 	struct export_frame frame = export_split(text);
+	struct str file = callgrind_file_of(&writer->file_names, &frame);
 	struct function function = { spelling_id(&writer->objects.texts, frame.module),
-				     spelling_id(&writer->files.texts, frame.file),
+				     spelling_id(&writer->files.texts, file),
 				     spelling_id(&writer->names, frame.name) };
 	struct str key = { (const char *)&function, sizeof(function) };
 	uint32_t id = strtab_intern(&writer->functions, key);
@@ -272,6 +274,7 @@ static void write_callgrind(const struct exporter *exporter)
 		.sites = xcalloc(root_site + 1, sizeof(*writer.sites)),
 	};
 
+	callgrind_files_init(&writer.file_names, &exporter->outline);
 	for (uint32_t i = 0; i < root_site; i++)
 		writer.sites[i] = site_of(&writer, exporter->outline.names.items[i]);
 	writer.sites[root_site] = site_of(&writer, STR(ROOT_NAME));
@@ -282,6 +285,7 @@ static void write_callgrind(const struct exporter *exporter)
 	buf_printf(&exporter->out->buf, "\ntotals: %" PRIu64 "\n", exporter->total.whole);
 	spellings_deinit(&writer.objects);
 	spellings_deinit(&writer.files);
+	callgrind_files_deinit(&writer.file_names);
 	strtab_deinit(&writer.names);
 	strtab_deinit(&writer.functions);
 	free(writer.states);

@@ -94,6 +94,11 @@ exact:
   once.
 - If a function both starts some stacks and is called in others, a function _(root)_
   calls the start of every stack.
+- A function is a name in one file and one object. One that has lines in several
+  files, as after *prec --no-inline*, is listed once for each.
+- A file that has several paths, such as _a/../x.h_ and _x.h_, goes by one of them.
+- *callgrind_annotate* ignores objects. So where several have a function of one name
+  and no position, its file is _??? (MODULE)_. With a position they are added up.
 
 ## json
 

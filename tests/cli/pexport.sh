@@ -286,3 +286,31 @@ test_pprof_has_the_earliest_start_time() {
 		LC_ALL=C sed 's/# pexport/# PEXPORT/; s/# pflame/# PFLAME/' | pcollapse >out
 	has out '"start_time":1700000000000000001[,}]'
 }
+
+test_callgrind_annotate_tells_apart_functions_of_one_name() {
+	need callgrind_annotate
+	printf '%s\n' 'app`main;app`write;libc`write 5' 'app`main;app`write 2' >in
+	pexport -f callgrind in >exported
+	annotate --inclusive=yes
+	lines_are costs '5 ??? (libc):write' '7 ??? (app):write' '7 ???:main'
+	pcollapse -q --no-meta --modules --srcline exported | sed 's/\[estimated\];//' | sort | diff - <(sort in)
+}
+
+test_callgrind_annotate_shows_each_call_across_files_once() {
+	need callgrind_annotate
+	mkdir sub
+	printf '%s\n' 'call far' 'call get' >a.c
+	echo 'call get' >sub/b.c
+	echo 'get' >x.h
+	printf '%s\n' "main:$PWD/a.c:1;far:$PWD/sub/b.c:1;get:$PWD/sub/../x.h:1 3" "main:$PWD/a.c:2;get:$PWD/./x.h:1 5" |
+		pexport -f callgrind >exported
+	for folder in . /; do
+		(cd $folder && callgrind_annotate --inclusive=yes --tree=both --show-percs=no "$OLDPWD/exported") |
+			sed -En "s|$PWD/||; s/ \[.*//; s/ +/ /g; s/^ ?([0-9]+ .*)/\1/p" | LC_ALL=C sort >out
+		lines_are out '0 call far' '0 call get' '0 call get' \
+			'3 * sub/b.c:far' '3 < a.c:main (1x)' '3 < sub/b.c:far (1x)' \
+			'3 => sub/../x.h:get (1x)' '3 => sub/b.c:far (1x)' '3 > sub/../x.h:get (1x)' '3 > sub/b.c:far (1x)' \
+			'5 < a.c:main (1x)' '5 => sub/../x.h:get (1x)' '5 > sub/../x.h:get (1x)' \
+			'8 * a.c:main' '8 * sub/../x.h:get' '8 PROGRAM TOTALS' '8 events annotated' '8 get'
+	done
+}
