@@ -70,7 +70,7 @@ STATIC_SOURCES = $(filter-out record/live/recorder_named.c, \
 		$(wildcard $(patsubst %,record/%/*.c,raw archive live events stat trace waits))) \
 	$(wildcard $(addprefix record/unwind/,arch*.c arm_code*.c flow*.c x86_64*.c)) \
 	$(patsubst %,record/%.c,command gauge jit/place options output_name perf_record procfs \
-		$(addprefix binaries/,file_guard loaded_image mapped_file vdso)) \
+		$(addprefix binaries/,file_guard loaded_image mapped_file maps vdso)) \
 	$(patsubst %,lib/%.c,arena buf diag error fd host human intmap litter mem options output str strtab terminal \
 		tool utf8 vec weight fold/settings $(addprefix symbols/,debug_search elf_view kallsyms ranges symtab))
 

@@ -253,20 +253,6 @@ bool procfs_may_sample(uint32_t pid)
 	return is_allowed;
 }
 
-void procfs_report_maps(uint32_t pid, event_handler *handle, void *context)
-{
-	uint32_t tid = procfs_living_id(pid);
-	struct buf text = procfs_read("/proc/%" PRIu32 "/maps", tid);
-
-	for (struct str rest = buf_str(&text); rest.len;) {
-		struct event event = { .kind = EVENT_MAP, .pid = pid, .tid = tid, .map = { 0 } };
-
-		if (procfs_parse_executable_map(str_split(&rest, '\n'), &event.map))
-			handle(context, &event);
-	}
-	buf_deinit(&text);
-}
-
 size_t procfs_copy_memory(uint32_t tid, uint64_t addr, void *data, size_t len)
 {
 	struct iovec local = { data, len };

@@ -66,9 +66,8 @@ bool procfs_may_sample(uint32_t pid);
 bool procfs_parse_map(struct str line, struct map_event *map);
 bool procfs_parse_executable_map(struct str line, struct map_event *map);
 
-/* Reports a thread's name, and its process's executable mappings, as they are now. */
+/* Reports a thread's name, as it is now. */
 void procfs_report_comm(uint32_t pid, uint32_t tid, event_handler *handle, void *context);
-void procfs_report_maps(uint32_t pid, event_handler *handle, void *context);
 
 /* Reads a process's memory up to the first page that is not there. Returns how many bytes. */
 size_t procfs_copy_memory(uint32_t tid, uint64_t addr, void *data, size_t len);

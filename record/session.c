@@ -38,6 +38,7 @@ void session_deinit(struct session *session)
 	generated_files_deinit(&session->generated_files);
 	sites_deinit(&session->sites);
 	tasks_deinit(&session->tasks);
+	recent_files_deinit(&session->recent_files);
 	jit_destroy(session->jit);
 	address_space_deinit(&session->kernel_modules);
 	modules_deinit(&session->modules);
@@ -154,15 +155,28 @@ static struct module *find_module(struct session *session, struct map_event map)
 	return modules_get(&session->modules, &map);
 }
 
+/* A program is never unloaded, so what takes the place of its code is a copy of that. */
+static bool is_in_program(struct session *session, const struct process *process, uint64_t addr)
+{
+	const struct mapping *mapping = address_space_find(&process->space, addr);
+
+	if (!mapping)
+		return false;
+	sites_open_module(&session->sites, mapping->module);
+	return module_is_program(mapping->module);
+}
+
 static void add_map(struct session *session, const struct event *event)
 {
-	const struct map_event *map = &event->map;
+	struct map_event told = event->map, *map = &told;
 	struct process *process =
 		map->in_kernel ? NULL
 			       : tasks_thread(&session->tasks, event->pid, event->tid)->process;
 
 	if (process && jit_take_dump(session->jit, process, event))
 		return;
+	if (session->origin->is_live)
+		maps_undo_reported_move(&session->recent_files, event->pid, map);
 
 	struct module *module = find_module(session, *map);
 	if (session->origin->is_live && module->kind == MODULE_FILE && !module->elf &&
@@ -174,6 +188,11 @@ static void add_map(struct session *session, const struct event *event)
 	module->mapped_round = session->round;
 	if (jit_is_in_file(session->jit, module))
 		module = session->modules.anonymous;
+	/* Saved data, and a process that has ended, have no /proc to ask. */
+	if (process && !module->elf && !map->identity.build_id.len && maps_may_be_copy(map->path) &&
+	    (is_in_program(session, process, map->start) ||
+	     is_in_program(session, process, map->start + map->len - 1)))
+		return;
 
 	uint64_t bias = module->kind == MODULE_ANONYMOUS ? 0 : map->start;
 
@@ -198,7 +217,7 @@ static void make_up_for_losses(struct session *session, struct thread *thread,
 		procfs_report_comm(event->pid, event->tid, session_handle, session);
 	if (is_stale) {
 		process->maps_read_ns = event->time_ns;
-		procfs_report_maps(event->pid, session_handle, session);
+		maps_report(event->pid, session_handle, session);
 	}
 }
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "record/archive/generated.h"
+#include "record/binaries/maps.h"
 #include "record/outcome.h"
 #include "record/output/queue.h"
 #include "record/settings.h"
@@ -22,6 +23,7 @@ struct session {
 	struct queue *queue;
 	struct batch *batch;
 	struct tasks tasks;
+	struct recent_files recent_files;
 	struct jit *jit;
 	struct address_space kernel_modules;
 	struct unwind_context unwind;

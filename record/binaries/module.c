@@ -90,6 +90,15 @@ struct str module_program_name(struct str path)
 		       : name;
 }
 
+bool module_is_program(const struct module *module)
+{
+	GElf_Ehdr header;
+
+	return gelf_getehdr(module->elf, &header) &&
+	       (header.e_type == ET_EXEC ||
+		elf_file_next_segment(module->elf, PT_INTERP, &(size_t){ 0 }, &(GElf_Phdr){ 0 }));
+}
+
 struct module *modules_get(struct modules *modules, const struct map_event *map)
 {
 	const struct file_identity *identity = &map->identity;

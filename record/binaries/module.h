@@ -77,6 +77,9 @@ void module_release(struct module *module);
  */
 struct str module_program_name(struct str path);
 
+/* Whether its file is open, and is one that exec takes and dlopen() does not. */
+bool module_is_program(const struct module *module);
+
 static inline const char *module_file_path(const struct module *module)
 {
 	return module->found_path ? module->found_path : module->path;

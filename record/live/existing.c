@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "record/binaries/maps.h"
 #include "record/procfs.h"
 
 /* The inode that the kernel gives the pid namespace that it boots into. */
@@ -14,7 +15,7 @@ void existing_report_process(uint32_t pid, event_handler *handle, void *context)
 	procfs_list_threads(pid, &tids);
 	vec_foreach (tid, &tids)
 		procfs_report_comm(pid, *tid, handle, context);
-	procfs_report_maps(pid, handle, context);
+	maps_report(pid, handle, context);
 	vec_deinit(&tids);
 }
 
@@ -48,6 +49,6 @@ void existing_report(const struct target *target, event_handler *handle, void *c
 	vec_foreach (id, &target->tids) {
 		procfs_report_comm(id->pid, id->tid, handle, context);
 		if (id == target->tids.items || id[-1].pid != id->pid)
-			procfs_report_maps(id->pid, handle, context);
+			maps_report(id->pid, handle, context);
 	}
 }

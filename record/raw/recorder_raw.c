@@ -12,6 +12,7 @@
 #include "record/archive/generated.h"
 #include "record/binaries/file_guard.h"
 #include "record/binaries/mapped_file.h"
+#include "record/binaries/maps.h"
 #include "record/binaries/vdso.h"
 #include "record/live/recorder.h"
 #include "record/perf_format.h"
@@ -34,6 +35,7 @@ struct raw {
 	const struct origin *origin;
 	raw_type_list types;
 	struct binaries binaries;
+	struct recent_files recent_files;
 	struct generated_files generated;
 	struct raw_kernel kernel;
 	struct repairs repairs;
@@ -90,6 +92,7 @@ static void raw_destroy(void *state)
 	}
 	vec_deinit(&self->types);
 	binaries_deinit(&self->binaries);
+	recent_files_deinit(&self->recent_files);
 	generated_files_deinit(&self->generated);
 	raw_kernel_deinit(&self->kernel);
 	repairs_deinit(&self->repairs);
@@ -171,6 +174,8 @@ static void identify_vdso(struct raw *self, uint32_t pid, struct map_event *map)
 
 static void add_map(struct raw *self, struct event event)
 {
+	maps_undo_reported_move(&self->recent_files, event.pid, &event.map);
+
 	elf_load_list loads = binaries_identify(&self->binaries, event.pid, &event.map);
 
 	if (str_equal(event.map.path, STR(VDSO_PATH)))

@@ -2,6 +2,7 @@
 
 #include "lib/clock.h"
 #include "lib/symbols/elf_view.h"
+#include "record/binaries/maps.h"
 #include "record/procfs.h"
 
 #define ROUND_NS (50 * NS_PER_MS)
@@ -35,7 +36,7 @@ void repairs_ask_process(struct repairs *repairs, const struct event *sample, ev
 	if (is_news(&repairs->asked, sample->tid))
 		procfs_report_comm(sample->pid, sample->tid, handle, context);
 	if (is_news(&repairs->asked, PROCESS_BIT | sample->pid))
-		procfs_report_maps(sample->pid, handle, context);
+		maps_report(sample->pid, handle, context);
 }
 
 /*

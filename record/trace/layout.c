@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "lib/clock.h"
+#include "record/binaries/maps.h"
 #include "record/procfs.h"
 #include "record/trace/goroutine.h"
 
@@ -80,6 +81,7 @@ static void read_areas(struct layout *layout, struct layout_reader reader)
 		area.is_first_stack = str_ends_with(line, STR(" [stack]"));
 		vec_push(&fresh.areas, area);
 		if (area.is_code && !is_known(layout, &area)) {
+			maps_undo_move(reader.pid, &event.map, rest);
 			event.time_ns = monotonic_ns();
 			channel_put_event(reader.channel, &event);
 		}

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "record/binaries/maps.h"
 #include "record/procfs.h"
 
 /* Places in /proc/PID/statm. */
@@ -34,7 +35,7 @@ void mappings_refresh(struct mappings *mappings, uint32_t pid, uint32_t tid,
 		return;
 	mappings->slots[slot].pid = pid;
 	mappings->slots[slot].pages = pages;
-	procfs_report_maps(pid, sink->handle, sink->context);
+	maps_report(pid, sink->handle, sink->context);
 }
 
 void mappings_forget(struct mappings *mappings, uint32_t pid)

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "lib/fd.h"
+#include "record/binaries/maps.h"
 #include "record/perf_format.h"
 #include "record/procfs.h"
 #include "record/raw/encoder.h"
@@ -139,7 +140,7 @@ __attribute__((destructor)) static void finish(void)
 	add_header(&type);
 	encode_event(&out, &(struct event){ EVENT_COMM, PID, PID, .comm.name = STR("workload") },
 		     &origin);
-	procfs_report_maps((uint32_t)getpid(), add_map, NULL);
+	maps_report((uint32_t)getpid(), add_map, NULL);
 	for (size_t i = 0; i < count; i++) {
 		struct sample_event sample = {
 			.type = &type.type,

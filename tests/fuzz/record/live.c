@@ -5,6 +5,7 @@
 #include "lib/fold/settings.h"
 #include "lib/meta.h"
 #include "lib/symbols/kallsyms.h"
+#include "record/binaries/maps.h"
 #include "record/doctor/libraries.h"
 #include "record/doctor/program.h"
 #include "record/events/parse.h"
@@ -103,6 +104,7 @@ static void read_proc_files(struct str text)
 	buf_deinit(&channel.bytes);
 
 	mappings_extent(pid, fuzz_choices(text));
+	maps_report(UINT32_MAX, ignore_event, NULL);
 	/* A pid that no process has spares reading a real one's maps. */
 	mappings_refresh(&(struct mappings){ 0 }, UINT32_MAX, pid,
 			 &(struct event_sink){ .handle = ignore_event });
