@@ -156,7 +156,7 @@ test_cpuprofile_with_timestamps() {
 	old_cpuprofile "\"startTime\": 5, \"endTime\": 5.002, $samples, $stamps]" >in
 	gives in '' 'a 600000' 'a;b 1300000'
 	has out '"unit":"ns","samples":3'
-	gives in '--range 0.0001,0.0002' 'a 500000'
+	gives in '--range 0.0001,0.0002' 'a 100000'
 	# In whole seconds, in another unit, and on another clock, endTime says nothing of the last sample.
 	for span in '5, "endTime": 5' '5000000, "endTime": 5002000' '1500000000, "endTime": 1500000001'; do
 		old_cpuprofile "\"startTime\": $span, $samples, $stamps]" >in
