@@ -3,6 +3,8 @@
 #include "lib/frame.h"
 
 #define GROUPS_MAX 10
+/* Below this length, regexec() gains more by skipping bytes than it can lose by starting afresh. */
+#define LONG_TEXT_LEN 128
 
 int pattern_init(struct pattern *pattern, const char *text, bool is_literal, struct error *err)
 {
@@ -13,8 +15,10 @@ int pattern_init(struct pattern *pattern, const char *text, bool is_literal, str
 		return 0;
 
 	int status = regcomp(&pattern->regex, text, REG_EXTENDED);
-	if (status == 0)
+	if (status == 0) {
+		pattern->has_range = match_range_init(&pattern->range, text);
 		return 0;
+	}
 	regerror(status, &pattern->regex, err->text, sizeof(err->text));
 	return error_set(
 		err,
@@ -26,6 +30,13 @@ void pattern_deinit(struct pattern *pattern)
 {
 	if (!pattern->is_literal)
 		regfree(&pattern->regex);
+	if (pattern->has_range)
+		match_range_deinit(&pattern->range);
+}
+
+static bool needs_range(const struct pattern *pattern, struct str text)
+{
+	return pattern->has_range && text.len >= LONG_TEXT_LEN;
 }
 
 /* Finds the first match at or after `start`. Only group_count groups are set, but one must fit. */
@@ -46,9 +57,10 @@ static bool search(const struct pattern *pattern, struct str text, size_t start,
 
 static bool matches(const struct pattern *pattern, struct str text)
 {
-	regmatch_t range;
+	regmatch_t whole;
 
-	return search(pattern, text, 0, &range, 0);
+	return needs_range(pattern, text) ? match_range_exists(&pattern->range, text)
+					  : search(pattern, text, 0, &whole, 0);
 }
 
 bool pattern_matches_frame(const struct pattern *pattern, struct str frame)
@@ -98,13 +110,16 @@ bool pattern_replace(const struct pattern *pattern, struct str text, const char 
 		     struct buf *result)
 {
 	regmatch_t groups[GROUPS_MAX];
-	size_t copied = 0;
+	size_t at = 0, last_end = text.len, copied = 0;
 	bool found = false;
+	bool may_match = !needs_range(pattern, text) ||
+			 match_range_find(&pattern->range, text, &at, &last_end);
 
-	for (size_t at = 0; at <= text.len && search(pattern, text, at, groups, GROUPS_MAX);) {
+	while (may_match && search(pattern, text, at, groups, GROUPS_MAX)) {
 		size_t start = groups[0].rm_so, end = groups[0].rm_eo;
 
 		at = end + (start == end);
+		may_match = end < last_end;
 		/* As in sed, an empty match does not count right after another match. */
 		if (found && end == copied)
 			continue;

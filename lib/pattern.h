@@ -1,14 +1,15 @@
 /* Patterns that users give for frames: extended regular expressions over bytes, or literal text. */
 #pragma once
 
-#include <regex.h>
-
+#include "lib/match_range.h"
 #include "lib/options.h"
 
 struct pattern {
 	const char *text;
 	bool is_literal;
 	regex_t regex; /* unless it is literal */
+	bool has_range;
+	struct match_range range;
 };
 
 /* The text must outlive the pattern. After a failure there is nothing to release. */

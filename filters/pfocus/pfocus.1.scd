@@ -95,6 +95,10 @@ module or a source file. Anchors also hold at the ends of the name alone, and
 before the position: _^main$_ finds _app\`main\_[i]:main.c:3_, and nothing else in
 _main.c_.
 
+Matching takes time in proportion to a name's length, unless the pattern has a
+back reference. So does *--rename*, except in a name with several matches: between
+them, each place where a match could start is tried by itself.
+
 The comm is a frame like any other. In a profile of _./fib_, *--from '^fib$'* matches
 it before the function *fib*(), and gets a warning; *pcollapse --no-comm* leaves it out.
 

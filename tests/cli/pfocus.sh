@@ -130,3 +130,18 @@ test_a_pattern_that_hits_the_comm_of_its_function_gets_a_warning() {
 	echo 'fib;fib;fib 1' >in
 	gives 'fib 1' --until '^fib$'
 }
+
+test_long_names_match_and_are_renamed_as_in_sed() {
+	awk 'BEGIN {
+		for (i = 0; i < 40; i++) args = args "std::pair<int, long>, "
+		print "f<" args "int>::run 1"
+		print "g<" args "alloc>(std::allocator<int>) 1"
+	}' >in
+	for pattern in '.*alloc.*' 'std::(.*)alloc' '[^(]*>$' '<[^<>]*>' '\<[a-z]+::|^g' 'x*' 'std::.*zzz|run'; do
+		diff <(sed 's/ 1$//' in | sed -E "s/$pattern/X/g; s/\$/ 1/" | sort) \
+			<(pfocus --rename "$pattern=X" in | sort)
+		diff <(sed 's/ 1$//' in | sed -E "/$pattern/!d; s/\$/ 1/") <(pfocus --keep "$pattern" in)
+	done
+	pfocus --rename '^(.)<.*(all[a-z]+).*=\2 in \1' in >out
+	has out '^allocator in g 1$'
+}
