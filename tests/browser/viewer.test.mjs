@@ -44,6 +44,8 @@ browserTest("a search counts nested matches once", async (open) => {
   assert.deepEqual(await withClass(page, "match"), ["lex", "lex", "lex"]);
   assert.equal(await page.evaluate(() => getComputedStyle(document.querySelector(".match rect")).fill), "rgb(1, 2, 3)");
   assert.equal(await search(page, "lex|parse"), "Matched: 40.0%");
+  assert.equal(await search(page, ".*l.*e.*x.*|^p.*(r|z)s.*e$"), "Matched: 40.0%");
+  assert.equal(await search(page, "le.*ex|x.*^l|l[.*]x"), "No match");
   assert.equal(await search(page, "^Read$"), "Matched: 5.00%");
   assert.equal(await search(page, "_\\[k\\]"), "Matched: 5.00%");
   assert.equal(await search(page, "all"), "No match");
