@@ -18,7 +18,13 @@ C++
 	Reads as *c++filt -p -i* prints it: no parameter list, and no suffix of a
 	clone. So overloads share a frame, and so do a function's _.cold_,
 	_.isra.0_ and _.llvm.N_ parts. Unlike c++filt, *pdemangle* also reads
-	symbols of more than 1,024 bytes.
+	symbols of more than 1,024 bytes, and the C++20 manglings of Clang 18 and
+	GCC 14 or later.
+
+	Constraints are left out, so overloads that differ only in them share a
+	frame. A constrained friend reads _A<int>::f[friend]_. In a few symbols the
+	two compilers mean different types by the same text; unless the rest shows
+	which compiler wrote it, such a type reads _?_.
 
 Rust
 	Both manglings, legacy and v0, without hashes, crate disambiguators or
@@ -42,7 +48,8 @@ source position. A ";" in a name, as in Rust's [u8; 4], becomes ":".
 *--short*
 	Fold template and generic arguments to <…>, or to !(…) in D, so that all
 	instances of a template share a frame. This applies to names that arrive
-	demangled too. Rust's <T as Trait>::f keeps its outer brackets.
+	demangled too. Rust's <T as Trait>::f keeps its outer brackets. The tags with
+	which libc++ marks its version, such as _[abi:ne190107]_, are left out.
 
 *--text*
 	Filter any text instead of folded stacks, as c++filt does: each word that

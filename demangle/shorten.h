@@ -4,7 +4,7 @@
 #include "lib/buf.h"
 
 /*
- * Adds the name with "<…>" for each outermost argument list, or "!(…)" in D. From a bracket that is
- * never closed, the rest is added as it is.
+ * Adds the name with "<…>" for each outermost argument list, or "!(…)" in D, and without libc++'s
+ * version tags. From a bracket that is never closed, the rest is added as it is.
  */
 void shorten_name(struct buf *buf, struct str name);

@@ -32,8 +32,44 @@ test_short_folds_our_names_and_those_of_others() {
 	frame_becomes _ZNSt6vectorIiSaIiEE9push_backERKi 'std::vector<…>::push_back' --short
 	frame_becomes _ZStlsISt11char_traitsIcEERSt13basic_ostreamIcT_ES5_PKc 'std::operator<< <…>' --short
 	frame_becomes 'std::map<int, int>::at_[i]:map.h:7' 'std::map<…>::at_[i]:map.h:7' --short
+	frame_becomes 'a[abi:cxx11]::b[abi:v15007]::operator<[abi:ne190107]<int>' 'a[abi:cxx11]::b::operator< <…>' --short
 	frame_becomes '_Rb_tree<int>::find' '_Rb_tree<…>::find' --short
 	frame_becomes '_Deque_base<int>::f' '_Deque_base<…>::f' --short
+}
+
+test_cxx20_symbols_of_clang_and_gcc_are_read() {
+	pdemangle --text --params "$ROOT/tests/golden/pdemangle/c++20.symbols" >out
+	golden out pdemangle/c++20.names
+	frame_becomes _ZN3geo10clamp_unitITkNS_6ScalarEdEET_S1_.resume@plt 'geo::clamp_unit<double>@plt'
+	frame_becomes _ZN1AIiEF2frES0_PiS1_Q1CIT_S2_E 'A<…>::fr[friend]' --short
+	# The two compilers' numberings give different parameters here, but one name.
+	frame_becomes _Z1gITk1CIiElEvT_PS0_S1_ 'g<long>'
+}
+
+test_constraints_change_no_name_in_a_program() {
+	need g++ nm
+	cat >a.cc <<-'EOF'
+		#include <map>
+		#include <string>
+		#include <vector>
+		int main() { std::map<std::string, std::vector<int>> m; m["a"].push_back(1); }
+	EOF
+	g++ -c a.cc
+	nm a.o | awk '$2 == "W" { print $3 }' >symbols
+	has symbols '^_ZNSt8_Rb_tree'
+	# No libiberty reads a requires-expression, so each of these is rewritten.
+	diff <(pdemangle --text --params symbols) \
+		<(sed 's/$/QrqTiE/' symbols | pdemangle --text --params)
+}
+
+test_an_explosive_constraint_is_refused() {
+	awk 'BEGIN {
+		for (i = 2; i <= 33; i++) types = types "S0_IS" (n = substr("0123456789ABCDEFGHIJKLMNOPQRSTUVWX", i, 1)) "_S" n "_E"
+		print "_Z1fITn1aIiELi0EEv" types, 1
+	}' >in
+	run 0 pdemangle in
+	cmp in out
+	has err 'too long or too complex'
 }
 
 test_clones_and_overloads_merge() {
@@ -103,7 +139,7 @@ test_hostile_names_pass_through_however_many() {
 	echo 'z;foo(int) 1' >>expected
 	run 0 pdemangle --params in
 	cmp out expected
-	has err '^pdemangle: "_Z5f1000.* and 1000 more are too long or too complex'
+	has err '^pdemangle: "_Z5f1000.* and 1001 more are too long or too complex'
 }
 
 test_a_small_stack_and_an_ignored_sigchld_change_nothing() {

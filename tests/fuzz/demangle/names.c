@@ -3,6 +3,7 @@
 #include "demangle/mend.h"
 #include "demangle/shorten.h"
 #include "demangle/text.h"
+#include "lib/demangle/cxx_rewrite.h"
 #include "lib/demangle/language.h"
 #include "lib/fold/symbol.h"
 #include "lib/frame.h"
@@ -116,7 +117,28 @@ static void tidy_names(struct str input, const struct fuzz_entry *entry)
 	buf_deinit(&text);
 }
 
+/* Each line is a symbol. */
+static void rewrite_symbols(struct str input, const struct fuzz_entry *entry)
+{
+	while (input.len) {
+		char *symbol = str_dup(str_split(&input, '\n'));
+
+		for (enum cxx_dialect dialect = CXX_CLANG; dialect <= CXX_UNKNOWN; dialect++) {
+			struct cxx_rewrite rewrite =
+				cxx_rewrite(str_from(symbol), dialect, 1 << 16);
+
+			fuzz_check(!rewrite.is_valid ||
+				   str_starts_with(buf_str(&rewrite.symbol), STR("_Z")));
+			buf_deinit(&rewrite.symbol);
+		}
+		if (strlen(symbol) <= SHORT_SYMBOL_LEN)
+			demangle_here(str_from(symbol));
+		free(symbol);
+	}
+}
+
 const struct fuzz_entry fuzz_entries[] = {
+	{ "cxx-symbols", "tests/golden/pdemangle/*.symbols", rewrite_symbols },
 	{ "names", "tests/golden/pcollapse/cases/*names.folded", tidy_names },
 	{ 0 },
 };
