@@ -67,7 +67,7 @@ STATIC ?= build/static
 STATIC_CFLAGS ?= -Os
 STATIC_LIBS = -lzstd -lm
 STATIC_SOURCES = $(filter-out record/live/recorder_named.c, \
-		$(wildcard $(patsubst %,record/%/*.c,raw archive live events stat trace waits))) \
+		$(wildcard $(patsubst %,record/%/*.c,raw archive cputime live events stat trace waits))) \
 	$(wildcard $(addprefix record/unwind/,arch*.c arm_code*.c flow*.c x86_64*.c)) \
 	$(patsubst %,record/%.c,command gauge jit/place options output_name perf_record procfs \
 		$(addprefix binaries/,file_guard loaded_image mapped_file maps vdso)) \

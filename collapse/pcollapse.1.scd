@@ -83,8 +83,8 @@ that leaves no sample.
 
 ## Naming frames
 
-With everything on, a frame is _module\`name\_[k]:file:line_. The marker frames
-_[truncated]_, _[estimated]_ and _[off-cpu]_ are never changed. An option that
+With everything on, a frame is _module\`name\_[k]:file:line_. Marker frames,
+such as _[truncated]_ and _[off-cpu]_, are never changed. An option that
 finds no module or no position in the whole input gives a warning.
 
 *--kernel*

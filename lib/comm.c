@@ -44,11 +44,17 @@ static bool is_among(struct str name, const char *const *names)
 
 static enum role classify(struct str frame)
 {
-	static const char *const starts[] = {
-		MARKER_TRUNCATED,    MARKER_ESTIMATED,         "_start",
-		"__libc_start_main", "__libc_start_main_impl", "__libc_start_call_main",
-		"runtime.goexit",    "runtime.goexit.abi0",    NULL
-	};
+	static const char *const starts[] = { MARKER_TRUNCATED,
+					      MARKER_ESTIMATED,
+					      "_start",
+					      "__libc_start_main",
+					      "__libc_start_main_impl",
+					      "__libc_start_call_main",
+					      "runtime.goexit",
+					      "runtime.goexit.abi0",
+					      MARKER_UNSAMPLED,
+					      MARKER_SYSTEM,
+					      NULL };
 	static const char *const glue[] = { "clone",         "clone3",
 					    "__clone",       "__clone3",
 					    "__GI___clone",  "__GI___clone3",
@@ -122,6 +128,9 @@ static int find_places(const struct survey *survey, struct place *places)
 			place = (struct place){ .before = place.before, .has_started = true };
 			least_before = place.before < least_before ? place.before : least_before;
 			most_before = place.before > most_before ? place.before : most_before;
+			/* Nothing is below one of these, which says nothing about the direction. */
+			if (frame_is_time_gap(profile_name(survey->profile, node)))
+				most_after = UINT32_MAX;
 		} else if (role_of(survey, node) != ROLE_GLUE && place.has_started) {
 			place.after++;
 			most_after = place.after > most_after ? place.after : most_after;

@@ -69,7 +69,7 @@ static uint32_t group_of_name(struct costs *costs, uint32_t name,
 	struct frame_parts parts = frame_split(frame);
 	struct str key = key_of(costs->grouping, frame, &parts);
 
-	if (frame_is_marker(frame))
+	if (frame_is_marker(frame) && !frame_is_time_gap(frame))
 		return GROUP_UNSEEN;
 	if (!key.len)
 		return GROUP_NONE;

@@ -78,8 +78,14 @@ void frame_join(struct buf *buf, const struct frame_parts *parts)
 	}
 }
 
+bool frame_is_time_gap(struct str text)
+{
+	return str_equal(text, STR(MARKER_UNSAMPLED)) || str_equal(text, STR(MARKER_SYSTEM));
+}
+
 bool frame_is_marker(struct str text)
 {
 	return str_equal(text, STR(MARKER_TRUNCATED)) || str_equal(text, STR(MARKER_ESTIMATED)) ||
-	       str_equal(text, STR(MARKER_OFF_CPU)) || str_equal(text, STR(MARKER_OTHER));
+	       str_equal(text, STR(MARKER_OFF_CPU)) || str_equal(text, STR(MARKER_OTHER)) ||
+	       frame_is_time_gap(text);
 }

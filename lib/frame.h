@@ -8,6 +8,8 @@
 #define MARKER_ESTIMATED "[estimated]"
 #define MARKER_OFF_CPU "[off-cpu]"
 #define MARKER_OTHER "[other]"
+#define MARKER_UNSAMPLED "[unsampled]"
+#define MARKER_SYSTEM "[system]"
 
 /* A frame, or a whole stack, of which nothing is known. */
 #define UNKNOWN_NAME "[unknown]"
@@ -43,6 +45,9 @@ void frame_join(struct buf *buf, const struct frame_parts *parts);
 void frame_add_text(struct buf *buf, struct str text);
 
 bool frame_is_marker(struct str text);
+
+/* Whether it is a marker that stands in place of a whole stack, and so has a cost of its own. */
+bool frame_is_time_gap(struct str text);
 
 /* Whether a frame's name is in brackets, as that of a marker and of code with no name is. */
 static inline bool frame_is_bracketed(struct str name)

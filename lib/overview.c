@@ -176,6 +176,20 @@ static void warn_of_unseen_time(struct buf *lines, const struct overview *overvi
 	warn(lines, text);
 }
 
+/* The metadata has the time also where no marker shows it. */
+static void warn_of_time_gap(struct buf *lines, const struct overview *overview, struct str marker,
+			     const char *key, const char *text)
+{
+	double marked = overview_marked_share(overview, marker);
+
+	if (marked >= 0.05 && meta_text_is(&overview->meta, "unit", "ns")) {
+		human_duration(lines, marked * weight_to_double(overview->sum));
+		warn(lines, text);
+	} else if (marked <= 0) {
+		warn_of_unseen_time(lines, overview, key, text);
+	}
+}
+
 void overview_add_caveats(struct buf *lines, const struct overview *overview)
 {
 	uint64_t samples = meta_number(&overview->meta, "samples").whole;
@@ -191,10 +205,10 @@ void overview_add_caveats(struct buf *lines, const struct overview *overview)
 		      " of samples are in unnamed code");
 	warn_of_share(lines, counted_share(overview, "frame_pointer"), 0.1,
 		      " of stacks rely on frame pointers, and may skip a caller");
-	warn_of_unseen_time(lines, overview, "unseen_system_time",
-			    " of system time could not be sampled");
-	warn_of_unseen_time(lines, overview, "unsampled_time",
-			    " of CPU time, in very short threads, gave no samples");
+	warn_of_time_gap(lines, overview, STR(MARKER_SYSTEM), "unseen_system_time",
+			 " of system time could not be sampled");
+	warn_of_time_gap(lines, overview, STR(MARKER_UNSAMPLED), "unsampled_time",
+			 " of CPU time, in very short threads, gave no samples");
 	warn_of_unseen_time(lines, overview, "runnable_time", " of waiting for a CPU is not shown");
 	warn_of_unseen_time(lines, overview, "unseen_wait_time", " off the CPU gave no samples");
 	if (overview->totals_hold && meta_double(&overview->meta, "weight") > 0)

@@ -38,6 +38,15 @@ enum event_kind {
 	EVENT_EXIT, /* of a thread */
 	EVENT_LOST,
 	EVENT_THROTTLE,
+	EVENT_CPU_TIME, /* of a thread that has ended; record/cputime keeps it to itself */
+};
+
+/* Why CPU time has no stack. */
+enum time_gap {
+	GAP_NONE,
+	GAP_UNSAMPLED, /* no sample was due in it, or the sample was lost */
+	GAP_SYSTEM,    /* it was in the kernel, which this user may not sample */
+	TIME_GAP_COUNT,
 };
 
 struct sample_event {
@@ -46,6 +55,8 @@ struct sample_event {
 	uint64_t ip;
 	uint32_t cpu;
 	bool in_kernel;
+	enum time_gap gap; /* if set, the sample has none of what follows */
+	bool is_extra; /* of a faster timer, so the thread's plain samples cover the same time */
 	/* The kernel's own walk: 64-bit addresses, leaf first, among PERF_CONTEXT_ markers. */
 	struct str chain;
 	struct str branches; /* perf_branch_entry */
@@ -99,6 +110,12 @@ struct map_event {
 	struct file_identity identity;
 };
 
+struct cpu_time_event {
+	uint64_t total_ns;   /* since its birth */
+	bool lacks_teardown; /* the count stopped before the kernel freed its memory and files */
+	uint64_t tail_ns;    /* how much came after its timers last fired; 0 if unknown */
+};
+
 struct event {
 	enum event_kind kind;
 	uint32_t pid, tid;
@@ -106,6 +123,7 @@ struct event {
 	union {
 		struct sample_event sample;
 		struct map_event map;
+		struct cpu_time_event cpu_time;
 		struct {
 			uint32_t pid, tid;
 			bool shares_nothing; /* its mappings will be told */

@@ -111,6 +111,18 @@ bool gauge_read_schedule(struct gauge *gauge, struct schedule *ret)
 	return true;
 }
 
+uint64_t gauge_cpu_time(uint32_t pid, uint32_t tid)
+{
+	struct gauge gauge;
+	struct schedule schedule;
+
+	gauge_init(&gauge, pid, tid);
+
+	bool exists = gauge_read_schedule(&gauge, &schedule);
+	gauge_deinit(&gauge);
+	return exists ? schedule.running_ns : 0;
+}
+
 bool gauge_read_status(struct gauge *gauge, struct gauge_status *ret)
 {
 	struct str text = gauge_read(gauge, GAUGE_STATUS);

@@ -47,6 +47,9 @@ void gauge_deinit(struct gauge *gauge);
 /* The text lasts until any gauge reads again. It is empty, with errno set, on failure. */
 struct str gauge_read(struct gauge *gauge, enum gauge_file file);
 
+/* Reads a thread once. Returns its CPU time, which a zombie still has, or 0 if it is gone. */
+uint64_t gauge_cpu_time(uint32_t pid, uint32_t tid);
+
 /* These are in order of cost. Each is false if the thread is gone. */
 bool gauge_read_schedule(struct gauge *gauge, struct schedule *ret);
 bool gauge_read_stat(struct gauge *gauge, struct task_stat *ret);

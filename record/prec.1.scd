@@ -39,6 +39,10 @@ figures as metadata.
 A stack whose walk stopped before its root has *[truncated]* as its outermost
 frame. A sample is unnamed if its innermost frame has no name.
 
+The weights add up to the CPU time that *time*(1) reports. Time that gave no
+sample, as at the end of a short process, has the one frame *[unsampled]*. Time in
+the kernel that this user may not sample has the one frame *[system]*.
+
 # TARGETS
 
 With *-p*, *-t*, *-a* or *-C*, a command is not what is sampled: recording lasts as
@@ -303,7 +307,7 @@ finish.
 |  1 or less
 :  User and kernel frames, as root does
 |  2
-:  User code only. The summary says how much system time was not seen.
+:  User code only. Time in the kernel is drawn as *[system]*.
 |  3 or more
 :  The ptrace sampler. For perf events, set it to 2.
 

@@ -250,7 +250,8 @@ static void add_sample(struct session *session, const struct event *event)
 		.frames = batch_frames(session),
 	};
 	size_t before = builder.frames->count;
-	struct unwind_result unwound = stacks_add_frames(&builder, sample);
+	struct unwind_result unwound = sample->gap ? (struct unwind_result){ .end = END_ROOT }
+						   : stacks_add_frames(&builder, sample);
 
 	if (is_live && unwound.end == END_HOLE)
 		fill_hole(session, event);
@@ -265,6 +266,7 @@ static void add_sample(struct session *session, const struct event *event)
 				       .cpu = sample->cpu,
 				       .frame_count = (uint32_t)(builder.frames->count - before),
 				       .unwound = unwound,
+				       .gap = sample->gap,
 			       });
 }
 
@@ -295,6 +297,7 @@ void session_handle(void *context, const struct event *event)
 	case EVENT_THROTTLE:
 		session->losses.throttles++;
 		break;
+	case EVENT_CPU_TIME:
 	case EVENT_IGNORED:
 		break;
 	}

@@ -102,7 +102,7 @@ them, each place where a match could start is tried by itself.
 The comm is a frame like any other. In a profile of _./fib_, *--from '^fib$'* matches
 it before the function *fib*(), and gets a warning; *pcollapse --no-comm* leaves it out.
 
-The markers _[truncated]_, _[estimated]_, _[off-cpu]_ and _[other]_ match only a
+Markers, such as _[truncated]_, _[off-cpu]_ and _[system]_, match only a
 pattern that spells out their word. *--drop truncated* drops truncated stacks, and
 *--drop cat* does not.
 

@@ -68,6 +68,7 @@ static void check_gaps(const struct overview *overview, const struct quality *qu
 {
 	double lost = meta_double(&overview->meta, "lost"),
 	       unsampled = meta_double(&overview->meta, "unsampled_time");
+	double unsampled_share = overview_marked_share(overview, STR(MARKER_UNSAMPLED));
 
 	check_share(
 		problems, name, lost / (lost + samples), LOST_MAX,
@@ -77,12 +78,12 @@ static void check_gaps(const struct overview *overview, const struct quality *qu
 	check_share(
 		problems, name, meta_double(&overview->meta, "unnamed") / samples, UNNAMED_MAX,
 		"of samples are in unnamed code; build without stripping, or install the debug symbols");
-	if (meta_text_is(&overview->meta, "unit", "ns"))
-		check_share(
-			problems, name,
-			unsampled / (unsampled + weight_to_double(overview->sum) / quality->kept),
-			UNSAMPLED_MAX,
-			"of CPU time, in very short threads, gave no samples; record at a higher rate (prec -F)");
+	if (unsampled_share <= 0 && meta_text_is(&overview->meta, "unit", "ns"))
+		unsampled_share =
+			unsampled / (unsampled + weight_to_double(overview->sum) / quality->kept);
+	check_share(
+		problems, name, unsampled_share, UNSAMPLED_MAX,
+		"of CPU time, in very short threads, gave no samples; record at a higher rate (prec -F)");
 }
 
 static void add_caveats(const struct overview *overview, const char *name, struct buf *notes)

@@ -87,7 +87,8 @@ kernel function keeps its _\_[k]_ only if a user function has the same name.
 
 Markers are not functions. Weight that ends in _[off-cpu]_ is the self of the
 function that waited, and no call leads across _[truncated]_. A note gives the weight
-that is in no function, such as that of _[other]_.
+that is in no function, such as that of _[other]_. Only _[unsampled]_ and _[system]_,
+which stand for a whole stack, have rows of their own.
 
 Folded text does not mark the comm, so each root counts as a function unless one of
 these shows that it is a comm. *pcollapse --no-comm* and *pfocus --hide* remove one

@@ -9,6 +9,7 @@
 
 #include "lib/fd.h"
 #include "record/command.h"
+#include "record/gauge.h"
 
 static _Noreturn void wait_and_exec(int socket, char **argv, bool output_to_stderr)
 {
@@ -56,9 +57,14 @@ int child_prepare(struct child *child, char **argv, bool output_to_stderr, struc
 
 static void reap(struct child *child, int options)
 {
+	siginfo_t info = { 0 };
 	int status;
 
-	if (child->has_ended || wait4(child->pid, &status, options, &child->usage) != child->pid)
+	if (child->has_ended ||
+	    waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOWAIT | options) < 0 || !info.si_pid)
+		return;
+	child->first_thread_ns = gauge_cpu_time((uint32_t)child->pid, (uint32_t)child->pid);
+	if (wait4(child->pid, &status, 0, &child->usage) != child->pid)
 		return;
 	child->has_ended = true;
 	child->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);

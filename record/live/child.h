@@ -20,6 +20,7 @@ struct child {
 	/* Once it has ended: its status as a shell gives it, and what it used. */
 	int status;
 	struct rusage usage;
+	uint64_t first_thread_ns; /* the CPU time of that thread alone */
 
 	/* Private. */
 	int socket;

@@ -8,6 +8,7 @@
 #include "lib/diag.h"
 #include "lib/fd.h"
 #include "record/command.h"
+#include "record/cputime/cputime.h"
 #include "record/live/sampler.h"
 #include "record/live/signals.h"
 #include "record/live/slices.h"
@@ -38,6 +39,7 @@ struct recording {
 	const struct recorder *recorder;
 	void *recorder_state;
 	int written_fd;
+	struct cputime *cputime;
 	struct counting *counting; /* NULL without --stat */
 
 	bool is_sampling;
@@ -135,6 +137,7 @@ static int start_sampling(struct recording *self)
 {
 	if (self->sampler->start(self->sampler_state, &self->err) < 0)
 		return -1;
+	cputime_start(self->cputime);
 	counting_start(self->counting);
 	self->is_sampling = true;
 	self->start_ns = monotonic_ns();
@@ -163,6 +166,8 @@ static bool is_over(struct recording *self, uint64_t now)
 
 static void tick(struct recording *self, uint64_t now)
 {
+	cputime_tick(self->cputime, now);
+
 	struct progress progress = self->recorder->flush(self->recorder_state);
 	/* Waking costs more than unwinding the few samples that it brings. */
 	bool may_rest = progress.is_steady && progress.samples > self->flushed_samples &&
@@ -292,8 +297,10 @@ static int record(struct recording *self)
 	struct outcome outcome = outcome_now(self);
 
 	counting_stop(self->counting, outcome.duration_ns);
+	cputime_read_last(self->cputime);
 	if (self->sampler->stop(self->sampler_state, status < 0 ? &later : &self->err) < 0)
 		status = -1;
+	cputime_finish(self->cputime);
 	status_end(&self->status);
 	if (self->recorder->settle)
 		wait_for_names(self);
@@ -311,6 +318,7 @@ static int run(struct recording *self)
 {
 	if (sampling_starts_at_exec(&self->request)) {
 		self->is_sampling = true;
+		cputime_start(self->cputime);
 		counting_start(self->counting);
 	}
 	self->start_ns = monotonic_ns() + self->settings->start_after_ns;
@@ -343,6 +351,7 @@ static int prepare(struct recording *self)
 		.sink = { self->recorder_state, recorder->add_type, recorder->handle },
 		.origin = &self->origin,
 	};
+	self->cputime = cputime_create(&self->request);
 	/* First, since the sampler's rings would fill up meanwhile. */
 	if (self->settings->stat &&
 	    counting_create(&self->request, &self->counting, &self->err) < 0)
@@ -379,6 +388,7 @@ static int prepare_and_run(struct recording *self)
 	if (self->sampler_state)
 		self->sampler->close(self->sampler_state);
 	counting_destroy(self->counting);
+	cputime_destroy(self->cputime);
 	self->recorder->destroy(self->recorder_state);
 	signals_deinit(&self->signals);
 	return status;

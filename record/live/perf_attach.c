@@ -63,7 +63,7 @@ static bool runs_on(const struct perf_attachment *self, const struct perf_stream
 
 static uint32_t slot_count(const struct perf_attachment *self)
 {
-	return (uint32_t)(self->rings->all.count * self->plan->streams.count);
+	return (uint32_t)(self->rings->of_cpus.count * self->plan->streams.count);
 }
 
 /* Returns 0, or the errno. */
@@ -92,7 +92,8 @@ static int attach_on_cpu(struct perf_attachment *self, struct thread_job job,
 			 const struct ring *ring)
 {
 	const struct perf_plan *plan = self->plan;
-	uint32_t slot = (uint32_t)((size_t)(ring - self->rings->all.items) * plan->streams.count);
+	uint32_t slot =
+		(uint32_t)((size_t)(ring - self->rings->of_cpus.items) * plan->streams.count);
 	bool needs_tracker = job.duty != DUTY_SAMPLE;
 
 	vec_foreach (stream, &plan->streams) {
@@ -146,7 +147,7 @@ static int attach_thread(struct perf_attachment *self, struct thread_job job)
 	if (!has_spare_descriptors(self))
 		return EMFILE;
 	self->has_latecomers |= job.is_late && job.duty == DUTY_ALL;
-	vec_foreach (ring, &self->rings->all) {
+	vec_foreach (ring, &self->rings->of_cpus) {
 		int cause = attach_on_cpu(self, job, ring);
 
 		if (cause)
@@ -240,7 +241,7 @@ static int explain_descriptors(const struct perf_attachment *self, struct error 
 	size_t each = !(self->plan->streams.items->attr.sample_type & KEEP_CLOCKS_APART);
 	id_list tids = { 0 };
 
-	vec_foreach (ring, &self->rings->all) {
+	vec_foreach (ring, &self->rings->of_cpus) {
 		size_t streams = 0;
 
 		vec_foreach (stream, &self->plan->streams)
@@ -251,13 +252,13 @@ static int explain_descriptors(const struct perf_attachment *self, struct error 
 		procfs_list_threads(*pid, &tids);
 
 	size_t threads = tids.count + target->tids.count;
-	size_t needed = threads * each + (size_t)vec_last(&self->rings->all).fd +
+	size_t needed = threads * each + (size_t)vec_last(&self->rings->of_cpus).fd +
 			2 * (size_t)SPARE_DESCRIPTORS;
 	vec_deinit(&tids);
 	return error_set(
 		err,
 		"sampling %zu thread%s on %zu CPUs takes about %zu file descriptors, and the limit is %ld; raise ulimit -Hn, pick %sthreads with -t, or use --sampler ptrace",
-		threads, threads == 1 ? "" : "s", self->rings->all.count, needed,
+		threads, threads == 1 ? "" : "s", self->rings->of_cpus.count, needed,
 		sysconf(_SC_OPEN_MAX),
 		target->pids.count > target->named_count ? "processes with --no-children or " : "");
 }
@@ -395,6 +396,17 @@ static void forget_slots(struct perf_attachment *self, const struct event *event
 	}
 }
 
+static uint32_t event_of(const struct perf_attachment *self, struct str sample)
+{
+	return intmap_get(&self->event_of_id,
+			  perf_record_id(&self->plan->streams.items->layout, sample));
+}
+
+bool perf_attach_has_event_of(const struct perf_attachment *self, struct str sample)
+{
+	return event_of(self, sample) != INTMAP_NONE;
+}
+
 int perf_attach_decode(struct perf_attachment *self, struct str record, struct event *ret,
 		       struct error *err)
 {
@@ -410,7 +422,7 @@ int perf_attach_decode(struct perf_attachment *self, struct str record, struct e
 		return status;
 	}
 
-	uint32_t index = intmap_get(&self->event_of_id, perf_record_id(any, record));
+	uint32_t index = event_of(self, record);
 	if (index == INTMAP_NONE)
 		return error_set(err,
 				 "the kernel gave a sample of an event that prec did not open");

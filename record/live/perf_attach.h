@@ -40,6 +40,8 @@ void perf_attach_enable(const struct perf_attachment *self);
 /* Returns how many records the events have lost in all, or 0 if the kernel does not say. */
 uint64_t perf_attach_disable(const struct perf_attachment *self);
 
+bool perf_attach_has_event_of(const struct perf_attachment *self, struct str sample);
+
 /* Like perf_record_decode(). A sample that repeats another event's becomes EVENT_IGNORED. */
 int perf_attach_decode(struct perf_attachment *self, struct str record, struct event *ret,
 		       struct error *err);

@@ -12,18 +12,27 @@ static size_t page_size(void)
 	return (size_t)sysconf(_SC_PAGESIZE);
 }
 
-void rings_deinit(struct rings *rings)
+void rings_close_from(ring_list *list, size_t first)
 {
-	vec_foreach (ring, &rings->all) {
+	while (list->count > first) {
+		struct ring *ring = &list->items[--list->count];
+
 		munmap(ring->control, page_size() + ring->size);
 		close(ring->fd);
 		buf_deinit(&ring->unwrapped);
 	}
-	vec_deinit(&rings->all);
+}
+
+void rings_deinit(struct rings *rings)
+{
+	rings_close_from(&rings->of_cpus, 0);
+	rings_close_from(&rings->of_counters, 0);
+	vec_deinit(&rings->of_cpus);
+	vec_deinit(&rings->of_counters);
 	vec_deinit(&rings->heap);
 }
 
-int rings_add(struct rings *rings, int fd, uint32_t cpu, size_t size)
+int rings_add(ring_list *list, int fd, uint32_t cpu, size_t size)
 {
 	char *map = mmap(NULL, page_size() + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 
@@ -34,11 +43,11 @@ int rings_add(struct rings *rings, int fd, uint32_t cpu, size_t size)
 		errno = cause;
 		return -1;
 	}
-	vec_push(&rings->all, (struct ring){ .fd = fd,
-					     .cpu = cpu,
-					     .control = (void *)map,
-					     .data = map + page_size(),
-					     .size = size });
+	vec_push(list, (struct ring){ .fd = fd,
+				      .cpu = cpu,
+				      .control = (void *)map,
+				      .data = map + page_size(),
+				      .size = size });
 	return 0;
 }
 
@@ -98,6 +107,28 @@ static void sift_down(struct rings *rings, size_t at)
 	}
 }
 
+/* Returns the number of rings with records due. */
+static size_t mark_due(ring_list *list)
+{
+	size_t rings_due = 0;
+
+	vec_foreach (ring, list) {
+		ring->due = head_of(ring);
+		rings_due += ring->tail < ring->due;
+	}
+	return rings_due;
+}
+
+static void load_first_records(struct rings *rings, ring_list *list,
+			       const struct perf_layout *layout)
+{
+	vec_foreach (ring, list) {
+		ring->visible = head_of(ring);
+		if (load_record(ring, layout))
+			vec_push(&rings->heap, ring);
+	}
+}
+
 /*
  * A library may be mapped on one CPU and sampled on another, so a record is safe to hand over only
  * if every other ring was looked at after it was seen. The first look settles what is due, and the
@@ -105,18 +136,11 @@ static void sift_down(struct rings *rings, size_t at)
  */
 static size_t start_round(struct rings *rings, const struct perf_layout *layout)
 {
-	size_t rings_due = 0;
+	size_t rings_due = mark_due(&rings->of_cpus) + mark_due(&rings->of_counters);
 
-	vec_foreach (ring, &rings->all) {
-		ring->due = head_of(ring);
-		rings_due += ring->tail < ring->due;
-	}
 	rings->heap.count = 0;
-	vec_foreach (ring, &rings->all) {
-		ring->visible = head_of(ring);
-		if (load_record(ring, layout))
-			vec_push(&rings->heap, ring);
-	}
+	load_first_records(rings, &rings->of_cpus, layout);
+	load_first_records(rings, &rings->of_counters, layout);
 	for (size_t at = rings->heap.count; at--;)
 		sift_down(rings, at);
 	return rings_due;

@@ -1,4 +1,4 @@
-/* The buffers that the kernel writes perf records to, one for each CPU, read in time order. */
+/* The buffers that the kernel writes perf records to, read in time order. */
 #pragma once
 
 #include "lib/buf.h"
@@ -18,17 +18,21 @@ struct ring {
 	struct buf unwrapped;
 };
 
+typedef VEC(struct ring) ring_list;
+
 /* Starts zeroed. */
 struct rings {
-	VEC(struct ring) all;
+	ring_list of_cpus; /* one for each, which its events share */
+	ring_list of_counters;
 	VEC(struct ring *) heap; /* private: those with a record at hand, earliest first */
 };
 
 /* Unmaps the rings and closes their events. */
 void rings_deinit(struct rings *rings);
+void rings_close_from(ring_list *list, size_t first);
 
 /* Maps a ring for the event, and takes over its descriptor. Returns 0, or -1 with errno set. */
-int rings_add(struct rings *rings, int fd, uint32_t cpu, size_t size);
+int rings_add(ring_list *list, int fd, uint32_t cpu, size_t size);
 
 /* Returns 0, or -1 to stop and leave the record in its ring. */
 typedef int ring_record_handler(void *context, struct str record, struct error *err);

@@ -10,6 +10,7 @@ struct sampling {
 	struct child *child; /* held before its exec; it is sampled only as a TARGET_CHILD */
 	struct event_sink sink;
 	struct origin *origin; /* for the sampler to fill in */
+	bool wants_cpu_times;  /* see sampling_counts_cpu_time() */
 };
 
 struct sampler {
@@ -40,6 +41,16 @@ extern const struct sampler sampler_perf;
 static inline bool sampling_starts_at_exec(const struct sampling *request)
 {
 	return request->target->kind == TARGET_CHILD && !request->settings->start_after_ns;
+}
+
+/*
+ * Once the origin is filled in: whether the weights are all of the target's CPU time. If so, the
+ * sampler sends an EVENT_CPU_TIME for each thread that ends, where it can, and may send extra
+ * samples.
+ */
+static inline bool sampling_counts_cpu_time(const struct sampling *request)
+{
+	return request->wants_cpu_times && request->origin->period_ns;
 }
 
 /* Opens the best sampler that the settings and the machine allow. Returns its state, or NULL. */

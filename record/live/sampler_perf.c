@@ -7,7 +7,9 @@
 #include "lib/clock.h"
 #include "record/live/existing.h"
 #include "record/live/perf_attach.h"
+#include "record/live/perf_boost.h"
 #include "record/live/perf_denial.h"
+#include "record/live/perf_exits.h"
 
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
@@ -33,6 +35,9 @@ struct perf_sampler {
 	struct perf_plan plan;
 	struct rings rings;
 	struct perf_attachment attachment;
+	struct perf_exits exits;
+	struct perf_boost boost;
+	bool follows_exits; /* and so uses those two */
 	int epoll_fd;
 	bool is_started;
 	uint64_t catch_up_ns, enable_again_ns;
@@ -92,11 +97,11 @@ static int open_rings(struct perf_sampler *self, long cpu_count, size_t ring_siz
 		int fd = event_open(&owner, OWN_THREAD, cpu);
 
 		/* A CPU that is offline. */
-		if (fd < 0 && errno == ENODEV && (self->rings.all.count || cpu + 1 < cpu_count))
+		if (fd < 0 && errno == ENODEV && (self->rings.of_cpus.count || cpu + 1 < cpu_count))
 			continue;
 		if (fd < 0)
 			return perf_denial_explain(perf_denial_here(errno), err);
-		if (rings_add(&self->rings, fd, (uint32_t)cpu, ring_size) == 0)
+		if (rings_add(&self->rings.of_cpus, fd, (uint32_t)cpu, ring_size) == 0)
 			continue;
 		if (errno != EPERM && errno != ENOMEM)
 			return error_set(err, "cannot map a buffer for samples: %s",
@@ -132,7 +137,7 @@ static int watch_rings(struct perf_sampler *self, struct error *err)
 {
 	int status = self->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 
-	vec_foreach (ring, &self->rings.all) {
+	vec_foreach (ring, &self->rings.of_cpus) {
 		if (status >= 0)
 			status = epoll_ctl(self->epoll_fd, EPOLL_CTL_ADD, ring->fd,
 					   &(struct epoll_event){ .events = EPOLLIN | EPOLLET });
@@ -160,14 +165,32 @@ static void keep_kernel_part(struct event *event)
 	}
 }
 
+static int decode(struct perf_sampler *self, struct str record, struct event *ret,
+		  struct error *err)
+{
+	uint64_t period_ns =
+		self->boost.period_ns ? self->boost.period_ns : self->boost.plain_period_ns;
+
+	if (self->follows_exits && perf_exits_decode(&self->exits, record, period_ns, ret))
+		return 0;
+	if (self->follows_exits && perf_record_header(record, false).type == PERF_RECORD_SAMPLE &&
+	    !perf_attach_has_event_of(&self->attachment, record))
+		return perf_boost_decode(&self->boost, record, ret, err);
+	return perf_attach_decode(&self->attachment, record, ret, err);
+}
+
 static int pass_on(void *state, struct str record, struct error *err)
 {
 	struct perf_sampler *self = state;
 	const struct event_sink *sink = &self->request.sink;
 	struct event event;
 
-	if (perf_attach_decode(&self->attachment, record, &event, err) < 0)
+	if (decode(self, record, &event, err) < 0)
 		return -1;
+	if (self->follows_exits) {
+		perf_exits_note(&self->exits, &event);
+		perf_boost_note(&self->boost, &event);
+	}
 	if (event.kind == EVENT_LOST)
 		self->reported_lost += event.lost;
 	if (event.kind == EVENT_SAMPLE && event.tid == 0)
@@ -197,6 +220,8 @@ static void perf_close(void *state)
 
 	if (self->epoll_fd >= 0)
 		close(self->epoll_fd);
+	perf_boost_deinit(&self->boost);
+	perf_exits_deinit(&self->exits);
 	perf_attach_deinit(&self->attachment);
 	rings_deinit(&self->rings);
 	perf_plan_deinit(&self->plan);
@@ -213,6 +238,21 @@ static int make_plan(struct perf_sampler *self, struct error *err)
 	int status = perf_plan_init(&self->plan, &self->request, &catalog, err);
 	catalog_deinit(&catalog);
 	return status;
+}
+
+/* Under -t, the threads that the target starts are not sampled. */
+static void follow_exits(struct perf_sampler *self)
+{
+	const struct sampling *request = &self->request;
+
+	self->follows_exits = sampling_counts_cpu_time(request) && !request->target->tids.count;
+	if (!self->follows_exits)
+		return;
+	self->boost.plain_period_ns = request->origin->period_ns;
+	if (request->target->kind == TARGET_CHILD)
+		perf_exits_cover(&self->exits, (uint32_t)request->child->pid);
+	for (size_t i = 0; i < request->target->named_count; i++)
+		perf_exits_cover(&self->exits, request->target->pids.items[i]);
 }
 
 static int prepare(struct perf_sampler *self, struct error *err)
@@ -235,6 +275,8 @@ static int prepare(struct perf_sampler *self, struct error *err)
 	existing_report(request->target, request->sink.handle, request->sink.context);
 	self->catch_up_ns = monotonic_ns() + SETTLE_NS;
 	self->is_started = sampling_starts_at_exec(request);
+	if (self->is_started)
+		follow_exits(self);
 	return 0;
 }
 
@@ -249,6 +291,8 @@ static void *perf_open(const struct sampling *request, struct error *err)
 				.rings = &self->rings,
 				.drain = drain_while_attaching,
 				.context = self },
+		.exits = { .plan = &self->plan, .rings = &self->rings },
+		.boost = { .plan = &self->plan, .rings = &self->rings },
 		.epoll_fd = -1,
 		.enable_again_ns = NEVER,
 	};
@@ -265,6 +309,7 @@ static int perf_start(void *state, struct error *err)
 	if (drain_rings(self, err) < 0)
 		return -1;
 	self->is_started = true;
+	follow_exits(self);
 	perf_attach_enable(&self->attachment);
 	self->enable_again_ns = monotonic_ns() + SETTLE_NS;
 	return 0;
@@ -279,7 +324,8 @@ static int perf_wake_fd(void *state)
 static uint64_t perf_rest_ns(void *state)
 {
 	const struct perf_sampler *self = state;
-	uint64_t samples = self->rings.all.items->size / (window_of(&self->plan) + SAMPLE_OVERHEAD);
+	uint64_t samples =
+		self->rings.of_cpus.items->size / (window_of(&self->plan) + SAMPLE_OVERHEAD);
 	uint64_t rest_ns = samples * self->request.origin->period_ns / RESTS_PER_RING;
 
 	return rest_ns > NS_PER_S / WAKEUPS_PER_SECOND ? rest_ns : 0;
@@ -309,7 +355,11 @@ static int perf_drain(void *state, struct error *err)
 	while (epoll_wait(self->epoll_fd, woken, ARRAY_LEN(woken), 0) == ARRAY_LEN(woken))
 		continue;
 	settle(self);
-	return drain_rings(self, err);
+	if (drain_rings(self, err) < 0)
+		return -1;
+	perf_exits_catch_up(&self->exits);
+	perf_boost_update(&self->boost, monotonic_ns());
+	return 0;
 }
 
 static int perf_stop(void *state, struct error *err)
@@ -318,6 +368,7 @@ static int perf_stop(void *state, struct error *err)
 	const struct event_sink *sink = &self->request.sink;
 	uint64_t lost = perf_attach_disable(&self->attachment);
 
+	perf_boost_deinit(&self->boost);
 	if (drain_rings(self, err) < 0)
 		return -1;
 	/* A loss is reported with the next record that fits, and at the end there is none. */

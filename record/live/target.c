@@ -93,7 +93,6 @@ static void add_descendants(struct target *target)
 								  .is_descendant = true });
 	}
 	vec_deinit(&pids);
-	target->lacks_descendants = forbidden;
 	if (forbidden && procfs_may_sample(target->pids.items[0]))
 		diag_warn(
 			"leaving out %zu of the children, which this user may not sample; run prec as root",
@@ -116,7 +115,6 @@ int target_init(struct target *target, const struct settings *settings, struct e
 		vec_push(&target->watched, task);
 	}
 	target->named_count = target->pids.count;
-	target->lacks_descendants = settings->no_children;
 	if (target->pids.count && !settings->no_children)
 		add_descendants(target);
 	vec_foreach (tid, &settings->tids) {

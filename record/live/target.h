@@ -21,7 +21,6 @@ struct target {
 	enum target_kind kind;
 	id_list pids; /* those that were named, and then the descendants that they had */
 	size_t named_count;
-	bool lacks_descendants;     /* some were left out, by choice or for want of rights */
 	VEC(struct thread_id) tids; /* none is of a process in pids */
 	const id_list *cpus;        /* empty for all */
 

@@ -18,6 +18,7 @@ struct queued_sample {
 	uint32_t cpu; /* or CPU_UNKNOWN */
 	uint32_t frame_count;
 	struct unwind_result unwound;
+	enum time_gap gap;
 	bool is_estimated;          /* built from arcs */
 	struct jit_process *awaits; /* for names of generated code; NULL by the time it is queued */
 };

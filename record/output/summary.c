@@ -14,6 +14,7 @@
 #define TRUNCATED_LARGE 2
 #define UNNAMED_LARGE 5
 #define UNSEEN_LARGE 10
+#define UNSAMPLED_LARGE 25
 #define GUESSED_LARGE 10
 #define RUNNABLE_LARGE 1
 
@@ -90,9 +91,8 @@ static void add_figures(const struct summary *summary, struct buf *line)
 	if (tally->has_waits)
 		add_waiting_time(summary, line);
 	if (summary->origin->user_only) {
-		buf_add(line, STR("; "));
-		human_duration(line, (double)summary->outcome->system_ns);
-		buf_add(line, STR(" of system time not seen"));
+		add_time(line, "; ", tally_system_ns(tally, summary->outcome, summary->origin),
+			 " of system time not seen");
 	}
 }
 
@@ -313,22 +313,24 @@ static void advise_on_unseen_time(const struct summary *summary, struct buf *lin
 {
 	const struct origin *origin = summary->origin;
 	const struct tally *tally = summary->tally;
-	uint64_t unseen = origin->user_only ? summary->outcome->system_ns : 0;
+	uint64_t unseen = tally_system_ns(tally, summary->outcome, origin);
 	uint64_t unsampled = tally_unsampled_ns(tally, summary->outcome, origin);
-	uint64_t seen = origin->period_ns ? tally->weight : summary->outcome->user_ns;
+	uint64_t seen = origin->period_ns ? tally->weight - tally->gap_samples * origin->period_ns
+					  : summary->outcome->user_ns;
 	uint64_t period_ns = origin->period_ns ? origin->period_ns : NS_PER_S / DEFAULT_FREQUENCY;
 
 	if (unseen > PERIODS_TO_JUDGE * period_ns && is_large(unseen, unseen + seen, UNSEEN_LARGE))
 		advise(line,
 		       "system time: only root may sample the kernel here; use sudo, or sudo sysctl kernel.perf_event_paranoid=1");
-	if (unsampled) {
+	if (unsampled > PERIODS_TO_JUDGE * period_ns &&
+	    is_large(unsampled, unsampled + seen, UNSAMPLED_LARGE)) {
 		advise(line, "unsampled: ");
 		human_duration(line, (double)unsampled);
 		buf_printf(
 			line,
 			origin->is_traced
 				? " of CPU time, in threads too short to be caught running, or that were let go; perf events see more of those"
-				: " of CPU time, in setuid programs or in threads shorter than the sampling period; raise -F for the latter");
+				: " of CPU time, in setuid programs or at the ends of short threads and processes; raise -F for the latter");
 	}
 	if (is_large(origin->unseen_wait_ns, origin->unseen_wait_ns + tally->weight,
 		     UNSEEN_LARGE)) {
@@ -347,15 +349,17 @@ static void advise_on_unseen_time(const struct summary *summary, struct buf *lin
 	/* That --start-after never let sampling start has been told. */
 	if (origin->is_live && !summary->outcome->duration_ns)
 		return;
-	if (!tally->samples && !line->len && origin->is_on_chosen_cpus)
+
+	bool has_none = tally->samples == tally->gap_samples;
+	if (has_none && !line->len && origin->is_on_chosen_cpus)
 		advise(line, "no samples: the target hardly ran on those CPUs; leave out -C");
-	if (!tally->samples && !line->len && origin->time == TIME_OFF_CPU)
+	if (has_none && !line->len && origin->time == TIME_OFF_CPU)
 		advise(line, "no samples: the program hardly waited; --wall shows it running too");
-	if (!tally->samples && !line->len && origin->is_live && !origin->period_ns)
+	if (has_none && !line->len && origin->is_live && !origin->period_ns)
 		advise(line, "no samples: %s hardly occurred; %scount with --stat",
 		       origin->event ? origin->event : "the events",
 		       origin->goes_by_count ? "lower -c, or " : "");
-	if (!tally->samples && !line->len)
+	if (has_none && !line->len)
 		advise(line,
 		       "no samples: the program hardly used the CPU; give it more work, raise -F, or see its waits with --wall");
 }

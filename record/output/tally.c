@@ -1,8 +1,8 @@
 #include "record/output/tally.h"
 
-/* Each new thread starts a whole period from its first sample, and setuid programs give none. */
-uint64_t tally_unsampled_ns(const struct tally *tally, const struct outcome *outcome,
-			    const struct origin *origin)
+/* For a saved recording that has the kernel's totals, and no markers. */
+static uint64_t undrawn_ns(const struct tally *tally, const struct outcome *outcome,
+			   const struct origin *origin)
 {
 	uint64_t accounted =
 		tally->weight - tally->off_cpu_weight + outcome_lost(outcome) * origin->period_ns;
@@ -13,6 +13,21 @@ uint64_t tally_unsampled_ns(const struct tally *tally, const struct outcome *out
 	    missing < visible / 4 || missing < PERIODS_TO_JUDGE * origin->period_ns)
 		return 0;
 	return missing;
+}
+
+uint64_t tally_unsampled_ns(const struct tally *tally, const struct outcome *outcome,
+			    const struct origin *origin)
+{
+	return tally->gap_samples ? tally->gap_ns[GAP_UNSAMPLED]
+				  : undrawn_ns(tally, outcome, origin);
+}
+
+uint64_t tally_system_ns(const struct tally *tally, const struct outcome *outcome,
+			 const struct origin *origin)
+{
+	if (!origin->user_only)
+		return 0;
+	return tally->gap_samples ? tally->gap_ns[GAP_SYSTEM] : outcome->system_ns;
 }
 
 void tally_deinit(struct tally *tally)
@@ -67,6 +82,10 @@ void tally_add(struct tally *tally, const struct queued_sample *sample,
 	tally->off_cpu_weight += sample->type->is_off_cpu ? sample->period : 0;
 	tally->weight += sample->type->has_period ? sample->period : 1;
 	tally->estimated += sample->is_estimated;
+	if (sample->gap) {
+		tally->gap_samples++;
+		tally->gap_ns[sample->gap] += sample->period;
+	}
 	if (sample->unwound.without_tables) {
 		tally->frame_pointer++;
 		tally_of(tally, sample->unwound.without_tables)->frame_pointer++;

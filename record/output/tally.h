@@ -27,7 +27,8 @@ struct tally {
 	struct shares shares;
 	uint64_t off_cpu_weight;
 	uint64_t samples, weight;
-	VEC(struct type_tally) types; /* in the order of their first samples */
+	uint64_t gap_samples, gap_ns[TIME_GAP_COUNT]; /* of those, what only stands for a marker */
+	VEC(struct type_tally) types;                 /* in the order of their first samples */
 	uint64_t truncated, estimated;
 	uint64_t unnamed; /* samples whose leaf has no name */
 	uint64_t frame_pointer;
@@ -38,9 +39,11 @@ struct tally {
 /* Less CPU time than this many periods is too little to tell what the samples missed. */
 #define PERIODS_TO_JUDGE 20
 
-/* CPU time in which samples were due but none came; 0 unless it is a large share. */
+/* CPU time that has no stack: for want of samples, and of the right to sample the kernel. */
 uint64_t tally_unsampled_ns(const struct tally *tally, const struct outcome *outcome,
 			    const struct origin *origin);
+uint64_t tally_system_ns(const struct tally *tally, const struct outcome *outcome,
+			 const struct origin *origin);
 
 void tally_deinit(struct tally *tally);
 

@@ -105,7 +105,8 @@ static void write_closing(struct writer *writer)
 		meta_set_number(&meta, "unseen_wait_time",
 				weight_of(writer->origin->unseen_wait_ns));
 	if (writer->origin->user_only)
-		meta_set_number(&meta, "unseen_system_time", weight_of(outcome->system_ns));
+		meta_set_number(&meta, "unseen_system_time",
+				weight_of(tally_system_ns(tally, outcome, writer->origin)));
 	write_meta(writer, STR(""), &meta, STR(""));
 }
 
@@ -184,6 +185,9 @@ static void write_sample(struct writer *writer, const struct queued_sample *samp
 		add_header(text, sample);
 	if (sample->type->is_off_cpu)
 		buf_add(text, STR(MARKER_FRAME(MARKER_OFF_CPU)));
+	if (sample->gap)
+		buf_add(text, sample->gap == GAP_SYSTEM ? STR(MARKER_FRAME(MARKER_SYSTEM))
+							: STR(MARKER_FRAME(MARKER_UNSAMPLED)));
 	for (uint32_t i = 0, depth = 0; i < sample->frame_count; i++) {
 		struct site_text frame = naming_text(writer->naming, frames[i]);
 

@@ -259,7 +259,7 @@ static void add_sample(struct fields *to, const struct event *event, const struc
 					   sample->in_kernel ? PERF_RECORD_MISC_KERNEL
 							     : PERF_RECORD_MISC_USER);
 	fields_u64(to, raw->id);
-	fields_u64(to, sample->ip);
+	fields_u64(to, sample->gap ? sample->gap : sample->ip);
 	add_ids(to, event);
 	fields_u64(to, event->time_ns);
 	add_cpu(to, sample->cpu);
@@ -416,6 +416,7 @@ void encode_event(struct fields *to, const struct event *event, const struct ori
 	case EVENT_THROTTLE:
 		end_with_trailer(to, event, start_throttle(to, event));
 		break;
+	case EVENT_CPU_TIME:
 	case EVENT_IGNORED:
 		break;
 	}

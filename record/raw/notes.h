@@ -27,6 +27,9 @@ enum note_kind {
 	NOTE_USER_CHAIN = 9,  /* the end of the next sample's chain, if its stack is copied too */
 };
 
+/* A sample at one of these addresses stands for a marker: they are the values of enum time_gap. */
+_Static_assert(GAP_UNSAMPLED == 1 && GAP_SYSTEM == 2, "files hold these numbers");
+
 #define NOTE_SAMPLE_IS_WHOLE 1
 #define NOTE_EVENT_IS_OFF_CPU 1
 

@@ -123,6 +123,8 @@ static struct str joined(struct buf *room, struct str start, const struct buf *r
 void perf_notes_complete(struct perf_notes *notes, struct sample_event *sample,
 			 uint64_t event_window)
 {
+	if (sample->ip < TIME_GAP_COUNT && !sample->regs.known && !sample->chain.len)
+		sample->gap = (enum time_gap)sample->ip;
 	sample->window = notes_implied_window(sample->window, sample->stack.len, event_window);
 	if (notes->has_details) {
 		sample->regs.known &= notes->known_registers;

@@ -41,6 +41,15 @@ void follow_comm(struct tracer *tracer, struct tracee *tracee)
 		report_comm(tracer, tracee, false);
 }
 
+void follow_cpu_time(struct tracer *tracer, struct tracee *tracee)
+{
+	if (pace_read_stat(&tracee->pace))
+		follow_comm(tracer, tracee);
+	report(tracer, tracee,
+	       (struct event){ .kind = EVENT_CPU_TIME,
+			       .cpu_time.total_ns = pace_cpu_time(&tracee->pace) });
+}
+
 void follow_end(struct tracer *tracer, struct tracee *tracee)
 {
 	report(tracer, tracee, (struct event){ .kind = EVENT_EXIT });

@@ -16,6 +16,9 @@ void follow_fork(struct tracer *tracer, uint32_t parent_tid);
 /* At the stop after an exec, by a thread that had the old id. Returns the thread as it is now. */
 struct tracee *follow_exec(struct tracer *tracer, uint32_t pid, uint32_t old_tid);
 
+/* Reports all that a zombie has used, and under which name. */
+void follow_cpu_time(struct tracer *tracer, struct tracee *tracee);
+
 /* For a thread that has ended, or has been let go. */
 void follow_end(struct tracer *tracer, struct tracee *tracee);
 

@@ -123,6 +123,12 @@ uint64_t pace_weigh(struct pace *pace, bool is_in_call)
 	return weight_ns;
 }
 
+uint64_t pace_cpu_time(struct pace *pace)
+{
+	gauge_read_schedule(&pace->gauge, &pace->schedule);
+	return pace->schedule.running_ns;
+}
+
 void pace_skip(struct pace *pace)
 {
 	if (gauge_read_schedule(&pace->gauge, &pace->schedule))

@@ -47,6 +47,9 @@ uint64_t pace_start_of_wait(const struct pace *pace);
  */
 uint64_t pace_weigh(struct pace *pace, bool is_in_call);
 
+/* All that it has used. */
+uint64_t pace_cpu_time(struct pace *pace);
+
 /* Keeps the CPU time so far out of all samples. */
 void pace_skip(struct pace *pace);
 

@@ -444,10 +444,11 @@ bool stops_handle(struct tracer *tracer, uint32_t tid)
 		return true;
 	}
 
+	struct tracee *tracee = tracees_find(&tracer->tracees, tid);
+	if (tracee)
+		follow_cpu_time(tracer, tracee);
 	/* Only now does its parent learn of its end. */
 	collect(tid, WEXITED);
-
-	struct tracee *tracee = tracees_find(&tracer->tracees, tid);
 	if (tracee)
 		forget(tracer, tracee);
 	return true;

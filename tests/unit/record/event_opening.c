@@ -98,7 +98,7 @@ static const char *record(const struct catalog *catalog, const char *event,
 	struct origin origin = { 0 };
 	struct sampling request = { &settings, &target, &child, .origin = &origin };
 	struct ring all[CPU_COUNT] = { { .cpu = 0 }, { .cpu = 1 }, { .cpu = 2 }, { .cpu = 3 } };
-	struct rings rings = { .all = { all, CPU_COUNT, CPU_COUNT } };
+	struct rings rings = { .of_cpus = { all, CPU_COUNT, CPU_COUNT } };
 	struct perf_plan plan;
 	struct perf_attachment attachment = { .request = &request, .plan = &plan, .rings = &rings };
 
