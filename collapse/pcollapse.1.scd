@@ -182,6 +182,10 @@ addresses, instructions, branches, source code), _PERF\_RECORD\__ lines, comment
 and perf's own messages are passed over. If they report lost samples, a warning says
 so.
 
+The user frames that *perf script --no-merge-callchains* prints apart, for *perf
+record --call-graph fp,defer*, are joined to their samples. That needs the field
+_sym_. A sample whose user frames never come is marked _[truncated]_.
+
 The text does not say which fields it has, so *pcollapse* works that out from its
 first 64 KiB and from perf's column widths. Tabs may have become spaces, and text that
 has a time and an event in its headers survives the loss of all padding and of blank

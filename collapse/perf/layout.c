@@ -1,6 +1,7 @@
 #include "collapse/perf/layout.h"
 
 #include "collapse/perf/asides.h"
+#include "collapse/perf/deferred.h"
 #include "lib/fold/perf_frames.h"
 #include "lib/fold/words.h"
 #include "lib/pasted.h"
@@ -350,7 +351,8 @@ struct layout layout_survey(struct str lines)
 		} else if (!line.len) {
 			survey.in_run = false;
 		} else if (line.ptr[0] != '#' && !aside_is_record(line, &losses) &&
-			   !aside_is_message(line, &losses) && !aside_is_detail(line)) {
+			   !aside_is_message(line, &losses) && !aside_is_detail(line) &&
+			   !deferred_cookie_in_header(line)) {
 			survey_line(&survey, line, lines);
 		}
 	}

@@ -1,5 +1,6 @@
 #include "collapse/perf/reader.h"
 
+#include "collapse/perf/deferred.h"
 #include "collapse/perf/layout.h"
 #include "lib/fold/symbol.h"
 #include "lib/utf8.h"
@@ -185,12 +186,18 @@ void reader_add_source(struct reader *reader, const struct source_line *source, 
 	line_cache_add(&reader->cache, &key, reader->in_jvm, LINE_SOURCE, &frame, 1);
 }
 
+/* A cookie stands for frames that are yet to come. */
+static bool is_plain_frame(struct str text)
+{
+	return is_exact_frame(text) && !deferred_cookie_in_frame(text);
+}
+
 static bool add_new_line(struct reader *reader, struct str whole)
 {
 	struct str text = str_trim_right(str_take(whole, whole.len - 1));
 	struct source_line source;
 
-	if (is_exact_frame(text))
+	if (is_plain_frame(text))
 		reader_add_frame(reader, text, whole);
 	else if (reader->sink->frames.count && is_exact_source_line(text) &&
 		 source_line_parse(text, &source))
@@ -305,7 +312,7 @@ static bool add_prepared_lines(struct reader *reader, const char *end, size_t di
 
 		struct str text = str_trim_right(
 			(struct str){ end - distance, reader->shapes.items[i].len - 1 });
-		if (line || !is_exact_frame(text))
+		if (line || !is_plain_frame(text))
 			return false;
 		name_frames(reader, text, key);
 		add_to_chain(reader, reader->named.items, reader->named.count, distance);

@@ -3,6 +3,7 @@
 
 #include "collapse/formats.h"
 #include "collapse/perf/asides.h"
+#include "collapse/perf/deferred.h"
 #include "collapse/perf/layout.h"
 #include "collapse/perf/parallel.h"
 #include "lib/diag.h"
@@ -19,6 +20,7 @@ enum sample_state {
 	NO_SAMPLE,
 	SAMPLE_KEPT,
 	SAMPLE_LEFT_OUT, /* its lines are read all the same, and dropped */
+	USER_FRAMES,     /* no sample, but the deferred frames of earlier ones */
 };
 
 struct script {
@@ -28,11 +30,15 @@ struct script {
 	struct layout layout;
 	bool surveyed;
 	struct losses losses;
+	struct deferred deferred;
+	bool any_cookie, any_deferred_chain;
 	uint64_t rejected, rejected_above_samples; /* lines */
 	bool any_time;
 	uint64_t threads_line_number; /* from where to try reading in parallel */
 
 	enum sample_state state;
+	int32_t tid;
+	uint64_t cookie;  /* 0 if there is none */
 	bool after_blank; /* nothing but blank lines has come since the last frame or header */
 	char indent;      /* the first byte of the last chain's first frame */
 	uint64_t header_line_number;
@@ -58,15 +64,30 @@ static int fail_in_sample(struct script *script)
 			 script->header_line_number, script->err->text);
 }
 
+/* A sample_ender. */
+static int count_sample(void *context)
+{
+	struct script *script = context;
+
+	if (script->reader.inliner)
+		inliner_expand(script->reader.inliner, &script->reader.sink->frames);
+	return sink_end(script->reader.sink, script->err) < 0 ? fail_in_sample(script) : 0;
+}
+
 static int end_sample(struct script *script)
 {
-	bool kept = script->state == SAMPLE_KEPT;
+	enum sample_state state = script->state;
+	uint64_t cookie = script->cookie;
 
 	script->state = NO_SAMPLE;
+	script->cookie = 0;
 	script->reader.has_chain = false;
-	if (kept && script->reader.inliner)
-		inliner_expand(script->reader.inliner, &script->reader.sink->frames);
-	return kept && sink_end(script->reader.sink, script->err) < 0 ? fail_in_sample(script) : 0;
+	if (state == USER_FRAMES)
+		return deferred_add_frames(&script->deferred, cookie);
+	if (state != SAMPLE_KEPT)
+		return 0;
+	return cookie ? deferred_add_sample(&script->deferred, cookie, script->tid)
+		      : count_sample(script);
 }
 
 static int check_depth(struct script *script)
@@ -90,6 +111,7 @@ static int begin_sample(struct script *script, struct header *header)
 	}
 	script->any_time |= (sample->fields & SAMPLE_TIME) != 0;
 	script->header_line_number = script->in->line_number;
+	script->tid = sample->tid;
 	script->after_blank = false;
 	reader_start_frames(&script->reader, header, script->in->lines);
 
@@ -98,6 +120,36 @@ static int begin_sample(struct script *script, struct header *header)
 		return fail_in_sample(script);
 	script->state = status ? SAMPLE_KEPT : SAMPLE_LEFT_OUT;
 	return 0;
+}
+
+static int begin_user_frames(struct script *script, struct str line, uint64_t cookie)
+{
+	if (end_sample(script) < 0)
+		return -1;
+	script->state = USER_FRAMES;
+	script->cookie = cookie;
+	script->after_blank = false;
+	/* Without call chains, as by -G, its one frame follows on the line. */
+	script->any_deferred_chain |= str_ends_with(line, STR("]"));
+	/* The comm comes first, and that is all that names depend on. */
+	reader_start_frames(&script->reader,
+			    &(struct header){ .sample.comm = first_word(line).text }, STR(""));
+	return 0;
+}
+
+/* The user frames of some samples never came. */
+static int end_waiting_samples(struct script *script)
+{
+	struct str marker = STR(MARKER_FRAME(MARKER_TRUNCATED)), text = marker;
+
+	if (script->any_deferred_chain && !script->any_cookie)
+		diag_warn(
+			"%s: without the field sym, samples cannot be joined to their deferred user frames; run perf script without --no-merge-callchains",
+			script->in->name);
+	if (!script->any_cookie)
+		return 0;
+	reader_add_frame(&script->reader, take_line(&text), marker);
+	return deferred_finish(&script->deferred);
 }
 
 static size_t indent_of(struct str line)
@@ -125,6 +177,13 @@ static int read_frame(struct script *script, const struct line *line)
 	if (!script->reader.has_chain)
 		script->indent = line->text.ptr[0];
 	script->after_blank = false;
+
+	uint64_t cookie = deferred_cookie_in_frame(line->text);
+	if (cookie) {
+		script->cookie = cookie;
+		script->any_cookie = true;
+		return 0;
+	}
 	reader_add_frame(&script->reader, line->text, line->whole);
 	return check_depth(script);
 }
@@ -377,6 +436,10 @@ static int read_line(struct script *script, const struct line *line)
 		return read_frame(script, line);
 	if (meta_is_line(line->text))
 		return read_meta(script, line->text);
+
+	uint64_t cookie = deferred_cookie_in_header(line->text);
+	if (cookie)
+		return begin_user_frames(script, line->text, cookie);
 	return is_comment(script, line->text) ? 0 : read_other_line(script, line);
 }
 
@@ -512,7 +575,7 @@ static int read_lines(struct script *script)
 			return -1;
 		}
 	}
-	return more < 0 ? -1 : end_sample(script);
+	return more < 0 || end_sample(script) < 0 ? -1 : end_waiting_samples(script);
 }
 
 /* With few fields, stray lines of any table pass for samples. The other lines give it away. */
@@ -534,6 +597,8 @@ static int read_perf_script(struct input *in, struct sink *sink, struct error *e
 	};
 
 	reader_init(&script.reader, sink);
+	script.deferred =
+		(struct deferred){ .sink = sink, .end_sample = count_sample, .context = &script };
 
 	int status = read_lines(&script);
 	if (status == 0 && is_other_text(&script))
@@ -543,6 +608,7 @@ static int read_perf_script(struct input *in, struct sink *sink, struct error *e
 	if (status == 0)
 		losses_warn(&script.losses, in->name);
 	sink->lost += script.losses.records;
+	deferred_deinit(&script.deferred);
 	reader_deinit(&script.reader);
 	return status;
 }

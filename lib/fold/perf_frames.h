@@ -8,6 +8,9 @@
 
 #include "lib/fold/namer.h"
 
+/* The line of a marker, such as MARKER_TRUNCATED. */
+#define MARKER_FRAME(marker) "\t               0 " marker " ([unknown])\n"
+
 /* Whether the line is laid out exactly as perf prints a frame, which no other line is. */
 bool is_exact_frame(struct str line);
 

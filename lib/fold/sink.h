@@ -34,6 +34,16 @@ struct thread_ids {
 	int32_t pid, tid, cpu;
 };
 
+/* What sink_begin() leaves for sink_end(). Its members are private. */
+struct open_sample {
+	uint32_t root; /* the node that its frames hang from */
+	uint32_t cpu_root;
+	uint32_t thread;
+	uint64_t time_ns;
+	struct sample_sum sum;
+	bool in_timeline;
+};
+
 struct sink {
 	const struct fold_settings *settings;
 	struct profile *profile;
@@ -56,15 +66,10 @@ struct sink {
 	/* In a sink from sink_init_like(), the stacks that sink_end() has taken. */
 	struct stack_queue queue;
 
+	/* A format may keep a copy, and put it back later for sink_end(). */
+	struct open_sample open;
+
 	/* Private. */
-	struct {
-		uint32_t root; /* the node that its frames hang from */
-		uint32_t cpu_root;
-		uint32_t thread;
-		uint64_t time_ns;
-		struct sample_sum sum;
-		bool in_timeline;
-	} open;
 	struct {
 		struct buf comm;
 		struct thread_ids ids;

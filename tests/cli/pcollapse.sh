@@ -409,3 +409,47 @@ test_stacks_that_perf_cut_short_are_counted() {
 	run 0 pcollapse "$ROOT/sample-data/python.perf.zst"
 	lines_are err
 }
+
+# waiting TID COOKIE and user_frames TID COOKIE FUNCTION: as by perf script --no-merge-callchains.
+waiting() {
+	sample "app $1 1.000001: 1 cycles:" 'ffffffff81000010 vfs_read+0x10 ([kernel.kallsyms])' \
+		"$2 (cookie) ([unknown])"
+}
+
+user_frames() {
+	sample "app $1 1.000002: DEFERRED CALLCHAIN [cookie: $2]" "401010 $3+0x10 (/app)" '401110 main+0x10 (/app)' |
+		sed 's/ $//'
+}
+
+test_deferred_user_frames_join_their_samples() {
+	{
+		waiting 1 a1 && waiting 2 b1 && waiting 1 a1
+		user_frames 2 b1 two && user_frames 3 c1 unsampled && user_frames 1 a1 one
+		waiting 1 a1 && waiting 1 a2
+		sample 'app 2 1.000003: 1 cycles:' 'b2 (cookie) ([unknown])'
+		user_frames 2 b2 two
+	} >whole
+	local stacks=('app;[truncated];vfs_read 1' 'app;main;one;vfs_read 3' 'app;main;two 1' 'app;main;two;vfs_read 1')
+	cp whole in
+	gives '' "${stacks[@]}"
+	sed -E 's/ 1.00000.:( 1 cycles:)?//' whole >in
+	gives '' "${stacks[@]}"
+	sed -E '/^\t/s/([0-9a-f]) .*/\1/' whole >in
+	run 0 pcollapse in
+	has err 'without the field sym, samples cannot be joined'
+}
+
+# Far enough apart to fall into different threads' pieces.
+test_deferred_user_frames_on_several_threads() {
+	local plain cookie threads
+	plain=$(for _ in {1..100}; do sample 'app 9 1.000001: 1 cycles:' '401210 idle+0x10 (/app)'; done)
+	for cookie in {11..16}; do
+		waiting 1 "$cookie"
+		printf "$plain\n\n%.0s" {1..60}
+		waiting 1 "$cookie"
+		user_frames 1 "$cookie" one
+	done >in
+	for threads in 1 4; do
+		gives "-n $threads" 'app;idle 36000' 'app;main;one;vfs_read 12'
+	done
+}
