@@ -355,7 +355,7 @@ const char *meta_unit_of(struct str event, bool has_periods)
 {
 	if (!has_periods)
 		return "samples";
-	if (meta_event_has_waits(event))
+	if (meta_event_has_waits(event) || str_equal(event, STR(EVENT_PERF_OFF_CPU)))
 		return "ns";
 	/* "cpu-clock", "cpu-clock:u", "task-clock/period=1000/" */
 	event = str_split(&event, ':');

@@ -46,6 +46,9 @@ void meta_format(const struct meta *meta, struct buf *buf);
 /* Whether an event is one of those, so that one sample may stand for a wait of any length. */
 bool meta_event_has_waits(struct str event);
 
+/* The event of perf record --off-cpu. */
+#define EVENT_PERF_OFF_CPU "offcpu-time"
+
 /*
  * Whether two events count the same thing, whatever their modifiers, their rates and their
  * spellings: "cpu/cpu-cycles,period=1000/u" and "cycles". The two CPU timers are one.

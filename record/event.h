@@ -17,9 +17,10 @@ enum call_graph {
 
 /* What a sample counts, and how its stack was taken. */
 struct event_type {
-	const char *name; /* as perf prints it, such as "cpu-clock:u" */
-	bool has_period;  /* if not, each sample weighs 1 */
-	bool is_off_cpu;  /* its samples are of blocked threads */
+	const char *name;        /* as perf prints it, such as "cpu-clock:u" */
+	bool has_period;         /* if not, each sample weighs 1 */
+	bool has_nominal_period; /* which is the same in all samples, and measures nothing */
+	bool is_off_cpu;         /* its samples are of blocked threads */
 	enum call_graph call_graph;
 	/* The most entries in a chain and in the branches. One that long is cut. */
 	uint32_t chain_depth, branch_depth;
@@ -60,11 +61,14 @@ struct sample_event {
 	/* The kernel's own walk: 64-bit addresses, leaf first, among PERF_CONTEXT_ markers. */
 	struct str chain;
 	struct str branches; /* perf_branch_entry */
-	struct str counters; /* of a group that is sampled as one */
-	bool swap;           /* these three, and the stacks, are in the other byte order */
+	struct str counters; /* that were read with the sample, as perf_record.h describes */
+	struct str raw;      /* what a tracepoint or a BPF program adds */
+	bool swap;           /* these four, and the stacks, are in the other byte order */
 	/* User code, if it was copied; regs.known is 0 if not. */
 	struct registers regs;
-	bool is_32_bit; /* which decides how the registers are numbered */
+	bool is_32_bit;   /* which decides how the registers are numbered */
+	uint8_t regs_abi; /* perf's number for their kind */
+	bool is_exact;    /* the CPU itself noted ip, as with PEBS; see unwind/precise.h */
 	struct str stack;
 	uint64_t window; /* the size of stack that was asked for */
 	/* Only the ptrace sampler knows these. */

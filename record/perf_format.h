@@ -9,6 +9,8 @@
 #define PERF_SECTION_ENTRY_SIZE 16
 #define PERF_FEATURE_WORDS 4
 #define PERF_KERNEL_PATH "[kernel.kallsyms]"
+/* Of the files that perf inject --jit writes, one for each generated function. */
+#define INJECTED_CODE_PREFIX "jitted-"
 
 /* perf_event_attr up to sample_max_stack. Older files have less, and newer ones more. */
 #define PERF_ATTR_SIZE 112
@@ -28,12 +30,26 @@ enum attr_flag {
 	FLAG_MMAP2 = 23,
 	FLAG_COMM_EXEC = 24,
 	FLAG_USE_CLOCKID = 25,
+	FLAG_DEFER_CALLCHAIN = 38,
 };
+
+/* The bits that Linux 7.2 defines in three of its fields. */
+#define KNOWN_SAMPLE_TYPES ((UINT64_C(1) << 25) - 1)
+#define KNOWN_READ_FORMATS ((UINT64_C(1) << 5) - 1)
+#define KNOWN_BRANCH_TYPES ((UINT64_C(1) << 20) - 1)
 
 #define MISC_MMAP_BUILD_ID (1 << 14)
 #define MISC_BUILD_ID_SIZE (1 << 15)
+#define MISC_LOST_SAMPLES_BPF (1 << 15) /* dropped on purpose, by perf record --filter */
+
+/* In a chain, since Linux 6.19: a cookie follows, and the user frames come in a later record. */
+#define CONTEXT_USER_DEFERRED ((uint64_t)-640)
+/* The kernel keeps those frames in one page, whatever limit the event has. */
+#define DEFERRED_CHAIN_DEPTH 510
 
 enum {
+	RECORD_CALLCHAIN_DEFERRED = 22,
+	RECORD_LAST_KNOWN_OF_KERNEL = 22,
 	RECORD_ATTR = 64,
 	RECORD_EVENT_TYPE = 65,
 	RECORD_TRACING_DATA = 66,
@@ -44,6 +60,7 @@ enum {
 	RECORD_FEATURE = 80,
 	RECORD_COMPRESSED = 81,
 	RECORD_COMPRESSED_PADDED = 83,
+	RECORD_LAST_KNOWN = 86, /* perf 7.2's */
 };
 
 enum perf_feature {
@@ -58,6 +75,7 @@ enum perf_feature {
 	FEATURE_COMPRESSED = 27,
 	FEATURE_CPU_PMU_CAPS = 28,
 	FEATURE_CLOCK_DATA = 29,
+	FEATURE_LAST_KNOWN = 34, /* perf 7.2's */
 	/* Our own, as far as can be from perf's, which passes over what it does not know. */
 	FEATURE_KERNEL_SYMBOLS = 255,
 };

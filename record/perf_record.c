@@ -1,6 +1,7 @@
 #include "record/perf_record.h"
 
 #include <linux/perf_event.h>
+#include <sys/param.h>
 #include <sys/sysmacros.h>
 
 #include "lib/cursor.h"
@@ -11,6 +12,8 @@
 /* These are newer than some supported kernel headers. */
 #define BRANCH_HW_INDEX (1 << 17)
 #define BRANCH_COUNTERS (1 << 19)
+
+#define FORMAT_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
 /* The fields that end every other record under sample_id_all, one word each. */
 #define TRAILER_FIELDS                                                                 \
@@ -43,23 +46,32 @@ static void read_ids(struct cursor *cur, struct event *event)
 	event->tid = cursor_u32(cur);
 }
 
+/* A group has its times once, at the start. A lone counter has them between its value and id. */
+static uint64_t times_in_counter(const struct perf_layout *layout)
+{
+	return layout->read_format & PERF_FORMAT_GROUP ? 0 : layout->read_format & FORMAT_TIMES;
+}
+
 static size_t counter_size(const struct perf_layout *layout)
 {
-	return WORD *
-	       (1 + __builtin_popcountll(layout->read_format & (PERF_FORMAT_ID | FORMAT_LOST)));
+	uint64_t fields =
+		times_in_counter(layout) | (layout->read_format & (PERF_FORMAT_ID | FORMAT_LOST));
+
+	return WORD * (1 + __builtin_popcountll(fields));
 }
 
 static void read_counters(struct cursor *cur, const struct perf_layout *layout,
 			  struct sample_event *sample)
 {
-	bool is_group = layout->read_format & PERF_FORMAT_GROUP;
-	uint64_t count = is_group ? cursor_u64(cur) : 1;
+	uint64_t count = 1;
 
-	skip_words(cur, layout->read_format &
-				(PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
+	if (layout->read_format & PERF_FORMAT_GROUP) {
+		count = cursor_u64(cur);
+		skip_words(cur, layout->read_format & FORMAT_TIMES);
+	}
 
 	struct str counters = cursor_items(cur, count, counter_size(layout));
-	if (is_group && (layout->read_format & PERF_FORMAT_ID))
+	if (layout->read_format & PERF_FORMAT_ID)
 		sample->counters = counters;
 }
 
@@ -69,6 +81,7 @@ bool perf_record_next_counter(const struct perf_layout *layout, struct str *coun
 	struct cursor cur = { .rest = *counters, .swap = layout->swap };
 
 	*value = cursor_u64(&cur);
+	skip_words(&cur, times_in_counter(layout));
 	*id = cursor_u64(&cur);
 	skip_words(&cur, layout->read_format & FORMAT_LOST);
 	*counters = cur.rest;
@@ -95,6 +108,7 @@ static void read_registers(struct cursor *cur, const struct perf_layout *layout,
 	uint64_t wanted = arch ? arch->perf_reg_mask | arch->other_perf_regs : 0;
 	uint64_t word_mask = is_32_bit ? UINT32_MAX : UINT64_MAX;
 
+	sample->regs_abi = (uint8_t)MIN(abi, UINT8_MAX);
 	for (uint64_t mask = abi ? layout->reg_mask : 0; mask; mask &= mask - 1) {
 		int bit = __builtin_ctzll(mask);
 		uint64_t value = cursor_u64(cur);
@@ -138,12 +152,13 @@ static void read_sample(struct cursor *cur, const struct perf_layout *layout, st
 	if (has & PERF_SAMPLE_CALLCHAIN)
 		sample->chain = cursor_items(cur, cursor_u64(cur), WORD);
 	if (has & PERF_SAMPLE_RAW)
-		cursor_bytes(cur, cursor_u32(cur));
+		sample->raw = cursor_bytes(cur, cursor_u32(cur));
 	if (has & PERF_SAMPLE_BRANCH_STACK)
 		read_branches(cur, layout, sample);
 	if (has & PERF_SAMPLE_REGS_USER)
 		read_registers(cur, layout, sample);
-	if (has & PERF_SAMPLE_STACK_USER)
+	/* Registers of an unknown kind may be followed by more, and so hide where the stack is. */
+	if ((has & PERF_SAMPLE_STACK_USER) && sample->regs_abi <= PERF_SAMPLE_REGS_ABI_64)
 		read_stack(cur, sample);
 }
 
@@ -196,6 +211,7 @@ int perf_record_decode(const struct perf_layout *layout, struct str record, stru
 		ret->kind = EVENT_SAMPLE;
 		ret->sample.type = layout->type;
 		ret->sample.in_kernel = in_kernel;
+		ret->sample.is_exact = header.misc & PERF_RECORD_MISC_EXACT_IP;
 		ret->sample.swap = layout->swap;
 		ret->sample.cpu = CPU_UNKNOWN;
 		read_sample(&cur, layout, ret);
@@ -238,9 +254,9 @@ int perf_record_decode(const struct perf_layout *layout, struct str record, stru
 	return 0;
 }
 
-/* One word of a record, given the fields that come before it in a sample and in a trailer. */
-static uint64_t read_field(const struct perf_layout *layout, struct str record,
-			   uint64_t before_in_sample, uint64_t before_in_trailer)
+/* Finds a field of a record, given those that come before it in a sample and in a trailer. */
+static struct cursor find_field(const struct perf_layout *layout, struct str record,
+				uint64_t before_in_sample, uint64_t before_in_trailer)
 {
 	struct cursor cur = { .rest = record, .swap = layout->swap };
 	uint64_t has = layout->sample_type;
@@ -252,9 +268,25 @@ static uint64_t read_field(const struct perf_layout *layout, struct str record,
 			     cur.rest.len - WORD * __builtin_popcountll(has & TRAILER_FIELDS));
 		skip_words(&cur, has & before_in_trailer);
 	} else {
-		return 0;
+		cur.rest.len = 0;
 	}
+	return cur;
+}
+
+static uint64_t read_field(const struct perf_layout *layout, struct str record,
+			   uint64_t before_in_sample, uint64_t before_in_trailer)
+{
+	struct cursor cur = find_field(layout, record, before_in_sample, before_in_trailer);
+
 	return cursor_u64(&cur);
+}
+
+uint32_t perf_record_tid(const struct perf_layout *layout, struct str record)
+{
+	struct cursor cur = find_field(layout, record, PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP, 0);
+
+	cursor_u32(&cur); /* the process */
+	return layout->sample_type & PERF_SAMPLE_TID ? cursor_u32(&cur) : 0;
 }
 
 uint64_t perf_record_time(const struct perf_layout *layout, struct str record)

@@ -32,7 +32,8 @@ struct perf_header perf_record_header(struct str record, bool swap);
 int perf_record_decode(const struct perf_layout *layout, struct str record, struct event *ret,
 		       struct error *err);
 
-/* A record's time, or the id of its event, alone; 0 if it has none. */
+/* A record's thread, its time, or the id of its event, alone; 0 if it has none. */
+uint32_t perf_record_tid(const struct perf_layout *layout, struct str record);
 uint64_t perf_record_time(const struct perf_layout *layout, struct str record);
 uint64_t perf_record_id(const struct perf_layout *layout, struct str record);
 

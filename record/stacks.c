@@ -3,7 +3,9 @@
 #include <linux/perf_event.h>
 
 #include "lib/cursor.h"
+#include "record/perf_format.h"
 #include "record/runtimes/go.h"
+#include "record/unwind/precise.h"
 
 enum address_kind {
 	ADDRESS_LEAF,
@@ -46,11 +48,16 @@ static enum stack_end add_chain(const struct stack_builder *builder,
 	struct cursor cur = { .rest = sample->chain, .swap = sample->swap };
 	enum address_kind kind = ADDRESS_LEAF;
 	bool in_kernel = sample->in_kernel;
-	uint32_t depth = 0;
+	uint32_t depth = 0, depth_max = sample->type->chain_depth;
 
 	while (cur.rest.len) {
 		uint64_t addr = cursor_u64(&cur);
 
+		if (addr == CONTEXT_USER_DEFERRED) {
+			if (!cur.rest.len)
+				return END_NOT_DELIVERED;
+			depth_max = depth + DEFERRED_CHAIN_DEPTH;
+		}
 		if (addr >= (uint64_t)PERF_CONTEXT_MAX) {
 			in_kernel = addr == (uint64_t)PERF_CONTEXT_KERNEL;
 			kind = ADDRESS_LEAF;
@@ -62,7 +69,7 @@ static enum stack_end add_chain(const struct stack_builder *builder,
 		kind = ADDRESS_RETURN;
 		depth++;
 	}
-	return depth >= sample->type->chain_depth ? END_CHAIN_LIMIT : END_ROOT;
+	return depth >= depth_max ? END_CHAIN_LIMIT : END_ROOT;
 }
 
 /* The CPU's own record of the calls that have not returned: from, to and flags, innermost first. */
@@ -134,6 +141,31 @@ static struct unwind_result unwind_blocked(const struct stack_builder *builder,
 	return result;
 }
 
+static struct unwind_result unwind_precise(const struct stack_builder *builder,
+					   const struct sample_event *sample)
+{
+	struct sites *sites = builder->unwind->sites;
+	const struct site *site =
+		sites_in_space(sites, &builder->process->space, sample->ip, false);
+	const struct arch *arch =
+		sites->arch ? arch_of_width(sites->arch, sample->is_32_bit) : NULL;
+	struct sample_event aligned = *sample;
+	size_t leaf = builder->frames->count;
+
+	/* Registers that have an address of their own agree with it. */
+	if (!site || !arch || sample->regs.values[arch->pc_reg] != sample->ip)
+		return unwind(builder, sample);
+	if (!precise_align_registers(arch, site, &aligned)) {
+		vec_push(builder->frames, site);
+		return (struct unwind_result){ .end = END_AT_RETURN };
+	}
+
+	struct unwind_result result = unwind(builder, &aligned);
+	if (leaf < builder->frames->count)
+		builder->frames->items[leaf] = site;
+	return result;
+}
+
 struct unwind_result stacks_add_frames(const struct stack_builder *builder,
 				       const struct sample_event *sample)
 {
@@ -148,6 +180,7 @@ struct unwind_result stacks_add_frames(const struct stack_builder *builder,
 		add_chain(builder, sample, method == CALL_GRAPH_LBR);
 	if (method == CALL_GRAPH_DWARF)
 		result = sample->type->is_off_cpu ? unwind_blocked(builder, sample)
+			 : sample->is_exact       ? unwind_precise(builder, sample)
 						  : unwind(builder, sample);
 	if (builder->frames->count == before && sample->ip)
 		add_address(builder, sample->ip, sample->in_kernel, ADDRESS_LEAF);

@@ -10,8 +10,12 @@
 
 static const char *unit_of_periods(const struct sink *sink)
 {
-	return meta_unit_of(selection_event(&sink->selection),
-			    !sink->settings->count && sink->totals.with_period);
+	bool has_periods = !sink->settings->count && sink->totals.with_period;
+
+	/* A stream says so if a clock's periods are not times. */
+	if (has_periods && meta_text_is(&sink->profile->meta, "unit", "events"))
+		return "events";
+	return meta_unit_of(selection_event(&sink->selection), has_periods);
 }
 
 /* NULL if the input does not say. */

@@ -5,6 +5,7 @@
 
 #include "record/binaries/file_guard.h"
 #include "record/jit/runtime.h"
+#include "record/perf_format.h"
 #include "record/unwind/cfi.h"
 
 static struct module *find_or_add(struct modules *modules, struct str key, enum module_kind kind,
@@ -17,7 +18,9 @@ static struct module *find_or_add(struct modules *modules, struct str key, enum 
 
 		*module = (struct module){ .kind = kind, .index = index, .path = str_dup(path) };
 		module->holds_generated_code =
-			kind == MODULE_ANONYMOUS || runtime_file_holds_generated_code(module->path);
+			kind == MODULE_ANONYMOUS ||
+			runtime_file_holds_generated_code(module->path) ||
+			str_starts_with(str_basename(path), STR(INJECTED_CODE_PREFIX));
 		vec_push(&modules->all, module);
 	}
 	return modules->all.items[index];

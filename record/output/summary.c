@@ -226,6 +226,14 @@ static void advise_on_end(const struct summary *summary, struct buf *line,
 		advise(line,
 		       "truncated in %s: these waits ended before their stacks could be read; as root, -e context-switches counts them by stack",
 		       path);
+	else if (end == END_NOT_DELIVERED)
+		advise(line,
+		       "truncated in %s: the deferred user frames never came, as when a thread exits or perf inject drops them; record without ,defer",
+		       path);
+	else if (end == END_AT_RETURN)
+		advise(line,
+		       "truncated in %s: a precise sample of a return instruction does not show the caller; sample an event that is not precise",
+		       path);
 	else if (end == END_FOREIGN_CODE)
 		advise(line,
 		       "truncated in %s: only x86, ARM and MIPS programs can be unwound; use --call-graph fp",

@@ -5,13 +5,13 @@
 #include <unistd.h>
 
 #include "lib/clock.h"
+#include "lib/fold/perf_frames.h"
 #include "lib/frame.h"
 #include "lib/meta.h"
 #include "record/output/folder.h"
 #include "record/unwind/depth.h"
 
 #define HEADER_RULE "# ========\n"
-#define MARKER_FRAME(marker) "\t               0 " marker " ([unknown])\n"
 
 /* If so, the weights are of different things. Running and blocked time count as one event. */
 static bool has_several_events(const struct writer *writer)
@@ -29,9 +29,11 @@ static void describe(const struct writer *writer, struct meta *meta)
 	const char *event = origin->event ? origin->event : type ? type->name : NULL;
 
 	if (event) {
+		const char *unit = meta_unit_of(str_from(event), !type || type->has_period);
+
 		meta_set_text(meta, "event", str_from(event));
 		meta_set_text(meta, "unit",
-			      str_from(meta_unit_of(str_from(event), !type || type->has_period)));
+			      str_from(type && type->has_nominal_period ? "events" : unit));
 	}
 	if (origin->type_count)
 		meta_set_text(meta, "first_event", str_from(origin->types[0]->name));

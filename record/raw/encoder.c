@@ -255,9 +255,10 @@ static void add_sample(struct fields *to, const struct event *event, const struc
 	if (arch)
 		add_sample_notes(to, sample, arch, fit, origin);
 
-	size_t start = fields_start_record(to, PERF_RECORD_SAMPLE,
-					   sample->in_kernel ? PERF_RECORD_MISC_KERNEL
-							     : PERF_RECORD_MISC_USER);
+	size_t start = fields_start_record(
+		to, PERF_RECORD_SAMPLE,
+		(sample->in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER) |
+			(sample->is_exact ? PERF_RECORD_MISC_EXACT_IP : 0));
 	fields_u64(to, raw->id);
 	fields_u64(to, sample->gap ? sample->gap : sample->ip);
 	add_ids(to, event);

@@ -1,42 +1,49 @@
-/* perf.data, as a file or as a pipe: splits it into records, and sees to perf's own kinds. */
+/* perf.data, as a file, a pipe or a directory: reads its records, and sees to perf's own kinds. */
+#include <dirent.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <linux/perf_event.h>
+#include <sys/param.h>
 #include <unistd.h>
 
-#include "lib/codec.h"
+#include "lib/clock.h"
 #include "lib/cursor.h"
 #include "lib/diag.h"
 #include "lib/fd.h"
 #include "record/saved/perf_events.h"
 #include "record/saved/perf_header.h"
+#include "record/saved/perf_stream.h"
 #include "record/saved/source.h"
 
-#define UNPACK_STEP STEP_SIZE(256 << 10)
+/* With several files: how much is read of one at a time. */
+#define TURN_SIZE STEP_SIZE(64 << 10)
+
+/* One file of the recording. */
+struct part {
+	struct perf_stream stream;
+	uint64_t latest_ns;
+	bool has_ended;
+};
 
 struct reader {
-	struct data_file *file;
-	struct session *session;
+	struct saved_input *input;
 	struct perf_info info;
 	struct perf_extent extent;
+	VEC(struct part) parts; /* the first has the header */
 	struct perf_order order;
 	struct perf_events events;
 	struct perf_notes notes;
-	uint64_t record_offset;
-	/* All compressed records are one zstd stream, and a record inside may span two of them. */
-	void *zstd;
-	struct buf unpacked;
 	uint64_t samples_of_no_event;
-	bool is_cut, has_trace;
 };
 
-static int add_kernel_record(struct reader *reader, uint32_t type, struct str record,
-			     struct error *err)
+static int add_kernel_record(struct reader *reader, struct part *part, uint32_t type,
+			     struct str record, struct error *err)
 {
 	struct perf_info *info = &reader->info;
 
 	if (!info->attrs.count)
-		return data_file_damaged(reader->file, reader->record_offset, err,
-					 "a record comes before any event is described");
+		return perf_stream_damaged(&part->stream, err,
+					   "a record comes before any event is described");
 
 	/* perf sees to it that all events keep their id in the same place. */
 	const struct perf_attr *attr =
@@ -53,10 +60,12 @@ static int add_kernel_record(struct reader *reader, uint32_t type, struct str re
 
 	struct held_record held = {
 		.time_ns = perf_record_time(&attr->layout, record),
-		.file_offset = reader->record_offset,
+		.file = part->stream.file,
+		.file_offset = part->stream.record_offset,
 		.attr = (uint32_t)(attr - info->attrs.items),
 		.bytes = record,
 	};
+	part->latest_ns = MAX(part->latest_ns, held.time_ns);
 	if (reader->notes.is_own)
 		return perf_events_handle(&reader->events, &held, err);
 	return perf_order_add(&reader->order, held, err);
@@ -75,187 +84,221 @@ static bool add_attr(struct perf_info *info, struct cursor *body)
 	return true;
 }
 
-/* Any record but a compressed one. */
-static int add_record(struct reader *reader, uint32_t type, struct str record, struct error *err)
+static int add_record(struct reader *reader, struct part *part, struct str record,
+		      struct error *err)
 {
-	struct cursor body = { .rest = str_skip(record, PERF_HEADER_SIZE),
-			       .swap = reader->info.swap };
+	struct perf_info *info = &reader->info;
+	struct perf_header header = perf_record_header(record, info->swap);
+	struct cursor body = { .rest = str_skip(record, PERF_HEADER_SIZE), .swap = info->swap };
+	uint32_t type = header.type;
 	bool is_sound = true;
 
+	if (!perf_unknown_check_record(&info->unknown, header))
+		return 0;
 	if (type < RECORD_ATTR)
-		return add_kernel_record(reader, type, record, err);
-	if (type == RECORD_FINISHED_ROUND)
+		return add_kernel_record(reader, part, type, record, err);
+	if (type == RECORD_FINISHED_ROUND && reader->parts.count == 1)
 		return perf_order_end_round(&reader->order, err);
 	if (type == RECORD_EVENT_TYPE)
 		return perf_notes_add(&reader->notes, body, err);
 	if (type == RECORD_ATTR) {
-		is_sound = add_attr(&reader->info, &body);
+		is_sound = add_attr(info, &body);
 	} else if (type == RECORD_BUILD_ID) {
-		is_sound = perf_info_add_build_ids(&reader->info, record);
+		is_sound = perf_info_add_build_ids(info, record);
 	} else if (type == RECORD_EVENT_UPDATE) {
-		perf_info_update_event(&reader->info, body.rest);
+		perf_info_update_event(info, body.rest);
 	} else if (type == RECORD_FEATURE) {
 		uint64_t feature = cursor_u64(&body);
 
-		is_sound = perf_info_add_feature(&reader->info, feature, body.rest);
+		/* An empty one, numbered after the last that perf knows, ends the list. */
+		if (body.rest.len)
+			perf_unknown_check_feature(&info->unknown, feature);
+		is_sound = perf_info_add_feature(info, feature, body.rest);
 	}
 	if (!is_sound)
-		return data_file_damaged(reader->file, reader->record_offset, err,
-					 "a record of type %" PRIu32 " does not fit its %zu bytes",
-					 type, record.len);
+		return perf_stream_damaged(&part->stream, err,
+					   "a record of type %" PRIu32
+					   " does not fit its %zu bytes",
+					   type, record.len);
 	return 0;
 }
 
-static int check_size(const struct reader *reader, struct perf_header header, struct error *err)
+static int take_turn(struct reader *reader, struct part *part, struct error *err)
 {
-	if (header.size >= PERF_HEADER_SIZE)
-		return 0;
-	return data_file_damaged(reader->file, reader->record_offset, err,
-				 "a record claims a size of %u bytes", header.size);
-}
-
-static int add_unpacked_records(struct reader *reader, struct error *err)
-{
-	struct str rest = buf_str(&reader->unpacked);
-
-	while (rest.len >= PERF_HEADER_SIZE) {
-		struct perf_header header = perf_record_header(rest, reader->info.swap);
-
-		if (header.size > rest.len)
-			break;
-		if (check_size(reader, header, err) < 0 ||
-		    add_record(reader, header.type, str_take(rest, header.size), err) < 0)
-			return -1;
-		rest = str_skip(rest, header.size);
-	}
-	buf_consume(&reader->unpacked, reader->unpacked.len - rest.len);
-	return 0;
-}
-
-static int add_compressed(struct reader *reader, struct str packed, struct error *err)
-{
-	struct codec_sink sink;
-
-	if (!reader->zstd)
-		reader->zstd = codec_zstd.create(packed);
-	do {
-		char *room = buf_reserve(&reader->unpacked, UNPACK_STEP);
-
-		sink = (struct codec_sink){ room, room + UNPACK_STEP };
-		if (codec_zstd.decode(reader->zstd, &packed, &sink, err) < 0)
-			return data_file_damaged(reader->file, reader->record_offset, err,
-						 "compressed records cannot be unpacked (%s)",
-						 err->text);
-		reader->unpacked.len += sink.next - room;
-		if (add_unpacked_records(reader, err) < 0)
-			return -1;
-	} while ((packed.len || sink.next == sink.end) && session_wants_more(reader->session));
-	return 0;
-}
-
-/* Two kinds of record are followed by bytes that their size does not count. */
-static int skip_payload(struct reader *reader, uint64_t size, struct error *err)
-{
-	int status = data_file_skip(reader->file, size, err);
-
-	reader->is_cut = status == 0;
-	return status < 0 ? -1 : 0;
-}
-
-static int add_outer_record(struct reader *reader, uint32_t type, struct str record,
-			    struct error *err)
-{
-	struct cursor body = { .rest = str_skip(record, PERF_HEADER_SIZE),
-			       .swap = reader->info.swap };
-	struct str packed;
-
-	switch (type) {
-	case RECORD_COMPRESSED:
-		return add_compressed(reader, body.rest, err);
-	case RECORD_COMPRESSED_PADDED:
-		packed = cursor_bytes(&body, cursor_u64(&body));
-		if (body.failed)
-			return data_file_damaged(reader->file, reader->record_offset, err,
-						 "compressed data runs past the end of its record");
-		return add_compressed(reader, packed, err);
-	case RECORD_TRACING_DATA:
-		return skip_payload(reader, cursor_u32(&body), err);
-	case RECORD_AUXTRACE:
-		reader->has_trace = true;
-		return skip_payload(reader, cursor_u64(&body), err);
-	default:
-		return add_record(reader, type, record, err);
-	}
-}
-
-static int read_records(struct reader *reader, struct error *err)
-{
-	struct data_file *file = reader->file;
 	struct str record;
 
-	while (file->offset < reader->extent.end && !reader->is_cut &&
-	       session_wants_more(reader->session)) {
-		reader->record_offset = file->offset;
-		if (data_file_peek(file, PERF_HEADER_SIZE, &record, err) < 0)
-			return -1;
-		if (record.len < PERF_HEADER_SIZE) {
-			reader->is_cut = record.len || reader->extent.end != UINT64_MAX;
-			break;
-		}
+	for (size_t size = 0; size < TURN_SIZE; size += record.len) {
+		int status = perf_stream_next(&part->stream, &record, err);
 
-		struct perf_header header = perf_record_header(record, reader->info.swap);
-		if (check_size(reader, header, err) < 0)
-			return -1;
-		if (header.size > reader->extent.end - file->offset)
-			return data_file_damaged(file, file->offset, err,
-						 "a record runs past the end of the records");
-		if (data_file_read(file, header.size, &record, err) < 0)
-			return -1;
-		reader->is_cut = record.len < header.size;
-		if (!reader->is_cut && add_outer_record(reader, header.type, record, err) < 0)
+		part->has_ended = status == 0;
+		if (status <= 0)
+			return status;
+		if (add_record(reader, part, record, err) < 0)
 			return -1;
 	}
 	return 0;
 }
 
-static void warn_of_gaps(const struct reader *reader)
+/* The file that is furthest behind in time, or NULL if all have ended. */
+static struct part *next_part(const struct reader *reader)
 {
-	const char *name = reader->file->name;
+	struct part *next = NULL;
 
-	if (reader->notes.is_own && !reader->notes.is_whole)
+	vec_foreach (part, &reader->parts) {
+		if (!part->has_ended && (!next || part->latest_ns < next->latest_ns))
+			next = part;
+	}
+	return next;
+}
+
+/*
+ * The files of --threads have no rounds. Each holds one ring, and so is nearly in order: what all
+ * had passed a while ago is safe.
+ */
+static int read_records(struct reader *reader, struct error *err)
+{
+	size_t count = reader->parts.count, turn = 0;
+	uint64_t safe_ns = 0;
+
+	for (struct part *part;
+	     session_wants_more(reader->input->session) && (part = next_part(reader));) {
+		if (count > 1 && ++turn % count == 0) {
+			if (perf_order_release(&reader->order, safe_ns, err) < 0)
+				return -1;
+			safe_ns = part->latest_ns;
+		}
+		if (take_turn(reader, part, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static void add_part(struct reader *reader, struct data_file *file, uint64_t end)
+{
+	vec_push(
+		&reader->parts,
+		(struct part){ .stream = { .file = file, .swap = reader->info.swap, .end = end } });
+}
+
+/* perf numbers them from 0, one for each ring. Any may be empty. */
+static int is_part(const struct dirent *entry)
+{
+	struct str name = str_from(entry->d_name);
+
+	return str_cut_prefix(&name, STR("data.")) && name.len && str_all(name, is_digit);
+}
+
+static int open_part(struct reader *reader, const char *name, struct error *err)
+{
+	struct arena *arena = &reader->input->arena;
+	struct data_file *file = arena_alloc(arena, sizeof(*file));
+	char *path = xasprintf("%s/%s", reader->input->path, name);
+	int status = data_file_open(file, arena_copy_str(arena, str_from(path)).ptr, err);
+
+	if (status == 0)
+		add_part(reader, file, UINT64_MAX);
+	free(path);
+	return status;
+}
+
+static int open_other_parts(struct reader *reader, struct error *err)
+{
+	struct saved_input *input = reader->input;
+
+	if (!input->is_directory)
+		return error_set(
+			err,
+			"%s: this is one file of a recording by perf record --threads; give prec -i its directory",
+			input->file.name);
+
+	struct dirent **entries;
+	int count = scandir(input->path, &entries, is_part, versionsort), status = 0;
+
+	if (count < 0)
+		return error_set(err, "%s: cannot read: %s", input->path, strerror(errno));
+	if (!count)
+		status = error_set(
+			err,
+			"%s: the files data.0, data.1 and so on are missing, and they hold the samples; copy the whole directory",
+			input->path);
+	for (int i = 0; i < count; i++) {
+		if (status == 0)
+			status = open_part(reader, entries[i]->d_name, err);
+		free(entries[i]);
+	}
+	free(entries);
+	return status;
+}
+
+static void warn_of_cuts(const struct reader *reader, const char *name)
+{
+	bool is_cut = false;
+
+	if (reader->notes.is_own && !reader->notes.is_whole) {
 		diag_warn("%s: the recording is cut short; using the samples that it has", name);
-	else if (reader->extent.was_killed)
+		return;
+	}
+	if (reader->extent.was_killed) {
 		diag_warn(
 			"%s: perf was killed before it finished this file; using the samples that it wrote, with no build ids to check binaries by",
 			name);
-	else if (reader->is_cut || reader->unpacked.len)
-		diag_warn("%s: offset %#" PRIx64
-			  ": the file is cut short; using the samples before that",
-			  name, reader->record_offset);
-	else if (reader->extent.lacks_features)
+		return;
+	}
+	vec_foreach (part, &reader->parts) {
+		if (part->stream.is_cut)
+			diag_warn("%s: offset %#" PRIx64
+				  ": the file is cut short; using the samples before that",
+				  part->stream.file->name, part->stream.record_offset);
+		is_cut |= part->stream.is_cut;
+	}
+	if (!is_cut && reader->extent.lacks_features)
 		diag_warn(
 			"%s: the file is cut short after its last sample; names of events and build ids may be missing",
 			name);
+}
+
+static void warn_of_gaps(const struct reader *reader, const char *name)
+{
+	warn_of_cuts(reader, name);
 	if (reader->samples_of_no_event)
 		diag_warn("%s: skipped %" PRIu64
 			  " samples of events that the file does not describe",
 			  name, reader->samples_of_no_event);
-	if (reader->has_trace)
+	if (reader->parts.items->stream.has_trace)
 		diag_warn(
 			"%s: hardware traces are not decoded; perf inject --itrace turns them into samples",
 			name);
+	if (reader->events.foreign_samples)
+		diag_warn(
+			"%s: %" PRIu64
+			" samples are of a guest or a hypervisor, and so have no frames; perf kvm names a guest's",
+			name, reader->events.foreign_samples);
+	if (reader->events.lacks_maps)
+		diag_warn(
+			"%s: perf gave up reading a process's mappings, so frames are missing; record with a larger --proc-map-timeout",
+			name);
+}
+
+static void reader_deinit(struct reader *reader)
+{
+	vec_foreach (part, &reader->parts) {
+		perf_stream_deinit(&part->stream);
+		if (part > reader->parts.items)
+			data_file_close(part->stream.file);
+	}
+	vec_deinit(&reader->parts);
+	perf_notes_deinit(&reader->notes);
+	perf_order_deinit(&reader->order);
+	perf_info_deinit(&reader->info);
 }
 
 static int read_file(struct data_file *file, struct saved_input *input, struct error *err)
 {
-	struct reader reader = { .file = file,
-				 .session = input->session,
-				 .info.origin = input->origin };
+	struct reader reader = { .input = input, .info.origin = input->origin };
 	struct error later;
 
 	reader.notes = (struct perf_notes){ .input = input, .file = file, .info = &reader.info };
-	reader.events = (struct perf_events){ .file = file,
-					      .notes = &reader.notes,
+	reader.events = (struct perf_events){ .notes = &reader.notes,
 					      .info = &reader.info,
 					      .session = input->session };
 	reader.order =
@@ -263,21 +306,19 @@ static int read_file(struct data_file *file, struct saved_input *input, struct e
 	perf_events_start(&reader.events);
 
 	int status = perf_header_read(file, &reader.info, &reader.extent, err);
+	add_part(&reader, file, reader.extent.end);
+	if (status == 0 && reader.extent.has_parts)
+		status = open_other_parts(&reader, err);
 	if (status == 0)
 		status = read_records(&reader, err);
 	/* What came before any damage is still good. */
 	if (perf_order_finish(&reader.order, status < 0 ? &later : err) < 0)
 		status = -1;
-	if (status == 0 && session_wants_more(input->session))
-		warn_of_gaps(&reader);
-
 	perf_events_finish(&reader.events);
-	perf_notes_deinit(&reader.notes);
-	perf_order_deinit(&reader.order);
-	perf_info_deinit(&reader.info);
-	if (reader.zstd)
-		codec_zstd.destroy(reader.zstd);
-	buf_deinit(&reader.unpacked);
+	if (status == 0 && session_wants_more(input->session))
+		warn_of_gaps(&reader, file->name);
+	perf_unknown_warn(&reader.info.unknown, file->name);
+	reader_deinit(&reader);
 	return status;
 }
 
@@ -304,6 +345,18 @@ static bool claims(const struct saved_input *input)
 	return found;
 }
 
+/* perf record --kcore saves the kernel's symbols beside the data. */
+static void use_saved_kallsyms(struct saved_input *input)
+{
+	char *path = xasprintf("%s/kcore_dir/kallsyms", input->path);
+	struct buf text = { 0 };
+
+	if (!input->settings->kallsyms.len && read_whole_file(path, &text) == 0)
+		input->settings->kallsyms = arena_copy_str(&input->arena, buf_str(&text));
+	buf_deinit(&text);
+	free(path);
+}
+
 static int read_perf_data(struct saved_input *input, struct error *err)
 {
 	if (!input->is_directory)
@@ -311,9 +364,13 @@ static int read_perf_data(struct saved_input *input, struct error *err)
 
 	char *path = inner_path(input);
 	struct data_file file;
+	struct stat st;
 	int status = data_file_open(&file, path, err);
 
 	if (status == 0) {
+		if (stat(path, &st) == 0)
+			input->origin->saved_ns = timespec_ns(st.st_mtim);
+		use_saved_kallsyms(input);
 		status = read_file(&file, input, err);
 		data_file_close(&file);
 	}

@@ -7,8 +7,14 @@
 #include "lib/diag.h"
 #include "lib/hash.h"
 
+/* perf record --off-cpu dates its sums of short waits from here on, to sort them last. */
+#define WAIT_SUMS_TIME (UINT64_MAX << 32)
+#define KERNEL_ALIGNMENT (2 << 20)
+
 void perf_events_start(struct perf_events *events)
 {
+	events->deferred =
+		(struct perf_deferred){ .handle = session_handle, .context = events->session };
 	/* No record names the idle thread. */
 	session_handle(events->session,
 		       &(struct event){ .kind = EVENT_COMM, .comm.name = STR("swapper") });
@@ -18,10 +24,12 @@ void perf_events_finish(struct perf_events *events)
 {
 	struct losses *losses = &events->session->losses;
 
+	perf_deferred_finish(&events->deferred);
 	/* Newer versions of perf close with totals that repeat what the kernel reported. */
 	if (events->lost_samples > losses->in_rings)
 		losses->in_rings = events->lost_samples;
-	intmap_deinit(&events->counter_of_id);
+	intmap_deinit(&events->index_of_id);
+	intmap_deinit(&events->counter_of_key);
 	intmap_deinit(&events->file_of_build);
 	vec_deinit(&events->counters);
 }
@@ -31,10 +39,17 @@ static void describe_kernel(struct origin *origin, const struct map_event *map, 
 {
 	if (map->identity.build_id.len)
 		origin->kernel_id = map->identity.build_id;
-	if (!map->file_offset)
+
+	uint64_t addr = map->file_offset;
+	/* perf inject -B keeps only the start. That is _stext where kallsyms has no _text. */
+	if (!symbol.len) {
+		addr = map->start;
+		symbol = addr % KERNEL_ALIGNMENT ? STR("_stext") : STR("_text");
+	}
+	if (!addr)
 		return;
 	snprintf(origin->anchor_symbol, sizeof(origin->anchor_symbol), "%.*s", STR_BRIEF(symbol));
-	origin->anchor_addr = map->file_offset;
+	origin->anchor_addr = addr;
 	origin->mapped_end_addr = map->start + map->len;
 	/* Only a killed recording needs this to be recognised, and newer ones run on into the data.
 	 */
@@ -67,14 +82,33 @@ static void identify_by_path(struct perf_events *events, struct map_event *map)
 	}
 }
 
-static void handle_map(struct perf_events *events, struct event *event)
+/* Whether it is the kernel proper, and if so the symbol in its name, which may be empty. */
+static bool is_kernel_image(const struct map_event *map, struct str *symbol)
+{
+	*symbol = map->path;
+	if (!map->in_kernel || str_cut_prefix(symbol, STR(PERF_KERNEL_PATH)))
+		return map->in_kernel;
+	/* perf inject -B writes the path of the file that it found the symbols in. */
+	*symbol = STR("");
+	return str_starts_with(str_basename(map->path), STR("vmlinux"));
+}
+
+static void handle_map(struct perf_events *events, uint16_t misc, struct event *event)
 {
 	struct map_event *map = &event->map;
-	struct str name = map->path;
+	struct str name = map->path, symbol;
+	unsigned mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
 
-	if (map->in_kernel && str_cut_prefix(&name, STR(PERF_KERNEL_PATH))) {
-		if (events->info->origin)
-			describe_kernel(events->info->origin, map, name);
+	events->lacks_maps |= misc & PERF_RECORD_MISC_PROC_MAP_PARSE_TIMEOUT;
+	if (mode == PERF_RECORD_MISC_GUEST_KERNEL)
+		return;
+	/* perf inject -B mixes the bits of the sample's mode with those of the mapping's. */
+	if (mode > PERF_RECORD_MISC_USER)
+		map->in_kernel = map->start >> 63 || str_starts_with(name, STR(PERF_KERNEL_PATH));
+	/* The writer reads these facts at the first kernel frame; perf inject -B waits as long. */
+	if (is_kernel_image(map, &symbol)) {
+		if (!events->has_kernel_frames)
+			describe_kernel(events->notes->input->origin, map, symbol);
 		return;
 	}
 	/* Besides modules, perf maps pieces of the kernel proper, by their symbols. */
@@ -83,70 +117,182 @@ static void handle_map(struct perf_events *events, struct event *event)
 	/* prec --raw lists the sampled functions of modules by their addresses. */
 	if (map->in_kernel && events->notes->input->origin->has_own_kallsyms)
 		return;
+	/* perf inject -B names the vDSO by a temporary copy of it. */
+	if (str_starts_with(name, STR("/tmp/perf-vdso")))
+		map->path = STR("[vdso]");
+	/* perf inject --jit gives the files that it writes a made-up generation. */
+	if (str_starts_with(str_basename(name), STR(INJECTED_CODE_PREFIX)))
+		map->identity.inode_generation = 0;
 	if (!map->identity.build_id.len && !events->notes->is_own)
 		identify_by_path(events, map);
 	session_handle(events->session, event);
 }
 
-static uint64_t increase_of(struct perf_events *events, uint64_t id, uint64_t value)
+/* The key's place in a list that has one item for each key of the map. */
+static uint32_t index_of(struct intmap *map, uint64_t key)
 {
-	uint32_t index = intmap_get(&events->counter_of_id, id);
+	if (intmap_get(map, key) == INTMAP_NONE)
+		intmap_put(map, key, (uint32_t)map->count);
+	return intmap_get(map, key);
+}
 
-	if (index == INTMAP_NONE) {
-		index = (uint32_t)events->counters.count;
-		intmap_put(&events->counter_of_id, id, index);
-		vec_push(&events->counters, 0);
-	}
+static uint64_t increase_of(struct perf_events *events, uint64_t id, uint32_t tid, uint64_t value)
+{
+	uint64_t key = (uint64_t)index_of(&events->index_of_id, id) << 32 | tid;
+	uint32_t index = index_of(&events->counter_of_key, key);
+
+	vec_extend(&events->counters, (size_t)index + 1);
 
 	uint64_t last = events->counters.items[index];
 	events->counters.items[index] = value;
-	return value - last;
+	/* A counter that falls is a new thread's, which has the id of an old one. */
+	return value >= last ? value - last : value;
 }
 
 /* With -e '{a,b}:S', one record is a sample of each event, weighing what it has counted since. */
-static void handle_group(struct perf_events *events, const struct perf_attr *leader,
-			 struct event *event)
+static void handle_counters(struct perf_events *events, const struct perf_attr *leader,
+			    struct event *event)
 {
 	struct str counters = event->sample.counters;
+	/* Since Linux 6.12 such events can be inherited, and each thread then counts by itself. */
+	uint32_t tid = leader->is_inherited ? event->tid : 0;
 	uint64_t id, value;
 
 	while (perf_record_next_counter(&leader->layout, &counters, &id, &value)) {
 		struct perf_attr *member = perf_info_attr_of_id(events->info, id);
 
-		if (!member || !(event->sample.period = increase_of(events, id, value)))
+		if (!member || !(event->sample.period = increase_of(events, id, tid, value)))
 			continue;
 		perf_info_settle(events->info, member, leader, events->session);
 		event->sample.type = member->layout.type;
-		session_handle(events->session, event);
+		perf_deferred_add_sample(&events->deferred, event);
 	}
+}
+
+/*
+ * In newer perf, the thread, length and chain of a wait are in the raw data. perf's BPF program
+ * writes a long wait as it ends. perf adds the sums of the short ones, with an address of 0, and
+ * with the two ids the other way round.
+ */
+static bool read_bpf_wait(struct event *event)
+{
+	struct sample_event *sample = &event->sample;
+	struct cursor cur = { .rest = sample->raw, .swap = sample->swap };
+	uint64_t ids = cursor_u64(&cur);
+	bool is_sum = !sample->ip;
+
+	event->pid = (uint32_t)(is_sum ? ids : ids >> 32);
+	event->tid = (uint32_t)(is_sum ? ids >> 32 : ids);
+	sample->period = cursor_u64(&cur);
+	sample->chain = cursor_items(&cur, cursor_u64(&cur), sizeof(uint64_t));
+	sample->ip = 0;
+	sample->in_kernel = false;
+	return !cur.failed;
+}
+
+/* Whether the addresses are those of a hypervisor or a guest, whose mappings are not known. */
+static bool is_foreign(struct perf_header header)
+{
+	return (header.misc & PERF_RECORD_MISC_CPUMODE_MASK) > PERF_RECORD_MISC_USER;
+}
+
+static bool has_kernel_frames(const struct sample_event *sample)
+{
+	struct cursor chain = { .rest = sample->chain, .swap = sample->swap };
+
+	return sample->in_kernel || cursor_u64(&chain) == PERF_CONTEXT_KERNEL;
+}
+
+/* False if the record is damaged. */
+static bool handle_sample(struct perf_events *events, const struct perf_attr *attr,
+			  struct perf_header header, struct event *event)
+{
+	struct sample_event *sample = &event->sample;
+
+	perf_unknown_check_sample(&events->info->unknown, sample);
+	if (events->notes->is_own)
+		perf_notes_complete(events->notes, sample, attr->window);
+	if (attr->is_bpf_wait && sample->raw.len && !read_bpf_wait(event))
+		return false;
+	if (attr->is_bpf_wait && event->time_ns >= WAIT_SUMS_TIME)
+		event->time_ns = events->latest_ns;
+	if (is_foreign(header)) {
+		events->foreign_samples++;
+		sample->ip = sample->regs.known = 0;
+		sample->chain.len = sample->branches.len = 0;
+	}
+	/* An interrupt between two threads can pair the idle one with another's process. */
+	if (event->tid == 0)
+		event->pid = 0;
+	events->has_kernel_frames |= has_kernel_frames(sample);
+	if (sample->counters.len)
+		handle_counters(events, attr, event);
+	else
+		perf_deferred_add_sample(&events->deferred, event);
+	return true;
+}
+
+/* For the types that only saved data has. False if the record is damaged. */
+static bool handle_other(struct perf_events *events, const struct perf_attr *attr,
+			 struct perf_header header, struct str record)
+{
+	struct cursor cur = { .rest = str_skip(record, PERF_HEADER_SIZE),
+			      .swap = attr->layout.swap };
+
+	if (header.type == PERF_RECORD_LOST_SAMPLES && !(header.misc & MISC_LOST_SAMPLES_BPF)) {
+		events->lost_samples += cursor_u64(&cur);
+	} else if (header.type == RECORD_CALLCHAIN_DEFERRED) {
+		uint64_t cookie = cursor_u64(&cur);
+		struct str frames = cursor_items(&cur, cursor_u64(&cur), sizeof(uint64_t));
+
+		perf_deferred_add_frames(&events->deferred, perf_record_tid(&attr->layout, record),
+					 cookie, frames);
+	}
+	return !cur.failed;
+}
+
+static void handle_exit(struct perf_events *events, const struct event *event)
+{
+	perf_deferred_end_thread(&events->deferred, event->tid);
+	/* The sums of waits come last, and need the names and mappings of threads that are gone. */
+	if (!events->info->has_bpf_waits)
+		session_handle(events->session, event);
 }
 
 int perf_events_handle(void *context, const struct held_record *record, struct error *err)
 {
 	struct perf_events *events = context;
 	struct perf_attr *attr = &events->info->attrs.items[record->attr];
-	struct cursor cur = { .rest = str_skip(record->bytes, PERF_HEADER_SIZE),
-			      .swap = events->info->swap };
-	uint32_t type = perf_record_header(record->bytes, cur.swap).type;
+	struct perf_header header = perf_record_header(record->bytes, attr->layout.swap);
 	struct event event;
+	bool is_sound = true;
 
-	if (type == PERF_RECORD_LOST_SAMPLES)
-		events->lost_samples += cursor_u64(&cur);
-	if (type == PERF_RECORD_SAMPLE)
+	if (header.type == PERF_RECORD_SAMPLE)
 		perf_info_settle(events->info, attr, attr, events->session);
 	if (perf_record_decode(&attr->layout, record->bytes, &event, err) < 0)
-		return data_file_damaged(events->file, record->file_offset, err, "%s", err->text);
+		return data_file_damaged(record->file, record->file_offset, err, "%s", err->text);
+	if (event.time_ns > events->latest_ns && event.time_ns < WAIT_SUMS_TIME)
+		events->latest_ns = event.time_ns;
 
-	if (event.kind == EVENT_SAMPLE && events->notes->is_own)
-		perf_notes_complete(events->notes, &event.sample, attr->window);
-	/* An interrupt between two threads can pair the idle one with another's process. */
-	if (event.kind == EVENT_SAMPLE && event.tid == 0)
-		event.pid = 0;
-	if (event.kind == EVENT_MAP)
-		handle_map(events, &event);
-	else if (event.kind == EVENT_SAMPLE && event.sample.counters.len)
-		handle_group(events, attr, &event);
-	else
+	switch (event.kind) {
+	case EVENT_SAMPLE:
+		is_sound = handle_sample(events, attr, header, &event);
+		break;
+	case EVENT_MAP:
+		handle_map(events, header.misc, &event);
+		break;
+	case EVENT_EXIT:
+		handle_exit(events, &event);
+		break;
+	case EVENT_IGNORED:
+		is_sound = handle_other(events, attr, header, record->bytes);
+		break;
+	default:
 		session_handle(events->session, &event);
+	}
+	if (!is_sound)
+		return data_file_damaged(record->file, record->file_offset, err,
+					 "a record of type %u does not fit its %u bytes",
+					 header.type, header.size);
 	return 0;
 }

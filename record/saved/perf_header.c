@@ -110,6 +110,7 @@ static int read_features(struct data_file *file, const struct file_header *heade
 	     feature++) {
 		if (!has_feature(header, feature))
 			continue;
+		perf_unknown_check_feature(&info->unknown, feature);
 		extent->lacks_features = !is_in_file(file, entry);
 		if (extent->lacks_features ||
 		    (status = load(file, entry, entry.offset, &bytes, err)) < 0)
@@ -155,11 +156,7 @@ static struct file_header parse_header(struct cursor *cur, const struct perf_inf
 static int read_sections(struct data_file *file, const struct file_header *header,
 			 struct perf_info *info, struct perf_extent *extent, struct error *err)
 {
-	if (has_feature(header, FEATURE_DIR_FORMAT))
-		return error_set(
-			err,
-			"%s: perf record --threads spreads its samples over several files, which prec cannot read; run perf script -i DIRECTORY | pcollapse",
-			file->name);
+	extent->has_parts = has_feature(header, FEATURE_DIR_FORMAT);
 	if (data_file_make_seekable(file, err) < 0 || read_attrs(file, header, info, err) < 0)
 		return -1;
 	if (header->data.offset < PERF_FILE_HEADER_SIZE || header->data.offset > file->size ||

@@ -8,6 +8,7 @@ struct perf_extent {
 	uint64_t end;        /* of the records; UINT64_MAX if they run to the end of the input */
 	bool was_killed;     /* perf never came back to finish the header */
 	bool lacks_features; /* the sections after the records are cut off */
+	bool has_parts;      /* by --threads: more records are in the files data.N beside it */
 };
 
 bool perf_header_has_magic(struct str head);

@@ -6,11 +6,14 @@
 
 #include "lib/clock.h"
 #include "lib/cursor.h"
+#include "lib/diag.h"
+#include "lib/meta.h"
 #include "record/command.h"
 #include "record/events/names.h"
 
 #define EVENT_UPDATE_NAME 2
 #define DEFAULT_BRANCH_DEPTH 32
+#define BPF_WAIT_CHAIN_DEPTH 32
 
 void perf_info_deinit(struct perf_info *info)
 {
@@ -18,6 +21,7 @@ void perf_info_deinit(struct perf_info *info)
 	intmap_deinit(&info->attr_of_id);
 	strtab_deinit(&info->paths);
 	vec_deinit(&info->build_ids);
+	perf_unknown_deinit(&info->unknown);
 	arena_deinit(&info->arena);
 }
 
@@ -31,22 +35,6 @@ static bool has_flag(const struct perf_info *info, struct str flags, unsigned pl
 {
 	return flags.ptr[place / 8] >> (perf_info_is_big_endian(info) ? 7 - place % 8 : place % 8) &
 	       1;
-}
-
-static bool has_period(const struct perf_attr *attr, bool goes_by_frequency)
-{
-	const uint64_t counters = PERF_FORMAT_GROUP | PERF_FORMAT_ID;
-	const struct perf_layout *layout = &attr->layout;
-
-	/* In a group that is sampled as one, each event weighs what it has counted. */
-	if ((layout->sample_type & PERF_SAMPLE_READ) &&
-	    (layout->read_format & counters) == counters)
-		return true;
-	/* perf script gives a tracepoint no period, so each hit counts once. */
-	if (attr->type == PERF_TYPE_TRACEPOINT)
-		return false;
-	/* After --no-period, perf takes the frequency for the period, which it is not. */
-	return (layout->sample_type & PERF_SAMPLE_PERIOD) || !goes_by_frequency;
 }
 
 void perf_info_add_attr(struct perf_info *info, struct str attr, struct str ids)
@@ -66,7 +54,8 @@ void perf_info_add_attr(struct perf_info *info, struct str attr, struct str ids)
 	struct str flags = cursor_bytes(&cur, sizeof(uint64_t));
 	own.layout.sample_id_all = has_flag(info, flags, FLAG_SAMPLE_ID_ALL);
 	own.user_only = has_flag(info, flags, FLAG_EXCLUDE_KERNEL);
-	own.has_period = has_period(&own, has_flag(info, flags, FLAG_FREQ));
+	own.goes_by_frequency = has_flag(info, flags, FLAG_FREQ);
+	own.is_inherited = has_flag(info, flags, FLAG_INHERIT);
 
 	cursor_items(&cur, 3, sizeof(uint64_t)); /* wake-ups and breakpoints */
 	own.layout.branch_sample_type = cursor_u64(&cur);
@@ -78,9 +67,12 @@ void perf_info_add_attr(struct perf_info *info, struct str attr, struct str ids)
 		info->origin->has_monotonic_times = true;
 	cursor_items(&cur, 3, sizeof(uint32_t)); /* interrupt registers and the AUX area */
 	own.chain_depth = cursor_u16(&cur);
+	if (info->origin && has_flag(info, flags, FLAG_DEFER_CALLCHAIN))
+		info->origin->chain_depth = DEFERRED_CHAIN_DEPTH;
 
 	for (cur = cursor_on(info, ids); cur.rest.len >= sizeof(uint64_t);)
 		intmap_put(&info->attr_of_id, cursor_u64(&cur), (uint32_t)info->attrs.count);
+	perf_unknown_check_layout(&info->unknown, &own.layout);
 	vec_push(&info->attrs, own);
 }
 
@@ -144,8 +136,13 @@ static struct str read_string(struct cursor *cur)
 
 static void set_name(struct perf_info *info, struct perf_attr *attr, struct str name)
 {
-	if (attr && name.len)
-		attr->name = arena_copy_str(&info->arena, name).ptr;
+	if (!attr || !name.len)
+		return;
+	attr->name = arena_copy_str(&info->arena, name).ptr;
+	attr->is_bpf_wait = attr->type == PERF_TYPE_SOFTWARE &&
+			    attr->config == PERF_COUNT_SW_BPF_OUTPUT &&
+			    str_equal(name, STR(EVENT_PERF_OFF_CPU));
+	info->has_bpf_waits |= attr->is_bpf_wait;
 }
 
 void perf_info_update_event(struct perf_info *info, struct str body)
@@ -296,18 +293,45 @@ static void close_origin(struct perf_info *info)
 	info->origin = NULL;
 }
 
+static void choose_weight(const struct perf_info *info, const struct perf_attr *attr,
+			  struct event_type *type)
+{
+	const struct perf_layout *layout = &attr->layout;
+	/* perf script gives a tracepoint no period, so each hit counts once. */
+	bool is_periodic = attr->type != PERF_TYPE_TRACEPOINT;
+
+	/* With :S, each event weighs what it has counted. */
+	if ((layout->sample_type & PERF_SAMPLE_READ) && (layout->read_format & PERF_FORMAT_ID))
+		type->has_period = true;
+	/* After --no-period, perf takes the frequency for the period. prec --raw means none. */
+	else if (is_periodic && attr->goes_by_frequency &&
+		 !(layout->sample_type & PERF_SAMPLE_PERIOD))
+		type->has_period = type->has_nominal_period = !info->told_arena;
+	else
+		type->has_period = is_periodic;
+}
+
 static void add_type(struct perf_info *info, struct perf_attr *attr,
 		     const struct perf_attr *sampled, struct session *session)
 {
 	char *name = attr->name ? xstrdup(attr->name) : make_up_name(attr);
 	struct event_type type = {
 		.name = name,
-		.has_period = attr->has_period,
 		.is_off_cpu = attr->is_off_cpu,
 		.call_graph = call_graph_of(&sampled->layout),
 		.chain_depth = sampled->chain_depth ? sampled->chain_depth : DEFAULT_CHAIN_DEPTH,
 		.branch_depth = info->branch_depth ? info->branch_depth : DEFAULT_BRANCH_DEPTH,
 	};
+
+	choose_weight(info, attr, &type);
+	if (type.has_nominal_period)
+		diag_warn(
+			"%s: recorded with --no-period, so each sample weighs the frequency, as in perf report; only shares are meaningful",
+			name);
+	if (attr->is_bpf_wait) {
+		type.call_graph = CALL_GRAPH_FP;
+		type.chain_depth = BPF_WAIT_CHAIN_DEPTH;
+	}
 	attr->layout.type = session_add_event_type(session, type);
 	attr->layout.arch = session->sites.arch;
 	free(name);

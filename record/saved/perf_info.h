@@ -4,13 +4,15 @@
 #include "lib/host.h"
 #include "record/perf_format.h"
 #include "record/perf_record.h"
+#include "record/saved/perf_unknown.h"
 #include "record/session.h"
 
 struct perf_attr {
 	struct perf_layout layout; /* its type is NULL until perf_info_settle() */
 	uint32_t type;
 	uint64_t config;
-	bool has_period, user_only, is_off_cpu;
+	bool goes_by_frequency, is_inherited, user_only, is_off_cpu;
+	bool is_bpf_wait; /* it is the event of perf record --off-cpu */
 	uint32_t window, chain_depth;
 	const char *name; /* NULL if the file does not say */
 };
@@ -20,6 +22,8 @@ struct perf_info {
 	bool swap;
 	struct origin *origin; /* NULL from the first sample on */
 	VEC(struct perf_attr) attrs;
+	struct perf_unknown unknown;
+	bool has_bpf_waits; /* some event is that of perf record --off-cpu */
 	/* In a file of prec --raw. */
 	struct arena *told_arena; /* outlives the origin, which the file has told; otherwise NULL */
 	struct str kernel_symbols;

@@ -56,13 +56,18 @@ int perf_order_add(struct perf_order *order, struct held_record record, struct e
 	return order->held_bytes > HELD_BYTES_MAX ? release(order, 0, HELD_BYTES_MAX / 2, err) : 0;
 }
 
+int perf_order_release(struct perf_order *order, uint64_t until_ns, struct error *err)
+{
+	return release(order, until_ns, SIZE_MAX, err);
+}
+
 /* Neighbouring rounds overlap in time, so only what the round before had reached is safe. */
 int perf_order_end_round(struct perf_order *order, struct error *err)
 {
 	uint64_t until_ns = order->safe_ns;
 
 	order->safe_ns = order->latest_ns;
-	return release(order, until_ns, SIZE_MAX, err);
+	return perf_order_release(order, until_ns, err);
 }
 
 int perf_order_finish(struct perf_order *order, struct error *err)

@@ -8,6 +8,7 @@
 struct held_record {
 	uint64_t time_ns;
 	uint64_t sequence;
+	const struct data_file *file;
 	uint64_t file_offset;
 	uint32_t attr; /* the index of its event */
 	struct str bytes;
@@ -34,5 +35,8 @@ int perf_order_add(struct perf_order *order, struct held_record record, struct e
 
 /* For PERF_RECORD_FINISHED_ROUND. */
 int perf_order_end_round(struct perf_order *order, struct error *err);
+
+/* For a caller that knows that no record before that time is still to come. */
+int perf_order_release(struct perf_order *order, uint64_t until_ns, struct error *err);
 
 int perf_order_finish(struct perf_order *order, struct error *err);

@@ -19,6 +19,8 @@ enum stack_end {
 	END_UNKNOWN_FRAME, /* it needs a register that a blocked thread does not show */
 	END_NOT_COPIED,    /* a thread woke before its stack was read, or it may not be read */
 	END_TOO_DEEP,      /* it has more than FRAMES_MAX */
+	END_NOT_DELIVERED, /* the kernel put off the walk of user code, and its frames never came */
+	END_AT_RETURN,     /* a precise sample of a return, whose address has left the stack */
 	STACK_END_COUNT,
 };
 

@@ -272,6 +272,256 @@ test_vmlinux_and_module_file() {
 	lacks out '\+0x'
 }
 
+RECORDED=$ROOT/tests/fixtures/perf
+MAP='map user 1 401000 1000 1000 /opt/demo/demo-nopie'
+KERNEL=ffffffffffffff80 USER=fffffffffffffe00 DEFERRED=fffffffffffffd80
+
+# The weights are those of perf report --sort comm.
+test_inherited_group_counts_each_thread_apart() {
+	HOME=$PWD run 0 prec -i "$RECORDED/group.data"
+	for event in cpu-clock task-clock; do
+		pcollapse -q --event-filter $event out >folded
+		for thread in small medium large; do
+			grep "^${thread}[; ]" folded | total_weight -
+		done | xargs
+	done >weights
+	lines_are weights '98287043 198556605 296727059' '98243653 198462806 296697718'
+}
+
+# counted TID TIME VALUE FUNCTION: a sample of a lone :S event, read with both of its times.
+counted() {
+	echo "record 9 2 0 +4c4b40 +$1 $2 1 $3 5 5 7 2 $USER $(at "$4")"
+}
+
+test_lone_counter_weighs_its_increase() {
+	make_sysroot
+	for inherit in 0 1; do
+		write-perf-data big pipe >perf.data <<-END
+			attr sample_type 137
+			attr read_format 7
+			attr id 7
+			attr inherit $inherit
+			$MAP
+			$(counted 1 10 64 scan)
+			$(counted 2 20 c8 paint)
+			$(counted 1 30 12c scan)
+			$(counted 1 40 5 visit)
+		END
+		HOME=$PWD prec -q -i perf.data --sysroot root | pcollapse --no-meta --no-comm >folded$inherit
+	done
+	lines_are folded0 'paint 100' 'scan 200' 'visit 5'
+	lines_are folded1 'paint 200' 'scan 300' 'visit 5'
+}
+
+test_deferred_chains_of_a_recording() {
+	HOME=$PWD run 0 prec -i "$RECORDED/deferred.data" --sysroot "$RECORDED"
+	pcollapse --no-meta --count --kernel out >folded
+	same "$(grep '^reader;_start;serve;crunch ' folded | total_weight -)" 33
+	same "$(grep '^reader;_start;serve;fetch;.*_\[k\] ' folded | total_weight -)" 62
+	same "$(total_weight folded)" 95
+}
+
+# waiting TID TIME PERIOD COOKIE and frames TID TIME COOKIE ADDRESS...
+waiting() {
+	echo "record 9 1 ffffffff83000110 +4c4b40 +$1 $2 $3 4 $KERNEL ffffffff83000110 $DEFERRED $4"
+}
+
+frames() {
+	echo "record 16 2 $3 $(printf %x $(($# - 3))) ${*:4} +4c4b40 +$1 $2"
+}
+
+test_deferred_chains_go_by_thread_and_cookie() {
+	local order deep
+	make_sysroot
+	read -ra deep <<<"$(printf "$(at walk) %.0s" {1..200})"
+	printf '%s\n' 'ffffffff83000000 T _text' 'ffffffff83000100 T vfs_read' >kallsyms
+	for order in little big; do
+		write-perf-data $order >perf.data <<-END
+			$MAP
+			$(waiting 1 10 1 a1)
+			$(waiting 2 11 2 b1)
+			$(waiting 1 12 4 a1)
+			$(frames 2 13 b1 "$(at paint)" "$(at main)")
+			$(frames 1 14 a1 "$(at scan)" "$(at main)")
+			$(waiting 1 15 8 a1)
+			$(waiting 1 16 10 a2)
+			$(waiting 1 17 20 a3)
+			$(frames 1 18 a3 "${deep[@]}")
+			$(waiting 2 19 40 b2)
+		END
+		convert --sysroot root --kallsyms kallsyms
+		pcollapse --no-meta --no-comm out >folded
+		lines_are folded '[truncated];vfs_read 80' 'main;paint;vfs_read 2' 'main;scan;vfs_read 13' \
+			"$(printf 'walk;%.0s' {1..200})vfs_read 32"
+		has err 'deferred user frames never came'
+	done
+}
+
+test_samples_that_a_filter_dropped_are_not_lost() {
+	{ program && echo 'record d 8000 12c ids 0' && echo 'record d 0 14 ids 0'; } |
+		write-perf-data >perf.data
+	convert
+	has out '"lost":20,'
+}
+
+test_kernel_is_named_after_perf_inject() {
+	local id=34dadca40afd420a31bb69f690351985154d4c66
+	install -D "$RECORDED/kallsyms" ".debug/.build-id/${id:0:2}/${id:2}/kallsyms"
+	HOME=$PWD run 0 prec -i "$RECORDED/injected.data"
+	same "$(pcollapse --count out | grep ';ksys_read;vfs_read;read_zero' | total_weight -)" 48
+}
+
+# It writes each mapping just before its first use, with modes that are not the mapping's.
+test_mappings_of_perf_inject() {
+	make_sysroot
+	printf '%s\n' 'ffffffff81000000 T _text' 'ffffffff81000100 T vfs_read' >kallsyms
+	write-perf-data >perf.data <<-END
+		map 5 10 401000 1000 1000 /opt/demo/demo-nopie
+		sample 10 1 u $(at scan)
+		map 3 20 ffffffff83000000 1000000 0 [kernel.kallsyms]
+		sample 20 2 k ffffffff83000110 u $(at scan)
+		map user 30 7000 1000 0 /tmp/perf-vdso.so-h89Qyk
+		sample 30 4 u 7000
+	END
+	convert --sysroot root --kallsyms kallsyms
+	grep -v vdso folded >named
+	lines_are named 'app;scan 1' 'app;scan;vfs_read_[k] 2'
+	has out ' \(\[vdso\]\)$'
+}
+
+# A long wait, as perf's BPF program writes it, and a sum of short ones, as perf itself does.
+test_off_cpu_samples_are_read_from_their_raw_data() {
+	local order
+	make_sysroot
+	for order in little big; do
+		{
+			cat <<-END
+				attr type 1
+				attr config a
+				attr sample_type 507
+				name offcpu-time
+				$MAP
+				record 7 0 ids +4c4b41 +4c4b40 2 ids 2
+				record 9 1 ffffffff83000110 +0 +0 10 1 +3c 4c4b40004c4b41 2faf0800 3 $USER $(at scan) $(at main) 0 +0
+				record 4 0 ids +4c4b41 +4c4b40 11 ids 11
+			END
+			printf 'record 4 0 +%x +1 +%x +1 20 ids 20\n' {1..300}{,}
+			echo "record 9 2 0 +0 +0 ffffffff00000000 0 +3c 4c4b41004c4b40 3e8 3 $USER $(at paint) $(at main) 0 +0"
+		} | write-perf-data $order >perf.data
+		convert --sysroot root
+		pcollapse --no-meta --tid out >folded
+		lines_are folded 'app-5000000/5000001;main;paint 1000' 'app-5000000/5000001;main;scan 800000000'
+		has out '"event":"offcpu-time","unit":"ns".*"duration":16,'
+	done
+}
+
+# precise MISC IP PC BP SP STACK_WORD...: with the registers bp, sp and ip, and a copy of the stack.
+precise() {
+	local size
+	size=$(printf %x $((8 * ($# - 5))))
+	echo "record 9 $1 $2 ids 10 1 2 $4 $5 $3 $size ${*:6} $size"
+}
+
+test_precise_samples_have_registers_from_after_the_instruction() {
+	need gcc
+	need_x86_64
+	cat >app.s <<-'END'
+		.macro function name; .globl \name; .type \name, @function; \name: .cfi_startproc; .endm
+		.macro end name; .cfi_endproc; .size \name, . - \name; .endm
+		function _start; .cfi_undefined rip; call outer; .Lroot: hlt; end _start
+		function outer; call inner; .Louter: ret; end outer
+		function inner
+		.Lpush: push %rbx; .cfi_def_cfa_offset 16
+		.Lcall: call leaf
+		.Lpop: pop %rbx; .cfi_def_cfa_offset 8
+		.Ljump: jmp leaf; end inner
+		function leaf; .Lreturn: ret; end leaf
+		.data; .quad .Lroot, .Louter, .Lpush, .Lcall, .Lpop, .Ljump, .Lreturn
+	END
+	gcc -nostdlib -static app.s -o app
+	objcopy -O binary -j .data app labels
+	local root outer push call pop jump return unwinder
+	read -r root outer push call pop jump return < <(od -An -w56 -tx8 labels)
+
+	# walks SAMPLE STACK
+	walks() {
+		printf '%s\n' 'arch x86_64' 'attr sample_type 3107' 'attr regs 1c0' \
+			"map user 1 401000 1000 1000 $PWD/app" "$1" | write-perf-data >perf.data
+		for unwinder in rules libunwind; do
+			convert --unwinder $unwinder
+			lines_are folded "app;$2 1"
+		done
+	}
+	walks "$(precise 4002 "$push" "$push" 0 7000 0 "$outer" "$root")" '_start;outer;inner'
+	walks "$(precise 4002 "$call" "$call" 0 7000 "$pop" 0 "$outer" "$root")" '_start;outer;inner'
+	walks "$(precise 4002 "$pop" "$pop" 0 7000 "$outer" "$root")" '_start;outer;inner'
+	walks "$(precise 4002 "$jump" "$jump" 0 7000 "$outer" "$root")" '_start;outer;inner'
+	# After a jump to leaf, its return to outer has left only _start on the stack.
+	walks "$(precise 4002 "$return" "$return" 0 7000 "$root" 0)" '[truncated];leaf'
+	has err 'precise sample of a return'
+	# Registers with an address of their own, and a sample that is not precise.
+	walks "$(precise 4002 "$call" "$return" 0 7000 "$pop" 0 "$outer" "$root")" '_start;outer;inner;leaf'
+	walks "$(precise 4002 "$return" "$outer" 0 7000 "$root" 0)" '_start;outer'
+	walks "$(precise 2 "$call" "$call" 0 7000 0 "$outer" "$root")" '_start;outer;inner'
+}
+
+test_what_is_not_known_is_reported() {
+	local form
+	make_sysroot
+	for form in file pipe; do
+		{
+			program
+			printf '%s\n' 'record 17 0 0' 'record 17 0 0' 'record 57 0 0' 'feature 23' \
+				'attr sample_type 2000127' "record 9 802 0 ids 30 1 2 fffffffffffffd00 $(at scan)"
+		} | write-perf-data $form >perf.data
+		convert --sysroot root
+		lines_are folded "${NAMED[@]}" 'app;scan 1'
+		same "$(sed -n 's/.*prec does not know \(.*\); upgrade.*/\1/p' err)" \
+			'sample_type bit 25, header feature 35, record type 23, record type 87, misc bit 11, call chain context -768'
+	done
+	{ program && printf '%s\n' 'record e 6000 ids 30' 'record 56 0 0' 'feature 22'; } |
+		write-perf-data >perf.data
+	convert --sysroot root
+	lacks err 'does not know'
+}
+
+test_samples_of_a_guest_get_no_names_from_the_host() {
+	make_sysroot
+	{ program && echo "record 9 5 $(at scan) ids 30 7 0"; } | write-perf-data >perf.data
+	convert --sysroot root
+	lines_are folded 'app 7' "${NAMED[@]}"
+	has err '1 samples are of a guest'
+}
+
+# records FILE: a file of perf record --threads, from a script.
+records() {
+	local empty
+	empty=$(write-perf-data pipe </dev/null | wc -c)
+	write-perf-data pipe | tail -c +$((empty + 1)) >"$1"
+}
+
+test_directory_of_several_files_is_read_in_time_order() {
+	make_sysroot
+	mkdir perf.data
+	printf '%s\n' 'feature 18' "$MAP" | write-perf-data >perf.data/data
+	run 125 prec -i perf.data
+	has err 'data.0, data.1 and so on are missing'
+	run 125 prec -i perf.data/data
+	has err 'give prec -i its directory'
+
+	printf "sample %x 1 u $(at scan)\n" {2..20000..2} | records perf.data/data.0
+	touch perf.data/data.1
+	{
+		printf "sample %x 2 u $(at paint)\n" {3..16000..8}
+		echo 'map user 3e81 401000 1000 1000 /other'
+	} | records perf.data/data.2
+	convert --sysroot root
+	lines_are folded 'app;[other] 2000' 'app;paint 4000' 'app;scan 8000'
+	truncate -s -8 perf.data/data.0
+	convert --sysroot root
+	has err 'data.0: offset 0x[0-9a-f]+: the file is cut short'
+}
+
 # patch OFFSET BYTES: overwrites a part of perf.data.
 patch() {
 	printf '%b' "$2" | dd of=perf.data bs=1 seek="$1" conv=notrunc status=none

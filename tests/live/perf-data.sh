@@ -20,6 +20,12 @@ agrees_with_perf() {
 	has found ';(burn|half|touch_many|schedule)'
 }
 
+total_is_that_of_perf_report() {
+	prec -q -i perf.data | pcollapse -q >weighed
+	perf report -i perf.data --stdio -g none --no-inline --sort comm >report 2>log
+	has report "^# Event count .*: $(total_weight weighed)$"
+}
+
 test_dwarf() {
 	build truth
 	perf_record -F 997 --call-graph dwarf ./truth split 0.3
@@ -74,8 +80,23 @@ test_no_period() {
 	agrees_with_perf --event-filter cpu-clock
 	perf_record -g --no-period -e cpu-clock ./truth split 0.05
 	record -i perf.data
-	has samples '"unit":"samples"'
+	has err 'each sample weighs the frequency'
 	same "$(total_weight folded)" "$(perf script -i perf.data -F tid | grep -c '[0-9]')"
+	total_is_that_of_perf_report
+	has weighed '"unit":"events"'
+}
+
+test_lone_counter() {
+	build truth gcc -O0 -fno-omit-frame-pointer
+	perf_record -g -e cpu-clock:S ./truth split 0.05
+	total_is_that_of_perf_report
+}
+
+test_directory_of_threads() {
+	build truth
+	perf_record --threads -z -F 997 --call-graph dwarf ./truth threads 0.2
+	agrees_with_perf --tid
+	total_is_that_of_perf_report
 }
 
 test_dwarf_beside_an_event_without_it() {

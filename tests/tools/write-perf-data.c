@@ -3,13 +3,17 @@
  *
  *   write-perf-data [big] [pipe] [lbr] [zstd] < SCRIPT
  *
- * There is one event, "cycles", and one process. Numbers in the script are hexadecimal:
+ * There is one event, by default "cycles", and one process. Numbers in the script are hexadecimal:
  *
  *   arch NAME
  *   id user|kernel PATH BUILD_ID
- *   map user|kernel TIME START LEN OFFSET PATH
+ *   map user|kernel|MISC TIME START LEN OFFSET PATH
  *   sample TIME PERIOD WORD...    k, u and b start kernel frames, user frames and LBR entries
  *   round
+ *   record TYPE MISC WORD...      any record; +N has 32 bits, and "ids" is the pid and the tid
+ *   attr FIELD VALUE              sets a field of the event, from the table below
+ *   name NAME                     of the event
+ *   feature NUMBER                a header section of one word
  */
 #include <linux/perf_event.h>
 #include <stdio.h>
@@ -25,7 +29,25 @@
 #define STRING_SIZE 64
 
 static bool is_big, is_pipe, has_lbr, is_packed;
-static struct buf records, build_ids, features[32];
+static struct buf records, build_ids, features[64];
+
+static struct {
+	uint64_t type, config, sample_type, read_format, inherit, regs, id;
+} attr = { .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD |
+			  PERF_SAMPLE_CALLCHAIN };
+
+static const struct {
+	const char *name;
+	uint64_t *value;
+} attr_fields[] = {
+	{ "type", &attr.type },
+	{ "config", &attr.config },
+	{ "sample_type", &attr.sample_type },
+	{ "read_format", &attr.read_format },
+	{ "inherit", &attr.inherit },
+	{ "regs", &attr.regs },
+	{ "id", &attr.id }, /* only in a pipe */
+};
 
 static void put(struct buf *out, uint64_t value, int size)
 {
@@ -72,8 +94,11 @@ static uint64_t take_number(struct str *line)
 
 static uint16_t take_mode(struct str *line)
 {
-	return str_equal(str_split(line, ' '), STR("kernel")) ? PERF_RECORD_MISC_KERNEL
-							      : PERF_RECORD_MISC_USER;
+	if (str_cut_prefix(line, STR("kernel ")))
+		return PERF_RECORD_MISC_KERNEL;
+	if (str_cut_prefix(line, STR("user ")))
+		return PERF_RECORD_MISC_USER;
+	return (uint16_t)take_number(line);
 }
 
 static void put_ids(struct buf *out)
@@ -149,24 +174,58 @@ static void add_sample(struct str line)
 	buf_deinit(&branches);
 }
 
+static void add_record(struct str line)
+{
+	uint32_t type = (uint32_t)take_number(&line);
+	uint16_t misc = (uint16_t)take_number(&line);
+	struct buf body = { 0 };
+
+	while (line.len) {
+		if (str_cut_prefix(&line, STR("ids ")))
+			put_ids(&body);
+		else if (str_cut_prefix(&line, STR("+")))
+			put(&body, take_number(&line), 4);
+		else
+			put(&body, take_number(&line), 8);
+	}
+	put_record(&records, type, misc, &body);
+}
+
+static void set_attr_field(struct str line)
+{
+	struct str name = str_split(&line, ' ');
+
+	for (size_t i = 0; i < ARRAY_LEN(attr_fields); i++) {
+		if (str_equal(name, str_from(attr_fields[i].name)))
+			*attr_fields[i].value = take_number(&line);
+	}
+}
+
 static void put_attr(struct buf *out)
 {
 	size_t start = out->len;
 
-	put(out, PERF_TYPE_HARDWARE, 4);
+	put(out, attr.type, 4);
 	put(out, ATTR_SIZE, 4);
-	put(out, PERF_COUNT_HW_CPU_CYCLES, 8);
+	put(out, attr.config, 8);
 	put(out, 1000, 8);
-	put(out,
-	    PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD |
-		    PERF_SAMPLE_CALLCHAIN | (has_lbr ? PERF_SAMPLE_BRANCH_STACK : 0),
-	    8);
-	put(out, 0, 8);
-	/* sample_id_all is the 19th of the bit fields. */
-	put(out, is_big ? (uint64_t)1 << (63 - 18) : 1 << 18, 8);
+	put(out, attr.sample_type | (has_lbr ? PERF_SAMPLE_BRANCH_STACK : 0), 8);
+	put(out, attr.read_format, 8);
+	/* inherit is the 2nd of the bit fields, and sample_id_all the 19th. */
+	put(out, attr.inherit << (is_big ? 63 - 1 : 1) | (uint64_t)1 << (is_big ? 63 - 18 : 18), 8);
 	put_padded(out, STR(""), 24);
 	put(out, has_lbr ? PERF_SAMPLE_BRANCH_CALL_STACK | PERF_SAMPLE_BRANCH_USER : 0, 8);
+	put(out, attr.regs, 8);
 	put_padded(out, STR(""), ATTR_SIZE - (out->len - start));
+}
+
+static void put_event_name(struct buf *out, struct str name)
+{
+	put(out, 1, 4);
+	put(out, ATTR_SIZE, 4);
+	put_attr(out);
+	put(out, 0, 4);
+	put_string(out, name);
 }
 
 /* As perf does since 2025, in pieces so small that records straddle them. */
@@ -193,6 +252,8 @@ static void put_pipe(struct buf *out)
 
 	put(out, 16, 8);
 	put_attr(&body);
+	if (attr.id)
+		put(&body, attr.id, 8);
 	put_record(out, 64, 0, &body);
 	for (size_t i = 0; i < ARRAY_LEN(features); i++) {
 		if (features[i].len) {
@@ -263,6 +324,14 @@ static void read_script(struct str script)
 			add_map(line);
 		else if (str_cut_prefix(&line, STR("sample ")))
 			add_sample(line);
+		else if (str_cut_prefix(&line, STR("record ")))
+			add_record(line);
+		else if (str_cut_prefix(&line, STR("attr ")))
+			set_attr_field(line);
+		else if (str_cut_prefix(&line, STR("name ")))
+			put_event_name(&features[12], line);
+		else if (str_cut_prefix(&line, STR("feature ")))
+			put(&features[take_number(&line) % ARRAY_LEN(features)], 1, 8);
 		else if (str_equal(line, STR("round")))
 			put_record(&records, 68, 0, &body);
 		else if (line.len)

@@ -72,7 +72,8 @@ static void convert_session(struct str input, const struct fuzz_entry *entry)
 }
 
 const struct fuzz_entry fuzz_entries[] = {
-	{ "perf-data", "tests/fixtures/raw/*.data tests/fixtures/machines/*bare.tar.xz",
+	{ "perf-data",
+	  "tests/fixtures/raw/*.data tests/fixtures/perf/*.data tests/fixtures/machines/*bare.tar.xz",
 	  convert_saved },
 	{ "operf", "tests/fixtures/oprofile/*/operf.data", convert_saved },
 	{ "gmon", "tests/fixtures/gprof/gmon.out tests/fixtures/oprofile/*/*gmon.out",
