@@ -269,7 +269,7 @@ static int read_bcc(struct input *in, struct sink *sink, struct error *err)
 	if (input_peek(in, &head, err) < 0)
 		return -1;
 
-	struct reader reader = { .counts = { in, sink, parse_frame },
+	struct reader reader = { .counts = { .in = in, .sink = sink, .parse_frame = parse_frame },
 				 .is_indented = has_indented_value(head) };
 	while ((status = input_line(in, &line, err)) > 0 &&
 	       (status = read_line(&reader, line, err)) == 0)

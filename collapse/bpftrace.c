@@ -146,7 +146,9 @@ static int read_line(struct reader *reader, struct str line, struct error *err)
 
 static int read_bpftrace(struct input *in, struct sink *sink, struct error *err)
 {
-	struct reader reader = { .map = { in, sink, aggregation_parse_frame } };
+	struct reader reader = {
+		.map = { .in = in, .sink = sink, .parse_frame = aggregation_parse_frame }
+	};
 	struct str line;
 	int status;
 

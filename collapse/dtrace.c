@@ -217,7 +217,8 @@ static int read_lines(struct reader *reader, struct input *in, struct error *err
 
 static int read_dtrace(struct input *in, struct sink *sink, struct error *err)
 {
-	struct reader reader = { .aggregation = { in, sink, parse_frame } };
+	struct reader reader = { .aggregation = {
+					 .in = in, .sink = sink, .parse_frame = parse_frame } };
 	int status = read_lines(&reader, in, err);
 
 	if (status == 0)
