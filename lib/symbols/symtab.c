@@ -71,6 +71,9 @@ static struct str name_of(const struct symbol *symbol)
 	/* glibc's label for calls within itself, which may be a function's only symbol. */
 	if (name.len > strlen("__GI_") && name.ptr[strlen("__GI_")] != '@')
 		str_cut_prefix(&name, STR("__GI_"));
+	/* Go's linker marks functions with the old calling convention; its own tools do not. */
+	if (name.len > strlen(".abi0"))
+		str_cut_suffix(&name, STR(".abi0"));
 	return str_ends_with(name, STR("@plt")) ? name : str_split(&name, '@');
 }
 

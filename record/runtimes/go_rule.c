@@ -6,6 +6,8 @@
 /* The longest move between the frame pointer and the stack. */
 #define MOVE_LEN_MAX 8
 #define FRAME_SIZE_MAX (1 << 30)
+/* %r12, where the return address is safe from the child, which shares the stack. */
+#define VFORK_RETURN_REG 12
 
 static bool is_named(const struct go_function *function, const char *name)
 {
@@ -88,9 +90,13 @@ static struct rule x86_rule(const struct module *module, const struct go_functio
 		if (rule.is_signal_frame)
 			return rule;
 	}
+	draft.rule.cfa_reg = arch->sp_reg;
+	if (size == -arch_x86_64.word_size && is_named(function, "syscall.rawVforkSyscall")) {
+		draft_moved(&draft, arch->pc_reg, VFORK_RETURN_REG);
+		return draft_finish(&draft, arena);
+	}
 	if (size < 0 || size > FRAME_SIZE_MAX)
 		return (struct rule){ .kind = RULE_NONE };
-	draft.rule.cfa_reg = arch->sp_reg;
 	draft.rule.cfa_offset = size + arch->word_size;
 	draft_saved(&draft, arch->pc_reg, -arch->word_size);
 	if (size && arch == &arch_x86_64)

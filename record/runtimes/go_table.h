@@ -24,5 +24,5 @@ struct go_table *go_table_create(Elf *elf);
 bool go_table_find(const struct go_table *table, uint64_t addr, struct go_function *ret);
 bool go_table_get(const struct go_table *table, uint32_t index, struct go_function *ret);
 
-/* How far an x86 function has moved the stack pointer at that address; negative if unknown. */
+/* How far an x86 function has moved the stack pointer at that address; -1 if unknown. */
 int32_t go_function_frame_size(const struct go_function *function, uint64_t addr);

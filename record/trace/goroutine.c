@@ -5,6 +5,7 @@
 #include "record/trace/goroutine.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "lib/fd.h"
@@ -16,6 +17,13 @@
 /* An m starts with its g0. Between these words, it names its gsignal and then its curg. */
 #define M_SKIPPED_WORDS 7
 #define M_WORDS 25
+
+/* asmcgocall's frame on g0 is no larger, and no goroutine's stack is. */
+#define C_CALL_FRAME_MAX 128
+#define GO_STACK_MAX ((uint64_t)1 << 30)
+/* Go's heap, which holds each g, is at least this far above address 0 and below any C stack. */
+#define HEAP_DISTANCE ((uint64_t)1 << 32)
+#define C_CALL_TRIES_MAX 32
 
 struct g {
 	uint64_t stack_start, stack_end;
@@ -88,4 +96,36 @@ bool goroutine_find_stacks(uint32_t tid, const struct stopped_thread *thread, st
 		}
 	}
 	return false;
+}
+
+/* asmcgocall keeps two words at the top of its frame: the goroutine's depth of stack, and its g. */
+static struct go_stack find_c_caller(uint32_t tid, uint64_t sp, struct str stack)
+{
+	uint64_t saved[2], scheduler;
+	unsigned tries = 0;
+	struct g g, g0;
+
+	for (size_t at = 0; at + sizeof(saved) <= stack.len && tries < C_CALL_TRIES_MAX;
+	     at += sizeof(*saved)) {
+		memcpy(saved, stack.ptr + at, sizeof(saved));
+
+		uint64_t depth = saved[0], addr = saved[1];
+		if (!depth || depth > GO_STACK_MAX || (depth | addr) % sizeof(*saved) ||
+		    addr < HEAP_DISTANCE || addr > sp - MIN(sp, HEAP_DISTANCE))
+			continue;
+		tries++;
+		if (read_g(tid, addr, &g) && g.stack_end - depth == g.saved_sp &&
+		    procfs_read_memory(tid, g.m, &scheduler, sizeof(scheduler)) &&
+		    read_g(tid, scheduler, &g0) && g0.saved_sp - (sp + at) <= C_CALL_FRAME_MAX)
+			return stack_of(&g, true);
+	}
+	return (struct go_stack){ 0 };
+}
+
+struct go_stack goroutine_find_c_caller(struct goroutine_cache *cache, uint32_t tid, uint64_t sp,
+					struct str stack)
+{
+	if (!cache->knows_program)
+		*cache = (struct goroutine_cache){ true, goroutine_is_in_program(tid) };
+	return cache->is_go ? find_c_caller(tid, sp, stack) : (struct go_stack){ 0 };
 }

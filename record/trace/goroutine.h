@@ -1,4 +1,5 @@
-/* Finds the stacks of a stopped thread in a Go program, from the runtime's own records. */
+/* Finds the stacks of a stopped or blocked thread in a Go program, from the runtime's own records.
+ */
 #pragma once
 
 #include "record/unwind/arch.h"
@@ -20,3 +21,15 @@ bool goroutine_is_in_program(uint32_t tid);
 /* False if the runtime does not know the thread, or the CPU is not x86-64. */
 bool goroutine_find_stacks(uint32_t tid, const struct stopped_thread *thread,
 			   struct go_stacks *ret);
+
+/* What goroutine_find_c_caller() has learnt of a thread. Zero it at first, and after an exec. */
+struct goroutine_cache {
+	bool knows_program, is_go;
+};
+
+/*
+ * For a blocked thread, whose registers are hidden: the goroutine that called the C code on it,
+ * given a copy of the stack from sp. Threads of other programs have none.
+ */
+struct go_stack goroutine_find_c_caller(struct goroutine_cache *cache, uint32_t tid, uint64_t sp,
+					struct str stack);

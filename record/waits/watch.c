@@ -1,5 +1,7 @@
 #include "record/waits/watch.h"
 
+#include <sys/param.h>
+
 #include "lib/clock.h"
 #include "record/procfs.h"
 
@@ -15,6 +17,7 @@ void watch_context_deinit(struct watch_context *context)
 {
 	kernel_chains_deinit(&context->kernel);
 	buf_deinit(&context->stack);
+	buf_deinit(&context->other_stack);
 	buf_deinit(&context->kernel_stack);
 }
 
@@ -33,6 +36,7 @@ void watch_deinit(struct watch *watch)
 {
 	gauge_deinit(&watch->gauge);
 	buf_deinit(&watch->wait.stack);
+	buf_deinit(&watch->wait.other_stack);
 	buf_deinit(&watch->wait.chain);
 }
 
@@ -72,6 +76,8 @@ static void send_sample(const struct watch *watch, struct watch_context *context
 		.is_32_bit = wait->entry.is_32_bit,
 		.stack = buf_str(&wait->stack),
 		.window = wait->stack.len,
+		.other_stack_addr = wait->other_stack_addr,
+		.other_stack = buf_str(&wait->other_stack),
 	};
 	context->sink.handle(context->sink.context, &event);
 	wait->sent_ns += wait->unsent_ns;
@@ -129,16 +135,31 @@ static void copy_user_stack(struct watch *watch, struct watch_context *context, 
 			     &context->stack);
 }
 
+/* C code that Go has called runs on another stack than its callers. */
+static void copy_goroutine_stack(struct watch *watch, struct watch_context *context, uint64_t sp)
+{
+	struct go_stack found = goroutine_find_c_caller(&watch->goroutine, watch->gauge.tid, sp,
+							buf_str(&context->stack));
+	size_t limit = context->is_deep ? DEEP_STACK_MAX : context->window;
+
+	context->other_stack_addr = found.saved_sp;
+	if (found.saved_sp)
+		probe_memory(&watch->gauge, found.saved_sp, MIN(found.end - found.saved_sp, limit),
+			     &context->other_stack);
+}
+
 /* What was read while the thread ran may be a mixture of two stacks, and is left empty. */
 static void copy_stacks(struct watch *watch, struct watch_context *context,
 			const struct kernel_entry *entry, struct schedule *schedule)
 {
 	context->work += WORK_OF_A_COPY;
-	context->stack.len = context->kernel_stack.len = 0;
-	if (context->arch && entry->sp)
+	context->stack.len = context->other_stack.len = context->kernel_stack.len = 0;
+	if (context->arch && entry->sp) {
 		copy_user_stack(watch, context, entry->sp);
+		copy_goroutine_stack(watch, context, entry->sp);
+	}
 	if (!has_not_run_since(watch, schedule)) {
-		context->stack.len = 0;
+		context->stack.len = context->other_stack.len = 0;
 	} else if (context->sees_kernel) {
 		buf_add(&context->kernel_stack, gauge_read(&watch->gauge, GAUGE_STACK));
 		if (!has_not_run_since(watch, schedule))
@@ -183,8 +204,11 @@ static void enter_new_wait(struct watch *watch, struct watch_context *context,
 			       .is_stop = is_stop,
 			       .entry = *entry,
 			       .stack = wait->stack,
+			       .other_stack = wait->other_stack,
+			       .other_stack_addr = context->other_stack_addr,
 			       .chain = wait->chain };
-	wait->stack.len = wait->chain.len = 0;
+	wait->stack.len = wait->other_stack.len = wait->chain.len = 0;
+	buf_add(&wait->other_stack, buf_str(&context->other_stack));
 	buf_add(&wait->stack, buf_str(&context->stack));
 	kernel_chains_convert(&context->kernel, buf_str(&context->kernel_stack), &wait->chain);
 	if (context->is_traced)
@@ -236,6 +260,7 @@ static void settle(struct watch *watch, struct watch_context *context)
 
 void watch_saw_exec(struct watch *watch, struct watch_context *context, uint64_t time_ns)
 {
+	watch->goroutine = (struct goroutine_cache){ 0 };
 	/* A wait that was seen since then is the new program's. */
 	if (watch->wait.seen_ns > time_ns)
 		return;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "record/event.h"
+#include "record/trace/goroutine.h"
 #include "record/waits/kernel_chain.h"
 #include "record/waits/ledger.h"
 #include "record/waits/mappings.h"
@@ -26,7 +27,8 @@ struct watch_context {
 	uint64_t work;
 
 	/* Private. */
-	struct buf stack, kernel_stack;
+	struct buf stack, other_stack, kernel_stack;
+	uint64_t other_stack_addr;
 };
 
 /* The wait that was seen last. Its time gathers, so that a long one needs few samples. */
@@ -35,7 +37,8 @@ struct wait {
 	uint64_t unsent_ns, sent_ns;
 	bool is_stop; /* by a tracer */
 	struct kernel_entry entry;
-	struct buf stack, chain;
+	struct buf stack, other_stack, chain;
+	uint64_t other_stack_addr;
 };
 
 struct watch {
@@ -45,6 +48,7 @@ struct watch {
 	/* Private. */
 	struct wait wait;
 	struct extent stack_extent;
+	struct goroutine_cache goroutine;
 };
 
 void watch_context_deinit(struct watch_context *context);

@@ -2,8 +2,8 @@
 # Go's stacks are whole across its switches of stacks, and marked where they are not.
 source tests/live.sh
 
-MAIN='^app;runtime\.goexit[^;]*;runtime\.main;main\.main'
-TO_C='main\._Cfunc_[a-z_]*[^;]*;runtime\.cgocall;runtime\.asmcgocall[^;]*'
+MAIN='^app;runtime\.goexit;runtime\.main;main\.main'
+TO_C='main\._Cfunc_[a-z_]*[^;]*;runtime\.cgocall;runtime\.asmcgocall'
 
 # build_go NAME CGO_ENABLED [FLAG...]: into ./app, once for each name.
 build_go() {
@@ -31,7 +31,7 @@ is_whole() { share_is '\[truncated\]' 0 3; }
 collector_is_whole() {
 	record -F 4000 "$@" ./app collect 0.4
 	all_of 'gcBgMarkWorker\.func2' \
-		'^app;runtime\.goexit[^;]*;([^;]*gowrap[^;]*;)?runtime\.gcBgMarkWorker;runtime\.systemstack[^;]*;runtime\.gcBgMarkWorker\.func2'
+		'^app;runtime\.goexit;([^;]*gowrap[^;]*;)?runtime\.gcBgMarkWorker;runtime\.systemstack;runtime\.gcBgMarkWorker\.func2'
 	is_whole
 }
 
@@ -45,14 +45,14 @@ scheduler_is_a_root() {
 	record "$@" ./app yield 0.2
 	all_of 'runtime\.goschedImpl' '^app;runtime\.mcall;runtime\.gosched_m;'
 	record "$@" ./app grow 0.2
-	all_of 'runtime\.copystack' '^app;runtime\.morestack[^;]*;runtime\.newstack;'
+	all_of 'runtime\.copystack' '^app;runtime\.morestack;runtime\.newstack;'
 }
 
 test_goroutines_are_whole_and_can_be_gated() {
 	plain
 	record ./app goroutine 0.4
 	share_is "$MAIN;main\.goroutine;main\.burn" 25
-	share_is '^app;runtime\.goexit[^;]*;[^;]*;main\.worker;main\.burn' 25
+	share_is '^app;runtime\.goexit;[^;]*;main\.worker;main\.burn' 25
 	is_whole
 	same "$(meta frame_pointer)" ""
 	pcollapse samples >profile
@@ -99,7 +99,7 @@ test_calls_that_a_signal_injects() {
 	record ./app fault 0.2
 	all_of 'main\.burn' "$MAIN;main\.fault;main\.load;runtime\.sigpanic;"
 	record -F 4000 ./app preempt 0.3
-	all_of 'main\.burn' '^app;runtime\.goexit[^;]*;main\.preempt\.func1;main\.burn'
+	all_of 'main\.burn' '^app;runtime\.goexit;main\.preempt\.func1;main\.burn'
 }
 
 test_deep_goroutine_is_marked_unless_all_is_copied() {
@@ -116,6 +116,19 @@ test_blocked_threads() {
 	record --wall ./app block 0.3
 	all_of 'Nanosleep.*off-cpu' "$MAIN;main\.block;syscall\.Nanosleep;"
 	all_of 'runtime\.stopm.*off-cpu' '^app;runtime\.(mcall|mstart)'
+}
+
+test_thread_that_is_blocked_in_c() {
+	with_c
+	record --off-cpu ./app wait 0.3
+	all_of 'c_waits.*off-cpu' "$MAIN;main\.wait;$TO_C;(.*;)?c_waits;usleep"
+}
+
+test_starting_programs() {
+	need_kernel_samples
+	plain
+	record -F 4000 ./app spawn 0.3
+	all_of 'rawVforkSyscall' "$MAIN;main\.spawn;.*;syscall\.rawVforkSyscall"
 }
 
 test_stripped_and_position_independent() {
@@ -137,7 +150,7 @@ test_go_calls_c_and_c_calls_go() {
 	all_of 'main\.burn' "$MAIN;main\.callback;.*;runtime\.cgocallback.*;main\.goCallback;main\.burn"
 	record ./app thread 0.3
 	all_of 'c_leaf' '^app;[^;]*clone[^;]*;[^;]*;c_thread;c_calls_go;c_leaf'
-	all_of 'main\.burn' '^app;runtime\.goexit[^;]*;runtime\.cgocallback'
+	all_of 'main\.burn' '^app;runtime\.goexit;runtime\.cgocallback'
 }
 
 test_ptrace_has_the_c_frames_of_a_callback() {
@@ -151,7 +164,7 @@ test_ptrace_has_the_c_frames_of_a_callback() {
 test_c_that_spoils_the_frame_pointer() {
 	with_c
 	record ./app spoil 0.2
-	all_of 'c_leaf' '^app;\[truncated\];runtime\.asmcgocall[^;]*;(.*;)?c_spoils;c_leaf'
+	all_of 'c_leaf' '^app;\[truncated\];runtime\.asmcgocall;(.*;)?c_spoils;c_leaf'
 	has err "goroutine's stack.*-fno-omit-frame-pointer"
 	need_ptrace
 	record --deep ./app spoil 0.2

@@ -3,6 +3,7 @@ package main
 
 import (
 	"os"
+	"os/exec"
 	"runtime"
 	"strconv"
 	"sync/atomic"
@@ -14,7 +15,7 @@ var (
 	modes = map[string]func(){
 		"goroutine": goroutine, "clock": clock, "collect": collect, "yield": yield,
 		"grow": grow, "signal": signal, "fault": fault, "deep": deep, "block": block,
-		"preempt": preempt,
+		"preempt": preempt, "spawn": spawn,
 	}
 	sink uint64
 	kept [1 << 14]*node
@@ -117,6 +118,8 @@ func fault() {
 }
 
 func block() { syscall.Nanosleep(&syscall.Timespec{Nsec: 20e6}, nil) }
+
+func spawn() { exec.Command("true").Run() }
 
 func main() {
 	seconds, _ := strconv.ParseFloat(os.Args[2], 64)
