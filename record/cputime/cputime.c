@@ -25,8 +25,7 @@ struct cputime {
 	struct accounts accounts;
 	uint64_t start_ns; /* 0 unless it is at work */
 	struct gap_owner root;
-	/* Whether the processes' totals, which take in their children, are of sampled ones alone.
-	 */
+	/* Whether the processes' totals, with their children's, are of sampled ones alone. */
 	bool has_totals;
 	uint64_t total_at_start_ns;
 
@@ -175,12 +174,17 @@ void cputime_start(struct cputime *self)
 
 	if (!sampling_counts_cpu_time(self->request))
 		return;
-	self->start_ns = monotonic_ns();
+
+	uint64_t now_ns = monotonic_ns();
+
 	self->accounts.gaps.period_ns = origin->period_ns;
 	self->accounts.is_user_only = origin->user_only;
 	add_target(self);
-	if (self->accounts.all.count)
-		self->root = self->accounts.all.items->owner;
+	/* There is no /proc, or the target is gone. */
+	if (!self->accounts.all.count)
+		return;
+	self->start_ns = now_ns;
+	self->root = self->accounts.all.items->owner;
 	self->total_at_start_ns = read_processes(self);
 }
 

@@ -24,7 +24,7 @@ test_stream_and_metadata() {
 	build truth
 	record -F 500 ./truth split 0.4
 	same "$(head -n 1 samples)" '# ========'
-	has <(sed -n 2p samples) '^# pflame \{"version":1,"event":"cpu-clock","unit":"ns","command":"./truth split 0.4"'
+	has <(sed -n 2p samples) '^# pflame \{"version":1,"event":"cpu-clock","unit":"ns","start_time":[0-9]+,"command":"./truth split 0.4"'
 	has samples '^truth [0-9]+/[0-9]+ \[[0-9]{3}\] [0-9]+\.[0-9]{6}: 2000000 cpu-clock(:u)?: $'
 	same "$(meta samples)" "$(grep -c '^truth ' samples)"
 	same "$(meta weight)" $(($(meta samples) * 2000000))
@@ -212,7 +212,7 @@ test_second_interrupt_aborts() {
 test_time_in_very_short_processes_is_reported() {
 	need_perf_events
 	run 0 prec -F 50 sh -c 'i=0; while [ $((i += 1)) -le 400 ]; do awk "BEGIN { while (i++ < 80000); }"; done'
-	has err 'unsampled: .* shorter than the sampling period'
+	has err 'unsampled: .* at the ends of short threads and processes'
 	(($(meta unsampled_time out) > 0)) || fail "the metadata does not tell"
 }
 
