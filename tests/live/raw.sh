@@ -96,7 +96,8 @@ test_the_file_names_its_own_kernel_frames() {
 	prec -i raw.data --sysroot files 2>err | pcollapse >folded
 	has folded ';do_syscall_64;'
 	prec -i raw.data --kallsyms files/pflame-kernel/kallsyms 2>err | pcollapse >renamed
-	sed 's/;wrong_name/;do_syscall_64/' renamed | sort | diff - <(sort folded)
+	has renamed ';wrong_name;'
+	pfocus --rename '^wrong_name$=do_syscall_64' renamed | diff - folded
 }
 
 test_only_its_owner_may_read_it() {

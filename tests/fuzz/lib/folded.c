@@ -1,5 +1,6 @@
 /* The reader of folded stacks and their metadata. */
 #include "lib/folded.h"
+#include "lib/frame_kinds.h"
 #include "lib/stable_names.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -24,6 +25,7 @@ static void read_folded(struct str input, const struct fuzz_entry *entry)
 		fuzz_check(err.text[0]);
 	else
 		meta_format(&profile.meta, &line);
+	frame_kinds_prune(&profile);
 	if (line.len)
 		fuzz_check(meta_join_line(&again, str_trim(str_take(buf_str(&line), line.len - 1)),
 					  &err) == META_JOINED);
