@@ -1,7 +1,8 @@
 #include "demangle/shorten.h"
 
+#include "lib/frame.h"
+
 #define ELLIPSIS "\xe2\x80\xa6"
-#define VERSION_DIGITS_MIN 5
 
 static size_t match_any(struct str text, const char *const *choices)
 {
@@ -120,20 +121,6 @@ static bool opens_arguments(struct str name, size_t at)
 	       str_ends_with(str_take(name, at - signs), STR("operator"));
 }
 
-/* The length of a tag such as "[abi:ne190107]", with which libc++ marks its version; or 0. */
-static size_t version_tag_len(struct str text)
-{
-	struct str rest = text;
-
-	if (!str_cut_prefix(&rest, STR("[abi:")))
-		return 0;
-	str_take_while(&rest, is_alpha);
-	if (str_take_while(&rest, is_digit).len < VERSION_DIGITS_MIN ||
-	    !str_cut_prefix(&rest, STR("]")))
-		return 0;
-	return text.len - rest.len;
-}
-
 void shorten_name(struct buf *buf, struct str name)
 {
 	size_t copied = 0;
@@ -146,7 +133,7 @@ void shorten_name(struct buf *buf, struct str name)
 			at += token - 1;
 			continue;
 		}
-		if (name.ptr[at] == '[' && at && (token = version_tag_len(str_skip(name, at)))) {
+		if (name.ptr[at] == '[' && at && (token = frame_version_tag_len(str_skip(name, at)))) {
 			buf_add(buf, str_between(name.ptr + copied, name.ptr + at));
 			copied = at + token;
 			/* "operator< <int>" */

@@ -1,5 +1,6 @@
 #include "lib/brief.h"
 
+#include "lib/frame.h"
 #include "lib/label.h"
 
 /* In bytes. No label is wide enough to show more. */
@@ -89,6 +90,8 @@ static void add_group(struct writer *writer, struct str group)
 	char opening = group.ptr[0], last = before.len ? str_end(before)[-1] : BRIEF_BREAK;
 	bool is_arguments = (opening == '<' || opening == '(') && last != BRIEF_BREAK;
 
+	if (frame_version_tag_len(group))
+		return;
 	/* Rust's "name::<T>" belongs to the name. */
 	if (opening == '<' && str_ends_with(before, STR("::\t")) &&
 	    !str_starts_with(group, STR("<impl "))) {

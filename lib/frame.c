@@ -1,5 +1,7 @@
 #include "lib/frame.h"
 
+#define VERSION_DIGITS_MIN 5
+
 static void cut_position(struct frame_parts *parts)
 {
 	struct str text = parts->name;
@@ -88,4 +90,17 @@ bool frame_is_marker(struct str text)
 	return str_equal(text, STR(MARKER_TRUNCATED)) || str_equal(text, STR(MARKER_ESTIMATED)) ||
 	       str_equal(text, STR(MARKER_OFF_CPU)) || str_equal(text, STR(MARKER_OTHER)) ||
 	       frame_is_time_gap(text);
+}
+
+size_t frame_version_tag_len(struct str text)
+{
+	struct str rest = text;
+
+	if (!str_cut_prefix(&rest, STR("[abi:")))
+		return 0;
+	str_take_while(&rest, is_alpha);
+	if (str_take_while(&rest, is_digit).len < VERSION_DIGITS_MIN ||
+	    !str_cut_prefix(&rest, STR("]")))
+		return 0;
+	return text.len - rest.len;
 }

@@ -44,6 +44,9 @@ void frame_join(struct buf *buf, const struct frame_parts *parts);
 /* Adds text that becomes part of a frame, with ':' for ';' and a space for a newline. */
 void frame_add_text(struct buf *buf, struct str text);
 
+/* The length of a tag such as "[abi:ne190107]", with which libc++ marks its version; or 0. */
+size_t frame_version_tag_len(struct str text);
+
 bool frame_is_marker(struct str text);
 
 /* Whether it is a marker that stands in place of a whole stack, and so has a cost of its own. */

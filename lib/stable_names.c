@@ -123,6 +123,10 @@ static void add_without_variables(struct buf *buf, struct str text)
 		bool starts_word = rest.ptr == text.ptr || !is_name_char(rest.ptr[-1]);
 		const struct variable *found = NULL;
 
+		if (*rest.ptr == '[' && frame_version_tag_len(rest)) {
+			rest = str_skip(rest, frame_version_tag_len(rest));
+			continue;
+		}
 		for (size_t i = 0; i < ARRAY_LEN(variables) && !found; i++) {
 			if ((starts_word || !variables[i].starts_word) &&
 			    cut_variable(&rest, &variables[i]))

@@ -112,6 +112,7 @@ Clones          f.llvm.123, f.isra.0, f.part.1,      f
 Rust hashes     app::f::h0123456789abcdef            app::f
                 app[0123456789abcdef]::f             app::f
                 libstd-0123456789abcdef.so           libstd.so
+libc++ versions std::__1::sort[abi:ne190107]         std::__1::sort
 Process ids     app-4242, app-4242/4243, app-?/4243  app
                 perf-4242.map, jitted-4242-7.so      perf.map, jitted.so
 JVM lambdas     App$$Lambda$17/0x0000000800c0a000    App$$Lambda/0x...

@@ -129,6 +129,7 @@ test_stable_names_drop_what_varies() {
 		_ZN1a1f17hfedcba9876543210E.llvm.1 _ZN1a1f17h0123456789abcdefE \
 		'libstd-0123456789abcdef.so`f' 'libstd.so`f' '[perf-42.map]' '[perf.map]' \
 		'jitted-42-7.so`f' 'jitted.so`f' \
+		'sort[abi:ne190107]<int>' 'sort<int>' 'name[abi:cxx11]' 'name[abi:cxx11]' \
 		'App$$Lambda$17/0x0000000800c0a000.run' 'App$$Lambda/0x....run'
 }
 

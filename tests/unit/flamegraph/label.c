@@ -42,6 +42,7 @@ static void cpp_names_keep_their_own_name(void **state)
 	check_label("ns::Table::insert(std::pair<int, int> const&)", 12, "insert(…)");
 	check_label("ns::Table::sort<std::greater<int> >", 10, "sort<…>");
 	check_label("ns::Table::~Table", 7, "~Table");
+	check_label("std::__1::vector<int>::push_back[abi:ne210108]", 12, "push_back");
 	check_label("outer::work()::{lambda(int)#1}::operator()", 12, "work()::{la…");
 }
 
