@@ -338,7 +338,7 @@ static void advise_on_unseen_time(const struct summary *summary, struct buf *lin
 			line,
 			origin->is_traced
 				? " of CPU time, in threads too short to be caught running, or that were let go; perf events see more of those"
-				: " of CPU time, in setuid programs or at the ends of short threads and processes; raise -F for the latter");
+				: " of CPU time, in context switches, in setuid programs, or at the ends of short threads and processes; raise -F for the last");
 	}
 	if (is_large(origin->unseen_wait_ns, origin->unseen_wait_ns + tally->weight,
 		     UNSEEN_LARGE)) {

@@ -201,7 +201,7 @@ test_a_poor_recording_gets_a_note() {
 	notes '"frame_pointer":300' '30.0% of stacks rely on frame pointers, and may skip a caller'
 	notes '"throttled":3' 'the kernel throttled sampling'
 	notes '"unseen_system_time":250000000' '250 ms of system time could not be sampled'
-	notes '"unsampled_time":390000000' '390 ms of CPU time, in very short threads, gave no samples'
+	notes '"unsampled_time":390000000' '390 ms of CPU time gave no samples'
 	stacks "$TIMED}" 'a 600000000' | draw
 	has text '^Note: 40.0% of the profile was filtered out$'
 	stacks '# pflame {"unit":"samples","samples":7,"weight":7}' 'a 7' | draw
