@@ -61,3 +61,33 @@ bench_many_processes() {
 	target_flat '--folded'
 	rm -rf steps
 }
+
+bench_short_processes() {
+	local round total long
+	heading "$part: a script that runs one program for 1 s, and then 2,000 short ones"
+	if ! can_record; then
+		unmeasured 'shares and slowdown'
+		return
+	fi
+	cc -O2 -pthread "$ROOT/tests/programs/truth.c" -o truth
+	# The second line of "times" is the CPU time of the shell's children.
+	cat >script <<-'EOF'
+		./truth split 1 >/dev/null 2>&1
+		times >long.times
+		for ((i = 0; i < 2000; i++)); do /bin/true; done
+		times >all.times
+	EOF
+	rm -f times/{bare,sampled}
+	for ((round = 0; round < RUNS; round++)); do
+		quietly measure times/bare bash script
+		quietly prec --folded -o script.folded measure times/sampled bash script
+	done
+	long=$(tail -n 1 long.times | tr ms '  ' | awk '{ print $2 + $4 }')
+	total=$(tr ms '  ' <all.times | awk '{ sum += $2 + $4 } END { print sum }')
+	target "error in the long program's share" \
+		"sqrt(($(percent_matching script.folded '^truth;') - 100 * $long / $total) ^ 2)" '<' 5 ' points'
+	target 'error in the total' \
+		"sqrt((100 * $(meta_count script.folded weight) / 1e9 / $total - 100) ^ 2)" '<' 2 %
+	figure 'weight with no stack' "$(percent_matching script.folded 'unsampled|system' | cut -d. -f1)%"
+	target 'slowdown of the script' "100 * $(median sampled "$WALL") / $(median bare "$WALL") - 100" '<' 20 %
+}
