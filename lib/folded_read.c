@@ -422,7 +422,7 @@ static int finish(struct reader *reader, struct error *err)
 	if (reader->has_file_without_meta && meta_exists(&profile->meta)) {
 		diag_warn(
 			"only some of the files have metadata, so it is dropped; pcollapse --meta adds it");
-		meta_deinit(&profile->meta);
+		meta_drop_all_but_partial(&profile->meta);
 	}
 	if (reader->options->order != ORDER_KEEP &&
 	    !(profile->time_order && meta_text_is(&profile->meta, "order", "time")))

@@ -18,6 +18,7 @@ enum join_rule {
 	KEEP_IF_IN_ALL,
 	MUST_BE_EQUAL,
 	ADD,
+	KEEP_FIRST,
 	KEEP_LEAST,
 	UNITE_IF_IN_ALL,
 	JOIN_INSIDE,
@@ -32,6 +33,8 @@ static const struct key {
 	{ "version", OWN_RULE },
 	{ "event", KEEP_IF_EQUAL },
 	{ "unit", MUST_BE_EQUAL },
+	{ META_PARTIAL, KEEP_FIRST },
+	{ META_EXIT_STATUS, KEEP_FIRST },
 	{ "samples", ADD },
 	{ "weight", ADD },
 	{ "lost", ADD },
@@ -181,6 +184,8 @@ static int join_values(json_t *into, const char *key, json_t *value, struct erro
 					 key);
 		json_set(into, key, from_number(sum));
 		return 0;
+	case KEEP_FIRST:
+		break;
 	case KEEP_LEAST:
 		if (is_less(value, own))
 			json_set(into, key, json_deep_copy(value));
@@ -466,6 +471,17 @@ bool meta_is_mixed(const struct meta *meta, const char *key)
 void meta_remove(struct meta *meta, const char *key)
 {
 	json_object_del(meta->object, key);
+}
+
+void meta_drop_all_but_partial(struct meta *meta)
+{
+	struct meta rest = { 0 };
+
+	if (meta_has(meta, META_PARTIAL))
+		json_set(object_of(&rest), META_PARTIAL,
+			 json_incref(json_object_get(meta->object, META_PARTIAL)));
+	meta_deinit(meta);
+	*meta = rest;
 }
 
 const char *meta_text(const struct meta *meta, const char *key)

@@ -10,6 +10,12 @@
 #define META_FRAME_KINDS "frame_kinds"
 #define META_SET_ITEM_LEN 8
 
+/* Why the profile is only a part of a run, as text for people. Absent if it is whole. */
+#define META_PARTIAL "partial"
+#define PARTIAL_CUT "the recording was cut short"
+/* Absent if it was 0, or if the recording ended first. */
+#define META_EXIT_STATUS "exit_status"
+
 /* Starts zeroed, which means that the profile has no metadata. Setting any key gives it some. */
 struct meta {
 	struct json_t *object;
@@ -62,6 +68,8 @@ bool meta_has(const struct meta *meta, const char *key);
 /* Whether the key was dropped because the profiles that were joined disagree on it. */
 bool meta_is_mixed(const struct meta *meta, const char *key);
 void meta_remove(struct meta *meta, const char *key);
+/* For metadata that does not describe all the stacks. A part of a run is still among them. */
+void meta_drop_all_but_partial(struct meta *meta);
 
 /* NULL if the key is absent or not text. The string lives until the key changes. */
 const char *meta_text(const struct meta *meta, const char *key);

@@ -1,11 +1,13 @@
 #include "lib/overview.h"
 
+#include <inttypes.h>
 #include <jansson.h>
 #include <math.h>
 
 #include "lib/clock.h"
 #include "lib/frame.h"
 #include "lib/human.h"
+#include "lib/utf8.h"
 
 /* Below this, a share of a half is uncertain by 10 points. */
 #define FEW_SAMPLES 100
@@ -190,10 +192,25 @@ static void warn_of_time_gap(struct buf *lines, const struct overview *overview,
 	}
 }
 
+void overview_add_ending(struct buf *lines, const struct meta *meta)
+{
+	const char *reason = meta_text(meta, META_PARTIAL);
+	uint64_t status = meta_number(meta, META_EXIT_STATUS).whole;
+
+	if (meta_has(meta, META_PARTIAL)) {
+		buf_add(lines, STR("partial profile: "));
+		utf8_add_printable(lines, str_from(reason ? reason : PARTIAL_CUT));
+		buf_add_char(lines, '\n');
+	} else if (status) {
+		buf_printf(lines, "the program exited with status %" PRIu64 "\n", status);
+	}
+}
+
 void overview_add_caveats(struct buf *lines, const struct overview *overview)
 {
 	uint64_t samples = meta_number(&overview->meta, "samples").whole;
 
+	overview_add_ending(lines, &overview->meta);
 	if (contradicts_stacks(overview))
 		warn(lines, "the stacks outweigh the metadata's total, so its counts are ignored");
 	warn_of_losses(lines, overview);

@@ -34,5 +34,8 @@ double overview_marked_share(const struct overview *overview, struct str marker)
 /* Adds "1.21 s, 1,203 samples", the event and the time elapsed. It may hold any bytes. */
 void overview_add_summary(struct buf *text, const struct overview *overview);
 
+/* Adds a line if the run did not end well, such as "partial profile: the program was killed...". */
+void overview_add_ending(struct buf *lines, const struct meta *meta);
+
 /* Adds a line for each reason to doubt the profile, such as "12.5% of samples were lost". */
 void overview_add_caveats(struct buf *lines, const struct overview *overview);

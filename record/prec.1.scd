@@ -276,10 +276,17 @@ which appear by their code, as in _r76_.
 
 # SIGNALS
 
-On SIGINT, SIGTERM or SIGHUP, *prec* stops recording, finishes its output and
-waits for the command. It passes SIGTERM and SIGHUP on at once. A terminal sends
-Ctrl-C to the command itself; a SIGINT from elsewhere is passed on if the command
-is still running a second later. A second SIGINT aborts *prec*.
+The command gets each signal once. One from the terminal, or for the whole process
+group or cgroup, reaches it directly. One for *prec* alone is passed on within a tenth
+of a second, except SIGKILL, SIGSTOP and SIGBUS. To tell these apart, *prec* keeps an
+idle process, _pflame-witness_, beside it. Ctrl-Z stops *prec* once the command has stopped.
+
+On SIGINT, SIGTERM or SIGHUP, *prec* also stops recording, finishes its output and
+waits for the command. A second SIGINT aborts *prec*. Other signals leave it recording.
+
+The profile is marked as partial if a signal kills the command, or if SIGTERM or SIGHUP
+comes before the command or *-d* ends. Every view shows the mark, and *pgate*(1) gives
+no verdict. To end a recording on purpose, use SIGINT or *-d*.
 
 With *-i* on a pipe, *prec* outlasts the first SIGINT and reads to the end; on SIGTERM
 or SIGHUP it finishes with what it has read.

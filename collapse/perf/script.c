@@ -30,6 +30,8 @@ struct script {
 	struct layout layout;
 	bool surveyed;
 	struct losses losses;
+	bool has_header_rule;
+	bool awaits_closing; /* prec's opening metadata has come, and its closing line has not */
 	struct deferred deferred;
 	bool any_cookie, any_deferred_chain;
 	uint64_t rejected, rejected_above_samples; /* lines */
@@ -292,6 +294,29 @@ static bool is_bare_header(struct script *script, struct str line, struct header
 	return may_be_frame(next) || !str_trim(str_split(&lines, '\n')).len;
 }
 
+static void end_recording(struct script *script)
+{
+	if (!script->awaits_closing)
+		return;
+	diag_warn("%s: " PARTIAL_CUT "; using the samples that it has", script->in->name);
+	meta_set_text(&script->reader.sink->profile->meta, META_PARTIAL, STR(PARTIAL_CUT));
+}
+
+/* prec opens a stream with a line that names its sampler, and closes it with its counts too. */
+static void follow_recording(struct script *script, struct str line)
+{
+	struct meta meta = { 0 };
+
+	meta_join_line(&meta, line, &(struct error){ 0 });
+	if (meta_has(&meta, "samples")) {
+		script->awaits_closing = false;
+	} else if (meta_has(&meta, "sampler") && script->has_header_rule) {
+		end_recording(script);
+		script->awaits_closing = true;
+	}
+	meta_deinit(&meta);
+}
+
 static int read_meta(struct script *script, struct str line)
 {
 	/* prec shows its own progress, and the time is the program's, not ours. */
@@ -305,6 +330,7 @@ static int read_meta(struct script *script, struct str line)
 		return reject(script, line, reason.text);
 	}
 	default:
+		follow_recording(script, line);
 		return 0;
 	}
 }
@@ -440,6 +466,7 @@ static int read_line(struct script *script, const struct line *line)
 	uint64_t cookie = deferred_cookie_in_header(line->text);
 	if (cookie)
 		return begin_user_frames(script, line->text, cookie);
+	script->has_header_rule |= str_ends_with(line->text, STR("# ========"));
 	return is_comment(script, line->text) ? 0 : read_other_line(script, line);
 }
 
@@ -605,8 +632,10 @@ static int read_perf_script(struct input *in, struct sink *sink, struct error *e
 		status = FORMAT_MISTAKEN;
 	if (status == 0 && script.layout.doubt)
 		diag_warn("%s: %s", in->name, script.layout.doubt);
-	if (status == 0)
+	if (status == 0) {
 		losses_warn(&script.losses, in->name);
+		end_recording(&script);
+	}
 	sink->lost += script.losses.records;
 	deferred_deinit(&script.deferred);
 	reader_deinit(&script.reader);

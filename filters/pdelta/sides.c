@@ -32,7 +32,8 @@ int sides_check_units(const struct side *before, const struct side *after, struc
 
 static void add_side_meta(struct meta *joined, const char *key, const struct meta *side)
 {
-	json_t *copy = must_allocate(json_deep_copy(side->object));
+	json_t *copy =
+		must_allocate(meta_exists(side) ? json_deep_copy(side->object) : json_object());
 
 	json_object_del(copy, "version");
 	json_set(joined->object, key, copy);
@@ -43,7 +44,8 @@ static struct meta join_meta(const struct meta *before, const struct meta *after
 	static const char *const shared[] = { "event", "unit" };
 	struct meta joined = { 0 };
 
-	if (!meta_exists(before) || !meta_exists(after))
+	if ((!meta_exists(before) || !meta_exists(after)) && !meta_has(before, META_PARTIAL) &&
+	    !meta_has(after, META_PARTIAL))
 		return joined;
 	meta_set_number(&joined, "version", weight_of(META_VERSION));
 	for (size_t i = 0; i < ARRAY_LEN(shared); i++) {

@@ -253,10 +253,13 @@ static void write_header(const struct exporter *exporter)
 	const struct meta *meta = &exporter->profile->meta;
 	struct buf *buf = &exporter->out->buf;
 	struct str unit = str_from(export_unit(exporter));
+	char *ending = export_ending(exporter);
 
 	buf_add(buf, STR("# callgrind format\nversion: 1\ncreator: pexport " PFLAME_VERSION "\n"));
 	add_header_line(buf, "cmd: ", meta_text(meta, "command"));
 	add_header_line(buf, "desc: Event: ", meta_text(meta, "event"));
+	add_header_line(buf, "desc: Note: ", ending);
+	free(ending);
 	buf_add(buf,
 		STR("desc: Calls: not counted, so each is given as 1\npositions: line\nevents: "));
 	buf_add(buf, str_all(unit, is_alpha) ? unit : STR("events"));

@@ -4,6 +4,7 @@
 
 #include "lib/diag.h"
 #include "lib/frame.h"
+#include "lib/overview.h"
 #include "lib/utf8.h"
 
 static int mend_names(struct profile *profile, const char *format_name, struct error *err)
@@ -137,6 +138,17 @@ const char *export_unit(const struct exporter *exporter)
 	const char *unit = meta_text(&exporter->profile->meta, "unit");
 
 	return unit ? unit : "samples";
+}
+
+char *export_ending(const struct exporter *exporter)
+{
+	struct buf line = { 0 };
+
+	overview_add_ending(&line, &exporter->profile->meta);
+
+	char *text = str_dup(str_trim(buf_str(&line)));
+	buf_deinit(&line);
+	return text;
 }
 
 void export_add_meta(const struct exporter *exporter, struct buf *buf)

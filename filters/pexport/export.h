@@ -51,6 +51,9 @@ struct export_frame export_split(struct str text);
 /* The metadata's unit, or "samples". */
 const char *export_unit(const struct exporter *exporter);
 
+/* Says how the run ended, or is empty if it ended well. The caller frees it. */
+char *export_ending(const struct exporter *exporter);
+
 /* Adds the metadata as a JSON object, if there is any. */
 void export_add_meta(const struct exporter *exporter, struct buf *buf);
 

@@ -5,6 +5,7 @@
 
 #include "filters/pexport/export.h"
 #include "lib/exchange.h"
+#include "lib/overview.h"
 #include "lib/protobuf.h"
 #include "lib/tool.h"
 
@@ -142,6 +143,10 @@ static void write_header(struct writer *writer)
 	meta_format(meta, &line);
 	if (line.len)
 		write_comment(writer, str_take(buf_str(&line), line.len - 1));
+	line.len = 0;
+	overview_add_ending(&line, meta);
+	if (line.len)
+		write_comment(writer, buf_str(&line));
 	buf_deinit(&line);
 }
 

@@ -17,11 +17,17 @@ static void add_name(const struct exporter *exporter)
 {
 	const char *command = meta_text(&exporter->profile->meta, "command");
 	const char *event = meta_text(&exporter->profile->meta, "event");
+	char *ending = export_ending(exporter);
+	char *name = xasprintf("%s%s%s",
+			       command ? command
+			       : event ? event
+				       : "profile",
+			       *ending ? ": " : "", ending);
 
 	buf_add(&exporter->out->buf, STR("\"name\":"));
-	json_text_add_string(&exporter->out->buf, str_from(command ? command
-							   : event ? event
-								   : "profile"));
+	json_text_add_string(&exporter->out->buf, str_from(name));
+	free(name);
+	free(ending);
 }
 
 /* Many parsers, jansson included, refuse an integer that needs all 64 bits, but take a real. */

@@ -105,6 +105,11 @@ struct quality quality_of(const struct overview *overview, const char *name, str
 	struct quality quality = { .kept = 1 };
 	double samples, weight;
 
+	if (meta_has(&overview->meta, META_PARTIAL)) {
+		start_line(problems, name);
+		buf_add(problems,
+			STR("it is only a part of a run; record again, and let the program end, or stop prec with -d or SIGINT\n"));
+	}
 	if (!find_counts(overview, &samples, &weight)) {
 		explain_unknown_counts(overview, name, problems);
 		return quality;
@@ -140,6 +145,14 @@ int quality_check_alike(const struct meta *first, const struct meta *meta, const
 			err,
 			"%s: the %ss differ: %s here, and %s in the first profile; record and fold both sides alike",
 			name, key, meta_text(meta, key), meta_text(first, key));
+	/* A program that failed may have left work undone. Some always exit with 1, as diff does.
+	 */
+	if (meta_double(first, META_EXIT_STATUS) != meta_double(meta, META_EXIT_STATUS))
+		return error_set(
+			err,
+			"%s: the program exited with status %.0f here, and %.0f in the first profile; record the failed run again",
+			name, meta_double(meta, META_EXIT_STATUS),
+			meta_double(first, META_EXIT_STATUS));
 	if (meta_texts_differ(first, meta, "event") || meta_texts_differ(first, meta, "sampler")) {
 		start_line(notes, name);
 		buf_add(notes, STR("recorded in another way than the first profile, "

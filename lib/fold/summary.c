@@ -139,8 +139,8 @@ int sink_write_meta(const struct sink *sink, struct error *err)
 	if (totals->unitless && meta_has(meta, "unit")) {
 		diag_warn(
 			"only some of the files say what their weights count, so the metadata is dropped");
-		meta_deinit(meta);
-		is_wanted = false;
+		meta_drop_all_but_partial(meta);
+		is_wanted = meta_exists(meta);
 	}
 	if (!sink->profile->time_order)
 		meta_remove(meta, "order");

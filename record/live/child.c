@@ -1,5 +1,6 @@
 #include "record/live/child.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/prctl.h>
@@ -67,7 +68,8 @@ static void reap(struct child *child, int options)
 	if (wait4(child->pid, &status, 0, &child->usage) != child->pid)
 		return;
 	child->has_ended = true;
-	child->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+	child->killed_by = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+	child->status = child->killed_by ? 128 + child->killed_by : WEXITSTATUS(status);
 }
 
 void child_check(struct child *child)
@@ -111,8 +113,29 @@ int child_release(struct child *child, struct error *err)
 	return error_set(err, "cannot run %s: %s", child->name, strerror(cause));
 }
 
-void child_signal(const struct child *child, int signo)
+bool child_is_stopped(const struct child *child)
 {
-	if (!child->has_ended)
-		kill(child->pid, signo);
+	siginfo_t info = { 0 };
+
+	return !child->has_ended &&
+	       waitid(P_PID, (id_t)child->pid, &info, WSTOPPED | WNOHANG | WNOWAIT) == 0 &&
+	       info.si_pid;
+}
+
+void child_leave_descriptors(void)
+{
+	DIR *dir = opendir("/proc/self/fd");
+
+	/* Those that prec has opened itself are all closed on exec. */
+	for (struct dirent *entry; dir && (entry = readdir(dir));) {
+		uint64_t fd;
+
+		if (str_to_u64(str_from(entry->d_name), &fd) && fd > STDERR_FILENO &&
+		    fcntl((int)fd, F_GETFD) == 0)
+			close((int)fd);
+	}
+	if (dir)
+		closedir(dir);
+	dup2(STDERR_FILENO, STDIN_FILENO);
+	dup2(STDERR_FILENO, STDOUT_FILENO);
 }

@@ -19,6 +19,7 @@ struct child {
 	bool has_ended;
 	/* Once it has ended: its status as a shell gives it, and what it used. */
 	int status;
+	int killed_by; /* a signal, or 0 */
 	struct rusage usage;
 	uint64_t first_thread_ns; /* the CPU time of that thread alone */
 
@@ -41,4 +42,10 @@ void child_abandon(struct child *child);
 /* Sets has_ended if it has. */
 void child_check(struct child *child);
 
-void child_signal(const struct child *child, int signo);
+bool child_is_stopped(const struct child *child);
+
+/*
+ * Closes prec's copies of the descriptors that the program has inherited, but for standard error,
+ * so that a pipe ends and a lock is freed when the program closes its own.
+ */
+void child_leave_descriptors(void);

@@ -7,6 +7,7 @@
 #include "lib/clock.h"
 #include "lib/diag.h"
 #include "lib/fd.h"
+#include "lib/meta.h"
 #include "record/command.h"
 #include "record/cputime/cputime.h"
 #include "record/live/sampler.h"
@@ -49,6 +50,7 @@ struct recording {
 	uint64_t rest_ns; /* between drains; 0 while the sampler's descriptor sets their pace */
 	struct cpu_time time_at_start;
 	struct status_line status;
+	struct buf partial; /* the outcome's */
 	struct error err;
 };
 
@@ -112,7 +114,8 @@ static bool wait_for(struct recording *self, int fd, int other_fd, uint64_t dead
 	uint64_t left_ns = deadline_ns > now ? deadline_ns - now : 0;
 	struct timespec timeout = { .tv_nsec = (long)(left_ns < TICK_NS ? left_ns : TICK_NS) };
 
-	if (ppoll(fds, ARRAY_LEN(fds), &timeout, NULL) <= 0 || fds[0].revents)
+	if (ppoll(fds, ARRAY_LEN(fds), &timeout, NULL) <= 0 || fds[0].revents ||
+	    now - self->signals.read_ns >= TICK_NS)
 		signals_handle(&self->signals, &self->child);
 	return fds[1].revents;
 }
@@ -155,7 +158,7 @@ static uint64_t next_deadline(const struct recording *self)
 
 static bool is_over(struct recording *self, uint64_t now)
 {
-	if (self->signals.asked_to_stop || (has_command(self) && self->child.has_ended) ||
+	if (self->signals.stopped_by || (has_command(self) && self->child.has_ended) ||
 	    (self->is_sampling && now >= next_deadline(self)))
 		return true;
 	if (now - self->checked_ns < TARGET_CHECK_NS)
@@ -227,6 +230,46 @@ static uint64_t since(uint64_t start, uint64_t end)
 	return end > start ? end - start : 0;
 }
 
+/* With neither a command nor -d, a signal is the only way to end a recording. */
+static bool is_cancelled(const struct recording *self)
+{
+	return self->signals.stopped_by && self->signals.stopped_by != SIGINT &&
+	       (has_command(self) || self->settings->duration_ns);
+}
+
+/* Call it as sampling stops. What becomes of the program later is no flaw of the recording. */
+static void describe_ending(struct recording *self, struct outcome *outcome)
+{
+	if (is_cancelled(self)) {
+		buf_add(&self->partial, STR("the recording was cancelled by "));
+		signal_add_name(&self->partial, self->signals.stopped_by);
+		outcome->partial = buf_cstr(&self->partial);
+	} else if (self->child.killed_by && self->child.killed_by != self->signals.stopped_by) {
+		buf_add(&self->partial, STR("the program was killed by "));
+		signal_add_name(&self->partial, self->child.killed_by);
+		outcome->partial = buf_cstr(&self->partial);
+	} else if (!self->signals.stopped_by) {
+		outcome->exit_status = (uint32_t)self->child.status;
+	}
+}
+
+/* The shell would have told of a crash, but it sees prec exit. */
+static void tell_of_ending(const struct recording *self)
+{
+	int signo = self->child.killed_by;
+	struct buf name = { 0 };
+
+	if (signo && signo != SIGINT && signo != SIGPIPE && signo != self->signals.stopped_by) {
+		signal_add_name(&name, signo);
+		diag_error("%s was killed by %s%s", self->child.name, buf_cstr(&name),
+			   self->partial.len ? ", so the profile is partial" : "");
+	} else if (self->partial.len) {
+		diag_warn("%.*s, so the profile is partial", (int)self->partial.len,
+			  self->partial.data);
+	}
+	buf_deinit(&name);
+}
+
 static struct outcome outcome_now(struct recording *self)
 {
 	struct cpu_time time = cpu_time_now(self);
@@ -254,11 +297,11 @@ static void wait_for_names(struct recording *self)
 	enum patience patience;
 
 	do {
-		if (self->signals.asked_to_stop && grace_end_ns == NEVER)
+		if (self->signals.stopped_by && grace_end_ns == NEVER)
 			grace_end_ns = monotonic_ns() + EXIT_GRACE_NS;
 		if (self->target.kind != TARGET_CHILD || monotonic_ns() > grace_end_ns)
 			patience = PATIENCE_NONE;
-		else if (self->signals.asked_to_stop)
+		else if (self->signals.stopped_by)
 			patience = PATIENCE_FOR_ANY;
 		else
 			patience = self->child.has_ended ? PATIENCE_NONE : PATIENCE_FOR_PROMISED;
@@ -296,10 +339,13 @@ static int record(struct recording *self)
 	int status = sample(self);
 	struct outcome outcome = outcome_now(self);
 
+	describe_ending(self, &outcome);
 	counting_stop(self->counting, outcome.duration_ns);
 	cputime_read_last(self->cputime);
 	if (self->sampler->stop(self->sampler_state, status < 0 ? &later : &self->err) < 0)
 		status = -1;
+	if (status < 0)
+		outcome.partial = PARTIAL_CUT;
 	cputime_finish(self->cputime);
 	status_end(&self->status);
 	if (self->recorder->settle)
@@ -332,11 +378,12 @@ static int run(struct recording *self)
 	counting_print(self->counting, &self->origin);
 	self->sampler->close(self->sampler_state);
 	self->sampler_state = NULL;
-	if (!self->child.has_ended && !has_failed && !self->signals.asked_to_stop &&
+	if (!self->child.has_ended && !has_failed && !self->signals.stopped_by &&
 	    !self->out.write_errno)
 		diag_warn("sampling is over; waiting for the command to end");
 	while (!self->child.has_ended)
 		wait_for(self, -1, -1, NEVER);
+	tell_of_ending(self);
 	return has_failed ? STATUS_OWN_FAILURE : self->child.status;
 }
 
@@ -380,7 +427,9 @@ static int prepare(struct recording *self)
 /* Returns the exit status, or -1 if the program was never released. */
 static int prepare_and_run(struct recording *self)
 {
-	if (signals_init(&self->signals, &self->err) < 0)
+	if (has_command(self))
+		child_leave_descriptors();
+	if (signals_init(&self->signals, &self->child, &self->err) < 0)
 		return -1;
 	self->recorder_state = self->recorder->create(self->settings, &self->origin);
 
@@ -427,6 +476,7 @@ int live_record(const struct settings *settings, const struct recorder *recorder
 	if (status < 0 && has_command(&self))
 		child_abandon(&self.child);
 	output_discard(&self.out);
+	buf_deinit(&self.partial);
 	buf_deinit(&self.origin.command);
 	target_deinit(&self.target);
 	return status < 0 ? STATUS_OWN_FAILURE : status;

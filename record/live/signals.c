@@ -6,9 +6,17 @@
 
 #include "lib/clock.h"
 
-/* timeout(1) signals prec and then its whole group, which is still one request. */
-#define SAME_INTERRUPT_NS (50 * NS_PER_MS)
-#define INTERRUPT_GRACE_NS NS_PER_S
+/*
+ * Copies of a signal that come this close are one request: timeout(1) signals prec and then its
+ * group, systemd each process in turn, and a script passes on what its group got.
+ */
+#define SAME_REQUEST_NS (50 * NS_PER_MS)
+
+struct arrival {
+	struct signalfd_siginfo info;
+	uint64_t earliest_ns, latest_ns; /* it came between these */
+	bool aborts;
+};
 
 static bool is_ignored(int signo)
 {
@@ -17,81 +25,187 @@ static bool is_ignored(int signo)
 	return sigaction(signo, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
 }
 
-int signals_init(struct signals *signals, struct error *err)
+static bool suspends(int signo)
+{
+	return signo == SIGTSTP || signo == SIGTTIN || signo == SIGTTOU;
+}
+
+static sigset_t signals_to_take(const struct child *child)
 {
 	sigset_t set;
 
-	sigemptyset(&set);
-	sigaddset(&set, SIGCHLD);
-	sigaddset(&set, SIGINT);
-	sigaddset(&set, SIGTERM);
-	if (!is_ignored(SIGHUP))
+	if (child->has_ended) {
+		sigemptyset(&set);
 		sigaddset(&set, SIGHUP);
+		sigaddset(&set, SIGINT);
+		sigaddset(&set, SIGTERM);
+		return set;
+	}
+	sigfillset(&set);
+	/* A fault whose signal is blocked skips its handler: file_guard.c's, or the sanitizer's. */
+	sigdelset(&set, SIGBUS);
+#ifdef __SANITIZE_ADDRESS__
+	sigdelset(&set, SIGSEGV);
+#endif
+	return set;
+}
+
+int signals_init(struct signals *signals, const struct child *child, struct error *err)
+{
+	sigset_t set = signals_to_take(child);
+
+	*signals = (struct signals){ .read_ns = monotonic_ns(),
+				     .ignores_interrupt = is_ignored(SIGINT),
+				     .ignores_hangup = is_ignored(SIGHUP) };
 	sigprocmask(SIG_BLOCK, &set, NULL);
 	/* These become failed writes, after which the program must still be waited for. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
-
-	/* A script's background job ignores Ctrl-C, but kill -INT is how the script stops it. */
-	*signals = (struct signals){ .ignores_terminal = is_ignored(SIGINT) };
 	signals->fd = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
-	return signals->fd < 0 ? error_set(err, "cannot wait for signals: %s", strerror(errno)) : 0;
+	if (signals->fd < 0)
+		return error_set(err, "cannot wait for signals: %s", strerror(errno));
+	return child->has_ended ? 0 : witness_start(&signals->witness, &set, err);
 }
 
 void signals_deinit(struct signals *signals)
 {
+	witness_stop(&signals->witness);
+	vec_deinit(&signals->arrivals);
 	close(signals->fd);
 }
 
-static _Noreturn void die_of_interrupt(void)
+/* Lets the signal end or suspend prec. */
+static void take_default_action(int signo)
 {
 	sigset_t set;
 
 	sigemptyset(&set);
-	sigaddset(&set, SIGINT);
-	signal(SIGINT, SIG_DFL);
-	raise(SIGINT);
+	sigaddset(&set, signo);
+	signal(signo, SIG_DFL);
+	raise(signo);
 	pthread_sigmask(SIG_UNBLOCK, &set, NULL);
-	_exit(128 + SIGINT);
+	pthread_sigmask(SIG_BLOCK, &set, NULL);
 }
 
-static void on_interrupt(struct signals *signals, const struct child *child, bool from_terminal)
+/* The kernel's word to prec about its own children, limits and writes. */
+static bool is_own_affair(const struct signalfd_siginfo *info)
 {
-	uint64_t now = monotonic_ns();
+	if (info->ssi_signo == SIGCHLD || info->ssi_signo == SIGXCPU)
+		return info->ssi_code > 0;
+	return info->ssi_pid == (uint32_t)getpid();
+}
 
-	if (from_terminal && signals->ignores_terminal)
-		return;
-	if (!signals->interrupt_ns) {
-		signals->asked_to_stop = true;
-		signals->interrupt_ns = now;
-		signals->interrupt_is_unshared = !from_terminal;
-	} else if (now - signals->interrupt_ns > SAME_INTERRUPT_NS) {
-		if (signals->interrupt_is_unshared)
-			child_signal(child, SIGINT);
-		die_of_interrupt();
+static bool asks_to_stop(const struct signals *signals, const struct signalfd_siginfo *info)
+{
+	/* A script's background job ignores Ctrl-C, but kill -INT is how the script stops it. */
+	if (info->ssi_signo == SIGINT)
+		return info->ssi_code != SI_KERNEL || !signals->ignores_interrupt;
+	return info->ssi_signo == SIGTERM ||
+	       (info->ssi_signo == SIGHUP && !signals->ignores_hangup);
+}
+
+/* As in the kernel, SIGCONT and the signals that suspend undo each other until they are delivered.
+ */
+static void note_job_control(struct signals *signals, int signo)
+{
+	signals->suspension = signo == SIGCONT ? 0 : signo;
+	vec_foreach (earlier, &signals->arrivals) {
+		int other = (int)earlier->info.ssi_signo;
+
+		if (signo == SIGCONT ? suspends(other) : other == SIGCONT)
+			earlier->info.ssi_signo = 0;
 	}
+}
+
+static void read_arrivals(struct signals *signals)
+{
+	struct arrival arrival = { .earliest_ns = signals->read_ns };
+
+	signals->read_ns = monotonic_ns();
+	while (read(signals->fd, &arrival.info, sizeof(arrival.info)) == sizeof(arrival.info)) {
+		int signo = (int)arrival.info.ssi_signo;
+		bool stops = asks_to_stop(signals, &arrival.info);
+
+		if (is_own_affair(&arrival.info))
+			continue;
+		arrival.latest_ns = monotonic_ns();
+		if (stops && !signals->stopped_by)
+			signals->stopped_by = signo;
+		if (stops && signo == SIGINT && !signals->interrupt_ns)
+			signals->interrupt_ns = arrival.latest_ns;
+		arrival.aborts = stops && signo == SIGINT &&
+				 arrival.latest_ns - signals->interrupt_ns > SAME_REQUEST_NS;
+		if (signo == SIGCONT || suspends(signo))
+			note_job_control(signals, signo);
+		vec_push(&signals->arrivals, arrival);
+	}
+}
+
+static void pass_on(const struct signals *signals, const struct child *child,
+		    const struct arrival *arrival)
+{
+	const struct signalfd_siginfo *info = &arrival->info;
+	int signo = (int)info->ssi_signo;
+	bool is_from_program = info->ssi_pid == (uint32_t)child->pid;
+
+	if (witness_last_seen_ns(&signals->witness, signo) + SAME_REQUEST_NS >=
+	    arrival->earliest_ns) {
+		/* Without prec, a program that makes a group of its own would be this one's leader.
+		 */
+		if (getpgid(child->pid) != getpgrp() && getpgrp() == getpid())
+			kill(child->pid, signo);
+	} else if (is_from_program && !asks_to_stop(signals, info)) {
+		/* As from an X server, which tells its parent that it is ready. */
+		if (getppid() > 1)
+			kill(getppid(), signo);
+	} else if (info->ssi_code == SI_QUEUE) {
+		sigqueue(child->pid, signo,
+			 (union sigval){ .sival_ptr = (void *)(uintptr_t)info->ssi_ptr });
+	} else {
+		kill(child->pid, signo);
+	}
+}
+
+/* Each waits for the witness's copy, which may come later than prec's. */
+static void settle_arrivals(struct signals *signals, const struct child *child)
+{
+	size_t kept = 0;
+
+	vec_foreach (arrival, &signals->arrivals) {
+		if (!child->has_ended && signals->read_ns < arrival->latest_ns + SAME_REQUEST_NS) {
+			signals->arrivals.items[kept++] = *arrival;
+			continue;
+		}
+		if (!child->has_ended && arrival->info.ssi_signo)
+			pass_on(signals, child, arrival);
+		if (arrival->aborts) {
+			take_default_action(SIGINT);
+			_exit(128 + SIGINT);
+		}
+	}
+	signals->arrivals.count = kept;
 }
 
 void signals_handle(struct signals *signals, struct child *child)
 {
-	struct signalfd_siginfo info;
-
-	while (read(signals->fd, &info, sizeof(info)) == sizeof(info)) {
-		if (info.ssi_signo == SIGINT) {
-			on_interrupt(signals, child, info.ssi_code == SI_KERNEL);
-		} else if (info.ssi_signo != SIGCHLD) {
-			signals->asked_to_stop = true;
-			child_signal(child, (int)info.ssi_signo);
-		}
-	}
+	/* In this order, the child's end is never seen before the signal to the group that caused
+	 * it. */
+	read_arrivals(signals);
 	child_check(child);
-	/*
-	 * A terminal signals the program too, but kill(1) may have signalled prec alone. A second
-	 * SIGINT would cut the program's clean-up short, so it gets one only if it goes on running.
-	 */
-	if (signals->interrupt_is_unshared &&
-	    monotonic_ns() - signals->interrupt_ns > INTERRUPT_GRACE_NS) {
-		signals->interrupt_is_unshared = false;
-		child_signal(child, SIGINT);
+	if (child->has_ended)
+		read_arrivals(signals);
+	settle_arrivals(signals, child);
+	/* The shell takes the job for stopped when prec is, and the program may choose to go on. */
+	if (signals->suspension && child_is_stopped(child)) {
+		take_default_action(signals->suspension);
+		signals->suspension = 0;
 	}
+}
+
+void signal_add_name(struct buf *text, int signo)
+{
+	if (sigabbrev_np(signo))
+		buf_printf(text, "SIG%s (%s)", sigabbrev_np(signo), strsignal(signo));
+	else
+		buf_printf(text, "signal %d", signo);
 }

@@ -85,6 +85,10 @@ static void write_closing(struct writer *writer)
 	struct meta meta = { 0 };
 
 	describe(writer, &meta);
+	if (outcome->partial)
+		meta_set_text(&meta, META_PARTIAL, str_from(outcome->partial));
+	if (outcome->exit_status)
+		meta_set_number(&meta, META_EXIT_STATUS, weight_of(outcome->exit_status));
 	meta_set_number(&meta, "samples", weight_of(tally->samples));
 	if (!has_several_events(writer))
 		meta_set_number(&meta, "weight", weight_of(tally->weight));

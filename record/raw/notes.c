@@ -54,6 +54,8 @@ static const struct fact outcome_facts[] = {
 	FACT("user_time", struct outcome, user_ns),
 	FACT("system_time", struct outcome, system_ns),
 	FACT("program_has_ended", struct outcome, program_has_ended),
+	FACT("partial", struct outcome, partial),
+	FACT("exit_status", struct outcome, exit_status),
 	{ 0 },
 };
 

@@ -38,7 +38,7 @@ void notes_format_origin(const struct origin *origin, struct buf *facts);
 void notes_format_outcome(const struct outcome *outcome, const struct origin *origin,
 			  struct buf *facts);
 
-/* Returns the version. The origin's strings point into the facts, which must end in a NUL. */
+/* Returns the version. Strings point into the facts, which must end in a NUL. */
 uint64_t notes_parse_origin(struct str facts, struct origin *origin);
 void notes_parse_outcome(struct str facts, struct outcome *outcome, struct origin *origin);
 

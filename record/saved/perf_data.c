@@ -10,6 +10,7 @@
 #include "lib/cursor.h"
 #include "lib/diag.h"
 #include "lib/fd.h"
+#include "lib/meta.h"
 #include "record/saved/perf_events.h"
 #include "record/saved/perf_header.h"
 #include "record/saved/perf_stream.h"
@@ -230,19 +231,20 @@ static int open_other_parts(struct reader *reader, struct error *err)
 	return status;
 }
 
-static void warn_of_cuts(const struct reader *reader, const char *name)
+/* Returns whether samples may be missing. */
+static bool warn_of_cuts(const struct reader *reader, const char *name)
 {
 	bool is_cut = false;
 
 	if (reader->notes.is_own && !reader->notes.is_whole) {
 		diag_warn("%s: the recording is cut short; using the samples that it has", name);
-		return;
+		return true;
 	}
 	if (reader->extent.was_killed) {
 		diag_warn(
 			"%s: perf was killed before it finished this file; using the samples that it wrote, with no build ids to check binaries by",
 			name);
-		return;
+		return true;
 	}
 	vec_foreach (part, &reader->parts) {
 		if (part->stream.is_cut)
@@ -255,11 +257,13 @@ static void warn_of_cuts(const struct reader *reader, const char *name)
 		diag_warn(
 			"%s: the file is cut short after its last sample; names of events and build ids may be missing",
 			name);
+	return is_cut;
 }
 
 static void warn_of_gaps(const struct reader *reader, const char *name)
 {
-	warn_of_cuts(reader, name);
+	if (warn_of_cuts(reader, name))
+		reader->notes.input->outcome.partial = PARTIAL_CUT;
 	if (reader->samples_of_no_event)
 		diag_warn("%s: skipped %" PRIu64
 			  " samples of events that the file does not describe",

@@ -88,7 +88,8 @@ int perf_notes_add(struct perf_notes *notes, struct cursor body, struct error *e
 	if (kind == NOTE_ORIGIN)
 		return read_origin(notes, bytes, err);
 	if (kind == NOTE_OUTCOME) {
-		notes_parse_outcome(bytes, &input->outcome, input->origin);
+		notes_parse_outcome(arena_copy_str(&input->arena, bytes), &input->outcome,
+				    input->origin);
 		notes->is_whole = true;
 	} else if (kind == NOTE_VDSO) {
 		add_up_to(&notes->vdso, bytes, VDSO_SIZE_MAX);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "lib/clock.h"
+#include "lib/meta.h"
 #include "lib/sniff.h"
 #include "record/binaries/gather.h"
 #include "record/output/summary.h"
@@ -68,6 +69,8 @@ static int convert(const struct source *source, struct saved_input *input, struc
 	int status = source->read(input, err);
 	struct outcome outcome = input->outcome;
 
+	if (status < 0 || saved_stopping_signal())
+		outcome.partial = PARTIAL_CUT;
 	if (!outcome.duration_ns)
 		outcome.duration_ns = session_duration_ns(&session);
 	while (session_settle(&session, PATIENCE_NONE))

@@ -52,6 +52,20 @@ prec_stream() {
 	echo '# pflame {"version":1,"samples":2,"weight":2000,"lost":5,"truncated":1,"unnamed":1,"duration":9,"x":"y"}'
 }
 
+test_a_stream_that_lacks_its_closing_line_is_partial() {
+	prec_stream >whole
+	head -n -1 whole >cut
+	run 0 pcollapse whole
+	lacks out partial
+	run 0 pcollapse cut
+	has out '"partial":"the recording was cut short"'
+	has err 'cut: the recording was cut short'
+	cat cut whole | pcollapse >out
+	has out '"partial"'
+	cat whole whole | pcollapse >out
+	lacks out partial
+}
+
 # About 3 MB, which is enough for several threads.
 long_input() {
 	[[ -f $CACHE/long ]] || awk 'BEGIN {
