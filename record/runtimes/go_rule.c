@@ -16,7 +16,8 @@ static bool is_named(const struct go_function *function, const char *name)
 
 static enum go_role role_of(const struct go_function *function)
 {
-	if (is_named(function, "runtime.asyncPreempt") || is_named(function, "runtime.sigpanic"))
+	if (is_named(function, "runtime.asyncPreempt") || is_named(function, "runtime.sigpanic") ||
+	    is_named(function, "runtime.sigpanic0"))
 		return GO_INJECTED;
 	if (!function->writes_sp)
 		return GO_PLAIN;

@@ -102,6 +102,13 @@ test_calls_that_a_signal_injects() {
 	all_of 'main\.burn' '^app;runtime\.goexit;main\.preempt\.func1;main\.burn'
 }
 
+test_fault_at_the_start_of_a_function_makes_no_root() {
+	need_kernel_samples
+	plain
+	record -F 4000 ./app faults 0.4
+	all_of 'main\.load;runtime\.sigpanic0' "$MAIN;main\.faults;main\.load;"
+}
+
 test_deep_goroutine_is_marked_unless_all_is_copied() {
 	plain
 	record ./app deep 0.2

@@ -15,7 +15,7 @@ var (
 	modes = map[string]func(){
 		"goroutine": goroutine, "clock": clock, "collect": collect, "yield": yield,
 		"grow": grow, "signal": signal, "fault": fault, "deep": deep, "block": block,
-		"preempt": preempt, "spawn": spawn,
+		"preempt": preempt, "spawn": spawn, "faults": faults,
 	}
 	sink uint64
 	kept [1 << 14]*node
@@ -114,6 +114,11 @@ func fault() {
 		recover()
 		sink = burn(sink)
 	}()
+	sink = load(nil)
+}
+
+func faults() {
+	defer func() { recover() }()
 	sink = load(nil)
 }
 
