@@ -55,7 +55,7 @@ SOURCES = $(foreach folder,$(FOLDERS),$(call sources_in,$(folder)))
 MANUAL_SOURCES = $(wildcard $(FOLDERS:=/*.1.scd))
 MANUALS = $(patsubst %.scd,$(BUILD)/man/%,$(notdir $(MANUAL_SOURCES)))
 COMPLETIONS = $(BUILD)/completions/pflame.bash $(BUILD)/completions/_pflame
-DOCS = README.md LICENSE $(wildcard docs/*)
+DOCS = README.md CHANGELOG.md LICENSE $(wildcard docs/*)
 # tests/unit/FOLDER/NAME.c tests the code in FOLDER. tests/tools/ has the tests' own helpers.
 UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*/*.c tests/unit/filters/*/*.c))
 HELPERS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c bench/*.c))
