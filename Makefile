@@ -33,7 +33,10 @@ SANITIZERS = $(if $(THREADS_ONLY),-fsanitize=thread, \
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZERS) -ffile-prefix-map=$(CURDIR)=. $(CPPFLAGS) $(CFLAGS)
 # With --as-needed, each tool loads only the libraries that it calls.
 LINK = $(CC) $(SANITIZERS) $(CFLAGS) -pthread -Wl,--as-needed $(LDFLAGS)
-LIBS = -ldw -lelf -lunwind-generic -lunwind -liberty -lexpat -ljansson -lzstd -llzma -lz -lm $(LDLIBS)
+# libunwind is optional, since Debian's conflicts with libc++-dev. It is linked if its headers were used.
+LIBUNWIND_OBJECT = $(call objects_of,$(filter %/libunwind.c,$(SOURCES)))
+LIBUNWIND = $(shell grep -qs libunwind-common.h $(LIBUNWIND_OBJECT:.o=.d) && echo -lunwind-generic -lunwind)
+LIBS = -ldw -lelf $(LIBUNWIND) -liberty -lexpat -ljansson -lzstd -llzma -lz -lm $(LDLIBS)
 
 # A tool is a folder with a main.c, here or in filters/, or one file in filters/.
 FOLDER_prec = record
@@ -98,7 +101,7 @@ $(call objects_of,$(SOURCES)):
 
 $(BUILD)/obj/%.o: %.c | $(BUILD)/deps-checked
 	@mkdir -p $(@D)
-	$(COMPILE) -MMD -MP -c $< -o $@
+	$(COMPILE) $(if $(filter $@,$(LIBUNWIND_OBJECT)),-MD,-MMD) -MP -c $< -o $@
 
 # The assembler's .incbin reads these, which the compiler's list of dependencies leaves out.
 $(BUILD)/obj/flamegraph/assets.o: $(wildcard flamegraph/viewer/*)

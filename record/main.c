@@ -128,6 +128,10 @@ static const struct unwinder *choose_unwinder(const char *name)
 	vec_deinit(&names);
 	if (index < 0)
 		tool_usage_error("--unwinder '%s': %s", name, err.text);
+	if (!unwinders[index]->step)
+		diag_die(
+			"--unwinder %s: this prec was built without it; install libunwind-dev, and run make clean all",
+			name);
 	return unwinders[index];
 }
 

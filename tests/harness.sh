@@ -23,6 +23,14 @@ need() {
 	done
 }
 
+has_libunwind() {
+	grep -qa libunwind.so "$BUILD/bin/prec"
+}
+
+need_libunwind() {
+	has_libunwind || skip "prec was built without libunwind-dev"
+}
+
 need_root() {
 	((EUID == 0)) || skip "only root can do this"
 }

@@ -3,10 +3,19 @@
  * that has no entry in .eh_frame_hdr, where libunwind would only guess, is left to our rules, as is
  * all but x86-64 code: on aarch64, version 1.6 takes the link register for the program counter.
  */
+#if __has_include(<libunwind.h>)
 #include <libunwind.h>
+#endif
 
 #include "record/unwind/frame_table.h"
 #include "record/unwind/unwind.h"
+
+/* LLVM has a library of the same name, which lacks this macro and unwinds only its own process. */
+#ifndef UNW_VERSION_MAJOR
+
+const struct unwinder unwinder_libunwind = { .name = "libunwind" };
+
+#else
 
 #define CACHE_SLOTS 16384
 
@@ -195,3 +204,5 @@ static bool step(void *arg, struct unwind_frame *frame)
 }
 
 const struct unwinder unwinder_libunwind = { "libunwind", create, destroy, step };
+
+#endif

@@ -13,6 +13,7 @@ unwinds() {
 	stacks_are_right folded main
 	has folded '^workload;\[truncated\];\[libc.so.6\];main;forever;work;choose;growing(;leaf)? '
 	golden folded "machines/$1.folded"
+	has_libunwind || return 0
 	prec -q -i perf.data --sysroot root --no-inline --unwinder libunwind | pcollapse --no-meta | cmp - folded
 }
 

@@ -38,6 +38,35 @@ test_source_archive_is_whole_and_repeatable() {
 	lacks listing '/(build|node_modules|\.git)/'
 }
 
+# deps_with LINE: installs the group "build" on a made-up system where dpkg lists that one package.
+deps_with() {
+	mkdir -p bin
+	printf '#!/bin/sh\n[ $# = 3 ] && echo "%s"\n' "$1" >bin/dpkg-query
+	printf '#!/bin/sh\necho "$*"\n' >bin/apt-get
+	printf '#!/bin/sh\nexec "$@"\n' >bin/sudo
+	chmod +x bin/*
+	PATH=$PWD/bin:$PATH run 0 "$ROOT/scripts/deps" install build
+}
+
+test_deps_removes_nothing() {
+	deps_with 'install ok installed libunwind-x.y-dev, ,'
+	has out '^install .*--no-remove .* libunwind-dev'
+	deps_with 'install ok installed libunwind-dev, libunwind-x.y-dev, ,'
+	has out '^install .*--no-remove .* libdw-dev'
+	lacks out libunwind
+}
+
+test_llvms_libunwind_is_not_taken_for_the_other() {
+	local object
+	object=$PWD/build/obj/$(cd "$ROOT" && find record -name libunwind.c | sed 's/c$/o/')
+	mkdir llvm
+	echo '#define _LIBUNWIND_VERSION 15000' >llvm/libunwind.h
+	project_make BUILD="$PWD/build" CPPFLAGS="-I$PWD/llvm" "$object"
+	project_make BUILD="$PWD/build" -n "$PWD/build/bin/prec" >commands
+	has commands ' -ldw '
+	lacks commands ' -lunwind'
+}
+
 test_debian_package() {
 	local package
 	need dpkg-deb dpkg-shlibdeps

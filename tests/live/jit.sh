@@ -79,7 +79,7 @@ test_processes_with_the_same_addresses_keep_their_own_names() {
 test_lines_and_unwinding_records() {
 	local unwinder
 	build_toy
-	for unwinder in rules libunwind; do
+	for unwinder in rules $(! has_libunwind || echo libunwind); do
 		record --lines --unwinder "$unwinder" ./jit dump table
 		share_is "$FIRST" 85
 	done

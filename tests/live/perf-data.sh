@@ -34,7 +34,7 @@ test_dwarf() {
 	record -i perf.data
 	split_is_right
 	has folded ';burn;spin '
-	prec -q --unwinder=libunwind -i perf.data | cmp - samples
+	! has_libunwind || prec -q --unwinder=libunwind -i perf.data | cmp - samples
 }
 
 test_frame_pointers() {

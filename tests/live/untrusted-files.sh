@@ -39,7 +39,7 @@ test_damaged_programs() {
 	survives --raw --archive raw-files -o raw.data sh -c "$all"
 	survives -i raw.data --lines --archive more-files
 	has out ' inlined_b\+'
-	survives -i raw.data --sysroot raw-files --unwinder libunwind
+	! has_libunwind || survives -i raw.data --sysroot raw-files --unwinder libunwind
 	for file in bad-*; do
 		[[ -n ${SLOW:-} || $file =~ bad-(0|3|5|12|13|cut)$ ]] || continue
 		survives --doctor "./$file"

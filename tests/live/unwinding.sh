@@ -232,6 +232,7 @@ test_call_graph_none() {
 }
 
 test_libunwind() {
+	need_libunwind
 	build truth
 	record --unwinder=libunwind ./truth split 0.3
 	split_is_right
@@ -239,6 +240,7 @@ test_libunwind() {
 
 unwinders_agree_on() {
 	local steps disagreements
+	need_libunwind
 	run 0 both_unwinders "$@"
 	read -r steps disagreements < <(tail -n 1 err)
 	((steps > 200 && disagreements == 0)) || fail "$*: $(tail err)"

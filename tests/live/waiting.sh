@@ -122,6 +122,7 @@ test_frame_pointers_clang() { frames_are_found clang -fno-omit-frame-pointer -fs
 test_unoptimised() { frames_are_found gcc -O0 -fno-omit-frame-pointer; }
 
 test_frame_pointers_with_libunwind() {
+	need_libunwind
 	options=(--unwinder libunwind)
 	frames_are_found gcc -fno-omit-frame-pointer
 }
