@@ -341,14 +341,10 @@ Tracing has costs. *prec* tells of the first three before the program runs:
   *LSAN_OPTIONS=detect_leaks=0* spares the watching.
 - A thread has only one tracer. The children of a program that uses ptrace are
   not sampled, and no debugger can attach during the recording.
-- A stop can end a system call early. *prec* restarts a wait such as
-  *epoll_wait*(2) that was just beginning, and a read of zeros or random bytes.
-  On x86-64 it finishes a large write to a pipe, socket or terminal, though not if
-  the recording ends first, or if another thread takes the ignored signal that
-  cut it. An *ioctl*(2) may still fail with EINTR.
-- A signal that the program ignores, such as SIGCHLD, makes *sigtimedwait*(2) and
-  its like fail with EINTR if they have a timeout. On x86-64, an *epoll_wait*(2)
-  that begins and ends during the recording is spared.
+- A stop, or a signal that the program ignores, can end a system call early. On
+  x86-64 *prec* resumes the same call, with the bytes or the time that are left.
+  A wait that began before the recording or outlasts it may time out late, and a
+  transfer that is blocked when the recording ends may come back short.
 
 # ENVIRONMENT
 

@@ -165,11 +165,11 @@ struct tracee *follow_exec(struct tracer *tracer, uint32_t pid, uint32_t old_tid
 	*process = (struct traced_process){
 		.pid = pid,
 		.thread_count = process->thread_count,
-		.layout.may_have_changed = true,
 		.obstacles = obstacles_of_process(pid),
 	};
 	tracee->calls_to_watch = 0;
 	tracee->sequel.state = SEQUEL_NONE;
+	tracee->timeout.deadline_ns = 0;
 	pace_read_stat(&tracee->pace);
 	report_comm(tracer, tracee, true);
 	tell_obstacles(tracer, process->obstacles, tracee->comm);

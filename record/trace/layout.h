@@ -1,6 +1,7 @@
 /*
  * Keeps up with a traced process's mappings. Nothing announces them, and /proc/PID/maps is too slow
- * to read for every sample, so it is read when there is a sign of change.
+ * to read for every sample, so it is read when there is a sign of change. The files that a sample
+ * points into are checked one by one, which takes no longer among many mappings than among few.
  */
 #pragma once
 
@@ -9,20 +10,37 @@
 struct area {
 	uint64_t start, end;
 	uint64_t file_offset, inode;
+	uint64_t file_hash; /* of the path and inode; 0 unless it is a file's code */
+	uint32_t checked;   /* the check that last compared that */
 	bool is_code;
 	bool is_first_stack; /* the one that exec set up */
 };
 
+/* Where a file's code was. prec goes on naming those addresses after it, until other code is sent.
+ */
+struct unloaded_code {
+	uint64_t start, end;
+	int reads_left; /* what has come in its place may be data, or may not be code yet */
+};
+
+#define LAYOUT_REGIONS 1024
+#define UNLOADED_KEPT 64
+
 /* Starts zeroed. */
 struct layout {
-	/* Set it at any page fault: new code cannot run without one. */
-	bool may_have_changed;
 	bool is_go; /* the program is; known once the areas have been read */
 
 	/* Private. */
-	VEC(struct area) areas; /* the executable and the writable ones, sorted */
+	VEC(struct area) areas;             /* the executable and the writable ones, sorted */
+	bool has_file_code[LAYOUT_REGIONS]; /* false if no MiB with that number, modulo these, had
+					     */
+	bool is_fresh;                      /* no page fault has been seen since the last read */
+	struct unloaded_code unloaded[UNLOADED_KEPT];
+	uint32_t unloaded_count, check_count;
 	uint64_t library_kib;
-	uint64_t next_read_ns, next_search_ns;
+	uint64_t fault_ns; /* when one was last seen */
+	uint64_t paid_ns;  /* by when the reads so far will have taken a small share of the time */
+	uint64_t next_search_ns;
 };
 
 void layout_deinit(struct layout *layout);
@@ -33,11 +51,21 @@ struct layout_reader {
 	struct channel *channel;
 };
 
-/* Reads again if there may have been a change, in a small share of the time. */
+/* Call it for any page fault in the process: new code cannot run without one. */
+void layout_note_fault(struct layout *layout);
+
+/* Reads again if there may have been a change, and there is time to spare. */
 void layout_refresh(struct layout *layout, struct layout_reader reader);
 
-/* Reads again at once if the size of the mapped code is not what it was. */
+/* Reads again if the size of the mapped code is not what it was, unless that has been costly. */
 void layout_check_size(struct layout *layout, struct layout_reader reader, uint64_t library_kib);
+
+/* Reads again if the sample points into a file's code, and that is no longer there. */
+void layout_check_files(struct layout *layout, struct layout_reader reader,
+			const struct sample_event *sample);
+
+/* False while the reads that samples have needed have taken too much of the time. */
+bool layout_allows_sample(const struct layout *layout);
 
 /* Reads again if the address is in no known area of that kind. */
 void layout_expect(struct layout *layout, struct layout_reader reader, uint64_t addr, bool is_code);

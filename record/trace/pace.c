@@ -97,8 +97,9 @@ void pace_count_stop(struct pace *pace)
 uint64_t pace_start_of_wait(const struct pace *pace)
 {
 	/* Its one turn since then is the one that brought it to this stop. */
-	return pace->schedule_at_stop.turns <= pace->asleep_turns + 1 ? pace->asleep_ns
-								      : monotonic_ns();
+	return pace->asleep_ns && pace->schedule_at_stop.turns == pace->asleep_turns + 1
+		       ? pace->asleep_ns
+		       : monotonic_ns();
 }
 
 /*
@@ -133,8 +134,6 @@ void pace_skip(struct pace *pace)
 {
 	if (gauge_read_schedule(&pace->gauge, &pace->schedule))
 		pace->charged_ns = pace->schedule.running_ns;
-	if (!pace->asleep_ns)
-		pace->asleep_turns = pace->schedule.turns;
 }
 
 /* The first copy of a deep stack also pays for its room. */

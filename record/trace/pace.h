@@ -36,8 +36,8 @@ bool pace_is_due(struct pace *pace, uint64_t period_ns);
 void pace_count_stop(struct pace *pace);
 
 /*
- * At a stop that ended a wait: a time by which that had begun, and not long before. 0 if it began
- * before the looks did.
+ * At a stop that ended a wait: a time by which that had begun, and not long before, unless it
+ * began before the looks did.
  */
 uint64_t pace_start_of_wait(const struct pace *pace);
 

@@ -2,14 +2,16 @@
 
 #include <elf.h>
 #include <errno.h>
+#include <sched.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
 
 #include "lib/clock.h"
 #include "record/procfs.h"
-#include "record/trace/calls.h"
 #include "record/trace/follow.h"
+#include "record/trace/transfer.h"
 
 #define CALL_STOP_SIGNAL (SIGTRAP | 0x80)
 /* PTRACE_GET_SYSCALL_INFO, which came with Linux 5.3, and the first byte of its answer. */
@@ -82,6 +84,28 @@ void stops_ask_for_sample(struct tracee *tracee)
 		interrupt(tracee);
 }
 
+static bool is_overdue(const struct tracee *tracee, uint64_t now_ns)
+{
+	return tracee->timeout.deadline_ns && tracee->timeout.deadline_ns <= now_ns;
+}
+
+static void plan_timeout(struct tracer *tracer, const struct tracee *tracee)
+{
+	if (tracee->timeout.deadline_ns && tracee->timeout.deadline_ns < tracer->timeout_ns)
+		tracer->timeout_ns = tracee->timeout.deadline_ns;
+}
+
+void stops_end_waits(struct tracer *tracer, uint64_t now_ns)
+{
+	tracer->timeout_ns = NEVER;
+	vec_foreach (tracee, &tracer->tracees.all) {
+		if (!is_overdue(*tracee, now_ns))
+			plan_timeout(tracer, *tracee);
+		else if ((*tracee)->is_in_call)
+			interrupt(*tracee);
+	}
+}
+
 void stops_end_sequels(struct tracer *tracer)
 {
 	tracer->forbids_sequels = true;
@@ -121,21 +145,38 @@ static void take_sample(struct stop *stop)
 	layout_expect(layout, follow_reader(tracer, tracee), regs[arch->pc_reg], true);
 	layout_expect(layout, follow_reader(tracer, tracee), regs[arch->sp_reg], false);
 	event->kind = EVENT_SAMPLE;
-	event->time_ns = monotonic_ns();
 
 	uint64_t start_ns = thread_cpu_ns();
 	if (!capture_sample(&tracer->capture, tracer->settings, layout, tracee->id, &stop->thread,
 			    &event->sample))
 		follow_unreadable(tracer, tracee);
 	pace_add_cost(&tracee->pace, thread_cpu_ns() - start_ns);
+	layout_check_files(layout, follow_reader(tracer, tracee), &event->sample);
+	event->time_ns = monotonic_ns();
 }
 
-static void repeat_call(struct stop *stop, bool may_fail)
+/* A wait that has only just begun may as well have its whole time again. */
+static void resume_wait(struct stop *stop, bool has_just_begun)
 {
-	if (!arch_native()->repeat_call)
+	struct tracee *tracee = stop->tracee;
+	struct system_call *call = &stop->thread.call;
+
+	if (!arch_native()->write_call)
 		return;
-	arch_native()->repeat_call(stop->register_set, may_fail);
-	ptrace(PTRACE_SETREGSET, stop->tracee->id.tid, NT_PRSTATUS, &stop->registers);
+	if (!tracee->timeout.deadline_ns && !has_just_begun)
+		tracee->timeout =
+			timeout_of_call(call, tracee->id.tid, pace_start_of_wait(&tracee->pace));
+	call->result = -RESTART_UNLESS_HANDLED;
+	if (is_overdue(tracee, monotonic_ns())) {
+		call->result = tracee->timeout.result;
+		tracee->timeout.deadline_ns = 0;
+	}
+	plan_timeout(stop->tracer, tracee);
+	/* A long call that every sample made start again would never end. */
+	if (!tracee->calls_to_watch)
+		tracee->calls_to_watch = 1;
+	arch_native()->write_call(stop->register_set, call);
+	ptrace(PTRACE_SETREGSET, tracee->id.tid, NT_PRSTATUS, &stop->registers);
 }
 
 static bool is_stop_signal(int signo)
@@ -143,17 +184,26 @@ static bool is_stop_signal(int signo)
 	return signo == SIGSTOP || signo == SIGTSTP || signo == SIGTTIN || signo == SIGTTOU;
 }
 
-static bool is_ignored(uint32_t tid, int signo)
+enum disposition {
+	DISPOSITION_OTHER, /* the process stops or ends */
+	DISPOSITION_IGNORED,
+	DISPOSITION_CAUGHT,
+};
+
+static enum disposition disposition_of(uint32_t tid, int signo)
 {
 	struct buf status = procfs_status(tid);
-	uint64_t ignored, caught, bit = UINT64_C(1) << (signo - 1);
-	bool is_known = str_hex_to_u64(procfs_status_field(buf_str(&status), "SigIgn"), &ignored) &&
-			str_hex_to_u64(procfs_status_field(buf_str(&status), "SigCgt"), &caught);
+	uint64_t ignored = 0, caught = 0, bit = UINT64_C(1) << (signo - 1);
 
+	str_hex_to_u64(procfs_status_field(buf_str(&status), "SigIgn"), &ignored);
+	str_hex_to_u64(procfs_status_field(buf_str(&status), "SigCgt"), &caught);
 	buf_deinit(&status);
-	return is_known &&
-	       ((ignored & bit) ||
-		(!(caught & bit) && (signo == SIGCHLD || signo == SIGURG || signo == SIGWINCH)));
+	if (caught & bit)
+		return DISPOSITION_CAUGHT;
+	return (ignored & bit) || signo == SIGCHLD || signo == SIGURG || signo == SIGWINCH ||
+			       signo == SIGCONT
+		       ? DISPOSITION_IGNORED
+		       : DISPOSITION_OTHER;
 }
 
 static bool must_shed_sequel(const struct stop *stop)
@@ -161,13 +211,13 @@ static bool must_shed_sequel(const struct stop *stop)
 	return stop->tracer->forbids_sequels || stop->tracee->process->checking_tid;
 }
 
-static bool begin_sequel(struct stop *stop, uint64_t start_ns)
+static bool begin_sequel(struct stop *stop)
 {
 	struct register_set registers = { .size = stop->registers.iov_len };
 
 	memcpy(registers.words, stop->register_set, sizeof(registers.words));
-	return !must_shed_sequel(stop) && sequel_begin(&stop->tracee->sequel, stop->tracee->id.tid,
-						       &registers, &stop->thread.call, start_ns);
+	return !must_shed_sequel(stop) &&
+	       sequel_begin(&stop->tracee->sequel, stop->tracee->id.tid, &registers, &stop->thread);
 }
 
 static void end_sequel(struct stop *stop, int64_t result)
@@ -183,58 +233,49 @@ static void accept_result(struct tracee *tracee)
 		tracee->sequel.state = SEQUEL_OVER;
 }
 
-/* Returns whether the signal is an ignored one, and the call that it cut short goes on. */
-static bool undo_ignored_signal(struct stop *stop)
+static bool is_unfinished(const struct stop *stop)
 {
-	struct tracee *tracee = stop->tracee;
-	const struct system_call *call = &stop->thread.call;
-	bool is_cut_read = call_is_cut_read(call, tracee->id.tid);
-
-	if (!(is_cut_read || sequel_is_possible(call, tracee->id.tid)) ||
-	    !is_ignored(tracee->id.tid, stop->signo))
-		return false;
-	if (!is_cut_read)
-		return begin_sequel(
-			stop, stop->tracer->is_sampling ? pace_start_of_wait(&tracee->pace) : 0);
-	repeat_call(stop, false);
-	return true;
+	return arch_native()->write_call &&
+	       (call_was_woken(&stop->thread.call) ||
+		transfer_is_short(&stop->thread.call, stop->tracee->id.tid));
 }
 
 /* An ignored signal wakes the thread only because it is traced. With a handler, the call fails. */
 static int on_signal(struct stop *stop)
 {
-	const struct system_call *call = &stop->thread.call;
+	struct tracee *tracee = stop->tracee;
 
 	stop->tracer->signal_count += stop->tracer->is_sampling;
-	if (!is_stop_signal(stop->signo) && stop->signo != SIGCONT && read_registers(stop)) {
-		/* We drop it, or a handler that is set just now would see the sequel's registers.
-		 */
-		if (undo_ignored_signal(stop))
-			return 0;
-		if (call_can_be_repeated(call) && call_is_endless(call))
-			repeat_call(stop, true);
+
+	bool matters = read_registers(stop) && (tracee->timeout.deadline_ns || is_unfinished(stop));
+	enum disposition disposition =
+		matters ? disposition_of(tracee->id.tid, stop->signo) : DISPOSITION_OTHER;
+	if (disposition == DISPOSITION_CAUGHT)
+		tracee->timeout.deadline_ns = 0;
+	if (disposition != DISPOSITION_IGNORED) {
+		accept_result(tracee);
+		return stop->signo;
 	}
-	accept_result(stop->tracee);
-	return stop->signo;
+	/* The stop that came with it has seen to the call, unless job control ended that. */
+	if (stop->signo == SIGCONT && tracee->sequel.state != SEQUEL_PAUSED)
+		return 0;
+	if (call_was_woken(&stop->thread.call))
+		resume_wait(stop, false);
+	else
+		begin_sequel(stop);
+	/* We drop it, or a handler that is set just now would see a sequel's registers. */
+	return 0;
 }
 
-/* The thread was running, so a wait that failed had just begun, and its timeout may start again. */
-static void on_interrupt(struct stop *stop)
+/* The kernel also brings this stop unasked, to each thread of a process that gets SIGCONT. */
+static void on_interrupt(struct stop *stop, bool was_asked_for)
 {
-	struct tracee *tracee = stop->tracee;
-	const struct system_call *call = &stop->thread.call;
-
 	if (!read_registers(stop))
 		return;
-	if (call_is_cut_read(call, tracee->id.tid)) {
-		repeat_call(stop, false);
-		tracee->calls_to_watch = CALLS_TO_TRUST;
-	} else if (begin_sequel(stop, 0)) {
-		if (call_is_long_transfer(call))
-			tracee->calls_to_watch = CALLS_TO_TRUST;
-	} else if (tracee->sequel.state == SEQUEL_NONE && call_can_be_repeated(call)) {
-		repeat_call(stop, true);
-	}
+	if (call_was_woken(&stop->thread.call))
+		resume_wait(stop, was_asked_for);
+	else if (begin_sequel(stop) && transfer_is_long(&stop->thread.call))
+		stop->tracee->calls_to_watch = CALLS_TO_TRUST;
 }
 
 static bool is_entering_call(const struct stop *stop)
@@ -246,51 +287,58 @@ static bool is_entering_call(const struct stop *stop)
 	return kind == CALL_INFO_ENTRY;
 }
 
-static void on_entry(struct stop *stop, bool was_interrupted)
+/* LeakSanitizer's check begins with a thread that no tracer may follow. */
+static bool starts_leak_check(const struct system_call *call)
+{
+	return call->number == SYS_clone && (call->args[0] & CLONE_UNTRACED);
+}
+
+static void on_entry(struct stop *stop)
 {
 	struct tracee *tracee = stop->tracee;
 	struct traced_process *process = tracee->process;
 
-	tracee->call_was_interrupted = was_interrupted;
 	if (tracee->sequel.state != SEQUEL_UNDER_WAY)
 		tracee->sequel.state = SEQUEL_NONE;
-	else if (must_shed_sequel(stop))
+	if ((tracee->sequel.state && must_shed_sequel(stop)) || is_overdue(tracee, monotonic_ns()))
 		interrupt(tracee);
-	if (process->obstacles.has_leak_checker && call_starts_leak_check(&stop->thread.call))
+	if (process->obstacles.has_leak_checker && starts_leak_check(&stop->thread.call))
 		process->checking_tid = tracee->id.tid;
 }
 
+/*
+ * A signal that ended the call may go to another thread, and bring no stop here. And only from the
+ * stop that an interrupt brings does the kernel start calls again.
+ */
 static void on_return(struct stop *stop)
 {
 	struct tracee *tracee = stop->tracee;
 	const struct system_call *call = &stop->thread.call;
-	bool is_unfinished;
 
 	if (tracee->calls_to_watch)
 		tracee->calls_to_watch =
-			call_is_long_transfer(call) ? CALLS_TO_TRUST : tracee->calls_to_watch - 1;
+			transfer_is_long(call) ? CALLS_TO_TRUST : tracee->calls_to_watch - 1;
 	if (tracee->sequel.state == SEQUEL_UNDER_WAY) {
 		end_sequel(stop, call->result);
-		is_unfinished = tracee->sequel.state == SEQUEL_PAUSED && !must_shed_sequel(stop);
-	} else {
-		/* A signal that cut a transfer may go to another thread, and bring no stop here. */
-		is_unfinished =
-			(call->result > 0 && sequel_is_possible(call, tracee->id.tid)) ||
-			(tracee->call_was_interrupted &&
-			 (call_can_be_repeated(call) || call_is_cut_read(call, tracee->id.tid)));
-	}
-	/* Only from the stop that this brings does the kernel start calls again. */
-	if (is_unfinished)
+		if (tracee->sequel.state == SEQUEL_PAUSED && !must_shed_sequel(stop))
+			interrupt(tracee);
+	} else if (is_unfinished(stop)) {
+		if (!tracee->timeout.deadline_ns && call_was_woken(call))
+			tracee->timeout = timeout_of_call(call, tracee->id.tid,
+							  pace_start_of_wait(&tracee->pace));
 		interrupt(tracee);
+	} else {
+		tracee->timeout.deadline_ns = 0;
+	}
 }
 
-static void on_call(struct stop *stop, bool was_interrupted)
+static void on_call(struct stop *stop)
 {
 	if (!read_registers(stop))
 		return;
 	stop->tracee->is_in_call = is_entering_call(stop);
 	if (stop->tracee->is_in_call)
-		on_entry(stop, was_interrupted);
+		on_entry(stop);
 	else
 		on_return(stop);
 }
@@ -300,7 +348,7 @@ static void resume(struct tracee *tracee, int signo)
 	const struct obstacles *obstacles = &tracee->process->obstacles;
 	long options = follow_options(tracee->is_alone, *obstacles);
 	bool is_watched = obstacles->has_leak_checker || tracee->calls_to_watch ||
-			  tracee->sequel.state || tracee->is_in_call;
+			  tracee->sequel.state || tracee->timeout.deadline_ns || tracee->is_in_call;
 
 	if (options != tracee->options)
 		ptrace(PTRACE_SETOPTIONS, tracee->id.tid, 0, options);
@@ -376,11 +424,11 @@ static int act(struct stop *stop)
 	if (tracee->owes_sample)
 		take_sample(stop);
 	if (stop->signo == CALL_STOP_SIGNAL)
-		on_call(stop, was_interrupted);
+		on_call(stop);
 	else if (!stop->event)
 		return on_signal(stop);
 	else if (stop->event == PTRACE_EVENT_STOP && !tracee->is_listening && !was_listening)
-		on_interrupt(stop);
+		on_interrupt(stop, was_interrupted);
 	return 0;
 }
 

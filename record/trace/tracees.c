@@ -27,8 +27,7 @@ struct tracee *tracees_add(struct tracees *tracees, struct thread_id id)
 
 	if (!process) {
 		process = xmalloc(sizeof(*process));
-		*process =
-			(struct traced_process){ .pid = id.pid, .layout.may_have_changed = true };
+		*process = (struct traced_process){ .pid = id.pid };
 	}
 	process->thread_count++;
 	*tracee = (struct tracee){ .id = id, .process = process };

@@ -7,6 +7,7 @@
 #include "record/trace/obstacles.h"
 #include "record/trace/pace.h"
 #include "record/trace/sequel.h"
+#include "record/trace/timeout.h"
 
 struct traced_process {
 	uint32_t pid;
@@ -30,9 +31,9 @@ struct tracee {
 	bool owes_sample;    /* at its next stop */
 	bool is_listening;   /* stopped by job control */
 	bool is_in_call;     /* known only while its calls are watched */
-	bool call_was_interrupted;
 	uint32_t calls_to_watch;
 	struct sequel sequel;
+	struct timeout timeout; /* of a wait that has been started again */
 };
 
 /* Starts zeroed. */

@@ -96,7 +96,8 @@ static void look_at(struct tracer *tracer, struct tracee *tracee)
 	uint64_t faults = pace->stat.faults;
 	bool has_run = pace_look(pace);
 
-	layout->may_have_changed |= pace->stat.faults != faults;
+	if (pace->stat.faults != faults)
+		layout_note_fault(layout);
 	if (has_run && pace->stat.state == 'R')
 		layout_refresh(layout, reader);
 	if (!has_run)
@@ -104,7 +105,7 @@ static void look_at(struct tracer *tracer, struct tracee *tracee)
 	follow_comm(tracer, tracee);
 	if (!cpus_include(tracer->target->cpus, pace->stat.cpu))
 		pace_skip(pace);
-	else if (pace_is_due(pace, tracer->period_ns))
+	else if (pace_is_due(pace, tracer->period_ns) && layout_allows_sample(layout))
 		stops_ask_for_sample(tracee);
 }
 
@@ -140,8 +141,10 @@ static void do_round(struct loop *loop)
 
 static void start_sampling(struct loop *loop)
 {
-	vec_foreach (tracee, &loop->tracer->tracees.all)
+	vec_foreach (tracee, &loop->tracer->tracees.all) {
+		pace_look(&(*tracee)->pace);
 		pace_skip(&(*tracee)->pace);
+	}
 	loop->tracer->is_sampling = true;
 	loop->round_ns = monotonic_ns();
 }
@@ -188,6 +191,10 @@ static void serve(struct loop *loop, uint64_t deadline_ns)
 
 	if (backlog && !should_deliver && loop->delivery_ns < deadline_ns)
 		deadline_ns = loop->delivery_ns;
+	if (now >= tracer->timeout_ns)
+		stops_end_waits(tracer, now);
+	if (tracer->timeout_ns < deadline_ns)
+		deadline_ns = tracer->timeout_ns;
 
 	bool may_sleep = !loop->may_have_stops && now >= loop->spin_until_ns;
 	uint64_t left_ns = may_sleep && deadline_ns > now ? deadline_ns - now : 0;

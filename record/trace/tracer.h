@@ -16,6 +16,7 @@ struct tracer {
 	struct capture capture;
 	uint64_t lost; /* samples that have not been reported as such */
 	uint64_t sampled_ns, signal_count;
+	uint64_t timeout_ns; /* no tracee's deadline is earlier */
 	bool is_sampling, is_leaving;
 	bool forbids_sequels;  /* it is about to exit */
 	struct obstacles told; /* each kind is told once */

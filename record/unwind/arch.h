@@ -64,6 +64,14 @@ struct frame_query {
 	void *context;
 };
 
+/* Results that only a tracer sees, negated. They make the kernel start the call again. */
+enum {
+	RESTART_IF_ASKED = 512,       /* ERESTARTSYS */
+	RESTART_ALWAYS = 513,         /* ERESTARTNOINTR */
+	RESTART_UNLESS_HANDLED = 514, /* ERESTARTNOHAND: after a handler, it fails with EINTR */
+	RESTART_BY_OTHER_CALL = 516,  /* ERESTART_RESTARTBLOCK: that is restart_syscall */
+};
+
 struct system_call {
 	long number; /* negative if the thread is in none, or in one of another word size */
 	uint64_t args[SYSTEM_CALL_ARGS];
@@ -117,11 +125,6 @@ struct arch {
 	bool (*read_thread)(struct str register_set, struct stopped_thread *ret);
 	/* The register sets that hold what that one lacks, or 0. */
 	unsigned thread_pointer_set, call_number_set;
-	/*
-	 * Changes it so that the call starts again; or fails with EINTR, if it may and a handler
-	 * runs. NULL where the call's result has replaced its first argument.
-	 */
-	void (*repeat_call)(uint64_t *register_set, bool may_fail);
 	/* Sets the call's number, arguments and result. NULL where a stop hides some. */
 	void (*write_call)(uint64_t *register_set, const struct system_call *call);
 };

@@ -173,10 +173,6 @@ enum {
 	USER_COUNT = 27,
 };
 
-/* ERESTARTNOINTR and ERESTARTNOHAND, which programs never see. */
-#define RESTART_ALWAYS 513
-#define RESTART_UNLESS_HANDLED 514
-
 /* In NT_PRSTATUS. */
 static const uint8_t place_of[REG_COUNT] = {
 	[R15] = 0,  [R14] = 1,  [R13] = 2,  [R12] = 3,  [RBP] = 4,  [RBX] = 5,
@@ -200,12 +196,11 @@ static bool read_thread(struct str register_set, struct stopped_thread *ret)
 		registers_set(&ret->regs, reg, words[place_of[reg]]);
 	for (size_t i = 0; i < SYSTEM_CALL_ARGS; i++)
 		ret->call.args[i] = ret->regs.values[arch_x86_64.system_call_regs[i]];
+	/* SYSCALL leaves its end in RCX. Once the kernel has stepped back to it, there is no
+	 * result. */
+	if (ret->regs.values[RIP] != ret->regs.values[RCX])
+		ret->call.number = -1;
 	return true;
-}
-
-static void repeat_call(uint64_t *register_set, bool may_fail)
-{
-	register_set[USER_RESULT] = -(uint64_t)(may_fail ? RESTART_UNLESS_HANDLED : RESTART_ALWAYS);
 }
 
 static void write_call(uint64_t *register_set, const struct system_call *call)
@@ -237,6 +232,5 @@ const struct arch arch_x86_64 = {
 	.frame_depth = x86_frame_depth,
 	.system_call_regs = { RDI, RSI, RDX, R10, R8, R9 },
 	.read_thread = read_thread,
-	.repeat_call = repeat_call,
 	.write_call = write_call,
 };

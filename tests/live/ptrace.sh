@@ -137,7 +137,7 @@ test_call_that_is_just_beginning_does_not_fail() {
 test_calls_that_are_cut_short_are_finished() {
 	local mode
 	prepare cut_calls
-	for mode in whole short timeout; do
+	for mode in whole sources short timeout handled; do
 		run 0 timeout 60 "${locked_in[@]}" -F 10000 ./cut_calls $mode
 	done
 }
@@ -191,6 +191,27 @@ test_libraries_that_come_and_go() {
 	trace ./corners dlopen ./one.so ./two.so
 	share_is ';main;call_plugin;.*plugin_one' 35 65
 	share_is ';main;call_plugin;.*plugin_two' 35 65
+}
+
+# The time is in libc, so only the return addresses tell the two apart.
+test_libraries_that_take_turns_among_many_mappings() {
+	local name
+	prepare mappings
+	for name in one two; do
+		gcc -O2 -g -shared -fPIC -DWORK=plugin_$name "$PROGRAMS/mappings.c" -o $name.so
+	done
+	trace ./mappings plugins
+	share_is ';call_one;plugin_one' 25
+	share_is ';call_two;plugin_two' 25
+	share_is ';call_one;plugin_two|;call_two;plugin_one' 0 0
+}
+
+test_generated_pages_cost_the_tracer_a_share_of_the_time() {
+	local own tracer
+	prepare mappings
+	run 0 "${locked_in[@]}" -o samples ./mappings pages
+	read -r own tracer <out
+	((tracer < own)) || fail "the tracer ran for $tracer ns, and the program for $own"
 }
 
 test_other_call_graphs() {

@@ -4,19 +4,31 @@
  *
  * whole     large transfers of each kind come back whole, with their bytes in order
  * short     those that a handler, a closed pipe or a message's end cuts short stay short
- * timeout   epoll_wait neither fails, nor ends early, nor starts its timeout again
+ * sources   so do reads of random bytes, and copies between files
+ * timeout   waits of each kind neither fail, nor end early, nor start their timeouts again
+ * handled   but a handler ends them, and the next wait has its whole time
  * stalled   a correct writer, whose reader waits for the file "enough", sends each byte once
+ *
+ * A seccomp filter kills the program at a call that it does not make itself.
  */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/futex.h>
+#include <linux/seccomp.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/prctl.h>
+#include <sys/random.h>
+#include <sys/sendfile.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -32,6 +44,19 @@ static void failed(const char *condition)
 {
 	fprintf(stderr, "cut_calls: not true: %s (errno %d)\n", condition, errno);
 	_exit(1);
+}
+
+static void forbid(unsigned number)
+{
+	struct sock_filter rules[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+
+	CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+	CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){ 4, rules }) == 0);
 }
 
 static void join(pid_t child)
@@ -69,45 +94,122 @@ static void read_all(int signo)
 	CHECK(memcmp(sent, got, SIZE) == 0);
 }
 
-static ssize_t send_all(int kind)
-{
-	struct iovec pieces[] = { { sent, 1000 },
-				  { sent + 1000, SIZE / 2 - 1000 },
-				  { sent, 0 },
-				  { sent + SIZE / 2, SIZE / 2 } };
+#define PIECES_OF(bytes)                                                            \
+	{                                                                           \
+		{ bytes, 1000 }, { (bytes) + 1000, SIZE / 2 - 1000 }, { bytes, 0 }, \
+		{                                                                   \
+			(bytes) + SIZE / 2, SIZE / 2                                \
+		}                                                                   \
+	}
 
-	if (kind == 0)
+static struct iovec sent_pieces[] = PIECES_OF(sent), got_pieces[] = PIECES_OF(got);
+
+static int file_of_sent(void)
+{
+	int fd = fileno(tmpfile());
+
+	CHECK(pwrite(fd, sent, SIZE, 0) == SIZE);
+	return fd;
+}
+
+enum {
+	BY_WRITE,
+	BY_WRITEV,
+	BY_PWRITEV2,
+	BY_SEND,
+	BY_SENDMSG,
+	BY_SENDFILE,
+	WAYS
+};
+
+static ssize_t send_all(int way)
+{
+	if (way == BY_WRITE)
 		return write(ends[1], sent, SIZE);
-	if (kind == 1)
-		return writev(ends[1], pieces, 4);
-	if (kind == 2)
+	if (way == BY_SEND)
 		return send(ends[1], sent, SIZE, MSG_NOSIGNAL);
-	return sendmsg(ends[1], &(struct msghdr){ .msg_iov = pieces, .msg_iovlen = 4 }, 0);
+	forbid(SYS_write);
+	forbid(SYS_sendto);
+	if (way == BY_WRITEV)
+		return writev(ends[1], sent_pieces, 4);
+	if (way == BY_PWRITEV2)
+		return pwritev2(ends[1], sent_pieces, 4, -1, 0);
+	if (way == BY_SENDFILE)
+		return sendfile(ends[1], file_of_sent(), NULL, SIZE);
+	return sendmsg(ends[1], &(struct msghdr){ .msg_iov = sent_pieces, .msg_iovlen = 4 }, 0);
+}
+
+static void send_while_disturbed(int way, int signo)
+{
+	pid_t child;
+
+	CHECK((way < BY_SEND ? pipe(ends) : socketpair(AF_UNIX, SOCK_STREAM, 0, ends)) == 0);
+	if (!(child = fork())) {
+		close(ends[1]);
+		read_all(signo);
+		_exit(0);
+	}
+	CHECK(send_all(way) == SIZE);
+	join(child);
 }
 
 static void whole(void)
 {
+	struct msghdr message = { .msg_iov = got_pieces, .msg_iovlen = 4 };
 	pid_t child;
 
 	signal(SIGUSR1, SIG_IGN);
-	for (int round = 0; round < 12; round++) {
-		int kind = round % 4;
-
-		CHECK((kind < 2 ? pipe(ends) : socketpair(AF_UNIX, SOCK_STREAM, 0, ends)) == 0);
+	for (int round = 0; round < 4 * WAYS; round++) {
 		if (!(child = fork())) {
-			read_all((int[]){ 0, SIGWINCH, SIGUSR1 }[round / 4]);
+			send_while_disturbed(round % WAYS, (int[]){ 0, SIGWINCH, SIGUSR1,
+								    SIGCONT }[round / WAYS]);
 			_exit(0);
 		}
-		CHECK(send_all(kind) == SIZE);
 		join(child);
 	}
-	if (!(child = fork())) {
-		CHECK(write(ends[1], sent, 100) == 100);
-		disturb_parent(SIGCHLD);
-		_exit(write(ends[1], sent + 100, SIZE - 100) != SIZE - 100);
+	CHECK(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
+	for (int by_message = 0; by_message < 2; by_message++) {
+		if (!(child = fork())) {
+			CHECK(write(ends[1], sent, 100) == 100);
+			disturb_parent(SIGCHLD);
+			_exit(write(ends[1], sent + 100, SIZE - 100) != SIZE - 100);
+		}
+		memset(got, 0, SIZE);
+		CHECK((by_message ? recvmsg(ends[0], &message, MSG_WAITALL)
+				  : recv(ends[0], got, SIZE, MSG_WAITALL)) == SIZE);
+		CHECK(memcmp(sent, got, SIZE) == 0);
+		join(child);
+		forbid(SYS_recvfrom);
 	}
-	CHECK(recv(ends[0], got, SIZE, MSG_WAITALL) == SIZE && memcmp(sent, got, SIZE) == 0);
-	join(child);
+}
+
+/* After a cut, the tracer avoids a thread's calls for a while. So each has a process of its own. */
+static void sources(void)
+{
+	int fd = open("/dev/urandom", O_RDONLY), from = file_of_sent(), to = fileno(tmpfile());
+
+	for (int way = 0; way < 6; way++) {
+		pid_t child = fork();
+
+		if (child) {
+			join(child);
+			continue;
+		}
+		for (int i = 0; i < 3; i++) {
+			CHECK((way == 0   ? getrandom(got, SIZE, 0)
+			       : way == 1 ? pread(fd, got, SIZE, 0)
+			       : way == 2 ? readv(fd, got_pieces, 4)
+			       : way == 3 ? preadv(fd, got_pieces, 4, 0)
+			       : way == 4 ? sendfile(to, from, &(off_t){ 0 }, SIZE)
+					  : copy_file_range(from, &(off_t){ 0 }, to, NULL, SIZE,
+							    0)) == SIZE);
+			CHECK(way < 4 ||
+			      (pread(to, got, SIZE, lseek(to, 0, SEEK_CUR) - SIZE) == SIZE &&
+			       memcmp(sent, got, SIZE) == 0));
+			CHECK(memcmp(got + SIZE - 16, (char[16]){ 0 }, 16) != 0);
+		}
+		_exit(0);
+	}
 }
 
 static void do_nothing(int signo)
@@ -147,22 +249,70 @@ static double now(void)
 	return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
+#define WAITS 7
+
+/* Waits for 0.1 s. Returns 0 if that ran out, or else the error. */
+static int wait_for_nothing(int way)
+{
+	struct timespec limit = { 0, 100000000 }, left = limit;
+	struct epoll_event event;
+	sigset_t none;
+
+	sigemptyset(&none);
+
+	long result = way == 0   ? epoll_wait(epoll_create1(0), &event, 1, 100)
+		      : way == 1 ? poll(NULL, 0, 100)
+		      : way == 2 ? nanosleep(&limit, NULL)
+		      : way == 3 ? nanosleep(&left, &left)
+		      : way == 4 ? ppoll(NULL, 0, &limit, NULL)
+		      : way == 5 ? sigtimedwait(&none, NULL, &limit)
+				 : syscall(SYS_futex, &(int){ 0 }, FUTEX_WAIT, 0, &limit);
+	CHECK(way < 5 || result < 0);
+	return result == 0 || errno == (way == 5 ? EAGAIN : ETIMEDOUT) ? 0 : errno;
+}
+
+static void wait_in_full(int way)
+{
+	double start = now();
+
+	CHECK(wait_for_nothing(way) == 0);
+	CHECK(now() - start >= 0.1);
+}
+
 /* The signals never stop, so a timeout that started again would never end. */
 static void timeout(void)
 {
-	struct epoll_event event;
 	pid_t parent = getpid(), child = fork();
 
-	while (!child) {
-		usleep(20000);
-		if (kill(parent, SIGWINCH) < 0)
+	for (int i = 0; !child; i++) {
+		usleep(10000);
+		if (kill(parent, i % 3 ? SIGWINCH : SIGCONT) < 0)
 			_exit(0);
 	}
-
-	double start = now();
-	CHECK(epoll_wait(epoll_create1(0), &event, 1, 200) == 0);
-	CHECK(now() - start >= 0.2);
+	for (int way = 0; way < WAITS; way++)
+		wait_in_full(way);
 	kill(child, SIGKILL);
+}
+
+/* On a busy machine, the handler may come too late. */
+static void handled(void)
+{
+	int ended = 0;
+
+	signal(SIGUSR1, do_nothing);
+	for (int way = 0; way < WAITS; way++) {
+		pid_t child = fork();
+
+		if (!child) {
+			disturb_parent(SIGWINCH);
+			disturb_parent(SIGUSR1);
+			_exit(0);
+		}
+		ended += wait_for_nothing(way) == EINTR;
+		join(child);
+		wait_in_full(way);
+	}
+	CHECK(ended > WAITS / 2);
 }
 
 static void stalled(void)
@@ -193,8 +343,13 @@ int main(int argc, char **argv)
 
 	for (int i = 0; i < SIZE; i++)
 		sent[i] = (char)(i % 251);
+	forbid(SYS_restart_syscall);
 	if (!strcmp(mode, "whole"))
 		whole();
+	else if (!strcmp(mode, "sources"))
+		sources();
+	else if (!strcmp(mode, "handled"))
+		handled();
 	else if (!strcmp(mode, "short"))
 		stay_short();
 	else if (!strcmp(mode, "timeout"))

@@ -87,7 +87,7 @@ static void read_proc_files(struct str text)
 	struct target machine = { .kind = TARGET_MACHINE, .cpus = &(id_list){ 0 } };
 	struct usage usage = { .target = &machine };
 	struct channel channel = { .fd = -1 };
-	struct layout layout = { .may_have_changed = true };
+	struct layout layout = { 0 };
 	struct place place;
 
 	proc_text = text;
