@@ -164,11 +164,12 @@ enum content sniff_content(struct str head)
 		if (perf_script <= SHORT_TITLE_LINES && !any_time && !folded &&
 		    is_surely_a_stack(line))
 			perf_script = 0;
-		if (is_perf_script_line(line)) {
+		/* Cut inside "std::", it would pass for a header. */
+		bool is_cut_stack = is_cut && !head.len && str_find_char(line, ';');
+		if (!is_cut_stack && is_perf_script_line(line)) {
 			perf_script++;
 			any_time = any_time || has_time(line);
-		} else if (is_folded_line(line) ||
-			   (is_cut && !head.len && str_find_char(line, ';'))) {
+		} else if (is_cut_stack || is_folded_line(line)) {
 			folded++;
 		}
 	}

@@ -145,3 +145,15 @@ test_long_names_match_and_are_renamed_as_in_sed() {
 	pfocus --rename '^(.)<.*(all[a-z]+).*=\2 in \1' in >out
 	has out '^allocator in g 1$'
 }
+
+# One of the five is cut after a colon, wherever the head that tells the format ends.
+test_long_first_stack_is_not_taken_for_samples() {
+	for name in f fu fun func funct; do
+		awk -v name="$name" 'BEGIN {
+			printf "main;%s<", name
+			for (i = 0; i < 60000; i++) printf " a::b"
+			print "> 1"
+		}' >in
+		pfocus --keep main in | cmp - in
+	done
+}
