@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "collapse/backtrace.h"
+#include "lib/command_line.h"
 #include "lib/diag.h"
 #include "lib/frame.h"
 
@@ -184,8 +185,11 @@ static void add_tree_line(struct reader *reader, struct str line, uint64_t bytes
 static int add_command(struct reader *reader, struct str command, struct error *err)
 {
 	struct meta meta = { 0 };
+	struct buf program = { 0 };
 
-	meta_set_text(&meta, "command", str_trim(command));
+	command_line_add_program(&program, str_trim(command));
+	meta_set_text(&meta, "command", buf_str(&program));
+	buf_deinit(&program);
 
 	int status = meta_join(&reader->sink->profile->meta, &meta, err);
 	meta_deinit(&meta);

@@ -92,6 +92,9 @@ int main(int argc, char **argv)
 	profile_init(&profile);
 
 	int status = folded_read(call.operands, &options, &profile, &err);
+	/* Graphs embed the metadata, where a command that is not shown would stay unnoticed. */
+	if (settings_flags.subtitle)
+		meta_remove_everywhere(&profile.meta, "command");
 	if (status == 0)
 		status = draw(&profile, &settings_flags, &out, &err);
 	profile_deinit(&profile);

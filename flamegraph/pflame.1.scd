@@ -93,7 +93,8 @@ Long options may be abbreviated, and the graph's own may have a single dash.
 	The default is Flame Graph, Icicle Graph, Flame Chart or Differential.
 
 *--subtitle* _TEXT_
-	The default is the profiled command. An empty text removes it.
+	The default is the profiled command. With this option, the command is left
+	out of the embedded profile too. An empty text leaves no subtitle.
 
 *--countname* _TEXT_
 	Show weights as plain numbers with this word, whatever the metadata says.

@@ -473,6 +473,15 @@ void meta_remove(struct meta *meta, const char *key)
 	json_object_del(meta->object, key);
 }
 
+void meta_remove_everywhere(struct meta *meta, const char *key)
+{
+	meta_remove(meta, key);
+	for (size_t i = 0; i < ARRAY_LEN(known_keys); i++) {
+		if (known_keys[i].rule == JOIN_INSIDE)
+			json_object_del(json_object_get(meta->object, known_keys[i].name), key);
+	}
+}
+
 void meta_drop_all_but_partial(struct meta *meta)
 {
 	struct meta rest = { 0 };

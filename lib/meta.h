@@ -68,6 +68,8 @@ bool meta_has(const struct meta *meta, const char *key);
 /* Whether the key was dropped because the profiles that were joined disagree on it. */
 bool meta_is_mixed(const struct meta *meta, const char *key);
 void meta_remove(struct meta *meta, const char *key);
+/* From both sides of a differential too. */
+void meta_remove_everywhere(struct meta *meta, const char *key);
 /* For metadata that does not describe all the stacks. A part of a run is still among them. */
 void meta_drop_all_but_partial(struct meta *meta);
 

@@ -210,6 +210,8 @@ static const struct option_spec options[] = {
 	  &call.settings.folded },
 	{ "archive", 0, "DIR", "copy the profile's binaries to DIR, for --sysroot", option_string,
 	  &call.settings.archive },
+	{ "full-command", 0, NULL, "keep all arguments in the profile, even passwords", option_true,
+	  &call.settings.full_command },
 	{ "unwinder", 0, "rules|libunwind", "the default is rules", option_string,
 	  &call.unwinder_name },
 	{ "no-inline", 0, NULL, "leave out inlined functions", option_false,
@@ -381,7 +383,8 @@ static int refuse_when_raw_only(const char *value, void *name, struct error *err
 static bool goes_with_raw(const struct option_spec *spec)
 {
 	return spec->target == &call.settings.archive || spec->target == &debug_dirs ||
-	       spec->target == &call.list_events || spec->set == option_ignore;
+	       spec->target == &call.list_events || spec->target == &call.settings.full_command ||
+	       spec->set == option_ignore;
 }
 
 struct call *options_read_raw_only(int argc, char **argv)

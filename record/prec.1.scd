@@ -123,7 +123,8 @@ a signal comes. The target runs on afterwards.
 *--unwinder* *rules*|*libunwind*
 	*rules*, the default, keeps a rule for each address. *libunwind* is a slower
 	second opinion on the same copies; code that is not in _.eh_frame_ is still
-	stepped by the rules. It applies to *-i* too.
+	stepped by the rules. It applies to *-i* too. A *prec* that was built without
+	libunwind-dev, which conflicts with libc++-dev, has only *rules*.
 
 # EVENTS
 
@@ -217,6 +218,12 @@ first, and may have any owner.
 	debug files, perf maps, jitdumps, the vDSO and the kernel's symbols. It goes
 	with a live run, *--raw* and *-i*. _DIR_ is made if need be, links in it are
 	not followed, and only the owner may read the copies.
+
+*--full-command*
+	Keep the whole command line in the profile. By default it has the program and
+	the arguments that name existing files, with … for the rest, as in
+	_python3 app.py …_; and with *-i*, only the program. Arguments often hold
+	passwords, and every graph and export shows the command.
 
 *make static* builds a *prec* that needs no libraries, and records only with
 *--raw*.

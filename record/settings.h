@@ -9,6 +9,8 @@
 #define FREQUENCY_MAX UINT32_MAX /* whatever the kernel allows */
 /* A perf record, with its stack copy, must fit 16 bits. */
 #define WINDOW_MAX 65528
+/* The command of a recording of the whole machine. */
+#define COMMAND_ALL_PROCESSES "all processes"
 /* How many frame pointers the kernel follows, unless it is told otherwise. */
 #define DEFAULT_CHAIN_DEPTH 127
 
@@ -51,6 +53,7 @@ struct settings {
 
 	/* What to write. */
 	bool raw, folded, stat;
+	bool full_command;
 	const char *archive;
 
 	/* How to unwind and name. */
@@ -69,7 +72,8 @@ struct settings {
 struct origin {
 	bool is_live;
 	const char *sampler;
-	struct buf command;
+	struct buf command;   /* for the metadata; see lib/command_line.h */
+	struct buf arguments; /* the whole argv, to find a runtime's flags in; never written */
 	/* When sampling started: since 1970, and on the samples' clock. Each is 0 if unknown. */
 	uint64_t start_wall_ns, start_ns;
 	uint64_t saved_ns;        /* when a saved profile's file was last written */

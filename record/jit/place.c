@@ -280,7 +280,7 @@ bool place_read_memory(const struct place *place, uint64_t addr, void *data, siz
 bool place_was_given(const struct place *place, const char *text)
 {
 	static const char *const names[] = { "cmdline", "environ" };
-	bool found = str_find(buf_str(&place->origin->command), str_from(text));
+	bool found = str_find(buf_str(&place->origin->arguments), str_from(text));
 
 	for (size_t i = 0; i < ARRAY_LEN(names) && !found && place->origin->is_live; i++) {
 		struct buf words = procfs_read("/proc/%" PRIu32 "/%s", place->pid, names[i]);

@@ -14,7 +14,7 @@ static const struct runtime runtimes[] = {
 		  "run java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, or run jcmd PID Compiler.perfmap before prec stops",
 	  .for_gaps =
 		  "it has only the code of one moment, so other names may be wrong too: run java with -XX:-MethodFlushing to keep old code, and ask for the map after the samples",
-	  .frame_pointer_flag = "-XX:+PreserveFramePointer" },
+	  .frame_pointer_flag = JVM_FRAME_POINTER_FLAG },
 	{ .name = ".NET",
 	  .files = { "libcoreclr.so" },
 	  .for_names = "set DOTNET_PerfMapEnabled=1" },

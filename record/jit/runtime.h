@@ -10,6 +10,7 @@ enum map_habit {
 };
 
 #define JVM_AT_EXIT_FLAG "-XX:+DumpPerfMapAtExit"
+#define JVM_FRAME_POINTER_FLAG "-XX:+PreserveFramePointer"
 
 struct runtime {
 	const char *name;

@@ -8,7 +8,6 @@
 #include "lib/diag.h"
 #include "lib/fd.h"
 #include "lib/meta.h"
-#include "record/command.h"
 #include "record/cputime/cputime.h"
 #include "record/live/sampler.h"
 #include "record/live/signals.h"
@@ -78,6 +77,22 @@ static bool writes_to_stdout(const char *pattern)
 			    is_same_file(&named, &own) && !S_ISCHR(own.st_mode));
 }
 
+/* Text in a raw recording would make it unreadable. nohup sends both streams to one file. */
+static int keep_text_out(struct recording *self)
+{
+	struct stat out, errors;
+
+	if (fstat(self->out.fd, &out) < 0 || fstat(STDERR_FILENO, &errors) < 0 ||
+	    !is_same_file(&out, &errors) || S_ISCHR(out.st_mode))
+		return 0;
+	if (has_command(self) || self->settings->stat)
+		return error_set(
+			&self->err,
+			"standard error goes to the same place as the recording, which text would damage; use -o FILE");
+	diag_set_quiet(true);
+	return 0;
+}
+
 static int open_output(struct recording *self, const char *pattern)
 {
 	struct buf name = { 0 };
@@ -88,6 +103,8 @@ static int open_output(struct recording *self, const char *pattern)
 		status = self->recorder->open_output(&self->out, pattern ? buf_cstr(&name) : NULL,
 						     &self->err);
 	buf_deinit(&name);
+	if (status == 0 && self->settings->raw)
+		status = keep_text_out(self);
 	if (status < 0 || !writes_to_stdout(pattern))
 		return status;
 	if (isatty(self->out.fd))
@@ -447,9 +464,7 @@ static void describe_origin(struct recording *self, char **command)
 {
 	self->origin.is_live = true;
 	self->origin.is_on_chosen_cpus = self->settings->cpus.count;
-	target_describe(&self->target, &self->origin.command);
-	for (char **word = command; *word && self->target.kind == TARGET_CHILD; word++)
-		command_add_word(&self->origin.command, str_from(*word));
+	target_describe(&self->target, command, self->settings->full_command, &self->origin);
 }
 
 int live_record(const struct settings *settings, const struct recorder *recorder, char **command,
@@ -478,6 +493,7 @@ int live_record(const struct settings *settings, const struct recorder *recorder
 	output_discard(&self.out);
 	buf_deinit(&self.partial);
 	buf_deinit(&self.origin.command);
+	buf_deinit(&self.origin.arguments);
 	target_deinit(&self.target);
 	return status < 0 ? STATUS_OWN_FAILURE : status;
 }

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "lib/command_line.h"
 #include "lib/diag.h"
-#include "record/command.h"
 #include "record/live/descendants.h"
 #include "record/procfs.h"
 
@@ -138,27 +138,50 @@ void target_deinit(struct target *target)
 	vec_deinit(&target->watched);
 }
 
-void target_describe(const struct target *target, struct buf *command)
+static void describe(struct origin *origin, struct str argv, bool is_full, const char *cwd,
+		     const char *root)
 {
+	buf_add(&origin->arguments, argv);
+	if (is_full)
+		command_line_add_full(&origin->command, argv);
+	else
+		command_line_add_public(&origin->command, argv, cwd, root);
+}
+
+static void describe_process(struct origin *origin, uint32_t pid, bool is_full)
+{
+	struct buf argv = procfs_read("/proc/%" PRIu32 "/cmdline", pid);
+	char *cwd = xasprintf("/proc/%" PRIu32 "/cwd", pid);
+	char *root = xasprintf("/proc/%" PRIu32 "/root", pid);
+
+	/* A program that rewrites its title pads it with zeros. */
+	while (argv.len && !argv.data[argv.len - 1])
+		argv.len--;
+	if (origin->command.len)
+		buf_add_char(&origin->command, ',');
+	describe(origin, buf_str(&argv), is_full, cwd, root);
+	free(root);
+	free(cwd);
+	buf_deinit(&argv);
+}
+
+void target_describe(const struct target *target, char **command, bool is_full,
+		     struct origin *origin)
+{
+	struct buf argv = { 0 };
+
 	if (target->kind == TARGET_MACHINE)
-		buf_add(command, STR("all processes"));
+		buf_add(&origin->command, STR(COMMAND_ALL_PROCESSES));
 	vec_foreach (task, &target->watched) {
-		if (task->is_descendant)
-			continue;
-
-		struct buf words = procfs_read("/proc/%" PRIu32 "/cmdline", task->id.pid);
-
-		if (command->len)
-			buf_add_char(command, ',');
-		for (struct str rest = buf_str(&words); rest.len;) {
-			struct str word = str_split(&rest, '\0');
-
-			/* A program that rewrites its title pads it with zeros. */
-			if (word.len)
-				command_add_word(command, word);
-		}
-		buf_deinit(&words);
+		if (!task->is_descendant)
+			describe_process(origin, task->id.pid, is_full);
 	}
+	if (target->kind != TARGET_CHILD)
+		return;
+	for (char **word = command; *word; word++)
+		buf_printf(&argv, "%s%c", *word, '\0');
+	describe(origin, buf_str(&argv), is_full, ".", "");
+	buf_deinit(&argv);
 }
 
 bool target_has_ended(struct target *target)

@@ -38,8 +38,9 @@ static inline bool target_was_named(const struct target *target, const uint32_t 
 	return (size_t)(pid - target->pids.items) < target->named_count;
 }
 
-/* Adds the command lines of the running processes and threads, for people. */
-void target_describe(const struct target *target, struct buf *command);
+/* Sets the origin's command and arguments: those of the processes, or of the child to be run. */
+void target_describe(const struct target *target, char **command, bool is_full,
+		     struct origin *origin);
 
 /* Whether the processes and threads that were named for a TARGET_RUNNING have all ended. */
 bool target_has_ended(struct target *target);

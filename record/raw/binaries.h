@@ -12,7 +12,7 @@ struct binaries {
 
 	/* Private. */
 	VEC(struct binary) all;
-	struct intmap by_key;
+	struct intmap by_key, go_pids;
 	/* Each process's files, as lists whose tails a child shares with its parent. */
 	VEC(struct binary_use) uses;
 	struct intmap last_use_of_pid;
@@ -25,6 +25,8 @@ void binaries_deinit(struct binaries *binaries);
  * which stay the property of binaries; none if it cannot be found.
  */
 elf_load_list binaries_identify(struct binaries *binaries, uint32_t pid, struct map_event *map);
+
+bool binaries_runs_go(const struct binaries *binaries, uint32_t pid);
 
 /* Takes in the other events, to learn which files the sampled processes have. */
 void binaries_follow(struct binaries *binaries, const struct event *event);

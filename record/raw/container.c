@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/perf_event.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "record/perf_format.h"
@@ -17,7 +18,7 @@
 #define BLOCK_SIZE 64000
 #define UNPACKED_SIZE_MAX (128 << 10)
 /* A pipe's feature must fit a record. */
-#define ARGUMENTS_SIZE_MAX 32000
+#define COMMAND_SIZE_MAX 32000
 #define ATTR_ENTRY_SIZE (PERF_ATTR_SIZE + PERF_SECTION_ENTRY_SIZE)
 #define HOST_PID UINT32_MAX
 
@@ -48,20 +49,13 @@ static void add_string(struct fields *to, struct str text)
 	fields_text(to, text);
 }
 
-static void add_arguments(struct fields *to, struct str arguments)
+/* Not prec's own arguments, which hold all of the command's. */
+static void add_command_line(struct fields *to, struct str command)
 {
-	size_t start = to->buf.len;
-	uint32_t count = 0;
-
-	fields_u32(to, 0);
-	for (; arguments.len; count++) {
-		struct str word = str_split(&arguments, '\0');
-
-		if (to->buf.len - start + word.len > ARGUMENTS_SIZE_MAX)
-			break;
-		add_string(to, word);
-	}
-	fields_store(to, to->buf.data + start, count, sizeof(count));
+	fields_u32(to, 3);
+	add_string(to, STR("prec"));
+	add_string(to, STR("--raw"));
+	add_string(to, str_take(command, MIN(command.len, COMMAND_SIZE_MAX)));
 }
 
 static void add_event_names(const struct container *self, struct fields *to)
@@ -101,12 +95,28 @@ static void add_feature(const struct container *self, struct fields *to, enum pe
 		fields_u32(to, self->cpu_count);
 		fields_u32(to, self->cpu_count); /* online */
 	} else if (feature == FEATURE_COMMAND_LINE) {
-		add_arguments(to, self->arguments);
+		add_command_line(to, buf_str(&self->origin->command));
 	} else if (feature == FEATURE_EVENT_DESC) {
 		add_event_names(self, to);
 	} else if (feature == FEATURE_COMPRESSED) {
 		add_compression(self, to);
 	}
+}
+
+void container_note_features(const struct container *self, struct fields *records)
+{
+	static const enum perf_feature needed[] = { FEATURE_HOSTNAME, FEATURE_OS_RELEASE,
+						    FEATURE_ARCH, FEATURE_EVENT_DESC };
+	struct fields note = { .format = self->format };
+
+	for (size_t i = 0; i < ARRAY_LEN(needed) && !self->is_pipe; i++) {
+		note.buf.len = 0;
+		fields_u64(&note, needed[i]);
+		add_feature(self, &note, needed[i]);
+		if (note.buf.len <= NOTE_LEN_MAX)
+			encode_notes(records, NOTE_FEATURE, buf_str(&note.buf));
+	}
+	buf_deinit(&note.buf);
 }
 
 static void add_pipe_header(const struct container *self, struct fields *to)

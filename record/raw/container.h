@@ -18,7 +18,6 @@ struct container {
 	const raw_type_list *types;
 	struct utsname system;
 	uint32_t cpu_count;
-	struct str arguments; /* the recorder's, each ended by a NUL */
 
 	uint64_t size; /* of all that was written */
 
@@ -33,6 +32,9 @@ void container_start(struct container *self);
 void container_deinit(struct container *self);
 
 void container_add_records(struct container *self, struct str records);
+
+/* A file that is cut loses its header's sections, so notes repeat what is known at the start. */
+void container_note_features(const struct container *self, struct fields *records);
 
 /* Lists a binary in the header, for tools that do not read the id in each mapping. */
 void container_add_build_id(struct container *self, const char *path, const struct build_id *id,

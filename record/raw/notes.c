@@ -2,6 +2,9 @@
 
 #include <inttypes.h>
 
+#include "lib/command_line.h"
+#include "record/jit/runtime.h"
+
 /* Leaves room for the other facts. */
 #define COMMAND_LEN_MAX (NOTE_LEN_MAX / 2)
 
@@ -115,12 +118,26 @@ static void parse(const struct fact *table, struct str facts, void *owner)
 	}
 }
 
+/* The arguments that a reader needs, whether or not the command shows them. */
+static void format_runtime_flags(const struct origin *origin, struct buf *facts)
+{
+	static const char *const flags[] = { JVM_AT_EXIT_FLAG, JVM_FRAME_POINTER_FLAG };
+
+	buf_add(facts, STR("runtime_flags="));
+	for (size_t i = 0; i < ARRAY_LEN(flags); i++) {
+		if (str_find(buf_str(&origin->arguments), str_from(flags[i])))
+			buf_printf(facts, "%s ", flags[i]);
+	}
+	buf_add_char(facts, '\0');
+}
+
 void notes_format_origin(const struct origin *origin, struct buf *facts)
 {
 	struct str command = buf_str(&origin->command);
 
 	buf_printf(facts, "version=%d%c", NOTES_VERSION, '\0');
 	format(origin_facts, origin, facts);
+	format_runtime_flags(origin, facts);
 	buf_printf(facts, "command=%.*s%c",
 		   (int)(command.len < COMMAND_LEN_MAX ? command.len : COMMAND_LEN_MAX),
 		   command.ptr, '\0');
@@ -133,14 +150,20 @@ void notes_format_outcome(const struct outcome *outcome, const struct origin *or
 	format(late_origin_facts, origin, facts);
 }
 
-uint64_t notes_parse_origin(struct str facts, struct origin *origin)
+uint64_t notes_parse_origin(struct str facts, bool keeps_full_command, struct origin *origin)
 {
 	struct str text = value_of(facts, "version");
+	struct str command = value_of(facts, "command"), flags = value_of(facts, "runtime_flags");
 	uint64_t version;
 
 	parse(origin_facts, facts, origin);
-	origin->command.len = 0;
-	buf_add(&origin->command, value_of(facts, "command"));
+	origin->command.len = origin->arguments.len = 0;
+	buf_add(&origin->arguments, flags.ptr ? flags : command);
+	/* A recorder that wrote no flags kept every argument without being asked to. */
+	if (flags.ptr || keeps_full_command || str_equal(command, STR(COMMAND_ALL_PROCESSES)))
+		buf_add(&origin->command, command);
+	else
+		command_line_add_program(&origin->command, command);
 	return text.len && str_to_u64(text, &version) ? version : 0;
 }
 

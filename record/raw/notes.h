@@ -25,6 +25,7 @@ enum note_kind {
 	NOTE_EVENT = 7,       /* what an event's attributes have no place for */
 	NOTE_OTHER_VDSO = 8,  /* the next part of the image of the other word size */
 	NOTE_USER_CHAIN = 9,  /* the end of the next sample's chain, if its stack is copied too */
+	NOTE_FEATURE = 10,    /* a section of the header, which a file has at its end */
 };
 
 /* A sample at one of these addresses stands for a marker: they are the values of enum time_gap. */
@@ -39,7 +40,7 @@ void notes_format_outcome(const struct outcome *outcome, const struct origin *or
 			  struct buf *facts);
 
 /* Returns the version. Strings point into the facts, which must end in a NUL. */
-uint64_t notes_parse_origin(struct str facts, struct origin *origin);
+uint64_t notes_parse_origin(struct str facts, bool keeps_full_command, struct origin *origin);
 void notes_parse_outcome(struct str facts, struct outcome *outcome, struct origin *origin);
 
 /* The window of a sample that has no NOTE_SAMPLE. Spare room means that the copy stopped early. */

@@ -16,11 +16,11 @@
 #include "record/binaries/vdso.h"
 #include "record/live/recorder.h"
 #include "record/perf_format.h"
-#include "record/procfs.h"
 #include "record/raw/binaries.h"
 #include "record/raw/handover.h"
 #include "record/raw/kernel.h"
 #include "record/raw/repairs.h"
+#include "record/raw/stack_trim.h"
 
 /* Records go to the writer when there are this many bytes of them, or after this long. */
 #define BATCH_SIZE ((size_t)256 << 10)
@@ -50,7 +50,6 @@ struct raw {
 
 	struct handover handover;
 	struct container container;
-	struct buf arguments;
 	pthread_t thread;
 	int done_fd;
 };
@@ -101,7 +100,6 @@ static void raw_destroy(void *state)
 	buf_deinit(&self->records.buf);
 	buf_deinit(&self->vdsos[0]);
 	buf_deinit(&self->vdsos[1]);
-	buf_deinit(&self->arguments);
 	free(self);
 }
 
@@ -191,15 +189,18 @@ static void add_sample(struct raw *self, const struct event *event)
 {
 	const struct sample_event *sample = &event->sample;
 	const struct arch *arch = ((const struct raw_type *)sample->type)->arch;
+	struct event saved = *event;
 
 	report_drops(self);
 	repairs_ask_process(&self->repairs, event, raw_handle, self);
-	add_record(self, *event);
+	arch = arch ? arch_of_width(arch, sample->is_32_bit) : NULL;
+	if (arch && registers_has(&sample->regs, arch->sp_reg)) {
+		stack_trim(&saved.sample, arch, binaries_runs_go(&self->binaries, event->pid));
+		repairs_fill_hole(&self->repairs, event, sample->regs.values[arch->sp_reg]);
+	}
+	add_record(self, saved);
 	self->sample_count++;
 	raw_kernel_note_sample(&self->kernel, sample);
-	arch = arch ? arch_of_width(arch, sample->is_32_bit) : NULL;
-	if (arch && registers_has(&sample->regs, arch->sp_reg))
-		repairs_fill_hole(&self->repairs, event, sample->regs.values[arch->sp_reg]);
 }
 
 /* Returns whether it did. A count of losses is always kept, and there are few of them. */
@@ -246,6 +247,7 @@ static void write_opening(struct raw *self)
 
 	container_start(&self->container);
 	encode_opening(&records, &self->types, self->origin);
+	container_note_features(&self->container, &records);
 	if (!self->origin->user_only)
 		raw_kernel_describe(&self->kernel, &records, self->origin);
 	container_add_records(&self->container, buf_str(&records.buf));
@@ -287,14 +289,12 @@ static int raw_start(void *state, struct output *out, struct error *err)
 {
 	struct raw *self = state;
 
-	self->arguments = procfs_read("/proc/self/cmdline");
 	self->container = (struct container){
 		.out = out,
 		.format = NATIVE_BYTE_FORMAT,
 		.origin = self->origin,
 		.types = &self->types,
 		.cpu_count = (uint32_t)sysconf(_SC_NPROCESSORS_CONF),
-		.arguments = self->arguments.len ? buf_str(&self->arguments) : STR("prec"),
 	};
 	uname(&self->container.system);
 	self->done_fd = eventfd(0, EFD_CLOEXEC);

@@ -298,7 +298,9 @@ static void reader_deinit(struct reader *reader)
 
 static int read_file(struct data_file *file, struct saved_input *input, struct error *err)
 {
-	struct reader reader = { .input = input, .info.origin = input->origin };
+	struct reader reader = { .input = input,
+				 .info.keeps_full_command = input->settings->full_command,
+				 .info.origin = input->origin };
 	struct error later;
 
 	reader.notes = (struct perf_notes){ .input = input, .file = file, .info = &reader.info };

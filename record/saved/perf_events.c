@@ -288,6 +288,8 @@ int perf_events_handle(void *context, const struct held_record *record, struct e
 		is_sound = handle_other(events, attr, header, record->bytes);
 		break;
 	default:
+		if (event.kind == EVENT_COMM && event.comm.is_exec)
+			perf_info_note_exec(events->info, event.comm.name);
 		session_handle(events->session, &event);
 	}
 	if (!is_sound)

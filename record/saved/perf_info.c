@@ -3,12 +3,14 @@
 #include <inttypes.h>
 #include <linux/perf_event.h>
 #include <stdio.h>
+#include <sys/param.h>
 
 #include "lib/clock.h"
+#include "lib/comm.h"
+#include "lib/command_line.h"
 #include "lib/cursor.h"
 #include "lib/diag.h"
 #include "lib/meta.h"
-#include "record/command.h"
 #include "record/events/names.h"
 
 #define EVENT_UPDATE_NAME 2
@@ -173,13 +175,44 @@ static void read_event_names(struct perf_info *info, struct cursor *cur)
 	}
 }
 
-static void read_command_line(struct origin *origin, struct cursor *cur)
+static void set_command(const struct perf_info *info, struct str argv)
 {
-	origin->command.len = 0;
+	struct buf *command = &info->origin->command;
+
+	command->len = 0;
+	if (info->keeps_full_command)
+		command_line_add_full(command, argv);
+	else
+		command_line_add_program(command, argv);
+}
+
+static void read_command_line(struct perf_info *info, struct cursor *cur)
+{
+	struct buf *argv = &info->origin->arguments;
+
+	argv->len = 0;
 	for (uint32_t count = cursor_u32(cur); count && !cur->failed; count--) {
 		struct str word = read_string(cur);
 
-		command_add_word(&origin->command, origin->command.len ? word : str_basename(word));
+		if (argv->len)
+			buf_add_char(argv, '\0');
+		buf_add(argv, argv->len ? word : str_basename(word));
+	}
+	set_command(info, buf_str(argv));
+}
+
+void perf_info_note_exec(struct perf_info *info, struct str comm)
+{
+	if (!info->origin || info->told_arena || info->keeps_full_command || info->knows_program)
+		return;
+	for (struct str rest = buf_str(&info->origin->arguments); rest.len;) {
+		struct str from_here = rest, name = str_basename(str_split(&rest, '\0'));
+
+		if (str_equal(str_take(name, MIN(name.len, COMM_LEN_MAX)), comm)) {
+			set_command(info, from_here);
+			info->knows_program = true;
+			return;
+		}
 	}
 }
 
@@ -237,7 +270,7 @@ bool perf_info_add_feature(struct perf_info *info, uint64_t feature, struct str 
 	else if (origin && feature == FEATURE_ARCH)
 		origin->elf_machine = arch_machine_named(read_string(&cur));
 	else if (origin && feature == FEATURE_COMMAND_LINE)
-		read_command_line(origin, &cur);
+		read_command_line(info, &cur);
 	else if (origin && feature == FEATURE_CLOCK_DATA && bytes.len)
 		read_start_time(origin, &cur);
 	return !cur.failed;
@@ -281,6 +314,8 @@ static void close_origin(struct perf_info *info)
 	vec_foreach (attr, &info->attrs) {
 		if (!origin->elf_machine && attr->layout.reg_mask == x86_64_reg_mask)
 			origin->elf_machine = EM_X86_64;
+		if (!origin->elf_machine && info->told_arena)
+			origin->elf_machine = arch_machine_of_reg_mask(attr->layout.reg_mask);
 		if (info->told_arena)
 			continue;
 		if (attr->window > origin->window)

@@ -17,9 +17,10 @@ struct perf_attr {
 	const char *name; /* NULL if the file does not say */
 };
 
-/* Starts zeroed, but for the first two. */
+/* Starts zeroed, but for the first three. */
 struct perf_info {
 	bool swap;
+	bool keeps_full_command;
 	struct origin *origin; /* NULL from the first sample on */
 	VEC(struct perf_attr) attrs;
 	struct perf_unknown unknown;
@@ -33,6 +34,7 @@ struct perf_info {
 	struct strtab paths;
 	VEC(struct build_id) build_ids; /* by path */
 	uint32_t branch_depth;
+	bool knows_program;
 	struct arena arena;
 };
 
@@ -55,6 +57,12 @@ bool perf_info_add_build_ids(struct perf_info *info, struct str records);
 
 /* Takes in PERF_RECORD_EVENT_UPDATE's body. */
 void perf_info_update_event(struct perf_info *info, struct str body);
+
+/*
+ * The file has perf's own command line. The first exec shows which of its words is the program that
+ * was recorded, which then takes perf's place in the command.
+ */
+void perf_info_note_exec(struct perf_info *info, struct str comm);
 
 /* NULL if no event has that id. */
 struct perf_attr *perf_info_attr_of_id(const struct perf_info *info, uint64_t id);

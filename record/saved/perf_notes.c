@@ -28,7 +28,8 @@ static int read_origin(struct perf_notes *notes, struct str facts, struct error 
 	if (notes->is_own || input->session->sample_count)
 		return 0;
 
-	uint64_t version = notes_parse_origin(arena_copy_str(&input->arena, facts), input->origin);
+	uint64_t version = notes_parse_origin(arena_copy_str(&input->arena, facts),
+					      input->settings->full_command, input->origin);
 	if (version > NOTES_VERSION)
 		return error_set(err,
 				 "%s: a newer prec wrote this, in version %" PRIu64
@@ -105,6 +106,14 @@ int perf_notes_add(struct perf_notes *notes, struct cursor body, struct error *e
 		add_up_to(&notes->other_stack, bytes, STACK_SIZE_MAX);
 	} else if (kind == NOTE_USER_CHAIN) {
 		add_up_to(&notes->user_chain, bytes, STACK_SIZE_MAX);
+	} else if (kind == NOTE_FEATURE) {
+		struct cursor cur = { .rest = bytes, .swap = body.swap };
+		uint64_t feature = cursor_u64(&cur);
+
+		if (!perf_info_add_feature(notes->info, feature, cur.rest))
+			return data_file_damaged(notes->file, notes->file->offset, err,
+						 "header section %" PRIu64 " does not fit its note",
+						 feature);
 	} else if (kind == NOTE_EVENT) {
 		read_event(notes, (struct cursor){ .rest = bytes, .swap = body.swap });
 	}

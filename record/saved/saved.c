@@ -94,6 +94,7 @@ static int convert(const struct source *source, struct saved_input *input, struc
 	writer_deinit(&writer);
 	session_deinit(&session);
 	buf_deinit(&origin.command);
+	buf_deinit(&origin.arguments);
 	arena_deinit(&input->arena);
 	return status;
 }

@@ -32,12 +32,17 @@ struct g {
 	uint64_t saved_sp, saved_pc, self;
 };
 
+bool goroutine_is_in_file(struct str file)
+{
+	return elf_view_section(file, ".go.buildinfo").len;
+}
+
 bool goroutine_is_in_program(uint32_t tid)
 {
 	char *path = xasprintf("/proc/%" PRIu32 "/exe", tid);
 	int fd = open_regular_file(path);
 	struct str file = fd < 0 ? STR("") : elf_view_map(fd);
-	bool is_go = elf_view_section(file, ".go.buildinfo").len;
+	bool is_go = goroutine_is_in_file(file);
 
 	elf_view_unmap(file);
 	if (fd >= 0)

@@ -17,6 +17,7 @@ struct go_stacks {
 
 /* Whether the thread's program is written in Go. */
 bool goroutine_is_in_program(uint32_t tid);
+bool goroutine_is_in_file(struct str elf_file);
 
 /* False if the runtime does not know the thread, or the CPU is not x86-64. */
 bool goroutine_find_stacks(uint32_t tid, const struct stopped_thread *thread,

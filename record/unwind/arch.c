@@ -16,6 +16,15 @@ const struct arch *arch_for_machine(uint16_t elf_machine)
 	return NULL;
 }
 
+uint16_t arch_machine_of_reg_mask(uint64_t perf_reg_mask)
+{
+	for (size_t i = 0; i < ARRAY_LEN(arches); i++) {
+		if (arches[i]->perf_reg_mask == perf_reg_mask)
+			return arches[i]->elf_machine;
+	}
+	return 0;
+}
+
 const struct arch *arch_native(void)
 {
 #ifdef __x86_64__

@@ -159,6 +159,9 @@ static inline uint64_t address_without_signature(uint64_t addr, uint64_t highest
 const struct arch *arch_for_machine(uint16_t elf_machine);
 const struct arch *arch_native(void);
 
+/* The ELF machine on which prec samples these registers, or 0. */
+uint16_t arch_machine_of_reg_mask(uint64_t perf_reg_mask);
+
 /* The ELF machine for a name as uname -m gives it, or 0. */
 uint16_t arch_machine_named(struct str name);
 

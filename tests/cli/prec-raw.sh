@@ -25,6 +25,19 @@ test_version_1_with_waits_and_whole_stacks() {
 	has err ' blocked, .* running'
 }
 
+test_version_1_is_unwound_when_cut() {
+	head -c $(($(stat -c %s "$FIXTURES/raw/version-1.data") * 2 / 3)) "$FIXTURES/raw/version-1.data" >cut.data
+	convert -i cut.data --sysroot "$DEMO"
+	has folded ';main;parse;dispatch;scan '
+}
+
+test_version_1_gives_its_arguments_only_when_asked() {
+	convert -i "$FIXTURES/raw/version-1-wall.data" --sysroot "$DEMO"
+	has samples '"command":"sh …"'
+	convert -i "$FIXTURES/raw/version-1-wall.data" --sysroot "$DEMO" --full-command
+	has samples '"command":"sh -c .*sleep'
+}
+
 test_damage_is_noticed() {
 	cp "$FIXTURES/raw/version-1.data" damaged
 	survives_damage damaged 15 --no-inline -i damaged --sysroot "$DEMO"

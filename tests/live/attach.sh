@@ -45,7 +45,7 @@ test_running_process_has_names_and_whole_stacks_and_runs_on() {
 	start_truth
 	record -p "$pid" -d 0.3
 	share_is '^truth;_start;.*;main;half;burn' 90
-	same "$(meta command)" './truth split 100'
+	same "$(meta command)" './truth …'
 	kill -0 "$pid"
 }
 

@@ -22,7 +22,7 @@ test_prec_and_perf_unwind_it() {
 	has saving '^prec: [0-9]+ samples in .* bytes saved'
 	record -i raw.data
 	split_is_right
-	same "$(meta sampler) $(meta command) $(meta lost)" 'perf ./truth split 0.3 0'
+	same "$(meta sampler) $(meta command) $(meta lost)" 'perf ./truth … 0'
 	(($(meta duration) > 300000000)) || fail "a duration of $(meta duration)"
 	(($(stat -c %s raw.data) < 300 * 1000)) || fail "$(stat -c %s raw.data) bytes"
 	read_with_perf -i raw.data
@@ -153,6 +153,31 @@ test_a_cut_file_gives_what_it_has() {
 	record -i raw.data
 	has err 'the recording is cut short'
 	share_is descend 50
+}
+
+test_a_cut_file_keeps_its_machine_and_events() {
+	cached truth
+	save -e cpu-clock/name=first/,task-clock ./truth split 0.5
+	truncate -s $(($(stat -c %s raw.data) * 2 / 3)) raw.data
+	record -i raw.data
+	has err 'the recording is cut short'
+	share_is '^truth;_start;.*;main;' 90
+	same "$(meta first_event)" first
+	has folded '"partial":'
+}
+
+test_text_is_kept_out_of_the_recording() {
+	cached truth
+	run 125 sh -c 'prec --raw touch ran >raw.data 2>&1'
+	has raw.data 'use -o FILE'
+	run 125 bash -o pipefail -c 'prec --raw touch ran 2>&1 | cat'
+	[[ ! -e ran ]]
+	need_to_attach
+	background ./truth split 100
+	prec --raw -p "$pid" -d 0.3 2>&1 | cat >raw.data
+	record -i raw.data
+	lacks err 'cut short'
+	share_is ';main;' 90
 }
 
 # Leaves bin/truth stripped, with its debug file beside it.

@@ -24,7 +24,7 @@ test_stream_and_metadata() {
 	build truth
 	record -F 500 ./truth split 0.4
 	same "$(head -n 1 samples)" '# ========'
-	has <(sed -n 2p samples) '^# pflame \{"version":1,"event":"cpu-clock","unit":"ns","start_time":[0-9]+,"command":"./truth split 0.4"'
+	has <(sed -n 2p samples) '^# pflame \{"version":1,"event":"cpu-clock","unit":"ns","start_time":[0-9]+,"command":"./truth …"'
 	has samples '^truth [0-9]+/[0-9]+ \[[0-9]{3}\] [0-9]+\.[0-9]{6}: 2000000 cpu-clock(:u)?: $'
 	same "$(meta samples)" "$(grep -c '^truth ' samples)"
 	same "$(meta weight)" $(($(meta samples) * 2000000))
@@ -67,7 +67,7 @@ test_wrong_calls_start_nothing() {
 
 test_options_end_at_the_command() {
 	need_perf_events
-	run 0 prec -q -o samples printf '%s\n' -F --help
+	run 0 prec --full-command -q -o samples printf '%s\n' -F --help
 	lines_are out -F --help
 	lines_are err
 	has samples "\"command\":\"printf '%s[\\]+n' -F --help\""

@@ -68,7 +68,6 @@ int main(int argc, char **argv)
 		.types = &types,
 		.system = { .nodename = "board", .release = "6.1.0", .machine = "x86_64" },
 		.cpu_count = 1,
-		.arguments = STR("prec"),
 	};
 
 	if (output_open(&out, NULL, &err) < 0)

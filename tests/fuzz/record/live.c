@@ -136,9 +136,10 @@ static void read_facts(struct str text)
 
 	if (!text.len || str_end(text)[-1])
 		return;
-	notes_parse_origin(text, &origin);
+	notes_parse_origin(text, false, &origin);
 	notes_parse_outcome(text, &(struct outcome){ 0 }, &origin);
 	buf_deinit(&origin.command);
+	buf_deinit(&origin.arguments);
 }
 
 /* The formats that have a line for each thing. */
