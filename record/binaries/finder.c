@@ -18,16 +18,21 @@
 /* What a file must match besides the build id, and what is known about one that does. */
 struct candidate_rules {
 	uint16_t elf_machine; /* or 0 */
-	bool same_inode;      /* where there is no build id; a copy never has it */
-	uint64_t saved_ns;    /* with same_inode: the file was not written after this */
+	bool is_original;     /* where there is no build id, a copy will not do */
+	uint64_t saved_ns;    /* with is_original: the file was not written after this */
 	bool may_change;      /* a running program could overwrite it */
 };
 
-static bool is_newer(const char *path, uint64_t saved_ns)
+/* By as much as the profile tells of it. */
+static bool is_file_that_ran(int fd, const struct file_identity *identity, uint64_t saved_ns)
 {
 	struct stat st;
 
-	return saved_ns && stat(path, &st) == 0 && timespec_ns(st.st_mtim) > saved_ns;
+	if (fstat(fd, &st) < 0 || (identity->inode && !mapped_file_has_inode(fd, identity)))
+		return false;
+	if (identity->mtime)
+		return (uint64_t)st.st_mtime == identity->mtime;
+	return !saved_ns || timespec_ns(st.st_mtim) <= saved_ns;
 }
 
 static enum module_problem check_contents(const struct module *module, uint16_t elf_machine)
@@ -54,9 +59,8 @@ static enum module_problem open_handles(struct module *module, int fd, const cha
 {
 	const struct file_identity *identity = &module->identity;
 	struct stat st;
-	bool is_other_file =
-		rules.same_inode && !identity->build_id.len && identity->inode &&
-		(!mapped_file_has_inode(fd, identity) || is_newer(path, rules.saved_ns));
+	bool is_other_file = rules.is_original && !identity->build_id.len &&
+			     !is_file_that_ran(fd, identity, rules.saved_ns);
 	int original_fd = fd;
 
 	if (rules.may_change && !is_other_file)
@@ -331,21 +335,15 @@ static void report_problem(const struct module *module)
 			  by_id);
 }
 
-/* Copying changes the time too, so this is no reason to refuse the file. */
-static void warn_if_modified(const struct module *module, uint64_t saved_ns)
+/* Copying changes the time too, so this is no reason to refuse a file in the sysroot. */
+static void warn_if_modified(const struct module *module)
 {
-	const struct file_identity *identity = &module->identity;
 	struct stat st;
 
 	if (module->identity.mtime && module->found_path && stat(module->found_path, &st) == 0 &&
 	    (uint64_t)st.st_mtime != module->identity.mtime)
 		diag_warn(
 			"%s: its time differs from the recorded one, so names are wrong unless it is a true copy; --sysroot picks another",
-			module->found_path);
-	else if (!identity->mtime && !identity->build_id.len && module->found_path &&
-		 is_newer(module->found_path, saved_ns))
-		diag_warn(
-			"%s: it is newer than the profile, so names are wrong if it was rebuilt; --sysroot picks another",
 			module->found_path);
 }
 
@@ -364,7 +362,7 @@ void finder_open_saved(struct module *module, const struct debug_search *search,
 		try_archived_vdso(module, search->sysroot);
 	if (!is_vdso(module) && search->sysroot)
 		search_sysroot(module, search->sysroot, rules);
-	rules.same_inode = true;
+	rules.is_original = true;
 	if (!is_vdso(module) && (!search->sysroot || id->len))
 		try_file(module, xstrdup(module->path), rules);
 	if (id->len)
@@ -379,7 +377,7 @@ void finder_open_saved(struct module *module, const struct debug_search *search,
 		try_file(module, debuginfod_fetch(DEBUGINFOD_EXECUTABLE, id), rules);
 	settle(module);
 	if (module->elf)
-		warn_if_modified(module, search->sysroot ? 0 : origin->saved_ns);
+		warn_if_modified(module);
 	else if (!settle_for_debug_file(module, search, needs_tables))
 		report_problem(module);
 }

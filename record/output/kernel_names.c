@@ -95,14 +95,13 @@ static void find_kallsyms(struct kernel_names *names)
 	const struct origin *origin = names->origin;
 	bool is_misfit = is_of_another_kernel(origin, names->settings->kallsyms);
 
-	if (names->settings->kallsyms.len &&
-	    !(is_misfit && names->settings->kallsyms_is_archived)) {
+	if (names->settings->kallsyms.len && !is_misfit) {
 		use_kallsyms(names, names->settings->kallsyms);
-		if (is_misfit)
-			diag_warn(
-				"--kallsyms seems to be of another kernel than the recorded one, by its size and place; if so, kernel names are wrong");
 		return;
 	}
+	if (is_misfit && !names->settings->kallsyms_is_archived)
+		diag_warn(
+			"not using --kallsyms, which is of another kernel than the recorded one, by its size and place");
 
 	/* The kernel takes 30 ms to print its list, so a copy from the same boot comes first. */
 	struct buf cached = read_cached_kallsyms(origin), own = { 0 };

@@ -264,6 +264,22 @@ test_every_layout_in_both_byte_orders() {
 	has err 'demo: its time differs'
 }
 
+test_another_file_at_the_recorded_path_is_refused() {
+	local image="{root}$PWD/demo"
+	cp "$DEMO/demo" .
+	MTIME=1300000000
+	touch -d @$MTIME demo
+	sample_file "$CURRENT/$image/{dep}/$image/$SPEC" $SCAN 2
+	convert -i oprofile_data
+	lines_are folded 'demo;scan 2'
+	touch demo
+	convert -i oprofile_data
+	has err 'demo: not using it'
+	lines_are folded 'demo;[demo] 2'
+	convert -i oprofile_data --sysroot /
+	lines_are folded 'demo;scan 2'
+}
+
 test_boards() {
 	local target first third
 	for target in thumbv7-linux-gnueabi mips-linux-gnu aarch64-linux-gnu; do

@@ -142,14 +142,17 @@ test_absolute_link_stays_in_the_sysroot() {
 	lines_are folded "${NAMED[@]}"
 }
 
-test_binary_that_is_newer_than_the_profile_gets_a_warning() {
+test_binary_that_is_newer_than_the_profile_is_refused() {
 	cp "$DEMO" app
 	program "$PWD/app" | write-perf-data >perf.data
 	convert
-	lacks err newer
+	has folded ';scan '
 	touch -d '-1 hour' perf.data
 	convert
-	has err 'app: it is newer than the profile'
+	has err 'app: not using it, .* use --sysroot /'
+	lacks folded ';scan '
+	convert --sysroot /
+	has folded ';scan '
 }
 
 test_sigterm_flushes_what_came_down_a_pipe() {
@@ -245,7 +248,8 @@ test_kallsyms_of_this_boot_or_another() {
 	lacks err 'another kernel'
 	echo 'ffffffff81900000 T _etext' >>kallsyms
 	convert --kallsyms kallsyms
-	has err 'seems to be of another kernel'
+	has err 'not using --kallsyms, which is of another kernel'
+	lacks out vfs_read
 	echo '0000000000000000 T _text' >kallsyms
 	run 125 prec -i perf.data --kallsyms kallsyms
 	has err 'as root'

@@ -85,6 +85,14 @@ test_raw_keeps_the_command_that_was_asked_for() {
 	same "$(command_of samples)" './truth split 0.05 hunter2'
 }
 
+test_raw_keeps_the_flags_that_reading_needs() {
+	need_perf_events
+	prec -q --raw -o raw.data true -Dkey=hunter2 -XX:+PreserveFramePointer
+	unpack
+	has records 'runtime_flags=-XX:\+PreserveFramePointer'
+	lacks records hunter2
+}
+
 test_raw_has_no_environment_with_any_sampler() {
 	local how
 	cached truth

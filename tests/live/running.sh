@@ -7,7 +7,7 @@ test_pipeline_gives_a_graph() {
 	build truth
 	prec ./truth split 0.3 2>err | pcollapse | pdemangle | pflame >flame.svg
 	has flame.svg '<title>half '
-	has flame.svg './truth split 0.3'
+	has flame.svg './truth …'
 	has err '^truth: split done$'
 	has err '^prec: [0-9]+ samples in [0-9.]+ m?s; [0-9.<]+% lost, [0-9.<]+% truncated, [0-9.<]+% unnamed'
 }
