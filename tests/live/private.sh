@@ -114,6 +114,7 @@ test_raw_has_no_environment_of_programs_that_come_and_go() {
 	need_kernel_samples
 	setarch -R true || skip "addresses cannot be fixed"
 	WRAPPER=(setarch -R)
+	# shellcheck disable=SC2016 # the inner shell expands them
 	raw_lacks_secrets -F 9999 sh -c 'for i in $(seq 30); do env /bin/true $(seq 4000); done'
 }
 
