@@ -186,6 +186,7 @@ static void add_map(struct session *session, const struct event *event)
 		session->opens_in_round += module->elf != NULL;
 	}
 	module->mapped_round = session->round;
+	module->mapped_ns = 0;
 	if (jit_is_in_file(session->jit, module))
 		module = session->modules.anonymous;
 	/* Saved data, and a process that has ended, have no /proc to ask. */

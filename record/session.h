@@ -31,6 +31,7 @@ struct session {
 	uint64_t first_sample_ns, last_sample_ns, last_loss_ns, last_stir_ns;
 	bool is_unwanted;
 	uint32_t round, opens_in_round; /* for idle_modules.c */
+	uint64_t mounts_checked_ns;     /* likewise */
 };
 
 /* The arguments must outlive it. What it queues points into it. */

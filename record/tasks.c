@@ -1,5 +1,8 @@
 #include "record/tasks.h"
 
+#include <errno.h>
+#include <signal.h>
+
 #include "record/jit/jit.h"
 
 static void *table_get(const struct id_table *table, uint32_t id)
@@ -161,6 +164,28 @@ void tasks_update(struct tasks *tasks, const struct event *event)
 		on_comm(tasks, event);
 	else if (event->kind == EVENT_EXIT)
 		on_exit_of_thread(tasks, event->tid);
+}
+
+void tasks_unmap_ended(struct tasks *tasks)
+{
+	tasks->sweep++;
+	for (size_t i = 0; i < EXITED_THREADS_KEPT; i++) {
+		const struct thread *thread = table_get(&tasks->threads, tasks->exited[i]);
+		struct process *process = thread && thread->has_exited ? thread->process : NULL;
+
+		if (!process || !process->space.mappings.count ||
+		    kill((pid_t)process->pid, 0) == 0 || errno != ESRCH)
+			continue;
+		/* Samples from its last moments may still be in the rings. */
+		if (!process->ended_sweep)
+			process->ended_sweep = tasks->sweep;
+		if (process->ended_sweep == tasks->sweep)
+			continue;
+		process->ended_sweep = 0;
+		process->space.mappings.count = 0;
+		jit_forget(process->jit);
+		process->jit = NULL;
+	}
 }
 
 size_t tasks_running_processes(const struct tasks *tasks)

@@ -12,6 +12,7 @@ struct process {
 	struct address_space space;
 	/* It has called exec, and its registers may still be the old program's. */
 	bool in_exec;
+	uint32_t ended_sweep;    /* when tasks_unmap_ended() found it gone, or 0 */
 	uint64_t maps_read_ns;   /* when its mappings were last read from /proc */
 	uint64_t start_ns;       /* of its fork, or else of its first exec; 0 if neither was seen */
 	struct jit_process *jit; /* NULL if it has no generated code */
@@ -36,6 +37,7 @@ struct tasks {
 	struct strtab comms;
 	uint32_t exited[EXITED_THREADS_KEPT];
 	size_t exit_count;
+	uint32_t sweep;
 };
 
 void tasks_deinit(struct tasks *tasks);
@@ -53,3 +55,9 @@ const char *tasks_keep_comm(struct tasks *tasks, struct str comm);
 void tasks_update(struct tasks *tasks, const struct event *event);
 
 size_t tasks_running_processes(const struct tasks *tasks);
+
+/*
+ * For a live session, now and then: empties the address spaces of processes that were gone at the
+ * last call too, and closes their files of generated code.
+ */
+void tasks_unmap_ended(struct tasks *tasks);

@@ -85,10 +85,39 @@ static void attach_shared_file(struct dwarf_file *file, const char *path,
 			"the file that its .gnu_debugaltlink names is missing, or of another build; put the right one there";
 }
 
+static bool has_split_units(Elf *elf, Dwarf *dwarf)
+{
+	Dwarf_CU *unit = NULL;
+	uint8_t type = 0;
+
+	if (!dwarf || !elf_file_has_dwarf(elf, "addr"))
+		return false;
+	while (type != DW_UT_skeleton &&
+	       dwarf_get_units(dwarf, unit, &unit, NULL, &type, NULL, NULL) == 0)
+		continue;
+	return type == DW_UT_skeleton;
+}
+
 /*
  * libdw looks for .dwo files beside the one that it reads, and learns where that is from a
  * descriptor. So it gets a fresh one, if the path still leads to the same build.
  */
+static void reopen(struct dwarf_file *file, Elf *elf, const char *path, const char *const *sections)
+{
+	struct build_id id = elf_file_build_id(elf);
+	int fd = id.len ? open_regular_file(path) : -1;
+
+	if (fd < 0)
+		return;
+	file->reopened = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+	if (has_build_id(file->reopened, &id) && elf_file_has_dwarf(file->reopened, "info")) {
+		dwarf_end(file->dwarf);
+		file->dwarf = dwarf_file_begin(file->reopened, sections);
+	}
+	elf_cntl(file->reopened, ELF_C_FDREAD);
+	close(fd);
+}
+
 struct dwarf_file dwarf_file_open(Elf *elf, const char *path, bool with_lines,
 				  const struct debug_search *search)
 {
@@ -96,19 +125,11 @@ struct dwarf_file dwarf_file_open(Elf *elf, const char *path, bool with_lines,
 	static const char *const sections[] = { "line",   "line_str", "info",        "types",
 						"abbrev", "str",      "str_offsets", "addr",
 						"ranges", "rnglists", "aranges",     NULL };
-	struct build_id id = elf_file_build_id(elf);
-	int fd = id.len ? open_regular_file(path) : -1;
-	struct dwarf_file file = { .reopened =
-					   fd < 0 ? NULL : elf_begin(fd, ELF_C_READ_MMAP, NULL) };
+	struct dwarf_file file = { .dwarf = dwarf_file_begin(elf, sections + !with_lines) };
 
-	if (file.reopened && has_build_id(file.reopened, &id) &&
-	    elf_file_has_dwarf(file.reopened, "info"))
-		elf = file.reopened;
-	file.dwarf = dwarf_file_begin(elf, sections + !with_lines);
-	if (fd >= 0) {
-		elf_cntl(file.reopened, ELF_C_FDREAD);
-		close(fd);
-	}
+	/* Not otherwise: elf may be a copy, made so that the file can change or be unmounted. */
+	if (has_split_units(elf, file.dwarf))
+		reopen(&file, elf, path, sections + !with_lines);
 	if (file.dwarf)
 		attach_shared_file(&file, path, search);
 	else

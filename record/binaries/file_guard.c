@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "lib/clock.h"
+#include "lib/fd.h"
 #include "lib/str.h"
 
 /* Copying takes a millisecond for every two megabytes, while the rings fill. */
@@ -46,14 +47,30 @@ uint64_t file_guard_change_time(const char *path, uint64_t inode)
 	return timespec_ns(st.st_mtim);
 }
 
+/* Package managers put a new file in the old one's place. A chroot's /usr may be unmounted. */
+static bool is_of_system(const struct stat *st, const char *path)
+{
+	struct stat own;
+
+	return (str_starts_with(str_from(path), STR("/usr/lib")) ||
+		str_starts_with(str_from(path), STR("/usr/bin/"))) &&
+	       stat(path, &own) == 0 && is_same_file(st, &own);
+}
+
+bool file_guard_may_be_unmounted(int fd, const char *path)
+{
+	struct stat st, root;
+
+	return fstat(fd, &st) == 0 && stat("/", &root) == 0 && st.st_dev != root.st_dev &&
+	       !is_of_system(&st, path);
+}
+
 int file_guard_copy(int fd, const char *path)
 {
 	struct stat st;
 
-	/* Package managers put a new file in the old one's place, which does no harm. */
-	if (str_starts_with(str_from(path), STR("/usr/lib")) ||
-	    str_starts_with(str_from(path), STR("/usr/bin/")) || fstat(fd, &st) < 0 ||
-	    st.st_size > COPY_SIZE_MAX || copied + st.st_size > ALL_COPIES_SIZE_MAX)
+	if (fstat(fd, &st) < 0 || is_of_system(&st, path) || st.st_size > COPY_SIZE_MAX ||
+	    copied + st.st_size > ALL_COPIES_SIZE_MAX)
 		return fd;
 
 	int copy = memfd_create("binary", MFD_CLOEXEC);

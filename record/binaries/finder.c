@@ -63,6 +63,8 @@ static enum module_problem open_handles(struct module *module, int fd, const cha
 			     !is_file_that_ran(fd, identity, rules.saved_ns);
 	int original_fd = fd;
 
+	module->may_be_unmounted =
+		rules.may_change && file_guard_may_be_unmounted(fd, module->path);
 	if (rules.may_change && !is_other_file)
 		fd = file_guard_copy(fd, module->path);
 	if (fstat(fd, &st) == 0) {

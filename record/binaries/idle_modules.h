@@ -1,7 +1,7 @@
 /*
  * Closes the files of programs that have ended, so that memory stays flat over a build or a test
- * suite that runs thousands of different ones. Their sites and names stay, and a file that is
- * mapped again is opened again.
+ * suite that runs thousands of different ones, and so that their file systems can be unmounted.
+ * Their sites and names stay, and a file that is mapped again is opened again.
  */
 #pragma once
 

@@ -50,6 +50,8 @@ struct module {
 	struct intmap sites;
 	uint64_t copy_size;              /* if the handles are on file_guard_copy()'s copy */
 	uint32_t mapped_round, closings; /* for idle_modules.c */
+	bool may_be_unmounted;
+	uint64_t mapped_ns; /* when idle_modules.c last found it mapped */
 
 	/* The bytes behind each handle, where there is no file. */
 	char *images[2];
