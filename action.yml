@@ -25,6 +25,12 @@ inputs:
   freq:
     description: Samples for each second of CPU time.
     default: ''
+  runs:
+    description: How many times to record, so that the gate knows the spread between runs.
+    default: ''
+  options:
+    description: More options for pflame-ci or prec, such as --wall, split at blanks.
+    default: ''
 
 outputs:
   status:
@@ -49,7 +55,7 @@ runs:
 
     - name: Fetch the default branch's last profile
       if: inputs.base == ''
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@v5
       with:
         path: ${{ runner.temp }}/pflame-base
         key: pflame/${{ inputs.name }}/${{ github.run_id }}-${{ github.run_attempt }}
@@ -65,21 +71,25 @@ runs:
         PFLAME_MIN_CHANGE: ${{ inputs.min-change }}
         PFLAME_MAX_TOTAL: ${{ inputs.max-total }}
         PFLAME_FREQ: ${{ inputs.freq }}
+        PFLAME_RUNS: ${{ inputs.runs }}
+        PFLAME_OPTIONS: ${{ inputs.options }}
       run: |
         : "${PFLAME_COMMAND:?the input called command is required}"
-        directory=$RUNNER_TEMP/pflame cache=$RUNNER_TEMP/pflame-base status=0
-        rm -rf "$directory"
-        pflame-ci -o "$directory" --base "${PFLAME_BASE:-$cache/profile.folded}" \
+        # The command inherits variables, so these have names that the job does not use.
+        pflame_out=$RUNNER_TEMP/pflame pflame_saved=$RUNNER_TEMP/pflame-base/profile.folded pflame_status=0
+        read -ra pflame_options <<<"${PFLAME_OPTIONS//$'\n'/ }"
+        rm -rf "$pflame_out"
+        # A regression that was merged becomes the base too, or every later build would fail.
+        pflame-ci -o "$pflame_out" --base "${PFLAME_BASE:-$pflame_saved}" --save-base "$pflame_saved" \
           ${PFLAME_BUDGET:+--budget "$PFLAME_BUDGET"} \
           ${PFLAME_MIN_CHANGE:+--min-change "$PFLAME_MIN_CHANGE"} \
           ${PFLAME_MAX_TOTAL:+--max-total "$PFLAME_MAX_TOTAL"} \
           ${PFLAME_FREQ:+--freq "$PFLAME_FREQ"} \
-          -- bash -eo pipefail -c "$PFLAME_COMMAND" || status=$?
-        [[ ! -f $directory/summary.md ]] || cat "$directory/summary.md" >>"$GITHUB_STEP_SUMMARY"
-        printf 'status=%s\ndirectory=%s\n' "$status" "$directory" >>"$GITHUB_OUTPUT"
-        # A regression that was merged becomes the base too, or every later build would fail.
-        if [[ $status != 3 && -f $directory/profile.folded ]]; then
-          mkdir -p "$cache" && cp "$directory/profile.folded" "$cache"
+          ${PFLAME_RUNS:+--runs "$PFLAME_RUNS"} "${pflame_options[@]}" \
+          -- bash -eo pipefail -c "$PFLAME_COMMAND" || pflame_status=$?
+        [[ ! -f $pflame_out/summary.md ]] || cat "$pflame_out/summary.md" >>"$GITHUB_STEP_SUMMARY"
+        printf 'status=%s\ndirectory=%s\n' "$pflame_status" "$pflame_out" >>"$GITHUB_OUTPUT"
+        if cmp -s "$pflame_out/profile.folded" "$pflame_saved"; then
           echo 'is-base=true' >>"$GITHUB_OUTPUT"
         fi
 
@@ -87,13 +97,13 @@ runs:
       if: >-
         inputs.base == '' && steps.profile.outputs.is-base == 'true' && github.event_name == 'push' &&
         github.ref == format('refs/heads/{0}', github.event.repository.default_branch)
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@v5
       with:
         path: ${{ runner.temp }}/pflame-base
         key: pflame/${{ inputs.name }}/${{ github.run_id }}-${{ github.run_attempt }}
 
     - name: Upload the graphs
-      uses: actions/upload-artifact@v4
+      uses: actions/upload-artifact@v7
       with:
         name: ${{ inputs.name }}
         path: ${{ steps.profile.outputs.directory }}

@@ -4,7 +4,7 @@
   variables:
     # The shell command to profile.
     PFLAME_COMMAND: ''
-    # More options for pflame-ci, split at blanks.
+    # More options for pflame-ci, such as --runs 3 or --wall, split at blanks.
     PFLAME_OPTIONS: ''
     # pflame's source tree. It is built, with apt, if the image has no pflame-ci.
     PFLAME_SOURCE: pflame
@@ -29,16 +29,12 @@
         make -s -j"$(nproc)" -C "$PFLAME_SOURCE" BUILD=build SANITIZE=
         PATH=$(realpath "$PFLAME_SOURCE/build/bin"):$PATH
       fi
-      status=0
       rm -rf pflame-out
-      # shellcheck disable=SC2086
-      pflame-ci -o pflame-out --base .pflame-base/profile.folded $PFLAME_OPTIONS \
-        -- sh -ec "$PFLAME_COMMAND" || status=$?
+      set -- -o pflame-out --base .pflame-base/profile.folded
       # A regression that was merged becomes the base too, or every later build would fail.
-      if [ "$PFLAME_CACHE_POLICY" = pull-push ] && [ "$status" != 3 ] && [ -f pflame-out/profile.folded ]; then
-        mkdir -p .pflame-base && cp pflame-out/profile.folded .pflame-base/
-      fi
-      [ "$status" = 0 ] || exit "$status"
+      [ "$PFLAME_CACHE_POLICY" != pull-push ] || set -- "$@" --save-base .pflame-base/profile.folded
+      # shellcheck disable=SC2086
+      pflame-ci "$@" $PFLAME_OPTIONS -- sh -ec "$PFLAME_COMMAND" || exit
   artifacts:
     when: always
     paths: [pflame-out/]

@@ -10,19 +10,24 @@ pflame-ci - profile a command in CI, keep its graphs, and gate it
 
 # DESCRIPTION
 
-*pflame-ci* is a POSIX shell script that records a command with *prec*(1), draws
+*pflame-ci* is a bash script that records a command with *prec*(1), draws
 it with *pflame*(1), and judges it with *pgate*(1). It uses the tools that are
 beside it, or else those on *PATH*. Where perf events are denied, *prec* samples
 with ptrace.
 
-The command keeps its standard input, output and error. The gate's report goes to
-standard error. The artifacts are written even when the gate or the command fails.
+The command keeps its environment and its standard input, output and error. The gate's
+report goes to standard error. The artifacts are written even when the gate or the
+command fails.
+
+SIGHUP, SIGINT and SIGTERM reach the command once, and cancel the run: its graph is
+marked as partial, and there is no verdict. SIGQUIT, SIGUSR1, SIGUSR2 and SIGALRM are
+only passed on.
 
 # OPTIONS
 
 *-o*, *--output* _DIR_
 	Where the artifacts go. It is created if need be. Files with the names under
-	*FILES* are removed first, and others are left alone.
+	*FILES* are replaced or removed, and others are left alone.
 
 *--base* _FILE_
 	An earlier _profile.folded_, a graph or report that *pflame* made, or
@@ -32,6 +37,18 @@ standard error. The artifacts are written even when the gate or the command fail
 	A base that does not exist, as on a first build, is left out with a note. One
 	that cannot be read is trouble. Reports call a base by this name, with _..._ for a way up or
 	from the root, and the new profile _this run_.
+
+*--save-base* _FILE_
+	Copy the new profile to _FILE_, whatever the verdict, unless the command failed or
+	the run was cancelled. A profile that is too poor for the gate never replaces a good one.
+
+*--runs* _N_
+	Record the command _N_ times, and give each run to the gate, which then allows for
+	their spread. The first run that fails is the last. If standard input is a file,
+	each run reads it from the start; a pipe is not repeated.
+
+*--wall*, and any other option of *prec*
+	Passed to *prec*. With *--wall*, waiting counts too.
 
 *-F*, *--freq* _HZ_
 	Samples for each second of CPU time, as for *prec*. Aim for 4,000 samples.
@@ -52,7 +69,13 @@ standard error. The artifacts are written even when the gate or the command fail
 
 _profile.folded_, _flame.svg_
 	The profile, which is the base for a later build, and its graph. They are
-	absent if there were no samples.
+	absent if there were no samples. With *--runs*, the profile holds the runs in turn,
+	with the line _# next run_ between them. *--base* takes them apart again, and other
+	tools add them up.
+
+_failed.folded_, _failed.svg_
+	Take the place of those two if the command failed, the run was cancelled or the
+	profile is too poor for the gate, and _DIR_ holds a good profile, which is kept.
 
 _summary.md_
 	The verdict or the trouble, and the heaviest functions.
@@ -66,14 +89,15 @@ _gate.json_, _junit.xml_
 
 # EXIT STATUS
 
-0 for a pass or no gate, 1 for a regression, 2 for trouble or a wrong call, and 3 if
-the command failed or could not be run, whatever its own status.
+0 for a pass or no gate, 1 for a regression, 2 for trouble, a cancelled run or a
+wrong call, and 3 if the command failed or could not be run, whatever its own status.
 
 # EXAMPLES
 
 ```
 pflame-ci -o profile -- ./app input.dat
 pflame-ci -o profile --base profile/profile.folded -- ./app input.dat
+pflame-ci -o profile --base main/profile.folded --runs 3 --wall -- ./app input.dat
 pflame-ci -o profile --base main/flame.svg --budget budget.json -- make check
 ```
 

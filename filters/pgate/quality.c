@@ -147,7 +147,8 @@ int quality_check_alike(const struct meta *first, const struct meta *meta, const
 			name, key, meta_text(meta, key), meta_text(first, key));
 	/* A program that failed may have left work undone. Some always exit with 1, as diff does.
 	 */
-	if (meta_double(first, META_EXIT_STATUS) != meta_double(meta, META_EXIT_STATUS))
+	if (meta_exists(first) &&
+	    meta_double(first, META_EXIT_STATUS) != meta_double(meta, META_EXIT_STATUS))
 		return error_set(
 			err,
 			"%s: the program exited with status %.0f here, and %.0f in the first profile; record the failed run again",

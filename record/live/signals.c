@@ -8,9 +8,11 @@
 
 /*
  * Copies of a signal that come this close are one request: timeout(1) signals prec and then its
- * group, systemd each process in turn, and a script passes on what its group got.
+ * group, and systemd each process in turn.
  */
 #define SAME_REQUEST_NS (50 * NS_PER_MS)
+/* How long a wrapper in prec's group, such as pflame-ci, may take to pass on what the group got. */
+#define RELAY_NS NS_PER_S
 
 struct arrival {
 	struct signalfd_siginfo info;
@@ -141,29 +143,43 @@ static void read_arrivals(struct signals *signals)
 	}
 }
 
+static bool was_seen_since(const struct signals *signals, const struct arrival *arrival,
+			   uint64_t slack_ns)
+{
+	uint64_t seen_ns = witness_last_seen_ns(&signals->witness, (int)arrival->info.ssi_signo);
+
+	return seen_ns && seen_ns + slack_ns >= arrival->earliest_ns;
+}
+
 static void pass_on(const struct signals *signals, const struct child *child,
 		    const struct arrival *arrival)
 {
 	const struct signalfd_siginfo *info = &arrival->info;
 	int signo = (int)info->ssi_signo;
-	bool is_from_program = info->ssi_pid == (uint32_t)child->pid;
 
-	if (witness_last_seen_ns(&signals->witness, signo) + SAME_REQUEST_NS >=
-	    arrival->earliest_ns) {
-		/* Without prec, a program that makes a group of its own would be this one's leader.
-		 */
+	if (was_seen_since(signals, arrival, SAME_REQUEST_NS)) {
+		/* Without prec, a program that makes a group of its own would lead this one. */
 		if (getpgid(child->pid) != getpgrp() && getpgrp() == getpid())
 			kill(child->pid, signo);
-	} else if (is_from_program && !asks_to_stop(signals, info)) {
+	} else if (info->ssi_pid == (uint32_t)child->pid && !asks_to_stop(signals, info)) {
 		/* As from an X server, which tells its parent that it is ready. */
 		if (getppid() > 1)
 			kill(getppid(), signo);
 	} else if (info->ssi_code == SI_QUEUE) {
+		/* NOLINTNEXTLINE(performance-no-int-to-ptr): it is only passed on */
 		sigqueue(child->pid, signo,
 			 (union sigval){ .sival_ptr = (void *)(uintptr_t)info->ssi_ptr });
 	} else {
 		kill(child->pid, signo);
 	}
+}
+
+static bool is_relayed(const struct signals *signals, const struct arrival *arrival)
+{
+	pid_t parent = getppid();
+
+	return signals->witness.pid && parent && arrival->info.ssi_pid == (uint32_t)parent &&
+	       getpgid(parent) == getpgrp() && was_seen_since(signals, arrival, RELAY_NS);
 }
 
 /* Each waits for the witness's copy, which may come later than prec's. */
@@ -176,7 +192,9 @@ static void settle_arrivals(struct signals *signals, const struct child *child)
 			signals->arrivals.items[kept++] = *arrival;
 			continue;
 		}
-		if (!child->has_ended && arrival->info.ssi_signo)
+		if (!arrival->info.ssi_signo || is_relayed(signals, arrival))
+			continue;
+		if (!child->has_ended)
 			pass_on(signals, child, arrival);
 		if (arrival->aborts) {
 			take_default_action(SIGINT);

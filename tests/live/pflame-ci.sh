@@ -103,6 +103,54 @@ test_trouble_gives_2_and_says_why() {
 	has next/summary.md 'prec could not record'
 }
 
+test_a_failed_run_never_replaces_a_good_base() {
+	local command
+	prepare
+	cp -r first before
+	for command in '3 ./missing' '3 ./slowdown 20 130 1' '2 ./slowdown 0 20'; do
+		# shellcheck disable=SC2086
+		ci ${command%% *} -o first --base first/profile.folded --save-base before/profile.folded -- ${command#* }
+		cmp before/profile.folded first/profile.folded
+		cmp before/flame.svg first/flame.svg
+		cmp before/profile.folded first/compared-with.folded
+	done
+	has first/failed.svg '<title>render '
+	run 137 pflame-ci -o first -- sh -c 'kill -KILL "$(cut -d " " -f 4 /proc/$PPID/stat)"'
+	ci 1 -o first --base first/profile.folded --save-base before/profile.folded -- "${SLOWER[@]}"
+	cmp before/profile.folded first/profile.folded
+	[[ ! -e first/failed.svg ]]
+}
+
+test_a_cancelled_run_has_a_marked_graph_and_no_verdict() {
+	local signal
+	prepare
+	for signal in TERM INT; do
+		run 2 env --default-signal pflame-ci -o next --base first/profile.folded --save-base saved --runs 2 -- \
+			sh -c './slowdown 0 50; trap "exit 0" TERM INT; kill -$0 "$(cut -d " " -f 4 /proc/$PPID/stat)"
+				for i in $(seq 100); do sleep 0.1; done; touch saved' $signal
+		lines_are out 'done'
+		has next/flame.svg "partial profile: the recording was cancelled by SIG$signal"
+		[[ ! -e saved && ! -e next/gate.json ]]
+	done
+}
+
+test_runs_stay_apart_on_both_sides() {
+	prepare
+	echo input >input
+	ci 0 -o next --runs 3 -- sh -c 'cat; ./slowdown 10 60' <input
+	lines_are out input 'done' input 'done' input 'done'
+	ci 1 -o next --runs=2 --base next/profile.folded -- sh -c './slowdown 70 60'
+	same "$(grep -o '"runs": [0-9]*' next/gate.json | xargs)" 'runs: 3 runs: 2'
+	has next/summary.md '^\| parse \|'
+}
+
+test_other_options_go_to_prec() {
+	prepare
+	ci 0 -o next --wall --sampler perf --call-graph=fp --no-inline sleep 0.2
+	has next/profile.folded '"event":"wall-clock"'
+	has next/profile.folded '\[off-cpu\] '
+}
+
 test_a_cut_base_gives_no_verdict() {
 	prepare
 	gzip <first/profile.folded | head -c -3 >cut.gz
@@ -134,7 +182,7 @@ test_reports_call_a_base_by_its_name() {
 
 test_a_wrong_call_runs_nothing() {
 	local call
-	for call in '' '-o' '-o dir --what' '-o dir --absolute=1' '-o dir --max-total lots' '-o /dev/null/dir'; do
+	for call in '' '-o' '-o dir --what' '-o dir --absolute=1' '-o dir --runs 0' '-o dir --max-total lots' '-o /dev/null/dir'; do
 		# shellcheck disable=SC2086
 		run 2 pflame-ci $call -- touch ran
 	done
@@ -169,6 +217,13 @@ test_the_action_profiles_and_keeps_its_inputs_as_text() {
 	has summary '^### FAIL: 1 regression'
 
 	rm outputs
+	cp pflame-base/profile.folded good
+	PFLAME_COMMAND='./slowdown 0 10' PFLAME_RUNS=2 PFLAME_OPTIONS='--no-inline -q' run 0 bash -eo pipefail step
+	lines_are out 'done' 'done'
+	lines_are outputs status=2 "directory=$PWD/pflame"
+	cmp good pflame-base/profile.folded
+
+	rm outputs
 	PFLAME_COMMAND='false | true' PFLAME_BASE='"; $(touch ran) `touch ran`' run 0 bash -eo pipefail step
 	lines_are outputs status=3 "directory=$PWD/pflame"
 	[[ ! -e ran ]]
@@ -184,5 +239,8 @@ test_the_gitlab_job_moves_its_base_only_on_the_default_branch() {
 	PFLAME_CACHE_POLICY=pull-push PFLAME_COMMAND=${USUAL[*]} run 0 sh -e job
 	PFLAME_CACHE_POLICY=pull PFLAME_COMMAND=${SLOWER[*]} run 1 sh -e job
 	has pflame-out/junit.xml 'name="parse"><failure'
+	cmp .pflame-base/profile.folded pflame-out/compared-with.folded
+	PFLAME_CACHE_POLICY=pull-push PFLAME_COMMAND='./slowdown 0 20' run 2 sh -e job
+	PFLAME_CACHE_POLICY=pull-push PFLAME_COMMAND="${USUAL[*]}; kill \$PPID; sleep 1" run 2 sh -e job
 	cmp .pflame-base/profile.folded pflame-out/compared-with.folded
 }
