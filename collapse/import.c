@@ -1,6 +1,7 @@
 #include "collapse/import.h"
 
 #include "lib/clock.h"
+#include "lib/comm.h"
 #include "lib/fold/symbol.h"
 #include "lib/frame.h"
 
@@ -144,6 +145,7 @@ int import_start_folded(struct sink *sink, struct folded_source *source, struct 
 	} else if (profile->differential != source->differential) {
 		return error_set(err, SINK_COLUMNS_DIFFER);
 	}
+	sink->given_comm_depth = comm_depth(&(struct profile){ .meta = *source->meta });
 	source->kept_before = sink->selection.in_range;
 	source->counts_samples =
 		meta_text_is(source->meta, "unit", "samples") && !source->differential;
@@ -170,8 +172,10 @@ int import_folded_stack(struct sink *sink, struct folded_source *source, struct 
 
 int import_end_folded(struct sink *sink, const struct folded_source *source, struct error *err)
 {
+	sink->given_comm_depth = 0;
 	if (sink->selection.in_range == source->kept_before)
 		return 0;
+	sink->lacks_comm_depth |= !meta_has(source->meta, META_THREAD_FRAMES);
 	return meta_join(&sink->given_meta, source->meta, err);
 }
 

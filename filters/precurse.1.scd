@@ -22,7 +22,7 @@ the outermost call and the position of the innermost, where the stack goes on.
 
 Names are all that *precurse* sees, so a run of _[unknown]_ is merged too. Before
 *pdemangle* in a pipeline, it keeps a call from one overload to another; after
-it, it merges them.
+it, it merges them. A frame that the metadata counts as a comm is never merged.
 
 # OPTIONS
 

@@ -1,4 +1,5 @@
 /* precurse: merges recursive calls. */
+#include "lib/comm.h"
 #include "lib/filter.h"
 #include "lib/frame.h"
 
@@ -29,6 +30,7 @@ struct merger {
 	VEC(uint32_t) function_of; /* for each name, a number that its function's frames share */
 	VEC(uint32_t) names, functions; /* the path */
 	VEC(uint32_t) unmerged;         /* the rest of the stack, leaf first */
+	bool *is_comm; /* for each node; a thread that is named after a function is no call of it */
 	struct buf text;
 
 	/* For --cycles. */
@@ -197,7 +199,8 @@ static uint32_t merge_stack(struct merger *merger, uint32_t leaf)
 	struct tree *tree = &merger->profile->tree;
 	uint32_t node;
 
-	for (node = leaf; node != TREE_ROOT; node = tree_parent(tree, node))
+	for (node = leaf; node != TREE_ROOT && !merger->is_comm[node];
+	     node = tree_parent(tree, node))
 		vec_push(&merger->unmerged, tree_name(tree, node));
 
 	size_t depth = merger->unmerged.count;
@@ -214,7 +217,7 @@ static uint32_t merge_stack(struct merger *merger, uint32_t leaf)
 static int change(struct profile *profile, struct error *err)
 {
 	uint32_t *node_map = xcalloc(tree_count(&profile->tree), sizeof(*node_map));
-	struct merger merger = { .profile = profile };
+	struct merger merger = { .profile = profile, .is_comm = comm_find_nodes(profile) };
 
 	number_functions(&merger);
 	if (merge_cycles)
@@ -231,6 +234,7 @@ static int change(struct profile *profile, struct error *err)
 	vec_deinit(&merger.functions);
 	vec_deinit(&merger.unmerged);
 	buf_deinit(&merger.text);
+	free(merger.is_comm);
 	free(merger.prefixes);
 	free(merger.buckets);
 	return status;

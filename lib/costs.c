@@ -210,7 +210,7 @@ int costs_init(struct costs *costs, const struct profile *profile, enum grouping
 	if (!totals)
 		return -1;
 	overview_init(&costs->overview, profile, totals[TREE_ROOT], NULL);
-	costs->is_comm = comm_find_nodes(profile, totals);
+	costs->is_comm = comm_find_nodes(profile);
 	costs->cost_at = xcalloc(count, sizeof(*costs->cost_at));
 	for (uint32_t node = 0; node < count; node++)
 		costs->cost_at[node].total = totals[node];

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "lib/comm.h"
 #include "lib/diag.h"
 #include "lib/frame.h"
 #include "lib/input.h"
@@ -424,6 +425,8 @@ static int finish(struct reader *reader, struct error *err)
 			"only some of the files have metadata, so it is dropped; pcollapse --meta adds it");
 		meta_drop_all_but_partial(&profile->meta);
 	}
+	if (reader->parts->label)
+		comm_set_depth(profile, comm_depth(profile) + 1);
 	if (reader->options->order != ORDER_KEEP &&
 	    !(profile->time_order && meta_text_is(&profile->meta, "order", "time")))
 		return profile_forget_order(profile, err);

@@ -20,6 +20,7 @@ enum join_rule {
 	ADD,
 	KEEP_FIRST,
 	KEEP_LEAST,
+	LEAST_IF_IN_ALL,
 	UNITE_IF_IN_ALL,
 	JOIN_INSIDE,
 	OWN_RULE,
@@ -54,6 +55,7 @@ static const struct key {
 	{ "command", KEEP_IF_EQUAL },
 	{ "sampler", KEEP_IF_EQUAL },
 	{ "order", KEEP_IF_IN_ALL },
+	{ META_THREAD_FRAMES, LEAST_IF_IN_ALL },
 	{ "before", JOIN_INSIDE },
 	{ "after", JOIN_INSIDE },
 	{ MIXED, OWN_RULE },
@@ -190,6 +192,10 @@ static int join_values(json_t *into, const char *key, json_t *value, struct erro
 		if (is_less(value, own))
 			json_set(into, key, json_deep_copy(value));
 		break;
+	case LEAST_IF_IN_ALL:
+		if (is_less(value, own))
+			json_set(into, key, json_deep_copy(value));
+		return 0;
 	case UNITE_IF_IN_ALL:
 		if (own)
 			json_set(into, key, unite_sets(text_of(own), text_of(value)));
@@ -217,7 +223,9 @@ static int join_objects(json_t *into, json_t *from, struct error *err)
 		if (known_keys[i].rule == KEEP_IF_IN_ALL &&
 		    !json_equal(json_object_get(into, key), json_object_get(from, key)))
 			json_object_del(into, key);
-		if (known_keys[i].rule == UNITE_IF_IN_ALL && !json_object_get(from, key))
+		if ((known_keys[i].rule == UNITE_IF_IN_ALL ||
+		     known_keys[i].rule == LEAST_IF_IN_ALL) &&
+		    !json_object_get(from, key))
 			json_object_del(into, key);
 	}
 	json_object_foreach (json_object_get(from, MIXED), key, value) {
@@ -251,7 +259,7 @@ static int check_types(json_t *object, struct error *err)
 		enum join_rule rule = rule_of(key);
 		bool holds_keys = rule == JOIN_INSIDE || strcmp(key, MIXED) == 0;
 
-		if (rule == ADD && !to_number(value, &number))
+		if ((rule == ADD || rule == LEAST_IF_IN_ALL) && !to_number(value, &number))
 			return error_set(err, "the metadata's \"%s\" is not a count", key);
 		if (rule == MUST_BE_EQUAL && !json_is_string(value))
 			return error_set(err, "the metadata's \"%s\" is not text", key);

@@ -10,6 +10,9 @@
 #define META_FRAME_KINDS "frame_kinds"
 #define META_SET_ITEM_LEN 8
 
+/* A count; see lib/comm.h. */
+#define META_THREAD_FRAMES "thread_frames"
+
 /* Why the profile is only a part of a run, as text for people. Absent if it is whole. */
 #define META_PARTIAL "partial"
 #define PARTIAL_CUT "the recording was cut short"

@@ -3,8 +3,14 @@
 
 #include "lib/profile.h"
 
-/* Puts each stack's leaf at the root. Doing it twice gives the profile back. */
+/*
+ * Puts each stack's leaf at the root. Doing it twice gives the profile back: the metadata is left
+ * alone, and its count of thread frames still describes the stacks as they were.
+ */
 int reshape_reverse(struct profile *profile, struct error *err);
+
+/* Removes the frames for whose name id is_hidden[] holds. A stack with none left is [other]. */
+int reshape_hide(struct profile *profile, const bool *is_hidden, struct error *err);
 
 enum reshape_base {
 	BASE_INNERMOST,

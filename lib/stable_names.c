@@ -257,14 +257,9 @@ static int rename_nodes(struct profile *profile, const bool *is_comm, struct err
 
 int stable_names_apply(struct profile *profile, struct error *err)
 {
-	struct weight *totals = profile_totals(profile, SIDE_AFTER, err);
-
-	if (!totals)
-		return -1;
-
-	bool *is_comm = comm_find_nodes(profile, totals);
+	bool *is_comm = comm_find_nodes(profile);
 	int status = rename_nodes(profile, is_comm, err);
+
 	free(is_comm);
-	free(totals);
 	return status;
 }

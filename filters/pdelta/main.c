@@ -3,6 +3,7 @@
 #include "filters/pdelta/programs.h"
 #include "filters/pdelta/sides.h"
 #include "filters/pdelta/strip_hex.h"
+#include "lib/comm.h"
 #include "lib/comparison.h"
 #include "lib/diag.h"
 #include "lib/folded.h"
@@ -56,6 +57,12 @@ static int read_side(struct side *side, char *path, struct error *err)
 			side->name);
 	/* A differential is coloured by change. */
 	meta_remove(&side->profile.meta, META_FRAME_KINDS);
+	return 0;
+}
+
+static int rename_side(struct side *side, const struct side *other, struct error *err)
+{
+	comm_copy_depth(&side->profile, &other->profile);
 	if (stabilizes && stable_names_apply(&side->profile, err) < 0)
 		return -1;
 	return strips_hex ? strip_hex(&side->profile, err) : 0;
@@ -78,7 +85,8 @@ static int compare(struct side *before, struct side *after, struct error *err)
 	struct profile *joined = &after->profile;
 	struct weight scale = weight_of(1);
 
-	if (sides_check_units(before, after, err) < 0 ||
+	if (sides_check_units(before, after, err) < 0 || rename_side(before, after, err) < 0 ||
+	    rename_side(after, before, err) < 0 ||
 	    programs_match(&before->profile, joined, err) < 0 ||
 	    sides_join(before, after, err) < 0 ||
 	    (normalizes && normalize(joined, &scale, err) < 0))

@@ -15,7 +15,7 @@ int program_names_init(struct program_names *names, const struct profile *profil
 					 .command = str_from(command ? command : "") };
 	if (!names->totals)
 		return -1;
-	names->is_comm = comm_find_nodes(profile, names->totals);
+	names->is_comm = comm_find_nodes(profile);
 	for (uint32_t node = 1; node < tree_count(&profile->tree); node++) {
 		if (may_name_thread(names, node))
 			strtab_intern(&names->threads, profile_name(profile, node));
@@ -116,12 +116,47 @@ static struct str program_of(const struct strtab *threads, struct str thread)
 	return thread;
 }
 
-/* For each node, whether it is a thread's own frame: no label or CPU, and no function. */
+bool program_is_start_up(struct str frame)
+{
+	static const char *const names[] = {
+		"_start",
+		"__libc_start_main",
+		"__libc_start_main_impl",
+		"__libc_start_call_main",
+		"main",
+		"runtime.goexit",
+		"runtime.goexit.abi0",
+		"clone",
+		"clone3",
+		"__clone",
+		"__clone3",
+		"__GI___clone",
+		"__GI___clone3",
+		"thread_start",
+		"start_thread",
+		"ret_from_fork",
+		"ret_from_fork_asm",
+		"kthread",
+	};
+	struct str name = frame_split(frame).name;
+
+	name = str_split(&name, '@');
+	for (size_t i = 0; i < ARRAY_LEN(names); i++) {
+		if (str_equal(name, str_from(names[i])))
+			return true;
+	}
+	return str_starts_with(name, STR("["));
+}
+
+/*
+ * For each node, whether it may be a thread's own frame: no label or CPU, and no function. Where
+ * the metadata does not say, a root that leads to start-up code may be.
+ */
 static bool *find_threads(const struct program_names *names)
 {
 	const struct tree *tree = &names->profile->tree;
 	bool *is_thread = xcalloc(tree_count(tree), sizeof(*is_thread));
-	uint32_t main_name = strtab_find(&names->profile->names, STR("main"));
+	bool is_known = meta_has(&names->profile->meta, META_THREAD_FRAMES);
 
 	for (uint32_t node = 1; node < tree_count(tree); node++) {
 		uint32_t parent = tree_parent(tree, node);
@@ -129,9 +164,10 @@ static bool *find_threads(const struct program_names *names)
 		is_thread[node] = names->is_comm[node];
 		if (names->is_comm[node])
 			is_thread[parent] = false;
-		else if (tree_name(tree, node) == main_name && parent != TREE_ROOT &&
-			 tree_parent(tree, parent) == TREE_ROOT)
-			is_thread[parent] = !comm_is_start_up(profile_name(names->profile, parent));
+		else if (!is_known && parent != TREE_ROOT && tree_parent(tree, parent) == TREE_ROOT)
+			is_thread[parent] |=
+				program_is_start_up(profile_name(names->profile, node)) &&
+				!program_is_start_up(profile_name(names->profile, parent));
 	}
 	return is_thread;
 }

@@ -35,3 +35,6 @@ bool program_cut_from_thread(struct str *thread, struct str program);
 
 /* The part of a frame that names its module, in "app`f" and in "[app]"; or nothing. */
 struct str program_module_of(struct str frame);
+
+/* Whether any program may have the frame: start-up code, main, a marker or code with no name. */
+bool program_is_start_up(struct str frame);

@@ -171,7 +171,7 @@ static double shared_area(const struct program_names *names, bool *is_renamed,
 	double area = 0, shared = 0;
 
 	for (uint32_t name = 0; name < strtab_count(&profile->names); name++)
-		is_start_up[name] = comm_is_start_up(strtab_get(&profile->names, name));
+		is_start_up[name] = program_is_start_up(strtab_get(&profile->names, name));
 	for (uint32_t node = 1; node < count; node++) {
 		is_renamed[node] |= is_renamed[tree_parent(&profile->tree, node)];
 		if (!is_renamed[node] || may_name_thread(names, node) ||

@@ -1,5 +1,8 @@
 #include "filters/pdelta/sides.h"
 
+#include <sys/param.h>
+
+#include "lib/comm.h"
 #include "lib/diag.h"
 #include "lib/json_build.h"
 
@@ -36,6 +39,7 @@ static void add_side_meta(struct meta *joined, const char *key, const struct met
 		must_allocate(meta_exists(side) ? json_deep_copy(side->object) : json_object());
 
 	json_object_del(copy, "version");
+	json_object_del(copy, META_THREAD_FRAMES);
 	json_set(joined->object, key, copy);
 }
 
@@ -66,6 +70,10 @@ int sides_join(const struct side *before, struct side *after, struct error *err)
 	uint32_t *node_map = profile_graft(joined, &before->profile);
 	int status = 0;
 
+	if (meta_has(&before->profile.meta, META_THREAD_FRAMES) &&
+	    meta_has(&joined->meta, META_THREAD_FRAMES))
+		meta_set_number(&meta, META_THREAD_FRAMES,
+				weight_of(MIN(comm_depth(&before->profile), comm_depth(joined))));
 	meta_deinit(&joined->meta);
 	joined->meta = meta;
 	joined->differential = true;

@@ -100,7 +100,8 @@ back reference. So does *--rename*, except in a name with several matches: betwe
 them, each place where a match could start is tried by itself.
 
 The comm is a frame like any other. In a profile of _./fib_, *--from '^fib$'* matches
-it before the function *fib*(), and gets a warning; *pcollapse --no-comm* leaves it out.
+it before the function *fib*(), with a warning if the metadata tells that it is the
+comm; *pcollapse --no-comm* leaves it out.
 
 Markers, such as _[truncated]_, _[off-cpu]_ and _[system]_, match only a
 pattern that spells out their word. *--drop truncated* drops truncated stacks, and

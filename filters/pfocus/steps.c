@@ -132,30 +132,6 @@ static int cut_below(struct profile *profile, const bool *matches, struct error 
 	return status;
 }
 
-static int hide_frames(struct profile *profile, const bool *matches, struct error *err)
-{
-	const struct tree *old = &profile->tree;
-	uint32_t *node_map = xcalloc(tree_count(old), sizeof(*node_map));
-	struct tree shorter;
-
-	tree_init(&shorter);
-	for (uint32_t node = 1; node < tree_count(old); node++) {
-		uint32_t name = tree_name(old, node), under = node_map[tree_parent(old, node)];
-
-		node_map[node] = matches[name] ? under : tree_child(&shorter, under, name);
-	}
-	vec_foreach (stack, &profile->stacks) {
-		if (node_map[stack->node] == TREE_ROOT)
-			node_map[stack->node] =
-				tree_child(&shorter, TREE_ROOT,
-					   strtab_intern(&profile->names, STR(MARKER_OTHER)));
-	}
-
-	int status = profile_remap(profile, &shorter, node_map, err);
-	free(node_map);
-	return status;
-}
-
 /* Rewrites the first of these that matches: the name, all but the position, the whole frame. */
 static void rewrite(const struct step *step, struct str frame, struct buf *result)
 {
@@ -207,7 +183,7 @@ static int apply_to_matches(const struct step *step, struct profile *profile, co
 {
 	switch (step->action) {
 	case ACTION_HIDE:
-		return hide_frames(profile, matches, err);
+		return reshape_hide(profile, matches, err);
 	case ACTION_FROM:
 		return reshape_rebase(profile, matches, BASE_OUTERMOST, err);
 	case ACTION_UNTIL:
@@ -250,25 +226,19 @@ static void warn_of_comm(const struct step *step, const struct profile *profile,
 			 const bool *matches)
 {
 	uint32_t root = find_root_named_twice(profile, matches);
-	struct error ignored;
 
-	if (root == TREE_ROOT)
-		return;
-
-	struct weight *totals = profile_totals(profile, SIDE_AFTER, &ignored);
-	bool *is_comm = totals ? comm_find_nodes(profile, totals) : NULL;
-	if (is_comm && is_comm[root])
+	if (root != TREE_ROOT && comm_depth(profile))
 		diag_warn(
 			"%s '%s' matches a thread's name as well as the function of that name; pcollapse --no-comm leaves the thread's out",
 			option_names[step->action], step->argument);
-	free(is_comm);
-	free(totals);
 }
 
 int step_apply(const struct step *step, struct profile *profile, struct error *err)
 {
-	if (step->action == ACTION_REVERSE)
+	if (step->action == ACTION_REVERSE) {
+		comm_limit_depth(profile, 0);
 		return reshape_reverse(profile, err);
+	}
 
 	bool *matches = match_names(&step->pattern, profile);
 	if (!matches) {

@@ -1,6 +1,7 @@
 #include "filters/pgate/runs.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 #include "filters/pgate/quality.h"
 #include "lib/comm.h"
@@ -10,12 +11,12 @@
 
 const char *const metric_words[METRICS] = { [METRIC_SELF] = "self", [METRIC_TOTAL] = "total" };
 
-/* Lays a profile over the joint one. The evidence for a thread's name is each run's own. */
+/* Lays a profile over the joint one. Which frames name a thread is each run's own. */
 static int graft(struct runs *runs, struct run *run, const struct profile *profile,
-		 const struct weight *totals, struct error *err)
+		 struct error *err)
 {
 	uint32_t *node_map = profile_graft(&runs->joint, profile);
-	bool *is_comm = comm_find_nodes(profile, totals);
+	bool *is_comm = comm_find_nodes(profile);
 	int status = 0;
 
 	for (uint32_t node = 1; node < tree_count(&profile->tree); node++) {
@@ -77,7 +78,7 @@ static int add_run(struct runs *runs, int which, const char *name, const struct 
 
 		vec_push(&side->runs, (struct run){ .total = weight_to_double(overview.sum) });
 		count_samples(side, &runs->sampling[which], &vec_last(&side->runs), &quality);
-		status = graft(runs, &vec_last(&side->runs), profile, totals, err);
+		status = graft(runs, &vec_last(&side->runs), profile, err);
 	}
 	if (status == 0 && !meta_exists(&side->meta))
 		status = meta_join(&side->meta, &profile->meta, err);
@@ -86,27 +87,62 @@ static int add_run(struct runs *runs, int which, const char *name, const struct 
 	return status;
 }
 
-static int read_run(struct runs *runs, int side, const char *path, struct error *err)
+struct named_profile {
+	int side;
+	const char *name;
+	struct profile profile;
+};
+
+static int read_profile(struct named_profile *run, const char *path, struct error *err)
 {
-	const char *name = strcmp(path, "-") == 0 ? "standard input" : path;
 	char *paths[] = { (char *)path, NULL };
 	struct folded_options options = folded_flags;
-	struct profile profile;
 
 	options.order = ORDER_MERGE;
-	profile_init(&profile);
-
-	int status = folded_read(paths, &options, &profile, err);
-	if (status == 0 && profile.differential)
-		status = error_set(
+	run->name = strcmp(path, "-") == 0 ? "standard input" : path;
+	if (folded_read(paths, &options, &run->profile, err) < 0)
+		return -1;
+	if (run->profile.differential)
+		return error_set(
 			err,
 			"%s: this is a differential; give the two profiles that it was made from, or --no-diff if its names end in numbers",
-			name);
-	if (status == 0)
-		status = stable_names_apply(&profile, err);
-	if (status == 0)
-		status = add_run(runs, side, name, &profile, err);
-	profile_deinit(&profile);
+			run->name);
+	return 0;
+}
+
+/* All are read first, since one that does not count its thread frames takes another's count. */
+static int add_runs(struct runs *runs, const string_list *paths, struct error *err)
+{
+	size_t count = paths[BASE].count + paths[NEW].count, model = 0;
+	struct named_profile *all = xcalloc(count, sizeof(*all));
+	uint32_t least = UINT32_MAX;
+	int status = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		all[i].side = i < paths[BASE].count ? BASE : NEW;
+		profile_init(&all[i].profile);
+		if (status == 0)
+			status = read_profile(
+				&all[i],
+				paths[all[i].side]
+					.items[all[i].side == BASE ? i : i - paths[BASE].count],
+				err);
+		if (comm_depth(&all[i].profile))
+			model = i;
+	}
+	for (size_t i = 0; i < count && status == 0; i++) {
+		comm_copy_depth(&all[i].profile, &all[model].profile);
+		least = MIN(least, comm_depth(&all[i].profile));
+	}
+	meta_set_number(&runs->joint.meta, META_THREAD_FRAMES, weight_of(least));
+	for (size_t i = 0; i < count; i++) {
+		if (status == 0)
+			status = stable_names_apply(&all[i].profile, err);
+		if (status == 0)
+			status = add_run(runs, all[i].side, all[i].name, &all[i].profile, err);
+		profile_deinit(&all[i].profile);
+	}
+	free(all);
 	return status;
 }
 
@@ -131,13 +167,10 @@ int runs_read(struct runs *runs, const string_list *paths, struct error *err)
 {
 	*runs = (struct runs){ 0 };
 	profile_init(&runs->joint);
-	for (int side = BASE; side < SIDES; side++) {
-		vec_foreach (path, &paths[side]) {
-			if (read_run(runs, side, *path, err) < 0)
-				return -1;
-		}
+	if (add_runs(runs, paths, err) < 0)
+		return -1;
+	for (int side = BASE; side < SIDES; side++)
 		take_means(&runs->sides[side], &runs->sampling[side]);
-	}
 	for (int side = BASE; side < SIDES; side++)
 		quality_check_enough(&runs->sampling[side], runs->sides[side].samples,
 				     side == BASE ? "the base" : "the new side", &runs->problems);

@@ -1,13 +1,10 @@
 #include "filters/preport/changes.h"
 
-/*
- * The metadata helps to tell threads from functions, but only if its total shows that the stacks
- * are as they were recorded.
- */
+#include "lib/comm.h"
+
 static int init_joint_profile(struct changes *changes, const struct profile *differential,
 			      struct error *err)
 {
-	const struct overview *after = &changes->comparison.after;
 	struct profile *joint = &changes->joint_profile;
 	struct weight sum = weight_of(0);
 
@@ -21,11 +18,7 @@ static int init_joint_profile(struct changes *changes, const struct profile *dif
 			return error_set(err, WEIGHT_OVERFLOW_TEXT);
 		vec_push(&joint->stacks, (struct stack){ .node = stack->node, .weight = larger });
 	}
-	if (!after->totals_hold || weight_compare(meta_number(&after->meta, "weight"), after->sum))
-		return 0;
-	if (meta_join(&joint->meta, &after->meta, err) < 0)
-		return -1;
-	meta_set_number(&joint->meta, "weight", sum);
+	meta_set_number(&joint->meta, META_THREAD_FRAMES, weight_of(comm_depth(differential)));
 	return 0;
 }
 

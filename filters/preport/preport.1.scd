@@ -90,19 +90,9 @@ function that waited, and no call leads across _[truncated]_. A note gives the w
 that is in no function, such as that of _[other]_. Only _[unsampled]_ and _[system]_,
 which stand for a whole stack, have rows of their own.
 
-Folded text does not mark the comm, so each root counts as a function unless one of
-these shows that it is a comm. *pcollapse --no-comm* and *pfocus --hide* remove one
-that is left.
-
-- One of its own stacks goes straight on to start-up code, such as _\_start_ or
-  _clone3;start\_thread_, or a fifth of its weight does to _[truncated]_ or
-  _[estimated]_. Labels above it go with it. This does not count if some stack has
-  such a frame nearer the root, or if the stacks may be reversed: they reach no
-  further below those frames than above.
-- No stack has such a frame, the stacks are from *prec* and unfiltered, and the root
-  is named after the command or the samples are the flat ones of a saved profile.
-
-Only start-up code shows that a root called _main_ is a comm.
+The metadata says which frames are a comm, a CPU or a label, and those are not
+functions. Without it, each root counts as a function; *pcollapse --meta* adds it, and
+*pcollapse --no-comm* and *pfocus --hide* remove the comm.
 
 # DIFFERENTIALS
 

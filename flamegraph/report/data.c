@@ -59,36 +59,25 @@ static json_t *describe_unit_options(const struct graph *graph)
 	return words;
 }
 
-/* Adds the boxes that name a thread on that side. graph_init() has ruled out an overflow. */
-static void add_comm_boxes(json_t *boxes, const struct graph *graph, enum profile_side side)
+/* The boxes that name a thread. */
+static json_t *describe_comms(const struct graph *graph)
 {
 	const struct profile *profile = graph->profile;
-	struct error unused;
-	struct weight *totals = profile_totals(profile, side, &unused);
-	bool *is_comm = totals ? comm_find_nodes(profile, totals) : NULL;
+	json_t *boxes = must_allocate(json_array());
+	bool *is_comm = comm_find_nodes(profile);
 	size_t last_box = 0;
 
 	vec_foreach (step, &graph->outline.steps) {
 		uint32_t node = step->stack->node;
 
 		last_box += step->add;
-		for (uint32_t i = 0; is_comm && i < step->add; i++) {
+		for (uint32_t i = 0; i < step->add; i++) {
 			if (is_comm[node])
 				json_push(boxes, json_integer((json_int_t)(last_box - i)));
 			node = tree_parent(&profile->tree, node);
 		}
 	}
 	free(is_comm);
-	free(totals);
-}
-
-static json_t *describe_comms(const struct graph *graph)
-{
-	json_t *boxes = must_allocate(json_array());
-
-	add_comm_boxes(boxes, graph, SIDE_AFTER);
-	if (graph->profile->differential)
-		add_comm_boxes(boxes, graph, SIDE_BEFORE);
 	return boxes;
 }
 

@@ -1,5 +1,7 @@
 #include "lib/fold/sink.h"
 
+#include <sys/param.h>
+
 #include "lib/frame.h"
 
 #define OVERFLOW_TEXT "the periods add up to more than 2^64 - 1; try --count"
@@ -229,10 +231,10 @@ static int count_sample(struct sink *sink, struct stack_traits traits, struct er
 	return 0;
 }
 
-static size_t stack_depth(const struct sink *sink)
+/* The frames that the sink puts above the sample's own. */
+static uint32_t root_depth(const struct sink *sink)
 {
-	return sink->frames.count + (sink->open.cpu_root != TREE_ROOT) +
-	       (sink->open.root != sink->open.cpu_root);
+	return (sink->open.cpu_root != TREE_ROOT) + (sink->open.root != sink->open.cpu_root);
 }
 
 static void note_kinds(struct sink *sink)
@@ -248,14 +250,16 @@ static void note_kinds(struct sink *sink)
 
 int sink_end(struct sink *sink, struct error *err)
 {
-	uint32_t flags = flags_of(&sink->frames);
+	uint32_t flags = flags_of(&sink->frames), given_depth = sink->given_comm_depth;
 
 	if (flags & FRAME_NEW_ROOT) {
+		given_depth = 0;
 		cut_at_new_root(sink, flags);
 		flags = flags_of(&sink->frames);
 	}
-	if (stack_depth(sink) > STACK_FRAMES_MAX)
+	if (root_depth(sink) + sink->frames.count > STACK_FRAMES_MAX)
 		return error_set(err, STACK_TOO_DEEP_TEXT);
+	sink->totals.comm_depths |= 1U << MIN(root_depth(sink) + given_depth, 31);
 
 	struct stack_traits traits = { (uint16_t)flags, sink->frames.count > 0,
 				       leaf_is_unnamed(&sink->frames) };
@@ -300,6 +304,7 @@ static bool add_totals(struct totals *sum, const struct totals *more)
 	sum->unnamed += more->unnamed;
 	sum->with_period += more->with_period;
 	sum->with_frames += more->with_frames;
+	sum->comm_depths |= more->comm_depths;
 	sum->fields |= more->fields;
 	sum->frame_flags |= more->frame_flags;
 	return weight_add(&sum->weight, more->weight);

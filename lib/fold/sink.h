@@ -26,6 +26,7 @@ struct totals {
 	uint64_t with_period, with_frames;
 	unsigned fields;      /* that any sample has */
 	uint32_t frame_flags; /* that any frame has */
+	uint32_t comm_depths; /* bit n is set if some stack starts with n frames of lib/comm.h */
 };
 
 /* With the comm, all that a stack's root can depend on. */
@@ -56,6 +57,9 @@ struct sink {
 	uint64_t lost;
 	/* From inputs that are whole profiles, with totals of their own. Passed on as it is. */
 	struct meta given_meta;
+	/* While such an input is read, how many of its own frames name a thread. */
+	uint32_t given_comm_depth;
+	bool lacks_comm_depth; /* some input did not say */
 	/* How many of the first samples are known to be in time order, whatever that says. */
 	uint64_t ordered_samples;
 

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "lib/comm.h"
 #include "lib/diag.h"
 
 /* Less than these changes no estimate of noise enough to matter. */
@@ -136,6 +137,10 @@ int sink_write_meta(const struct sink *sink, struct error *err)
 		frame_kinds_store(&sink->kinds, sink->profile);
 	if (meta_join(meta, &sink->given_meta, err) < 0)
 		return -1;
+	if (totals->comm_depths && !sink->lacks_comm_depth)
+		comm_set_depth(sink->profile, __builtin_ctz(totals->comm_depths));
+	else
+		meta_remove(meta, META_THREAD_FRAMES);
 	if (totals->unitless && meta_has(meta, "unit")) {
 		diag_warn(
 			"only some of the files say what their weights count, so the metadata is dropped");

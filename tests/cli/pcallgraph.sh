@@ -9,7 +9,7 @@ edges() {
 }
 
 test_the_graph_is_as_it_was() {
-	printf '%s\n' '# pflame {"unit":"ns","samples":100,"weight":1000000000,"lost":10,"command":"./app"}' \
+	printf '%s\n' '# pflame {"unit":"ns","samples":100,"weight":1000000000,"lost":10,"command":"./app","thread_frames":1}' \
 		'app;_start;main:m.c:1;ns::Container<int, long>::insert 600000000' \
 		'app;_start;main:m.c:2;ns::Container<int, char>::insert_[i];hash 300000000' 'app;[truncated];hash 100000000' >in
 	run 0 pcallgraph in

@@ -38,7 +38,7 @@ test_go_cpu_profile() {
 
 test_go_heap_profile() {
 	run 0 pcollapse "$FILES/go-heap.pb.gz"
-	lines_are out '# pflame {"version":1,"event":"inuse_space","unit":"bytes","weight":1048576,"start_time":1798205553638340539}' \
+	lines_are out '# pflame {"version":1,"event":"inuse_space","unit":"bytes","weight":1048576,"start_time":1798205553638340539,"thread_frames":0}' \
 		'runtime.main;main.main;main.keep 1048576'
 	has err 'kept inuse_space and left out alloc_objects, alloc_space, inuse_objects'
 	gives "$FILES/go-heap.pb.gz" --event-filter=alloc_objects 'runtime.main;main.main;main.keep 1' \

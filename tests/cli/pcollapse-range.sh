@@ -44,7 +44,7 @@ test_a_wait_is_cut_to_the_window() {
 
 test_the_metadata_describes_the_window() {
 	recording | pcollapse --range 0.5,0.56 | sed -n 1p >out
-	lines_are out '# pflame {"version":1,"event":"wall-clock","unit":"ns","samples":2,"weight":120000000,"unnamed":0,"duration":60000000,"start_time":5500000000}'
+	lines_are out '# pflame {"version":1,"event":"wall-clock","unit":"ns","samples":2,"weight":120000000,"unnamed":0,"duration":60000000,"start_time":5500000000,"thread_frames":1}'
 }
 
 test_with_no_origin_the_range_counts_from_the_first_sample() {

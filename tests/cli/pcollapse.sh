@@ -297,7 +297,7 @@ test_other_fields_add_nothing() {
 }
 
 test_metadata_is_recounted_and_the_rest_passes_through() {
-	local start='# pflame {"version":1,"event":"cpu-clock"' end='"command":"./app","sampler":"perf","x":"y"}'
+	local start='# pflame {"version":1,"event":"cpu-clock"' end='"command":"./app","sampler":"perf","thread_frames":1,"x":"y"}'
 	local without_kinds='s/"frame_kinds":"[0-9a-f]*",//'
 	prec_stream >in
 	pcollapse --count --cpu 0 in | sed "$without_kinds" >out

@@ -64,7 +64,7 @@ test_modules_follow_the_program() {
 
 test_ids_are_ignored_where_that_leaves_no_doubt() {
 	profile ./old 'cpu0;old-10;~;f;g;h 1' >before
-	profile ./new 'cpu0;new-20;~;f;g;h 2' >after
+	profile ./new 'cpu0;new-20;~;f;g;h 2' | sed '1s/}/,"thread_frames":2}/' >after
 	gives '' 'cpu0;new-20;~;f;g;h 1 2'
 	profile '' 'cpu0;new-21;~;f;g;h 3' >>after
 	gives '' 'cpu0;new-20;~;f;g;h 0 2' 'cpu0;new-21;~;f;g;h 0 3' 'cpu0;old-10;~;f;g;h 1 0'

@@ -121,12 +121,12 @@ test_any_byte_may_be_in_a_name() {
 }
 
 test_a_pattern_that_hits_the_comm_of_its_function_gets_a_warning() {
-	echo 'fib;_start;main;fib:fib.c:1 1' >in
-	run 0 pfocus --until '^fib$' in
+	printf '%s\n' '# pflame {"thread_frames":1}' 'fib;_start;main;fib:fib.c:1 1' >in
+	run 0 pfocus --no-meta --until '^fib$' in
 	same "$(cat out)" 'fib 1'
 	has err 'pcollapse --no-comm'
-	echo 'fib;_start;main;f 1' >in
-	gives 'fib 1' --until '^fib$'
+	printf '%s\n' '# pflame {"thread_frames":1}' 'fib;_start;main;f 1' >in
+	gives 'fib 1' --no-meta --until '^fib$'
 	echo 'fib;fib;fib 1' >in
 	gives 'fib 1' --until '^fib$'
 }

@@ -293,6 +293,7 @@ test_names_that_change_from_build_to_build_are_one() {
 test_markers_and_threads_are_never_blamed() {
 	profile base 'app;_start;main;run;a 3000' 'app;_start;main;run;wait;[off-cpu] 500' "$(spread_over 'pool;[truncated];f' 50 4)"
 	profile new 'app;_start;main;run;a 3000' 'app;_start;main;run;wait;[off-cpu] 500' "$(spread_over 'pool;[truncated];f' 50 16)"
+	sed -i '1s/}/,"thread_frames":1}/' base new
 	run 0 pgate base new
 	sed -i 's/off-cpu] 500/off-cpu] 1200/' new
 	blames wait/self base new

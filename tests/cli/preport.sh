@@ -7,7 +7,7 @@ rows() {
 }
 
 sample() {
-	printf '%s\n' '# pflame {"event":"cpu-clock","unit":"ns","samples":200,"weight":2000000000,"lost":50,"command":"./app x"}' \
+	printf '%s\n' '# pflame {"event":"cpu-clock","unit":"ns","samples":200,"weight":2000000000,"lost":50,"command":"./app x","thread_frames":1}' \
 		'app;_start;main;parse;lex 500000000' 'app;_start;main;parse;parse;lex 200000000' \
 		'app;_start;main;parse 100000000' 'app;_start;main;log;[off-cpu] 150000000' \
 		'app;[truncated];lex 40000000' '[other] 10000000'
@@ -70,48 +70,20 @@ test_the_kernels_function_is_not_the_programs() {
 	same "$(rows)" 'copy 5 5|read 0 5|read_[k] 0 5'
 }
 
-test_the_root_is_a_function_unless_something_shows_otherwise() {
-	local stack
-	for stack in 'main;f' 'main;clone;f' '_start;f' 'clone3;start_thread;f' '[app];__libc_start_main;f' \
-		'f;g;h;i;j;_start;app' 'main;[truncated];f;g' 'main;f;[estimated]' 'run;start_thread;f;g' \
-		'run;libc`write' 'fork;ret_from_fork;f;g' 'f;main;__libc_start_main;_start;app' 'f;[truncated];app'; do
-		echo "$stack 1" >in
-		[[ "|$(rows)" == *"|${stack%%;*} 0 1"* ]] || fail "$stack: $(rows)"
-	done
-	for stack in 'app;_start' 'app;[estimated]' 'app;clone3;start_thread' 'app;[unknown];__libc_start_main' \
-		'host;app;_start' 'app;[libc.so.6];main' 'app;ret_from_fork;kthread'; do
-		echo "$stack;f;g;h 1" >in
-		[[ $(rows) != *app* && $(rows) != *host* ]] || fail "$stack: $(rows)"
-		same "$(rows --by comm)" 'app 1 1'
-	done
-}
-
-test_one_comm_says_nothing_of_other_roots() {
-	printf '%s\n' 'app;_start;main;a 3' 'main;b 7' 'worker 5' >in
-	same "$(rows)" 'b 7 7|worker 5 5|a 3 3|main 0 10|_start 0 3'
-	printf '%s\n' 'host;app;_start;main;a;b 3' 'host;pool;c 1' >in
-	same "$(rows --by comm)" 'app 3 3|pool 1 1'
+test_only_the_metadata_makes_a_root_a_comm() {
+	echo 'host;app;_start;f 1' >in
+	same "$(rows)" 'f 1 1|_start 0 1|app 0 1|host 0 1'
+	same "$(rows --by comm)" 'host 1 1'
+	printf '%s\n' '# pflame {"thread_frames":2}' 'host;app;_start;f 3' 'host;main;g 1' >in
+	same "$(rows)" 'f 3 3|g 1 1|_start 0 3'
+	same "$(rows --by comm)" 'app 3 3|main 1 1'
 }
 
 test_a_comm_adds_nothing_to_the_function_of_its_name() {
-	printf '%s\n' 'fib;_start;main;fib 3' 'fib;_start;main 1' >in
+	printf '%s\n' '# pflame {"thread_frames":1}' 'fib;_start;main;fib 3' 'fib;_start;main 1' >in
 	same "$(rows)" 'fib 3 3|main 1 4|_start 0 4'
-	printf '%s\n' 'main;_start;main;f 3' 'main;_start;init 1' >in
+	printf '%s\n' '# pflame {"thread_frames":1}' 'main;_start;main;f 3' 'main;_start;init 1' >in
 	same "$(rows)" 'f 3 3|init 1 1|_start 0 4|main 0 3'
-}
-
-test_the_command_names_a_comm_only_in_untouched_stacks() {
-	local meta='# pflame {"command":"/bin/sort -v","sampler":"perf","weight":3}'
-	printf '%s\n' "$meta" 'sort;f 2' 'sort;g 1' >in
-	same "$(rows)" 'f 2 2|g 1 1'
-	printf '%s\n' "$meta" 'sort;f 1' 'sort;g 1' >in
-	same "$(rows)" 'f 1 1|g 1 1|sort 0 2'
-	printf '%s\n' "$meta" 'sort;f 1' 'sort;g 1' 'sort 1' >in
-	same "$(rows)" 'sort 1 3|f 1 1|g 1 1'
-	printf '%s\n' "${meta/sort/main}" 'main;f 2' 'main;g 1' >in
-	same "$(rows)" 'f 2 2|g 1 1|main 0 3'
-	printf '%s\n' '# pflame {"sampler":"oprofile","weight":3}' 'f;app 2' 'g;app 1' >in
-	same "$(rows)" 'app 3 3|f 0 2|g 0 1'
 }
 
 test_reversing_keeps_every_functions_total() {
