@@ -1,33 +1,34 @@
 /* pfocus: selects and reshapes stacks by patterns. */
-#include "filters/pfocus/steps.h"
+#include "lib/analysis/focus.h"
 #include "lib/diag.h"
 #include "lib/filter.h"
 
-static VEC(struct step) steps;
+static VEC(struct focus_step) steps;
 static bool literal;
 
 static int add_step(const char *value, void *action, struct error *err)
 {
-	vec_push(&steps, (struct step){ .action = *(enum action *)action, .argument = value });
+	vec_push(&steps,
+		 (struct focus_step){ .action = *(enum focus_action *)action, .argument = value });
 	return 0;
 }
 
-#define STEP(which)               \
-	add_step, (enum action[]) \
-	{                         \
-		which             \
+#define STEP(which)                     \
+	add_step, (enum focus_action[]) \
+	{                               \
+		which                   \
 	}
 
 static const struct option_spec options[] = {
-	{ "keep", 0, "RE", "keep only the stacks with a matching frame", STEP(ACTION_KEEP) },
-	{ "drop", 0, "RE", "drop the stacks with a matching frame", STEP(ACTION_DROP) },
-	{ "hide", 0, "RE", "remove matching frames", STEP(ACTION_HIDE) },
+	{ "keep", 0, "RE", "keep only the stacks with a matching frame", STEP(FOCUS_KEEP) },
+	{ "drop", 0, "RE", "drop the stacks with a matching frame", STEP(FOCUS_DROP) },
+	{ "hide", 0, "RE", "remove matching frames", STEP(FOCUS_HIDE) },
 	{ "from", 0, "RE", "start stacks at the outermost match; drop the others",
-	  STEP(ACTION_FROM) },
-	{ "until", 0, "RE", "end stacks at the outermost match", STEP(ACTION_UNTIL) },
+	  STEP(FOCUS_FROM) },
+	{ "until", 0, "RE", "end stacks at the outermost match", STEP(FOCUS_UNTIL) },
 	{ "rename", 0, "RE=TEXT", "replace each match in a name; \\1 is a group",
-	  STEP(ACTION_RENAME) },
-	{ "reverse", 0, NULL, "put each stack's leaf at the root", STEP(ACTION_REVERSE) },
+	  STEP(FOCUS_RENAME) },
+	{ "reverse", 0, NULL, "put each stack's leaf at the root", STEP(FOCUS_REVERSE) },
 	{ "fixed-strings", 'F', NULL, "take all patterns literally", option_true, &literal },
 	{ 0 },
 };
@@ -46,7 +47,7 @@ static const struct tool tool = {
 static int change(struct profile *profile, struct error *err)
 {
 	vec_foreach (step, &steps) {
-		if (step_apply(step, profile, err) < 0)
+		if (focus_step_apply(step, profile, err) < 0)
 			return -1;
 		if (!profile->stacks.count) {
 			diag_warn("no stack is left after '%s'", step->argument);
@@ -62,13 +63,13 @@ int main(int argc, char **argv)
 	struct error err;
 
 	vec_foreach (step, &steps) {
-		if (step_prepare(step, literal, &err) < 0)
+		if (focus_step_prepare(step, literal, &err) < 0)
 			tool_usage_error("%s", err.text);
 	}
 
 	int status = filter_run(&call, change);
 	vec_foreach (step, &steps)
-		step_deinit(step);
+		focus_step_deinit(step);
 	vec_deinit(&steps);
 	return status;
 }

@@ -1,4 +1,4 @@
-#include "filters/pfocus/steps.h"
+#include "lib/analysis/focus.h"
 
 #include "lib/comm.h"
 #include "lib/diag.h"
@@ -8,8 +8,8 @@
 #define NAMELESS "[unknown]"
 
 static const char *const option_names[] = {
-	[ACTION_KEEP] = "--keep", [ACTION_DROP] = "--drop",   [ACTION_HIDE] = "--hide",
-	[ACTION_FROM] = "--from", [ACTION_UNTIL] = "--until", [ACTION_RENAME] = "--rename",
+	[FOCUS_KEEP] = "--keep", [FOCUS_DROP] = "--drop",   [FOCUS_HIDE] = "--hide",
+	[FOCUS_FROM] = "--from", [FOCUS_UNTIL] = "--until", [FOCUS_RENAME] = "--rename",
 };
 
 /* The last '=' that no backslash quotes, because names such as operator== hold some. */
@@ -26,9 +26,9 @@ static char *find_separator(char *text, bool is_literal)
 	return separator;
 }
 
-static int compile(struct step *step, bool is_literal, struct error *err)
+static int compile(struct focus_step *step, bool is_literal, struct error *err)
 {
-	if (step->action == ACTION_RENAME) {
+	if (step->action == FOCUS_RENAME) {
 		char *separator = find_separator(step->pattern_text, is_literal);
 
 		if (!separator)
@@ -46,7 +46,7 @@ static int compile(struct step *step, bool is_literal, struct error *err)
 	return 0;
 }
 
-int step_prepare(struct step *step, bool is_literal, struct error *err)
+int focus_step_prepare(struct focus_step *step, bool is_literal, struct error *err)
 {
 	if (!step->argument)
 		return 0;
@@ -57,7 +57,7 @@ int step_prepare(struct step *step, bool is_literal, struct error *err)
 	return error_set(err, "%s '%s': %s", option_names[step->action], step->argument, err->text);
 }
 
-void step_deinit(struct step *step)
+void focus_step_deinit(struct focus_step *step)
 {
 	if (step->argument)
 		pattern_deinit(&step->pattern);
@@ -133,7 +133,7 @@ static int cut_below(struct profile *profile, const bool *matches, struct error 
 }
 
 /* Rewrites the first of these that matches: the name, all but the position, the whole frame. */
-static void rewrite(const struct step *step, struct str frame, struct buf *result)
+static void rewrite(const struct focus_step *step, struct str frame, struct buf *result)
 {
 	struct frame_parts parts = frame_split(frame);
 	struct str placeless = parts.file.len ? str_between(frame.ptr, parts.file.ptr - 1) : frame;
@@ -154,8 +154,8 @@ static void rewrite(const struct step *step, struct str frame, struct buf *resul
 	}
 }
 
-static int rename_frames(const struct step *step, struct profile *profile, const bool *matches,
-			 struct error *err)
+static int rename_frames(const struct focus_step *step, struct profile *profile,
+			 const bool *matches, struct error *err)
 {
 	uint32_t count = strtab_count(&profile->names);
 	uint32_t *name_map = xcalloc(count, sizeof(*name_map));
@@ -178,20 +178,20 @@ static int rename_frames(const struct step *step, struct profile *profile, const
 	return status;
 }
 
-static int apply_to_matches(const struct step *step, struct profile *profile, const bool *matches,
-			    struct error *err)
+static int apply_to_matches(const struct focus_step *step, struct profile *profile,
+			    const bool *matches, struct error *err)
 {
 	switch (step->action) {
-	case ACTION_HIDE:
+	case FOCUS_HIDE:
 		return reshape_hide(profile, matches, err);
-	case ACTION_FROM:
+	case FOCUS_FROM:
 		return reshape_rebase(profile, matches, BASE_OUTERMOST, err);
-	case ACTION_UNTIL:
+	case FOCUS_UNTIL:
 		return cut_below(profile, matches, err);
-	case ACTION_RENAME:
+	case FOCUS_RENAME:
 		return rename_frames(step, profile, matches, err);
 	default:
-		return select_stacks(profile, matches, step->action == ACTION_KEEP, err);
+		return select_stacks(profile, matches, step->action == FOCUS_KEEP, err);
 	}
 }
 
@@ -222,7 +222,7 @@ static uint32_t find_root_named_twice(const struct profile *profile, const bool 
 }
 
 /* In a profile of ./fib, a pattern meant for fib() matches the comm first, in every stack. */
-static void warn_of_comm(const struct step *step, const struct profile *profile,
+static void warn_of_comm(const struct focus_step *step, const struct profile *profile,
 			 const bool *matches)
 {
 	uint32_t root = find_root_named_twice(profile, matches);
@@ -233,9 +233,9 @@ static void warn_of_comm(const struct step *step, const struct profile *profile,
 			option_names[step->action], step->argument);
 }
 
-int step_apply(const struct step *step, struct profile *profile, struct error *err)
+int focus_step_apply(const struct focus_step *step, struct profile *profile, struct error *err)
 {
-	if (step->action == ACTION_REVERSE) {
+	if (step->action == FOCUS_REVERSE) {
 		comm_limit_depth(profile, 0);
 		return reshape_reverse(profile, err);
 	}
@@ -249,7 +249,7 @@ int step_apply(const struct step *step, struct profile *profile, struct error *e
 			  option_names[step->action], step->argument,
 			  has_operators ? ", and -F takes a pattern literally" : "");
 		matches = xcalloc(strtab_count(&profile->names), sizeof(*matches));
-	} else if (step->action != ACTION_HIDE && step->action != ACTION_RENAME) {
+	} else if (step->action != FOCUS_HIDE && step->action != FOCUS_RENAME) {
 		warn_of_comm(step, profile, matches);
 	}
 
