@@ -114,7 +114,7 @@ test_program_inherits_nothing() {
 test_signals_stops_children_and_blocked_threads() {
 	local mode
 	prepare traced
-	for mode in signals stops blocked spawn; do
+	for mode in signals stops blocked shared spawn; do
 		run 0 timeout 60 "${locked_in[@]}" ./traced $mode
 	done
 }

@@ -4,6 +4,7 @@
  * signals    real-time signals arrive once each, in order, with their siginfo
  * stops      a busy child is seen to stop and to continue, and does nothing in between
  * blocked    threads in epoll_wait are not interrupted, not even by signals that are ignored
+ * shared     nor by those to the whole process, which a thread that is sampled may take first
  * entering   nor is one that enters it over and over; main;computes;burn has nearly all the time
  * exec       a second thread calls exec, and the new program runs main;after_exec;burn
  * spawn      children of vfork and posix_spawn give their status
@@ -157,6 +158,34 @@ static void blocked(void)
 	for (int i = 0; i < 10; i++) {
 		burn(0.005);
 		pthread_kill(thread, i % 2 ? SIGWINCH : SIGUSR1);
+	}
+}
+
+static void *burn_for_ever(void *unused)
+{
+	for (;;)
+		burn(1);
+	return unused;
+}
+
+static void shared(void)
+{
+	int fd = epoll_create1(0), ends[2];
+	struct epoll_event event;
+	pid_t parent = getpid();
+
+	CHECK(pipe(ends) == 0);
+	if (!fork()) {
+		close(ends[1]);
+		for (char signo; read(ends[0], &signo, 1) == 1; kill(parent, signo))
+			usleep(300);
+		_exit(0);
+	}
+	start_thread(burn_for_ever, NULL, 1 << 16);
+	/* Until one has reached the thread, the tracer does not follow its calls. */
+	for (int i = 0; i < 230; i++) {
+		CHECK(write(ends[1], &(char){ SIGWINCH }, 1) == 1);
+		CHECK(epoll_wait(fd, &event, 1, 2) == 0 || i < 30);
 	}
 }
 
@@ -327,6 +356,8 @@ int main(int argc, char **argv)
 		stops();
 	} else if (!strcmp(mode, "blocked")) {
 		blocked();
+	} else if (!strcmp(mode, "shared")) {
+		shared();
 	} else if (!strcmp(mode, "entering")) {
 		entering();
 	} else if (!strcmp(mode, "exec")) {
