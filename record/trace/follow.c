@@ -20,6 +20,17 @@ long follow_options(bool is_alone, struct obstacles obstacles)
 	return obstacles.uses_ptrace ? options : options | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK;
 }
 
+static void put_event(void *channel, const struct event *event)
+{
+	channel_put_event(channel, event);
+}
+
+struct layout_reader follow_reader(struct tracer *tracer, const struct tracee *tracee)
+{
+	return (struct layout_reader){ tracee->id.pid, tracee->id.tid, put_event,
+				       &tracer->channel };
+}
+
 static void report(struct tracer *tracer, const struct tracee *tracee, struct event event)
 {
 	event.pid = tracee->id.pid;

@@ -31,7 +31,4 @@ void follow_unreadable(struct tracer *tracer, const struct tracee *tracee);
 /* What ptrace is to report of the thread. */
 long follow_options(bool is_alone, struct obstacles obstacles);
 
-static inline struct layout_reader follow_reader(struct tracer *tracer, const struct tracee *tracee)
-{
-	return (struct layout_reader){ tracee->id.pid, tracee->id.tid, &tracer->channel };
-}
+struct layout_reader follow_reader(struct tracer *tracer, const struct tracee *tracee);

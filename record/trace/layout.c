@@ -98,7 +98,7 @@ static void note_unloaded(struct layout *layout, const struct layout *fresh)
 	}
 }
 
-static void read_areas(struct layout *layout, struct layout_reader reader)
+void layout_read(struct layout *layout, struct layout_reader reader)
 {
 	uint64_t start_ns = thread_cpu_ns();
 	/* The process's own file is empty once its first thread has ended. */
@@ -130,7 +130,7 @@ static void read_areas(struct layout *layout, struct layout_reader reader)
 		if (area.is_code && !old) {
 			maps_undo_move(reader.pid, &event.map, rest);
 			event.time_ns = monotonic_ns();
-			channel_put_event(reader.channel, &event);
+			reader.handle(reader.context, &event);
 		}
 	}
 	if (!layout->areas.count)
@@ -153,7 +153,7 @@ void layout_note_fault(struct layout *layout)
 void layout_refresh(struct layout *layout, struct layout_reader reader)
 {
 	if (!layout->is_fresh && monotonic_ns() >= layout->paid_ns)
-		read_areas(layout, reader);
+		layout_read(layout, reader);
 }
 
 void layout_check_size(struct layout *layout, struct layout_reader reader, uint64_t library_kib)
@@ -165,7 +165,7 @@ void layout_check_size(struct layout *layout, struct layout_reader reader, uint6
 		return;
 	layout->library_kib = library_kib;
 	if (has_changed)
-		read_areas(layout, reader);
+		layout_read(layout, reader);
 }
 
 bool layout_allows_sample(const struct layout *layout)
@@ -248,7 +248,7 @@ void layout_check_files(struct layout *layout, struct layout_reader reader,
 				is_stale(layout, reader.tid, cursor_word(&cur, arch->word_size));
 	}
 	if (has_changed)
-		read_areas(layout, reader);
+		layout_read(layout, reader);
 }
 
 static bool has(const struct layout *layout, uint64_t addr, bool is_code)
@@ -262,7 +262,7 @@ void layout_expect(struct layout *layout, struct layout_reader reader, uint64_t 
 {
 	if (has(layout, addr, is_code) || monotonic_ns() < layout->next_search_ns)
 		return;
-	read_areas(layout, reader);
+	layout_read(layout, reader);
 	if (!has(layout, addr, is_code))
 		layout->next_search_ns = layout->paid_ns;
 }

@@ -5,7 +5,8 @@
  */
 #pragma once
 
-#include "record/trace/channel.h"
+#include "lib/vec.h"
+#include "record/event.h"
 
 struct area {
 	uint64_t start, end;
@@ -45,11 +46,14 @@ struct layout {
 
 void layout_deinit(struct layout *layout);
 
-/* These send the code that is new to the channel. They look through the given thread. */
+/* These report the code that is new. They look through the given thread. */
 struct layout_reader {
 	uint32_t pid, tid;
-	struct channel *channel;
+	event_handler *handle;
+	void *context;
 };
+
+void layout_read(struct layout *layout, struct layout_reader reader);
 
 /* Call it for any page fault in the process: new code cannot run without one. */
 void layout_note_fault(struct layout *layout);

@@ -247,7 +247,8 @@ static int on_signal(struct stop *stop)
 
 	stop->tracer->signal_count += stop->tracer->is_sampling;
 
-	bool matters = read_registers(stop) && (tracee->timeout.deadline_ns || tracee->calls_to_watch || is_unfinished(stop));
+	bool matters = read_registers(stop) && (tracee->timeout.deadline_ns ||
+						tracee->calls_to_watch || is_unfinished(stop));
 	enum disposition disposition =
 		matters ? disposition_of(tracee->id.tid, stop->signo) : DISPOSITION_OTHER;
 	if (disposition == DISPOSITION_CAUGHT)
@@ -257,8 +258,8 @@ static int on_signal(struct stop *stop)
 		return stop->signo;
 	}
 	/*
-	 * Another thread that is leaving a stop may take the next one that wakes this. Then only the
-	 * stop at the call's return lets us resume it.
+	 * Another thread that is leaving a stop may take the next one that wakes this. Then only
+	 * the stop at the call's return lets us resume it.
 	 */
 	if (tracee->process->thread_count > 1 && stop->thread.call.result < 0)
 		tracee->calls_to_watch = CALLS_TO_TRUST;

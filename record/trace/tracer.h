@@ -5,6 +5,7 @@
 #pragma once
 
 #include "record/trace/capture.h"
+#include "record/trace/channel.h"
 #include "record/trace/tracees.h"
 
 struct tracer {

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "record/binaries/maps.h"
 #include "record/procfs.h"
 
 /* Places in /proc/PID/statm. */
@@ -25,17 +24,49 @@ static uint64_t fixed_pages(uint32_t tid)
 	return fields[STATM_SIZE] - fields[STATM_DATA];
 }
 
-void mappings_refresh(struct mappings *mappings, uint32_t pid, uint32_t tid,
-		      const struct event_sink *sink)
+static void empty_slot(struct mappings *mappings, size_t slot)
 {
+	if (mappings->slots[slot].layout)
+		layout_deinit(mappings->slots[slot].layout);
+	free(mappings->slots[slot].layout);
+	mappings->slots[slot].layout = NULL;
+	mappings->slots[slot].pid = 0;
+}
+
+void mappings_deinit(struct mappings *mappings)
+{
+	for (size_t slot = 0; slot < MAPPINGS_SLOTS; slot++)
+		empty_slot(mappings, slot);
+}
+
+bool mappings_are_told(const struct mappings *mappings, uint32_t pid)
+{
+	return mappings->slots[pid % MAPPINGS_SLOTS].pid == pid;
+}
+
+void mappings_refresh(struct mappings *mappings, uint32_t pid, uint32_t tid,
+		      const struct event_sink *sink, const struct sample_event *sample)
+{
+	struct layout_reader reader = { pid, tid, sink->handle, sink->context };
 	size_t slot = pid % MAPPINGS_SLOTS;
 	uint64_t pages = fixed_pages(tid);
+	bool is_told = mappings_are_told(mappings, pid);
 
-	if (mappings->slots[slot].pid == pid && mappings->slots[slot].pages == pages)
-		return;
-	mappings->slots[slot].pid = pid;
+	if (!is_told) {
+		empty_slot(mappings, slot);
+		mappings->slots[slot].pid = pid;
+		mappings->slots[slot].layout = xcalloc(1, sizeof(struct layout));
+	}
+
+	struct layout *layout = mappings->slots[slot].layout;
+	if (!is_told || mappings->slots[slot].pages != pages) {
+		layout_read(layout, reader);
+	} else if (sample) {
+		/* Nothing here counts faults, so there may have been one. */
+		layout_note_fault(layout);
+		layout_check_files(layout, reader, sample);
+	}
 	mappings->slots[slot].pages = pages;
-	maps_report(pid, sink->handle, sink->context);
 }
 
 void mappings_forget(struct mappings *mappings, uint32_t pid)

@@ -1,6 +1,7 @@
 #include "record/waits/roster.h"
 
 #include "lib/clock.h"
+#include "record/binaries/maps.h"
 #include "record/procfs.h"
 
 /* Threads that have been in one wait for this long share a few looks in each round. */
@@ -162,6 +163,14 @@ static void note_exec(struct roster *roster, const struct event *event)
 	}
 }
 
+static void note_map(struct roster *roster, const struct event *event)
+{
+	vec_foreach (watch, &roster->all) {
+		if ((*watch)->gauge.pid == event->pid)
+			watch_saw_map(*watch, &roster->context, event->time_ns);
+	}
+}
+
 void roster_note(struct roster *roster, const struct event *event)
 {
 	if (event->kind == EVENT_COMM && event->comm.is_exec)
@@ -172,6 +181,8 @@ void roster_note(struct roster *roster, const struct event *event)
 		note_activity(roster, event);
 	else if (event->kind == EVENT_EXIT && find(roster, event->tid))
 		retire(roster, find(roster, event->tid), event->time_ns);
+	else if (event->kind == EVENT_MAP && !maps_may_be_copy(event->map.path))
+		note_map(roster, event);
 	else if (event->kind == EVENT_LOST)
 		roster->may_be_incomplete = true;
 }

@@ -101,7 +101,7 @@ static void after_exec(struct waits *self, const struct event *event)
 	 */
 	if (context->is_traced) {
 		mappings_forget(&context->mappings, event->pid);
-		mappings_refresh(&context->mappings, event->pid, event->tid, &context->sink);
+		mappings_refresh(&context->mappings, event->pid, event->tid, &context->sink, NULL);
 	}
 	if (self->starts_at_exec)
 		roster_start_at_exec(&self->roster, event->time_ns);
@@ -116,6 +116,8 @@ static void on_event(void *state, const struct event *event)
 	roster_note(&self->roster, event);
 	if (event->kind != EVENT_SAMPLE || wants_cpu_time(self))
 		sink->handle(sink->context, event);
+	if (event->kind == EVENT_MAP && event->map.identity.inode)
+		mappings_forget(&self->roster.context.mappings, event->pid);
 	if (event->kind == EVENT_COMM && event->comm.is_exec)
 		after_exec(self, event);
 }

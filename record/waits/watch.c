@@ -16,6 +16,7 @@
 void watch_context_deinit(struct watch_context *context)
 {
 	kernel_chains_deinit(&context->kernel);
+	mappings_deinit(&context->mappings);
 	buf_deinit(&context->stack);
 	buf_deinit(&context->other_stack);
 	buf_deinit(&context->kernel_stack);
@@ -57,16 +58,9 @@ static struct registers registers_at(const struct kernel_entry *entry, const str
 	return regs;
 }
 
-static void send_sample(const struct watch *watch, struct watch_context *context, struct wait *wait)
+static struct sample_event sample_of(const struct wait *wait, const struct watch_context *context)
 {
-	struct event event = { .kind = EVENT_SAMPLE,
-			       .pid = watch->gauge.pid,
-			       .tid = watch->gauge.tid,
-			       .time_ns = wait->seen_ns + wait->sent_ns };
-
-	if (!wait->unsent_ns)
-		return;
-	event.sample = (struct sample_event){
+	return (struct sample_event){
 		.type = context->type,
 		.cpu = CPU_UNKNOWN,
 		.period = wait->unsent_ns,
@@ -79,6 +73,18 @@ static void send_sample(const struct watch *watch, struct watch_context *context
 		.other_stack_addr = wait->other_stack_addr,
 		.other_stack = buf_str(&wait->other_stack),
 	};
+}
+
+static void send_sample(const struct watch *watch, struct watch_context *context, struct wait *wait)
+{
+	struct event event = { .kind = EVENT_SAMPLE,
+			       .pid = watch->gauge.pid,
+			       .tid = watch->gauge.tid,
+			       .time_ns = wait->seen_ns + wait->sent_ns };
+
+	if (!wait->unsent_ns)
+		return;
+	event.sample = sample_of(wait, context);
 	context->sink.handle(context->sink.context, &event);
 	wait->sent_ns += wait->unsent_ns;
 	wait->unsent_ns = 0;
@@ -179,10 +185,11 @@ static bool seems_stopped_by_tracer(struct watch *watch, const struct kernel_ent
 static void describe_traced(const struct watch *watch, struct watch_context *context)
 {
 	const struct gauge *gauge = &watch->gauge;
+	struct sample_event sample = sample_of(&watch->wait, context);
 
 	context->work += WORK_OF_A_COPY;
 	procfs_report_comm(gauge->pid, gauge->tid, context->sink.handle, context->sink.context);
-	mappings_refresh(&context->mappings, gauge->pid, gauge->tid, &context->sink);
+	mappings_refresh(&context->mappings, gauge->pid, gauge->tid, &context->sink, &sample);
 }
 
 static void enter_new_wait(struct watch *watch, struct watch_context *context,
@@ -229,6 +236,8 @@ bool watch_look(struct watch *watch, struct watch_context *context)
 		ledger_awake(ledger, monotonic_ns(), schedule, context->interval_ns);
 		send_wait(watch, context);
 	} else if (state == THREAD_BLOCKED && ledger_is_same_wait(ledger, schedule)) {
+		if (context->is_traced && !mappings_are_told(&context->mappings, watch->gauge.pid))
+			describe_traced(watch, context);
 		prolong_wait(watch, context,
 			     ledger_blocked(ledger, monotonic_ns(), schedule, context->interval_ns)
 				     .last_ns);
@@ -267,6 +276,20 @@ void watch_saw_exec(struct watch *watch, struct watch_context *context, uint64_t
 	watch_saw_awake(watch, context, time_ns);
 	settle(watch, context);
 	watch->ledger.was_blocked = false;
+}
+
+void watch_saw_map(struct watch *watch, struct watch_context *context, uint64_t time_ns)
+{
+	struct schedule schedule;
+
+	/* The tracer's news may be older than what the sink was told for this wait. */
+	if (!context->is_traced && watch->wait.seen_ns > time_ns)
+		return;
+	if (gauge_read_schedule(&watch->gauge, &schedule) &&
+	    !ledger_is_same_wait(&watch->ledger, schedule))
+		settle(watch, context);
+	else if (context->is_traced)
+		send_wait(watch, context);
 }
 
 void watch_finish(struct watch *watch, struct watch_context *context)

@@ -71,5 +71,9 @@ void watch_saw_awake(struct watch *watch, struct watch_context *context, uint64_
 /* Call it while the sink still has the old program's mappings. */
 void watch_saw_exec(struct watch *watch, struct watch_context *context, uint64_t time_ns);
 
+/* Call it before the sink learns of a file's code, which may replace that of a wait that is over.
+ */
+void watch_saw_map(struct watch *watch, struct watch_context *context, uint64_t time_ns);
+
 /* Sends all that is due. Only watch_deinit() may follow. */
 void watch_finish(struct watch *watch, struct watch_context *context);

@@ -206,6 +206,19 @@ test_libraries_that_take_turns_among_many_mappings() {
 	share_is ';call_one;plugin_two|;call_two;plugin_one' 0 0
 }
 
+test_waits_in_libraries_that_take_turns() {
+	local name
+	prepare mappings
+	for name in one two; do
+		gcc -O2 -g -shared -fPIC -DSLEEP -DWORK=plugin_$name "$PROGRAMS/mappings.c" -o $name.so
+	done
+	trace --off-cpu ./mappings plugins
+	share_is ';call_one;plugin_one|;call_two;plugin_two' 80
+	need_perf_events
+	prec --off-cpu --sampler perf --folded -o folded ./mappings plugins 2>err
+	share_is ';call_one;plugin_one|;call_two;plugin_two' 80
+}
+
 test_generated_pages_cost_the_tracer_a_share_of_the_time() {
 	local own tracer
 	prepare mappings

@@ -1,5 +1,6 @@
 /*
- * A process with thousands of mappings. With -DWORK=NAME, a library for it.
+ * A process with thousands of mappings. With -DWORK=NAME, a library for it, which with -DSLEEP
+ * only waits.
  *
  * plugins   main;call_one;plugin_one and main;call_two;plugin_two take turns at the same address
  * pages     maps pages of code one by one, then prints its own CPU time and its tracer's
@@ -10,11 +11,20 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <time.h>
+#include <unistd.h>
 
 #define FRAME __attribute__((noipa))
 #define NO_TAIL_CALL() __asm__ volatile("" ::: "memory")
 
-#ifdef WORK
+#ifdef SLEEP
+
+void WORK(void)
+{
+	usleep(15000);
+	NO_TAIL_CALL();
+}
+
+#elif defined WORK
 
 void WORK(void)
 {

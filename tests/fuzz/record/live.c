@@ -86,8 +86,8 @@ static void read_proc_files(struct str text)
 	struct fields records = { .format = NATIVE_BYTE_FORMAT };
 	struct target machine = { .kind = TARGET_MACHINE, .cpus = &(id_list){ 0 } };
 	struct usage usage = { .target = &machine };
-	struct channel channel = { .fd = -1 };
 	struct layout layout = { 0 };
+	struct mappings mappings = { 0 };
 	struct place place;
 
 	proc_text = text;
@@ -98,16 +98,14 @@ static void read_proc_files(struct str text)
 	usage_start(&usage, false);
 	usage_deinit(&usage);
 
-	layout_refresh(&layout, (struct layout_reader){ pid, pid, &channel });
+	layout_refresh(&layout, (struct layout_reader){ pid, pid, ignore_event, NULL });
 	layout_find(&layout, fuzz_choices(text));
 	layout_deinit(&layout);
-	buf_deinit(&channel.bytes);
 
 	mappings_extent(pid, fuzz_choices(text));
 	maps_report(UINT32_MAX, ignore_event, NULL);
-	/* A pid that no process has spares reading a real one's maps. */
-	mappings_refresh(&(struct mappings){ 0 }, UINT32_MAX, pid,
-			 &(struct event_sink){ .handle = ignore_event });
+	mappings_refresh(&mappings, pid, pid, &(struct event_sink){ .handle = ignore_event }, NULL);
+	mappings_deinit(&mappings);
 
 	place_init(&place, pid, &origin, NULL);
 	place_look(&place);
