@@ -1,8 +1,7 @@
 /* What only the source of the samples knows, once it has ended. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "lib/buf.h"
 
 struct losses {
 	uint64_t in_rings;  /* records that the recorder had no room for */
@@ -17,6 +16,12 @@ enum patience {
 	PATIENCE_FOR_ANY,
 };
 
+/* What the runtimes have to tell people. */
+struct runtime_report {
+	struct buf advice;          /* sentences for the summary */
+	uint64_t generated_samples; /* those with generated code, which that advice covers */
+};
+
 struct outcome {
 	struct losses losses;
 	uint64_t duration_ns;
@@ -26,7 +31,7 @@ struct outcome {
 	const char *partial;                     /* for META_PARTIAL, or NULL */
 	uint32_t exit_status;                    /* of a command that exited by itself */
 	uint64_t left_running;                   /* processes that outlived it */
-	const struct jit_report *generated_code; /* or NULL */
+	const struct runtime_report *runtimes; /* or NULL */
 };
 
 static inline uint64_t outcome_lost(const struct outcome *outcome)

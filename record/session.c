@@ -1,30 +1,44 @@
 #include "record/session.h"
 
 #include "lib/clock.h"
+#include "lib/diag.h"
+#include "lib/host.h"
 #include "record/binaries/file_guard.h"
 #include "record/binaries/finder.h"
-#include "record/jit/jit.h"
 #include "record/procfs.h"
+#include "record/runtimes/runtimes.h"
 #include "record/stacks.h"
 
 #define BATCH_FRAMES_MAX 16384
 #define BATCH_SAMPLES_MAX 1024
 #define BACKLOG_FRAMES_AT_ONCE 65536
+/* Some ten seconds of one busy CPU. */
+#define BACKLOG_MEMORY_LIMIT ((size_t)8 << 20)
 #define MAPS_READ_INTERVAL_NS (50 * NS_PER_MS)
+
+static void end_process(void *runtimes, uint32_t pid)
+{
+	runtimes_note_end(runtimes, pid);
+}
 
 void session_init(struct session *session, const struct settings *settings,
 		  const struct origin *origin, struct queue *queue)
 {
 	const struct unwinder *unwinder = settings->unwinder;
 
-	*session = (struct session){ .origin = origin, .queue = queue };
+	*session = (struct session){ .origin = origin,
+				     .queue = queue,
+				     .backlog.memory_limit = BACKLOG_MEMORY_LIMIT };
 	session->generated_files =
 		(struct generated_files){ .settings = settings, .origin = origin };
 	modules_init(&session->modules);
 	file_guard_install();
 	session->sites.debug_search = &settings->symbols.debug_search;
 	session->sites.origin = origin;
-	session->jit = jit_create(settings, origin, &session->modules, &session->sites);
+	session->runtimes = runtimes_create(&(struct runtime_host){
+		settings, origin, &session->tasks, &session->modules, &session->sites });
+	session->tasks.on_process_end = end_process;
+	session->tasks.context = session->runtimes;
 	session->unwind =
 		(struct unwind_context){ unwinder, unwinder->create ? unwinder->create() : NULL,
 					 &session->sites };
@@ -39,7 +53,8 @@ void session_deinit(struct session *session)
 	sites_deinit(&session->sites);
 	tasks_deinit(&session->tasks);
 	recent_files_deinit(&session->recent_files);
-	jit_destroy(session->jit);
+	backlog_deinit(&session->backlog);
+	runtimes_destroy(session->runtimes);
 	address_space_deinit(&session->kernel_modules);
 	modules_deinit(&session->modules);
 	arena_deinit(&session->arena);
@@ -58,13 +73,47 @@ const char *session_keep_comm(struct session *session, struct str comm)
 	return tasks_keep_comm(&session->tasks, comm);
 }
 
+static bool name_batch(struct session *session, struct batch *batch, bool tries_all)
+{
+	return runtimes_name_batch(session->runtimes, batch,
+				   (struct naming_attempt){ tries_all, !session->backlog.failure });
+}
+
+/* Batches wait in the backlog, in order, until the runtimes have named their samples. */
+static void close_batch(struct session *session)
+{
+	struct batch *batch = session->batch;
+	bool had_failed = session->backlog.failure;
+
+	session->batch = NULL;
+	runtimes_poll(session->runtimes);
+	if (!batch || !batch->samples.count) {
+		batch_destroy(batch);
+		return;
+	}
+	/* The samples that are named now need not keep their processes' tables in memory. */
+	name_batch(session, batch, true);
+	backlog_push(&session->backlog, batch);
+	if (session->backlog.failure && !had_failed)
+		diag_warn(
+			"%s: %s, so samples cannot wait there for the names of generated code; set TMPDIR to a directory with room",
+			host_temporary_directory(), strerror(session->backlog.failure));
+}
+
+static struct batch *take_named_batch(struct session *session)
+{
+	struct batch *batch = backlog_peek(&session->backlog);
+
+	return batch && name_batch(session, batch, false) ? backlog_pop(&session->backlog) : NULL;
+}
+
 /* Saved data can wait for the writer. A running program cannot, nor for a long backlog at once. */
 static void pass_on_batches(struct session *session, size_t frame_limit)
 {
 	bool is_live = session->origin->is_live;
 	size_t frames = 0;
 
-	for (struct batch *batch; (batch = jit_take(session->jit));) {
+	for (struct batch *batch; (batch = take_named_batch(session));) {
 		size_t count = batch->samples.count;
 
 		frames += batch->frames.count;
@@ -79,25 +128,24 @@ static void pass_on_batches(struct session *session, size_t frame_limit)
 
 void session_flush(struct session *session)
 {
-	jit_put(session->jit, session->batch);
-	session->batch = NULL;
+	close_batch(session);
 	pass_on_batches(session, BACKLOG_FRAMES_AT_ONCE);
 }
 
 bool session_settle(struct session *session, enum patience patience)
 {
-	jit_stop_waiting(session->jit, patience);
-	jit_put(session->jit, session->batch);
-	session->batch = NULL;
+	runtimes_stop_waiting(session->runtimes, patience);
+	close_batch(session);
 	if (!session->origin->is_live || queue_has_room(session->queue))
 		pass_on_batches(session, SIZE_MAX);
-	return jit_holds_batches(session->jit);
+	return backlog_peek(&session->backlog) != NULL;
 }
 
 void session_conclude(struct session *session, struct outcome *outcome)
 {
-	outcome->generated_code =
-		jit_conclude(session->jit, session->last_sample_ns, &session->losses);
+	outcome->runtimes = runtimes_conclude(session->runtimes, session->sample_count,
+					      session->last_sample_ns);
+	session->losses.in_queue += session->backlog.lost;
 	outcome->losses = session->losses;
 }
 
@@ -113,12 +161,13 @@ static void finish_sample(struct session *session, const struct queued_sample *s
 {
 	struct batch *batch = session->batch;
 
-	if (!session->sample_count++ || sample->time_ns < session->first_sample_ns)
+	if (!session->sample_count || sample->time_ns < session->first_sample_ns)
 		session->first_sample_ns = sample->time_ns;
+	session->sample_count += sample->repeat;
 	if (sample->time_ns > session->last_sample_ns)
 		session->last_sample_ns = sample->time_ns;
 	vec_push(&batch->samples, *sample);
-	jit_claim(session->jit, &session->tasks, batch);
+	runtimes_end_sample(session->runtimes, batch);
 	if (batch->frames.count >= BATCH_FRAMES_MAX || batch->samples.count >= BATCH_SAMPLES_MAX)
 		session_flush(session);
 }
@@ -173,7 +222,7 @@ static void add_map(struct session *session, const struct event *event)
 		map->in_kernel ? NULL
 			       : tasks_thread(&session->tasks, event->pid, event->tid)->process;
 
-	if (process && jit_take_dump(session->jit, process, event))
+	if (process && runtimes_take_map(session->runtimes, process, event))
 		return;
 	if (session->origin->is_live)
 		maps_undo_reported_move(&session->recent_files, event->pid, map);
@@ -187,7 +236,7 @@ static void add_map(struct session *session, const struct event *event)
 	}
 	module->mapped_round = session->round;
 	module->mapped_ns = 0;
-	if (jit_is_in_file(session->jit, module))
+	if (module_is_memory_file(module))
 		module = session->modules.anonymous;
 	/* Saved data, and a process that has ended, have no /proc to ask. */
 	if (process && !module->elf && !map->identity.build_id.len && maps_may_be_copy(map->path) &&
@@ -203,7 +252,7 @@ static void add_map(struct session *session, const struct event *event)
 	address_space_map(process ? &process->space : &session->kernel_modules,
 			  (struct mapping){ map->start, map->start + map->len, bias, module });
 	if (process)
-		jit_note_map(session->jit, process, module, map);
+		runtimes_note_map(session->runtimes, process, module, map);
 }
 
 /* What was lost may have been a fork, an exec or a mapping, so ask the process how it is now. */
@@ -241,7 +290,7 @@ static void add_sample(struct session *session, const struct event *event)
 	if (is_live)
 		make_up_for_losses(session, thread, event);
 	thread->process->in_exec &= sample->in_kernel;
-	jit_focus(session->jit, thread->process, event->time_ns);
+	runtimes_begin_sample(session->runtimes, thread->process, event->time_ns);
 
 	struct stack_builder builder = {
 		.unwind = &session->unwind,
@@ -271,6 +320,22 @@ static void add_sample(struct session *session, const struct event *event)
 			       });
 }
 
+/* After the tasks have taken in the event. */
+static void note_new_program(struct session *session, const struct event *event)
+{
+	bool is_fork = event->kind == EVENT_FORK && event->pid != event->parent.pid &&
+		       !event->parent.shares_nothing;
+	struct process *process = tasks_find_process(&session->tasks, event->pid);
+
+	if (!process || !(is_fork || (event->kind == EVENT_COMM && event->comm.is_exec)))
+		return;
+	if (is_fork || !process->start_ns)
+		process->start_ns = event->time_ns;
+	runtimes_note_start(session->runtimes, process,
+			    is_fork ? tasks_find_process(&session->tasks, event->parent.pid) : NULL,
+			    event->time_ns);
+}
+
 void session_handle(void *context, const struct event *event)
 {
 	struct session *session = context;
@@ -289,7 +354,7 @@ void session_handle(void *context, const struct event *event)
 	case EVENT_COMM:
 	case EVENT_EXIT:
 		tasks_update(&session->tasks, event);
-		jit_note_task(session->jit, &session->tasks, event);
+		note_new_program(session, event);
 		break;
 	case EVENT_LOST:
 		session->losses.in_rings += event->lost;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "record/archive/generated.h"
+#include "record/backlog.h"
 #include "record/binaries/maps.h"
 #include "record/outcome.h"
 #include "record/output/queue.h"
@@ -24,7 +25,8 @@ struct session {
 	struct batch *batch;
 	struct tasks tasks;
 	struct recent_files recent_files;
-	struct jit *jit;
+	struct runtimes *runtimes;
+	struct backlog backlog;
 	struct address_space kernel_modules;
 	struct unwind_context unwind;
 	struct arena arena;

@@ -2,8 +2,8 @@
 
 #include "lib/symbols/elf_view.h"
 #include "record/binaries/finder.h"
-#include "record/runtimes/go.h"
 #include "record/unwind/derive.h"
+#include "record/unwind/runtime.h"
 
 void sites_deinit(struct sites *sites)
 {
@@ -30,6 +30,15 @@ static uint64_t first_code_page(Elf *elf)
 	return 0;
 }
 
+static void show_to_runtimes(const struct sites *sites, struct module *module)
+{
+	for (const struct runtime *const *runtime = sites->runtimes; runtime && *runtime;
+	     runtime++) {
+		if ((*runtime)->inspect_module)
+			(*runtime)->inspect_module(module);
+	}
+}
+
 const struct site *sites_add(struct sites *sites, struct module *module, uint64_t offset,
 			     enum site_kind kind)
 {
@@ -38,6 +47,8 @@ const struct site *sites_add(struct sites *sites, struct module *module, uint64_
 	uint64_t addr = offset;
 
 	sites_open_module(sites, module);
+	if (!module->sites.count)
+		show_to_runtimes(sites, module);
 	*site = (struct site){ .module = module,
 			       .index = (uint32_t)sites->all.count,
 			       .is_whole_function = kind == SITE_FUNCTION };
@@ -52,8 +63,10 @@ const struct site *sites_add(struct sites *sites, struct module *module, uint64_
 
 		addr = code.addr;
 		site->form = (uint8_t)code.form;
-		/* A walk by frame pointers needs Go's rules too. */
-		site->rule = go_rule(module, addr, is_return_addr, &sites->arena);
+		/* A walk by frame pointers needs a runtime's rules too. */
+		if (module->runtime)
+			site->rule =
+				module->runtime->rule(module, addr, is_return_addr, &sites->arena);
 		if (sites->arch && site->rule.kind == RULE_NONE)
 			site->rule = derive_rule(sites, module, &code);
 	}

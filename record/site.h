@@ -41,6 +41,7 @@ struct sites {
 	const struct arch *arch; /* of the latest stack's word size; NULL if none is unwound */
 	const struct debug_search *debug_search;
 	const struct origin *origin;
+	const struct runtime *const *runtimes; /* NULL-terminated, or NULL */
 	/* If set, gives the sites in anonymous memory, whose rules differ by process and time. */
 	const struct site *(*find_generated)(void *context, uint64_t addr, bool is_return_addr);
 	void *generated_context;

@@ -4,8 +4,8 @@
 
 #include "lib/cursor.h"
 #include "record/perf_format.h"
-#include "record/runtimes/go.h"
 #include "record/unwind/precise.h"
+#include "record/unwind/runtime.h"
 
 enum address_kind {
 	ADDRESS_LEAF,
@@ -166,6 +166,23 @@ static struct unwind_result unwind_precise(const struct stack_builder *builder,
 	return result;
 }
 
+/* The runtime of the innermost frame that has one may know better than the frame pointers. */
+static enum stack_end follow_frame_pointers(const struct stack_builder *builder,
+					    const struct sample_event *sample)
+{
+	size_t first = builder->frames->count;
+	enum stack_end end = add_chain(builder, sample, UINT32_MAX);
+
+	for (size_t i = first; i < builder->frames->count; i++) {
+		const struct site *site = builder->frames->items[i];
+
+		if (site->rule.role)
+			return site->module->runtime->correct_chain(builder->unwind->sites,
+								    builder->frames, i, end);
+	}
+	return end;
+}
+
 struct unwind_result stacks_add_frames(const struct stack_builder *builder,
 				       const struct sample_event *sample)
 {
@@ -174,8 +191,7 @@ struct unwind_result stacks_add_frames(const struct stack_builder *builder,
 	size_t before = builder->frames->count;
 
 	if (method == CALL_GRAPH_FP)
-		result.end = go_correct_chain(builder->unwind->sites, builder->frames, before,
-					      add_chain(builder, sample, UINT32_MAX));
+		result.end = follow_frame_pointers(builder, sample);
 	else if (method != CALL_GRAPH_NONE)
 		add_chain(builder, sample, method == CALL_GRAPH_LBR);
 	if (method == CALL_GRAPH_DWARF)

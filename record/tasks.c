@@ -3,41 +3,6 @@
 #include <errno.h>
 #include <signal.h>
 
-#include "record/jit/jit.h"
-
-static void *table_get(const struct id_table *table, uint32_t id)
-{
-	uint32_t slot = intmap_get(&table->slot_of, id);
-
-	return slot == INTMAP_NONE ? NULL : table->slots.items[slot];
-}
-
-static void table_add(struct id_table *table, uint32_t id, void *thing)
-{
-	uint32_t slot = table->free_slots.count ? table->free_slots.items[--table->free_slots.count]
-						: (uint32_t)table->slots.count;
-
-	vec_extend(&table->slots, (size_t)slot + 1);
-	table->slots.items[slot] = thing;
-	intmap_put(&table->slot_of, id, slot);
-}
-
-static void table_remove(struct id_table *table, uint32_t id)
-{
-	uint32_t slot = intmap_get(&table->slot_of, id);
-
-	table->slots.items[slot] = NULL;
-	vec_push(&table->free_slots, slot);
-	intmap_remove(&table->slot_of, id);
-}
-
-static void table_deinit(struct id_table *table)
-{
-	intmap_deinit(&table->slot_of);
-	vec_deinit(&table->slots);
-	vec_deinit(&table->free_slots);
-}
-
 /* The process goes with its last thread. */
 static void destroy_thread(struct tasks *tasks, struct thread *thread)
 {
@@ -46,9 +11,10 @@ static void destroy_thread(struct tasks *tasks, struct thread *thread)
 	free(thread);
 	if (--process->thread_count)
 		return;
-	table_remove(&tasks->processes, process->pid);
+	id_table_remove(&tasks->processes, process->pid);
 	address_space_deinit(&process->space);
-	jit_forget(process->jit);
+	if (tasks->on_process_end)
+		tasks->on_process_end(tasks->context, process->pid);
 	free(process);
 }
 
@@ -58,46 +24,46 @@ void tasks_deinit(struct tasks *tasks)
 		if (*slot)
 			destroy_thread(tasks, *slot);
 	}
-	table_deinit(&tasks->threads);
-	table_deinit(&tasks->processes);
+	id_table_deinit(&tasks->threads);
+	id_table_deinit(&tasks->processes);
 	strtab_deinit(&tasks->comms);
 }
 
 static void forget_thread(struct tasks *tasks, uint32_t tid)
 {
-	struct thread *thread = table_get(&tasks->threads, tid);
+	struct thread *thread = id_table_get(&tasks->threads, tid);
 
 	if (thread) {
-		table_remove(&tasks->threads, tid);
+		id_table_remove(&tasks->threads, tid);
 		destroy_thread(tasks, thread);
 	}
 }
 
 struct thread *tasks_thread(struct tasks *tasks, uint32_t pid, uint32_t tid)
 {
-	struct thread *thread = table_get(&tasks->threads, tid);
+	struct thread *thread = id_table_get(&tasks->threads, tid);
 
 	if (thread && thread->process->pid == pid)
 		return thread;
 	/* If its id is in use, a thread's exit went unseen. */
 	forget_thread(tasks, tid);
 
-	struct process *process = table_get(&tasks->processes, pid);
+	struct process *process = id_table_get(&tasks->processes, pid);
 	if (!process) {
 		process = xcalloc(1, sizeof(*process));
 		process->pid = pid;
-		table_add(&tasks->processes, pid, process);
+		id_table_add(&tasks->processes, pid, process);
 	}
 	process->thread_count++;
 	thread = xcalloc(1, sizeof(*thread));
 	thread->process = process;
-	table_add(&tasks->threads, tid, thread);
+	id_table_add(&tasks->threads, tid, thread);
 	return thread;
 }
 
 struct process *tasks_find_process(const struct tasks *tasks, uint32_t pid)
 {
-	return table_get(&tasks->processes, pid);
+	return id_table_get(&tasks->processes, pid);
 }
 
 const char *tasks_keep_comm(struct tasks *tasks, struct str comm)
@@ -108,8 +74,8 @@ const char *tasks_keep_comm(struct tasks *tasks, struct str comm)
 static void on_fork(struct tasks *tasks, const struct event *event)
 {
 	struct thread *child = tasks_thread(tasks, event->pid, event->tid);
-	const struct thread *parent = table_get(&tasks->threads, event->parent.tid);
-	const struct process *parent_process = table_get(&tasks->processes, event->parent.pid);
+	const struct thread *parent = id_table_get(&tasks->threads, event->parent.tid);
+	const struct process *parent_process = id_table_get(&tasks->processes, event->parent.pid);
 
 	child->has_exited = false;
 	if (parent && !(event->parent.shares_nothing && child->comm))
@@ -146,12 +112,12 @@ static void on_comm(struct tasks *tasks, const struct event *event)
 static void on_exit_of_thread(struct tasks *tasks, uint32_t tid)
 {
 	uint32_t *oldest = &tasks->exited[tasks->exit_count++ % EXITED_THREADS_KEPT];
-	struct thread *thread = table_get(&tasks->threads, *oldest);
+	struct thread *thread = id_table_get(&tasks->threads, *oldest);
 
 	if (thread && thread->has_exited)
 		forget_thread(tasks, *oldest);
 	*oldest = tid;
-	thread = table_get(&tasks->threads, tid);
+	thread = id_table_get(&tasks->threads, tid);
 	if (thread)
 		thread->has_exited = true;
 }
@@ -170,7 +136,7 @@ void tasks_unmap_ended(struct tasks *tasks)
 {
 	tasks->sweep++;
 	for (size_t i = 0; i < EXITED_THREADS_KEPT; i++) {
-		const struct thread *thread = table_get(&tasks->threads, tasks->exited[i]);
+		const struct thread *thread = id_table_get(&tasks->threads, tasks->exited[i]);
 		struct process *process = thread && thread->has_exited ? thread->process : NULL;
 
 		if (!process || !process->space.mappings.count ||
@@ -183,8 +149,8 @@ void tasks_unmap_ended(struct tasks *tasks)
 			continue;
 		process->ended_sweep = 0;
 		process->space.mappings.count = 0;
-		jit_forget(process->jit);
-		process->jit = NULL;
+		if (tasks->on_process_end)
+			tasks->on_process_end(tasks->context, process->pid);
 	}
 }
 

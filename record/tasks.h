@@ -2,6 +2,7 @@
 #pragma once
 
 #include "record/address_space.h"
+#include "record/id_table.h"
 
 /* A thread can be sampled for a moment after its exit is reported, so this many are kept. */
 #define EXITED_THREADS_KEPT 256
@@ -12,10 +13,9 @@ struct process {
 	struct address_space space;
 	/* It has called exec, and its registers may still be the old program's. */
 	bool in_exec;
-	uint32_t ended_sweep;    /* when tasks_unmap_ended() found it gone, or 0 */
-	uint64_t maps_read_ns;   /* when its mappings were last read from /proc */
-	uint64_t start_ns;       /* of its fork, or else of its first exec; 0 if neither was seen */
-	struct jit_process *jit; /* NULL if it has no generated code */
+	uint32_t ended_sweep;  /* when tasks_unmap_ended() found it gone, or 0 */
+	uint64_t maps_read_ns; /* when its mappings were last read from /proc */
+	uint64_t start_ns;     /* of its fork, or else of its first exec; 0 if neither was seen */
 };
 
 struct thread {
@@ -24,15 +24,12 @@ struct thread {
 	struct process *process;
 };
 
-/* Things by id, where ids come and go. */
-struct id_table {
-	struct intmap slot_of;
-	VEC(void *) slots;
-	VEC(uint32_t) free_slots;
-};
-
 /* Starts zeroed. */
 struct tasks {
+	/* If set, it is told of each process that is forgotten or unmapped. */
+	void (*on_process_end)(void *context, uint32_t pid);
+	void *context;
+
 	struct id_table threads, processes;
 	struct strtab comms;
 	uint32_t exited[EXITED_THREADS_KEPT];
@@ -58,6 +55,6 @@ size_t tasks_running_processes(const struct tasks *tasks);
 
 /*
  * For a live session, now and then: empties the address spaces of processes that were gone at the
- * last call too, and closes their files of generated code.
+ * last call too.
  */
 void tasks_unmap_ended(struct tasks *tasks);

@@ -5,8 +5,8 @@
 
 #include "lib/symbols/elf_view.h"
 #include "record/binaries/mapped_file.h"
+#include "record/jit/engine.h"
 #include "record/jit/place.h"
-#include "record/jit/runtime.h"
 
 struct generator {
 	struct place place;

@@ -2,7 +2,6 @@
 
 #include "lib/clock.h"
 #include "record/binaries/finder.h"
-#include "record/jit/jit.h"
 
 /* A round of closing comes after this many files have been opened. */
 #define OPENS_PER_ROUND 16
@@ -70,7 +69,7 @@ void idle_modules_close(struct session *session, struct naming *naming, bool kee
 	/* Only this thread gives the writer work, so once that is idle, what it owns is safe to
 	 * touch. It learns of a module only through a site. */
 	bool may_close_sampled =
-		!keeps_sampled && !jit_holds_batches(session->jit) && queue_is_idle(session->queue);
+		!keeps_sampled && !backlog_peek(&session->backlog) && queue_is_idle(session->queue);
 
 	note_mapped(&session->tasks, session->round, now);
 	vec_foreach (entry, &session->modules.all) {

@@ -4,8 +4,6 @@
 #include <unistd.h>
 
 #include "record/binaries/file_guard.h"
-#include "record/jit/runtime.h"
-#include "record/perf_format.h"
 #include "record/unwind/cfi.h"
 
 static struct module *find_or_add(struct modules *modules, struct str key, enum module_kind kind,
@@ -17,10 +15,7 @@ static struct module *find_or_add(struct modules *modules, struct str key, enum 
 		struct module *module = xmalloc(sizeof(*module));
 
 		*module = (struct module){ .kind = kind, .index = index, .path = str_dup(path) };
-		module->holds_generated_code =
-			kind == MODULE_ANONYMOUS ||
-			runtime_file_holds_generated_code(module->path) ||
-			str_starts_with(str_basename(path), STR(INJECTED_CODE_PREFIX));
+		module->holds_generated_code = kind == MODULE_ANONYMOUS;
 		vec_push(&modules->all, module);
 	}
 	return modules->all.items[index];
@@ -52,7 +47,7 @@ void module_release(struct module *module)
 {
 	symbolizer_destroy(module->functions);
 	cfi_destroy(module->cfi);
-	free(module->go);
+	free(module->runtime_table);
 	module_close_files(module);
 	for (size_t i = 0; i < ARRAY_LEN(module->images); i++) {
 		free(module->images[i]);
@@ -64,9 +59,9 @@ void module_release(struct module *module)
 	free(module->found_path);
 	module->functions = NULL;
 	module->cfi = NULL;
-	module->go = NULL;
+	module->runtime_table = NULL;
 	module->debug_path = module->found_path = NULL;
-	module->was_sought = module->go_was_sought = false;
+	module->was_sought = false;
 }
 
 void modules_deinit(struct modules *modules)
@@ -100,6 +95,18 @@ bool module_is_program(const struct module *module)
 	return gelf_getehdr(module->elf, &header) &&
 	       (header.e_type == ET_EXEC ||
 		elf_file_next_segment(module->elf, PT_INTERP, &(size_t){ 0 }, &(GElf_Phdr){ 0 }));
+}
+
+bool module_is_memory_file(const struct module *module)
+{
+	struct str path = str_from(module->path);
+	bool is_memory =
+		str_starts_with(path, STR("/memfd:")) || str_starts_with(path, STR("/SYSV"));
+
+	if (module->kind != MODULE_FILE || module->elf || module->identity.build_id.len)
+		return false;
+	return is_memory || module->problem == PROBLEM_NOT_ELF ||
+	       (module->problem == PROBLEM_MISSING && str_starts_with(path, STR("/dev/shm/")));
 }
 
 struct module *modules_get(struct modules *modules, const struct map_event *map)

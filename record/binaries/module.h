@@ -44,8 +44,8 @@ struct module {
 	const struct arch *arch; /* NULL if its stacks cannot be unwound */
 	uint8_t code_form;
 	struct cfi *cfi;
-	bool go_was_sought;
-	struct go_table *go;          /* NULL if it has no Go code */
+	const struct runtime *runtime; /* which has rules for its code; or NULL */
+	void *runtime_table; /* for that runtime: one block from malloc, freed with the file */
 	struct symbolizer *functions; /* for code with no call-frame information */
 	struct intmap sites;
 	uint64_t copy_size;              /* if the handles are on file_guard_copy()'s copy */
@@ -81,6 +81,9 @@ struct str module_program_name(struct str path);
 
 /* Whether its file is open, and is one that exec takes and dlopen() does not. */
 bool module_is_program(const struct module *module);
+
+/* Whether it is generated code, though it has a path. A live module must have been opened. */
+bool module_is_memory_file(const struct module *module);
 
 static inline const char *module_file_path(const struct module *module)
 {

@@ -1,6 +1,6 @@
 #include "record/doctor/binary.h"
 
-#include "record/runtimes/go_table.h"
+#include "record/runtimes/runtimes.h"
 #include "record/unwind/cfi.h"
 
 /* Functions start at multiples of this, so such an address is seldom in the padding between. */
@@ -76,13 +76,18 @@ static void examine_names(struct binary_facts *facts, Elf *elf, const GElf_Shdr 
 	symbolizer_destroy(symbolizer);
 }
 
-static bool has_go_table(Elf *elf)
+static bool has_rules_of_a_runtime(Elf *elf, const char *path, const struct arch *arch)
 {
-	struct go_table *table = go_table_create(elf);
-	bool result = table;
+	struct module module = {
+		.kind = MODULE_FILE, .path = (char *)path, .elf = elf, .arch = arch
+	};
 
-	free(table);
-	return result;
+	for (const struct runtime *const *runtime = runtime_list; *runtime; runtime++) {
+		if ((*runtime)->inspect_module)
+			(*runtime)->inspect_module(&module);
+	}
+	free(module.runtime_table);
+	return module.runtime;
 }
 
 struct binary_facts binary_examine(const char *path, const struct symbolizer_options *options,
@@ -107,7 +112,8 @@ struct binary_facts binary_examine(const char *path, const struct symbolizer_opt
 		facts.can_be_unwound = arch_for_machine(header.e_machine) != NULL;
 		facts.needs_no_tables = facts.can_be_unwound &&
 					arch_has_link_register(arch_for_machine(header.e_machine));
-		if (facts.can_be_unwound && !facts.needs_no_tables && !has_go_table(for_rules))
+		if (facts.can_be_unwound && !facts.needs_no_tables &&
+		    !has_rules_of_a_runtime(for_rules, path, arch_for_machine(header.e_machine)))
 			facts.percent_without_tables = percent_without_tables(
 				for_rules, &header, &text.header, path, own.debug_search);
 	}

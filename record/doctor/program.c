@@ -8,7 +8,7 @@
 #include "record/command.h"
 #include "record/doctor/binary.h"
 #include "record/doctor/libraries.h"
-#include "record/jit/runtime.h"
+#include "record/jit/engine.h"
 #include "record/trace/obstacles.h"
 #include "record/unwind/arch.h"
 
@@ -220,17 +220,17 @@ static void report_libraries(struct findings *findings, const struct libraries *
 
 static void report_runtime(struct findings *findings, const struct libraries *libraries)
 {
-	const struct runtime *runtime = NULL;
+	const struct jit_engine *engine = NULL;
 
 	vec_foreach (path, &libraries->paths.strings)
-		runtime = runtime_preferred(runtime, runtime_of_file(path->ptr));
-	if (!runtime)
+		engine = jit_engine_preferred(engine, jit_engine_of_file(path->ptr));
+	if (!engine)
 		return;
 	findings_add(findings, VERDICT_NOTE, "JIT code",
-		     "%s names its generated code only if asked", runtime->name);
-	findings_fix(findings, "%s", runtime->for_names);
-	if (runtime->frame_pointer_flag)
-		findings_fix(findings, "for whole stacks, add %s", runtime->frame_pointer_flag);
+		     "%s names its generated code only if asked", engine->name);
+	findings_fix(findings, "%s", engine->for_names);
+	if (engine->frame_pointer_flag)
+		findings_fix(findings, "for whole stacks, add %s", engine->frame_pointer_flag);
 }
 
 static void report_obstacles(struct findings *findings, const char *path,

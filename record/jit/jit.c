@@ -1,13 +1,12 @@
-#include "record/jit/jit.h"
-
-#include "lib/diag.h"
-#include "lib/host.h"
-#include "record/jit/backlog.h"
+/*
+ * Names generated code from perf maps and jitdumps. All anonymous memory is one module, and a
+ * sample's sites there are swapped for named ones before it is queued. Names may be written long
+ * after their code has run, so a sample waits until its own are sure.
+ */
 #include "record/jit/labels.h"
 #include "record/jit/stepping.h"
-
-/* Some ten seconds of one busy CPU. */
-#define BACKLOG_MEMORY_LIMIT ((size_t)8 << 20)
+#include "record/perf_format.h"
+#include "record/unwind/runtime.h"
 
 typedef VEC(struct jit_process *) process_list;
 
@@ -15,8 +14,8 @@ struct jit {
 	const struct origin *origin;
 	const char *sysroot;
 	process_list all;
-	process_list polled; /* those with samples that wait; each counts as a reference */
-	struct backlog backlog;
+	process_list polled;    /* those with samples that wait; each counts as a reference */
+	struct id_table by_pid; /* those that live; each counts as a reference */
 	struct labels labels;
 	struct stepping stepping;
 	struct jit_process *focus;
@@ -33,34 +32,35 @@ static const struct site *site_to_unwind(void *context, uint64_t addr, bool is_r
 		       : sites_get(stepping->sites, stepping->anonymous, addr, is_return_addr);
 }
 
-struct jit *jit_create(const struct settings *settings, const struct origin *origin,
-		       struct modules *modules, struct sites *sites)
+static void *create(const struct runtime_host *host)
 {
+	const struct settings *settings = host->settings;
+	struct module *anonymous = host->modules->anonymous;
+	struct sites *sites = host->sites;
 	struct jit *jit = xmalloc(sizeof(*jit));
 
 	*jit = (struct jit){
-		.origin = origin,
+		.origin = host->origin,
 		.sysroot = settings->symbols.debug_search.sysroot,
-		.backlog.memory_limit = BACKLOG_MEMORY_LIMIT,
 		.labels = { .sites = sites,
-			    .anonymous = modules->anonymous,
+			    .anonymous = anonymous,
 			    .with_lines = settings->symbols.lines },
-		.stepping = { .sites = sites, .anonymous = modules->anonymous },
+		.stepping = { .sites = sites, .anonymous = anonymous },
 	};
 	sites->find_generated = site_to_unwind;
 	sites->generated_context = jit;
 	return jit;
 }
 
-void jit_destroy(struct jit *jit)
+static void destroy(void *state)
 {
-	if (!jit)
-		return;
+	struct jit *jit = state;
+
 	vec_foreach (process, &jit->all)
 		jit_process_destroy(*process);
 	vec_deinit(&jit->all);
 	vec_deinit(&jit->polled);
-	backlog_deinit(&jit->backlog);
+	id_table_deinit(&jit->by_pid);
 	labels_deinit(&jit->labels);
 	stepping_deinit(&jit->stepping);
 	free(jit);
@@ -90,14 +90,19 @@ static void release(struct jit_process *process)
 	}
 }
 
-void jit_forget(struct jit_process *process)
+static void note_end(void *state, uint32_t pid)
 {
-	if (process)
-		jit_process_end(process);
+	struct jit *jit = state;
+	struct jit_process *process = id_table_get(&jit->by_pid, pid);
+
+	if (!process)
+		return;
+	id_table_remove(&jit->by_pid, pid);
+	jit_process_end(process);
 	release(process);
 }
 
-static struct jit_process *add_process(struct jit *jit, struct process *process)
+static struct jit_process *add_process(struct jit *jit, const struct process *process)
 {
 	struct jit_process *own = jit_process_create(process->pid, jit->origin, jit->sysroot);
 
@@ -107,7 +112,8 @@ static struct jit_process *add_process(struct jit *jit, struct process *process)
 	if (process->start_ns)
 		place_set_start(&own->place, process->start_ns);
 	vec_push(&jit->all, own);
-	return process->jit = own;
+	id_table_add(&jit->by_pid, process->pid, own);
+	return own;
 }
 
 static bool lacks_symbols(struct jit *jit, struct module *module)
@@ -120,18 +126,18 @@ static bool lacks_symbols(struct jit *jit, struct module *module)
 
 static void note_file(struct jit *jit, struct jit_process *process, const struct mapping *mapping)
 {
-	const struct runtime *runtime = runtime_of_file(mapping->module->path);
+	const struct jit_engine *engine = jit_engine_of_file(mapping->module->path);
 
-	if (!runtime || runtime_preferred(process->runtime, runtime) != runtime)
+	if (!engine || jit_engine_preferred(process->engine, engine) != engine)
 		return;
-	process->runtime = runtime;
+	process->engine = engine;
 	process->keeps_frame_pointers =
-		runtime->frame_pointer_flag &&
-		place_was_given(&process->place, runtime->frame_pointer_flag);
+		engine->frame_pointer_flag &&
+		place_was_given(&process->place, engine->frame_pointer_flag);
 	process->writes_map_at_exit =
-		runtime->at_exit_flag && place_was_given(&process->place, runtime->at_exit_flag);
+		engine->at_exit_flag && place_was_given(&process->place, engine->at_exit_flag);
 	/* Where there is a library, the program is only a launcher. */
-	if (runtime->lists_own_code && lacks_symbols(jit, mapping->module) &&
+	if (engine->lists_own_code && lacks_symbols(jit, mapping->module) &&
 	    (!process->own_module || process->own_module == mapping->module ||
 	     !module_program_name(str_from(mapping->module->path)).len)) {
 		if (process->own_module != mapping->module)
@@ -141,12 +147,13 @@ static void note_file(struct jit *jit, struct jit_process *process, const struct
 	}
 }
 
-static struct jit_process *process_with_code(struct jit *jit, struct process *process)
+static struct jit_process *process_with_code(struct jit *jit, const struct process *process)
 {
-	if (process->jit)
-		return process->jit;
+	struct jit_process *own = id_table_get(&jit->by_pid, process->pid);
 
-	struct jit_process *own = add_process(jit, process);
+	if (own)
+		return own;
+	own = add_process(jit, process);
 	if (jit->origin->is_live)
 		place_look(&own->place);
 	vec_foreach (mapping, &process->space.mappings)
@@ -154,42 +161,33 @@ static struct jit_process *process_with_code(struct jit *jit, struct process *pr
 	return own;
 }
 
-bool jit_take_dump(struct jit *jit, struct process *process, const struct event *event)
+/* A process announces its jitdump by mapping it. */
+static bool take_map(void *state, const struct process *process, const struct event *event)
 {
 	if (!dump_is_named(event->map.path))
 		return false;
-	jit_process_use_dump(process_with_code(jit, process), event);
+	jit_process_use_dump(process_with_code(state, process), event);
 	return true;
 }
 
-bool jit_is_in_file(const struct jit *jit, const struct module *module)
+static void note_map(void *state, const struct process *process, const struct module *module,
+		     const struct map_event *map)
 {
-	struct str path = str_from(module->path);
-	bool is_memory =
-		str_starts_with(path, STR("/memfd:")) || str_starts_with(path, STR("/SYSV"));
-
-	if (module->kind != MODULE_FILE || module->elf || module->identity.build_id.len)
-		return false;
-	return is_memory || module->problem == PROBLEM_NOT_ELF ||
-	       (module->problem == PROBLEM_MISSING && str_starts_with(path, STR("/dev/shm/")));
-}
-
-void jit_note_map(struct jit *jit, struct process *process, const struct module *module,
-		  const struct map_event *map)
-{
+	struct jit *jit = state;
+	struct jit_process *own = id_table_get(&jit->by_pid, process->pid);
 	const struct mapping *mapping = address_space_find(&process->space, map->start);
 
 	/* Every process has the kernel's page of old system calls. */
 	if (module->kind == MODULE_ANONYMOUS && !str_equal(map->path, STR("[vsyscall]")))
 		process_with_code(jit, process);
-	else if (process->jit && mapping)
-		note_file(jit, process->jit, mapping);
+	else if (own && mapping)
+		note_file(jit, own, mapping);
 }
 
 static void inherit(struct jit_process *child, struct jit_process *parent, uint64_t fork_ns)
 {
 	place_inherit(&child->place, &parent->place);
-	child->runtime = parent->runtime;
+	child->engine = parent->engine;
 	child->keeps_frame_pointers = parent->keeps_frame_pointers;
 	child->own_module = parent->own_module;
 	vec_foreach (bias, &parent->own_biases)
@@ -199,38 +197,38 @@ static void inherit(struct jit_process *child, struct jit_process *parent, uint6
 	parent->references++;
 }
 
-void jit_note_task(struct jit *jit, struct tasks *tasks, const struct event *event)
+static void note_start(void *state, const struct process *process, const struct process *parent,
+		       uint64_t time_ns)
 {
-	bool is_fork = event->kind == EVENT_FORK && event->pid != event->parent.pid &&
-		       !event->parent.shares_nothing;
-	struct process *process = tasks_find_process(tasks, event->pid);
+	struct jit *jit = state;
+	struct jit_process *from = parent ? id_table_get(&jit->by_pid, parent->pid) : NULL;
 
-	if (!process || !(is_fork || (event->kind == EVENT_COMM && event->comm.is_exec)))
-		return;
-	jit_forget(process->jit);
-	process->jit = NULL;
-	if (is_fork || !process->start_ns)
-		process->start_ns = event->time_ns;
-
-	const struct process *parent =
-		is_fork ? tasks_find_process(tasks, event->parent.pid) : NULL;
-	if (parent && parent->jit)
-		inherit(add_process(jit, process), parent->jit, event->time_ns);
+	note_end(jit, process->pid);
+	if (from)
+		inherit(add_process(jit, process), from, time_ns);
 }
 
-void jit_focus(struct jit *jit, const struct process *process, uint64_t time_ns)
+static void inspect_module(struct module *module)
 {
-	jit->focus = process->jit;
+	module->holds_generated_code |=
+		jit_engine_file_holds_generated_code(module->path) ||
+		str_starts_with(str_basename(str_from(module->path)), STR(INJECTED_CODE_PREFIX));
+}
+
+static void begin_sample(void *state, const struct process *process, uint64_t time_ns)
+{
+	struct jit *jit = state;
+
+	jit->focus = id_table_get(&jit->by_pid, process->pid);
 	jit->focus_ns = time_ns;
 }
 
-void jit_claim(struct jit *jit, const struct tasks *tasks, struct batch *batch)
+static void end_sample(void *state, struct batch *batch)
 {
+	struct jit *jit = state;
 	struct queued_sample *sample = &vec_last(&batch->samples);
-	const struct process *task = jit->all.count ? tasks_find_process(tasks, sample->pid) : NULL;
-	struct jit_process *process = task ? task->jit : NULL;
+	struct jit_process *process = id_table_get(&jit->by_pid, sample->pid);
 
-	sample->awaits = NULL;
 	if (!process || !sample->frame_count ||
 	    !labels_are_needed(process,
 			       &batch->frames.items[batch->frames.count - sample->frame_count],
@@ -247,8 +245,9 @@ void jit_claim(struct jit *jit, const struct tasks *tasks, struct batch *batch)
 	}
 }
 
-static void poll_processes(struct jit *jit)
+static void poll_processes(void *state)
 {
+	struct jit *jit = state;
 	size_t kept = 0;
 
 	vec_foreach (entry, &jit->polled) {
@@ -266,61 +265,33 @@ static void poll_processes(struct jit *jit)
 	jit->polled.count = kept;
 }
 
-/* Returns whether all its samples have their names. It may give up at the first that has not. */
-static bool name_batch(struct jit *jit, struct batch *batch, bool tries_all)
+static bool name_batch(void *state, struct batch *batch, struct naming_attempt attempt)
 {
+	struct jit *jit = state;
 	bool is_named = true;
 	size_t first = 0;
 
 	for (size_t i = 0; jit->polled.count && i < batch->samples.count; i++) {
 		struct queued_sample *sample = &batch->samples.items[i];
+		struct jit_process *process = sample->awaits;
 
-		if (sample->awaits &&
-		    labels_apply(&jit->labels, sample->awaits, sample, &batch->frames.items[first],
-				 !jit->backlog.failure)) {
-			sample->awaits->waiting_samples--;
+		if (process && labels_apply(&jit->labels, process, sample,
+					    &batch->frames.items[first], attempt.may_wait)) {
+			process->waiting_samples--;
 			sample->awaits = NULL;
 		}
 		is_named &= !sample->awaits;
-		if (!is_named && !tries_all)
+		if (!is_named && !attempt.tries_all)
 			break;
 		first += sample->frame_count;
 	}
 	return is_named;
 }
 
-void jit_put(struct jit *jit, struct batch *batch)
+static void stop_waiting(void *state, enum patience patience)
 {
-	bool had_failed = jit->backlog.failure;
+	struct jit *jit = state;
 
-	poll_processes(jit);
-	if (!batch || !batch->samples.count) {
-		batch_destroy(batch);
-		return;
-	}
-	/* The samples that are named now need not keep their processes' tables in memory. */
-	name_batch(jit, batch, true);
-	backlog_push(&jit->backlog, batch);
-	if (jit->backlog.failure && !had_failed)
-		diag_warn(
-			"%s: %s, so samples cannot wait there for the names of generated code; set TMPDIR to a directory with room",
-			host_temporary_directory(), strerror(jit->backlog.failure));
-}
-
-struct batch *jit_take(struct jit *jit)
-{
-	struct batch *batch = backlog_peek(&jit->backlog);
-
-	return batch && name_batch(jit, batch, false) ? backlog_pop(&jit->backlog) : NULL;
-}
-
-bool jit_holds_batches(struct jit *jit)
-{
-	return backlog_peek(&jit->backlog) != NULL;
-}
-
-void jit_stop_waiting(struct jit *jit, enum patience patience)
-{
 	vec_foreach (process, &jit->polled) {
 		if ((*process)->waiting_samples && !(*process)->is_final &&
 		    (patience == PATIENCE_FOR_ANY ||
@@ -331,13 +302,31 @@ void jit_stop_waiting(struct jit *jit, enum patience patience)
 		jit_process_end(*process);
 }
 
-const struct jit_report *jit_conclude(struct jit *jit, uint64_t last_sample_ns,
-				      struct losses *losses)
+static void conclude(void *state, uint64_t sample_count, uint64_t last_sample_ns,
+		     struct runtime_report *report)
 {
+	struct jit *jit = state;
+
 	vec_foreach (process, &jit->all) {
 		place_set_end(&(*process)->place, last_sample_ns);
 		report_once(*process);
 	}
-	losses->in_queue += jit->backlog.lost;
-	return &jit->labels.report;
+	report->generated_samples += jit_report_samples(&jit->labels.report);
+	jit_report_advise(&jit->labels.report, sample_count, &report->advice);
 }
+
+const struct runtime runtime_jit = {
+	.create = create,
+	.destroy = destroy,
+	.take_map = take_map,
+	.note_map = note_map,
+	.note_start = note_start,
+	.note_end = note_end,
+	.inspect_module = inspect_module,
+	.begin_sample = begin_sample,
+	.end_sample = end_sample,
+	.poll = poll_processes,
+	.name_batch = name_batch,
+	.stop_waiting = stop_waiting,
+	.conclude = conclude,
+};

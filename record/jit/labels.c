@@ -94,7 +94,7 @@ static const struct site *name_own_code(struct labels *labels, struct jit_proces
 	return site;
 }
 
-static void count_unnamed(struct runtime_tally *tally, const struct jit_process *process,
+static void count_unnamed(struct engine_tally *tally, const struct jit_process *process,
 			  uint64_t repeat)
 {
 	while (process->parent && process->map.fd < 0 && process->dump.fd < 0)
@@ -112,7 +112,7 @@ static void count_unnamed(struct runtime_tally *tally, const struct jit_process 
 static void count_sample(struct labels *labels, const struct jit_process *process,
 			 struct queued_sample *sample, const struct site *const *frames)
 {
-	struct runtime_tally *tally = jit_report_tally(&labels->report, process->runtime);
+	struct engine_tally *tally = jit_report_tally(&labels->report, process->engine);
 	enum stack_end end = sample->unwound.end;
 	bool is_unnamed = false, is_ambiguous = false;
 
@@ -128,7 +128,7 @@ static void count_sample(struct labels *labels, const struct jit_process *proces
 	if ((end == END_NO_RULE || end == END_BAD_RULE) &&
 	    frames[sample->frame_count - 1]->module == labels->anonymous)
 		tally->truncated += sample->repeat;
-	if (process->runtime->frame_pointer_flag && !process->keeps_frame_pointers &&
+	if (process->engine->frame_pointer_flag && !process->keeps_frame_pointers &&
 	    sample->type->call_graph != CALL_GRAPH_NONE) {
 		tally->without_frame_pointer += sample->repeat;
 		sample->unwound.without_tables = labels->anonymous;

@@ -3,7 +3,7 @@
 
 #include "record/jit/process.h"
 #include "record/jit/report.h"
-#include "record/output/queue.h"
+#include "record/unwind/batch.h"
 
 /* Starts zeroed, but for the first three. */
 struct labels {

@@ -19,7 +19,7 @@ struct jit_process *jit_process_create(uint32_t pid, const struct origin *origin
 {
 	struct jit_process *process = xmalloc(sizeof(*process));
 
-	*process = (struct jit_process){ .runtime = &runtime_unknown,
+	*process = (struct jit_process){ .engine = &jit_engine_unknown,
 					 .map.fd = -1,
 					 .map_problem = PLACE_MISSING,
 					 .dump.fd = -1,
@@ -85,7 +85,7 @@ static bool is_new_map(struct jit_process *process, int fd)
 
 	if (fstat(fd, &st) < 0)
 		return false;
-	if (process->runtime->habit != MAP_SNAPSHOTS)
+	if (process->engine->habit != MAP_SNAPSHOTS)
 		return !is_open_as(process->map.fd, &st);
 
 	uint64_t change_ns = timespec_ns(st.st_mtim), age_ns = wall_ns() - change_ns;
@@ -122,7 +122,7 @@ void jit_process_read(struct jit_process *process)
 	uint64_t limit = is_live(process) ? LIVE_READ_LIMIT : UINT64_MAX;
 	/* What has no date of its own was written since the last look at the file. */
 	uint64_t since_ns = is_live(process) ? process->read_ns : 0;
-	bool wants_map = process->runtime->habit != MAP_SNAPSHOTS || !process->is_caught_up;
+	bool wants_map = process->engine->habit != MAP_SNAPSHOTS || !process->is_caught_up;
 
 	if (process->is_final)
 		return;
@@ -130,11 +130,11 @@ void jit_process_read(struct jit_process *process)
 	if (is_live(process) && !process->has_ended)
 		process->has_ended = !place_is_running(&process->place);
 	if (process->has_ended || now - process->looked_ns >= LOOK_INTERVAL_NS ||
-	    (process->map.fd < 0 && process->runtime->habit == MAP_UNKNOWN_HABIT)) {
+	    (process->map.fd < 0 && process->engine->habit == MAP_UNKNOWN_HABIT)) {
 		process->looked_ns = now;
 		wants_map |= look_for_files(process);
 	}
-	if (is_live(process) && process->runtime->habit == MAP_SNAPSHOTS)
+	if (is_live(process) && process->engine->habit == MAP_SNAPSHOTS)
 		since_ns = process->map_since_ns;
 
 	bool has_all_of_map = !wants_map || perf_map_read(&process->map, since_ns, limit);
@@ -175,9 +175,9 @@ static bool knows_until(const struct jit_process *process, uint64_t time_ns, boo
 	if (dump->fd >= 0 && !dump->is_foreign && dump->clock != DUMP_CLOCK_UNRELATED)
 		return dump->is_closed || (dump->last_ns > time_ns &&
 					   (is_named || dump->last_ns - time_ns > LATE_RECORD_NS));
-	if (process->runtime->habit == MAP_SNAPSHOTS)
+	if (process->engine->habit == MAP_SNAPSHOTS)
 		return process->snapshot_ns > time_ns;
-	return is_named || (process->runtime->habit == MAP_PROMPT && dump->fd < 0);
+	return is_named || (process->engine->habit == MAP_PROMPT && dump->fd < 0);
 }
 
 static void find_own(struct jit_found *found, uint64_t addr, uint64_t time_ns)

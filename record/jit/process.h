@@ -2,14 +2,14 @@
 #pragma once
 
 #include "record/jit/dump.h"
+#include "record/jit/engine.h"
 #include "record/jit/perf_map.h"
 #include "record/jit/place.h"
-#include "record/jit/runtime.h"
 #include "record/site.h"
 
 struct jit_process {
 	struct place place;
-	const struct runtime *runtime;
+	const struct jit_engine *engine;
 	bool keeps_frame_pointers, writes_map_at_exit; /* if its flags are known to say so */
 
 	/* It has its parent's code, as that was at the fork. */

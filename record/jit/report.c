@@ -11,17 +11,17 @@
 
 void jit_report_deinit(struct jit_report *report)
 {
-	vec_deinit(&report->runtimes);
+	vec_deinit(&report->engines);
 }
 
-struct runtime_tally *jit_report_tally(struct jit_report *report, const struct runtime *runtime)
+struct engine_tally *jit_report_tally(struct jit_report *report, const struct jit_engine *engine)
 {
-	vec_foreach (tally, &report->runtimes) {
-		if (tally->runtime == runtime)
+	vec_foreach (tally, &report->engines) {
+		if (tally->engine == engine)
 			return tally;
 	}
-	vec_push(&report->runtimes, (struct runtime_tally){ .runtime = runtime });
-	return &vec_last(&report->runtimes);
+	vec_push(&report->engines, (struct engine_tally){ .engine = engine });
+	return &vec_last(&report->engines);
 }
 
 static const char *problem_text(enum place_problem problem, bool is_live)
@@ -92,34 +92,34 @@ static bool begin_advice(struct buf *line, uint64_t part, uint64_t whole)
 	return true;
 }
 
-static void advise_on_names(const struct runtime_tally *tally, uint64_t samples, struct buf *line)
+static void advise_on_names(const struct engine_tally *tally, uint64_t samples, struct buf *line)
 {
-	const struct runtime *runtime = tally->runtime;
-	const char *of = runtime->name ? " of " : "", *name = runtime->name ? runtime->name : "";
+	const struct jit_engine *engine = tally->engine;
+	const char *of = engine->name ? " of " : "", *name = engine->name ? engine->name : "";
 
 	if (begin_advice(line, tally->without_file, samples))
 		buf_printf(line, "unnamed in generated code%s%s, for want of a perf map; %s%s", of,
-			   name, runtime->for_names,
+			   name, engine->for_names,
 			   tally->is_saved
 				   ? "; if one was written, give a tree that holds it to --sysroot"
 				   : "");
 	if (begin_advice(line, tally->not_in_map, samples))
 		buf_printf(line, "unnamed in generated code%s%s, which its perf map leaves out; %s",
-			   of, name, runtime->for_gaps ? runtime->for_gaps : runtime->for_names);
+			   of, name, engine->for_gaps ? engine->for_gaps : engine->for_names);
 	if (begin_advice(line, tally->not_in_dump, samples))
 		buf_printf(
 			line,
 			"unnamed in generated code%s%s, which its jitdump lacks so far; let the program exit normally before prec stops, or %s",
-			of, name, runtime->name ? runtime->for_names : "have it flush each record");
+			of, name, engine->name ? engine->for_names : "have it flush each record");
 }
 
-static void advise_on_stacks(const struct runtime_tally *tally, uint64_t samples, struct buf *line)
+static void advise_on_stacks(const struct engine_tally *tally, uint64_t samples, struct buf *line)
 {
-	const struct runtime *runtime = tally->runtime;
+	const struct jit_engine *engine = tally->engine;
 
 	if (begin_advice(line, tally->without_frame_pointer, samples))
-		buf_printf(line, "stacks in %s lose callers unless it runs with %s", runtime->name,
-			   runtime->frame_pointer_flag);
+		buf_printf(line, "stacks in %s lose callers unless it runs with %s", engine->name,
+			   engine->frame_pointer_flag);
 	else if (begin_advice(line, tally->truncated, samples))
 		buf_printf(
 			line,
@@ -128,9 +128,7 @@ static void advise_on_stacks(const struct runtime_tally *tally, uint64_t samples
 
 void jit_report_advise(const struct jit_report *report, uint64_t samples, struct buf *line)
 {
-	if (!report)
-		return;
-	vec_foreach (tally, &report->runtimes) {
+	vec_foreach (tally, &report->engines) {
 		advise_on_names(tally, samples, line);
 		advise_on_stacks(tally, samples, line);
 	}
@@ -144,7 +142,7 @@ uint64_t jit_report_samples(const struct jit_report *report)
 {
 	uint64_t samples = 0;
 
-	for (size_t i = 0; report && i < report->runtimes.count; i++)
-		samples += report->runtimes.items[i].samples;
+	for (size_t i = 0; i < report->engines.count; i++)
+		samples += report->engines.items[i].samples;
 	return samples;
 }

@@ -2,13 +2,13 @@
 #pragma once
 
 #include "lib/buf.h"
-#include "record/jit/runtime.h"
+#include "record/jit/engine.h"
 
 struct jit_process;
 
 /* The samples of one runtime that have generated frames. */
-struct runtime_tally {
-	const struct runtime *runtime;
+struct engine_tally {
+	const struct jit_engine *engine;
 	bool is_saved; /* so its files may be on another machine */
 	uint64_t samples;
 	uint64_t truncated;             /* in generated code */
@@ -19,14 +19,14 @@ struct runtime_tally {
 
 /* Starts zeroed. */
 struct jit_report {
-	VEC(struct runtime_tally) runtimes;
+	VEC(struct engine_tally) engines;
 	uint64_t ambiguous; /* samples at an address that had several names, with no times */
 	unsigned warning_count;
 };
 
 void jit_report_deinit(struct jit_report *report);
 
-struct runtime_tally *jit_report_tally(struct jit_report *report, const struct runtime *runtime);
+struct engine_tally *jit_report_tally(struct jit_report *report, const struct jit_engine *engine);
 
 /* Warns of a process's files that are there and could not be used, or not all of them. */
 void jit_report_files(struct jit_report *report, const struct jit_process *process);
@@ -34,5 +34,5 @@ void jit_report_files(struct jit_report *report, const struct jit_process *proce
 /* Adds a sentence for each shortcoming that touches a large share of that many samples. */
 void jit_report_advise(const struct jit_report *report, uint64_t samples, struct buf *line);
 
-/* How many samples have generated frames. The report may be NULL. */
+/* How many samples have generated frames. */
 uint64_t jit_report_samples(const struct jit_report *report);

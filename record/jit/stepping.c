@@ -53,7 +53,7 @@ static bool starts_own_frames(const struct query *query)
 {
 	const struct jit_function *function = query->found.function;
 
-	return function && query->process->runtime == &runtime_unknown &&
+	return function && query->process->engine == &jit_engine_unknown &&
 	       query->addr - function->start <= FUNCTION_HEAD_MAX;
 }
 

@@ -5,21 +5,6 @@
 /* For a caller that may wait: enough to go on unwinding while a debug file loads. */
 #define QUEUED_BYTES_ENOUGH ((size_t)8 << 20)
 
-void batch_destroy(struct batch *batch)
-{
-	if (!batch)
-		return;
-	vec_deinit(&batch->samples);
-	vec_deinit(&batch->frames);
-	free(batch);
-}
-
-size_t batch_bytes(const struct batch *batch)
-{
-	return batch->samples.capacity * sizeof(*batch->samples.items) +
-	       batch->frames.capacity * sizeof(*batch->frames.items);
-}
-
 void queue_init(struct queue *queue)
 {
 	*queue = (struct queue){ 0 };

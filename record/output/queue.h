@@ -6,28 +6,7 @@
 
 #include <pthread.h>
 
-#include "record/unwind/unwind.h"
-
-/* What it points to lasts as long as the session. */
-struct queued_sample {
-	const struct event_type *type;
-	const char *comm; /* NULL if unknown */
-	uint64_t time_ns, period;
-	uint64_t repeat; /* how many equal samples it stands for */
-	uint32_t pid, tid;
-	uint32_t cpu; /* or CPU_UNKNOWN */
-	uint32_t frame_count;
-	struct unwind_result unwound;
-	enum time_gap gap;
-	bool is_estimated;          /* built from arcs */
-	struct jit_process *awaits; /* for names of generated code; NULL by the time it is queued */
-};
-
-struct batch {
-	VEC(struct queued_sample) samples;
-	site_list frames; /* of each sample in turn, leaf first */
-	struct batch *next;
-};
+#include "record/unwind/batch.h"
 
 struct queue {
 	pthread_mutex_t lock;
@@ -37,9 +16,6 @@ struct queue {
 	bool closed;
 	bool is_awaited; /* queue_take() is waiting */
 };
-
-void batch_destroy(struct batch *batch);
-size_t batch_bytes(const struct batch *batch);
 
 void queue_init(struct queue *queue);
 void queue_deinit(struct queue *queue);

@@ -7,7 +7,6 @@
 #include "lib/human.h"
 #include "lib/profile.h"
 #include "record/binaries/finder.h"
-#include "record/jit/report.h"
 
 /* The shares, in percent, from which advice is worth a line. */
 #define LOST_LARGE 1
@@ -144,7 +143,7 @@ static bool advise_on_missing_file(const struct summary *summary, struct buf *li
 {
 	/* Generated code has advice of its own, if its process is known. */
 	if (module->kind == MODULE_ANONYMOUS &&
-	    !jit_report_samples(summary->outcome->generated_code))
+	    !(summary->outcome->runtimes && summary->outcome->runtimes->generated_samples))
 		advise(line,
 		       "%s in generated code, which has no symbols or unwind tables; record it with prec itself, and a perf map",
 		       symptom);
@@ -427,7 +426,10 @@ static void add_advice(const struct summary *summary, struct buf *line)
 	advise_on_truncation(summary, line);
 	advise_going_deep(summary, line);
 	advise_on_names(summary, line);
-	jit_report_advise(summary->outcome->generated_code, summary->tally->samples, line);
+	if (summary->outcome->runtimes && summary->outcome->runtimes->advice.len) {
+		advise(line, "%s", "");
+		buf_add(line, buf_str(&summary->outcome->runtimes->advice));
+	}
 	advise_on_dwarf(summary, line);
 	advise_on_doubts(summary, line);
 	advise_on_unseen_time(summary, line);

@@ -81,7 +81,7 @@ static struct rule x86_rule(const struct module *module, const struct go_functio
 {
 	const struct arch *arch = module->arch;
 	int32_t size = go_function_frame_size(function, addr);
-	struct draft draft = { .rule = { RULE_GO, .go_role = role_of(function) } };
+	struct draft draft = { .rule = { RULE_RUNTIME, .role = role_of(function) } };
 
 	if (is_sigreturn(function)) {
 		struct rule rule = arch->guess_rule(&(struct code_view){
@@ -105,15 +105,6 @@ static struct rule x86_rule(const struct module *module, const struct go_functio
 	return draft_finish(&draft, arena);
 }
 
-const struct go_table *go_table_of(struct module *module)
-{
-	if (!module->go_was_sought && module->elf && module->arch) {
-		module->go = go_table_create(module->elf);
-		module->go_was_sought = true;
-	}
-	return module->go;
-}
-
 struct rule go_rule(struct module *module, uint64_t addr, bool is_return_addr, struct arena *arena)
 {
 	struct rule rule = { .kind = RULE_NONE };
@@ -122,16 +113,19 @@ struct rule go_rule(struct module *module, uint64_t addr, bool is_return_addr, s
 	if (!go_table_of(module))
 		return rule;
 
-	bool is_direct = go_table_find(module->go, addr, &function) && follows_no_call(&function);
+	bool is_direct =
+		go_table_find(module->runtime_table, addr, &function) && follows_no_call(&function);
 	addr -= is_return_addr && !is_direct;
-	if (!go_table_find(module->go, addr, &function))
+	if (!go_table_find(module->runtime_table, addr, &function))
 		return rule;
 
 	bool is_x86 = !arch_has_link_register(module->arch);
 	if (is_root(&function) || (!is_x86 && role_of(&function) == GO_LEAVES_STACK))
-		rule = (struct rule){ RULE_ROOT, .go_role = GO_PLAIN };
+		rule = (struct rule){ RULE_ROOT, .role = GO_PLAIN };
 	else if (is_x86)
 		rule = x86_rule(module, &function, addr, arena);
+	rule.is_injected = rule.role == GO_INJECTED;
+	rule.has_own_step = rule.role >= GO_SWITCHES_STACK;
 	rule.follows_no_call = is_direct && rule.kind != RULE_NONE;
 	return rule;
 }

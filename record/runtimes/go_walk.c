@@ -20,7 +20,8 @@ static uint64_t call_target(struct str code, uint64_t end_addr)
 
 static bool function_at(const struct site *site, struct go_function *ret)
 {
-	return go_table_of(site->module) && go_table_find(site->module->go, site->addr, ret);
+	return go_table_of(site->module) &&
+	       go_table_find(site->module->runtime_table, site->addr, ret);
 }
 
 static bool function_called_at(const struct site *site, struct go_function *ret)
@@ -29,7 +30,7 @@ static bool function_called_at(const struct site *site, struct go_function *ret)
 	uint64_t end = site->addr + 1;
 
 	return go_table_of(site->module) &&
-	       go_table_find(module->go,
+	       go_table_find(module->runtime_table,
 			     call_target(elf_file_bytes_at(module->elf, end - CALL_LEN), end), ret);
 }
 
@@ -51,7 +52,7 @@ static bool function_around(const struct site *site, struct go_function *ret)
 	for (uint32_t back = 1; back <= CLOSURES_MAX; back++) {
 		struct str rest = closure.name;
 
-		if (go_table_get(site->module->go, closure.index - back, ret) &&
+		if (go_table_get(site->module->runtime_table, closure.index - back, ret) &&
 		    str_cut_prefix(&rest, ret->name) && str_starts_with(rest, STR(".func")))
 			return true;
 	}
@@ -98,7 +99,7 @@ static const struct site *skipped_caller(struct sites *sites, const site_list *f
 		return NULL;
 	if (function_called_at(next, &function))
 		return find_call(sites, &function, site);
-	if (site->rule.go_role == GO_SWITCHES_STACK && inner && inner->module == site->module &&
+	if (site->rule.role == GO_SWITCHES_STACK && inner && inner->module == site->module &&
 	    function_around(inner, &function))
 		return find_call(sites, &function, site);
 	return NULL;
@@ -109,13 +110,13 @@ static bool link_record(struct sites *sites, site_list *frames, const struct sit
 {
 	const struct site *last = vec_last(frames);
 
-	if (!next || !next->rule.go_role ||
-	    (last->rule.go_role != GO_INJECTED && !sites_follows_call(sites, next)))
+	if (!next || !next->rule.role ||
+	    (last->rule.role != GO_INJECTED && !sites_follows_call(sites, next)))
 		return false;
 	/* If the goroutine's stack moved during a callback, C code holds a pointer to the old one.
 	 */
 	if (last->rule.has_frame_record)
-		return last->rule.go_role != GO_SWITCHES_STACK || calls(next, last);
+		return last->rule.role != GO_SWITCHES_STACK || calls(next, last);
 
 	const struct site *skipped = skipped_caller(sites, frames, frames->count - 1, next);
 	if (skipped)
@@ -189,7 +190,7 @@ bool go_step(struct sites *sites, struct unwind_frame *frame, site_list *frames,
 	     enum stack_end *end)
 {
 	const struct arch *arch = frame->arch;
-	enum go_role role = frame->site->rule.go_role;
+	enum go_role role = frame->site->rule.role;
 	struct registers caller;
 
 	*end = role == GO_LEAVES_STACK ? END_ROOT : END_GOROUTINE;
@@ -230,25 +231,24 @@ static bool seek_record(const struct sample_event *sample, uint64_t fp, struct c
 
 static bool ends_chain(const struct site *site)
 {
-	return site->rule.go_role &&
-	       (site->rule.kind == RULE_ROOT || site->rule.go_role == GO_LEAVES_STACK);
+	return site->rule.role &&
+	       (site->rule.kind == RULE_ROOT || site->rule.role == GO_LEAVES_STACK);
 }
 
-bool go_add_chain(struct sites *sites, const struct address_space *space,
-		  const struct sample_event *sample, uint64_t fp, site_list *frames)
+bool go_finish_walk(struct sites *sites, const struct address_space *space,
+		    const struct sample_event *sample, uint64_t fp, site_list *frames)
 {
 	struct cursor chain;
 
 	if (sites->arch != &arch_x86_64 || !seek_record(sample, fp, &chain))
 		return false;
 	while (chain.rest.len >= sizeof(uint64_t)) {
-		bool is_return_addr = vec_last(frames)->rule.go_role != GO_INJECTED;
+		bool is_return_addr = vec_last(frames)->rule.role != GO_INJECTED;
 		const struct site *next =
 			sites_in_space(sites, space, cursor_u64(&chain), is_return_addr);
 
 		/* Beyond a callback lies C code, whose frame pointers cannot be trusted. */
-		if (vec_last(frames)->rule.go_role == GO_CALLBACK ||
-		    !link_record(sites, frames, next))
+		if (vec_last(frames)->rule.role == GO_CALLBACK || !link_record(sites, frames, next))
 			return false;
 		vec_push(frames, next);
 		if (ends_chain(next))
@@ -263,7 +263,7 @@ enum stack_end go_correct_chain(struct sites *sites, site_list *frames, size_t f
 	for (size_t i = first; i < frames->count; i++) {
 		const struct site *site = frames->items[i], *skipped;
 
-		if (!site->rule.go_role)
+		if (!site->rule.role)
 			continue;
 		/* Older runtimes leave a pointer to a goroutine that may be running elsewhere. */
 		if (ends_chain(site)) {

@@ -9,22 +9,12 @@ enum rule_kind {
 	RULE_EH_FRAME,    /* from the compiler's call-frame information, */
 	RULE_DEBUG_FRAME, /* in either section */
 	RULE_EXIDX,       /* or in ARM's own tables */
-	RULE_GO,          /* or in those of Go's runtime */
+	RULE_RUNTIME,     /* or in those of a language's runtime */
 	RULE_KNOWN_CODE,  /* a PLT stub or signal trampoline, whose frame the ABI fixes */
 	/* Guesses, which count only if they lead to an address that follows a call. */
 	RULE_FRAMELESS,
 	RULE_READ_CODE,
 	RULE_FRAME_POINTER,
-};
-
-/* What a function does in Go's runtime. Those from GO_SWITCHES_STACK on need go_step(). */
-enum go_role {
-	GO_NONE,
-	GO_PLAIN,
-	GO_INJECTED, /* a signal handler made it look as if the interrupted code had called it */
-	GO_SWITCHES_STACK, /* and comes back, as systemstack and asmcgocall do */
-	GO_LEAVES_STACK,   /* for good, so that it is a root, as mcall does */
-	GO_CALLBACK,       /* from C */
 };
 
 struct saved_register {
@@ -45,12 +35,16 @@ struct computed_register {
  */
 struct rule {
 	enum rule_kind kind : 8;
-	bool is_signal_frame : 1;  /* the caller was interrupted, and made no call */
-	bool follows_no_call : 1;  /* as the end of a coroutine does */
-	bool is_for_calls : 1;     /* its table may leave out the prologue and the epilogues */
-	bool is_entry_code : 1;    /* a root, if the frame pointer is still as the kernel set it */
-	bool has_frame_record : 1; /* for Go: the frame pointer is this frame's own */
-	enum go_role go_role : 3;
+	bool is_signal_frame : 1; /* the caller was interrupted, and made no call */
+	bool follows_no_call : 1; /* as the end of a coroutine does */
+	bool is_for_calls : 1;    /* its table may leave out the prologue and the epilogues */
+	bool is_entry_code : 1;   /* a root, if the frame pointer is still as the kernel set it */
+	/* For the rules of a runtime. */
+	bool has_frame_record : 1; /* the frame pointer is this frame's own */
+	bool is_injected : 1; /* a signal handler made it look as if interrupted code had called it
+			       */
+	bool has_own_step : 1;
+	uint8_t role; /* what the function does in that runtime; never 0 */
 	uint8_t cfa_reg, saved_count, computed_count;
 	int32_t cfa_offset;
 	const struct expression *cfa_expression; /* if set, in place of cfa_reg and cfa_offset */

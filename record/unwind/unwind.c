@@ -1,8 +1,8 @@
 #include "record/unwind/unwind.h"
 
-#include "record/runtimes/go.h"
 #include "record/unwind/depth.h"
 #include "record/unwind/frame_pointer.h"
+#include "record/unwind/runtime.h"
 
 /* Signal frames can lead in a circle. A real frame takes a word of stack, but for these few. */
 #define FRAMES_WITHOUT_STACK 1024
@@ -108,8 +108,8 @@ static bool advance(const struct unwind_context *context, struct unwind_frame *f
 		*end = END_UNKNOWN_FRAME;
 		return false;
 	}
-	if (rule->go_role >= GO_SWITCHES_STACK) {
-		if (!go_step(context->sites, frame, frames, end))
+	if (rule->has_own_step) {
+		if (!frame->site->module->runtime->step(context->sites, frame, frames, end))
 			return false;
 	} else if (!context->unwinder->step(context->state, frame) || !made_progress(frame, sp)) {
 		*end = explain_failure(frame, sp, sample);
@@ -117,7 +117,7 @@ static bool advance(const struct unwind_context *context, struct unwind_frame *f
 	}
 
 	uint64_t pc = frame->regs.values[arch->pc_reg];
-	bool is_return_addr = !rule->is_signal_frame && rule->go_role != GO_INJECTED;
+	bool is_return_addr = !rule->is_signal_frame && !rule->is_injected;
 	const struct site *caller =
 		sites_in_space(context->sites, frame->space, pc, is_return_addr);
 	if (!caller)
@@ -166,8 +166,9 @@ struct unwind_result unwind_stack(const struct unwind_context *context,
 		if (!depth && frame.site->module->elf && frame.site->module->arch != arch)
 			return (struct unwind_result){ .end = END_FOREIGN_CODE };
 		if (!advance(context, &frame, sample, frames, &result.end)) {
-			if (result.end != END_ROOT && site->rule.go_role &&
-			    go_add_chain(context->sites, space, sample, fp, frames))
+			if (result.end != END_ROOT && site->rule.role &&
+			    site->module->runtime->finish_walk(context->sites, space, sample, fp,
+							       frames))
 				result.end = END_ROOT;
 			break;
 		}

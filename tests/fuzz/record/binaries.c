@@ -6,6 +6,7 @@
 #include "lib/symbols/packed_elf.h"
 #include "record/binaries/loaded_image.h"
 #include "record/doctor/libraries.h"
+#include "record/runtimes/runtimes.h"
 #include "record/unwind/unwind.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -55,6 +56,7 @@ static void look_up(struct str input, Elf *elf, const char *path)
 	uint64_t choice = fuzz_choices(input);
 
 	sites->arch = arch_of(elf);
+	sites->runtimes = runtime_list;
 	sites->debug_search = &(struct debug_search){ 0 };
 	sites->origin = &(struct origin){ 0 };
 	modules_init(&modules);

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "lib/fd.h"
-#include "record/jit/backlog.h"
+#include "record/backlog.h"
 #include "record/jit/dump.h"
 #include "record/jit/frames.h"
 #include "record/jit/perf_map.h"

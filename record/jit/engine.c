@@ -1,11 +1,11 @@
-#include "record/jit/runtime.h"
+#include "record/jit/engine.h"
 
 #include <fnmatch.h>
 
 #include "lib/mem.h"
 
 /* Those that others embed come first. */
-static const struct runtime runtimes[] = {
+static const struct jit_engine engines[] = {
 	{ .name = "the JVM",
 	  .files = { "libjvm.so", "java" },
 	  .habit = MAP_SNAPSHOTS,
@@ -38,34 +38,35 @@ static const struct runtime runtimes[] = {
 	  .for_names = "run ruby with --yjit-perf" },
 };
 
-const struct runtime runtime_unknown = {
+const struct jit_engine jit_engine_unknown = {
 	.for_names = "have the JIT compiler write /tmp/perf-PID.map or a jitdump",
 	.for_gaps = "have the JIT compiler list all its code, and flush each line",
 };
 
-const struct runtime *runtime_of_file(const char *path)
+const struct jit_engine *jit_engine_of_file(const char *path)
 {
 	const char *name = str_basename(str_from(path)).ptr;
 
-	for (size_t i = 0; i < ARRAY_LEN(runtimes); i++) {
-		for (const char *const *pattern = runtimes[i].files; *pattern; pattern++) {
+	for (size_t i = 0; i < ARRAY_LEN(engines); i++) {
+		for (const char *const *pattern = engines[i].files; *pattern; pattern++) {
 			if (fnmatch(*pattern, name, 0) == 0)
-				return &runtimes[i];
+				return &engines[i];
 		}
 	}
 	return NULL;
 }
 
-bool runtime_file_holds_generated_code(const char *path)
+bool jit_engine_file_holds_generated_code(const char *path)
 {
-	const struct runtime *runtime = runtime_of_file(path);
+	const struct jit_engine *engine = jit_engine_of_file(path);
 
-	return runtime && runtime->lists_own_code;
+	return engine && engine->lists_own_code;
 }
 
-const struct runtime *runtime_preferred(const struct runtime *a, const struct runtime *b)
+const struct jit_engine *jit_engine_preferred(const struct jit_engine *a,
+					      const struct jit_engine *b)
 {
-	if (!a || a == &runtime_unknown)
+	if (!a || a == &jit_engine_unknown)
 		return b ? b : a;
-	return b && b != &runtime_unknown && b < a ? b : a;
+	return b && b != &jit_engine_unknown && b < a ? b : a;
 }

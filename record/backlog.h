@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lib/buf.h"
-#include "record/output/queue.h"
+#include "record/unwind/batch.h"
 
 struct batch_list {
 	struct batch *first, *last;

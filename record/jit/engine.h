@@ -12,7 +12,7 @@ enum map_habit {
 #define JVM_AT_EXIT_FLAG "-XX:+DumpPerfMapAtExit"
 #define JVM_FRAME_POINTER_FLAG "-XX:+PreserveFramePointer"
 
-struct runtime {
+struct jit_engine {
 	const char *name;
 	const char *files[4]; /* fnmatch patterns for the name of its program or library */
 	/* What to do for names, as in "run node with --perf-basic-prof". */
@@ -26,13 +26,14 @@ struct runtime {
 };
 
 /* Stands for all others. */
-extern const struct runtime runtime_unknown;
+extern const struct jit_engine jit_engine_unknown;
 
 /* The runtime that a program or library is part of, or NULL. */
-const struct runtime *runtime_of_file(const char *path);
+const struct jit_engine *jit_engine_of_file(const char *path);
 
 /* Whether its compiler made part of that file, as V8's makes the built-in functions. */
-bool runtime_file_holds_generated_code(const char *path);
+bool jit_engine_file_holds_generated_code(const char *path);
 
 /* Which of two to go by, where one process has both. Either may be NULL. */
-const struct runtime *runtime_preferred(const struct runtime *a, const struct runtime *b);
+const struct jit_engine *jit_engine_preferred(const struct jit_engine *a,
+					      const struct jit_engine *b);

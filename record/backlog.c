@@ -1,4 +1,4 @@
-#include "record/jit/backlog.h"
+#include "record/backlog.h"
 
 #include <errno.h>
 #include <fcntl.h>
