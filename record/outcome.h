@@ -27,10 +27,10 @@ struct outcome {
 	uint64_t duration_ns;
 	/* The target's CPU time while it was sampled. Each is 0 if unknown. */
 	uint64_t user_ns, system_ns;
-	bool program_has_ended;                  /* the one that prec started and sampled */
-	const char *partial;                     /* for META_PARTIAL, or NULL */
-	uint32_t exit_status;                    /* of a command that exited by itself */
-	uint64_t left_running;                   /* processes that outlived it */
+	bool program_has_ended;                /* the one that prec started and sampled */
+	const char *partial;                   /* for META_PARTIAL, or NULL */
+	uint32_t exit_status;                  /* of a command that exited by itself */
+	uint64_t left_running;                 /* processes that outlived it */
 	const struct runtime_report *runtimes; /* or NULL */
 };
 

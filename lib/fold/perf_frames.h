@@ -9,7 +9,9 @@
 #include "lib/fold/namer.h"
 
 /* The line of a marker, such as MARKER_TRUNCATED. */
-#define MARKER_FRAME(marker) "\t               0 " marker " ([unknown])\n"
+#define MARKER_FRAME(marker) MARKER_FRAME_START marker MARKER_FRAME_END
+#define MARKER_FRAME_START "\t               0 "
+#define MARKER_FRAME_END " ([unknown])\n"
 
 /* Whether the line is laid out exactly as perf prints a frame, which no other line is. */
 bool is_exact_frame(struct str line);

@@ -1,6 +1,5 @@
 #include "record/output/naming.h"
 
-#include <inttypes.h>
 #include <pthread.h>
 #include <stdatomic.h>
 
@@ -9,13 +8,9 @@
 struct naming {
 	const struct settings *settings;
 	const struct origin *origin;
-	VEC(struct site_text) texts;          /* by site */
 	VEC(struct symbolizer *) symbolizers; /* by module */
 	VEC(struct symbols_quality) closed;   /* the same */
 	struct kernel_names *kernel;
-	struct arena arena;
-	struct buf text;
-	uint32_t frame_count; /* in the text */
 };
 
 struct naming *naming_create(const struct settings *settings, const struct origin *origin)
@@ -35,10 +30,7 @@ void naming_destroy(struct naming *naming)
 		symbolizer_destroy(*symbolizer);
 	vec_deinit(&naming->symbolizers);
 	vec_deinit(&naming->closed);
-	vec_deinit(&naming->texts);
 	kernel_names_destroy(naming->kernel);
-	arena_deinit(&naming->arena);
-	buf_deinit(&naming->text);
 	free(naming);
 }
 
@@ -72,52 +64,6 @@ void naming_close_module(struct naming *naming, const struct module *module)
 	naming->closed.items[module->index] = naming_quality(naming, module);
 	symbolizer_destroy(symbolizer_of(naming, module));
 	naming->symbolizers.items[module->index] = NULL;
-}
-
-static void add_on_one_line(struct buf *text, struct str s)
-{
-	buf_add_replacing(text, s, '\n', ' ');
-}
-
-static void add_position(struct buf *text, const struct site *site,
-			 const struct source_frame *frame)
-{
-	buf_add(text, STR("  "));
-	if (!frame->line || site->is_whole_function) {
-		add_on_one_line(text, str_basename(str_from(site->label ? site->label->place
-									: site->module->path)));
-		buf_printf(text, "[%" PRIx64 "]\n", site->addr);
-		return;
-	}
-	if (frame->directory) {
-		add_on_one_line(text, str_from(frame->directory));
-		buf_add_char(text, '/');
-	}
-
-	struct str file = str_from(frame->file);
-	if (frame->directory)
-		str_cut_prefix(&file, STR("./"));
-	add_on_one_line(text, file);
-	buf_printf(text, ":%u\n", frame->line);
-}
-
-static void add_frame(struct naming *naming, const struct site *site,
-		      const struct source_frame *frame, uint64_t offset, const char *place)
-{
-	struct buf *text = &naming->text;
-
-	naming->frame_count++;
-	buf_printf(text, "\t%16" PRIx64 " ", site->addr);
-	if (frame->name.len) {
-		add_on_one_line(text, frame->name);
-		buf_printf(text, "+0x%" PRIx64 " (", offset);
-	} else {
-		buf_add(text, STR("[unknown] ("));
-	}
-	add_on_one_line(text, str_from(place));
-	buf_add(text, STR(")\n"));
-	if (naming->settings->symbols.lines && site->module->kind != MODULE_UNMAPPED)
-		add_position(text, site, frame);
 }
 
 /* NULL if the module has no names at all. *place gets the module to print. */
@@ -233,42 +179,20 @@ bool naming_function_start(struct naming *naming, const struct site *site, uint6
 	return true;
 }
 
-/* Returns whether the innermost frame has a name. */
-static bool add_frames(struct naming *naming, const struct site *site)
+struct named_site naming_look_up(struct naming *naming, const struct site *site)
 {
+	static const struct source_frame unnamed;
 	const struct site_label *label = site->label;
-	const char *place;
+	struct named_site named = { .frames = &unnamed, .frame_count = 1 };
 
-	if (label) {
-		add_frame(naming, site, &label->frame, label->offset, label->place);
-		return label->frame.name.len > 0;
+	if (label)
+		return (struct named_site){ &label->frame, 1, label->offset, label->place };
+
+	const struct source_frames *found = look_up(naming, site, &named.module_path);
+	if (found) {
+		named.frame_count = site->is_whole_function ? 1 : (uint32_t)found->frames.count;
+		named.frames = &found->frames.items[found->frames.count - named.frame_count];
+		named.offset = found->offset;
 	}
-
-	const struct source_frames *found = look_up(naming, site, &place);
-	if (!found) {
-		add_frame(naming, site, &(struct source_frame){ 0 }, 0, place);
-		return false;
-	}
-
-	size_t last = found->frames.count - 1;
-	size_t first = site->is_whole_function ? last : 0;
-	for (size_t i = first; i <= last; i++)
-		add_frame(naming, site, &found->frames.items[i], found->offset,
-			  i < last ? "inlined" : place);
-	return found->frames.items[first].name.len > 0;
-}
-
-struct site_text naming_text(struct naming *naming, const struct site *site)
-{
-	vec_extend(&naming->texts, (size_t)site->index + 1);
-
-	struct site_text *known = &naming->texts.items[site->index];
-	if (!known->lines.ptr) {
-		naming->text.len = 0;
-		naming->frame_count = 0;
-		known->is_named = add_frames(naming, site);
-		known->frame_count = naming->frame_count;
-		known->lines = arena_copy_str(&naming->arena, buf_str(&naming->text));
-	}
-	return *known;
+	return named;
 }

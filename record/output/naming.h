@@ -1,12 +1,14 @@
-/* The text of each site, as perf script prints frames, made once and kept. */
+/* Finds the functions and source positions at a site. */
 #pragma once
 
 #include "record/site.h"
 
-struct site_text {
-	struct str lines; /* the inlined frames, and then the real one */
+struct named_site {
+	/* Innermost first, and at least one. All but the last are inlined. */
+	const struct source_frame *frames;
 	uint32_t frame_count;
-	bool is_named;
+	uint64_t offset; /* from the start of the last one's symbol */
+	const char *module_path;
 };
 
 struct naming;
@@ -18,7 +20,8 @@ void naming_destroy(struct naming *naming);
 /* Loads the symbols that the sites will need, for several new modules at once. */
 void naming_prepare(struct naming *naming, const site_list *sites);
 
-struct site_text naming_text(struct naming *naming, const struct site *site);
+/* The result lasts until the next call. */
+struct named_site naming_look_up(struct naming *naming, const struct site *site);
 
 /* Finds the function, not an inlined one, that holds a site. False if it has no name. */
 bool naming_function_start(struct naming *naming, const struct site *site, uint64_t *ret);

@@ -4,14 +4,10 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "lib/clock.h"
-#include "lib/fold/perf_frames.h"
 #include "lib/frame.h"
 #include "lib/meta.h"
-#include "record/output/folder.h"
+#include "record/output/format.h"
 #include "record/unwind/depth.h"
-
-#define HEADER_RULE "# ========\n"
 
 /* If so, the weights are of different things. Running and blocked time count as one event. */
 static bool has_several_events(const struct writer *writer)
@@ -47,34 +43,13 @@ static void describe(const struct writer *writer, struct meta *meta)
 		meta_set_number(meta, "time_origin", weight_of(origin->start_ns));
 }
 
-static void check_folding(struct writer *writer, int status, const struct error *err)
-{
-	if (status < 0)
-		output_fail(writer->out, err);
-}
-
-/* Takes over the metadata. */
-static void write_meta(struct writer *writer, struct str before, struct meta *meta,
-		       struct str after)
-{
-	struct error err;
-
-	if (writer->folder) {
-		check_folding(writer, folder_add_meta(writer->folder, meta, &err), &err);
-	} else {
-		output_write(writer->out, before);
-		meta_format(meta, &writer->out->buf);
-		output_write(writer->out, after);
-	}
-	meta_deinit(meta);
-}
-
 static void write_opening(struct writer *writer)
 {
 	struct meta meta = { 0 };
 
 	describe(writer, &meta);
-	write_meta(writer, STR(HEADER_RULE), &meta, STR(HEADER_RULE "#\n"));
+	writer->format->open(writer->format_state, &meta);
+	meta_deinit(&meta);
 }
 
 static void write_closing(struct writer *writer)
@@ -113,16 +88,8 @@ static void write_closing(struct writer *writer)
 	if (writer->origin->user_only)
 		meta_set_number(&meta, "unseen_system_time",
 				weight_of(tally_system_ns(tally, outcome, writer->origin)));
-	write_meta(writer, STR(""), &meta, STR(""));
-}
-
-/* The kernel gives -1 for a thread that is all but gone. */
-static void add_id(struct buf *text, uint32_t id)
-{
-	if (id == UINT32_MAX)
-		buf_add(text, STR("-1"));
-	else
-		buf_add_u64(text, id);
+	writer->format->close(writer->format_state, &meta);
+	meta_deinit(&meta);
 }
 
 static void add_comm(struct buf *text, const struct queued_sample *sample)
@@ -131,91 +98,47 @@ static void add_comm(struct buf *text, const struct queued_sample *sample)
 
 	/* As in perf, a thread with no name goes by its id. A leading '#' would make a comment. */
 	if (!comm.len) {
-		buf_add_char(text, ':');
-		add_id(text, sample->tid);
+		buf_printf(text, ":%d", (int)sample->tid);
 	} else if (comm.ptr[0] == '#' || comm.ptr[0] == '\n') {
 		buf_add_char(text, '_');
 	}
-	buf_add_replacing(text, comm, '\n', ' ');
-}
-
-/* What follows the comm. */
-static void add_header(struct buf *text, const struct queued_sample *sample)
-{
-	buf_add_char(text, ' ');
-	add_id(text, sample->pid);
-	buf_add_char(text, '/');
-	add_id(text, sample->tid);
-	if (sample->cpu != CPU_UNKNOWN) {
-		buf_add(text, STR(" ["));
-		buf_add_padded(text, sample->cpu, 3);
-		buf_add_char(text, ']');
-	}
-	buf_add_char(text, ' ');
-	buf_add_u64(text, sample->time_ns / NS_PER_S);
-	buf_add_char(text, '.');
-	buf_add_padded(text, sample->time_ns % NS_PER_S / NS_PER_US, 6);
-	buf_add(text, STR(": "));
-	if (sample->type->has_period) {
-		buf_add_u64(text, sample->period);
-		buf_add_char(text, ' ');
-	}
-	buf_add_replacing(text, str_from(sample->type->name), '\n', ' ');
-	buf_add(text, STR(": \n"));
-}
-
-/* Takes the comm and the frames back out of the output, which holds nothing else. */
-static void fold_sample(struct writer *writer, const struct queued_sample *sample, size_t comm_len)
-{
-	struct str text = buf_str(&writer->out->buf);
-	struct error err;
-
-	check_folding(writer,
-		      folder_add_sample(writer->folder, sample, str_take(text, comm_len),
-					str_skip(text, comm_len), &err),
-		      &err);
-	writer->out->buf.len = 0;
+	format_add_text(text, comm);
 }
 
 static void write_sample(struct writer *writer, const struct queued_sample *sample,
 			 const struct site *const *frames)
 {
-	struct buf *text = &writer->out->buf;
+	const struct sample_format *format = writer->format;
+	void *state = writer->format_state;
 	bool leaf_is_named = true;
 	struct queued_sample cut;
 
-	add_comm(text, sample);
-
-	size_t comm_end = text->len;
-	if (!writer->folder)
-		add_header(text, sample);
+	writer->comm.len = 0;
+	add_comm(&writer->comm, sample);
+	format->begin_sample(state, sample, buf_str(&writer->comm));
 	if (sample->type->is_off_cpu)
-		buf_add(text, STR(MARKER_FRAME(MARKER_OFF_CPU)));
+		format->add_marker(state, STR(MARKER_OFF_CPU));
 	if (sample->gap)
-		buf_add(text, sample->gap == GAP_SYSTEM ? STR(MARKER_FRAME(MARKER_SYSTEM))
-							: STR(MARKER_FRAME(MARKER_UNSAMPLED)));
-	for (uint32_t i = 0, depth = 0; i < sample->frame_count; i++) {
-		struct site_text frame = naming_text(writer->naming, frames[i]);
+		format->add_marker(state, sample->gap == GAP_SYSTEM ? STR(MARKER_SYSTEM)
+								    : STR(MARKER_UNSAMPLED));
+	for (uint32_t i = 0, room = FRAMES_MAX; i < sample->frame_count; i++) {
+		struct site_size size = format->add_site(state, frames[i], room);
 
-		depth += frame.frame_count;
-		if (depth > FRAMES_MAX) {
+		if (size.frame_count > room) {
 			cut = *sample;
 			cut.frame_count = i;
 			cut.unwound.end = END_TOO_DEEP;
 			sample = &cut;
 			break;
 		}
-		buf_add(text, frame.lines);
-		leaf_is_named &= i > 0 || frame.is_named;
+		room -= size.frame_count;
+		leaf_is_named &= i > 0 || size.is_named;
 	}
 	if (sample->unwound.end != END_ROOT)
-		buf_add(text, STR(MARKER_FRAME(MARKER_TRUNCATED)));
+		format->add_marker(state, STR(MARKER_TRUNCATED));
 	if (sample->is_estimated)
-		buf_add(text, STR(MARKER_FRAME(MARKER_ESTIMATED)));
-	if (writer->folder)
-		fold_sample(writer, sample, comm_end);
-	else
-		output_write(writer->out, STR("\n"));
+		format->add_marker(state, STR(MARKER_ESTIMATED));
+	format->end_sample(state);
 	tally_add(&writer->tally, sample, frames, leaf_is_named);
 }
 
@@ -241,7 +164,6 @@ static void *run(void *arg)
 	struct writer *writer = arg;
 	/* By its first batch, the source has said all that it knows of the origin. */
 	struct batch *batch = queue_take(&writer->queue);
-	struct error err;
 
 	if (batch || !writer->is_cancelled) {
 		writer->tally.has_waits = writer->origin->time != TIME_ON_CPU;
@@ -253,9 +175,6 @@ static void *run(void *arg)
 		}
 		if (!writer->out->write_errno)
 			write_closing(writer);
-		if (!writer->out->write_errno && writer->folder)
-			check_folding(writer, folder_write(writer->folder, writer->out, &err),
-				      &err);
 		output_flush(writer->out);
 	}
 	queue_close(&writer->queue);
@@ -269,7 +188,8 @@ int writer_start(struct writer *writer, struct output *out, const struct setting
 	*writer = (struct writer){ .out = out, .origin = origin };
 	queue_init(&writer->queue);
 	writer->naming = naming_create(settings, origin);
-	writer->folder = settings->folded ? folder_create(settings->symbols.lines) : NULL;
+	writer->format = settings->folded ? &format_folded : &format_stream;
+	writer->format_state = writer->format->create(out, writer->naming, settings->symbols.lines);
 	writer->done_fd = eventfd(0, EFD_CLOEXEC);
 
 	int cause =
@@ -286,7 +206,8 @@ void writer_deinit(struct writer *writer)
 		close(writer->done_fd);
 	tally_deinit(&writer->tally);
 	naming_destroy(writer->naming);
-	folder_destroy(writer->folder);
+	writer->format->destroy(writer->format_state);
+	buf_deinit(&writer->comm);
 	queue_deinit(&writer->queue);
 }
 

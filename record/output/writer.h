@@ -15,7 +15,9 @@ struct writer {
 
 	/* Private. */
 	struct output *out;
-	struct folder *folder; /* NULL unless --folded */
+	const struct sample_format *format;
+	void *format_state;
+	struct buf comm;
 	const struct origin *origin;
 	struct outcome outcome;
 	bool is_cancelled;

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "lib/command_line.h"
-#include "record/jit/runtime.h"
+#include "record/jit/engine.h"
 
 /* Leaves room for the other facts. */
 #define COMMAND_LEN_MAX (NOTE_LEN_MAX / 2)
