@@ -71,7 +71,7 @@ _profile.folded_, _flame.svg_
 	The profile, which is the base for a later build, and its graph. They are
 	absent if there were no samples. With *--runs*, the profile holds the runs in turn,
 	with the line _# next run_ between them. *--base* takes them apart again, and other
-	tools add them up.
+	tools add them up. So the graph, which shows their sum, cannot be a base.
 
 _failed.folded_, _failed.svg_
 	Take the place of those two if the command failed, the run was cancelled or the

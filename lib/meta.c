@@ -49,6 +49,7 @@ static const struct key {
 	{ "uneven", ADD },
 	{ "runnable_time", ADD },
 	{ "unseen_wait_time", ADD },
+	{ "runs", ADD },
 	{ "duration", ADD },
 	{ "start_time", KEEP_LEAST },
 	{ "time_origin", KEEP_LEAST },

@@ -145,6 +145,13 @@ int quality_check_alike(const struct meta *first, const struct meta *meta, const
 			err,
 			"%s: the %ss differ: %s here, and %s in the first profile; record and fold both sides alike",
 			name, key, meta_text(meta, key), meta_text(first, key));
+	double runs = fmax(1, meta_double(meta, "runs")),
+	       first_runs = fmax(1, meta_double(first, "runs"));
+	if (meta_exists(first) && runs != first_runs)
+		return error_set(
+			err,
+			"%s: the number of runs that are added up is %.0f here, and %.0f in the first profile; give pflame-ci the base's profile.folded, which keeps them apart",
+			name, runs, first_runs);
 	/* A program that failed may have left work undone. Some always exit with 1, as diff does.
 	 */
 	if (meta_exists(first) &&

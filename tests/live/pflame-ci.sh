@@ -142,6 +142,8 @@ test_runs_stay_apart_on_both_sides() {
 	ci 1 -o next --runs=2 --base next/profile.folded -- sh -c './slowdown 70 60'
 	same "$(grep -o '"runs": [0-9]*' next/gate.json | xargs)" 'runs: 3 runs: 2'
 	has next/summary.md '^\| parse \|'
+	ci 2 -o other --base next/flame.svg -- "${SLOWER[@]}"
+	has other/summary.md 'runs that are added up is 1 here, and 2 in'
 }
 
 test_other_options_go_to_prec() {
