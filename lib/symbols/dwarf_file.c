@@ -85,13 +85,11 @@ static void attach_shared_file(struct dwarf_file *file, const char *path,
 			"the file that its .gnu_debugaltlink names is missing, or of another build; put the right one there";
 }
 
-static bool has_split_units(Elf *elf, Dwarf *dwarf)
+static bool has_split_units(Dwarf *dwarf)
 {
 	Dwarf_CU *unit = NULL;
 	uint8_t type = 0;
 
-	if (!dwarf || !elf_file_has_dwarf(elf, "addr"))
-		return false;
 	while (type != DW_UT_skeleton &&
 	       dwarf_get_units(dwarf, unit, &unit, NULL, &type, NULL, NULL) == 0)
 		continue;
@@ -128,7 +126,7 @@ struct dwarf_file dwarf_file_open(Elf *elf, const char *path, bool with_lines,
 	struct dwarf_file file = { .dwarf = dwarf_file_begin(elf, sections + !with_lines) };
 
 	/* Not otherwise: elf may be a copy, made so that the file can change or be unmounted. */
-	if (has_split_units(elf, file.dwarf))
+	if (file.dwarf && has_split_units(file.dwarf))
 		reopen(&file, elf, path, sections + !with_lines);
 	if (file.dwarf)
 		attach_shared_file(&file, path, search);
