@@ -602,7 +602,10 @@ static int read_lines(struct script *script)
 			return -1;
 		}
 	}
-	return more < 0 || end_sample(script) < 0 ? -1 : end_waiting_samples(script);
+
+	/* prec ends each sample with a blank line. One that is cut has lost its callers. */
+	bool is_cut = script->awaits_closing && !script->after_blank;
+	return more < 0 || (!is_cut && end_sample(script) < 0) ? -1 : end_waiting_samples(script);
 }
 
 /* With few fields, stray lines of any table pass for samples. The other lines give it away. */

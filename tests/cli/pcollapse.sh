@@ -60,6 +60,9 @@ test_a_stream_that_lacks_its_closing_line_is_partial() {
 	run 0 pcollapse cut
 	has out '"partial":"the recording was cut short"'
 	has err 'cut: the recording was cut short'
+	has out '"samples":2,'
+	head -n -2 cut | pcollapse >out
+	has out '"samples":1,'
 	cat cut whole | pcollapse >out
 	has out '"partial"'
 	cat whole whole | pcollapse >out
