@@ -75,7 +75,7 @@ STATIC_SOURCES = $(filter-out record/live/recorder_named.c, \
 	$(patsubst %,record/%.c,command gauge jit/place options output_name perf_record procfs \
 		$(addprefix binaries/,file_guard loaded_image mapped_file maps vdso)) \
 	$(patsubst %,lib/%.c,arena buf command_line diag error fd host human intmap litter mem options output str strtab terminal \
-		tool utf8 vec weight fold/settings $(addprefix symbols/,debug_search elf_view kallsyms ranges symtab))
+		tool utf8 vec weight option_values $(addprefix symbols/,debug_search elf_view kallsyms ranges symtab))
 
 .PHONY: all static deps demo test cross-test lint format bench install uninstall dist deb clean
 .PHONY: fuzz run-fuzzers

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "lib/clock.h"
-#include "lib/fold/settings.h"
+#include "lib/option_values.h"
 #include "lib/symbols/elf_view.h"
 #include "lib/tool.h"
 #include "lib/weight.h"

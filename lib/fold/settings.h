@@ -1,19 +1,7 @@
 /* Which samples to fold, and how. Zeroed settings are pcollapse's defaults. */
 #pragma once
 
-#include "lib/options.h"
-
-struct cpu_span {
-	uint32_t first, last;
-};
-
-typedef VEC(struct cpu_span) cpu_list;
-
-/* From start_ns up to, but not including, end_ns; both count from the input's start. */
-struct time_range {
-	bool is_set, has_start;
-	uint64_t start_ns, end_ns;
-};
+#include "lib/option_values.h"
 
 struct fold_settings {
 	/* Which samples to keep. */
@@ -35,6 +23,3 @@ struct fold_settings {
 };
 
 void fold_settings_deinit(struct fold_settings *settings);
-
-option_setter option_cpu_list;   /* cpu_list, from "0,2-3" */
-option_setter option_time_range; /* struct time_range, from "1.5,2", "1.5," or ",2" */
