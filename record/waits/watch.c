@@ -283,7 +283,7 @@ void watch_saw_map(struct watch *watch, struct watch_context *context, uint64_t 
 	struct schedule schedule;
 
 	/* The tracer's news may be older than what the sink was told for this wait. */
-	if (!context->is_traced && watch->wait.seen_ns > time_ns)
+	if (!watch->wait.seen_ns || (!context->is_traced && watch->wait.seen_ns > time_ns))
 		return;
 	if (gauge_read_schedule(&watch->gauge, &schedule) &&
 	    !ledger_is_same_wait(&watch->ledger, schedule))
