@@ -157,10 +157,10 @@ static int start_sampling(struct recording *self)
 {
 	if (self->sampler->start(self->sampler_state, &self->err) < 0)
 		return -1;
+	self->start_ns = monotonic_ns();
 	cputime_start(self->cputime);
 	counting_start(self->counting);
 	self->is_sampling = true;
-	self->start_ns = monotonic_ns();
 	self->time_at_start = cpu_time_now(self);
 	return 0;
 }
@@ -354,11 +354,13 @@ static int record(struct recording *self)
 {
 	struct error later;
 	int status = sample(self);
-	struct outcome outcome = outcome_now(self);
 
+	/* Sampling goes on meanwhile, and among many threads that is long enough to count. */
+	cputime_read_last(self->cputime);
+
+	struct outcome outcome = outcome_now(self);
 	describe_ending(self, &outcome);
 	counting_stop(self->counting, outcome.duration_ns);
-	cputime_read_last(self->cputime);
 	if (self->sampler->stop(self->sampler_state, status < 0 ? &later : &self->err) < 0)
 		status = -1;
 	if (status < 0)
