@@ -21,6 +21,8 @@
 #define SAMPLE_CREDIT_NS (2 * NS_PER_S)
 /* A thread may fault just after the look at it, or while the mappings are being read. */
 #define CHECK_AFTER_FAULT_NS (100 * NS_PER_MS)
+/* Checking takes tens of microseconds, and most programs never unload a library. */
+#define CHECK_INTERVAL_NS (8 * NS_PER_MS)
 #define REGION_SHIFT 20
 #define READS_PER_UNLOADED 4
 
@@ -227,6 +229,14 @@ static bool is_stale(struct layout *layout, uint32_t tid, uint64_t addr)
 	return area->file_hash != old_hash;
 }
 
+bool layout_doubts_files(const struct layout *layout)
+{
+	uint64_t now = monotonic_ns();
+
+	return now <= layout->fault_ns + CHECK_AFTER_FAULT_NS &&
+	       (layout->unloaded_count || now >= layout->checked_ns + CHECK_INTERVAL_NS);
+}
+
 /* The stack is not yet unwound, so any word of it may be a return address. */
 void layout_check_files(struct layout *layout, struct layout_reader reader,
 			const struct sample_event *sample)
@@ -234,8 +244,7 @@ void layout_check_files(struct layout *layout, struct layout_reader reader,
 	const struct arch *arch = arch_of_width(arch_native(), sample->is_32_bit);
 	const struct str stacks[] = { sample->stack, sample->other_stack };
 
-	if (monotonic_ns() > layout->fault_ns + CHECK_AFTER_FAULT_NS)
-		return;
+	layout->checked_ns = monotonic_ns();
 	layout->check_count++;
 
 	bool has_changed = is_stale(layout, reader.tid, sample->ip) ||

@@ -41,7 +41,7 @@ struct layout {
 	uint64_t library_kib;
 	uint64_t fault_ns; /* when one was last seen */
 	uint64_t paid_ns;  /* by when the reads so far will have taken a small share of the time */
-	uint64_t next_search_ns;
+	uint64_t next_search_ns, checked_ns;
 };
 
 void layout_deinit(struct layout *layout);
@@ -63,6 +63,9 @@ void layout_refresh(struct layout *layout, struct layout_reader reader);
 
 /* Reads again if the size of the mapped code is not what it was, unless that has been costly. */
 void layout_check_size(struct layout *layout, struct layout_reader reader, uint64_t library_kib);
+
+/* Whether the next is worth holding a thread for. */
+bool layout_doubts_files(const struct layout *layout);
 
 /* Reads again if the sample points into a file's code, and that is no longer there. */
 void layout_check_files(struct layout *layout, struct layout_reader reader,

@@ -151,7 +151,8 @@ static void take_sample(struct stop *stop)
 			    &event->sample))
 		follow_unreadable(tracer, tracee);
 	pace_add_cost(&tracee->pace, thread_cpu_ns() - start_ns);
-	layout_check_files(layout, follow_reader(tracer, tracee), &event->sample);
+	if (layout_doubts_files(layout))
+		layout_check_files(layout, follow_reader(tracer, tracee), &event->sample);
 	event->time_ns = monotonic_ns();
 }
 

@@ -59,13 +59,10 @@ void mappings_refresh(struct mappings *mappings, uint32_t pid, uint32_t tid,
 	}
 
 	struct layout *layout = mappings->slots[slot].layout;
-	if (!is_told || mappings->slots[slot].pages != pages) {
+	if (!is_told || mappings->slots[slot].pages != pages)
 		layout_read(layout, reader);
-	} else if (sample) {
-		/* Nothing here counts faults, so there may have been one. */
-		layout_note_fault(layout);
+	else if (sample)
 		layout_check_files(layout, reader, sample);
-	}
 	mappings->slots[slot].pages = pages;
 }
 

@@ -203,7 +203,7 @@ test_libraries_that_take_turns_among_many_mappings() {
 	trace ./mappings plugins
 	share_is ';call_one;plugin_one' 25
 	share_is ';call_two;plugin_two' 25
-	share_is ';call_one;plugin_two|;call_two;plugin_one' 0 0
+	share_is ';call_one;plugin_two|;call_two;plugin_one' 0 3
 }
 
 test_waits_in_libraries_that_take_turns() {
