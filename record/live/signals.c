@@ -167,8 +167,9 @@ static void pass_on(const struct signals *signals, const struct child *child,
 			kill(getppid(), signo);
 	} else if (info->ssi_code == SI_QUEUE) {
 		/* NOLINTNEXTLINE(performance-no-int-to-ptr): it is only passed on */
-		sigqueue(child->pid, signo,
-			 (union sigval){ .sival_ptr = (void *)(uintptr_t)info->ssi_ptr });
+		union sigval value = { .sival_ptr = (void *)(uintptr_t)info->ssi_ptr };
+
+		sigqueue(child->pid, signo, value);
 	} else {
 		kill(child->pid, signo);
 	}
