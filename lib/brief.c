@@ -1,5 +1,8 @@
 #include "lib/brief.h"
 
+#include <sys/param.h>
+
+#include "lib/brackets.h"
 #include "lib/frame.h"
 #include "lib/label.h"
 
@@ -31,52 +34,17 @@ static size_t word_len(struct str text)
 	return len;
 }
 
-static bool is_opening(char c)
-{
-	return c == '<' || c == '(' || c == '[' || c == '{';
-}
-
-/* The length of the word that starts the text, with its symbol if it is a C++ operator. */
+/* The length of the word, operator or bracketed group that starts the text, which is not empty. */
 static size_t token_len(struct str text)
 {
-	static const char *const symbols[] = { "()", "[]", "<=>", "<<=", ">>=", "->", "<<",
-					       ">>", "<=", ">=",  "<",   ">",   "/" };
-	size_t len = word_len(text);
+	if (brackets_is_opening(text.ptr[0])) {
+		size_t close = brackets_find_closing(text, 0);
 
-	if (!str_equal(str_take(text, len), STR("operator")))
-		return len ? len : 1;
-	for (size_t i = 0; i < ARRAY_LEN(symbols); i++) {
-		if (str_starts_with(str_skip(text, len), str_from(symbols[i])))
-			return len + strlen(symbols[i]);
+		return close ? close + 1 : text.len;
 	}
-	return len;
-}
 
-/*
- * The length of the bracketed group that starts the text, or of all the text if it never closes.
- * Only brackets of the first one's kind count, and within <>, none that stands in parentheses.
- * If as_ret is not NULL, it gets the place of a Rust " as " directly inside the group.
- */
-static size_t group_len(struct str text, size_t *as_ret)
-{
-	char opening = text.ptr[0];
-	char closing = opening == '(' ? ')' : (char)(opening + 2);
-	size_t depth = 0, parentheses = 0;
-
-	for (size_t at = 0; at < text.len; at += token_len(str_skip(text, at))) {
-		char c = text.ptr[at];
-
-		if (opening == '<' && (c == '(' || (c == ')' && parentheses)))
-			parentheses += c == '(' ? 1 : -1;
-		if (parentheses)
-			continue;
-		depth += c == opening;
-		if (c == closing && !(c == '>' && text.ptr[at - 1] == '-') && --depth == 0)
-			return at + 1;
-		if (as_ret && depth == 1 && str_starts_with(str_skip(text, at), STR(" as ")))
-			*as_ret = at;
-	}
-	return text.len;
+	size_t len = brackets_operator_len(text, 0);
+	return len ? len : MAX(word_len(text), 1);
 }
 
 static struct str written(const struct writer *writer)
@@ -105,7 +73,7 @@ static void add_group(struct writer *writer, struct str group)
 	}
 	buf_add_char(writer->brief, opening);
 	buf_add(writer->brief, STR(ELLIPSIS));
-	buf_add_char(writer->brief, opening == '(' ? ')' : (char)(opening + 2));
+	buf_add_char(writer->brief, brackets_closing_of(opening));
 }
 
 /* Whether what follows a "::" says nothing without the scope before it. */
@@ -142,7 +110,7 @@ static void add_path(struct writer *writer, struct str rest)
 {
 	while (rest.len) {
 		char c = rest.ptr[0];
-		size_t len = is_opening(c) ? group_len(rest, NULL) : token_len(rest);
+		size_t len = token_len(rest);
 		bool ends_scope = false;
 
 		/* In Java's "Lpkg/Class:::method", the first colon was a ';'. */
@@ -151,7 +119,7 @@ static void add_path(struct writer *writer, struct str rest)
 
 		struct str token = str_take(rest, len);
 		rest = str_skip(rest, len);
-		if (is_opening(c))
+		if (brackets_is_opening(c))
 			add_group(writer, token);
 		else
 			buf_add(writer->brief, token);
@@ -173,10 +141,14 @@ static struct str add_self_type(struct writer *writer, struct str name)
 	if (!str_starts_with(name, STR("<")))
 		return name;
 
-	size_t type_end = 0, len = group_len(name, &type_end);
+	size_t len = token_len(name);
 	if (!str_starts_with(str_skip(name, len), STR("::")))
 		return name;
-	add_path(writer, str_skip(str_take(name, type_end ? type_end : len - 1), 1));
+
+	struct str inside = str_skip(str_take(name, len - 1), 1), rest = inside;
+	while (rest.len && !str_starts_with(rest, STR(" as ")))
+		rest = str_skip(rest, token_len(rest));
+	add_path(writer, str_between(inside.ptr, rest.ptr));
 	return str_skip(name, len);
 }
 

@@ -1,4 +1,5 @@
 /* D. */
+#include "lib/brackets.h"
 #include "lib/demangle/language.h"
 #include "lib/demangle/libiberty.h"
 
@@ -19,19 +20,13 @@ void *xrealloc(void *old, size_t size)
 static struct str without_params(struct str name)
 {
 	struct str rest = name;
-	size_t depth = 0;
 
 	while (str_cut_suffix(&rest, STR(" const")) || str_cut_suffix(&rest, STR(" immutable")) ||
 	       str_cut_suffix(&rest, STR(" inout")) || str_cut_suffix(&rest, STR(" shared")))
 		;
-	if (!str_ends_with(rest, STR(")")))
-		return name;
-	while (--rest.len) {
-		depth += rest.ptr[rest.len] == ')';
-		if (rest.ptr[rest.len] == '(' && --depth == 0)
-			return str_ends_with(rest, STR("!")) ? name : rest;
-	}
-	return name;
+
+	const char *open = brackets_last_group(rest);
+	return open && open > name.ptr && open[-1] != '!' ? str_between(name.ptr, open) : name;
 }
 
 bool demangle_dlang(struct str symbol, bool params, struct answer *answer)

@@ -1,5 +1,6 @@
 #include "lib/fold/perf_frames.h"
 
+#include "lib/brackets.h"
 #include "lib/fold/words.h"
 
 #define INLINED " (inlined)"
@@ -70,7 +71,6 @@ static const char *find_module(struct str text, bool expect_module)
 {
 	bool has_bracket = ends_in_bracket(text);
 	const char *open;
-	size_t depth = 0;
 
 	for (struct str before = text; (open = str_find_last_char(before, '('));) {
 		before = str_between(text.ptr, open);
@@ -80,13 +80,8 @@ static const char *find_module(struct str text, bool expect_module)
 		    (symbol.len < before.len && cut_offset(&symbol)))
 			return open;
 	}
-	for (size_t i = text.len; expect_module && i-- > 1;) {
-		if (text.ptr[i] == ')')
-			depth++;
-		else if (text.ptr[i] == '(' && --depth == 0)
-			return is_blank(text.ptr[i - 1]) ? text.ptr + i : NULL;
-	}
-	return NULL;
+	open = expect_module ? brackets_last_group(text) : NULL;
+	return open && open > text.ptr && is_blank(open[-1]) ? open : NULL;
 }
 
 struct raw_frame frame_parse(struct str line, bool expect_module)

@@ -1,24 +1,10 @@
 #include "lib/fold/symbol.h"
 
+#include "lib/brackets.h"
+
 static bool ends_with_word(struct str text, struct str word)
 {
 	return str_cut_suffix(&text, word) && (!text.len || !is_name_char(str_end(text)[-1]));
-}
-
-/* The '(' that pairs with the ')' at the end of text; NULL if either is missing. */
-static const char *last_group(struct str text)
-{
-	size_t depth = 0;
-
-	if (!str_ends_with(text, STR(")")))
-		return NULL;
-	for (size_t i = text.len; i--;) {
-		if (text.ptr[i] == ')')
-			depth++;
-		else if (text.ptr[i] == '(' && --depth == 0)
-			return text.ptr + i;
-	}
-	return NULL;
 }
 
 /*
@@ -59,7 +45,7 @@ static bool cut_qualifier(struct str *text)
 {
 	static const char *const words[] = { "const",    "volatile", "restrict",
 					     "noexcept", "throw",    "transaction_safe" };
-	const char *open = last_group(*text);
+	const char *open = brackets_last_group(*text);
 	struct str head = open ? str_between(text->ptr, open) : *text;
 
 	if (str_cut_suffix(text, STR("&")))
@@ -97,7 +83,7 @@ static bool may_have_parameters(struct str symbol)
 	if (!is_regexp(symbol))
 		return str_find_char(symbol, ')');
 
-	const char *open = last_group(symbol);
+	const char *open = brackets_last_group(symbol);
 	return open && is_name_char(open[-1]);
 }
 
@@ -110,7 +96,7 @@ void symbol_add_without_parameters(struct buf *buf, struct str symbol)
 		while (cut_qualifier(&text))
 			text = str_trim_right(text);
 
-		const char *open = last_group(text);
+		const char *open = brackets_last_group(text);
 		if (open && takes_parameters(str_between(text.ptr, open),
 					     str_between(open, str_end(text)))) {
 			buf_add(buf, str_between(text.ptr, open));
