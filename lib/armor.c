@@ -68,6 +68,8 @@ static int inflate_all(struct str deflated, size_t size_max, struct buf *bytes, 
 		bytes->len += INFLATE_STEP - stream.avail_out;
 	}
 	inflateEnd(&stream);
+	if (status == Z_MEM_ERROR)
+		out_of_memory();
 	if (stream.total_out > size_max)
 		return error_set(err, "it unpacks to more than %zu bytes", size_max);
 	return status == Z_STREAM_END ? 0 : error_set(err, "its zlib stream is cut or damaged");

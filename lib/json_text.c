@@ -2,6 +2,12 @@
 
 #include "lib/json_build.h"
 
+/* Left to itself, jansson takes a failed allocation for bad JSON, or drops a key. */
+__attribute__((constructor)) static void set_allocator(void)
+{
+	json_set_alloc_funcs(xmalloc, free);
+}
+
 static int add_piece(const char *data, size_t size, void *buf)
 {
 	buf_add(buf, (struct str){ data, size });

@@ -1,5 +1,7 @@
 #include "lib/match_range.h"
 
+#include <errno.h>
+
 #include "lib/buf.h"
 
 /* A dot alone would stop at a NUL. */
@@ -81,11 +83,29 @@ static void write_both_ways(struct both_ways *ways, const char *at)
 	vec_deinit(&groups);
 }
 
+int regex_compile(regex_t *regex, const char *expression)
+{
+	errno = 0;
+
+	int status = regcomp(regex, expression, REG_EXTENDED);
+	die_if_enomem();
+	return status;
+}
+
+bool regex_search(const regex_t *regex, const char *text, size_t group_count, regmatch_t *groups)
+{
+	errno = 0;
+
+	int status = regexec(regex, text, group_count, groups, REG_STARTEND);
+	die_if_enomem();
+	return status == 0;
+}
+
 static bool compile_anchored(regex_t *regex, struct buf *expression)
 {
 	insert(expression, expression->len, STR(ANY_PREFIX));
 	buf_add_char(expression, ')');
-	return regcomp(regex, buf_cstr(expression), REG_EXTENDED) == 0;
+	return regex_compile(regex, buf_cstr(expression)) == 0;
 }
 
 bool match_range_init(struct match_range *range, const char *expression)
@@ -116,7 +136,7 @@ static bool match_prefix(const regex_t *regex, struct str text, size_t *longest)
 {
 	regmatch_t whole = { 0, (regoff_t)text.len };
 
-	if (regexec(regex, text.ptr, longest != NULL, &whole, REG_STARTEND) != 0)
+	if (!regex_search(regex, text.ptr, longest != NULL, &whole))
 		return false;
 	if (longest)
 		*longest = whole.rm_eo;

@@ -10,6 +10,11 @@
 
 #include "lib/str.h"
 
+/* regcomp() with REG_EXTENDED and regexec() with REG_STARTEND, which end the tool if out of memory.
+ */
+int regex_compile(regex_t *regex, const char *expression);
+bool regex_search(const regex_t *regex, const char *text, size_t group_count, regmatch_t *groups);
+
 struct match_range {
 	regex_t forward, backward;
 };

@@ -1,5 +1,6 @@
 #include "lib/mem.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -17,6 +18,12 @@
 void out_of_memory(void)
 {
 	diag_die("out of memory; free some, or raise the limit that ulimit -v shows");
+}
+
+void die_if_enomem(void)
+{
+	if (errno == ENOMEM)
+		out_of_memory();
 }
 
 void *must_allocate(void *ptr)

@@ -18,8 +18,7 @@ ALLOCATES void *xcalloc_table(size_t count, size_t size);
 ALLOCATES char *xstrdup(const char *text);
 ALLOCATES char *xasprintf(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/* Returns ptr, unless it is NULL. For what libraries allocate, where strict_malloc.c does not
- * apply. */
+/* Returns ptr, unless it is NULL. For what libraries allocate. */
 ALLOCATES void *must_allocate(void *ptr);
 
 /* Has the processor fetch memory that will soon be read. The address need not be valid. */
@@ -30,7 +29,13 @@ static inline void fetch_memory(const void *address)
 	__asm__ volatile("");
 }
 
-_Noreturn void out_of_memory(void);
+__attribute__((noreturn)) void out_of_memory(void);
+
+/*
+ * For library calls whose result does not tell a failed allocation from "no match" or "not there",
+ * as with regexec(), libelf and libdw. Set errno to 0 before them, and call this after them.
+ */
+void die_if_enomem(void);
 
 /* The size of a buffer that work goes through in steps. A fuzzer's short inputs must cross it too.
  */

@@ -14,7 +14,7 @@ int pattern_init(struct pattern *pattern, const char *text, bool is_literal, str
 	if (is_literal)
 		return 0;
 
-	int status = regcomp(&pattern->regex, text, REG_EXTENDED);
+	int status = regex_compile(&pattern->regex, text);
 	if (status == 0) {
 		pattern->has_range = match_range_init(&pattern->range, text);
 		return 0;
@@ -45,7 +45,7 @@ static bool search(const struct pattern *pattern, struct str text, size_t start,
 {
 	groups[0] = (regmatch_t){ (regoff_t)start, (regoff_t)text.len };
 	if (!pattern->is_literal)
-		return regexec(&pattern->regex, text.ptr, group_count, groups, REG_STARTEND) == 0;
+		return regex_search(&pattern->regex, text.ptr, group_count, groups);
 
 	struct str wanted = str_from(pattern->text);
 	const char *found = str_find(str_skip(text, start), wanted);

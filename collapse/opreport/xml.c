@@ -331,6 +331,8 @@ static int parse_piece(struct xml *xml, struct str piece)
 {
 	if (XML_Parse(xml->parser, piece.ptr, (int)piece.len, !piece.len) != XML_STATUS_ERROR)
 		return 0;
+	if (XML_GetErrorCode(xml->parser) == XML_ERROR_NO_MEMORY)
+		out_of_memory();
 	if (!piece.len && xml->depth)
 		fail(xml, "the XML is cut short; run opreport again", STR(""));
 	fail(xml, "the XML is damaged", str_from(XML_ErrorString(XML_GetErrorCode(xml->parser))));

@@ -1,5 +1,6 @@
 #include "flamegraph/text/cells.h"
 
+#include <errno.h>
 #include <wchar.h>
 
 #include "lib/label.h"
@@ -36,7 +37,9 @@ static bool is_in(uint32_t c, const struct range *ranges, size_t count)
 
 void ruler_init(struct ruler *ruler)
 {
+	errno = 0;
 	ruler->own = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+	die_if_enomem();
 	ruler->previous = ruler->own ? uselocale(ruler->own) : (locale_t)0;
 }
 

@@ -1,8 +1,10 @@
 #include "lib/symbols/dwarf_file.h"
 
 #include <dwarf.h>
+#include <errno.h>
 #include <unistd.h>
 
+#include "lib/host.h"
 #include "lib/symbols/elf_view.h"
 #include "lib/symbols/open_guard.h"
 
@@ -17,6 +19,18 @@ static void forbid_shared_file(Dwarf *dwarf)
 	open_guard_set(OPEN_ANYTHING);
 }
 
+/* A damaged binary must not end the recording of others. */
+static bool claims_more_than_memory(Elf *elf)
+{
+	GElf_Chdr header;
+
+	for (struct elf_section section = { 0 }; elf_file_next_section(elf, &section);) {
+		if (gelf_getchdr(section.scn, &header) && header.ch_size > host_memory_size())
+			return true;
+	}
+	return false;
+}
+
 Dwarf *dwarf_file_begin(Elf *elf, const char *const *names)
 {
 	if (!elf)
@@ -24,7 +38,14 @@ Dwarf *dwarf_file_begin(Elf *elf, const char *const *names)
 	if (names)
 		elf_file_hide_other_dwarf(elf, names);
 
+	errno = 0;
+
 	Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	if (errno == ENOMEM && claims_more_than_memory(elf))
+		errno = 0;
+	die_if_enomem();
+	if (dwarf)
+		dwarf_new_oom_handler(dwarf, out_of_memory);
 	forbid_shared_file(dwarf);
 	return dwarf;
 }
@@ -45,6 +66,7 @@ bool dwarf_split_unit(Dwarf_Die *skeleton, Dwarf_Die *ret)
 	open_guard_set(OPEN_ANYTHING);
 	if (status != 0 || !ret->addr)
 		return false;
+	dwarf_new_oom_handler(dwarf_cu_getdwarf(ret->cu), out_of_memory);
 	forbid_shared_file(dwarf_cu_getdwarf(ret->cu));
 	return true;
 }

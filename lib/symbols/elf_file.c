@@ -1,6 +1,7 @@
 #include "lib/symbols/elf_file.h"
 
 #include <elfutils/libdwelf.h>
+#include <errno.h>
 #include <unistd.h>
 
 #include "lib/host.h"
@@ -12,6 +13,13 @@ __attribute__((constructor)) static void start_libelf(void)
 
 static Elf *only_if_elf(Elf *elf)
 {
+	GElf_Shdr section;
+	GElf_Phdr segment;
+
+	/* libelf allocates its tables of headers at first use, and no later call would tell. */
+	gelf_getshdr(elf_getscn(elf, 0), &section);
+	gelf_getphdr(elf, 0, &segment);
+	die_if_enomem();
 	if (elf_kind(elf) == ELF_K_ELF)
 		return elf;
 	elf_end(elf);
@@ -20,6 +28,8 @@ static Elf *only_if_elf(Elf *elf)
 
 Elf *elf_file_from_fd(int fd)
 {
+	errno = 0;
+
 	Elf *elf = only_if_elf(elf_begin(fd, ELF_C_READ_MMAP, NULL));
 
 	/* This reads the file only where it could not be mapped, and lets go of the descriptor. */
@@ -32,6 +42,7 @@ Elf *elf_file_from_fd(int fd)
 
 Elf *elf_file_from_image(char *image, size_t size)
 {
+	errno = 0;
 	return only_if_elf(elf_memory(image, size));
 }
 
@@ -59,8 +70,11 @@ struct build_id elf_file_build_id(Elf *elf)
 {
 	struct build_id id = { 0 };
 	const void *bytes;
-	ssize_t len = dwelf_elf_gnu_build_id(elf, &bytes);
 
+	errno = 0;
+
+	ssize_t len = dwelf_elf_gnu_build_id(elf, &bytes);
+	die_if_enomem();
 	if (len > 0 && (size_t)len <= sizeof(id.bytes)) {
 		id.len = (uint8_t)len;
 		memcpy(id.bytes, bytes, len);

@@ -23,6 +23,8 @@ static Elf *from_xz(struct str packed, struct buf *image)
 		image->len += UNPACK_STEP - xz.avail_out;
 	}
 	lzma_end(&xz);
+	if (status == LZMA_MEM_ERROR)
+		out_of_memory();
 	return status == LZMA_STREAM_END ? elf_file_from_image(image->data, image->len) : NULL;
 }
 

@@ -1,6 +1,7 @@
 #include "lib/symbols/symbolizer.h"
 
 #include <dwarf.h>
+#include <errno.h>
 
 #include "lib/symbols/dwarf_file.h"
 #include "lib/symbols/dwarf_index.h"
@@ -41,12 +42,14 @@ struct symbolizer *symbolizer_create(Elf *elf, const char *path,
 {
 	struct symbolizer *self = xcalloc(1, sizeof(*self));
 
+	errno = 0;
 	self->options = *options;
 	self->elf = elf;
 	self->has_symtab = elf_symbols_add(&self->symtab, elf);
 	self->dwarf_path = path;
 	if (elf_file_has_dwarf(elf, "info"))
 		self->unread_dwarf = elf;
+	die_if_enomem();
 	if (!self->has_symtab || !self->unread_dwarf)
 		self->debug_file = debug_file_open(elf, path, &options->debug_search);
 	if (self->debug_file.elf) {
@@ -63,6 +66,7 @@ struct symbolizer *symbolizer_create(Elf *elf, const char *path,
 	symtab_finish(&self->symtab);
 	if (!self->has_symtab && is_vdso(&self->symtab))
 		elf_symbols_add_jump_targets(&self->symtab, elf);
+	die_if_enomem();
 	return self;
 }
 
@@ -160,6 +164,9 @@ const struct source_frames *symbolizer_lookup(struct symbolizer *symbolizer, uin
 	struct source_frames *found = &symbolizer->found;
 	struct symbol_match symbol = { .name = STR(""), .start = addr };
 	bool named = symtab_lookup(&symbolizer->symtab, addr, &symbol);
+
+	errno = 0;
+
 	/* No DWARF describes a stub, and it takes reading every unit to find that out. */
 	bool is_stub = !named && find_stub(symbolizer, addr, &symbol);
 	struct dwarf_scopes *scopes = (options->inlined || options->lines) && !is_stub
@@ -185,6 +192,7 @@ const struct source_frames *symbolizer_lookup(struct symbolizer *symbolizer, uin
 		frame.name = dwarf_names_function(symbolizer->names, &vec_last(&scopes->functions));
 	vec_push(&found->frames, frame);
 	found->offset = addr - symbol.start;
+	die_if_enomem();
 	return found;
 }
 
