@@ -1,5 +1,33 @@
 #include "collapse/backtrace.h"
 
+#define ESCAPE '\033'
+
+static bool is_parameter(char c)
+{
+	return is_digit(c) || c == ';' || c == '?';
+}
+
+struct str backtrace_plain_line(struct str line, struct buf *copy)
+{
+	if (!str_find_char(line, ESCAPE))
+		return line;
+	copy->len = 0;
+	buf_add(copy, str_split(&line, ESCAPE));
+	while (line.len) {
+		struct str piece = str_split(&line, ESCAPE);
+
+		/* A control sequence is '[', parameters, and a letter. A bell ends a title. */
+		if (str_cut_prefix(&piece, STR("["))) {
+			str_take_while(&piece, is_parameter);
+			piece = str_skip(piece, piece.len > 0);
+		} else if (str_cut_prefix(&piece, STR("]"))) {
+			str_split(&piece, '\a');
+		}
+		buf_add(copy, piece);
+	}
+	return str_trim_right(buf_str(copy));
+}
+
 bool backtrace_cut_number(struct str *line, uint64_t *number)
 {
 	struct str rest = *line;

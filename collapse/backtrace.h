@@ -9,6 +9,9 @@ static inline bool backtrace_is_like_frame(struct str line)
 	return line.len > 1 && line.ptr[0] == '#' && is_digit(line.ptr[1]);
 }
 
+/* The line without the colours that gdb writes to a terminal. It may point into copy. */
+struct str backtrace_plain_line(struct str line, struct buf *copy);
+
 /* Takes "#12" and the blanks after it off the line, if they are there. */
 bool backtrace_cut_number(struct str *line, uint64_t *number);
 

@@ -1,7 +1,6 @@
 /* The output of elfutils' eu-stack, with any of its options. */
 #include "collapse/backtrace.h"
 #include "lib/frame.h"
-#include "lib/pasted.h"
 
 struct reader {
 	struct input *in;
@@ -119,7 +118,7 @@ static int read_eu_stack(struct input *in, struct sink *sink, struct error *err)
 	int status;
 
 	while ((status = input_line(in, &line, err)) > 0 &&
-	       (status = read_line(&reader, pasted_plain_line(line, &plain_line), err)) == 0)
+	       (status = read_line(&reader, backtrace_plain_line(line, &plain_line), err)) == 0)
 		;
 	buf_deinit(&plain_line);
 	return status < 0 ? -1 : end_stack(&reader, err);

@@ -2,7 +2,6 @@
 #include "lib/folded.h"
 
 #include "collapse/import.h"
-#include "lib/pasted.h"
 #include "lib/sniff.h"
 
 /* A title, or a message that went to the same file. */
@@ -40,7 +39,7 @@ static bool claims_folded(struct str head, enum content sniffed)
 			frames += content == CONTENT_PERF_SCRIPT && text.len < line.len;
 			continue;
 		}
-		is_certain |= str_find_char(text, ';') && !pasted_is_prompt(text);
+		is_certain |= str_find_char(text, ';') != NULL;
 		may_be_samples |= text.len < line.len || strtab_intern(&lines, text) < stacks;
 		stacks++;
 	}

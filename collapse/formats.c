@@ -5,8 +5,9 @@
 #include "lib/clock.h"
 #include "lib/diag.h"
 #include "lib/fold/summary.h"
-#include "lib/pasted.h"
 #include "lib/sniff.h"
+
+#define NO_BREAK_SPACE "\xc2\xa0"
 
 /* perf's text has no signature, so it comes last and claims all but known binary files. */
 static const struct {
@@ -71,7 +72,7 @@ static const char *advice_for(struct str head, enum content content)
 	    content != CONTENT_FOLDED)
 		return sniff_advice(content);
 	if (str_find_char(head, '\0'))
-		return "this is binary data, not the output of prec or perf script";
+		return "this is binary data or UTF-16 with no byte order mark, not the output of prec or perf script";
 	if (str_find(head, STR("\n# Event count (approx.):")))
 		return "this is the output of perf report; run perf script | pcollapse";
 	return NULL;
@@ -103,7 +104,8 @@ static int read_input(struct input *in, const struct format *forced, struct sink
 		diag_warn("%s: --inline needs the addresses in perf's text, and does nothing here",
 			  in->name);
 	if (format != &format_folded && !str_find_char(head, '\0') &&
-	    pasted_has_no_break_padding(head))
+	    (str_find(head, STR("\n" NO_BREAK_SPACE)) || str_find(head, STR(NO_BREAK_SPACE " ")) ||
+	     str_find(head, STR(NO_BREAK_SPACE NO_BREAK_SPACE))))
 		diag_warn(
 			"%s: the text is padded with no-break spaces, which are not read as blanks; mend it with sed 's/\\xc2\\xa0/ /g'",
 			in->name);

@@ -1,7 +1,6 @@
 /* gdb's backtraces, from "thread apply all bt", "bt" and pstack, amid whatever else gdb says. */
 #include "collapse/backtrace.h"
 #include "lib/frame.h"
-#include "lib/pasted.h"
 
 /* gdb wraps a long frame at this indentation, and gives "bt full" more. */
 #define WRAP_INDENT 4
@@ -161,7 +160,7 @@ static bool continues_frame(const struct reader *reader, struct str text, size_t
 
 static int read_line(struct reader *reader, struct str line, struct error *err)
 {
-	line = pasted_plain_line(line, &reader->plain_line);
+	line = backtrace_plain_line(line, &reader->plain_line);
 
 	struct str text = str_trim_left(line);
 	uint64_t number;

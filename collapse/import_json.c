@@ -75,12 +75,8 @@ int import_json(struct input *in, struct sink *sink, document_reader *read, stru
 	if (input_read_all(in, &text, err) < 0 || check_cost(in, text, err) < 0)
 		return -1;
 	in->line_number = 1;
-	while ((json = signature_find_json(text, SIZE_MAX)).len) {
-		struct str above = str_between(text.ptr, json.ptr);
-
-		if (signature_find_json(text, SHORT_TITLE_LINES).len)
-			count_lines(in, above);
-		else if (reject_lines(in, above, err) < 0)
+	while ((json = signature_find_json(text)).len) {
+		if (reject_lines(in, str_between(text.ptr, json.ptr), err) < 0)
 			return -1;
 		text = json;
 		if (read_document(in, &text, sink, read, err) < 0)

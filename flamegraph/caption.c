@@ -1,7 +1,7 @@
 #include "flamegraph/caption.h"
 
-#include "flamegraph/charset.h"
 #include "flamegraph/sides.h"
+#include "lib/utf8.h"
 
 struct writer {
 	struct caption *caption;
@@ -13,8 +13,7 @@ static struct str keep(struct writer *writer)
 {
 	struct buf printable = { 0 };
 
-	charset_add_printable(&printable, buf_str(&writer->text),
-			      writer->graph->settings->encoding);
+	utf8_add_printable(&printable, buf_str(&writer->text));
 
 	struct str kept = arena_copy_str(&writer->caption->arena, buf_str(&printable));
 	buf_deinit(&printable);

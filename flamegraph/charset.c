@@ -1,5 +1,6 @@
 #include "flamegraph/charset.h"
 
+#include <errno.h>
 #include <iconv.h>
 #include <strings.h>
 
@@ -7,23 +8,34 @@
 
 #define UTF8_LEN_MAX 4
 
-/* Adds text in UTF-8. Adds nothing if it is not valid in the encoding. */
-static bool convert(struct buf *buf, struct str text, const char *encoding)
+/* Adds text in UTF-8, with U+FFFD for each invalid byte; or nothing, if the encoding is unknown. */
+static void convert(struct buf *buf, struct str text, const char *encoding)
 {
-	iconv_t converter = iconv_open("UTF-8", encoding);
 	size_t room = text.len * UTF8_LEN_MAX;
 	char *source = (char *)text.ptr, *sink = buf_reserve(buf, room);
 
-	if ((intptr_t)converter == -1)
-		return false;
+	errno = 0;
 
-	/* The second call flushes a letter that was held back in case an accent followed. */
-	bool is_valid = iconv(converter, &source, &text.len, &sink, &room) != (size_t)-1 &&
-			iconv(converter, NULL, NULL, &sink, &room) != (size_t)-1;
-	if (is_valid)
-		buf->len = (size_t)(sink - buf->data);
+	iconv_t converter = iconv_open("UTF-8", encoding);
+	die_if_enomem();
+	if ((intptr_t)converter == -1)
+		return;
+	while (iconv(converter, &source, &text.len, &sink, &room) == (size_t)-1 &&
+	       room >= strlen(UTF8_REPLACEMENT)) {
+		sink = mempcpy(sink, UTF8_REPLACEMENT, strlen(UTF8_REPLACEMENT));
+		room -= strlen(UTF8_REPLACEMENT);
+		source++;
+		text.len--;
+	}
+	/* This flushes a letter that was held back in case an accent followed. */
+	iconv(converter, NULL, NULL, &sink, &room);
+	buf->len = (size_t)(sink - buf->data);
 	iconv_close(converter);
-	return is_valid;
+}
+
+static bool is_ascii(char c)
+{
+	return (unsigned char)c < 0x80;
 }
 
 static bool may_be_in_name(char c)
@@ -35,10 +47,11 @@ int charset_check(const char *encoding, struct error *err)
 {
 	struct str sample = STR("<?xml a=\"+1\"?>&#;[]{}|");
 	struct buf converted = { 0 };
-	bool is_usable = is_alpha(*encoding) && str_all(str_from(encoding), may_be_in_name) &&
-			 convert(&converted, sample, encoding) &&
-			 str_equal(buf_str(&converted), sample);
 
+	if (is_alpha(*encoding) && str_all(str_from(encoding), may_be_in_name))
+		convert(&converted, sample, encoding);
+
+	bool is_usable = str_equal(buf_str(&converted), sample);
 	buf_deinit(&converted);
 	if (!is_usable)
 		return error_set(err,
@@ -55,9 +68,10 @@ void charset_add_printable(struct buf *buf, struct str text, const char *encodin
 {
 	struct buf converted = { 0 };
 
-	if (charset_is_legacy(encoding) && !utf8_is_valid(text) &&
-	    convert(&converted, text, encoding))
+	if (charset_is_legacy(encoding) && !str_all(text, is_ascii)) {
+		convert(&converted, text, encoding);
 		text = buf_str(&converted);
+	}
 	utf8_add_printable(buf, text);
 	buf_deinit(&converted);
 }

@@ -12,6 +12,6 @@ bool charset_is_legacy(const char *encoding);
 
 /*
  * Adds text as UTF-8 that XML can hold: tabs and newlines become spaces, and what cannot be shown
- * becomes U+FFFD. Text that is not UTF-8 is first read in the encoding, if that is a legacy one.
+ * becomes U+FFFD. The text is read in the encoding, or as UTF-8 if that is NULL.
  */
 void charset_add_printable(struct buf *buf, struct str text, const char *encoding);

@@ -6,11 +6,11 @@
 #include "lib/json_build.h"
 
 /* A string of any bytes, as charset_add_printable() shows them. */
-static inline json_t *json_printable(const struct graph *graph, struct str text)
+static inline json_t *json_printable(struct str text, const char *encoding)
 {
 	struct buf printable = { 0 };
 
-	charset_add_printable(&printable, text, graph->settings->encoding);
+	charset_add_printable(&printable, text, encoding);
 
 	json_t *value = json_string(buf_cstr(&printable));
 	buf_deinit(&printable);

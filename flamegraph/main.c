@@ -2,6 +2,7 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "flamegraph/charset.h"
 #include "flamegraph/format.h"
 #include "lib/folded.h"
 #include "lib/tool.h"
@@ -70,6 +71,23 @@ static void settle_html(struct settings *settings, const char *output_path)
 			"--source-dir and --path-map need --source, which embeds what they find");
 }
 
+static void decode_texts(struct settings *settings, struct arena *arena)
+{
+	const char **texts[] = { &settings->title, &settings->subtitle, &settings->notes,
+				 &settings->count_name, &settings->name_type };
+	struct buf text = { 0 };
+
+	for (size_t i = 0; i < ARRAY_LEN(texts) && charset_is_legacy(settings->encoding); i++) {
+		if (!*texts[i])
+			continue;
+		text.len = 0;
+		charset_add_printable(&text, str_from(*texts[i]), settings->encoding);
+		buf_add_char(&text, '\0');
+		*texts[i] = arena_copy_str(arena, buf_str(&text)).ptr;
+	}
+	buf_deinit(&text);
+}
+
 int main(int argc, char **argv)
 {
 	struct arena arguments = { 0 };
@@ -82,6 +100,7 @@ int main(int argc, char **argv)
 	struct tool_call call = tool_start(&tool, argc, argv);
 	struct folded_options options = folded_flags;
 
+	decode_texts(&settings_flags, &arguments);
 	settle_html(&settings_flags, call.output_path);
 	/* The report shows both the merged graph and, if the stacks have an order, the chart. */
 	options.order = settings_flags.flame_chart              ? ORDER_KEEP

@@ -5,7 +5,6 @@
 
 #include "lib/input.h"
 #include "lib/output.h"
-#include "lib/pasted.h"
 #include "lib/strtab.h"
 
 struct entry {
@@ -63,7 +62,7 @@ static int read_lines(struct map *map, struct input *in, struct error *err)
 
 	input_hold(in);
 	while ((status = input_line(in, &line, err)) > 0) {
-		if (!line.len || read_entry(map, line) || pasted_is_around(line))
+		if (!line.len || read_entry(map, line))
 			continue;
 		if (!is_comment(line) && (map->entries.count || str_find(line, STR("->"))))
 			return refuse(in, line, err);

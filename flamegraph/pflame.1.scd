@@ -220,8 +220,9 @@ A _COLOR_ is #rrggbb.
 	Put each part of a box on a line of its own.
 
 *--encoding* _NAME_
-	Declare this encoding, which must extend ASCII, and read in it the names
-	that are not UTF-8. Otherwise such bytes are shown as U+FFFD.
+	Declare this encoding, which must extend ASCII, and read in it all names,
+	source code and the text of options. The default is UTF-8. Bytes that are
+	not valid in the encoding are shown as U+FFFD.
 
 *-q*, *--quiet*
 	Print nothing but errors.

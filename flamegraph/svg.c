@@ -42,7 +42,7 @@ static void add_prologue(struct svg *svg)
 	if (settings->notes) {
 		svg->scratch.len = 0;
 		buf_add(&svg->scratch, STR("NOTES: "));
-		charset_add_printable(&svg->scratch, str_from(settings->notes), settings->encoding);
+		charset_add_printable(&svg->scratch, str_from(settings->notes), NULL);
 		xml_add_comment(xml, buf_str(&svg->scratch));
 	}
 }

@@ -10,7 +10,7 @@ json_t *view_data_units(const struct graph *graph, const struct units *units)
 	json_t *object = must_allocate(json_object());
 
 	json_set(object, "scale", json_string(scales[units->scale]));
-	json_set(object, "word", json_printable(graph, str_from(units->word)));
+	json_set(object, "word", json_printable(str_from(units->word), NULL));
 	json_set(object, "factor", json_real(units->factor));
 	json_set(object, "samplesPerWeight", json_real(units->samples_per_weight));
 	json_set(object, "samplesAreExact", json_boolean(units->samples_are_exact));
@@ -97,7 +97,7 @@ static void add_settings_line(struct buf *bytes, const struct page *page)
 		json_set(object, "whole", json_real(graph_whole(graph)));
 	}
 	json_set(object, "nameType",
-		 json_printable(graph, str_from(name_type ? name_type : "Function:")));
+		 json_printable(str_from(name_type ? name_type : "Function:"), NULL));
 	json_set(object, "isReversed", json_boolean(graph->settings->reverse));
 	json_set(object, "kinds", describe_kinds());
 	json_set(object, "attributes", describe_attributes(graph));

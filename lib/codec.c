@@ -101,29 +101,17 @@ static int zstd_decode(void *state, struct str *source, struct codec_sink *sink,
 
 const struct codec codec_zstd = { "zstd", zstd_detect, zstd_create, zstd_destroy, zstd_decode };
 
-/* By the byte order mark or, without one, by the zero halves of two ASCII characters. */
-static const char *utf16_charset(struct str head)
-{
-	const char *b = head.ptr;
-
-	if (str_starts_with(head, STR("\xff\xfe")) ||
-	    (head.len >= 4 && b[0] && !b[1] && b[2] && !b[3]))
-		return "UTF-16LE";
-	if (str_starts_with(head, STR("\xfe\xff")) ||
-	    (head.len >= 4 && !b[0] && b[1] && !b[2] && b[3]))
-		return "UTF-16BE";
-	return NULL;
-}
-
 static bool utf16_detect(struct str head)
 {
-	return utf16_charset(head) != NULL;
+	return str_starts_with(head, STR("\xff\xfe")) || str_starts_with(head, STR("\xfe\xff"));
 }
 
 static void *utf16_create(struct str head)
 {
-	iconv_t converter = iconv_open("UTF-8", utf16_charset(head));
+	errno = 0;
 
+	iconv_t converter = iconv_open("UTF-8", "UTF-16");
+	die_if_enomem();
 	return (intptr_t)converter == -1 ? NULL : converter;
 }
 

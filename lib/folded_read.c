@@ -6,7 +6,6 @@
 #include "lib/diag.h"
 #include "lib/frame.h"
 #include "lib/input.h"
-#include "lib/pasted.h"
 #include "lib/placer.h"
 #include "lib/sniff.h"
 
@@ -197,19 +196,6 @@ static int hand_over_part(struct reader *reader, struct error *err)
 	return 0;
 }
 
-/* For a file's first stack, where a command that was pasted with its output would stand. */
-static void warn_if_prompt(const struct input *in, struct str line)
-{
-	struct weight weight;
-
-	if (cut_number(&line, &weight) == WEIGHT_VALID && pasted_is_prompt(line) &&
-	    str_find_char(line, ' ') && !str_find_char(line, ';'))
-		diag_warn(
-			"%s:%" PRIu64
-			": this line ends in a number, so it is read as a stack; if it is a command, put # before it",
-			in->name, in->line_number);
-}
-
 static int hand_over_if_full(struct reader *reader, struct input *in, struct error *err)
 {
 	if (may_be_full(reader) && catch_up(reader, in, err) < 0)
@@ -229,8 +215,6 @@ static int read_lines(struct reader *reader, struct input *in, struct error *err
 		struct str text = str_trim_left(line);
 
 		if (text.len && text.ptr[0] != '#') {
-			if (reader->stack_lines == earlier_lines)
-				warn_if_prompt(in, text);
 			status = read_stack(reader, in, line, err);
 			if (status == 0)
 				status = hand_over_if_full(reader, in, err);

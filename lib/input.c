@@ -244,6 +244,8 @@ int input_reject(struct input *in, struct str line, const char *reason, struct e
 {
 	if (in->rejected_count++ == 0) {
 		line = str_trim(line);
+		if (str_find_char(line, '\0'))
+			reason = "NUL bytes, as in binary data or UTF-16 with no byte order mark";
 		/* Both ends of a long line: the start tells which it is, the end what is wrong. */
 		if (line.len > 100)
 			error_format(&in->first_rejection, "%s: \"%.50s...%.40s\"", reason,

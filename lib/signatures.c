@@ -58,16 +58,15 @@ static bool starts_object(struct str text)
 	return str_starts_with(skip_space(text), STR(":"));
 }
 
-struct str signature_find_json(struct str text, size_t others_max)
+struct str signature_find_json(struct str text)
 {
-	for (size_t others = 0; text.len && others <= others_max;) {
+	for (; text.len; str_split(&text, '\n')) {
 		text = skip_space(text);
 		str_cut_prefix(&text, STR(UTF8_BOM));
 		if (starts_object(text))
-			return text;
-		others += !str_starts_with(str_split(&text, '\n'), STR("#"));
+			break;
 	}
-	return STR("");
+	return text;
 }
 
 static bool has_key(struct str json, struct str quoted)
@@ -80,7 +79,7 @@ static bool has_key(struct str json, struct str quoted)
 	return false;
 }
 
-enum content signature_of_json(struct str json)
+static enum content signature_of_json(struct str json)
 {
 	struct str rest = json;
 	struct str first_line = str_trim(str_split(&rest, '\n'));
@@ -253,13 +252,16 @@ static bool is_callgrind_line(struct str line, struct str below)
 	return str_starts_with(line, STR("events: ")) && str_find(below, STR("fn="));
 }
 
-enum content signature_of(struct str head)
+enum content signature_of(struct str head, bool has_samples)
 {
 	if (is_pprof(head))
 		return CONTENT_PPROF;
 
-	struct str json = signature_find_json(head, SHORT_TITLE_LINES);
+	struct str json = signature_find_json(head);
+	bool is_first = json.ptr == skip_space(head).ptr;
 	enum content content = json.len ? signature_of_json(json) : CONTENT_UNKNOWN;
+	if (!is_first && (has_samples || content == CONTENT_JSON))
+		content = CONTENT_UNKNOWN;
 	if (content != CONTENT_UNKNOWN && content != CONTENT_JSON)
 		return content;
 

@@ -3,20 +3,17 @@
 
 #include "lib/sniff.h"
 
-/* CONTENT_UNKNOWN unless the head bears a signature that neither samples nor folded stacks do. */
-enum content signature_of(struct str head);
+/*
+ * CONTENT_UNKNOWN unless the head bears a signature that neither samples nor folded stacks do. If
+ * it has samples, JSON counts only at its start.
+ */
+enum content signature_of(struct str head, bool has_samples);
 
 /* Whether the first element is opreport's. Other XML starts as this does. */
 bool signature_is_opreport_xml(struct str head);
 
-/* Under more lines than these, JSON or markup may be a program's output among other data. */
-#define SHORT_TITLE_LINES 4
-
-/* The text from its first JSON object on, past comments and that many other lines; or nothing. */
-struct str signature_find_json(struct str text, size_t others_max);
-
-/* For what that has found. */
-enum content signature_of_json(struct str json);
+/* The text from the first line that starts a JSON object; or nothing. */
+struct str signature_find_json(struct str text);
 
 /* Takes "@name[" off the start of one of bpftrace's lines, and gives "@name"; empty if not there.
  */

@@ -3,7 +3,6 @@
 #include <strings.h>
 
 #include "lib/mem.h"
-#include "lib/pasted.h"
 #include "lib/signatures.h"
 #include "lib/weight.h"
 
@@ -49,7 +48,7 @@ static bool is_folded_line(struct str line)
 
 static bool is_surely_a_stack(struct str line)
 {
-	return is_folded_line(line) && str_find_char(line, ';') && !pasted_is_prompt(line);
+	return is_folded_line(line) && str_find_char(line, ';');
 }
 
 static bool has_time(struct str line)
@@ -71,7 +70,7 @@ static bool is_perf_script_line(struct str line)
 	struct str rest = line;
 	struct str first = str_split(&rest, ' ');
 
-	if (!rest.len || (is_folded_line(line) && str_find_char(line, ';')))
+	if (!rest.len || is_surely_a_stack(line))
 		return false;
 	return str_ends_with(line, STR(":")) || (str_all(first, is_hex) && !is_folded_line(line)) ||
 	       has_time(rest);
@@ -84,55 +83,55 @@ static bool is_tar(struct str head)
 	       str_starts_with(str_skip(head, TAR_MAGIC_OFFSET), STR("ustar"));
 }
 
-/* A root frame may look like a tag, but its line ends in a weight. */
-static bool is_markup(struct str head, size_t titles_max)
+/* The line that opens a document. A root frame may look like a tag, but its line ends in a weight.
+ */
+static bool is_markup(struct str line)
 {
 	static const char *const starts[] = { "<?xml", "<svg", "<!doctype", "<html", "<!--" };
 
-	for (size_t titles = 0; head.len && titles <= titles_max;) {
-		struct str line = str_trim(str_split(&head, '\n'));
+	for (size_t i = 0; i < ARRAY_LEN(starts); i++) {
+		size_t len = strlen(starts[i]);
 
-		for (size_t i = 0; i < ARRAY_LEN(starts); i++) {
-			size_t len = strlen(starts[i]);
-
-			if (line.len >= len && strncasecmp(line.ptr, starts[i], len) == 0)
-				return !is_folded_line(line) &&
-				       (!titles || str_ends_with(line, STR(">")));
-		}
-		if (is_surely_a_stack(line))
-			break;
-		titles += line.len > 0;
+		if (line.len >= len && strncasecmp(line.ptr, starts[i], len) == 0)
+			return !is_folded_line(line);
 	}
 	return false;
 }
 
-/* A graph or a JSON profile under a title of any length, if there are no samples or stacks. */
-static enum content content_under_title(struct str head)
+/* What the lines of a head look like, other than comments. */
+struct line_counts {
+	size_t all, folded, stacks, perf_script, timed;
+	size_t markup_at; /* the number of the first line of markup, if no stack is above it */
+};
+
+static struct line_counts count_lines(struct str head)
 {
-	bool has_stacks = false;
+	/* A long stack may lose its weight to the end of the head. */
+	bool is_cut = head.len >= HEAD_LEN_MIN && !str_ends_with(head, STR("\n"));
+	struct line_counts counts = { 0 };
 
-	for (struct str rest = head; rest.len;) {
-		struct str line = str_trim(str_split(&rest, '\n'));
+	while (head.len) {
+		struct str line = str_trim(str_split(&head, '\n'));
 
-		if (is_surely_a_stack(line))
-			has_stacks = true;
-		else if (has_time(line))
-			return CONTENT_UNKNOWN;
+		if (!line.len || line.ptr[0] == '#')
+			continue;
+		counts.all++;
+		if (!counts.markup_at && !counts.stacks && is_markup(line))
+			counts.markup_at = counts.all;
+		if (is_perf_script_line(line)) {
+			counts.perf_script++;
+			counts.timed += has_time(line);
+		} else if (is_folded_line(line) ||
+			   (is_cut && !head.len && str_find_char(line, ';'))) {
+			counts.folded++;
+			counts.stacks += is_surely_a_stack(line);
+		}
 	}
-	/* A line of a graph's script may pass for a stack. */
-	if (is_markup(head, SIZE_MAX))
-		return CONTENT_GRAPH;
-
-	struct str json = has_stacks ? STR("") : signature_find_json(head, SIZE_MAX);
-	enum content content = json.len ? signature_of_json(json) : CONTENT_UNKNOWN;
-	return content == CONTENT_JSON ? CONTENT_UNKNOWN : content;
+	return counts;
 }
 
 enum content sniff_content(struct str head)
 {
-	size_t folded = 0, perf_script = 0;
-	bool any_time = false;
-
 	if (is_tar(head))
 		return CONTENT_TAR;
 	if (signature_is_opreport_xml(head))
@@ -141,41 +140,21 @@ enum content sniff_content(struct str head)
 		if (str_starts_with(head, magics[i].bytes))
 			return magics[i].content;
 	}
-	if (is_markup(head, SHORT_TITLE_LINES))
+
+	/* Among samples, markup and JSON are the output of the program that was profiled. */
+	struct line_counts lines = count_lines(head);
+	if (lines.markup_at == 1 || (lines.markup_at && !lines.timed))
 		return CONTENT_GRAPH;
 
-	enum content signed_as = signature_of(head);
-	if (signed_as == CONTENT_UNKNOWN)
-		signed_as = content_under_title(head);
-	if (signed_as != CONTENT_UNKNOWN)
-		return signed_as;
-
-	/* A long stack may lose its weight to the end of the head. */
-	bool is_cut = head.len >= HEAD_LEN_MIN && !str_ends_with(head, STR("\n"));
-	/* perf's own header may be longer than the head. */
-	bool has_perf_header = str_starts_with(head, STR("# ========"));
-	while (head.len) {
-		struct str line = str_trim(str_split(&head, '\n'));
-
-		if (!line.len || line.ptr[0] == '#')
-			continue;
-		/* A title such as "The profile:" passes for a header, and must not outvote a short
-		 * file. */
-		if (perf_script <= SHORT_TITLE_LINES && !any_time && !folded &&
-		    is_surely_a_stack(line))
-			perf_script = 0;
-		/* Cut inside "std::", it would pass for a header. */
-		bool is_cut_stack = is_cut && !head.len && str_find_char(line, ';');
-		if (!is_cut_stack && is_perf_script_line(line)) {
-			perf_script++;
-			any_time = any_time || has_time(line);
-		} else if (is_cut_stack || is_folded_line(line)) {
-			folded++;
-		}
-	}
-	if (perf_script > folded || (has_perf_header && !folded))
+	enum content content = signature_of(head, lines.timed > 0);
+	if (content != CONTENT_UNKNOWN)
+		return content;
+	if (lines.perf_script > lines.folded && (lines.timed || !lines.stacks))
 		return CONTENT_PERF_SCRIPT;
-	return folded ? CONTENT_FOLDED : CONTENT_UNKNOWN;
+	if (lines.folded)
+		return CONTENT_FOLDED;
+	/* perf's own header may be longer than the head. */
+	return str_starts_with(head, STR("# ========")) ? CONTENT_PERF_SCRIPT : CONTENT_UNKNOWN;
 }
 
 const char *sniff_advice(enum content content)

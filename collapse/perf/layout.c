@@ -4,7 +4,6 @@
 #include "collapse/perf/deferred.h"
 #include "lib/fold/perf_frames.h"
 #include "lib/fold/words.h"
-#include "lib/pasted.h"
 #include "lib/utf8.h"
 
 #define FIELD_SETS (SAMPLE_EVENT << 1)
@@ -198,7 +197,7 @@ static void survey_line(struct survey *survey, struct str line, struct str below
 		survey->lines++;
 		return;
 	}
-	if ((!may_be_frame(line) && source_line_parse(line, &source)) || pasted_is_around(line))
+	if (!may_be_frame(line) && source_line_parse(line, &source))
 		return;
 	survey->lines++;
 	if (is_bare_sample(line) && header_parse_bare(line, NO_USUAL_FIELDS, &header)) {

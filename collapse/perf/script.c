@@ -8,7 +8,6 @@
 #include "collapse/perf/parallel.h"
 #include "lib/diag.h"
 #include "lib/fold/words.h"
-#include "lib/pasted.h"
 #include "lib/sniff.h"
 
 /* Threads are worth starting only for a long input. */
@@ -277,7 +276,7 @@ static bool is_bare_header(struct script *script, struct str line, struct header
 	if (script->layout.shape != SHAPE_BARE_CHAINS && script->layout.shape != SHAPE_BARE_LINES)
 		return false;
 	if (!header_parse_bare(line, script->layout.fields, header) ||
-	    !header_has_fields(header, script->layout.fields) || pasted_is_around(line))
+	    !header_has_fields(header, script->layout.fields))
 		return false;
 	if (script->layout.shape == SHAPE_BARE_LINES)
 		return header->tail.len || header_has_padded_comm(line) ||

@@ -3,7 +3,6 @@
 #include "filters/pgate/budget.h"
 #include "lib/input.h"
 #include "lib/json_text.h"
-#include "lib/pasted.h"
 #include "lib/percent.h"
 
 /* Room for some 200,000 limits. */
@@ -123,7 +122,7 @@ static int parse(struct budget *budget, struct input *in, struct error *err)
 
 	while ((status = input_line(in, &line, err)) > 0) {
 		/* What is not the JSON becomes blank lines, which keeps the numbering. */
-		if (pasted_is_around(line) || str_starts_with(str_trim_left(line), STR("#")))
+		if (str_starts_with(str_trim_left(line), STR("#")))
 			line.len = 0;
 		has_started = has_started || starts_as_json(str_trim_left(line));
 		if (has_started)

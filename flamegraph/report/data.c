@@ -23,16 +23,15 @@ struct str report_title(const struct page *page)
 
 static void describe_caption(json_t *object, const struct page *page)
 {
-	const struct graph *graph = page->graph;
 	json_t *notes = must_allocate(json_array());
 
-	json_set(object, "title", json_printable(graph, report_title(page)));
+	json_set(object, "title", json_printable(report_title(page), NULL));
 	json_set(object, "subtitle",
-		 json_printable(graph,
-				is_titled_by_subtitle(page) ? STR("") : page->caption.subtitle));
-	json_set(object, "summary", json_printable(graph, page->caption.summary));
+		 json_printable(is_titled_by_subtitle(page) ? STR("") : page->caption.subtitle,
+				NULL));
+	json_set(object, "summary", json_printable(page->caption.summary, NULL));
 	vec_foreach (warning, &page->caption.warnings)
-		json_push(notes, json_printable(graph, *warning));
+		json_push(notes, json_printable(*warning, NULL));
 	json_set(object, "notes", notes);
 }
 
@@ -52,7 +51,7 @@ static json_t *describe_unit_options(const struct graph *graph)
 
 	if (settings->count_name) {
 		json_push(words, json_string("--countname"));
-		json_push(words, json_printable(graph, str_from(settings->count_name)));
+		json_push(words, json_printable(str_from(settings->count_name), NULL));
 	}
 	if (settings->factor != 1)
 		json_push(words, json_sprintf("--factor=%.15g", settings->factor));

@@ -28,7 +28,7 @@ static json_t *line_value(const struct graph *graph, struct str code)
 	source_add_code(&text, code);
 	label_shorten(&text, 0, LINE_COLUMNS_MAX);
 
-	json_t *value = json_printable(graph, buf_str(&text));
+	json_t *value = json_printable(buf_str(&text), graph->settings->encoding);
 	buf_deinit(&text);
 	return value;
 }
@@ -70,7 +70,7 @@ static void add_file(json_t *files, const struct graph *graph, const struct posi
 			      : end[-1].line > source.lines.count
 				      ? "is too short to be what was built"
 				      : "";
-	json_set(file, "file", json_printable(graph, first->file));
+	json_set(file, "file", json_printable(first->file, graph->settings->encoding));
 	json_set(file, "problem", json_string(problem));
 	json_set(file, "lines", describe_lines(graph, &source, first, end));
 	json_push(files, file);

@@ -20,7 +20,7 @@ static void end_fact(struct facts *facts, const char *term)
 {
 	struct str text = facts->text.len ? buf_str(&facts->text) : STR(UNKNOWN);
 
-	json_push(facts->list, json_pack("[so]", term, json_printable(facts->graph, text)));
+	json_push(facts->list, json_pack("[so]", term, json_printable(text, NULL)));
 	facts->text.len = 0;
 }
 

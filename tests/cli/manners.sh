@@ -111,8 +111,8 @@ saved_forms() {
 	gives_expected < <(sed -E 's/ ([0-9])/\t\1/' in)
 	gives_expected < <(printf '\n# a comment 12\n\n' && cat in && printf '\n\n# end\n')
 	gives_expected < <(printf %s "$(cat in)")
-	for charset in UTF-16 UTF-16LE UTF-16BE; do
-		gives_expected < <(sed 's/$/\r/' in | iconv -f UTF-8 -t "$charset")
+	for charset in UTF-16LE UTF-16BE; do
+		gives_expected < <(sed '1s/^/\xef\xbb\xbf/; s/$/\r/' in | iconv -f UTF-8 -t "$charset")
 	done
 }
 test_how_a_file_was_saved_changes_nothing() { each saved_forms "${TOOLS[@]}"; }

@@ -355,8 +355,9 @@ test_notes_and_encodings() {
 	printf 'caf\xe9;naïve 1\n' >in
 	draw in
 	names_are 'all caf� naïve'
-	draw --encoding ISO-8859-1 in
-	names_are 'all café naïve'
+	draw --encoding ISO-8859-1 --title $'\xe9t\xe9' in
+	names_are 'all café naÃ¯ve'
+	has graph.svg '>&#(233|x[eE]9);t&#(233|x[eE]9);<'
 	has graph.svg '^<\?xml .*encoding="ISO-8859-1"'
 	lacks graph.svg $'[^\t -~]'
 }

@@ -3,7 +3,7 @@
 # or is listed as one that is refused with its cause.
 
 FIXTURES=$ROOT/tests/fixtures
-ENCODINGS=(bom crlf utf16 utf16_bare no_final_newline)
+ENCODINGS=(bom crlf utf16 utf16_big_endian no_final_newline)
 LAYOUTS=(tabs_to_columns tabs_to_a_space no_indentation indented)
 PASTES=(title long_title title_like_data fenced prompts)
 # In folded text these are stacks.
@@ -13,7 +13,7 @@ FORMS=("${ENCODINGS[@]}" "${LAYOUTS[@]}" "${PASTES[@]}" "${NUMBERED_PASTES[@]}")
 bom() { printf '\xef\xbb\xbf' && cat; }
 crlf() { sed 's/$/\r/'; }
 utf16() { crlf | iconv -f UTF-8 -t UTF-16; }
-utf16_bare() { iconv -f UTF-8 -t UTF-16BE; }
+utf16_big_endian() { bom | iconv -f UTF-8 -t UTF-16BE; }
 no_final_newline() { printf %s "$(cat)"; }
 tabs_to_columns() { expand; }
 tabs_to_a_space() { tr '\t' ' '; }
@@ -70,7 +70,8 @@ test_samples() {
 		'1.000002: 2 cycles:  4005e0 main (/app)' >flat.txt
 	collapses flat.txt
 	printf '%b\n' 'app 7' '\t          4005d0 work' '\t          4005e0 main' '' 'app 8' '\t          4005e0 main' '' >bare.txt
-	collapses bare.txt
+	# A prompt with a ';' and a last number is a stack, and few fields are too little to outweigh it.
+	ONLY_FORMS=${FORMS[*]/prompts_around/} collapses bare.txt
 }
 
 # chains FORMAT: samples whose headers are printed from a comm and a number.
@@ -88,7 +89,7 @@ test_samples_with_few_fields() {
 	local header
 	for header in '%s%.0s' '%s %5d' '%.0s%5d' '%s %5d 1.000001:' '%s%.0s cycles:'; do
 		chains "$header" >few.txt
-		ONLY_FORMS="${LAYOUTS[*]} fenced prompts_around" collapses few.txt
+		ONLY_FORMS=${LAYOUTS[*]} collapses few.txt
 		has expected '(^|;)app`main:app.c:9;app`work:app.c:3 [24]$'
 	done
 	chains '%.0s%.0s' | grep -v app.c >headless.txt
@@ -154,6 +155,16 @@ test_samples_whose_meaning_is_lost_with_their_padding() {
 	lines_are err
 }
 
+test_utf16_with_no_byte_order_mark_is_named_as_the_cause() {
+	local charset tool
+	for charset in UTF-16LE UTF-16BE; do
+		for tool in pflame pcollapse; do
+			stacks | iconv -f UTF-8 -t $charset | run 1 $tool
+			has err 'UTF-16 with no byte order mark'
+		done
+	done
+}
+
 test_folded_stacks_in_every_tool() {
 	local tool ONLY_FORMS="${ENCODINGS[*]} ${LAYOUTS[*]} ${PASTES[*]}"
 	stacks >plain
@@ -192,7 +203,6 @@ test_a_line_that_ends_in_a_number_is_a_stack() {
 		lines_are out 'Build 1234' 'a;b 1'
 		run 0 $tool <<<'$ head -n 20'
 		lines_are out '$ head -n 20'
-		has err 'stdin:1: .*if it is a command, put # before it'
 	done
 }
 
@@ -263,6 +273,7 @@ test_a_programs_output_above_its_samples_is_no_profile() {
 
 test_graphs() {
 	local format
+	REFUSED[prompts_around]='saved:1: neither a sample nor a frame'
 	for format in svg html; do
 		stacks | pflame --format $format >graph
 		collapses graph
@@ -272,6 +283,7 @@ test_graphs() {
 test_budget() {
 	{ echo '# pflame {"version":1,"unit":"samples","samples":55000,"weight":55000}' && stacks | sed 's/$/000/'; } >in
 	printf '%b\n' '{' '\t"limits": [' '\t\t{"function": "café", "max_total": "90%"}' '\t]' '}' >budget.json
+	REFUSED=([fenced]='saved:8: not valid JSON' [prompts]='saved:8: not valid JSON' [prompts_around]='saved:8: not valid JSON')
 	reads budget.json pgate --budget saved --json in
 }
 
@@ -291,6 +303,7 @@ draw_with_palette() {
 test_palette_map() {
 	stacks >in
 	printf '%s\n' 'main->rgb(1,2,3)' 'operator new->rgb(4,5,6)' >colours
+	REFUSED=([fenced]='map:5: expected NAME' [prompts]='map:5: expected NAME' [prompts_around]='map:5: expected NAME')
 	reads colours draw_with_palette
 	{ title <colours && echo '# blue is ours'; } >saved
 	draw_with_palette | cmp - expected

@@ -104,7 +104,7 @@ static void every_encoding_gives_the_same_lines(void **state)
 		check_reads_as(buf_str(&saved), buf_str(&text));
 
 		saved.len = 0;
-		add_utf16(&saved, round % 2 ? STR(UTF8_BOM) : STR(""));
+		add_utf16(&saved, STR(UTF8_BOM));
 		add_utf16(&saved, buf_str(&text));
 		check_reads_as(buf_str(&saved), buf_str(&text));
 
