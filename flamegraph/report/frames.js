@@ -50,6 +50,8 @@ export class Frames {
    * @param {number[][]} oddNames each a frame that is not UTF-8, and then its bytes
    */
   constructor(data, oddNames) {
+    /** @type {Set<number>} the frames that name a thread, a CPU or a label */
+    this.comms = new Set();
     this.data = data;
     this.root = data.model.names.length;
     this.raw = [...data.model.names, ""];
@@ -129,6 +131,7 @@ export class Frames {
       const frame = model.name[box];
       model.name[box] = comms.get(frame) ?? this.make(this.raw[frame], frame, this.text(frame), FUNCTION_NONE);
       comms.set(frame, model.name[box]);
+      this.comms.add(model.name[box]);
     }
   }
 

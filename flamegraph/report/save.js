@@ -27,6 +27,34 @@ function download(contents, extension) {
 }
 
 /**
+ * @param {string} metaLine
+ * @param {number} most
+ * @returns {string} the line, with no more than that for its count of thread frames
+ */
+function limitThreadFrames(metaLine, most) {
+  return metaLine.replace(/(?<=[{,]"thread_frames":)\d+/, (count) => `${Math.min(Number(count), most)}`);
+}
+
+/**
+ * @param {import("./frames.js").Frames} frames
+ * @param {import("./stacks.js").Stacks} stacks
+ * @returns {number} the fewest thread frames above a stack's first function
+ */
+function countThreadFrames(frames, { paths, leaf }) {
+  const { parent, name } = paths;
+  const above = new Uint32Array(parent.length);
+  const hasFunction = new Uint8Array(parent.length);
+  for (let node = 1; node < parent.length; node++) {
+    const isComm = frames.comms.has(name[node]);
+    above[node] = above[parent[node]] + Number(isComm);
+    hasFunction[node] = hasFunction[parent[node]] | Number(!isComm && frames.raw[name[node]] !== "[other]");
+  }
+  let least = Infinity;
+  for (const node of leaf) if (hasFunction[node]) least = Math.min(least, above[node]);
+  return least;
+}
+
+/**
  * @param {Analysis} analysis
  * @returns {import("./pack.js").Packable} what the view's pipeline gives, but for a reversal
  */
@@ -36,7 +64,7 @@ function profileToSave(analysis) {
   const { weight, before, after } = stacks.loads;
   const columns = before && after ? [before, after] : [weight];
   const metaLine = view.side === "change" ? profile.data.metaLine : profile.run(view.side).metaLine;
-  return { stacks, columns, metaLine, isInTimeOrder: profile.hasTimeline };
+  return { stacks, columns, metaLine: limitThreadFrames(metaLine, countThreadFrames(frames, stacks)), isInTimeOrder: profile.hasTimeline };
 }
 
 /** @param {Analysis} analysis */
@@ -44,7 +72,7 @@ export function saveFolded(analysis) {
   const { frames, isBottomUp } = analysis;
   const { stacks, columns, metaLine } = profileToSave(analysis);
   /** @type {BlobPart[]} */
-  const lines = [metaLine];
+  const lines = [isBottomUp ? limitThreadFrames(metaLine, 0) : metaLine];
   stacks.leaf.forEach((leaf, stack) => {
     const path = pathTo(stacks.paths, leaf).map((node) => stacks.paths.name[node]);
     if (isBottomUp) path.reverse();

@@ -120,6 +120,7 @@ class RepeatMerger {
     const numbers = new Map();
     // A function is the same at any line, inlined or not.
     this.sameAs = frames.raw.map((raw, frame) => {
+      if (frames.comms.has(frame)) return frame;
       const { key, mark } = splitFrame(raw);
       const text = mark === "_[i]" ? key : key + mark;
       if (!numbers.has(text)) numbers.set(text, frame);
@@ -169,6 +170,7 @@ class RepeatMerger {
 
   /** @type {(paths: PathSet, under: number, frame: number) => number} */
   place(paths, under, frame) {
+    if (this.frames.comms.has(frame)) return paths.child(under, frame);
     const length = this.isMet[this.sameAs[frame]] ? this.findRepeat(paths, under, frame) : 0;
     this.isMet[this.sameAs[frame]] = true;
     if (!length) return paths.child(under, frame);

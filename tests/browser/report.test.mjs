@@ -278,6 +278,15 @@ browserTest("a name too long for a pattern can still be filtered", async (open) 
   assert.equal(`${await assertPipelineGivesView(page)}`, "main;other 1\n");
 });
 
+browserTest("a saved view counts its thread frames as the tools do", async (open) => {
+  const url = report('# pflame {"thread_frames":2}\ncpu0;fib;fib;fib;g 5\ncpu1;fib;main;fib 3\n');
+  for (const [steps, count] of [["recursion:", 2], ["hide:cpu0", 1], ["from:main", 0], ["hide:main", 2]]) {
+    const page = await openReport(open, withStep(url, steps));
+    const piped = `${await assertPipelineGivesView(page)}`;
+    for (const text of [piped, `${await save(page, "folded")}`]) assert.match(text, new RegExp(`"thread_frames":${count}[,}]`));
+  }
+});
+
 browserTest("time order gives a chart for each thread, and a strip to drag over", async (open) => {
   const folded = '# pflame {"order":"time"}\none;main;b 20\none;main;a 10\none;main 10\none;main;b 20\ntwo;work;c 30\ntwo;work;a 10\n';
   const page = await openReport(open, report(folded));
