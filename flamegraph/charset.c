@@ -1,6 +1,5 @@
 #include "flamegraph/charset.h"
 
-#include <errno.h>
 #include <iconv.h>
 #include <strings.h>
 
@@ -8,18 +7,15 @@
 
 #define UTF8_LEN_MAX 4
 
-/* Adds text in UTF-8, with U+FFFD for each invalid byte; or nothing, if the encoding is unknown. */
-static void convert(struct buf *buf, struct str text, const char *encoding)
+/* Adds text in UTF-8, with U+FFFD for each invalid byte. False if there is no converter. */
+static bool convert(struct buf *buf, struct str text, const char *encoding)
 {
 	size_t room = text.len * UTF8_LEN_MAX;
 	char *source = (char *)text.ptr, *sink = buf_reserve(buf, room);
 
-	errno = 0;
-
 	iconv_t converter = iconv_open("UTF-8", encoding);
-	die_if_enomem();
 	if ((intptr_t)converter == -1)
-		return;
+		return false;
 	while (iconv(converter, &source, &text.len, &sink, &room) == (size_t)-1 &&
 	       room >= strlen(UTF8_REPLACEMENT)) {
 		sink = mempcpy(sink, UTF8_REPLACEMENT, strlen(UTF8_REPLACEMENT));
@@ -31,6 +27,7 @@ static void convert(struct buf *buf, struct str text, const char *encoding)
 	iconv(converter, NULL, NULL, &sink, &room);
 	buf->len = (size_t)(sink - buf->data);
 	iconv_close(converter);
+	return true;
 }
 
 static bool is_ascii(char c)
@@ -47,12 +44,15 @@ int charset_check(const char *encoding, struct error *err)
 {
 	struct str sample = STR("<?xml a=\"+1\"?>&#;[]{}|");
 	struct buf converted = { 0 };
-
-	if (is_alpha(*encoding) && str_all(str_from(encoding), may_be_in_name))
-		convert(&converted, sample, encoding);
-
+	bool is_known = is_alpha(*encoding) && str_all(str_from(encoding), may_be_in_name) &&
+			convert(&converted, sample, encoding);
 	bool is_usable = str_equal(buf_str(&converted), sample);
+
 	buf_deinit(&converted);
+	/* iconv_open() gives one error for both. */
+	if (!is_known)
+		return error_set(err,
+				 "unknown encoding, or out of memory; iconv -l lists the names");
 	if (!is_usable)
 		return error_set(err,
 				 "expected an encoding that extends ASCII, such as ISO-8859-1");
@@ -69,7 +69,9 @@ void charset_add_printable(struct buf *buf, struct str text, const char *encodin
 	struct buf converted = { 0 };
 
 	if (charset_is_legacy(encoding) && !str_all(text, is_ascii)) {
-		convert(&converted, text, encoding);
+		/* charset_check() has found the converter, so only memory can be lacking. */
+		if (!convert(&converted, text, encoding))
+			out_of_memory();
 		text = buf_str(&converted);
 	}
 	utf8_add_printable(buf, text);

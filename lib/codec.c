@@ -108,10 +108,8 @@ static bool utf16_detect(struct str head)
 
 static void *utf16_create(struct str head)
 {
-	errno = 0;
-
 	iconv_t converter = iconv_open("UTF-8", "UTF-16");
-	die_if_enomem();
+
 	return (intptr_t)converter == -1 ? NULL : converter;
 }
 

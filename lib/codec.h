@@ -15,7 +15,7 @@ struct codec {
 	const char *name;
 	/* head is the stream's start: CODEC_MAGIC_LEN bytes or more, unless it is shorter. */
 	bool (*detect)(struct str head);
-	/* Returns NULL, with errno set, if the system cannot decode this. */
+	/* Returns NULL if the system cannot decode this. */
 	void *(*create)(struct str head);
 	void (*destroy)(void *state);
 	/*

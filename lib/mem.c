@@ -101,6 +101,15 @@ char *xstrdup(const char *text)
 	return must_allocate(strdup(text));
 }
 
+char *xrealpath(const char *path)
+{
+	char *real = realpath(path, NULL);
+
+	if (!real)
+		die_if_enomem();
+	return real;
+}
+
 char *xasprintf(const char *format, ...)
 {
 	va_list args;

@@ -17,6 +17,8 @@ ALLOCATES void *xmalloc_huge(size_t size);
 ALLOCATES void *xcalloc_table(size_t count, size_t size);
 ALLOCATES char *xstrdup(const char *text);
 ALLOCATES char *xasprintf(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* NULL, with errno set, if the path leads nowhere. */
+char *xrealpath(const char *path);
 
 /* Returns ptr, unless it is NULL. For what libraries allocate. */
 ALLOCATES void *must_allocate(void *ptr);

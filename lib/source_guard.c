@@ -44,7 +44,7 @@ enum relation {
 
 static enum relation relation_to(const char *place, struct str real_path)
 {
-	char *real_place = realpath(*place ? place : ".", NULL);
+	char *real_place = xrealpath(*place ? place : ".");
 	enum relation relation = ELSEWHERE;
 
 	if (real_place && str_cut_prefix(&real_path, str_from(real_place))) {
@@ -76,7 +76,7 @@ static enum relation relation_to_search(const struct search *search, struct str 
 const char *source_guard_objection(const char *path, mode_t mode, const struct search *search)
 {
 	/* A link called a.c, or a path through "..", can lead anywhere. */
-	char *real_path = realpath(path, NULL);
+	char *real_path = xrealpath(path);
 	const char *objection = NULL;
 
 	if (!real_path)

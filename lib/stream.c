@@ -139,8 +139,10 @@ static int try_codec(struct stream *stream, const struct codec *codec, struct er
 
 	void *state = codec->create(ahead(top));
 	if (!state)
-		return error_set(err, "%s: cannot decode %s: %s", stream->name, codec->name,
-				 strerror(errno));
+		return error_set(
+			err,
+			"%s: cannot decode %s: out of memory, or the system has no converter for it",
+			stream->name, codec->name);
 	stream->layers[++stream->top] = (struct layer){ .codec = codec, .state = state };
 	return 1;
 }

@@ -94,7 +94,7 @@ path_list debug_search_shared_paths(const struct debug_search *search, const str
 				    const char *path, const char *link)
 {
 	path_list paths = debug_search_paths(search, id, NULL, NULL);
-	char *real = realpath(path, NULL);
+	char *real = xrealpath(path);
 
 	if (link[0] == '/' && search->sysroot)
 		vec_push(&paths, xasprintf("%s%s", search->sysroot, link));

@@ -41,9 +41,9 @@ Dwarf *dwarf_file_begin(Elf *elf, const char *const *names)
 	errno = 0;
 
 	Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
-	if (errno == ENOMEM && claims_more_than_memory(elf))
-		errno = 0;
-	die_if_enomem();
+	if (errno == ENOMEM && !claims_more_than_memory(elf))
+		out_of_memory();
+	errno = 0;
 	if (dwarf)
 		dwarf_new_oom_handler(dwarf, out_of_memory);
 	forbid_shared_file(dwarf);

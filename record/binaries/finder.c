@@ -229,7 +229,7 @@ static char *path_in_sysroot(const char *sysroot, const char *tail)
 		char *link = xasprintf("/proc/self/fd/%d", fd);
 
 		free(path);
-		path = realpath(link, NULL);
+		path = xrealpath(link);
 		free(link);
 	}
 	if (fd >= 0)

@@ -89,7 +89,7 @@ static void add_object(struct search *search, Elf *elf, const char *path, const 
 /* The loader passes over a file for another kind of CPU. */
 static bool try_path(struct search *search, const char *path)
 {
-	char *real = realpath(path, NULL);
+	char *real = xrealpath(path);
 	Elf *elf = real ? elf_file_open(real) : NULL;
 	GElf_Ehdr header;
 	bool fits = elf && gelf_getehdr(elf, &header) &&
@@ -189,7 +189,7 @@ static void list_default_directories(Elf *program, struct buf *list)
 	const char *loader = elf_file_next_segment(program, PT_INTERP, &(size_t){ 0 }, &segment)
 				     ? string_at(elf_file_bytes(program), segment.p_offset)
 				     : NULL;
-	char *real = loader ? realpath(loader, NULL) : NULL;
+	char *real = loader ? xrealpath(loader) : NULL;
 
 	if (real) {
 		*strrchr(real, '/') = '\0';

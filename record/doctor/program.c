@@ -85,7 +85,7 @@ static char *follow_scripts(struct findings *findings, const char *first_path)
 		free(name);
 	}
 
-	char *real = path ? realpath(path, NULL) : NULL;
+	char *real = path ? xrealpath(path) : NULL;
 	free(path);
 	return real;
 }

@@ -197,7 +197,9 @@ int writer_start(struct writer *writer, struct output *out, const struct setting
 	if (!cause)
 		return 0;
 	writer_deinit(writer);
-	return error_set(err, "cannot start a thread: %s", strerror(cause));
+	return error_set(err,
+			 "cannot start a thread: %s; out of memory, or at the limit of ulimit -u?",
+			 strerror(cause));
 }
 
 void writer_deinit(struct writer *writer)

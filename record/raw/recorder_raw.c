@@ -301,7 +301,11 @@ static int raw_start(void *state, struct output *out, struct error *err)
 
 	int cause =
 		self->done_fd < 0 ? errno : pthread_create(&self->thread, NULL, write_all, self);
-	return cause ? error_set(err, "cannot start a thread: %s", strerror(cause)) : self->done_fd;
+	return cause ? error_set(
+			       err,
+			       "cannot start a thread: %s; out of memory, or at the limit of ulimit -u?",
+			       strerror(cause))
+		     : self->done_fd;
 }
 
 static struct progress raw_flush(void *state)

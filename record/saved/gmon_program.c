@@ -17,7 +17,7 @@
 
 int gmon_program_open(struct gmon_program *program, struct saved_input *input, struct error *err)
 {
-	char *path = realpath(input->settings->exe, NULL);
+	char *path = xrealpath(input->settings->exe);
 
 	*program =
 		(struct gmon_program){ .sites = &input->session->sites, .naming = input->naming };

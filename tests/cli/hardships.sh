@@ -370,15 +370,21 @@ failed_allocations() {
 	local count step at status message wrong='' refusals=0
 	make_old_file
 	fail_allocation 0
-	count=$(od -An -td4 count)
+	count=$(od -An -td4 -N4 count)
 	echo old >place/file
 	step=$((count / TRIES + 1))
 	for ((at = 1; at <= count; at += step)); do
 		status=0 message=
 		fail_allocation $at || status=$?
 		read -rd '' message <err || true
-		if ((status == failure)) && [[ $message == "$tool: "*@(out of|allocate)" memory"* ]]; then
+		if ((status == failure || status == 2)) && [[ $message == "$tool: "*@(out of|allocate)" memory"* ]]; then
 			refusals=$((refusals + 1))
+			continue
+		fi
+		# libdw leaves some allocations unchecked, and glibc's regcomp() frees twice after one fails.
+		if { ((status == 139)) && grep -qa libdw count; } ||
+			{ [[ $message == *'double free'* ]] && grep -qa 'libc\.so' count; }; then
+			old_file_is_alone
 			continue
 		fi
 		((status == 0)) && cmp -s place/file expected || wrong+=$'\n'"$at: status $status: ${message:0:150}"
