@@ -161,9 +161,42 @@ static bool cut_legacy_hash(struct str *name)
 	return true;
 }
 
+static bool is_v8_tier(char c)
+{
+	return c && strchr("~^+*'", c);
+}
+
+/*
+ * V8's "JS:*f /a.js:41:15" has the compiler's tier, and a position that any edit above it moves.
+ * Only a function with no name needs that.
+ */
+static bool add_v8_name(struct buf *buf, struct str name)
+{
+	static const char *const kinds[][2] = {
+		{ "JS:", "JS:" },         { "LazyCompile:", "JS:" },
+		{ "Function:", "JS:" },   { "InterpretedFunction:", "JS:" },
+		{ "Script:", "Script:" }, { "Eval:", "Eval:" },
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(kinds); i++) {
+		struct str rest = name;
+
+		if (!str_cut_prefix(&rest, str_from(kinds[i][0])) ||
+		    str_starts_with(rest, STR(":")))
+			continue;
+		rest = str_skip(rest, str_span(rest, is_v8_tier));
+		while (!str_starts_with(rest, STR(" ")) && cut_number(&rest, ":", is_digit, 1))
+			;
+		buf_add(buf, str_from(kinds[i][1]));
+		buf_add(buf, rest);
+		return true;
+	}
+	return false;
+}
+
 static void add_stable_name(struct buf *buf, struct str name)
 {
-	if (rust_v0_add_unhashed(buf, name))
+	if (rust_v0_add_unhashed(buf, name) || add_v8_name(buf, name))
 		return;
 	name = without_suffixes(name);
 	if (is_address(name)) {

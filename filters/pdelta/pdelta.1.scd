@@ -116,6 +116,8 @@ libc++ versions std::__1::sort[abi:ne190107]         std::__1::sort
 Process ids     app-4242, app-4242/4243, app-?/4243  app
                 perf-4242.map, jitted-4242-7.so      perf.map, jitted.so
 JVM lambdas     App$$Lambda$17/0x0000000800c0a000    App$$Lambda/0x...
+V8 tiers        JS:*f a.js:4:1, JS:~f a.js:9:1       JS:f a.js
+                JS:^ a.js:4:1                        JS: a.js:4:1
 ```
 
 Mangled Rust names lose their hashes too, and can still be demangled. A _.part_

@@ -248,15 +248,16 @@ static struct finding finding_of(const struct inquiry *inquiry, size_t id)
 	const struct suspect *suspect = &inquiry->suspects.items[id];
 	const struct amount *amount = &inquiry->amounts[suspect->slot];
 	double held_rise = rule_amount_rise(inquiry->rule, &inquiry->held[id]);
-
-	return (struct finding){
+	struct finding finding = {
 		.name = inquiry->runs->costs.groups.items[suspect->slot / METRICS].key,
 		.node = suspect->node,
 		.path_part = suspect->rise_at_node / held_rise,
 		.metric = suspect->slot % METRICS,
-		.amount = *amount,
 		.excess = rule_amount_rise(inquiry->rule, amount),
 	};
+
+	finding_set_amount(&finding, inquiry->runs, amount);
+	return finding;
 }
 
 static void add_findings(struct verdict *verdict, struct inquiry *inquiry)

@@ -48,7 +48,8 @@ static uint32_t *find_entries(const struct limit *limit, const struct runs *runs
 }
 
 /* The node is the heaviest entry, or TREE_ROOT if no function on the new side matches. */
-static struct finding measure(const struct limit *limit, const struct runs *runs)
+static struct finding measure(const struct limit *limit, const struct runs *runs,
+			      struct amount *ret)
 {
 	uint32_t count = tree_count(&runs->joint.tree);
 	uint32_t *entry_at = find_entries(limit, runs), *key_at = xcalloc(count, sizeof(*key_at));
@@ -69,9 +70,10 @@ static struct finding measure(const struct limit *limit, const struct runs *runs
 	}
 
 	struct amount *amounts = runs_sum_stacks(runs, key_at, 1);
-	finding.amount = amounts[COVERED];
-	finding.excess = runs_share(runs, &finding.amount, NEW) - limit->most;
-	finding.path_part = entered[finding.node] / finding.amount.weight[NEW].mean;
+	*ret = amounts[COVERED];
+	finding_set_amount(&finding, runs, ret);
+	finding.excess = finding.share[NEW] - limit->most;
+	finding.path_part = entered[finding.node] / finding.weight[NEW];
 	free(amounts);
 	free(entered);
 	free(weights);
@@ -142,18 +144,18 @@ void budget_check(const struct budget *budget, struct verdict *verdict)
 
 	verdict->limits = budget->limits.count;
 	vec_foreach (limit, &budget->limits) {
-		struct finding finding = measure(limit, runs);
+		struct amount amount;
+		struct finding finding = measure(limit, runs, &amount);
 
 		if (finding.node == TREE_ROOT)
 			note_no_match(runs, limit);
-		else if (stats_share_above(runs->sampling, &finding.amount, limit->most) >=
-			 threshold)
+		else if (stats_share_above(runs->sampling, &amount, limit->most) >= threshold)
 			vec_push(&verdict->findings, finding);
 		else if (finding.excess > SHARE_ROUNDING)
 			note_near_miss(verdict, &finding);
 		doubt_total(runs, &finding);
 	}
 	/* What failed on the stacks that show it would fail on whole ones too. */
-	if (verdict->findings.count || verdict->total_is_over)
+	if (verdict_has_failure(verdict))
 		runs->problems.len = 0;
 }

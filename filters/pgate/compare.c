@@ -6,16 +6,15 @@
 
 /* Real shares vary a little more than sampling explains, so they get this part of the rate. */
 #define SHARE_MARGIN 4
-/* The most of the machine's drift that is taken off a function's own weight. */
-#define DRIFT_MAX 1.3
-/* Where the rest slowed by a factor, a function may have slowed by this power of it more. */
-#define DRIFT_UNEVENNESS 0.5
-/* Beside a total above this share, what is left is too brief to measure the machine by. */
+/* A busy machine slows some code more than the rest: by up to this power of the same factor. */
+#define DRIFT_POWER 1.5
+/* Beside a function with more than this share, the rest is too brief to measure the machine by. */
 #define WHOLE_PROGRAM 0.85
-/* The most that a busy machine slows such a total by, beyond what is left. */
-#define WHOLE_DRIFT_MAX 1.8
-/* A total that rose by this much gets a note, if nothing fails. */
-#define NOTABLE_TOTAL_RISE 0.1
+/* How much slower the machine may be than the rest shows, where that is no good measure. */
+#define HIDDEN_DRIFT_MAX 1.3
+/* The least rise in background work that fails, as a share. */
+#define BACKGROUND_CHANGE_MIN 0.2
+#define NOTABLE_BACKGROUND 0.05
 
 double rule_rise(const struct rule *rule, double base_weight, double new_weight)
 {
@@ -26,34 +25,20 @@ double rule_rise(const struct rule *rule, double base_weight, double new_weight)
 }
 
 /*
- * Once a part is faster, every other share has risen, and only the weights keep the rest from
- * failing. A machine that is a little slower than last time must not take that away.
+ * The amount with its base as this machine would have run it. The machine slowed no more than the
+ * median function did, nor than the rest of the profile, unless that is brief or was made faster.
  */
 static struct amount drifted(const struct rule *rule, struct amount amount)
 {
 	const struct sampling *sides = rule->runs->sampling;
+	double base = amount.weight[BASE].mean;
+	double rest =
+		fmax(1, (sides[NEW].total - amount.weight[NEW].mean) / (sides[BASE].total - base));
 
-	if (sides[NEW].total < sides[BASE].total)
-		amount.weight[BASE].mean *= fmax(1, fmin(rule->drift.factor, DRIFT_MAX));
+	if (base > WHOLE_PROGRAM * sides[BASE].total || sides[NEW].total < sides[BASE].total)
+		rest *= HIDDEN_DRIFT_MAX;
+	amount.weight[BASE].mean *= pow(fmax(1, fmin(rule->median_growth, rest)), DRIFT_POWER);
 	return amount;
-}
-
-/*
- * A busy machine does not slow all code alike: what waits for memory or shares a core suffers more.
- * So where the rest of the profile slowed too, a share may have gained by part of that factor.
- */
-static bool outlasts_drift(const struct rule *rule, struct amount amount)
-{
-	const struct sampling *sides = rule->runs->sampling;
-	double base = amount.weight[BASE].mean, base_rest = sides[BASE].total - base;
-	double new_rest = sides[NEW].total - amount.weight[NEW].mean;
-
-	if (!rule->drift.is_broad || base_rest <= 0 || new_rest <= base_rest)
-		return true;
-	base *= pow(fmin(rule->drift.factor, new_rest / base_rest), DRIFT_UNEVENNESS);
-	amount.weight[BASE].mean = sides[BASE].total * base / (base + base_rest);
-	return rule_amount_rise(rule, &amount) >= rule->min_change &&
-	       stats_share_rise(sides, &amount).by_sampling >= rule->chief_threshold;
 }
 
 static bool weight_rose(const struct rule *rule, const struct amount *amount)
@@ -79,7 +64,7 @@ enum judgement rule_judge(const struct rule *rule, const struct amount *amount)
 		return RISE_IS_IN_SAMPLING_ERROR;
 	if (!weight_rose(rule, amount))
 		return RISE_IS_ONLY_IN_SHARE;
-	if (!weight_rose(rule, &own) || !outlasts_drift(rule, *amount))
+	if (!weight_rose(rule, &own))
 		return RISE_IS_IN_DRIFT;
 	/* What spreads all weights at once is the machine's speed: one cause, so one test. */
 	if (chief.by_runs < rule->chief_threshold || weight.by_runs < rule->one_test)
@@ -145,31 +130,6 @@ static double find_least_rise(const struct rule *rule)
 	return 0;
 }
 
-/* Whether a total that is nearly the whole program may have grown by the machine's doing. */
-static bool is_whole_and_drifted(const struct rule *rule, const struct amount *amount)
-{
-	const struct sampling *sides = rule->runs->sampling;
-	double base = amount->weight[BASE].mean, new = amount->weight[NEW].mean;
-
-	if (!rule->drift.is_broad || base <= WHOLE_PROGRAM * sides[BASE].total)
-		return false;
-
-	double rest_growth = (sides[NEW].total - new) / (sides[BASE].total - base);
-	return new / base <= WHOLE_DRIFT_MAX *fmax(1, rest_growth) &&
-	       pow(new / base, DRIFT_UNEVENNESS) <= rule->drift.factor;
-}
-
-static enum judgement judge_slot(const struct rule *rule, uint32_t slot,
-				 const struct amount *amount)
-{
-	enum judgement judgement = rule_judge(rule, amount);
-
-	if (judgement == RISE_FAILS && slot % METRICS == METRIC_TOTAL &&
-	    is_whole_and_drifted(rule, amount))
-		return RISE_IS_IN_DRIFT;
-	return judgement;
-}
-
 /* The largest rise that was let through for one reason. */
 struct near_miss {
 	uint32_t slot;
@@ -195,12 +155,12 @@ static bool *find_failures(struct runs *runs, const struct rule *rule, const str
 
 	for (uint32_t slot = 0; slot < slots; slot++) {
 		struct amount allowed = amounts[slot];
-		enum judgement judgement = judge_slot(rule, slot, &allowed);
+		enum judgement judgement = rule_judge(rule, &allowed);
 		struct near_miss miss = { slot, rule_amount_rise(rule, &allowed) };
 		struct near_miss *largest = judgement == RISE_FAILS ? &excused : &misses[judgement];
 
 		allowed.weight[BASE].mean = fmin(allowed.weight[BASE].mean + allowances[slot],
-						 runs->sampling[BASE].total);
+						 rule->runs->sampling[BASE].total);
 		fails[slot] = judgement == RISE_FAILS && rule_judge(rule, &allowed) == RISE_FAILS;
 		any |= fails[slot];
 		/* Of equals the later, which is a callee as a rule. */
@@ -225,38 +185,65 @@ static bool *find_failures(struct runs *runs, const struct rule *rule, const str
 	return fails;
 }
 
-static void judge_total(struct verdict *verdict)
+/* Sets the finding's path to the start of the background work that gained most. */
+static void find_background_path(const struct runs *runs, struct finding *finding)
 {
-	struct runs *runs = verdict->runs;
-	const struct side *base = &runs->sides[BASE], *new = &runs->sides[NEW];
-	const struct spread totals[SIDES] = { base->total, new->total };
+	uint32_t count = tree_count(&runs->joint.tree);
+	struct amount *entries = runs_sum_stacks(runs, runs->runtime.entry_at, count);
+	double most = 0;
 
-	if (!verdict->has_max_total && !verdict->is_absolute && !verdict->findings.count &&
-	    verdict_total_change(verdict) >= NOTABLE_TOTAL_RISE)
-		buf_add(&runs->notes,
-			STR("the total rose, which alone may be a slower machine; --max-total fails on it\n"));
-	if (!verdict->has_max_total ||
-	    verdict_total_change(verdict) <= verdict->max_total + SHARE_ROUNDING)
-		return;
-	verdict->total_is_over = stats_total_rose(runs->sampling, totals,
-						  base->total_variance + new->total_variance);
-	if (!verdict->total_is_over)
-		buf_printf(
-			&runs->notes,
-			"the total rose by more than %g%%, but within its noise; more runs would tell\n",
-			100 * verdict->max_total);
+	for (uint32_t node = 1; node < count; node++) {
+		double rise = entries[node].weight[NEW].mean - entries[node].weight[BASE].mean;
+
+		if (rise > most) {
+			most = rise;
+			finding->node = node;
+		}
+	}
+	finding->path_part = most / (finding->weight[NEW] - finding->weight[BASE]);
+	free(entries);
 }
 
-void compare(struct verdict *verdict, double min_change)
+/* All background work is one function, which must rise much further to fail. */
+static void compare_background(struct verdict *verdict, struct rule rule)
 {
-	struct amount *amounts = runs_sum_functions(verdict->runs);
+	struct runs *runs = verdict->runs;
+	uint32_t count = tree_count(&runs->joint.tree);
+	uint32_t *key_at = xcalloc(count, sizeof(*key_at));
+	struct finding finding = { .name = STR(BACKGROUND_NAME), .metric = METRIC_TOTAL };
+
+	for (uint32_t node = 0; node < count; node++)
+		key_at[node] = runs->runtime.entry_at[node] == TREE_ROOT;
+
+	struct amount *amount = runs_sum_stacks(runs, key_at, 1);
+	rule.runs = runs;
+	rule.min_change = fmax(rule.min_change, BACKGROUND_CHANGE_MIN);
+	finding_set_amount(&finding, runs, amount);
+	finding.excess = rule_amount_rise(&rule, amount);
+	if (rule_judge(&rule, amount) == RISE_FAILS) {
+		find_background_path(runs, &finding);
+		vec_push(&verdict->findings, finding);
+	}
+	if (fmax(finding.share[BASE], finding.share[NEW]) >= NOTABLE_BACKGROUND)
+		buf_printf(
+			&runs->notes,
+			"functions' shares leave out garbage collection, JIT compilation and interrupts: %.1f%% of the base, and %.1f%% of the new side\n",
+			100 * finding.share[BASE], 100 * finding.share[NEW]);
+	free(amount);
+	free(key_at);
+}
+
+static void compare_functions(struct verdict *verdict, const struct runs *program,
+			      double min_change)
+{
+	struct amount *amounts = runs_sum_functions(program);
 	struct rule rule = {
-		.runs = verdict->runs,
+		.runs = program,
 		.is_absolute = verdict->is_absolute,
 		.min_change = min_change,
 		.one_test = stats_threshold(1),
-		.drift = verdict->is_absolute ? (struct drift){ .factor = 1 }
-					      : allowance_find_drift(verdict->runs, amounts),
+		.median_growth =
+			verdict->is_absolute ? 1 : allowance_median_growth(program, amounts),
 	};
 
 	verdict->tests = count_tests(&rule, amounts);
@@ -265,11 +252,25 @@ void compare(struct verdict *verdict, double min_change)
 		stats_threshold(verdict->tests * (rule.is_absolute ? 1 : SHARE_MARGIN));
 	verdict->least_rise = find_least_rise(&rule);
 
-	double *allowances = allowance_find(verdict->runs, amounts, min_change);
+	double *allowances = allowance_find(program, amounts, min_change);
 	bool *fails = find_failures(verdict->runs, &rule, amounts, allowances);
 	blame(verdict, &rule, amounts, allowances, fails);
-	judge_total(verdict);
+	compare_background(verdict, rule);
 	free(fails);
 	free(allowances);
 	free(amounts);
+}
+
+void compare(struct verdict *verdict, double min_change, bool total_rose_far)
+{
+	struct runs program = runs_of_program(verdict->runs);
+	size_t notes_len = verdict->runs->notes.len;
+
+	compare_functions(verdict, &program, min_change);
+	if (total_rose_far && !verdict->findings.count) {
+		verdict->runs->notes.len = notes_len;
+		verdict->is_absolute = true;
+		compare_functions(verdict, &program, min_change);
+	}
+	runs_deinit_program(&program);
 }

@@ -1,4 +1,4 @@
-/* Compares the new side with the base: every function, and the total. */
+/* Compares the new side with the base, function by function. */
 #pragma once
 
 #include "filters/pgate/allowance.h"
@@ -12,7 +12,7 @@ struct rule {
 	double one_test;
 	double threshold;       /* corrected for the number of tests */
 	double chief_threshold; /* for the share, or with --absolute for the weight */
-	struct drift drift;
+	double median_growth;   /* of the functions; 1 with --absolute */
 };
 
 /* In shares of each side's total, or with --absolute, of the base's. */
@@ -38,5 +38,8 @@ enum judgement rule_judge(const struct rule *rule, const struct amount *amount);
 /* The weakest of the evidence that rule_judge() looks at, by sampling error alone. */
 double rule_evidence(const struct rule *rule, const struct amount *amount);
 
-/* Adds the functions that are to blame to the verdict, and judges the total. */
-void compare(struct verdict *verdict, double min_change);
+/*
+ * Adds the functions that are to blame to the verdict. If the total rose far and no share shows
+ * why, it compares weights alone.
+ */
+void compare(struct verdict *verdict, double min_change, bool total_rose_far);

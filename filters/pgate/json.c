@@ -30,12 +30,12 @@ static json_t *path_of(const struct verdict *verdict, const struct finding *find
 	return array;
 }
 
-static json_t *amount_of(const struct runs *runs, const struct amount *amount, int side)
+static json_t *amount_of(const struct runs *runs, const struct finding *finding, int side)
 {
 	if (!runs->sampling[side].runs)
 		return json_null();
-	return json_pack("{sosf}", "percent", percent_from(runs_share(runs, amount, side)),
-			 "weight", amount->weight[side].mean);
+	return json_pack("{sosf}", "percent", percent_from(finding->share[side]), "weight",
+			 finding->weight[side]);
 }
 
 static json_t *finding_of(const struct verdict *verdict, const struct finding *finding)
@@ -47,36 +47,43 @@ static json_t *finding_of(const struct verdict *verdict, const struct finding *f
 	json_set(object, "kind", json_string(finding->is_over_budget ? "budget" : "rise"));
 	json_set(object, "metric", json_string(metric_words[finding->metric]));
 	json_set(object, "points", percent_from(finding->excess));
-	json_set(object, "base", amount_of(verdict->runs, &finding->amount, BASE));
-	json_set(object, "new", amount_of(verdict->runs, &finding->amount, NEW));
+	json_set(object, "base", amount_of(verdict->runs, finding, BASE));
+	json_set(object, "new", amount_of(verdict->runs, finding, NEW));
 	if (finding->is_over_budget)
 		json_set(object, "limit_percent", percent_from(finding->limit));
 	return object;
 }
 
-static json_t *side_of(const struct side *side)
+static json_t *side_of(const struct side *side, enum total which)
 {
 	if (!side->runs.count)
 		return json_null();
+	if (which != TOTAL_WEIGHT)
+		return json_real(side->totals[which].mean);
 	return json_pack("{sIsosf}", "runs", (json_int_t)side->runs.count, "samples",
 			 side->samples > 0 ? json_integer(llround(fmin(1e18, side->samples)))
 					   : json_null(),
-			 "weight", side->total.mean);
+			 "weight", side->totals[which].mean);
 }
 
-static json_t *total_of(const struct verdict *verdict)
+static json_t *total_of(const struct verdict *verdict, enum total which)
 {
 	const struct runs *runs = verdict->runs;
-	json_t *object = json_object();
 
-	json_set(object, "base", side_of(&runs->sides[BASE]));
-	json_set(object, "new", side_of(&runs->sides[NEW]));
+	if (!runs_give(runs, which))
+		return json_null();
+
+	bool can_compare = verdict_can_compare(verdict, which);
+	/* If it is not shown, it is judged as the total. */
+	enum total judged = verdict_shows(verdict, which) ? which : TOTAL_WEIGHT;
+	json_t *object = json_object();
+	json_set(object, "base", side_of(&runs->sides[BASE], which));
+	json_set(object, "new", side_of(&runs->sides[NEW], which));
 	json_set(object, "change_percent",
-		 verdict_totals_compare(verdict) ? percent_from(verdict_total_change(verdict))
-						 : json_null());
+		 can_compare ? percent_from(verdict_change(verdict, which)) : json_null());
 	json_set(object, "limit_percent",
-		 verdict->has_max_total ? percent_from(verdict->max_total) : json_null());
-	json_set(object, "exceeded", json_boolean(verdict->total_is_over));
+		 can_compare ? percent_from(verdict->total_limits[judged]) : json_null());
+	json_set(object, "exceeded", json_boolean(verdict->is_over[judged]));
 	return object;
 }
 
@@ -94,7 +101,8 @@ void write_json(const struct verdict *verdict, struct buf *out)
 	verdict_add_notes(&notes, verdict);
 	json_set(object, "verdict", json_string(outcomes[verdict_outcome(verdict)]));
 	json_set(object, "unit", unit ? json_string(unit) : json_null());
-	json_set(object, "total", total_of(verdict));
+	for (enum total which = 0; which < TOTALS; which++)
+		json_set(object, total_keys[which], total_of(verdict, which));
 	json_set(object, "tests", json_integer((json_int_t)verdict->tests));
 	json_set(object, "regressions", regressions);
 	json_set(object, "problems", lines_of(buf_str(&verdict->runs->problems)));

@@ -65,7 +65,22 @@ static void add_findings(struct suite *suite, const struct verdict *verdict, boo
 	buf_deinit(&details);
 }
 
-static void add_cases(struct suite *suite, const struct verdict *verdict, struct str total)
+static void add_totals(struct suite *suite, const struct verdict *verdict)
+{
+	struct buf details = { 0 };
+
+	for (enum total which = 0; which < TOTALS; which++) {
+		if (!verdict->is_over[which] && !(which == TOTAL_WEIGHT && verdict->has_max_total))
+			continue;
+		details.len = 0;
+		verdict_add_total(&details, verdict, which);
+		add_case(suite, "total", str_from(total_keys[which]),
+			 verdict->is_over[which] ? "failure" : NULL, buf_str(&details));
+	}
+	buf_deinit(&details);
+}
+
+static void add_cases(struct suite *suite, const struct verdict *verdict)
 {
 	if (verdict_outcome(verdict) == OUTCOME_TROUBLE) {
 		add_case(suite, "recordings", STR("recordings"), "error",
@@ -76,9 +91,7 @@ static void add_cases(struct suite *suite, const struct verdict *verdict, struct
 		add_findings(suite, verdict, false);
 	if (verdict->limits)
 		add_findings(suite, verdict, true);
-	if (verdict->has_max_total)
-		add_case(suite, "total", STR("total"), verdict->total_is_over ? "failure" : NULL,
-			 total);
+	add_totals(suite, verdict);
 }
 
 void write_junit(const struct verdict *verdict, struct buf *out)
@@ -86,10 +99,8 @@ void write_junit(const struct verdict *verdict, struct buf *out)
 	struct suite suite = { 0 };
 	struct buf text = { 0 };
 
-	buf_add(&text, STR("Total: "));
-	verdict_add_total(&text, verdict);
-	buf_add_char(&text, '\n');
-	add_cases(&suite, verdict, buf_str(&text));
+	add_cases(&suite, verdict);
+	verdict_add_totals(&text, verdict);
 	verdict_add_notes(&text, verdict);
 
 	buf_printf(out,

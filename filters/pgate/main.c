@@ -1,6 +1,7 @@
 /* pgate: fails when a profile is clearly worse than its base, or over its budget. */
 #include "filters/pgate/budget.h"
 #include "filters/pgate/compare.h"
+#include "filters/pgate/totals.h"
 #include "lib/diag.h"
 #include "lib/folded.h"
 #include "lib/percent.h"
@@ -8,6 +9,7 @@
 
 static string_list paths[SIDES];
 static struct weight min_change = { 2, 0 };
+static double max_total = -1;
 static const char *budget_path;
 static struct verdict verdict;
 static bool json, junit, markdown;
@@ -22,7 +24,7 @@ static int set_max_total(const char *value, void *target, struct error *err)
 	if (weight_parse(text, &percent) != WEIGHT_VALID)
 		return error_set(err, "expected a percentage, such as 10%%");
 	verdict.has_max_total = true;
-	verdict.max_total = weight_to_double(percent) / 100;
+	max_total = weight_to_double(percent) / 100;
 	return 0;
 }
 
@@ -38,7 +40,8 @@ static const struct option_spec options[] = {
 	{ "new", 0, "FILE", "a run of the new build; may be repeated", option_append, &paths[NEW] },
 	{ "min-change", 0, "POINTS", "the smallest rise worth failing, 2 by default",
 	  option_percent, &min_change },
-	{ "max-total", 0, "N%", "also fail if the total rises by more", set_max_total, NULL },
+	{ "max-total", 0, "N%", "fail if the total rises by more, 100% by default", set_max_total,
+	  NULL },
 	{ "absolute", 0, NULL, "compare weights alone, for steady machines", option_true,
 	  &verdict.is_absolute },
 	{ "budget", 0, "FILE", "check limits from a JSON file; needs no base", set_budget,
@@ -114,13 +117,15 @@ static void judge(const struct budget *budget, struct output *out)
 				: junit    ? write_junit
 				: markdown ? write_markdown
 					   : write_text;
+	bool is_sound = !verdict.runs->problems.len;
 
-	if (!verdict.runs->problems.len) {
-		if (runs_have_base(verdict.runs))
-			compare(&verdict, weight_to_double(min_change) / 100);
+	if (is_sound && runs_have_base(verdict.runs))
+		compare(&verdict, weight_to_double(min_change) / 100,
+			totals_rose_far(&verdict, max_total));
+	totals_judge(&verdict, max_total);
+	if (is_sound)
 		budget_check(budget, &verdict);
-		verdict_sort(&verdict);
-	}
+	verdict_sort(&verdict);
 	tell_problems(buf_str(&verdict.runs->problems));
 	write(&verdict, &out->buf);
 }

@@ -46,9 +46,14 @@ void write_markdown(const struct verdict *verdict, struct buf *out)
 
 	buf_add(out, STR("### "));
 	verdict_add_headline(&text, verdict);
-	flush(out, &text, "\n\nTotal: ");
-	verdict_add_total(&text, verdict);
 	flush(out, &text, "\n");
+	for (enum total which = 0; which < TOTALS; which++) {
+		if (!verdict_shows(verdict, which))
+			continue;
+		buf_add_char(out, '\n');
+		verdict_add_total(&text, verdict, which);
+		flush(out, &text, "\n");
+	}
 	if (count)
 		buf_add(out,
 			STR("\n| Function | What is wrong | Call path |\n| :--- | :--- | :--- |\n"));

@@ -16,7 +16,8 @@ pgate - tell a performance regression from noise
 
 *pgate* compares two profiles of folded stacks, and fails if a function clearly
 got heavier. It names the deepest function that explains the change, with its
-call path. The change in the total is always reported.
+call path. It also fails if the whole run got far slower. The changes in the
+total, in CPU time and in wall time are reported whenever the profiles give them.
 
 The profiles must say how many samples they have. Those from *prec* do; for others,
 use *pcollapse --meta*. They may be filtered, and compressed with gzip or zstd.
@@ -33,9 +34,10 @@ use *pcollapse --meta*. They may be filtered, and compressed with gzip or zstd.
 	is 2.
 
 *--max-total* _N_%
-	Also fail if the total rises by more than _N_ percent. Shares cannot show a
-	slowdown of everything alike; nor can this tell it from a slower machine. With
-	several runs, the rise must also stand out from their spread.
+	Fail if the total rises by more than _N_ percent, instead of 100. On a shared
+	machine the total moves by tens of percent with no change in the code, so with
+	several runs a smaller rise must also stand out from their spread. A larger _N_
+	raises the limits on CPU time and wall time too.
 
 *--absolute*
 	Compare weights alone, for machines of steady speed. A point is then a
@@ -68,25 +70,23 @@ use *pcollapse --meta*. They may be filtered, and compressed with gzip or zstd.
 
 # WHAT FAILS
 
-Each function has a _self_ weight, of the stacks that end in it, and a _total_, of
-those that hold it. Recursion counts once. Markers and threads' names are not
-functions. A self or a total fails if all of these hold:
+A function fails if both its share and its own weight rose by *--min-change*, beyond
+noise. Noise is sampling error, the spread between runs, and the slowdown that most
+functions had. Weight that only changed its name, as when a function is renamed,
+inlined, split or wrapped, is no rise. The whole run fails if its total or its CPU time
+more than doubled, or if it took over five times as long and at least 1 s more.
 
-. Its share rose by at least *--min-change*.
-. The rise is beyond sampling error. The chance that sampling error fails any
-  function at all is under 1%, however many there are.
-. Its own weight rose as clearly, and by *--min-change* of the base's total. So
-  making one part faster, which raises every other share, passes.
-. With several runs, the rise is beyond the spread between them.
+Each function is tested by its _self_ weight, of the stacks that end in it, and by its
+_total_, of those that hold it. Recursion counts once. Threads' names, interpreters and
+markers other than _[system]_ are not functions. The chance that sampling error fails
+any function at all is under 1%, however many there are. The largest rise that passed
+gets a note with the reason.
 
-These rises are let through, with a note:
-
-- What a machine that slows most functions may have caused. Unless the total fell,
-  that takes a profile with ten or more well-sampled functions. *--absolute* does
-  not allow for it.
-- Weight that only changed its name, as when a function is renamed, inlined, split
-  or wrapped. What is left of the rise is judged as usual.
-- A total that only regained the weight of stacks that the base has truncated.
+Background work is left out of functions' weights and shares: interrupts, and under
+the JVM, V8 or Go also compilation, garbage collection, scheduling, page faults and
+_[system]_. It is tested as one function, _[background]_, which must rise by 20 points.
+It counts in the total and in budgets. One run under the JVM, V8 or Go counts as at
+most 1,500 samples, so only more runs make the test finer.
 
 A caller is blamed only for a rise that no deeper function explains. Where all
 that a function calls grew alike, that function is blamed and they are not. The
@@ -98,7 +98,8 @@ The exit status is 2, and the report and standard error give the remedy, if:
 
 - a profile does not say how many samples it has;
 - a side has fewer than 200 samples, after filters and allowing for uneven periods
-  (under *prec --wall*, a long wait is one heavy sample);
+  (under *prec --wall* with one run a side, a long wait is one heavy sample), unless
+  the wall time fails;
 - in any run, over 10% of samples were lost, over 80% of stacks are truncated, or
   over half of the time is in unnamed code or gave no samples;
 - the sides' shares of truncated stacks are over 25 points apart;
@@ -145,7 +146,11 @@ note. So does a limit that matches no function, which passes.
 
 *total*
 	*base* and *new*, each with *runs*, *samples* and *weight*; *change_percent*;
-	and for *--max-total*, *limit_percent* and *exceeded*.
+	*limit_percent*; and *exceeded*.
+
+*cpu_time*, *wall_time*
+	The same, but *base* and *new* are numbers of ns. CPU time includes system time,
+	and whatever a filter took out.
 
 *unit*, *tests*
 	What weights count, and how many selves and totals were tested.

@@ -99,8 +99,15 @@ static void add_caveats(const struct overview *overview, const char *name, struc
 	buf_deinit(&caveats);
 }
 
-struct quality quality_of(const struct overview *overview, const char *name, struct buf *problems,
-			  struct buf *notes)
+bool quality_has_waits(const struct meta *meta)
+{
+	const char *event = meta_text(meta, "event");
+
+	return event && meta_event_has_waits(str_from(event));
+}
+
+struct quality quality_of(const struct overview *overview, const char *name, bool has_spread,
+			  struct buf *problems, struct buf *notes)
 {
 	struct quality quality = { .kept = 1 };
 	double samples, weight;
@@ -116,9 +123,12 @@ struct quality quality_of(const struct overview *overview, const char *name, str
 	}
 
 	double mean = weight / samples;
+	double uneven = has_spread && quality_has_waits(&overview->meta)
+				? 0
+				: meta_double(&overview->meta, "uneven");
 	quality.kept = weight_to_double(overview->sum) / weight;
 	quality.samples = samples * quality.kept;
-	quality.period = weight / fmax(1, samples - meta_double(&overview->meta, "uneven"));
+	quality.period = weight / fmax(1, samples - uneven);
 	/* No period is further from the mean than the root of all the squared deviations. */
 	quality.heaviest = mean + sqrt(weight * fmax(0, quality.period - mean));
 	/* A filter may have taken the markers away, or the stacks that had them. */
@@ -128,6 +138,11 @@ struct quality quality_of(const struct overview *overview, const char *name, str
 	check_gaps(overview, &quality, samples, name, problems);
 	add_caveats(overview, name, notes);
 	return quality;
+}
+
+bool quality_ways_differ(const struct meta *one, const struct meta *other)
+{
+	return meta_texts_differ(one, other, "event") || meta_texts_differ(one, other, "sampler");
 }
 
 int quality_check_alike(const struct meta *first, const struct meta *meta, const char *name,
@@ -161,7 +176,7 @@ int quality_check_alike(const struct meta *first, const struct meta *meta, const
 			"%s: the program exited with status %.0f here, and %.0f in the first profile; record the failed run again",
 			name, meta_double(meta, META_EXIT_STATUS),
 			meta_double(first, META_EXIT_STATUS));
-	if (meta_texts_differ(first, meta, "event") || meta_texts_differ(first, meta, "sampler")) {
+	if (quality_ways_differ(first, meta)) {
 		start_line(notes, name);
 		buf_add(notes, STR("recorded in another way than the first profile, "
 				   "so time in the kernel may show in other functions\n"));

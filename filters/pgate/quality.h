@@ -13,8 +13,15 @@ struct quality {
 	double truncated; /* the share of the stacks that lack their root */
 };
 
-struct quality quality_of(const struct overview *overview, const char *name, struct buf *problems,
-			  struct buf *notes);
+/* Whether the weights include waiting time. */
+bool quality_has_waits(const struct meta *meta);
+
+/* has_spread says that there are several runs, to show how much a long wait varies. */
+struct quality quality_of(const struct overview *overview, const char *name, bool has_spread,
+			  struct buf *problems, struct buf *notes);
+
+/* Whether two profiles of the same thing had different events or samplers. */
+bool quality_ways_differ(const struct meta *one, const struct meta *other);
 
 /* Fails unless a profile measures the same thing as the first, which may have no metadata. */
 int quality_check_alike(const struct meta *first, const struct meta *meta, const char *name,

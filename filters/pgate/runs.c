@@ -9,7 +9,14 @@
 #include "lib/frame.h"
 #include "lib/stable_names.h"
 
+/* Runs under the JVM, V8 or Go differ as much as this many samples would, however many they have.
+ */
+#define MANAGED_SAMPLES_MAX 1500
+
 const char *const metric_words[METRICS] = { [METRIC_SELF] = "self", [METRIC_TOTAL] = "total" };
+const char *const total_keys[TOTALS] = {
+	[TOTAL_WEIGHT] = "total", [TOTAL_CPU] = "cpu_time", [TOTAL_WALL] = "wall_time"
+};
 
 /* Lays a profile over the joint one. Which frames name a thread is each run's own. */
 static int graft(struct runs *runs, struct run *run, const struct profile *profile,
@@ -35,10 +42,40 @@ static int graft(struct runs *runs, struct run *run, const struct profile *profi
 	return status;
 }
 
+/* In ns, whatever a filter has taken out; or 0 if it is unknown. */
+static double cpu_time(const struct overview *overview, const struct quality *quality)
+{
+	const char *event = meta_text(&overview->meta, "event");
+
+	if (!event || !meta_text_is(&overview->meta, "unit", "ns"))
+		return 0;
+	if (meta_events_are_alike(event, "cpu-clock"))
+		return weight_to_double(overview->sum) / quality->kept;
+	if (strcmp(event, EVENT_WALL_CLOCK) != 0 || quality->kept < 1)
+		return 0;
+	return weight_to_double(overview->sum) *
+	       (1 - overview_marked_share(overview, STR(MARKER_OFF_CPU)));
+}
+
+static void add_totals(struct side *side, const struct overview *overview,
+		       const struct quality *quality)
+{
+	const double totals[TOTALS] = {
+		[TOTAL_WEIGHT] = weight_to_double(overview->sum),
+		[TOTAL_CPU] = cpu_time(overview, quality),
+		[TOTAL_WALL] = meta_double(&overview->meta, "duration"),
+	};
+
+	for (enum total which = 0; which < TOTALS; which++) {
+		spread_add(&side->totals[which], side->runs.count - 1, totals[which]);
+		side->lacks[which] |= totals[which] <= 0;
+	}
+}
+
 static void count_samples(struct side *side, struct sampling *sampling, const struct run *run,
 			  const struct quality *quality)
 {
-	spread_add(&side->total, sampling->runs++, run->total);
+	sampling->runs++;
 	side->samples += quality->samples;
 	side->total_variance += run->total * quality->period * (1 - quality->kept);
 	side->truncated += run->total * quality->truncated;
@@ -53,7 +90,7 @@ static void take_means(struct side *side, struct sampling *sampling)
 
 	side->total_variance /= count * count;
 	side->truncated /= count;
-	sampling->total = side->total.mean;
+	sampling->total = side->totals[TOTAL_WEIGHT].mean;
 	sampling->grain /= count * count;
 	sampling->heaviest /= count;
 }
@@ -74,9 +111,11 @@ static int add_run(struct runs *runs, int which, const char *name, const struct 
 		error_format(err, "%s: every stack's weight is 0; were any samples recorded?",
 			     name);
 	} else if (quality_check_alike(first, &profile->meta, name, &runs->notes, err) == 0) {
-		struct quality quality = quality_of(&overview, name, &runs->problems, &runs->notes);
+		struct quality quality = quality_of(&overview, name, runs->has_spread,
+						    &runs->problems, &runs->notes);
 
 		vec_push(&side->runs, (struct run){ .total = weight_to_double(overview.sum) });
+		add_totals(side, &overview, &quality);
 		count_samples(side, &runs->sampling[which], &vec_last(&side->runs), &quality);
 		status = graft(runs, &vec_last(&side->runs), profile, err);
 	}
@@ -85,6 +124,34 @@ static int add_run(struct runs *runs, int which, const char *name, const struct 
 	overview_deinit(&overview);
 	free(totals);
 	return status;
+}
+
+/* Draws CPU time that only the metadata of an unfiltered profile has, as prec now does. */
+static int add_time_gap(struct profile *profile, const char *key, struct str marker,
+			struct error *err)
+{
+	struct meta *meta = &profile->meta;
+	struct weight gap = meta_number(meta, key), weight = meta_number(meta, "weight");
+	double sum = 0, whole = weight_to_double(weight);
+
+	if (weight_is_zero(gap) || !meta_text_is(meta, "unit", "ns"))
+		return 0;
+	vec_foreach (stack, &profile->stacks) {
+		if (str_equal(profile_name(profile, stack->node), marker))
+			return 0;
+		sum += weight_to_double(stack->weight);
+	}
+	if (sum != whole || sum <= 0)
+		return 0;
+
+	double samples = meta_double(meta, "samples") * (1 + weight_to_double(gap) / whole);
+	weight_add(&weight, gap);
+	meta_set_number(meta, "weight", weight);
+	meta_set_number(meta, "samples", weight_from_double(round(samples)));
+	return profile_add(
+		profile,
+		(struct stack){ .node = profile_child(profile, TREE_ROOT, marker), .weight = gap },
+		err);
 }
 
 struct named_profile {
@@ -107,7 +174,9 @@ static int read_profile(struct named_profile *run, const char *path, struct erro
 			err,
 			"%s: this is a differential; give the two profiles that it was made from, or --no-diff if its names end in numbers",
 			run->name);
-	return 0;
+	if (add_time_gap(&run->profile, "unseen_system_time", STR(MARKER_SYSTEM), err) < 0)
+		return -1;
+	return add_time_gap(&run->profile, "unsampled_time", STR(MARKER_UNSAMPLED), err);
 }
 
 /* All are read first, since one that does not count its thread frames takes another's count. */
@@ -149,14 +218,22 @@ static int add_runs(struct runs *runs, const string_list *paths, struct error *e
 static void find_functions(struct runs *runs)
 {
 	const struct tree *tree = &runs->joint.tree;
+	/* One way of recording has stacks for time that another has none for. */
+	bool ways_differ = quality_ways_differ(&runs->sides[BASE].meta, &runs->sides[NEW].meta);
 
+	runtime_init(&runs->runtime, &runs->joint);
 	runs->function_at = xcalloc(tree_count(tree), sizeof(*runs->function_at));
 	runs->frame_at = xcalloc(tree_count(tree), sizeof(*runs->frame_at));
 	for (uint32_t node = 0; node < tree_count(tree); node++) {
 		uint32_t group = runs->costs.group_at[node];
 		bool is_marker = group == GROUP_UNSEEN;
+		struct str name = node == TREE_ROOT ? STR("") : profile_name(&runs->joint, node);
+		/* How much time gives no sample depends on how often threads are switched. */
+		bool is_untested = is_marker || runs->runtime.is_interpreter[node] ||
+				   str_equal(name, STR(MARKER_UNSAMPLED)) ||
+				   (ways_differ && str_equal(name, STR(MARKER_SYSTEM)));
 
-		runs->function_at[node] = is_marker ? NO_FUNCTION : group;
+		runs->function_at[node] = is_untested ? NO_FUNCTION : group;
 		runs->frame_at[node] = is_marker ? runs->frame_at[tree_parent(tree, node)] : node;
 	}
 	vec_foreach (node, &runs->comms)
@@ -166,14 +243,17 @@ static void find_functions(struct runs *runs)
 int runs_read(struct runs *runs, const string_list *paths, struct error *err)
 {
 	*runs = (struct runs){ 0 };
+	runs->has_spread = paths[BASE].count > 1 || paths[NEW].count > 1;
 	profile_init(&runs->joint);
 	if (add_runs(runs, paths, err) < 0)
 		return -1;
 	for (int side = BASE; side < SIDES; side++)
 		take_means(&runs->sides[side], &runs->sampling[side]);
+	runs->is_only_brief = !runs->problems.len;
 	for (int side = BASE; side < SIDES; side++)
 		quality_check_enough(&runs->sampling[side], runs->sides[side].samples,
 				     side == BASE ? "the base" : "the new side", &runs->problems);
+	runs->is_only_brief &= runs->problems.len > 0;
 	if (runs_have_base(runs) && !runs->problems.len)
 		quality_check_truncated_alike(runs_truncated_share(runs, BASE),
 					      runs_truncated_share(runs, NEW), &runs->problems);
@@ -185,19 +265,63 @@ int runs_read(struct runs *runs, const string_list *paths, struct error *err)
 
 void runs_deinit(struct runs *runs)
 {
-	for (int side = BASE; side < SIDES; side++) {
-		vec_foreach (run, &runs->sides[side].runs)
-			vec_deinit(&run->stacks);
-		vec_deinit(&runs->sides[side].runs);
+	runs_deinit_program(runs);
+	for (int side = BASE; side < SIDES; side++)
 		meta_deinit(&runs->sides[side].meta);
-	}
 	buf_deinit(&runs->problems);
 	buf_deinit(&runs->notes);
+	runtime_deinit(&runs->runtime);
 	costs_deinit(&runs->costs);
 	profile_deinit(&runs->joint);
 	free(runs->function_at);
 	free(runs->frame_at);
 	vec_deinit(&runs->comms);
+}
+
+static struct run run_of_program(const struct runs *runs, const struct run *run)
+{
+	struct run part = { 0 };
+
+	for (int keeps_all = 0; keeps_all < 2 && part.total <= 0; keeps_all++) {
+		vec_foreach (stack, &run->stacks) {
+			if (!keeps_all && runs->runtime.entry_at[stack->node] != TREE_ROOT)
+				continue;
+			vec_push(&part.stacks, *stack);
+			part.total += weight_to_double(stack->weight);
+		}
+	}
+	return part;
+}
+
+struct runs runs_of_program(const struct runs *runs)
+{
+	struct runs program = *runs;
+
+	for (int side = BASE; side < SIDES; side++) {
+		const struct sampling *whole = &runs->sampling[side];
+
+		program.sides[side].runs = (typeof(program.sides[side].runs)){ 0 };
+		program.sampling[side].total = 0;
+		vec_foreach (run, &runs->sides[side].runs) {
+			vec_push(&program.sides[side].runs, run_of_program(runs, run));
+			program.sampling[side].total +=
+				vec_last(&program.sides[side].runs).total / (double)whole->runs;
+		}
+		if (runs->runtime.is_managed)
+			program.sampling[side].grain =
+				fmax(whole->grain,
+				     whole->total / MANAGED_SAMPLES_MAX / (double)whole->runs);
+	}
+	return program;
+}
+
+void runs_deinit_program(struct runs *program)
+{
+	for (int side = BASE; side < SIDES; side++) {
+		vec_foreach (run, &program->sides[side].runs)
+			vec_deinit(&run->stacks);
+		vec_deinit(&program->sides[side].runs);
+	}
 }
 
 static void add_to_amount(struct amount *amount, const struct runs *runs, int side, size_t run,

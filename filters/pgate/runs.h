@@ -1,6 +1,7 @@
 /* The recordings of both sides, laid over one call tree so that their functions can be compared. */
 #pragma once
 
+#include "filters/pgate/runtime.h"
 #include "filters/pgate/stats.h"
 #include "lib/costs.h"
 #include "lib/options.h"
@@ -15,6 +16,16 @@ enum metric {
 
 extern const char *const metric_words[METRICS];
 
+/* What is measured of a run as a whole. */
+enum total {
+	TOTAL_WEIGHT,
+	TOTAL_CPU,
+	TOTAL_WALL,
+	TOTALS,
+};
+
+extern const char *const total_keys[TOTALS];
+
 struct run {
 	VEC(struct stack) stacks; /* in the joint tree */
 	double total;
@@ -22,7 +33,8 @@ struct run {
 
 struct side {
 	VEC(struct run) runs;
-	struct spread total;
+	struct spread totals[TOTALS];
+	bool lacks[TOTALS];    /* whether some run does not give it */
 	double samples;        /* in all runs, after any filter; 0 if unknown */
 	double total_variance; /* from sampling. Only a filter gives a total any. */
 	double truncated;      /* the mean weight of the stacks that lack their root */
@@ -34,11 +46,14 @@ struct runs {
 	struct sampling sampling[SIDES];
 	/* Lines of text: why there can be no verdict, and what its reader should know. */
 	struct buf problems, notes;
+	bool has_spread;    /* a side has several runs */
+	bool is_only_brief; /* the only problem is too few samples */
 
 	struct profile joint;
 	struct costs costs; /* of the joint profile. Its groups are the functions. */
+	struct runtime runtime;
 	/* For each node. */
-	uint32_t *function_at; /* NO_FUNCTION for a marker or a thread's name */
+	uint32_t *function_at; /* NO_FUNCTION for a marker, a thread's name or an interpreter */
 	uint32_t *frame_at;    /* the node itself, or for a marker the nearest frame above */
 
 	/* Private: nodes that some run takes for a thread's name. */
@@ -52,9 +67,21 @@ struct runs {
 int runs_read(struct runs *runs, const string_list *paths, struct error *err);
 void runs_deinit(struct runs *runs);
 
+/*
+ * The runs without their background work, except where a run has nothing else. All but the stacks
+ * is borrowed; release those with runs_deinit_program().
+ */
+struct runs runs_of_program(const struct runs *runs);
+void runs_deinit_program(struct runs *program);
+
 static inline bool runs_have_base(const struct runs *runs)
 {
 	return runs->sides[BASE].runs.count > 0;
+}
+
+static inline bool runs_give(const struct runs *runs, enum total which)
+{
+	return !runs->sides[BASE].lacks[which] && !runs->sides[NEW].lacks[which];
 }
 
 static inline size_t runs_function_count(const struct runs *runs)

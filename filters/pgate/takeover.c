@@ -12,6 +12,9 @@
 
 /* In standard deviations. A smaller loss may be chance, and would hide a new function. */
 #define CLEAR_LOSS 3
+/* A JIT compiler inlines anew in each run, so a function whose total changed by this factor may be
+ * gone from some stacks, or new in them. */
+#define REINLINED_GROWTH 2
 #define STACK_END NO_FUNCTION
 
 struct route {
@@ -50,8 +53,13 @@ static void find_sides(struct survey *survey)
 	for (uint32_t function = 0; function < runs_function_count(survey->runs); function++) {
 		const struct amount *total = &survey->amounts[slot_of(function, METRIC_TOTAL)];
 
-		for (int side = BASE; side < SIDES; side++)
-			survey->sides[function] |= (total->weight[side].mean > 0) << side;
+		for (int side = BASE; side < SIDES; side++) {
+			double least = survey->runs->runtime.has_jit
+					       ? total->weight[!side].mean / REINLINED_GROWTH
+					       : 0;
+
+			survey->sides[function] |= (total->weight[side].mean > least) << side;
+		}
 	}
 }
 
@@ -227,9 +235,18 @@ static void allow_newcomers(struct survey *survey, double *allowances)
 
 	struct cost *sums = costs_sum_by(&taken, newcomer_at, runs_function_count(runs));
 	for (uint32_t function = 0; function < runs_function_count(runs); function++) {
-		allowances[slot_of(function, METRIC_SELF)] += weight_to_double(sums[function].self);
-		allowances[slot_of(function, METRIC_TOTAL)] +=
-			weight_to_double(sums[function].total);
+		const double taken_over[METRICS] = {
+			[METRIC_SELF] = weight_to_double(sums[function].self),
+			[METRIC_TOTAL] = weight_to_double(sums[function].total)
+		};
+
+		/* Under a JIT compiler, some of that was the newcomer's own. */
+		for (enum metric metric = 0; metric < METRICS; metric++) {
+			uint32_t slot = slot_of(function, metric);
+
+			allowances[slot] += fmax(
+				0, taken_over[metric] - survey->amounts[slot].weight[BASE].mean);
+		}
 	}
 	free(sums);
 	free(taken.cost_at);

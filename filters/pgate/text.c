@@ -6,9 +6,8 @@ void write_text(const struct verdict *verdict, struct buf *out)
 	struct buf notes = { 0 };
 
 	verdict_add_headline(out, verdict);
-	buf_add(out, STR("\nTotal: "));
-	verdict_add_total(out, verdict);
 	buf_add_char(out, '\n');
+	verdict_add_totals(out, verdict);
 	vec_foreach (finding, &verdict->findings) {
 		buf_add_char(out, '\n');
 		verdict_add_name(out, finding->name);

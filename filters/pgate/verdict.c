@@ -13,11 +13,34 @@
 #define PATH_TAIL 10
 #define PATH_PART_MOST 0.75
 
+static const struct {
+	const char *label, *noun;
+} total_words[TOTALS] = {
+	[TOTAL_WEIGHT] = { "Total", "total" },
+	[TOTAL_CPU] = { "CPU time", "CPU time" },
+	[TOTAL_WALL] = { "Wall time", "wall time" },
+};
+
+bool verdict_has_failure(const struct verdict *verdict)
+{
+	return verdict->findings.count || memchr(verdict->is_over, true, sizeof(verdict->is_over));
+}
+
 enum outcome verdict_outcome(const struct verdict *verdict)
 {
 	if (verdict->runs->problems.len)
 		return OUTCOME_TROUBLE;
-	return verdict->findings.count || verdict->total_is_over ? OUTCOME_FAIL : OUTCOME_PASS;
+	return verdict_has_failure(verdict) ? OUTCOME_FAIL : OUTCOME_PASS;
+}
+
+void finding_set_amount(struct finding *finding, const struct runs *runs,
+			const struct amount *amount)
+{
+	for (int side = BASE; side < SIDES; side++) {
+		finding->weight[side] = amount->weight[side].mean;
+		finding->share[side] =
+			runs->sampling[side].runs ? runs_share(runs, amount, side) : 0;
+	}
 }
 
 static int compare_findings(const void *left, const void *right)
@@ -35,20 +58,35 @@ void verdict_sort(struct verdict *verdict)
 	vec_sort(&verdict->findings, compare_findings);
 }
 
-bool verdict_totals_compare(const struct verdict *verdict)
+static bool total_is_cpu_time(const struct verdict *verdict)
+{
+	const struct side *base = &verdict->runs->sides[BASE], *new = &verdict->runs->sides[NEW];
+
+	return base->totals[TOTAL_CPU].mean == base->totals[TOTAL_WEIGHT].mean &&
+	       new->totals[TOTAL_CPU].mean == new->totals[TOTAL_WEIGHT].mean;
+}
+
+bool verdict_shows(const struct verdict *verdict, enum total which)
+{
+	return runs_give(verdict->runs, which) &&
+	       (which != TOTAL_CPU || !total_is_cpu_time(verdict));
+}
+
+bool verdict_can_compare(const struct verdict *verdict, enum total which)
 {
 	const struct side *sides = verdict->runs->sides;
 
-	return runs_have_base(verdict->runs) &&
+	return runs_have_base(verdict->runs) && runs_give(verdict->runs, which) &&
 	       (!verdict->runs->problems.len ||
 		meta_has(&sides[BASE].meta, "unit") == meta_has(&sides[NEW].meta, "unit"));
 }
 
-double verdict_total_change(const struct verdict *verdict)
+double verdict_change(const struct verdict *verdict, enum total which)
 {
-	const struct sampling *sides = verdict->runs->sampling;
+	const struct side *sides = verdict->runs->sides;
+	double base = sides[BASE].totals[which].mean;
 
-	return (sides[NEW].total - sides[BASE].total) / sides[BASE].total;
+	return (sides[NEW].totals[which].mean - base) / base;
 }
 
 uint32_t *verdict_path(const struct verdict *verdict, const struct finding *finding, size_t *count)
@@ -85,8 +123,11 @@ static void add_failures(struct buf *text, const struct verdict *verdict)
 		add_counted(text, over, "limit");
 		buf_add(text, STR(" of the budget broken, "));
 	}
-	if (verdict->total_is_over)
-		buf_printf(text, "the total rose by more than %g%%, ", 100 * verdict->max_total);
+	for (enum total which = 0; which < TOTALS; which++) {
+		if (verdict->is_over[which])
+			buf_printf(text, "the %s rose by more than %g%%, ", total_words[which].noun,
+				   100 * verdict->total_limits[which]);
+	}
 	text->len -= strlen(", ");
 }
 
@@ -135,43 +176,60 @@ static void add_weight(struct buf *text, const struct side *side, double weight)
 	buf_deinit(&amount);
 }
 
-static void add_side(struct buf *text, const struct verdict *verdict, int which)
+static void add_side(struct buf *text, const struct side *side, enum total which)
 {
-	const struct side *side = &verdict->runs->sides[which];
+	const struct spread *total = &side->totals[which];
 	bool is_count = meta_text_is(&side->meta, "unit", "samples");
 
-	add_weight(text, side, side->total.mean);
+	if (which == TOTAL_WEIGHT)
+		add_weight(text, side, total->mean);
+	else
+		human_duration(text, total->mean);
 	if (side->runs.count > 1) {
 		buf_printf(text, " (mean of %zu runs, \u00b1%.1f%%)", side->runs.count,
-			   100 * sqrt(side->total.squares / (double)(side->runs.count - 1)) /
-				   side->total.mean);
-	} else if (side->samples > 0 && !is_count) {
+			   100 * sqrt(total->squares / (double)(side->runs.count - 1)) /
+				   total->mean);
+	} else if (which == TOTAL_WEIGHT && side->samples > 0 && !is_count) {
 		buf_add(text, STR(" ("));
 		add_counted(text, (size_t)fmin(1e18, round(side->samples)), "sample");
 		buf_add_char(text, ')');
 	}
 }
 
-void verdict_add_total(struct buf *text, const struct verdict *verdict)
+void verdict_add_total(struct buf *text, const struct verdict *verdict, enum total which)
 {
+	buf_printf(text, "%s: ", total_words[which].label);
 	if (runs_have_base(verdict->runs)) {
-		if (verdict_totals_compare(verdict))
-			buf_printf(text, "%+.1f%%, ", 100 * verdict_total_change(verdict));
+		if (verdict_can_compare(verdict, which))
+			buf_printf(text, "%+.1f%%, ", 100 * verdict_change(verdict, which));
 		buf_add(text, STR("from "));
-		add_side(text, verdict, BASE);
+		add_side(text, &verdict->runs->sides[BASE], which);
 		buf_add(text, STR(" to "));
 	}
-	add_side(text, verdict, NEW);
+	add_side(text, &verdict->runs->sides[NEW], which);
+	if (which == TOTAL_WEIGHT && total_is_cpu_time(verdict))
+		buf_add(text, STR(" of CPU time"));
 }
 
-void verdict_add_amount(struct buf *text, const struct verdict *verdict,
-			const struct amount *amount, int side)
+void verdict_add_totals(struct buf *lines, const struct verdict *verdict)
 {
-	units_add_share(text, runs_share(verdict->runs, amount, side));
-	if (amount->weight[side].mean <= 0)
+	for (enum total which = 0; which < TOTALS; which++) {
+		if (!verdict_shows(verdict, which))
+			continue;
+		verdict_add_total(lines, verdict, which);
+		buf_add_char(lines, '\n');
+	}
+}
+
+/* "12.0% (481 ms)" */
+static void add_amount(struct buf *text, const struct verdict *verdict,
+		       const struct finding *finding, int side)
+{
+	units_add_share(text, finding->share[side]);
+	if (finding->weight[side] <= 0)
 		return;
 	buf_add(text, STR(" ("));
-	add_weight(text, &verdict->runs->sides[side], amount->weight[side].mean);
+	add_weight(text, &verdict->runs->sides[side], finding->weight[side]);
 	buf_add_char(text, ')');
 }
 
@@ -182,15 +240,15 @@ void verdict_add_change(struct buf *text, const struct verdict *verdict,
 
 	if (finding->is_over_budget) {
 		buf_printf(text, "%s is ", metric);
-		verdict_add_amount(text, verdict, &finding->amount, NEW);
+		add_amount(text, verdict, finding, NEW);
 		buf_printf(text, ", over its limit of %g%%", 100 * finding->limit);
 		return;
 	}
 	buf_printf(text, "%s rose by %.1f%s, from ", metric, 100 * finding->excess,
 		   verdict->is_absolute ? "% of the base's total" : " points");
-	verdict_add_amount(text, verdict, &finding->amount, BASE);
+	add_amount(text, verdict, finding, BASE);
 	buf_add(text, STR(" to "));
-	verdict_add_amount(text, verdict, &finding->amount, NEW);
+	add_amount(text, verdict, finding, NEW);
 }
 
 void verdict_add_path(struct buf *text, const struct verdict *verdict,

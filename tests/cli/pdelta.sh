@@ -131,12 +131,15 @@ test_stable_names_drop_what_varies() {
 		'jitted-42-7.so`f' 'jitted.so`f' \
 		'sort[abi:ne190107]<int>' 'sort<int>' 'name[abi:cxx11]' 'name[abi:cxx11]' \
 		'App$$Lambda$17/0x0000000800c0a000.run' 'App$$Lambda/0x....run'
+	becomes 'JS:*f /a.js:41:15' 'JS:f /a.js'
+	becomes 'LazyCompile:~f /a.js:7:1_[j]' 'JS:f /a.js_[j]'
+	becomes 'JS:^ /a.js:41:15' 'JS: /a.js:41:15'
 }
 
 test_stable_names_keep_what_does_not() {
 	local name
 	for name in Object.clone main.func1.2 '[libz.so.1.2]' sha-256 Matrix10x1000 'f<0x10>' \
-		deadbeef a::hash 'f (...)' .cold _Rubbish _RNvB9_1f 'JS:*f /a.js:41:15'; do
+		deadbeef a::hash 'f (...)' .cold _Rubbish _RNvB9_1f Function::call 'RegExp:a*:1'; do
 		becomes "$name" "$name"
 	done
 }

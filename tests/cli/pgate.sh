@@ -162,6 +162,104 @@ test_a_uniform_slowdown_needs_max_total_or_absolute() {
 	run 0 pgate --absolute new base
 }
 
+test_a_total_that_more_than_doubles_fails_with_the_function_that_grew() {
+	profile base 'main;read 60' 'main;solve 3940'
+	profile new 'main;read 60' 'main;solve 39400'
+	blames solve/self base new
+	same "$(jq -c '.total | [.limit_percent, .exceeded]' out)" '[100,true]'
+	run 0 pgate --max-total 900% base new
+	profile new 'main;read 120' 'main;solve 7880'
+	run 0 pgate base new
+}
+
+# run_of FILE SECONDS KEYS LINE...: a CPU profile of one second, that took so long.
+run_of() {
+	timed "$1" "\"samples\":1000,\"weight\":1000000000,\"duration\":${2}000000000,$3" "${@:4}"
+}
+
+test_wall_time_is_reported_and_fails_beyond_a_busy_machine() {
+	need jq xmllint
+	local cpu='"event":"cpu-clock"' work='main;work 1000000000'
+	run_of base 1 "$cpu" "$work" && run_of busy 4 "$cpu" "$work" && run_of new 9 "$cpu" "$work"
+	run 0 pgate --max-total 10% --markdown base busy
+	has out '^Total: \+0.0%, .* of CPU time$'
+	has out '^Wall time: \+300.0%, from 1.00 s to 4.00 s$'
+	run 1 pgate base new
+	has out '^FAIL: the wall time rose by more than 400%$'
+	run 1 pgate --json base new
+	same "$(jq -c '[.wall_time[], .cpu_time.change_percent] | map(tostring)' out)" '["1000000000","9000000000","800","400","true","0"]'
+	run 1 pgate --junit base new
+	same "$(xmllint --xpath 'string(//testcase[failure]/@name)' out)" wall_time
+	run 0 pgate --max-total 900% base new
+}
+
+test_a_long_wait_fails_however_few_samples_it_is_worth() {
+	local keys='"event":"wall-clock","samples":1001'
+	timed base "$keys,\"weight\":1000000000,\"duration\":1000000000" 'main;work 1000000000'
+	timed new "$keys,\"weight\":9000000000,\"duration\":9000000000,\"uneven\":1000" \
+		'main;work 1000000000' 'main;nap;[off-cpu] 8000000000'
+	run 1 pgate base new
+	has out '^CPU time: [-+]0.0%, from 1.00 s to 1.00 s$'
+	# Only the spread between runs tells how much a wait varies.
+	run 2 pgate new new
+	run 0 pgate --base new --base new --new new --new new
+	blames nap/self --base base --base base --new new --new new
+}
+
+test_system_time_counts_wherever_the_profile_has_it() {
+	local user='"event":"cpu-clock:u"'
+	run_of base 1 "$user,\"unseen_system_time\":200000000" 'main;work 1000000000'
+	run_of new 4 "$user,\"unseen_system_time\":3000000000" 'main;work 1000000000'
+	blames '[system]/self' base new
+	same "$(jq .cpu_time.new out | cut -d . -f 1)" 4000000000
+	timed drawn "$user,\"samples\":1200,\"weight\":1200000000,\"unseen_system_time\":200000000" \
+		'main;work 1000000000' '[system] 200000000'
+	run 0 pgate --max-total 1% base drawn
+	# Root's samples of the kernel were under the functions that called it.
+	run_of root 1 '"event":"cpu-clock"' 'main;work 800000000' 'main;work;sys_read 200000000'
+	run 0 pgate root drawn
+}
+
+test_background_work_is_one_function_that_must_rise_far() {
+	local main='runtime.goexit;main.main' collect='runtime.goexit;runtime.gcBgMarkWorker;scan'
+	profile base "$main;a 300" "$main;b 600" "$collect 100"
+	profile new "$main;a 300" "$main;b 600" "$collect 200" "$main;a;runtime.gcAssistAlloc 100"
+	run 0 pgate base new
+	has out 'leave out garbage collection.*: 10.0% of the base, and 25.0% of the new side'
+	budget '{"match":"^runtime.gc","max_total":"15%"}'
+	blames '^runtime.gc/total' --budget budget base new
+	profile new "$main;a 300" "$main;b 600" "$collect 700"
+	blames '[background]/total' base new
+	same "$(jq -r '.regressions[0].path[-1]' out)" runtime.gcBgMarkWorker
+
+	# Only under a collector is the heap's growth not the program's choice.
+	profile base 'main;a 3900' 'main;a;asm_sysvec_reschedule_ipi;irqentry_exit 50' 'main;exc_page_fault 50'
+	sed 's/irqentry_exit 50/irqentry_exit 400/' base >new
+	run 0 pgate base new
+	sed 's/fault 50/fault 400/' base >new
+	blames exc_page_fault/self base new
+}
+
+test_what_a_jit_compiler_inlines_or_compiles_is_no_regression() {
+	local js='JSEntryTrampoline;JS:~solve a.js:1:1' rest
+	rest="$js;JS:*other a.js:9:1 600"
+	profile base "$rest" "$js;JS:*f a.js:5:1 30" "$js;JS:*f a.js:5:1;JS:*g a.js:7:1 370"
+	profile inlined "$rest" "$js;JS:^f a.js:6:1 380" "$js;JS:^f a.js:6:1;JS:~g a.js:8:1 20"
+	profile interpreted "$rest" "$js;JS:*f a.js:5:1 220" "$js;Builtins_InterpreterEntryTrampoline 180"
+	run 0 pgate base inlined
+	run 0 pgate inlined base
+	run 0 pgate interpreted inlined
+	sed 's/ 380$/ 780/' inlined >new
+	blames 'JS:f a.js/self' base new
+}
+
+test_one_run_of_a_managed_program_is_worth_only_so_many_samples() {
+	profile base 'runtime.goexit;a 10000' 'runtime.goexit;b 90000'
+	profile new 'runtime.goexit;a 14000' 'runtime.goexit;b 90000'
+	run 0 pgate base new
+	blames a/self --base={base,base,base} --new={new,new,new}
+}
+
 # runs SIDE WEIGHT...: adds a run to $call for each weight of the function a.
 runs() {
 	local weight
@@ -497,11 +595,11 @@ test_a_stack_of_100000_frames_is_blamed_at_its_leaf() {
 
 test_resamplings_of_a_real_profile_pass_until_a_function_grows() {
 	local seed grown
-	pcollapse -q --meta "$ROOT/sample-data/node.perf.zst" >node
+	pcollapse -q --meta "$ROOT/sample-data/python.perf.zst" >real
 	for seed in 1 2 3 4; do
-		"$BUILD/bench/resample" "$seed" 4000 node base new
+		"$BUILD/bench/resample" "$seed" 4000 real base new
 		run 0 pgate base new
-		grown=$("$BUILD/bench/resample" --grow "$seed" 4000 node base new)
+		grown=$("$BUILD/bench/resample" --grow "$seed" 4000 real base new)
 		run 1 pgate --json base new
 		grep -Fq "\"${grown#* }" out
 	done

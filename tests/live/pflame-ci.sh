@@ -62,7 +62,7 @@ test_a_graph_can_be_the_base_and_a_speedup_passes() {
 	has next/summary.md '^### PASS'
 	pflame --format html -o report.html first/profile.folded
 	ci 1 -onext --base report.html --base first/profile.folded --max-total 20% ./slowdown 40 260
-	has next/summary.md '^### FAIL: the total rose'
+	has next/summary.md '^### FAIL: .*the total rose by more than 20%$'
 	has next/summary.md 'mean of 2 runs'
 }
 
