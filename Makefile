@@ -108,7 +108,7 @@ $(BUILD)/obj/flamegraph/assets.o: $(wildcard flamegraph/viewer/*)
 $(BUILD)/obj/flamegraph/report/script.o: $(wildcard flamegraph/report/*.js flamegraph/report/*.css)
 
 $(BUILD)/obj/%.a: $$(call objects_of,$$(filter-out $$*/main.c,$$(call sources_in,$$*)))
-	@rm -f $@
+	@mkdir -p $(@D) && rm -f $@
 	$(AR) rcs $@ $^
 
 $(FOLDER_TOOLS:%=$(BUILD)/bin/%): $(BUILD)/bin/%: \
