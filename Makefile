@@ -70,9 +70,9 @@ STATIC ?= build/static
 STATIC_CFLAGS ?= -Os
 STATIC_LIBS = -lzstd -lm
 STATIC_SOURCES = $(filter-out record/live/recorder_named.c, \
-		$(wildcard $(patsubst %,record/%/*.c,raw archive cputime live events stat trace waits))) \
+		$(wildcard $(patsubst %,record/%/*.c,raw archive cputime inspectors live events stat trace waits))) \
 	$(wildcard $(addprefix record/unwind/,arch*.c arm_code*.c flow*.c x86_64*.c)) \
-	$(patsubst %,record/%.c,command gauge jit/place options output_name perf_record procfs \
+	$(patsubst %,record/%.c,command gauge jit/place options output_name perf_record proc_maps procfs \
 		$(addprefix binaries/,file_guard loaded_image mapped_file maps vdso)) \
 	$(patsubst %,lib/%.c,arena buf command_line diag error fd host human intmap litter mem options output str strtab terminal \
 		tool utf8 vec weight option_values $(addprefix symbols/,debug_search elf_view kallsyms ranges symtab))

@@ -10,7 +10,7 @@
 #include "lib/symbols/elf_view.h"
 #include "lib/tool.h"
 #include "lib/weight.h"
-#include "record/waits/waits.h"
+#include "record/live/sampler.h"
 
 #define WINDOW_ALIGNMENT 8
 /* Above what any kernel hands out. */
@@ -124,16 +124,6 @@ static int set_seconds(const char *value, void *ns, struct error *err)
 	return 0;
 }
 
-static int set_sampler(const char *value, void *sampler, struct error *err)
-{
-	int index = option_choose(value, (const char *[]){ "auto", "perf", "ptrace", NULL }, err);
-
-	if (index < 0)
-		return -1;
-	*(enum sampler_choice *)sampler = index;
-	return 0;
-}
-
 static int set_time(enum sampled_time time, struct error *err)
 {
 	if (call.settings.time != TIME_ON_CPU && call.settings.time != time)
@@ -196,7 +186,7 @@ static const struct option_spec recording_options[] = {
 	{ "deep", 0, NULL, "take whole stacks, however deep", option_true, &call.settings.deep },
 	{ "call-graph", 0, "HOW", "dwarf[,SIZE] (the default), fp[,DEPTH] or none", set_call_graph,
 	  &call.settings },
-	{ "sampler", 0, "NAME", "auto (the default), perf or ptrace", set_sampler,
+	{ "sampler", 0, "NAME", "auto (the default), perf or ptrace", sampler_choose_name,
 	  &call.settings.sampler },
 	{ "stat", 0, NULL, "add a table of counters, as perf stat does", option_true,
 	  &call.settings.stat },
@@ -328,7 +318,7 @@ static void check_recording(struct settings *settings)
 		tool_usage_error("--exe, --sysroot, --kallsyms and --vmlinux go with -i");
 	if (settings->frequency && settings->period)
 		tool_usage_error("-F and -c both set the rate; give one");
-	if (waits_check_settings(settings, &err) < 0)
+	if (sampler_check_settings(settings, &err) < 0)
 		tool_usage_error("%s", err.text);
 	if (settings->raw && settings->folded)
 		tool_usage_error(

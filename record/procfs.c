@@ -5,7 +5,6 @@
 #include <inttypes.h>
 #include <linux/seccomp.h>
 #include <stdio.h>
-#include <sys/sysmacros.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -192,33 +191,6 @@ void procfs_report_comm(uint32_t pid, uint32_t tid, event_handler *handle, void 
 	if (str_cut_suffix(&event.comm.name, STR("\n")))
 		handle(context, &event);
 	buf_deinit(&text);
-}
-
-/* "START-END PERMISSIONS OFFSET DEVICE INODE PATH" */
-bool procfs_parse_map(struct str line, struct map_event *map)
-{
-	uint64_t end, device_major, device_minor;
-
-	if (!str_hex_to_u64(str_split(&line, '-'), &map->start) ||
-	    !str_hex_to_u64(str_split(&line, ' '), &end) || !str_split(&line, ' ').len ||
-	    !str_hex_to_u64(str_split(&line, ' '), &map->file_offset))
-		return false;
-	map->len = end - map->start;
-	if (!str_hex_to_u64(str_split(&line, ':'), &device_major) ||
-	    !str_hex_to_u64(str_split(&line, ' '), &device_minor) ||
-	    !str_to_u64(str_split(&line, ' '), &map->identity.inode))
-		return false;
-	map->identity.device = makedev(device_major, device_minor);
-	map->path = str_trim_left(line);
-	return true;
-}
-
-bool procfs_parse_executable_map(struct str line, struct map_event *map)
-{
-	struct str rest = line;
-
-	str_split(&rest, ' ');
-	return str_find_char(str_split(&rest, ' '), 'x') && procfs_parse_map(line, map);
 }
 
 static bool has_memory(uint32_t tid)

@@ -62,10 +62,6 @@ uint32_t procfs_living_id(uint32_t pid);
 /* Whether this user has the right to sample the process, as far as its owner goes. */
 bool procfs_may_sample(uint32_t pid);
 
-/* These read a line in the format of /proc/PID/maps; the second, only one of executable memory. */
-bool procfs_parse_map(struct str line, struct map_event *map);
-bool procfs_parse_executable_map(struct str line, struct map_event *map);
-
 /* Reports a thread's name, as it is now. */
 void procfs_report_comm(uint32_t pid, uint32_t tid, event_handler *handle, void *context);
 

@@ -17,12 +17,6 @@
 /* As env(1). */
 #define STATUS_OWN_FAILURE 125
 
-enum sampler_choice {
-	SAMPLER_AUTO,
-	SAMPLER_PERF,
-	SAMPLER_PTRACE,
-};
-
 enum sampled_time {
 	TIME_ON_CPU,
 	TIME_WALL,
@@ -41,7 +35,7 @@ struct settings {
 	uint64_t duration_ns; /* from the start of sampling; 0 for no limit */
 
 	/* How to sample it. */
-	enum sampler_choice sampler;
+	const char *sampler; /* NULL to choose one */
 	enum sampled_time time;
 	string_list events; /* each -e, as it was typed */
 	uint32_t frequency; /* in Hz; 0 for the default */
@@ -112,6 +106,7 @@ struct origin {
 	bool user_only;
 	bool is_on_chosen_cpus; /* by -C */
 	bool could_be_deep;     /* --deep was not given, and would go with the other options */
-	bool is_traced;         /* by the ptrace sampler */
+	bool stops_threads;     /* the sampler does, for a moment, to copy their stacks itself */
+	bool tells_maps_late;   /* it polls for mappings, and only those of threads that run */
 	bool ring_was_limited;  /* by the allowance of locked memory */
 };

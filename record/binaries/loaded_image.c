@@ -8,7 +8,7 @@
 
 #include "lib/cursor.h"
 #include "lib/fd.h"
-#include "record/procfs.h"
+#include "record/proc_maps.h"
 
 #define IMAGE_SIZE_MAX ((uint64_t)512 << 20)
 #define SEGMENTS_MAX 64
@@ -31,12 +31,15 @@ struct image {
 /* Where the file's first byte is; 0 unless the same file is still mapped at the map's address. */
 static uint64_t find_start(uint32_t pid, const struct map_event *map)
 {
-	struct buf text = procfs_read("/proc/%" PRIu32 "/maps", pid);
+	struct buf text = proc_maps_read(pid);
 	struct map_event first = { 0 }, line = { 0 };
+	struct maps_line next;
 	uint64_t start = 0;
 
-	for (struct str rest = buf_str(&text); rest.len && line.start + line.len <= map->start;) {
-		if (procfs_parse_map(str_split(&rest, '\n'), &line) && line.identity.inode &&
+	for (struct str rest = buf_str(&text);
+	     line.start + line.len <= map->start && proc_maps_next(&rest, &next);) {
+		line = next.map;
+		if (line.identity.inode &&
 		    (line.identity.inode != first.identity.inode ||
 		     line.identity.device != first.identity.device ||
 		     (!line.file_offset && first.start + first.len != line.start)))

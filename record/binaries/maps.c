@@ -1,11 +1,11 @@
 #include "record/binaries/maps.h"
 
-#include <inttypes.h>
 #include <sys/param.h>
 #include <unistd.h>
 
 #include "lib/symbols/elf_view.h"
 #include "record/binaries/mapped_file.h"
+#include "record/proc_maps.h"
 #include "record/procfs.h"
 
 /* More than one file's mappings take. */
@@ -24,11 +24,12 @@ static bool is_of_same_file(const struct map_event *a, const struct map_event *b
 /* The last mapping of the next file, unless that file's start is mapped after the copy too. */
 static bool find_data(const struct map_event *copy, struct str lines, struct map_event *ret)
 {
-	struct map_event map = { 0 };
+	struct maps_line line;
 
-	*ret = map;
-	for (size_t i = 0; i < LINES_AHEAD && procfs_parse_map(str_split(&lines, '\n'), &map);
-	     i++) {
+	*ret = (struct map_event){ 0 };
+	for (size_t i = 0; i < LINES_AHEAD && proc_maps_next(&lines, &line); i++) {
+		struct map_event map = line.map;
+
 		if (mapped_path_holds_generated_code(map.path) || is_of_same_file(&map, copy))
 			continue;
 		if (!map.file_offset || (ret->len && !is_of_same_file(&map, ret)))
@@ -91,12 +92,13 @@ bool maps_undo_move(uint32_t pid, struct map_event *map, struct str later_lines)
 void maps_report(uint32_t pid, event_handler *handle, void *context)
 {
 	uint32_t tid = procfs_living_id(pid);
-	struct buf text = procfs_read("/proc/%" PRIu32 "/maps", tid);
+	struct buf text = proc_maps_read(tid);
+	struct maps_line line;
 
-	for (struct str rest = buf_str(&text); rest.len;) {
-		struct event event = { .kind = EVENT_MAP, .pid = pid, .tid = tid, .map = { 0 } };
+	for (struct str rest = buf_str(&text); proc_maps_next(&rest, &line);) {
+		struct event event = { .kind = EVENT_MAP, .pid = pid, .tid = tid, .map = line.map };
 
-		if (procfs_parse_executable_map(str_split(&rest, '\n'), &event.map)) {
+		if (line.is_executable) {
 			maps_undo_move(pid, &event.map, rest);
 			handle(context, &event);
 		}
@@ -111,13 +113,13 @@ void recent_files_deinit(struct recent_files *files)
 
 static bool undo_move_by_proc(struct buf *lines, uint32_t pid, struct map_event *map)
 {
-	struct map_event now = { 0 };
+	struct maps_line now;
 
 	buf_deinit(lines);
-	*lines = procfs_read("/proc/%" PRIu32 "/maps", procfs_living_id(pid));
-	for (struct str rest = buf_str(lines); procfs_parse_map(str_split(&rest, '\n'), &now);) {
-		if (map->start - now.start < now.len)
-			return maps_may_be_copy(now.path) && maps_undo_move(pid, map, rest);
+	*lines = proc_maps_read(procfs_living_id(pid));
+	for (struct str rest = buf_str(lines); proc_maps_next(&rest, &now);) {
+		if (map->start - now.map.start < now.map.len)
+			return maps_may_be_copy(now.map.path) && maps_undo_move(pid, map, rest);
 	}
 	return false;
 }

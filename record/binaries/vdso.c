@@ -9,6 +9,7 @@
 
 #include "lib/symbols/elf_view.h"
 #include "record/binaries/mapped_file.h"
+#include "record/proc_maps.h"
 #include "record/procfs.h"
 
 #define IMAGE_SIZE_MAX ((size_t)1 << 20)
@@ -35,13 +36,11 @@ static size_t swap_own_image(char *room)
 	size_t len = 0;
 
 	for (int is_swapped = 0; is_swapped < 2; is_swapped++) {
-		struct buf maps = procfs_read("/proc/self/maps");
-		struct map_event map;
+		struct buf maps = proc_maps_read(0);
+		struct maps_line line;
 
-		for (struct str rest = buf_str(&maps); rest.len;) {
-			if (!procfs_parse_map(str_split(&rest, '\n'), &map))
-				continue;
-
+		for (struct str rest = buf_str(&maps); proc_maps_next(&rest, &line);) {
+			struct map_event map = line.map;
 			/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
 			void *start = (void *)map.start;
 			bool is_image = str_equal(map.path, STR(VDSO_PATH));

@@ -55,18 +55,22 @@ static void try_recording(struct trials *trials, const struct settings *given, s
 				    .child = child,
 				    .sink = { &arena, keep_type, ignore_event },
 				    .origin = &trials->origin };
+	const struct sampler *sampler;
 	void *state = NULL;
 
+	settings.sampler = "perf";
+	settings.deep = false;
+	settings.time = TIME_ON_CPU;
 	/* Any kernel allows it, and what it allows at most is a finding of its own. */
 	if (procfs_kernel_setting("perf_event_max_sample_rate", LONG_MAX) < DEFAULT_FREQUENCY)
 		settings.frequency = FREQUENCY_MAX;
 	if (!arch_native())
 		settings.call_graph = CALL_GRAPH_FP;
 	if (target_init(&target, &settings, &trials->recording_problem) == 0)
-		state = sampler_perf.open(&request, &trials->recording_problem);
+		state = sampler_open_best(&request, &sampler, &trials->recording_problem);
 	trials->can_record = state != NULL;
 	if (state)
-		sampler_perf.close(state);
+		sampler->close(state);
 	target_deinit(&target);
 	arena_deinit(&arena);
 }

@@ -16,7 +16,6 @@
 #include "record/output_name.h"
 #include "record/procfs.h"
 #include "record/stat/stat.h"
-#include "record/waits/waits.h"
 
 /* Also how long samples wait before they go to the writer, and so down the pipe. */
 #define TICK_NS (25 * NS_PER_MS)
@@ -422,11 +421,7 @@ static int prepare(struct recording *self)
 	if (self->settings->stat &&
 	    counting_create(&self->request, &self->counting, &self->err) < 0)
 		return -1;
-	self->sampler = &sampler_waits;
-	self->sampler_state =
-		self->settings->time == TIME_ON_CPU
-			? sampler_open_best(&self->request, &self->sampler, &self->err)
-			: sampler_waits.open(&self->request, &self->err);
+	self->sampler_state = sampler_open_best(&self->request, &self->sampler, &self->err);
 	if (!self->sampler_state)
 		return -1;
 	/* The recorder's thread may read the origin at once. */

@@ -1,77 +1,65 @@
 #include "record/live/sampler.h"
 
-#include <errno.h>
+extern const struct sampler sampler_offcpu, sampler_perf, sampler_ptrace;
 
-#include "record/live/perf_denial.h"
-#include "record/trace/sampler_ptrace.h"
+/* The first that is asked for is used, or else the first general one that the machine allows. */
+static const struct sampler *const samplers[] = { &sampler_offcpu, &sampler_perf, &sampler_ptrace };
 
-static int check_deep(const struct settings *settings, struct error *err)
+int sampler_choose_name(const char *value, void *name, struct error *err)
 {
-	if (settings->sampler == SAMPLER_PERF)
-		return error_set(
-			err,
-			"--deep needs ptrace, since perf events copy 64 KiB of stack at most; leave out --sampler perf");
-	if (settings->window || settings->chain_depth || settings->call_graph == CALL_GRAPH_NONE)
-		return error_set(
-			err,
-			"--deep takes whole stacks, and this --call-graph sets a limit; give only one");
+	const char *names[ARRAY_LEN(samplers) + 2] = { "auto" };
+
+	for (size_t i = 0, count = 1; i < ARRAY_LEN(samplers); i++) {
+		if (samplers[i]->is_general)
+			names[count++] = samplers[i]->name;
+	}
+
+	int index = option_choose(value, names, err);
+	if (index < 0)
+		return -1;
+	*(const char **)name = index ? names[index] : NULL;
 	return 0;
 }
 
-static void *open_ptrace_by_choice(const struct sampling *request, struct error *err)
+int sampler_check_settings(const struct settings *settings, struct error *err)
 {
-	const struct settings *settings = request->settings;
-	const char *lacking = sampler_ptrace_lacks(settings);
-
-	if (settings->deep && check_deep(settings, err) < 0)
-		return NULL;
-	if (!lacking)
-		return sampler_ptrace.open(request, err);
-	error_format(err, "%s needs perf events, and %s; give only one", lacking,
-		     settings->deep ? "--deep samples with ptrace"
-				    : "--sampler ptrace does without them");
-	return NULL;
-}
-
-static void *fall_back(const struct sampling *request, int cause, struct error *err)
-{
-	const char *lacking = sampler_ptrace_lacks(request->settings);
-	struct error denial;
-
-	perf_denial_explain(perf_denial_here(cause), &denial);
-	if (lacking) {
-		error_format(err, "%s cannot work with ptrace alone, and %s", lacking, denial.text);
-		return NULL;
+	for (size_t i = 0; i < ARRAY_LEN(samplers); i++) {
+		if (samplers[i]->check_settings && samplers[i]->check_settings(settings, err) < 0)
+			return -1;
 	}
-
-	/* Its first clause is the cause. The remedies are for prec --doctor. */
-	char *notice = xasprintf("%.*s; sampling with ptrace, which sees no kernel frames",
-				 (int)strcspn(denial.text, ";"), denial.text);
-	void *state = sampler_ptrace_open(request, notice, err);
-	free(notice);
-	if (!state)
-		error_format(err, "%s. Sampling with ptrace fails too: %s", denial.text, err->text);
-	return state;
+	return 0;
 }
 
-static bool is_denial(int cause)
+static const struct sampler *find_asked_for(const struct settings *settings)
 {
-	return cause && cause != EMFILE && cause != ENFILE && cause != ENOMEM;
+	for (size_t i = 0; i < ARRAY_LEN(samplers); i++) {
+		if (samplers[i]->is_asked_for && samplers[i]->is_asked_for(settings))
+			return samplers[i];
+	}
+	for (size_t i = 0; settings->sampler && i < ARRAY_LEN(samplers); i++) {
+		if (strcmp(samplers[i]->name, settings->sampler) == 0)
+			return samplers[i];
+	}
+	return NULL;
 }
 
 void *sampler_open_best(const struct sampling *request, const struct sampler **ret,
 			struct error *err)
 {
 	const struct settings *settings = request->settings;
+	struct error denial = { 0 };
 
-	request->origin->could_be_deep = !settings->deep && !sampler_ptrace_lacks(settings);
-	*ret = &sampler_ptrace;
-	if (settings->deep || settings->sampler == SAMPLER_PTRACE)
-		return open_ptrace_by_choice(request, err);
+	*ret = find_asked_for(settings);
+	request->origin->could_be_deep = false;
+	for (size_t i = 0; i < ARRAY_LEN(samplers); i++) {
+		const struct sampler *sampler = samplers[i];
 
-	int cause = settings->sampler == SAMPLER_AUTO ? perf_denial_probe() : 0;
-	if (is_denial(cause))
-		return fall_back(request, cause, err);
-	*ret = &sampler_perf;
-	return sampler_perf.open(request, err);
+		if (!settings->deep && sampler->can_go_deep && sampler->can_go_deep(settings))
+			request->origin->could_be_deep = true;
+		if (!*ret && sampler->is_general &&
+		    !(sampler->is_denied && sampler->is_denied(&denial)))
+			*ret = sampler;
+	}
+	return denial.text[0] ? (*ret)->open_as_fallback(request, denial.text, err)
+			      : (*ret)->open(request, err);
 }

@@ -15,6 +15,22 @@ struct sampling {
 
 struct sampler {
 	const char *name;
+	bool is_general; /* it samples CPU time: --sampler takes its name, and it may be the default
+			  */
+
+	/* Choosing it. Each of these may be NULL. */
+	/* Whether an option of its own, such as --wall, calls for it. */
+	bool (*is_asked_for)(const struct settings *settings);
+	/* Fails if the settings call for it along with something that rules it out. */
+	int (*check_settings)(const struct settings *settings, struct error *err);
+	/* Whether the machine forbids it, and why. The last general sampler has none. */
+	bool (*is_denied)(struct error *reason);
+	/* Whether it would take whole stacks if --deep were added. */
+	bool (*can_go_deep)(const struct settings *settings);
+	/* As open(), when the general sampler before it was denied. The first needs none. */
+	void *(*open_as_fallback)(const struct sampling *request, const char *denial,
+				  struct error *err);
+
 	/*
 	 * Gets ready, and finds out all that can go wrong. Returns the sampler's state, or NULL. It
 	 * takes no sample before start(), unless sampling_starts_at_exec().
@@ -36,8 +52,6 @@ struct sampler {
 	int (*stop)(void *state, struct error *err);
 };
 
-extern const struct sampler sampler_perf;
-
 static inline bool sampling_starts_at_exec(const struct sampling *request)
 {
 	return request->target->kind == TARGET_CHILD && !request->settings->start_after_ns;
@@ -52,6 +66,11 @@ static inline bool sampling_counts_cpu_time(const struct sampling *request)
 {
 	return request->wants_cpu_times && request->origin->period_ns;
 }
+
+/* For --sampler: sets a const char * to a sampler's name, or to NULL for "auto". */
+option_setter sampler_choose_name;
+
+int sampler_check_settings(const struct settings *settings, struct error *err);
 
 /* Opens the best sampler that the settings and the machine allow. Returns its state, or NULL. */
 void *sampler_open_best(const struct sampling *request, const struct sampler **ret,

@@ -30,6 +30,8 @@
 /* By then, a clone() that was under way when the events were opened or enabled has returned. */
 #define SETTLE_NS (20 * NS_PER_MS)
 
+extern const struct sampler sampler_perf;
+
 struct perf_sampler {
 	struct sampling request;
 	struct perf_plan plan;
@@ -378,8 +380,20 @@ static int perf_stop(void *state, struct error *err)
 	return 0;
 }
 
+static bool is_denied(struct error *reason)
+{
+	int cause = perf_denial_probe();
+
+	if (!cause || cause == EMFILE || cause == ENFILE || cause == ENOMEM)
+		return false;
+	perf_denial_explain(perf_denial_here(cause), reason);
+	return true;
+}
+
 const struct sampler sampler_perf = {
 	.name = "perf",
+	.is_general = true,
+	.is_denied = is_denied,
 	.open = perf_open,
 	.close = perf_close,
 	.start = perf_start,

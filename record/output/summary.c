@@ -180,7 +180,7 @@ static void advise_on_end(const struct summary *summary, struct buf *line,
 {
 	const char *path = module->path;
 
-	if (end == END_WINDOW && summary->origin->is_traced && !summary->origin->window)
+	if (end == END_WINDOW && summary->origin->stops_threads && !summary->origin->window)
 		advise(line,
 		       "truncated in %s: only so much is copied of a blocked thread's stack, or of one that the program made itself",
 		       path);
@@ -201,7 +201,7 @@ static void advise_on_end(const struct summary *summary, struct buf *line,
 	else if (end == END_TOO_DEEP)
 		advise(line, "truncated in %s: the tools read stacks of %d frames at most", path,
 		       STACK_FRAMES_MAX);
-	else if (end == END_CHAIN_LIMIT && summary->origin->is_traced)
+	else if (end == END_CHAIN_LIMIT && summary->origin->stops_threads)
 		advise(line, "truncated in %s: %" PRIu32 " frame pointers are followed at most",
 		       path, summary->origin->chain_depth);
 	else if (end == END_CHAIN_LIMIT)
@@ -335,7 +335,7 @@ static void advise_on_unseen_time(const struct summary *summary, struct buf *lin
 		human_duration(line, (double)unsampled);
 		buf_printf(
 			line,
-			origin->is_traced
+			origin->stops_threads
 				? " of CPU time, in threads too short to be caught running, or that were let go; perf events see more of those"
 				: " of CPU time, in context switches, in setuid programs, or at the ends of short threads and processes; raise -F for the last");
 	}
@@ -344,7 +344,7 @@ static void advise_on_unseen_time(const struct summary *summary, struct buf *lin
 		advise(line, "unsampled: ");
 		add_time(
 			line, "", origin->unseen_wait_ns,
-			origin->is_traced
+			origin->stops_threads
 				? " off the CPU, in prec's own stops or in waits that it missed; both grow on a busy machine"
 				: " off the CPU, in waits that began and ended while prec had no CPU, or taken by a hypervisor");
 	}

@@ -7,7 +7,6 @@
 #include "record/binaries/file_guard.h"
 #include "record/binaries/mapped_file.h"
 #include "record/jit/place.h"
-#include "record/trace/goroutine.h"
 
 struct binary {
 	char *path;
@@ -15,7 +14,8 @@ struct binary {
 	struct build_id id;
 	elf_load_list loads;
 	enum module_problem problem;
-	bool is_needed, is_go;
+	bool is_needed;
+	const struct inspector *inspector;
 	bool is_copy; /* in memory, where no one can overwrite it */
 	/* Mapped, so that they outlast their names at the cost of no descriptor. */
 	struct archive_file file, debug_file;
@@ -38,7 +38,7 @@ void binaries_deinit(struct binaries *binaries)
 	vec_deinit(&binaries->all);
 	vec_deinit(&binaries->uses);
 	intmap_deinit(&binaries->by_key);
-	intmap_deinit(&binaries->go_pids);
+	intmap_deinit(&binaries->inspected_by_pid);
 	intmap_deinit(&binaries->last_use_of_pid);
 }
 
@@ -65,7 +65,7 @@ static void look_at_file(struct binary *binary, uint32_t pid, const struct map_e
 	binary->problem = found.problem;
 	binary->file = archive_file_from_fd(found.fd);
 	binary->loads = elf_view_loads(binary->file.bytes);
-	binary->is_go = goroutine_is_in_file(binary->file.bytes);
+	binary->inspector = inspector_of_file(binary->file.bytes);
 	if (!binary->id.len)
 		binary->id = elf_view_build_id(binary->file.bytes);
 	if (keeps_files && found.fd >= 0) {
@@ -126,15 +126,17 @@ elf_load_list binaries_identify(struct binaries *binaries, uint32_t pid, struct 
 	uint32_t index = find_or_add(binaries, pid, map);
 	if (binaries->keeps_files)
 		add_use(binaries, pid, index);
-	if (binaries->all.items[index].is_go)
-		intmap_put(&binaries->go_pids, pid, 0);
+	if (binaries->all.items[index].inspector)
+		intmap_put(&binaries->inspected_by_pid, pid, index);
 	map->identity.build_id = binaries->all.items[index].id;
 	return binaries->all.items[index].loads;
 }
 
-bool binaries_runs_go(const struct binaries *binaries, uint32_t pid)
+const struct inspector *binaries_inspector(const struct binaries *binaries, uint32_t pid)
 {
-	return intmap_get(&binaries->go_pids, pid) != INTMAP_NONE;
+	uint32_t index = intmap_get(&binaries->inspected_by_pid, pid);
+
+	return index == INTMAP_NONE ? NULL : binaries->all.items[index].inspector;
 }
 
 static void mark_sampled(struct binaries *binaries, uint32_t pid)
@@ -157,7 +159,7 @@ void binaries_follow(struct binaries *binaries, const struct event *event)
 		mark_sampled(binaries, event->pid);
 	} else if (event->kind == EVENT_COMM && event->comm.is_exec) {
 		intmap_remove(last_use, event->pid);
-		intmap_remove(&binaries->go_pids, event->pid);
+		intmap_remove(&binaries->inspected_by_pid, event->pid);
 	} else if (event->kind == EVENT_FORK && !event->parent.shares_nothing) {
 		uint32_t inherited = intmap_get(last_use, event->parent.pid);
 

@@ -4,6 +4,7 @@
 
 #include "lib/intmap.h"
 #include "record/archive/archive.h"
+#include "record/inspectors/inspector.h"
 #include "record/raw/container.h"
 
 /* Starts zeroed, but for the first. */
@@ -12,7 +13,7 @@ struct binaries {
 
 	/* Private. */
 	VEC(struct binary) all;
-	struct intmap by_key, go_pids;
+	struct intmap by_key, inspected_by_pid;
 	/* Each process's files, as lists whose tails a child shares with its parent. */
 	VEC(struct binary_use) uses;
 	struct intmap last_use_of_pid;
@@ -26,7 +27,8 @@ void binaries_deinit(struct binaries *binaries);
  */
 elf_load_list binaries_identify(struct binaries *binaries, uint32_t pid, struct map_event *map);
 
-bool binaries_runs_go(const struct binaries *binaries, uint32_t pid);
+/* That of a runtime which the process has mapped, or NULL. */
+const struct inspector *binaries_inspector(const struct binaries *binaries, uint32_t pid);
 
 /* Takes in the other events, to learn which files the sampled processes have. */
 void binaries_follow(struct binaries *binaries, const struct event *event);

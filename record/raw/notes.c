@@ -38,7 +38,7 @@ static const struct fact origin_facts[] = {
 	FACT("period", struct origin, period_ns),
 	FACT("goes_by_count", struct origin, goes_by_count),
 	FACT("time", struct origin, time),
-	FACT("traced", struct origin, is_traced),
+	FACT("traced", struct origin, stops_threads),
 	FACT("user_only", struct origin, user_only),
 	FACT("ring_was_limited", struct origin, ring_was_limited),
 	{ 0 },

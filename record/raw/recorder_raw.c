@@ -195,7 +195,7 @@ static void add_sample(struct raw *self, const struct event *event)
 	repairs_ask_process(&self->repairs, event, raw_handle, self);
 	arch = arch ? arch_of_width(arch, sample->is_32_bit) : NULL;
 	if (arch && registers_has(&sample->regs, arch->sp_reg)) {
-		stack_trim(&saved.sample, arch, binaries_runs_go(&self->binaries, event->pid));
+		stack_trim(&saved.sample, arch, binaries_inspector(&self->binaries, event->pid));
 		repairs_fill_hole(&self->repairs, event, sample->regs.values[arch->sp_reg]);
 	}
 	add_record(self, saved);

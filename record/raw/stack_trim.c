@@ -8,9 +8,6 @@
 /* The bytes of AT_RANDOM follow the vector, which a loader that is run by name moves down. */
 #define AUXV_RANDOM_DISTANCE 4096
 #define TCB_ALIGNMENT 64
-/* On x86-64, a goroutine's first function saves a null frame pointer this far below the top. */
-#define GO_FIRST_RECORD_DEPTH 48
-#define GO_STACK_ALIGNMENT 2048
 
 /* A copy as aligned words. */
 struct words {
@@ -70,7 +67,7 @@ static bool is_tcb(struct words words, size_t at)
 	       !(word_at(words, at + 5) & UINT8_MAX);
 }
 
-/* These return how many words to keep, or 0 if the copy does not show. */
+/* Returns how many words to keep, or 0 if the copy does not show. */
 static size_t find_thread_top(struct words words)
 {
 	uint64_t page_size = (uint64_t)getpagesize();
@@ -85,23 +82,8 @@ static size_t find_thread_top(struct words words)
 	return 0;
 }
 
-/* A goroutine's stack is in the heap, among the program's data. */
-static size_t find_goroutine_top(struct words words, uint64_t fp)
-{
-	while (fp % words.size == 0 && fp - words.addr < words.count * words.size) {
-		size_t at = (fp - words.addr) / words.size;
-		uint64_t next = word_at(words, at);
-
-		if (!next && (fp + GO_FIRST_RECORD_DEPTH) % GO_STACK_ALIGNMENT == 0)
-			return at + GO_FIRST_RECORD_DEPTH / words.size;
-		if (next <= fp)
-			break;
-		fp = next;
-	}
-	return 0;
-}
-
-static struct str trim(struct str copy, uint64_t addr, size_t word_size, uint64_t go_fp)
+/* other_top is where the stack ends if it is not a thread's, or 0. */
+static struct str trim(struct str copy, uint64_t addr, size_t word_size, uint64_t other_top)
 {
 	size_t lead = -addr % word_size;
 
@@ -112,8 +94,8 @@ static struct str trim(struct str copy, uint64_t addr, size_t word_size, uint64_
 			       word_size };
 	size_t count = find_thread_top(words);
 
-	if (!count && go_fp)
-		count = find_goroutine_top(words, go_fp);
+	if (!count && other_top)
+		count = (other_top - words.addr) / word_size;
 	return count && count <= words.count ? str_take(copy, lead + count * word_size) : copy;
 }
 
@@ -130,15 +112,15 @@ static bool ends_in_exec_path(struct str copy, uint64_t addr)
 	       copy.ptr[copy.len - 1];
 }
 
-void stack_trim(struct sample_event *sample, const struct arch *arch, bool runs_go)
+void stack_trim(struct sample_event *sample, const struct arch *arch,
+		const struct inspector *inspector)
 {
-	const struct registers *regs = &sample->regs;
-	uint64_t sp = regs->values[arch->sp_reg];
-	bool has_go_fp =
-		runs_go && arch->elf_machine == EM_X86_64 && registers_has(regs, arch->fp_reg);
+	uint64_t sp = sample->regs.values[arch->sp_reg];
+	uint64_t other_top = inspector && inspector->find_stack_top
+				     ? inspector->find_stack_top(sample, arch)
+				     : 0;
 
-	sample->stack = trim(sample->stack, sp, arch->word_size,
-			     has_go_fp ? regs->values[arch->fp_reg] : 0);
+	sample->stack = trim(sample->stack, sp, arch->word_size, other_top);
 	sample->other_stack =
 		trim(sample->other_stack, sample->other_stack_addr, arch->word_size, 0);
 	if (sample->in_kernel && ends_in_exec_path(sample->stack, sp))

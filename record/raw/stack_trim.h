@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "record/event.h"
-#include "record/unwind/arch.h"
+#include "record/inspectors/inspector.h"
 
-/* The sample is from this machine, and arch has its word size. */
-void stack_trim(struct sample_event *sample, const struct arch *arch, bool runs_go);
+/* The sample is from this machine, and arch has its word size. The inspector may be NULL. */
+void stack_trim(struct sample_event *sample, const struct arch *arch,
+		const struct inspector *inspector);

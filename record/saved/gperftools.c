@@ -4,7 +4,7 @@
 #include "lib/clock.h"
 #include "lib/cursor.h"
 #include "lib/diag.h"
-#include "record/procfs.h"
+#include "record/proc_maps.h"
 #include "record/saved/counts.h"
 #include "record/saved/source.h"
 
@@ -134,12 +134,13 @@ static int read_map(struct profile *profile, struct error *err)
 			  profile->file->name, profile->file->offset);
 	while (text.len) {
 		struct str line = str_trim(str_split(&text, '\n'));
-		struct event event = { .kind = EVENT_MAP, .map = { 0 } };
+		struct maps_line parsed;
 
 		if (str_cut_prefix(&line, STR("build=")))
 			build = line;
-		else if (procfs_parse_executable_map(line, &event.map))
-			add_mapping(profile, &event, build);
+		else if (proc_maps_next(&line, &parsed) && parsed.is_executable)
+			add_mapping(profile,
+				    &(struct event){ .kind = EVENT_MAP, .map = parsed.map }, build);
 	}
 	return 0;
 }

@@ -312,7 +312,7 @@ static void add_doubts(const struct counting *self, const struct origin *origin,
 			text,
 			"Threads kept starting while the counters were opened; %zu may be left out.\n",
 			self->doubtful_threads);
-	if (origin->is_traced)
+	if (origin->stops_threads)
 		buf_add(text,
 			STR("Sampling with ptrace adds a context switch or two for each sample.\n"));
 }

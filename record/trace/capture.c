@@ -4,8 +4,8 @@
 #include <linux/perf_event.h>
 #include <signal.h>
 
+#include "record/inspectors/inspector.h"
 #include "record/procfs.h"
-#include "record/trace/goroutine.h"
 
 #define MIB (UINT64_C(1) << 20)
 
@@ -16,15 +16,6 @@
 #define DEEP_FOREIGN_STACK_MAX (8 * MIB)
 /* With the largest vector registers. */
 #define SIGNAL_FRAME_MAX 16384
-
-struct range {
-	uint64_t start, end;
-};
-
-static bool contains(struct range range, uint64_t addr)
-{
-	return addr >= range.start && addr < range.end;
-}
 
 static struct str copy_memory(struct buf *room, uint32_t tid, uint64_t addr, uint64_t len)
 {
@@ -37,24 +28,24 @@ static struct str copy_memory(struct buf *room, uint32_t tid, uint64_t addr, uin
  * The stack that the thread was born with. glibc and musl put a thread's own data just above it,
  * and a process that a thread forked goes on using that thread's stack.
  */
-static struct range own_stack(const struct layout *layout, bool is_first_thread, uint64_t sp,
-			      uint64_t thread_pointer)
+static struct addr_range own_stack(const struct layout *layout, bool is_first_thread, uint64_t sp,
+				   uint64_t thread_pointer)
 {
 	const struct area *first = layout_first_stack(layout);
 	const struct area *area = layout_find(layout, thread_pointer - 1);
-	struct range of_process = { first ? first->start : 0, first ? first->end : 0 };
-	struct range of_thread = { area ? area->start : 0, area ? thread_pointer : 0 };
+	struct addr_range of_process = { first ? first->start : 0, first ? first->end : 0 };
+	struct addr_range of_thread = { area ? area->start : 0, area ? thread_pointer : 0 };
 
-	if (contains(of_process, sp))
+	if (addr_range_has(of_process, sp))
 		return of_process;
-	return contains(of_thread, sp) || !is_first_thread ? of_thread : of_process;
+	return addr_range_has(of_thread, sp) || !is_first_thread ? of_thread : of_process;
 }
 
 /*
  * Whatever switched stacks has saved the way back, as a signal handler's context does. The lowest
  * word that points into the old stack is therefore at or below its frames.
  */
-static uint64_t lowest_pointer_into(struct range range, uint64_t addr, struct str bytes,
+static uint64_t lowest_pointer_into(struct addr_range range, uint64_t addr, struct str bytes,
 				    size_t word_size)
 {
 	struct cursor cur = { .rest = bytes };
@@ -73,7 +64,7 @@ static uint64_t lowest_pointer_into(struct range range, uint64_t addr, struct st
  * A sigaltstack may be an array within the thread's own stack, above the frames that the signal
  * interrupted. The kernel describes it, in a stack_t near its top. Gives its start, or 0.
  */
-static uint64_t find_inner_signal_stack(struct range own, uint64_t sp, struct str bytes)
+static uint64_t find_inner_signal_stack(struct addr_range own, uint64_t sp, struct str bytes)
 {
 	stack_t found;
 
@@ -95,7 +86,7 @@ static uint64_t smaller(uint64_t a, uint64_t b)
 }
 
 /* Copies the part of the range that the frames of the sample's stack may lead to. */
-static void copy_other_stack(struct capture *capture, uint32_t tid, struct range range,
+static void copy_other_stack(struct capture *capture, uint32_t tid, struct addr_range range,
 			     uint64_t top, struct sample_event *sample)
 {
 	const struct arch *arch = arch_of_width(arch_native(), sample->is_32_bit);
@@ -109,47 +100,21 @@ static void copy_other_stack(struct capture *capture, uint32_t tid, struct range
 		copy_memory(&capture->other_stack, tid, addr, smaller(top - addr, OWN_STACK_MAX));
 }
 
-static struct range range_of(const struct go_stack *stack)
+static void copy_found_stacks(struct capture *capture, uint32_t tid, uint64_t sp,
+			      struct found_stacks found, struct sample_event *sample)
 {
-	return (struct range){ stack->start, stack->end };
-}
-
-/* Copies the stack that a Go thread is on, and the one that it came from. False if it is on none.
- */
-static bool copy_go_stacks(struct capture *capture, uint32_t tid, struct go_stacks stacks,
-			   struct range own, struct sample_event *sample)
-{
-	uint64_t sp = sample->regs.values[arch_x86_64.sp_reg];
-	struct go_stack *scheduler = &stacks.scheduler, *on = scheduler, *from = &stacks.goroutine;
-
-	if (contains(range_of(&stacks.goroutine), sp))
-		on = &stacks.goroutine;
-	else if (contains(range_of(&stacks.signal), sp))
-		on = &stacks.signal;
-	if (on == from || !from->end)
-		from = scheduler;
-	/* Of a stack that C code made, the runtime may know only a part. */
-	if (stacks.is_c_thread && contains(own, scheduler->end - 1)) {
-		scheduler->start = own.start;
-		scheduler->end = own.end;
-	}
-	if (!contains(range_of(on), sp))
-		return false;
 	sample->window = OWN_STACK_MAX;
-	sample->stack = copy_memory(&capture->stack, tid, sp, smaller(on->end - sp, OWN_STACK_MAX));
+	sample->stack =
+		copy_memory(&capture->stack, tid, sp, smaller(found.top - sp, OWN_STACK_MAX));
 	sample->stack_is_whole = sample->stack.len < sample->window;
-
-	/* A call into the vDSO saves no stack pointer, so all of the stack is taken. */
-	uint64_t addr = on == &stacks.signal ? lowest_pointer_into(range_of(from), sp,
-								   sample->stack, sizeof(uint64_t))
-			: from->saved_sp     ? from->saved_sp
-					     : from->start;
-	if (from != on && contains(range_of(from), addr)) {
-		sample->other_stack_addr = addr;
-		sample->other_stack = copy_memory(&capture->other_stack, tid, addr,
-						  smaller(from->end - addr, OWN_STACK_MAX));
+	if (found.is_previous_sp_on_stack) {
+		copy_other_stack(capture, tid, found.previous, found.previous.end, sample);
+	} else if (found.previous.end) {
+		sample->other_stack_addr = found.previous.start;
+		sample->other_stack = copy_memory(
+			&capture->other_stack, tid, found.previous.start,
+			smaller(found.previous.end - found.previous.start, OWN_STACK_MAX));
 	}
-	return true;
 }
 
 bool capture_sample(struct capture *capture, const struct settings *settings,
@@ -166,15 +131,18 @@ bool capture_sample(struct capture *capture, const struct settings *settings,
 	if (settings->call_graph == CALL_GRAPH_NONE)
 		return true;
 
-	struct range own = own_stack(layout, id.pid == id.tid, sp, thread->thread_pointer);
-	struct go_stacks stacks;
+	struct addr_range own = own_stack(layout, id.pid == id.tid, sp, thread->thread_pointer);
+	const struct inspector *inspector = layout->inspector;
+	struct found_stacks found;
 
-	if (layout->is_go && !window && goroutine_find_stacks(id.tid, thread, &stacks) &&
-	    copy_go_stacks(capture, id.tid, stacks, own, sample))
+	if (inspector && inspector->find_stacks && !window &&
+	    inspector->find_stacks(id.tid, thread, own, &found)) {
+		copy_found_stacks(capture, id.tid, sp, found, sample);
 		return true;
+	}
 
 	const struct area *area = layout_find(layout, sp);
-	bool is_own = contains(own, sp);
+	bool is_own = addr_range_has(own, sp);
 	uint64_t top = is_own ? own.end : area ? area->end : UINT64_MAX;
 
 	sample->window = window           ? window
@@ -189,7 +157,7 @@ bool capture_sample(struct capture *capture, const struct settings *settings,
 	uint64_t inner =
 		is_own && settings->deep ? find_inner_signal_stack(own, sp, sample->stack) : 0;
 	if (inner)
-		copy_other_stack(capture, id.tid, (struct range){ own.start, inner }, own.end,
+		copy_other_stack(capture, id.tid, (struct addr_range){ own.start, inner }, own.end,
 				 sample);
 	else if (!is_own && !window)
 		copy_other_stack(capture, id.tid, own, own.end, sample);

@@ -10,8 +10,9 @@
 #include "lib/clock.h"
 #include "lib/hash.h"
 #include "record/binaries/maps.h"
+#include "record/inspectors/inspector.h"
+#include "record/proc_maps.h"
 #include "record/procfs.h"
-#include "record/trace/goroutine.h"
 #include "record/unwind/arch.h"
 
 /* Reading takes one part in this many of the time, in the long run. */
@@ -58,13 +59,6 @@ const struct area *layout_first_stack(const struct layout *layout)
 	return NULL;
 }
 
-static bool parse_writable(struct str line, struct area *area)
-{
-	return str_hex_to_u64(str_split(&line, '-'), &area->start) &&
-	       str_hex_to_u64(str_split(&line, ' '), &area->end) &&
-	       str_starts_with(line, STR("rw"));
-}
-
 /* The area as it was at the last read, or NULL if it is new. */
 static const struct area *find_same(const struct layout *layout, const struct area *area)
 {
@@ -103,25 +97,23 @@ static void note_unloaded(struct layout *layout, const struct layout *fresh)
 void layout_read(struct layout *layout, struct layout_reader reader)
 {
 	uint64_t start_ns = thread_cpu_ns();
-	/* The process's own file is empty once its first thread has ended. */
-	struct buf text =
-		procfs_read("/proc/%" PRIu32 "/task/%" PRIu32 "/maps", reader.pid, reader.tid);
+	struct buf text = proc_maps_read(reader.tid);
 	struct layout fresh = { 0 };
+	struct maps_line line;
 
-	for (struct str rest = buf_str(&text); rest.len;) {
-		struct str line = str_split(&rest, '\n');
+	for (struct str rest = buf_str(&text); proc_maps_next(&rest, &line);) {
 		struct event event = {
-			.kind = EVENT_MAP, .pid = reader.pid, .tid = reader.tid, .map = { 0 }
+			.kind = EVENT_MAP, .pid = reader.pid, .tid = reader.tid, .map = line.map
 		};
 		const struct map_event *map = &event.map;
-		struct area area = { 0 };
+		struct area area = { .start = map->start, .end = map->start + map->len };
 
-		if (procfs_parse_executable_map(line, &event.map))
-			area = (struct area){ map->start, map->start + map->len, map->file_offset,
+		if (line.is_executable)
+			area = (struct area){ area.start, area.end, map->file_offset,
 					      map->identity.inode, .is_code = true };
-		else if (!parse_writable(line, &area))
+		else if (!line.is_writable)
 			continue;
-		area.is_first_stack = str_ends_with(line, STR(" [stack]"));
+		area.is_first_stack = str_equal(map->path, STR("[stack]"));
 
 		const struct area *old = area.is_code ? find_same(layout, &area) : NULL;
 		if (area.inode) {
@@ -136,7 +128,7 @@ void layout_read(struct layout *layout, struct layout_reader reader)
 		}
 	}
 	if (!layout->areas.count)
-		layout->is_go = goroutine_is_in_program(reader.tid);
+		layout->inspector = inspector_of_program(reader.tid);
 	buf_deinit(&text);
 	note_unloaded(layout, &fresh);
 	vec_deinit(&layout->areas);

@@ -29,7 +29,8 @@ struct unloaded_code {
 
 /* Starts zeroed. */
 struct layout {
-	bool is_go; /* the program is; known once the areas have been read */
+	const struct inspector
+		*inspector; /* its program's, or NULL; known once the areas are read */
 
 	/* Private. */
 	VEC(struct area) areas;             /* the executable and the writable ones, sorted */

@@ -1,5 +1,4 @@
-#include "record/trace/sampler_ptrace.h"
-
+/* Samples by stopping each running thread for a moment, and copying its registers and stack. */
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <poll.h>
@@ -10,6 +9,7 @@
 #include "lib/clock.h"
 #include "lib/diag.h"
 #include "record/events/parse.h"
+#include "record/live/sampler.h"
 #include "record/procfs.h"
 #include "record/trace/tracer.h"
 #include "record/unwind/depth.h"
@@ -18,6 +18,8 @@
 #define TRACED_FREQUENCY_MAX 10000
 #define RECEIVES_PER_DRAIN 64
 #define SOCKET_BYTES (4 << 20)
+
+extern const struct sampler sampler_ptrace;
 
 struct ptrace_sampler {
 	struct event_sink sink;
@@ -71,7 +73,8 @@ static struct timer_request read_request(const struct settings *settings)
 	return request;
 }
 
-const char *sampler_ptrace_lacks(const struct settings *settings)
+/* The first option that only perf events can obey, such as "-a"; or NULL. */
+static const char *option_lacked(const struct settings *settings)
 {
 	if (settings->all_processes)
 		return settings->cpus.count ? "-C without -p or -t" : "-a";
@@ -208,7 +211,7 @@ static int describe(const struct settings *settings, struct origin *origin, stru
 		diag_warn(
 			"ptrace cannot leave out time in the kernel, as :u asks; it goes to the user code that caused it");
 	origin->elf_machine = arch->elf_machine;
-	origin->is_traced = true;
+	origin->stops_threads = origin->tells_maps_late = true;
 	origin->window = settings->window;
 	origin->chain_depth = settings->chain_depth ? settings->chain_depth : FRAMES_MAX;
 	return choose_period(&request, origin, err);
@@ -223,7 +226,8 @@ static void warn_of(struct obstacles obstacles, const char *name)
 	buf_deinit(&line);
 }
 
-void *sampler_ptrace_open(const struct sampling *request, const char *notice, struct error *err)
+/* If that works, it prints the notice before any message of its own. */
+static void *open_with_notice(const struct sampling *request, const char *notice, struct error *err)
 {
 	const struct settings *settings = request->settings;
 	struct origin *origin = request->origin;
@@ -262,9 +266,62 @@ void *sampler_ptrace_open(const struct sampling *request, const char *notice, st
 	return self;
 }
 
+static bool is_asked_for(const struct settings *settings)
+{
+	return settings->deep;
+}
+
+static bool can_go_deep(const struct settings *settings)
+{
+	return !option_lacked(settings);
+}
+
+static int check_deep(const struct settings *settings, struct error *err)
+{
+	if (settings->sampler && strcmp(settings->sampler, sampler_ptrace.name) != 0)
+		return error_set(
+			err,
+			"--deep needs ptrace, since perf events copy 64 KiB of stack at most; leave out --sampler %s",
+			settings->sampler);
+	if (settings->window || settings->chain_depth || settings->call_graph == CALL_GRAPH_NONE)
+		return error_set(
+			err,
+			"--deep takes whole stacks, and this --call-graph sets a limit; give only one");
+	return 0;
+}
+
 static void *ptrace_open(const struct sampling *request, struct error *err)
 {
-	return sampler_ptrace_open(request, NULL, err);
+	const struct settings *settings = request->settings;
+	const char *lacking = option_lacked(settings);
+
+	if (settings->deep && check_deep(settings, err) < 0)
+		return NULL;
+	if (!lacking)
+		return open_with_notice(request, NULL, err);
+	error_format(err, "%s needs perf events, and %s; give only one", lacking,
+		     settings->deep ? "--deep samples with ptrace"
+				    : "--sampler ptrace does without them");
+	return NULL;
+}
+
+static void *open_as_fallback(const struct sampling *request, const char *denial, struct error *err)
+{
+	const char *lacking = option_lacked(request->settings);
+
+	if (lacking) {
+		error_format(err, "%s cannot work with ptrace alone, and %s", lacking, denial);
+		return NULL;
+	}
+
+	/* Its first clause is the cause. The remedies are for prec --doctor. */
+	char *notice = xasprintf("%.*s; sampling with ptrace, which sees no kernel frames",
+				 (int)strcspn(denial, ";"), denial);
+	void *state = open_with_notice(request, notice, err);
+	free(notice);
+	if (!state)
+		error_format(err, "%s. Sampling with ptrace fails too: %s", denial, err->text);
+	return state;
 }
 
 static void command(struct ptrace_sampler *self, enum command which)
@@ -310,6 +367,10 @@ static int ptrace_stop(void *state, struct error *err)
 
 const struct sampler sampler_ptrace = {
 	.name = "ptrace",
+	.is_general = true,
+	.is_asked_for = is_asked_for,
+	.can_go_deep = can_go_deep,
+	.open_as_fallback = open_as_fallback,
 	.open = ptrace_open,
 	.close = ptrace_close,
 	.start = ptrace_start,

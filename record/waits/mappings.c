@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "record/proc_maps.h"
 #include "record/procfs.h"
 
 /* Places in /proc/PID/statm. */
@@ -73,14 +74,13 @@ void mappings_forget(struct mappings *mappings, uint32_t pid)
 
 struct extent mappings_extent(uint32_t tid, uint64_t addr)
 {
-	struct buf text = procfs_read("/proc/%" PRIu32 "/maps", tid);
+	struct buf text = proc_maps_read(tid);
 	struct extent found = { 0 };
+	struct maps_line line;
 
-	for (struct str rest = buf_str(&text); rest.len && !found.end;) {
-		struct map_event map;
-
-		if (procfs_parse_map(str_split(&rest, '\n'), &map) && addr - map.start < map.len)
-			found = (struct extent){ map.start, map.start + map.len };
+	for (struct str rest = buf_str(&text); !found.end && proc_maps_next(&rest, &line);) {
+		if (addr - line.map.start < line.map.len)
+			found = (struct extent){ line.map.start, line.map.start + line.map.len };
 	}
 	buf_deinit(&text);
 	return found;

@@ -1,5 +1,4 @@
-#include "record/waits/waits.h"
-
+/* --wall and --off-cpu: a sampler that adds blocked threads to what a CPU sampler sees. */
 #include <errno.h>
 #include <sys/epoll.h>
 #include <sys/resource.h>
@@ -9,6 +8,7 @@
 #include "lib/clock.h"
 #include "lib/meta.h"
 #include "record/events/open.h"
+#include "record/live/sampler.h"
 #include "record/procfs.h"
 #include "record/waits/roster.h"
 
@@ -32,7 +32,12 @@ struct waits {
 	unsigned short seed[3];
 };
 
-int waits_check_settings(const struct settings *settings, struct error *err)
+static bool is_asked_for(const struct settings *settings)
+{
+	return settings->time != TIME_ON_CPU;
+}
+
+static int check_settings(const struct settings *settings, struct error *err)
 {
 	const char *flag = settings->time == TIME_WALL ? "--wall" : "--off-cpu";
 
@@ -99,7 +104,7 @@ static void after_exec(struct waits *self, const struct event *event)
 
 	/* The tracer tells of it late, when a wait of the new program may have been seen already.
 	 */
-	if (context->is_traced) {
+	if (context->tells_maps_late) {
 		mappings_forget(&context->mappings, event->pid);
 		mappings_refresh(&context->mappings, event->pid, event->tid, &context->sink, NULL);
 	}
@@ -217,7 +222,8 @@ static void choose_stacks(struct waits *self)
 	context->arch = has_stacks ? arch_native() : NULL;
 	context->window = settings->window ? settings->window : WINDOW_MAX;
 	context->is_deep = settings->deep;
-	context->is_traced = self->request->origin->is_traced;
+	context->has_own_stops = self->request->origin->stops_threads;
+	context->tells_maps_late = self->request->origin->tells_maps_late;
 	context->sink = self->request->sink;
 	context->type =
 		add_type(self, (struct event_type){ .has_period = true,
@@ -330,8 +336,10 @@ static int waits_stop(void *state, struct error *err)
 	return status;
 }
 
-const struct sampler sampler_waits = {
-	.name = "waits",
+const struct sampler sampler_offcpu = {
+	.name = "offcpu",
+	.is_asked_for = is_asked_for,
+	.check_settings = check_settings,
 	.open = waits_open,
 	.close = waits_close,
 	.start = waits_start,

@@ -141,16 +141,21 @@ static void copy_user_stack(struct watch *watch, struct watch_context *context, 
 			     &context->stack);
 }
 
-/* C code that Go has called runs on another stack than its callers. */
-static void copy_goroutine_stack(struct watch *watch, struct watch_context *context, uint64_t sp)
+/* Code that a runtime has called may run on another stack than its callers. */
+static void copy_previous_stack(struct watch *watch, struct watch_context *context, uint64_t sp)
 {
-	struct go_stack found = goroutine_find_c_caller(&watch->goroutine, watch->gauge.tid, sp,
-							buf_str(&context->stack));
 	size_t limit = context->is_deep ? DEEP_STACK_MAX : context->window;
+	struct addr_range found = { 0 };
 
-	context->other_stack_addr = found.saved_sp;
-	if (found.saved_sp)
-		probe_memory(&watch->gauge, found.saved_sp, MIN(found.end - found.saved_sp, limit),
+	if (!watch->knows_program)
+		watch->inspector = inspector_of_program(watch->gauge.tid);
+	watch->knows_program = true;
+	if (watch->inspector && watch->inspector->find_previous_stack)
+		found = watch->inspector->find_previous_stack(watch->gauge.tid, sp,
+							      buf_str(&context->stack));
+	context->other_stack_addr = found.start;
+	if (found.start)
+		probe_memory(&watch->gauge, found.start, MIN(found.end - found.start, limit),
 			     &context->other_stack);
 }
 
@@ -162,7 +167,7 @@ static void copy_stacks(struct watch *watch, struct watch_context *context,
 	context->stack.len = context->other_stack.len = context->kernel_stack.len = 0;
 	if (context->arch && entry->sp) {
 		copy_user_stack(watch, context, entry->sp);
-		copy_goroutine_stack(watch, context, entry->sp);
+		copy_previous_stack(watch, context, entry->sp);
 	}
 	if (!has_not_run_since(watch, schedule)) {
 		context->stack.len = context->other_stack.len = 0;
@@ -196,7 +201,7 @@ static void enter_new_wait(struct watch *watch, struct watch_context *context,
 			   const struct kernel_entry *entry, struct schedule schedule)
 {
 	uint64_t now = monotonic_ns();
-	bool is_stop = context->is_traced && seems_stopped_by_tracer(watch, entry);
+	bool is_stop = context->has_own_stops && seems_stopped_by_tracer(watch, entry);
 	struct wait *wait = &watch->wait;
 
 	copy_stacks(watch, context, entry, &schedule);
@@ -218,7 +223,7 @@ static void enter_new_wait(struct watch *watch, struct watch_context *context,
 	buf_add(&wait->other_stack, buf_str(&context->other_stack));
 	buf_add(&wait->stack, buf_str(&context->stack));
 	kernel_chains_convert(&context->kernel, buf_str(&context->kernel_stack), &wait->chain);
-	if (context->is_traced)
+	if (context->tells_maps_late)
 		describe_traced(watch, context);
 }
 
@@ -236,7 +241,8 @@ bool watch_look(struct watch *watch, struct watch_context *context)
 		ledger_awake(ledger, monotonic_ns(), schedule, context->interval_ns);
 		send_wait(watch, context);
 	} else if (state == THREAD_BLOCKED && ledger_is_same_wait(ledger, schedule)) {
-		if (context->is_traced && !mappings_are_told(&context->mappings, watch->gauge.pid))
+		if (context->tells_maps_late &&
+		    !mappings_are_told(&context->mappings, watch->gauge.pid))
 			describe_traced(watch, context);
 		prolong_wait(watch, context,
 			     ledger_blocked(ledger, monotonic_ns(), schedule, context->interval_ns)
@@ -269,7 +275,7 @@ static void settle(struct watch *watch, struct watch_context *context)
 
 void watch_saw_exec(struct watch *watch, struct watch_context *context, uint64_t time_ns)
 {
-	watch->goroutine = (struct goroutine_cache){ 0 };
+	watch->knows_program = false;
 	/* A wait that was seen since then is the new program's. */
 	if (watch->wait.seen_ns > time_ns)
 		return;
@@ -283,12 +289,12 @@ void watch_saw_map(struct watch *watch, struct watch_context *context, uint64_t 
 	struct schedule schedule;
 
 	/* The tracer's news may be older than what the sink was told for this wait. */
-	if (!watch->wait.seen_ns || (!context->is_traced && watch->wait.seen_ns > time_ns))
+	if (!watch->wait.seen_ns || (!context->tells_maps_late && watch->wait.seen_ns > time_ns))
 		return;
 	if (gauge_read_schedule(&watch->gauge, &schedule) &&
 	    !ledger_is_same_wait(&watch->ledger, schedule))
 		settle(watch, context);
-	else if (context->is_traced)
+	else if (context->tells_maps_late)
 		send_wait(watch, context);
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "record/event.h"
-#include "record/trace/goroutine.h"
+#include "record/inspectors/inspector.h"
 #include "record/waits/kernel_chain.h"
 #include "record/waits/ledger.h"
 #include "record/waits/mappings.h"
@@ -15,7 +15,8 @@ struct watch_context {
 	const struct arch *arch; /* NULL to take no user stack */
 	size_t window;           /* the most bytes of stack to copy, */
 	bool is_deep;            /* unless this is set */
-	bool is_traced;          /* by prec, whose own short stops are no waits */
+	bool has_own_stops;      /* the CPU sampler's short stops of a thread are no waits */
+	bool tells_maps_late;    /* as in struct origin */
 	bool sees_kernel;
 	struct kernel_chains kernel;
 	struct mappings mappings;
@@ -48,7 +49,8 @@ struct watch {
 	/* Private. */
 	struct wait wait;
 	struct extent stack_extent;
-	struct goroutine_cache goroutine;
+	bool knows_program;
+	const struct inspector *inspector; /* of that program, or NULL */
 };
 
 void watch_context_deinit(struct watch_context *context);

@@ -14,6 +14,7 @@
 #include "record/jit/perf_map.h"
 #include "record/jit/place.h"
 #include "record/output_name.h"
+#include "record/proc_maps.h"
 #include "record/procfs.h"
 #include "record/raw/kernel.h"
 #include "record/raw/notes.h"
@@ -167,7 +168,7 @@ static void read_lines(struct str input, const struct fuzz_entry *entry)
 		struct str line = str_split(&input, '\n');
 
 		oprofile_name_parse(line, &(struct oprofile_name){ 0 });
-		procfs_parse_executable_map(line, &(struct map_event){ 0 });
+		proc_maps_next(&line, &(struct maps_line){ 0 });
 	}
 }
 

@@ -1,15 +1,13 @@
 /*
+ * Finds the stacks of a thread in a Go program, on x86-64.
+ *
  * The runtime has a g for each stack and an m for each thread. Only the first fields of a g stay in
  * place from release to release, so the others are found by what they point to.
  */
-#include "record/trace/goroutine.h"
-
-#include <inttypes.h>
 #include <sys/param.h>
-#include <unistd.h>
 
-#include "lib/fd.h"
 #include "lib/symbols/elf_view.h"
+#include "record/inspectors/inspector.h"
 #include "record/procfs.h"
 
 /* The running g is in thread-local storage, before that of any C code in the program. */
@@ -25,6 +23,21 @@
 #define HEAP_DISTANCE ((uint64_t)1 << 32)
 #define C_CALL_TRIES_MAX 32
 
+/* A goroutine's first function saves a null frame pointer this far below the top. */
+#define FIRST_RECORD_DEPTH 48
+#define STACK_ALIGNMENT 2048
+
+/* All zero if there is none. */
+struct go_stack {
+	struct addr_range range;
+	uint64_t saved_sp; /* where the thread left it; 0 if that is not known */
+};
+
+struct go_stacks {
+	struct go_stack goroutine, scheduler, signal;
+	bool is_c_thread; /* the C library made it, or has set it up */
+};
+
 struct g {
 	uint64_t stack_start, stack_end;
 	uint64_t guards[2], panic, defer;
@@ -32,23 +45,9 @@ struct g {
 	uint64_t saved_sp, saved_pc, self;
 };
 
-bool goroutine_is_in_file(struct str file)
+static bool is_in_file(struct str file)
 {
 	return elf_view_section(file, ".go.buildinfo").len;
-}
-
-bool goroutine_is_in_program(uint32_t tid)
-{
-	char *path = xasprintf("/proc/%" PRIu32 "/exe", tid);
-	int fd = open_regular_file(path);
-	struct str file = fd < 0 ? STR("") : elf_view_map(fd);
-	bool is_go = goroutine_is_in_file(file);
-
-	elf_view_unmap(file);
-	if (fd >= 0)
-		close(fd);
-	free(path);
-	return is_go;
 }
 
 static bool read_g(uint32_t tid, uint64_t addr, struct g *ret)
@@ -59,7 +58,7 @@ static bool read_g(uint32_t tid, uint64_t addr, struct g *ret)
 
 static struct go_stack stack_of(const struct g *g, bool is_left)
 {
-	return (struct go_stack){ g->stack_start, g->stack_end, is_left ? g->saved_sp : 0 };
+	return (struct go_stack){ { g->stack_start, g->stack_end }, is_left ? g->saved_sp : 0 };
 }
 
 static bool read_m(uint32_t tid, uint64_t addr, uint64_t running, struct go_stacks *ret)
@@ -85,7 +84,7 @@ static bool read_m(uint32_t tid, uint64_t addr, uint64_t running, struct go_stac
 	return has_running || running == m[0];
 }
 
-bool goroutine_find_stacks(uint32_t tid, const struct stopped_thread *thread, struct go_stacks *ret)
+static bool read_stacks(uint32_t tid, const struct stopped_thread *thread, struct go_stacks *ret)
 {
 	uint64_t local[LOCAL_WORDS + 1],
 		addr = thread->thread_pointer - LOCAL_WORDS * sizeof(*local);
@@ -103,8 +102,36 @@ bool goroutine_find_stacks(uint32_t tid, const struct stopped_thread *thread, st
 	return false;
 }
 
+static bool find_stacks(uint32_t tid, const struct stopped_thread *thread, struct addr_range own,
+			struct found_stacks *ret)
+{
+	uint64_t sp = thread->regs.values[arch_x86_64.sp_reg];
+	struct go_stacks stacks;
+	struct go_stack *scheduler = &stacks.scheduler, *on = scheduler, *from = &stacks.goroutine;
+
+	if (!read_stacks(tid, thread, &stacks))
+		return false;
+	if (addr_range_has(stacks.goroutine.range, sp))
+		on = &stacks.goroutine;
+	else if (addr_range_has(stacks.signal.range, sp))
+		on = &stacks.signal;
+	if (on == from || !from->range.end)
+		from = scheduler;
+	/* Of a stack that C code made, the runtime may know only a part. */
+	if (stacks.is_c_thread && addr_range_has(own, scheduler->range.end - 1))
+		scheduler->range = own;
+	*ret = (struct found_stacks){ .top = on->range.end,
+				      .is_previous_sp_on_stack = on == &stacks.signal };
+	/* A call into the vDSO saves no stack pointer, so all of the stack is taken. */
+	if (from != on && (ret->is_previous_sp_on_stack || !from->saved_sp))
+		ret->previous = from->range;
+	else if (from != on && addr_range_has(from->range, from->saved_sp))
+		ret->previous = (struct addr_range){ from->saved_sp, from->range.end };
+	return addr_range_has(on->range, sp);
+}
+
 /* asmcgocall keeps two words at the top of its frame: the goroutine's depth of stack, and its g. */
-static struct go_stack find_c_caller(uint32_t tid, uint64_t sp, struct str stack)
+static struct addr_range find_c_caller(uint32_t tid, uint64_t sp, struct str stack)
 {
 	uint64_t saved[2], scheduler;
 	unsigned tries = 0;
@@ -122,15 +149,33 @@ static struct go_stack find_c_caller(uint32_t tid, uint64_t sp, struct str stack
 		if (read_g(tid, addr, &g) && g.stack_end - depth == g.saved_sp &&
 		    procfs_read_memory(tid, g.m, &scheduler, sizeof(scheduler)) &&
 		    read_g(tid, scheduler, &g0) && g0.saved_sp - (sp + at) <= C_CALL_FRAME_MAX)
-			return stack_of(&g, true);
+			return (struct addr_range){ g.saved_sp, g.stack_end };
 	}
-	return (struct go_stack){ 0 };
+	return (struct addr_range){ 0 };
 }
 
-struct go_stack goroutine_find_c_caller(struct goroutine_cache *cache, uint32_t tid, uint64_t sp,
-					struct str stack)
+/* A goroutine's stack is in the heap, among the program's data. */
+static uint64_t find_stack_top(const struct sample_event *sample, const struct arch *arch)
 {
-	if (!cache->knows_program)
-		*cache = (struct goroutine_cache){ true, goroutine_is_in_program(tid) };
-	return cache->is_go ? find_c_caller(tid, sp, stack) : (struct go_stack){ 0 };
+	struct stack_copy stack = { .start_addr = sample->regs.values[arch->sp_reg],
+				    .bytes = sample->stack };
+	uint64_t next;
+
+	if (arch != &arch_x86_64 || !registers_has(&sample->regs, arch->fp_reg))
+		return 0;
+	for (uint64_t fp = sample->regs.values[arch->fp_reg];
+	     fp % sizeof(fp) == 0 && stack_read(&stack, fp, &next); fp = next) {
+		if (!next && (fp + FIRST_RECORD_DEPTH) % STACK_ALIGNMENT == 0)
+			return fp + FIRST_RECORD_DEPTH;
+		if (next <= fp)
+			break;
+	}
+	return 0;
 }
+
+const struct inspector inspector_go = {
+	.is_in_file = is_in_file,
+	.find_stacks = find_stacks,
+	.find_previous_stack = find_c_caller,
+	.find_stack_top = find_stack_top,
+};
