@@ -51,7 +51,9 @@ TOOLS = $(FOLDER_TOOLS) $(FILTERS) pflame-ci
 THREADED_TOOLS = prec pcollapse pflame
 FOLDERS = lib filters ci $(foreach tool,$(FOLDER_TOOLS),$(FOLDER_$(tool)))
 
-sources_in = $(wildcard $(1)/*.c $(1)/*/*.c)
+sources_in = $(wildcard $(1)/*.c $(1)/*/*.c $(1)/*/*/*.c)
+# The folder at the top of a path: record, or filters/pgate.
+top_folder = $(firstword $(foreach folder,$(filter-out filters,$(FOLDERS)),$(if $(filter $(folder)/%,$(1)),$(folder))))
 objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
 SOURCES = $(foreach folder,$(FOLDERS),$(call sources_in,$(folder)))
@@ -60,7 +62,7 @@ MANUALS = $(patsubst %.scd,$(BUILD)/man/%,$(notdir $(MANUAL_SOURCES)))
 COMPLETIONS = $(BUILD)/completions/pflame.bash $(BUILD)/completions/_pflame
 DOCS = README.md CHANGELOG.md LICENSE $(wildcard docs/*)
 # tests/unit/FOLDER/NAME.c tests the code in FOLDER. tests/tools/ has the tests' own helpers.
-UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*/*.c tests/unit/filters/*/*.c))
+UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(call sources_in,tests/unit))
 HELPERS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c bench/*.c))
 # tests/fuzz/FOLDER/NAME.c has entries for FOLDER. Without libFuzzer, they replay saved inputs.
 FUZZERS = $(patsubst tests/fuzz/%.c,$(BUILD)/fuzzers/%,$(wildcard tests/fuzz/*/*.c tests/fuzz/filters/*/*.c))
@@ -69,13 +71,9 @@ FUZZERS = $(patsubst tests/fuzz/%.c,$(BUILD)/fuzzers/%,$(wildcard tests/fuzz/*/*
 STATIC ?= build/static
 STATIC_CFLAGS ?= -Os
 STATIC_LIBS = -lzstd -lm
-STATIC_SOURCES = $(filter-out record/live/recorder_named.c, \
-		$(wildcard $(patsubst %,record/%/*.c,raw archive cputime inspectors live events stat trace waits))) \
-	$(wildcard $(addprefix record/unwind/,arch*.c arm_code*.c flow*.c x86_64*.c)) \
-	$(patsubst %,record/%.c,command gauge jit/place options output_name perf_record proc_maps procfs \
-		$(addprefix binaries/,file_guard loaded_image mapped_file maps vdso)) \
-	$(patsubst %,lib/%.c,arena buf command_line diag error fd host human intmap litter mem options output str strtab terminal \
-		tool utf8 vec weight option_values $(addprefix symbols/,debug_search elf_view kallsyms ranges symtab))
+STATIC_FOLDERS = $(addprefix lib/,base io cli elf) \
+	$(addprefix record/,model os arch perf archive inspectors target samplers cputime stat cli live raw static)
+STATIC_SOURCES = $(foreach folder,$(STATIC_FOLDERS),$(call sources_in,$(folder)))
 
 .PHONY: all static deps demo test cross-test lint format bench install uninstall dist deb clean
 .PHONY: fuzz run-fuzzers
@@ -104,10 +102,9 @@ $(BUILD)/obj/%.o: %.c | $(BUILD)/deps-checked
 	$(COMPILE) $(if $(filter $@,$(LIBUNWIND_OBJECT)),-MD,-MMD) -MP -c $< -o $@
 
 # The assembler's .incbin reads these, which the compiler's list of dependencies leaves out.
-$(BUILD)/obj/flamegraph/assets.o: $(wildcard flamegraph/viewer/*)
-$(BUILD)/obj/flamegraph/report/script.o: $(wildcard flamegraph/report/*.js flamegraph/report/*.css)
+$(BUILD)/obj/flamegraph/svg/assets.o $(BUILD)/obj/flamegraph/html/script.o: $(wildcard flamegraph/web/*/*)
 
-$(BUILD)/obj/%.a: $$(call objects_of,$$(filter-out $$*/main.c,$$(call sources_in,$$*)))
+$(BUILD)/obj/%.a: $$(call objects_of,$$(filter-out $$*/main.c $$*/static/main.c,$$(call sources_in,$$*)))
 	@mkdir -p $(@D) && rm -f $@
 	$(AR) rcs $@ $^
 
@@ -124,7 +121,7 @@ $(BUILD)/bin/pflame-ci: ci/pflame-ci
 	install -D -m 755 $< $@
 
 $(UNIT_TESTS): $(BUILD)/tests/unit/%: \
-		$(BUILD)/obj/tests/unit/%.o $(BUILD)/obj/$$(*D).a $(BUILD)/obj/lib.a
+		$(BUILD)/obj/tests/unit/%.o $(BUILD)/obj/$$(call top_folder,$$*).a $(BUILD)/obj/lib.a
 	@mkdir -p $(@D)
 	$(LINK) $^ -lcmocka $(LIBS) -o $@
 
@@ -210,4 +207,4 @@ deb: all $(MANUALS)
 clean:
 	rm -rf $(BUILD)
 
--include $(wildcard $(foreach depth,* */* */*/* */*/*/*,$(BUILD)/obj/$(depth)/*.d $(STATIC)/obj/$(depth)/*.d))
+-include $(wildcard $(foreach depth,* */* */*/* */*/*/* */*/*/*/*,$(BUILD)/obj/$(depth)/*.d $(STATIC)/obj/$(depth)/*.d))

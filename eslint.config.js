@@ -1,7 +1,7 @@
 import js from "@eslint/js";
 import globals from "globals";
 
-// flamegraph/assets.c joins the viewer's modules line by line, into a CDATA section of any encoding.
+// flamegraph/svg/assets.c joins the viewer's modules line by line, into a CDATA section of any encoding.
 const embeddable = [
   { selector: "ImportDefaultSpecifier, ImportNamespaceSpecifier, ExportDefaultDeclaration", message: "Use named imports and exports." },
   { selector: "ExportNamedDeclaration[declaration=null]", message: "Put export before the declaration." },
@@ -14,7 +14,7 @@ export default [
   js.configs.recommended,
   { rules: { eqeqeq: "error", "no-shadow": "error", "no-var": "error", "prefer-const": ["error", { destructuring: "all" }] } },
   {
-    files: ["flamegraph/viewer/*.js", "flamegraph/report/*.js"],
+    files: ["flamegraph/web/*/*.js"],
     languageOptions: { ecmaVersion: 2021, globals: globals.browser },
     rules: { "no-restricted-syntax": ["error", ...embeddable] },
   },

@@ -9,10 +9,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "lib/buf.h"
-#include "lib/hash.h"
-#include "lib/intmap.h"
-#include "lib/strtab.h"
+#include "lib/base/buf.h"
+#include "lib/base/hash.h"
+#include "lib/base/intmap.h"
+#include "lib/base/strtab.h"
 
 #define DEPTH_MIN 8
 #define DEPTH_MAX 32

@@ -14,9 +14,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "lib/clock.h"
-#include "lib/diag.h"
-#include "lib/fd.h"
+#include "lib/base/clock.h"
+#include "lib/base/diag.h"
+#include "lib/io/fd.h"
 
 #define POLL_US 1000
 #define ANONYMOUS_KEY "\nRssAnon:"

@@ -8,9 +8,9 @@
  */
 #include <stdio.h>
 
-#include "lib/costs.h"
-#include "lib/diag.h"
-#include "lib/folded.h"
+#include "lib/analysis/costs.h"
+#include "lib/base/diag.h"
+#include "lib/formats/folded.h"
 
 #define SHARE_MIN 0.01
 #define SHARE_MAX 0.12

@@ -1,6 +1,6 @@
 #include "collapse/arc_groups.h"
 
-#include "lib/frame.h"
+#include "lib/names/frame.h"
 
 struct arc_group {
 	struct sample sample;

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "collapse/import.h"
-#include "lib/arcs.h"
+#include "lib/analysis/arcs.h"
 
 /* Starts zeroed. Functions are numbers of the reader's choice. */
 struct arc_groups {

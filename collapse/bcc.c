@@ -6,10 +6,10 @@
 
 #include "collapse/aggregation.h"
 #include "collapse/backtrace.h"
-#include "lib/clock.h"
-#include "lib/diag.h"
-#include "lib/frame.h"
-#include "lib/signatures.h"
+#include "lib/base/clock.h"
+#include "lib/base/diag.h"
+#include "lib/input/signatures.h"
+#include "lib/names/frame.h"
 
 static const struct tool_traits {
 	const char *unit, *event;

@@ -4,7 +4,7 @@
  */
 
 #include "collapse/aggregation.h"
-#include "lib/signatures.h"
+#include "lib/input/signatures.h"
 
 struct reader {
 	struct aggregation map;

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "collapse/import_json.h"
-#include "lib/clock.h"
+#include "lib/base/clock.h"
 
 #define DAMAGED "the cpuprofile is damaged: "
 #define NO_PARENT UINT32_MAX

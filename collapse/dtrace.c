@@ -4,8 +4,8 @@
  */
 
 #include "collapse/aggregation.h"
-#include "lib/diag.h"
-#include "lib/fold/symbol.h"
+#include "lib/base/diag.h"
+#include "lib/names/symbol.h"
 
 /* The default of the option stackindent. */
 #define FRAME_INDENT 14

@@ -1,6 +1,6 @@
 /* The output of elfutils' eu-stack, with any of its options. */
 #include "collapse/backtrace.h"
-#include "lib/frame.h"
+#include "lib/names/frame.h"
 
 struct reader {
 	struct input *in;

@@ -1,8 +1,8 @@
 /* Folded stacks, so that pcollapse can stand before any tool whatever the file is. */
-#include "lib/folded.h"
+#include "lib/formats/folded.h"
 
 #include "collapse/import.h"
-#include "lib/sniff.h"
+#include "lib/input/detect.h"
 
 /* A title, or a message that went to the same file. */
 #define STRAY_LINES_MAX 3

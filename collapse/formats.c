@@ -2,10 +2,10 @@
 
 #include <inttypes.h>
 
-#include "lib/clock.h"
-#include "lib/diag.h"
+#include "lib/base/clock.h"
+#include "lib/base/diag.h"
 #include "lib/fold/summary.h"
-#include "lib/sniff.h"
+#include "lib/input/detect.h"
 
 #define NO_BREAK_SPACE "\xc2\xa0"
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "lib/fold/sink.h"
-#include "lib/input.h"
-#include "lib/sniff.h"
+#include "lib/input/detect.h"
+#include "lib/input/input.h"
 
 /* From read(): the input proved to be something else, and some of its lines were rejected. */
 #define FORMAT_MISTAKEN 1

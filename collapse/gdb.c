@@ -1,6 +1,6 @@
 /* gdb's backtraces, from "thread apply all bt", "bt" and pstack, amid whatever else gdb says. */
 #include "collapse/backtrace.h"
-#include "lib/frame.h"
+#include "lib/names/frame.h"
 
 /* gdb wraps a long frame at this indentation, and gives "bt full" more. */
 #define WRAP_INDENT 4

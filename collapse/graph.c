@@ -1,6 +1,6 @@
 /* pflame's own SVG graphs and HTML reports, which carry their whole profile. */
 #include "collapse/import.h"
-#include "lib/packed.h"
+#include "lib/formats/packed.h"
 
 #define NO_PROFILE_TEXT                                                                           \
 	"this SVG, HTML or XML file has no embedded profile: pflame did not draw it, it was cut " \

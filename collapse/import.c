@@ -1,9 +1,9 @@
 #include "collapse/import.h"
 
-#include "lib/clock.h"
-#include "lib/comm.h"
-#include "lib/fold/symbol.h"
-#include "lib/frame.h"
+#include "lib/base/clock.h"
+#include "lib/names/frame.h"
+#include "lib/names/symbol.h"
+#include "lib/profile/comm.h"
 
 /* Formats that are not made of lines can hold any byte in a name. */
 static struct str on_one_line(struct str text, struct buf *copy)

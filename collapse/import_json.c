@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-#include "lib/host.h"
-#include "lib/json_text.h"
-#include "lib/signatures.h"
+#include "lib/base/host.h"
+#include "lib/encoding/json_text.h"
+#include "lib/input/signatures.h"
 
 /*
  * Profiles grow up to twenty times as they are parsed. Most pack to a twentieth, but one that lists

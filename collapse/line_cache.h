@@ -7,8 +7,8 @@
  */
 #pragma once
 
+#include "lib/base/hash.h"
 #include "lib/fold/namer.h"
-#include "lib/hash.h"
 
 /* A crowded part of the table loses an entry, so no input can make searches long. */
 #define LINE_PROBES_MAX 16

@@ -1,9 +1,9 @@
 /* pcollapse: turns samples into folded stacks. */
 #include "collapse/formats.h"
-#include "lib/diag.h"
-#include "lib/folded.h"
-#include "lib/host.h"
-#include "lib/tool.h"
+#include "lib/base/diag.h"
+#include "lib/base/host.h"
+#include "lib/cli/tool.h"
+#include "lib/formats/folded.h"
 
 /* Threads read the input in turn, so a few keep up with it, and each has a cache to fill. */
 #define DEFAULT_THREADS_MAX 4

@@ -5,9 +5,9 @@
 #include <inttypes.h>
 
 #include "collapse/backtrace.h"
-#include "lib/command_line.h"
-#include "lib/diag.h"
-#include "lib/frame.h"
+#include "lib/base/diag.h"
+#include "lib/cli/command_line.h"
+#include "lib/names/frame.h"
 
 struct snapshot {
 	struct buf tree; /* its lines; empty if it has none */

@@ -3,10 +3,10 @@
 #include <stdio.h>
 
 #include "collapse/import.h"
-#include "lib/diag.h"
-#include "lib/exchange.h"
-#include "lib/frame.h"
-#include "lib/protobuf.h"
+#include "lib/base/diag.h"
+#include "lib/encoding/exchange.h"
+#include "lib/encoding/protobuf.h"
+#include "lib/names/frame.h"
 
 #define DAMAGED "the pprof profile is cut short or damaged: "
 #define NO_COLUMN SIZE_MAX

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "collapse/import_json.h"
-#include "lib/exchange.h"
+#include "lib/encoding/exchange.h"
 
 #define DAMAGED "the speedscope file is damaged: "
 

@@ -1,6 +1,6 @@
 #include "demangle/demangler.h"
 
-#include "demangle/mend.h"
+#include "demangle/rust_cleanup.h"
 #include "demangle/shorten.h"
 
 void demangler_init(struct demangler *demangler, bool params, bool shorten)

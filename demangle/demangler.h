@@ -1,8 +1,8 @@
 /* Turns words into readable names, in two steps so that many symbols share one worker process. */
 #pragma once
 
-#include "lib/buf.h"
-#include "lib/demangle/worker.h"
+#include "lib/base/buf.h"
+#include "lib/names/demangle/worker.h"
 
 #define SYMBOL_NONE STRTAB_NONE
 

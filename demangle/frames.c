@@ -1,6 +1,6 @@
 #include "demangle/frames.h"
 
-#include "lib/frame.h"
+#include "lib/names/frame.h"
 
 struct frame {
 	struct frame_parts parts;

@@ -1,7 +1,7 @@
 /* pdemangle: makes C++, Rust and D names readable. */
 #include "demangle/frames.h"
 #include "demangle/text.h"
-#include "lib/filter.h"
+#include "lib/tool/filter.h"
 
 static bool keep_params, shorten, is_text;
 static struct demangler demangler;

@@ -1,7 +1,7 @@
 #include "demangle/shorten.h"
 
-#include "lib/brackets.h"
-#include "lib/frame.h"
+#include "lib/names/brackets.h"
+#include "lib/names/frame.h"
 
 #define ELLIPSIS "\xe2\x80\xa6"
 

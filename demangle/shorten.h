@@ -1,7 +1,7 @@
 /* Folds the template and generic arguments in a demangled name. */
 #pragma once
 
-#include "lib/buf.h"
+#include "lib/base/buf.h"
 
 /*
  * Adds the name with "<…>" for each outermost argument list, or "!(…)" in D, and without libc++'s

@@ -1,6 +1,6 @@
 #include "demangle/text.h"
 
-#include "lib/stream.h"
+#include "lib/input/stream.h"
 
 #define READ_SIZE ((size_t)1 << 20)
 /* A longer word is copied unseen, whether or not it came in one read. */

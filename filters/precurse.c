@@ -1,6 +1,6 @@
 /* precurse: merges recursive calls. */
 #include "lib/analysis/recursion.h"
-#include "lib/filter.h"
+#include "lib/tool/filter.h"
 
 static bool merge_cycles;
 

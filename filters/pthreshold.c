@@ -1,7 +1,7 @@
 /* pthreshold: folds light or deep subtrees into their parents. */
 #include "lib/analysis/threshold.h"
-#include "lib/diag.h"
-#include "lib/filter.h"
+#include "lib/base/diag.h"
+#include "lib/tool/filter.h"
 
 static struct threshold threshold = { .min = { 0, WEIGHT_ONE / 10 },
 				      .min_is_percent = true,

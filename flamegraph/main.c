@@ -2,10 +2,10 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "flamegraph/charset.h"
-#include "flamegraph/format.h"
-#include "lib/folded.h"
-#include "lib/tool.h"
+#include "flamegraph/model/charset.h"
+#include "flamegraph/model/format.h"
+#include "lib/cli/tool.h"
+#include "lib/formats/folded.h"
 
 static const struct tool tool = {
 	.name = "pflame",

@@ -1,18 +1,18 @@
 /* prec: samples a program, or reads a saved profile, and writes its stacks with names. */
 #include <unistd.h>
 
-#include "lib/diag.h"
-#include "lib/input.h"
+#include "lib/base/diag.h"
+#include "lib/cli/tool.h"
+#include "lib/elf/kallsyms.h"
+#include "lib/input/input.h"
 #include "lib/symbols/debuginfod.h"
-#include "lib/symbols/kallsyms.h"
-#include "lib/tool.h"
 #include "record/archive/archive.h"
+#include "record/cli/options.h"
+#include "record/cli/output_name.h"
 #include "record/doctor/doctor.h"
-#include "record/events/list.h"
+#include "record/import/import.h"
 #include "record/live/live.h"
-#include "record/options.h"
-#include "record/output_name.h"
-#include "record/saved/saved.h"
+#include "record/perf/event_list.h"
 #include "record/unwind/unwind.h"
 
 #define KALLSYMS_SIZE_MAX ((size_t)256 << 20)

@@ -3,7 +3,7 @@
 
 #include "collapse/callgrind/contexts.h"
 #include "collapse/formats.h"
-#include "lib/diag.h"
+#include "lib/base/diag.h"
 
 #define NO_COLUMN SIZE_MAX
 

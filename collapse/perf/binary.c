@@ -3,12 +3,12 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "lib/demangle/worker.h"
-#include "lib/diag.h"
-#include "lib/fold/symbol.h"
-#include "lib/strtab.h"
+#include "lib/base/diag.h"
+#include "lib/base/strtab.h"
+#include "lib/elf/elf_view.h"
+#include "lib/names/demangle/worker.h"
+#include "lib/names/symbol.h"
 #include "lib/symbols/elf_symbols.h"
-#include "lib/symbols/elf_view.h"
 
 /* Loading moves code by a multiple of this. */
 #define NO_FUNCTION UINT32_MAX

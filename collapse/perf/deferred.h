@@ -12,8 +12,8 @@
  */
 #pragma once
 
+#include "lib/base/intmap.h"
 #include "lib/fold/sink.h"
-#include "lib/intmap.h"
 
 /* These two give 0 for any other line. */
 uint64_t deferred_cookie_in_frame(struct str line);

@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "lib/base/hash.h"
 #include "lib/fold/queue.h"
-#include "lib/hash.h"
 
 extern unsigned char fingerprint_secret[XXH3_SECRET_DEFAULT_SIZE];
 

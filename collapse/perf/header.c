@@ -2,9 +2,9 @@
 
 #include <endian.h>
 
-#include "lib/clock.h"
-#include "lib/comm.h"
+#include "lib/base/clock.h"
 #include "lib/fold/words.h"
+#include "lib/profile/comm.h"
 
 /* simpleperf gives a main thread its whole package name. */
 #define LONG_COMM_LEN_MAX 255

@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "lib/buf.h"
+#include "lib/base/buf.h"
 #include "lib/fold/sample.h"
 
 /* A comm is right-aligned in this many columns when no call chain follows. */

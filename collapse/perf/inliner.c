@@ -1,10 +1,10 @@
 #include "collapse/perf/inliner.h"
 
 #include "collapse/perf/binary.h"
-#include "lib/demangle/worker.h"
-#include "lib/diag.h"
-#include "lib/fold/symbol.h"
-#include "lib/profile.h"
+#include "lib/base/diag.h"
+#include "lib/names/demangle/worker.h"
+#include "lib/names/symbol.h"
+#include "lib/profile/profile.h"
 
 #define NO_BINARY UINT32_MAX
 

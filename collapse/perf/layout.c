@@ -1,10 +1,10 @@
 #include "collapse/perf/layout.h"
 
-#include "collapse/perf/asides.h"
 #include "collapse/perf/deferred.h"
+#include "collapse/perf/sideband.h"
+#include "lib/base/utf8.h"
 #include "lib/fold/perf_frames.h"
 #include "lib/fold/words.h"
-#include "lib/utf8.h"
 
 #define FIELD_SETS (SAMPLE_EVENT << 1)
 

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "collapse/perf/reader.h"
-#include "lib/input.h"
+#include "lib/input/input.h"
 
 /*
  * Reads in->lines until only `keep` bytes are left, which hold the next header, and ends the last

@@ -5,7 +5,7 @@
  */
 #include "collapse/perf/plain.h"
 
-#include "lib/fold/symbol.h"
+#include "lib/names/symbol.h"
 
 struct batch {
 	struct header headers[CHAINS_AT_ONCE + 1]; /* with the one after the last sample */

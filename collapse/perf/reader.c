@@ -2,8 +2,8 @@
 
 #include "collapse/perf/deferred.h"
 #include "collapse/perf/layout.h"
-#include "lib/fold/symbol.h"
-#include "lib/utf8.h"
+#include "lib/base/utf8.h"
+#include "lib/names/symbol.h"
 
 /* The kinds of cached line. A source line's position and flags travel in a struct frame. */
 enum line_kind {

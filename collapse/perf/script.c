@@ -2,13 +2,13 @@
 #include <inttypes.h>
 
 #include "collapse/formats.h"
-#include "collapse/perf/asides.h"
 #include "collapse/perf/deferred.h"
 #include "collapse/perf/layout.h"
 #include "collapse/perf/parallel.h"
-#include "lib/diag.h"
+#include "collapse/perf/sideband.h"
+#include "lib/base/diag.h"
 #include "lib/fold/words.h"
-#include "lib/sniff.h"
+#include "lib/input/detect.h"
 
 /* Threads are worth starting only for a long input. */
 #define LINES_BEFORE_THREADS STEP_SIZE(5000)

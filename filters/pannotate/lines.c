@@ -1,6 +1,6 @@
 #include "filters/pannotate/lines.h"
 
-#include "lib/frame.h"
+#include "lib/names/frame.h"
 
 static uint32_t intern_line(struct lines *lines, struct strtab *keys, const struct costs *costs,
 			    uint32_t node)

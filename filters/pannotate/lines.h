@@ -1,7 +1,7 @@
 /* The cost of each source line of each function. */
 #pragma once
 
-#include "lib/costs.h"
+#include "lib/analysis/costs.h"
 
 #define FILE_NONE UINT32_MAX
 

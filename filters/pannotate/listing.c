@@ -3,10 +3,10 @@
 #include <inttypes.h>
 
 #include "filters/pannotate/lines.h"
-#include "lib/label.h"
-#include "lib/terminal.h"
-#include "lib/utf8.h"
-#include "lib/view.h"
+#include "lib/base/utf8.h"
+#include "lib/io/terminal.h"
+#include "lib/names/label.h"
+#include "lib/tool/view.h"
 
 #define SHARE_COLUMNS 7
 #define NUMBER_COLUMNS 6

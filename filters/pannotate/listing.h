@@ -1,9 +1,9 @@
 /* Source text with costs in its margin. */
 #pragma once
 
-#include "lib/costs.h"
-#include "lib/output.h"
-#include "lib/source.h"
+#include "lib/analysis/costs.h"
+#include "lib/input/source.h"
+#include "lib/io/output.h"
 
 struct listing_options {
 	struct pattern_set functions; /* all, if it is empty */

@@ -1,6 +1,6 @@
 /* pannotate: source with the cost of each line. */
 #include "filters/pannotate/listing.h"
-#include "lib/view.h"
+#include "lib/tool/view.h"
 
 static struct listing_options listing = { .context = 3, .top = UINT32_MAX };
 

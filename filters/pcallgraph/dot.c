@@ -1,11 +1,11 @@
 #include <math.h>
 
 #include "filters/pcallgraph/graph.h"
-#include "lib/brief.h"
-#include "lib/human.h"
-#include "lib/label.h"
-#include "lib/utf8.h"
-#include "lib/view.h"
+#include "lib/base/human.h"
+#include "lib/base/utf8.h"
+#include "lib/names/label.h"
+#include "lib/names/short_name.h"
+#include "lib/tool/view.h"
 
 #define FONT "Helvetica"
 #define FONT_SIZE_MIN 12

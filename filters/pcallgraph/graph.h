@@ -1,8 +1,8 @@
 /* The part of a call graph that is worth drawing. */
 #pragma once
 
-#include "lib/calls.h"
-#include "lib/output.h"
+#include "lib/analysis/calls.h"
+#include "lib/io/output.h"
 
 struct limits {
 	struct weight node_threshold, edge_threshold; /* percent */

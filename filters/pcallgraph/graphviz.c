@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "filters/pcallgraph/graph.h"
-#include "lib/fd.h"
+#include "lib/io/fd.h"
 
 #define READ_SIZE ((size_t)64 << 10)
 

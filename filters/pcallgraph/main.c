@@ -2,9 +2,9 @@
 #include <unistd.h>
 
 #include "filters/pcallgraph/graph.h"
-#include "lib/diag.h"
-#include "lib/percent.h"
-#include "lib/view.h"
+#include "lib/base/diag.h"
+#include "lib/profile/percent.h"
+#include "lib/tool/view.h"
 
 enum format {
 	FORMAT_DOT,

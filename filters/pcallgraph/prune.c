@@ -1,7 +1,7 @@
 #include <math.h>
 
 #include "filters/pcallgraph/graph.h"
-#include "lib/percent.h"
+#include "lib/profile/percent.h"
 
 /* What a function's own weight counts for, against weight that only passes through it. */
 #define SELF_WORTH 4

@@ -3,12 +3,12 @@
 #include "filters/pdelta/programs.h"
 #include "filters/pdelta/sides.h"
 #include "filters/pdelta/strip_hex.h"
-#include "lib/comm.h"
-#include "lib/comparison.h"
-#include "lib/diag.h"
-#include "lib/folded.h"
-#include "lib/stable_names.h"
-#include "lib/tool.h"
+#include "lib/analysis/comparison.h"
+#include "lib/analysis/stable_names.h"
+#include "lib/base/diag.h"
+#include "lib/cli/tool.h"
+#include "lib/formats/folded.h"
+#include "lib/profile/comm.h"
 
 /* With fewer, sharing no stack is no sign of a mistake. */
 #define MANY_STACKS 10

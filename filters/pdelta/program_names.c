@@ -2,8 +2,8 @@
 
 #include <sys/param.h>
 
-#include "lib/frame.h"
-#include "lib/stable_names.h"
+#include "lib/analysis/stable_names.h"
+#include "lib/names/frame.h"
 
 int program_names_init(struct program_names *names, const struct profile *profile,
 		       struct error *err)

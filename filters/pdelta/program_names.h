@@ -1,8 +1,8 @@
 /* The names that programs have in one profile: in its command, its threads and its modules. */
 #pragma once
 
-#include "lib/comm.h"
-#include "lib/profile.h"
+#include "lib/profile/comm.h"
+#include "lib/profile/profile.h"
 
 /* It points into the profile, whose stacks must not change while it is in use. */
 struct program_names {

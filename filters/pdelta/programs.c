@@ -4,8 +4,8 @@
 #include <sys/param.h>
 
 #include "filters/pdelta/program_names.h"
-#include "lib/diag.h"
-#include "lib/stable_names.h"
+#include "lib/analysis/stable_names.h"
+#include "lib/base/diag.h"
 
 /* How much of their graphs two programs must share, if the commands name them and if not. */
 #define NAMED_SHARE_MIN 0.5

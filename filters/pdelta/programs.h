@@ -1,7 +1,7 @@
 /* Matches two builds of a program that go by different names, such as ./old and ./new. */
 #pragma once
 
-#include "lib/profile.h"
+#include "lib/profile/profile.h"
 
 /*
  * If each profile has its own name for one program, gives that program's threads and module in

@@ -2,9 +2,9 @@
 
 #include <sys/param.h>
 
-#include "lib/comm.h"
-#include "lib/diag.h"
-#include "lib/json_build.h"
+#include "lib/base/diag.h"
+#include "lib/encoding/json_build.h"
+#include "lib/profile/comm.h"
 
 int sides_check_units(const struct side *before, const struct side *after, struct error *err)
 {

@@ -1,7 +1,7 @@
 /* Makes one differential of two profiles. */
 #pragma once
 
-#include "lib/profile.h"
+#include "lib/profile/profile.h"
 
 struct side {
 	const char *name; /* of its file, for messages */

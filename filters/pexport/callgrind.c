@@ -7,8 +7,8 @@
 
 #include "filters/pexport/callgrind_files.h"
 #include "filters/pexport/export.h"
-#include "lib/radix.h"
-#include "lib/tool.h"
+#include "lib/base/radix_sort.h"
+#include "lib/cli/tool.h"
 
 #define ROOT_NAME "(root)"
 

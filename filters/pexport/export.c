@@ -2,10 +2,10 @@
 
 #include <inttypes.h>
 
-#include "lib/diag.h"
-#include "lib/frame.h"
-#include "lib/overview.h"
-#include "lib/utf8.h"
+#include "lib/analysis/overview.h"
+#include "lib/base/diag.h"
+#include "lib/base/utf8.h"
+#include "lib/names/frame.h"
 
 static int mend_names(struct profile *profile, const char *format_name, struct error *err)
 {

@@ -1,8 +1,8 @@
 /* The export formats. Each is a file, and a row of the table in main.c. */
 #pragma once
 
-#include "lib/outline.h"
-#include "lib/output.h"
+#include "lib/io/output.h"
+#include "lib/profile/outline.h"
 
 /* A profile that is ready to be written. Its outline is sorted, unless it is in time order. */
 struct exporter {

@@ -1,6 +1,6 @@
 /* d3-flame-graph's tree of { name, children, value }, where a value includes the children's. */
 #include "filters/pexport/export.h"
-#include "lib/json_text.h"
+#include "lib/encoding/json_text.h"
 
 struct writer {
 	struct output *out;

@@ -2,8 +2,8 @@
 #include <unistd.h>
 
 #include "filters/pexport/export.h"
-#include "lib/folded.h"
-#include "lib/tool.h"
+#include "lib/cli/tool.h"
+#include "lib/formats/folded.h"
 
 static const struct export_format *const formats[] = { &export_pprof, &export_speedscope,
 						       &export_callgrind, &export_json };

@@ -4,10 +4,10 @@
 #include <zlib.h>
 
 #include "filters/pexport/export.h"
-#include "lib/exchange.h"
-#include "lib/overview.h"
-#include "lib/protobuf.h"
-#include "lib/tool.h"
+#include "lib/analysis/overview.h"
+#include "lib/cli/tool.h"
+#include "lib/encoding/exchange.h"
+#include "lib/encoding/protobuf.h"
 
 /* The samples repeat each other so much that higher levels gain little. */
 #define COMPRESSION_LEVEL 4

@@ -1,8 +1,8 @@
 /* speedscope's file format: one "sampled" profile, with an entry for each stack. */
 #include "filters/pexport/export.h"
-#include "lib/exchange.h"
-#include "lib/json_text.h"
-#include "lib/tool.h"
+#include "lib/cli/tool.h"
+#include "lib/encoding/exchange.h"
+#include "lib/encoding/json_text.h"
 
 #define SCHEMA "https://www.speedscope.app/file-format-schema.json"
 

@@ -1,7 +1,7 @@
 /* pfocus: selects and reshapes stacks by patterns. */
 #include "lib/analysis/focus.h"
-#include "lib/diag.h"
-#include "lib/filter.h"
+#include "lib/base/diag.h"
+#include "lib/tool/filter.h"
 
 static VEC(struct focus_step) steps;
 static bool literal;

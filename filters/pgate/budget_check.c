@@ -1,6 +1,6 @@
 #include "filters/pgate/budget.h"
 
-#include "lib/stable_names.h"
+#include "lib/analysis/stable_names.h"
 
 /* The key of the stacks that a limit covers, for runs_sum_stacks(). */
 #define COVERED 0

@@ -1,9 +1,9 @@
 #include <jansson.h>
 
 #include "filters/pgate/budget.h"
-#include "lib/input.h"
-#include "lib/json_text.h"
-#include "lib/percent.h"
+#include "lib/encoding/json_text.h"
+#include "lib/input/input.h"
+#include "lib/profile/percent.h"
 
 /* Room for some 200,000 limits. */
 #define PARSE_COST_MAX ((uint64_t)128 << 20)

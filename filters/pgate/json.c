@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "filters/pgate/verdict.h"
-#include "lib/json_build.h"
+#include "lib/encoding/json_build.h"
 
 static json_t *percent_from(double share)
 {

@@ -1,6 +1,6 @@
 /* JUnit XML, which CI services show as a list of tests. */
 #include "filters/pgate/verdict.h"
-#include "lib/xml.h"
+#include "lib/encoding/xml.h"
 
 struct suite {
 	struct buf cases;

@@ -2,10 +2,10 @@
 #include "filters/pgate/budget.h"
 #include "filters/pgate/compare.h"
 #include "filters/pgate/totals.h"
-#include "lib/diag.h"
-#include "lib/folded.h"
-#include "lib/percent.h"
-#include "lib/tool.h"
+#include "lib/base/diag.h"
+#include "lib/cli/tool.h"
+#include "lib/formats/folded.h"
+#include "lib/profile/percent.h"
 
 static string_list paths[SIDES];
 static struct weight min_change = { 2, 0 };

@@ -1,5 +1,5 @@
 /* Markdown, for a pull request or a job's summary. */
-#include "lib/markdown.h"
+#include "lib/encoding/markdown.h"
 
 #include "filters/pgate/verdict.h"
 

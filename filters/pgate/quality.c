@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "lib/frame.h"
-#include "lib/utf8.h"
+#include "lib/base/utf8.h"
+#include "lib/names/frame.h"
 
 /* With this many, a function at 10% has to double before it can be told from noise. */
 #define SAMPLES_MIN 200

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "filters/pgate/stats.h"
-#include "lib/overview.h"
+#include "lib/analysis/overview.h"
 
 /* The first three are 0 if the number of samples is unknown. */
 struct quality {

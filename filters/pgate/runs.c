@@ -4,10 +4,10 @@
 #include <sys/param.h>
 
 #include "filters/pgate/quality.h"
-#include "lib/comm.h"
-#include "lib/folded.h"
-#include "lib/frame.h"
-#include "lib/stable_names.h"
+#include "lib/analysis/stable_names.h"
+#include "lib/formats/folded.h"
+#include "lib/names/frame.h"
+#include "lib/profile/comm.h"
 
 /* Runs under the JVM, V8 or Go differ as much as this many samples would, however many they have.
  */

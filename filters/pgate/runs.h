@@ -3,8 +3,8 @@
 
 #include "filters/pgate/runtime.h"
 #include "filters/pgate/stats.h"
-#include "lib/costs.h"
-#include "lib/options.h"
+#include "lib/analysis/costs.h"
+#include "lib/cli/options.h"
 
 #define NO_FUNCTION GROUP_NONE
 

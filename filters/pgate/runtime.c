@@ -1,7 +1,7 @@
 #include "filters/pgate/runtime.h"
 
-#include "lib/diag.h"
-#include "lib/pattern.h"
+#include "lib/base/diag.h"
+#include "lib/names/pattern.h"
 
 /* Between the parts of a C++ name, mangled or not. */
 #define SCOPE "(::|[0-9]+)"

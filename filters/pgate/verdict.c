@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "lib/human.h"
-#include "lib/label.h"
+#include "lib/base/human.h"
+#include "lib/names/label.h"
 
 #define NAME_COLUMNS 200
 #define PATH_NAME_COLUMNS 60

@@ -1,8 +1,8 @@
 /* pmerge: sums many profiles. */
+#include "filters/pmerge/memory_limit.h"
 #include "filters/pmerge/merge.h"
 #include "filters/pmerge/paths.h"
-#include "filters/pmerge/room.h"
-#include "lib/filter.h"
+#include "lib/tool/filter.h"
 
 static string_list lists;
 static bool label;

@@ -1,7 +1,7 @@
 #include "filters/pmerge/merge.h"
 
 #include "filters/pmerge/run.h"
-#include "lib/diag.h"
+#include "lib/base/diag.h"
 
 /* This many runs of one level become one of the next, so open files grow with the logarithm. */
 #define FAN_IN 16

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "lib/folded.h"
+#include "lib/formats/folded.h"
 
 struct merge_options {
 	struct folded_options reading;

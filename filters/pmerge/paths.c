@@ -1,6 +1,6 @@
 #include "filters/pmerge/paths.h"
 
-#include "lib/input.h"
+#include "lib/input/input.h"
 
 static void add_path(struct paths *paths, struct str path)
 {

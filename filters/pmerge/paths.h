@@ -1,9 +1,9 @@
 /* The files to merge, and the lists that --files-from reads. */
 #pragma once
 
-#include "lib/arena.h"
-#include "lib/error.h"
-#include "lib/vec.h"
+#include "lib/base/arena.h"
+#include "lib/base/error.h"
+#include "lib/base/vec.h"
 
 /* Starts zeroed. */
 struct paths {

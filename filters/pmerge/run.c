@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "lib/host.h"
+#include "lib/base/host.h"
 
 /*
  * Sorted stacks share most of their text, so a record holds only what follows the shared part.

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "lib/folded.h"
+#include "lib/formats/folded.h"
 
 struct run {
 	struct folded_line line; /* the one that run_next() read */

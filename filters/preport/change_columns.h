@@ -2,7 +2,7 @@
 #pragma once
 
 #include "filters/preport/cells.h"
-#include "lib/terminal.h"
+#include "lib/io/terminal.h"
 
 struct change_columns {
 	const struct report *report;

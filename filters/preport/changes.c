@@ -1,6 +1,6 @@
 #include "filters/preport/changes.h"
 
-#include "lib/comm.h"
+#include "lib/profile/comm.h"
 
 static int init_joint_profile(struct changes *changes, const struct profile *differential,
 			      struct error *err)

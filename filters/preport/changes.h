@@ -1,8 +1,8 @@
 /* The costs of a differential: one set of groups, and what each costs on either side. */
 #pragma once
 
-#include "lib/comparison.h"
-#include "lib/costs.h"
+#include "lib/analysis/comparison.h"
+#include "lib/analysis/costs.h"
 
 enum part {
 	PART_SELF,

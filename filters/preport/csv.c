@@ -1,7 +1,7 @@
 /* Comma-separated values, quoted as in RFC 4180. */
 #include "filters/preport/cells.h"
-#include "lib/diag.h"
-#include "lib/utf8.h"
+#include "lib/base/diag.h"
+#include "lib/base/utf8.h"
 
 #define CHANGE_COLUMNS \
 	",self_before,self_change,self_verdict,total_before,total_change,total_verdict"

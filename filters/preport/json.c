@@ -1,6 +1,6 @@
 /* JSON. jansson writes the strings; it has no number that holds every weight exactly. */
 #include "filters/preport/cells.h"
-#include "lib/json_text.h"
+#include "lib/encoding/json_text.h"
 
 static void add_weight(struct buf *buf, const char *key, struct weight weight)
 {

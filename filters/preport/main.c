@@ -1,8 +1,8 @@
 /* preport: tables of self and total weight. */
 #include "filters/preport/report.h"
-#include "lib/percent.h"
-#include "lib/terminal.h"
-#include "lib/view.h"
+#include "lib/io/terminal.h"
+#include "lib/profile/percent.h"
+#include "lib/tool/view.h"
 
 #define TREE_THRESHOLD ((struct weight){ 0, WEIGHT_ONE / 2 })
 /* The blank line, the titles, the footer, the prompt, and two for lines that wrap. */

@@ -1,5 +1,5 @@
 /* A table in GitHub's Markdown. */
-#include "lib/markdown.h"
+#include "lib/encoding/markdown.h"
 #include "filters/preport/cells.h"
 #include "filters/preport/names.h"
 

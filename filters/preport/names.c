@@ -1,10 +1,10 @@
 #include "filters/preport/names.h"
 
-#include "lib/frame.h"
-#include "lib/human.h"
-#include "lib/label.h"
-#include "lib/terminal.h"
-#include "lib/utf8.h"
+#include "lib/base/human.h"
+#include "lib/base/utf8.h"
+#include "lib/io/terminal.h"
+#include "lib/names/frame.h"
+#include "lib/names/label.h"
 
 /* Beside a name, in fewer columns than this, a module or function would say nothing. */
 #define ASIDE_COLUMNS_MIN 8

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "filters/preport/changes.h"
-#include "lib/output.h"
+#include "lib/io/output.h"
 
 enum layout {
 	LAYOUT_FLAT,

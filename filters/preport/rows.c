@@ -1,7 +1,7 @@
 #include "filters/preport/report.h"
-#include "lib/calls.h"
-#include "lib/percent.h"
-#include "lib/view.h"
+#include "lib/analysis/calls.h"
+#include "lib/profile/percent.h"
+#include "lib/tool/view.h"
 
 const char *const grouping_words[] = {
 	[BY_FUNCTION] = "function", [BY_MODULE] = "module", [BY_FILE] = "file",

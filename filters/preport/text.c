@@ -1,10 +1,10 @@
 /* The table for a terminal. */
 #include "filters/preport/change_columns.h"
 #include "filters/preport/names.h"
-#include "filters/preport/twins.h"
-#include "lib/label.h"
-#include "lib/terminal.h"
-#include "lib/utf8.h"
+#include "filters/preport/same_name.h"
+#include "lib/base/utf8.h"
+#include "lib/io/terminal.h"
+#include "lib/names/label.h"
 
 #define SHARE_COLUMNS 7
 #define GAP "  "

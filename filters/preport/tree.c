@@ -1,6 +1,6 @@
 /* The call tree of groups, in which the frames of one function on different lines are one row. */
 #include "filters/preport/report.h"
-#include "lib/frame.h"
+#include "lib/names/frame.h"
 
 #define GAP_NAME "(callers unknown)"
 

@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <wchar.h>
 
-#include "lib/label.h"
-#include "lib/utf8.h"
+#include "lib/base/utf8.h"
+#include "lib/names/label.h"
 
 #define SOFT_HYPHEN 0xad
 

@@ -3,7 +3,7 @@
 
 #include <locale.h>
 
-#include "lib/buf.h"
+#include "lib/base/buf.h"
 
 /* The C library's widths, whatever the user's locale. One ruler at a time, on one thread. */
 struct ruler {

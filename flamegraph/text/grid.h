@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "flamegraph/graph.h"
+#include "flamegraph/model/graph.h"
 
 struct tile {
 	const struct box *box;

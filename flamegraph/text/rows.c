@@ -1,7 +1,7 @@
 /* The boxes: "[name 12%  ]" in plain text, and a filled strip with an edge in colour. */
 #include <math.h>
 
-#include "flamegraph/sides.h"
+#include "flamegraph/model/sides.h"
 #include "flamegraph/text/screen.h"
 
 #define LEFT_EDGE "\u258f"

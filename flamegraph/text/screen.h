@@ -3,8 +3,8 @@
 
 #include "flamegraph/text/cells.h"
 #include "flamegraph/text/grid.h"
-#include "lib/output.h"
-#include "lib/terminal.h"
+#include "lib/io/output.h"
+#include "lib/io/terminal.h"
 
 /* Each takes one cell. */
 #define SKIP_SIGN "\u00bb"

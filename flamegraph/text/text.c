@@ -1,9 +1,9 @@
 /* A graph in text, for a terminal or a log: a heading, the rows and a key. */
 #include <unistd.h>
 
-#include "flamegraph/caption.h"
-#include "flamegraph/format.h"
-#include "flamegraph/legend.h"
+#include "flamegraph/model/caption.h"
+#include "flamegraph/model/format.h"
+#include "flamegraph/model/legend.h"
 #include "flamegraph/text/screen.h"
 
 #define DEFAULT_COLUMNS 100

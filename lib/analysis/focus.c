@@ -1,9 +1,9 @@
 #include "lib/analysis/focus.h"
 
-#include "lib/comm.h"
-#include "lib/diag.h"
-#include "lib/frame.h"
-#include "lib/reshape.h"
+#include "lib/base/diag.h"
+#include "lib/names/frame.h"
+#include "lib/profile/comm.h"
+#include "lib/profile/reshape.h"
 
 #define NAMELESS "[unknown]"
 

@@ -1,8 +1,8 @@
 /* The changes that pfocus makes to a profile, one for each option. */
 #pragma once
 
-#include "lib/pattern.h"
-#include "lib/profile.h"
+#include "lib/names/pattern.h"
+#include "lib/profile/profile.h"
 
 enum focus_action {
 	FOCUS_KEEP,

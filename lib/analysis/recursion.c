@@ -1,7 +1,7 @@
 #include "lib/analysis/recursion.h"
 
-#include "lib/comm.h"
-#include "lib/frame.h"
+#include "lib/names/frame.h"
+#include "lib/profile/comm.h"
 
 /*
  * Frames are pushed on a path one by one, and a repeat is removed as soon as it ends, so only the

@@ -1,7 +1,7 @@
 #include "lib/analysis/threshold.h"
 
-#include "lib/frame.h"
-#include "lib/percent.h"
+#include "lib/names/frame.h"
+#include "lib/profile/percent.h"
 
 /* Sets is_heavy for each node that reaches the minimum on this side. */
 static int mark_heavy(const struct profile *profile, const struct threshold *limits,

@@ -1,7 +1,7 @@
 /* Folds light or deep subtrees into their parents, for pthreshold. */
 #pragma once
 
-#include "lib/profile.h"
+#include "lib/profile/profile.h"
 
 struct threshold {
 	struct weight min; /* a subtree stays if it has this much on either side */

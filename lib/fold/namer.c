@@ -1,7 +1,7 @@
 #include "lib/fold/namer.h"
 
-#include "lib/fold/symbol.h"
-#include "lib/frame.h"
+#include "lib/names/frame.h"
+#include "lib/names/symbol.h"
 
 void namer_init(struct namer *namer, const struct fold_settings *settings, struct strtab *names)
 {

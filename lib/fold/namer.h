@@ -6,7 +6,7 @@
 #pragma once
 
 #include "lib/fold/settings.h"
-#include "lib/frame_kinds.h"
+#include "lib/profile/frame_kinds.h"
 
 /* A frame as the input gives it. What it lacks is empty. */
 struct raw_frame {

@@ -1,7 +1,7 @@
 #include "lib/fold/perf_frames.h"
 
-#include "lib/brackets.h"
 #include "lib/fold/words.h"
+#include "lib/names/brackets.h"
 
 #define INLINED " (inlined)"
 

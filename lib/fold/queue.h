@@ -5,7 +5,7 @@
 #pragma once
 
 #include "lib/fold/namer.h"
-#include "lib/profile.h"
+#include "lib/profile/profile.h"
 
 /* A hash so wide that no two texts will share one. */
 struct fingerprint {

@@ -1,7 +1,7 @@
 /* A sample, as any input format hands it over. */
 #pragma once
 
-#include "lib/weight.h"
+#include "lib/base/weight.h"
 
 enum sample_field {
 	SAMPLE_COMM = 1 << 0, /* the comm may still be empty */

@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "lib/clock.h"
-#include "lib/diag.h"
-#include "lib/human.h"
+#include "lib/base/clock.h"
+#include "lib/base/diag.h"
+#include "lib/base/human.h"
 
 #define EVENTS_LISTED_MAX 10
 /* The event of perf record --off-cpu, and the time that it gives to its totals of short waits. */

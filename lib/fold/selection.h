@@ -1,10 +1,10 @@
 /* Chooses samples by event, CPU and time, and accounts for those left out. */
 #pragma once
 
+#include "lib/base/strtab.h"
 #include "lib/fold/sample.h"
 #include "lib/fold/settings.h"
-#include "lib/meta.h"
-#include "lib/strtab.h"
+#include "lib/profile/meta.h"
 
 struct selection {
 	const struct fold_settings *settings;

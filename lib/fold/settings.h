@@ -1,7 +1,7 @@
 /* Which samples to fold, and how. Zeroed settings are pcollapse's defaults. */
 #pragma once
 
-#include "lib/option_values.h"
+#include "lib/cli/option_values.h"
 
 struct fold_settings {
 	/* Which samples to keep. */

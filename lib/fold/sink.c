@@ -2,7 +2,7 @@
 
 #include <sys/param.h>
 
-#include "lib/frame.h"
+#include "lib/names/frame.h"
 
 #define OVERFLOW_TEXT "the periods add up to more than 2^64 - 1; try --count"
 

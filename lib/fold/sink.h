@@ -26,7 +26,8 @@ struct totals {
 	uint64_t with_period, with_frames;
 	unsigned fields;      /* that any sample has */
 	uint32_t frame_flags; /* that any frame has */
-	uint32_t comm_depths; /* bit n is set if some stack starts with n frames of lib/comm.h */
+	uint32_t comm_depths; /* bit n is set if some stack starts with n frames of
+				 lib/profile/comm.h */
 };
 
 /* With the comm, all that a stack's root can depend on. */

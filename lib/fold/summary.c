@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "lib/comm.h"
-#include "lib/diag.h"
+#include "lib/base/diag.h"
+#include "lib/profile/comm.h"
 
 /* Less than these changes no estimate of noise enough to matter. */
 #define UNEVEN_SAMPLES_MIN 20

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lib/fold/sample.h"
-#include "lib/profile.h"
+#include "lib/profile/profile.h"
 
 /* Starts zeroed. */
 struct timeline {

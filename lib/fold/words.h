@@ -1,7 +1,7 @@
 /* The blank-separated words of a line. perf pads its columns, so their widths tell them apart. */
 #pragma once
 
-#include "lib/str.h"
+#include "lib/base/str.h"
 
 /* An address is right-aligned in 16 columns, after a separator. */
 #define ADDRESS_DIGITS 16

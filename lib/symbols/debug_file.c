@@ -3,8 +3,8 @@
 #include <elfutils/libdwelf.h>
 #include <zlib.h>
 
+#include "lib/elf/elf_view.h"
 #include "lib/symbols/debuginfod.h"
-#include "lib/symbols/elf_view.h"
 
 struct quest {
 	struct build_id build_id;

@@ -1,7 +1,7 @@
 /* Finds the debug information that was split from a binary. */
 #pragma once
 
-#include "lib/symbols/debug_search.h"
+#include "lib/elf/debug_search.h"
 #include "lib/symbols/elf_file.h"
 
 struct debug_file {

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "lib/diag.h"
+#include "lib/base/diag.h"
 
 typedef int find_function(void *client, const unsigned char *id, int len, char **path);
 

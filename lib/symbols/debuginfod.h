@@ -1,7 +1,7 @@
 /* Fetches files by build id from the servers in DEBUGINFOD_URLS. Nothing else uses the network. */
 #pragma once
 
-#include "lib/error.h"
+#include "lib/base/error.h"
 #include "lib/symbols/elf_file.h"
 
 enum debuginfod_file {

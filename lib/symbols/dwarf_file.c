@@ -4,8 +4,8 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "lib/host.h"
-#include "lib/symbols/elf_view.h"
+#include "lib/base/host.h"
+#include "lib/elf/elf_view.h"
 #include "lib/symbols/open_guard.h"
 
 /*

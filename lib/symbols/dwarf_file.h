@@ -1,7 +1,7 @@
 /* Opens DWARF, and the other files that it names. Nothing else may lead libdw to open a file. */
 #pragma once
 
-#include "lib/symbols/debug_search.h"
+#include "lib/elf/debug_search.h"
 #include "lib/symbols/elf_file.h"
 
 /*

@@ -2,9 +2,9 @@
 
 #include <dwarf.h>
 
-#include "lib/intmap.h"
+#include "lib/base/intmap.h"
+#include "lib/elf/ranges.h"
 #include "lib/symbols/dwarf_file.h"
-#include "lib/symbols/ranges.h"
 
 #define NO_PARENT UINT32_MAX
 /* libdw takes longer to sort a larger .debug_aranges than to read the units themselves. */

@@ -7,7 +7,7 @@
 #include <elfutils/libdw.h>
 #include <stdbool.h>
 
-#include "lib/vec.h"
+#include "lib/base/vec.h"
 
 struct dwarf_scopes {
 	Dwarf_Die unit; /* the one with the line table */

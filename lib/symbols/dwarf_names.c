@@ -2,9 +2,9 @@
 
 #include <dwarf.h>
 
-#include "lib/arena.h"
-#include "lib/buf.h"
-#include "lib/intmap.h"
+#include "lib/base/arena.h"
+#include "lib/base/buf.h"
+#include "lib/base/intmap.h"
 #include "lib/symbols/dwarf_index.h"
 
 /* Bounds on chains of references and of scopes, which damaged DWARF could make endless. */

@@ -3,7 +3,7 @@
 
 #include <elfutils/libdw.h>
 
-#include "lib/str.h"
+#include "lib/base/str.h"
 
 struct dwarf_names;
 

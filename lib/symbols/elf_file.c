@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "lib/host.h"
+#include "lib/base/host.h"
 
 __attribute__((constructor)) static void start_libelf(void)
 {

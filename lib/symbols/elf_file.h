@@ -7,8 +7,8 @@
 #include <elfutils/libdw.h>
 #include <gelf.h>
 
-#include "lib/fd.h"
-#include "lib/symbols/build_id.h"
+#include "lib/elf/build_id.h"
+#include "lib/io/fd.h"
 
 /* These give NULL for what is not ELF. The image must outlive its handle, which may write to it. */
 Elf *elf_file_from_fd(int fd);

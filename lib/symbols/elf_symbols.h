@@ -1,8 +1,8 @@
 /* Fills a symbol table from ELF files, which must outlive it. */
 #pragma once
 
+#include "lib/elf/symtab.h"
 #include "lib/symbols/elf_file.h"
-#include "lib/symbols/symtab.h"
 
 /* Adds the functions in .symtab and .dynsym. Returns whether there was a .symtab. */
 bool elf_symbols_add(struct symtab *tab, Elf *elf);

@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <stdarg.h>
 
-#include "lib/fd.h"
+#include "lib/io/fd.h"
 
 /* libdw asks for 64-bit offsets only where they are not the default. */
 #ifdef __LP64__

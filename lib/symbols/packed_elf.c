@@ -3,8 +3,8 @@
 #include <lzma.h>
 #include <unistd.h>
 
-#include "lib/codec.h"
-#include "lib/symbols/elf_view.h"
+#include "lib/elf/elf_view.h"
+#include "lib/input/codec.h"
 
 #define UNPACK_STEP STEP_SIZE(256 << 10)
 #define UNPACKED_MAX ((size_t)256 << 20)

@@ -1,7 +1,7 @@
 /* ELF files that are kept compressed: .gnu_debugdata, and kernel modules. */
 #pragma once
 
-#include "lib/buf.h"
+#include "lib/base/buf.h"
 #include "lib/symbols/elf_file.h"
 
 /* These unpack into *image, which must outlive the handle, and give NULL on any failure. */

@@ -1,7 +1,7 @@
 #include "lib/symbols/stub_slots.h"
 
-#include "lib/cursor.h"
-#include "lib/host.h"
+#include "lib/base/cursor.h"
+#include "lib/base/host.h"
 
 #define AARCH64_BTI 0xd503245f
 #define THUMB_TO_ARM 0x4778

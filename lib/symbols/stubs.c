@@ -3,10 +3,10 @@
 
 #include <elfutils/libdw.h>
 
-#include "lib/buf.h"
-#include "lib/cursor.h"
-#include "lib/host.h"
-#include "lib/intmap.h"
+#include "lib/base/buf.h"
+#include "lib/base/cursor.h"
+#include "lib/base/host.h"
+#include "lib/base/intmap.h"
 #include "lib/symbols/stub_slots.h"
 
 #define ENDBR64 "\xf3\x0f\x1e\xfa"

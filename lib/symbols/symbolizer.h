@@ -1,8 +1,8 @@
 /* Turns addresses in one binary into functions, inlined ones included, and source positions. */
 #pragma once
 
+#include "lib/elf/symbolizer_options.h"
 #include "lib/symbols/debug_file.h"
-#include "lib/symbols/symbolizer_options.h"
 
 struct source_frame {
 	struct str name; /* mangled; empty if unknown */

@@ -6,10 +6,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "lib/diag.h"
-#include "lib/fd.h"
-#include "lib/human.h"
-#include "lib/symbols/elf_view.h"
+#include "lib/base/diag.h"
+#include "lib/base/human.h"
+#include "lib/elf/elf_view.h"
+#include "lib/io/fd.h"
 #include "record/archive/store.h"
 
 struct archive_file archive_file_from_fd(int fd)

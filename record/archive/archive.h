@@ -6,8 +6,8 @@
 
 #include <sys/stat.h>
 
-#include "lib/error.h"
-#include "lib/symbols/debug_search.h"
+#include "lib/base/error.h"
+#include "lib/elf/debug_search.h"
 
 /* Where the tree keeps what had no path. */
 #define ARCHIVE_KALLSYMS "/pflame-kernel/kallsyms"

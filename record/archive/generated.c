@@ -3,10 +3,10 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "lib/symbols/elf_view.h"
-#include "record/binaries/mapped_file.h"
-#include "record/jit/engine.h"
-#include "record/jit/place.h"
+#include "lib/elf/elf_view.h"
+#include "record/os/jit_engine.h"
+#include "record/os/jit_files.h"
+#include "record/os/mapped_file.h"
 
 struct generator {
 	struct place place;

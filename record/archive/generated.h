@@ -1,9 +1,9 @@
 /* Follows the processes that generate code, so as to archive their perf maps and jitdumps. */
 #pragma once
 
-#include "lib/intmap.h"
+#include "lib/base/intmap.h"
 #include "record/archive/archive.h"
-#include "record/settings.h"
+#include "record/model/settings.h"
 
 /* Starts zeroed, but for the first two. It does nothing unless the settings ask for an archive. */
 struct generated_files {

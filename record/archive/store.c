@@ -6,8 +6,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "lib/clock.h"
-#include "lib/fd.h"
+#include "lib/base/clock.h"
+#include "lib/io/fd.h"
 
 /* A binary may come from a directory that others cannot enter. */
 #define DIRECTORY_MODE 0700

@@ -6,7 +6,7 @@
 
 #include <sys/stat.h>
 
-#include "lib/str.h"
+#include "lib/base/str.h"
 
 /* Where a file goes. */
 struct store_place {

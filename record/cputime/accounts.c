@@ -1,6 +1,6 @@
 #include "record/cputime/accounts.h"
 
-#include "lib/clock.h"
+#include "lib/base/clock.h"
 
 /* A gap under this share of a thread's time is left out, so ordinary graphs have no marker. */
 #define NEGLIGIBLE_PERCENT 1

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "lib/intmap.h"
+#include "lib/base/intmap.h"
 #include "record/cputime/gaps.h"
 
 struct account {

@@ -2,10 +2,10 @@
 
 #include <unistd.h>
 
-#include "lib/clock.h"
+#include "lib/base/clock.h"
 #include "record/cputime/accounts.h"
-#include "record/gauge.h"
-#include "record/live/descendants.h"
+#include "record/os/descendants.h"
+#include "record/os/thread_stat.h"
 
 #define ROUND_NS (100 * NS_PER_MS)
 /* Reading a thread takes about 10 microseconds, during which the rings fill. */

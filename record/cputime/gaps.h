@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "lib/strtab.h"
-#include "record/event.h"
+#include "lib/base/strtab.h"
+#include "record/model/event.h"
 
 /* Starts zeroed, but for the first three. */
 struct gaps {

@@ -1,7 +1,7 @@
 #include "record/doctor/binary.h"
 
+#include "record/cfi/cfi.h"
 #include "record/runtimes/runtimes.h"
-#include "record/unwind/cfi.h"
 
 /* Functions start at multiples of this, so such an address is seldom in the padding between. */
 #define FUNCTION_ALIGNMENT UINT64_C(16)

@@ -1,8 +1,8 @@
 #include "record/doctor/doctor.h"
 
-#include "record/binaries/file_guard.h"
 #include "record/doctor/machine.h"
 #include "record/doctor/program.h"
+#include "record/os/file_guard.h"
 
 static const char *conclusion(struct abilities abilities)
 {

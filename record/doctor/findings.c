@@ -1,6 +1,6 @@
 #include "record/doctor/findings.h"
 
-#include "lib/utf8.h"
+#include "lib/base/utf8.h"
 
 #define VERDICT_WIDTH 5
 #define TOPIC_WIDTH 21

@@ -1,7 +1,7 @@
 /* The doctor's report: a line for each finding, and under it the fix. */
 #pragma once
 
-#include "lib/terminal.h"
+#include "lib/io/terminal.h"
 
 enum verdict {
 	VERDICT_FINE,

@@ -1,8 +1,8 @@
 /* ldd is no way to do this: it runs the program's own loader, and that may be any code. */
 #include "record/doctor/libraries.h"
 
-#include "lib/cursor.h"
-#include "lib/fd.h"
+#include "lib/base/cursor.h"
+#include "lib/io/fd.h"
 #include "lib/symbols/elf_file.h"
 
 #define CACHE_MAGIC "glibc-ld.so.cache1.1"

@@ -1,7 +1,7 @@
 /* The shared libraries that a program would load at its start, found without running anything. */
 #pragma once
 
-#include "lib/strtab.h"
+#include "lib/base/strtab.h"
 
 #define LOADER_CACHE_PATH "/etc/ld.so.cache"
 

@@ -10,15 +10,15 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "lib/symbols/kallsyms.h"
-#include "record/events/catalog.h"
-#include "record/events/grant.h"
-#include "record/events/open.h"
-#include "record/live/perf_denial.h"
-#include "record/live/sampler.h"
-#include "record/procfs.h"
-#include "record/trace/denial.h"
-#include "record/unwind/arch.h"
+#include "lib/elf/kallsyms.h"
+#include "record/arch/arch.h"
+#include "record/os/procfs.h"
+#include "record/perf/event_open.h"
+#include "record/perf/event_probe.h"
+#include "record/perf/perf_denial.h"
+#include "record/perf/pmu_catalog.h"
+#include "record/samplers/ptrace/denial.h"
+#include "record/samplers/sampler.h"
 
 #define NOT_SET LONG_MIN
 #define KIB 1024

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "record/doctor/findings.h"
-#include "record/settings.h"
+#include "record/model/settings.h"
 
 struct abilities {
 	/* The way in which a plain recording would sample: one of them, or neither. */

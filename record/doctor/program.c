@@ -4,13 +4,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "lib/fd.h"
-#include "record/command.h"
+#include "lib/io/fd.h"
+#include "record/arch/arch.h"
 #include "record/doctor/binary.h"
 #include "record/doctor/libraries.h"
-#include "record/jit/engine.h"
-#include "record/trace/obstacles.h"
-#include "record/unwind/arch.h"
+#include "record/os/command.h"
+#include "record/os/jit_engine.h"
+#include "record/samplers/ptrace/obstacles.h"
 
 /* As in the kernel. */
 #define SCRIPT_LINE_MAX 256

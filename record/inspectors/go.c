@@ -6,9 +6,9 @@
  */
 #include <sys/param.h>
 
-#include "lib/symbols/elf_view.h"
+#include "lib/elf/elf_view.h"
 #include "record/inspectors/inspector.h"
-#include "record/procfs.h"
+#include "record/os/procfs.h"
 
 /* The running g is in thread-local storage, before that of any C code in the program. */
 #define LOCAL_WORDS 32

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "lib/fd.h"
-#include "lib/symbols/elf_view.h"
+#include "lib/elf/elf_view.h"
+#include "lib/io/fd.h"
 
 extern const struct inspector inspector_go;
 

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "record/event.h"
-#include "record/unwind/arch.h"
+#include "record/arch/arch.h"
+#include "record/model/event.h"
 
 struct addr_range {
 	uint64_t start, end;

@@ -4,18 +4,18 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include "lib/clock.h"
-#include "lib/diag.h"
-#include "lib/fd.h"
-#include "lib/meta.h"
+#include "lib/base/clock.h"
+#include "lib/base/diag.h"
+#include "lib/io/fd.h"
+#include "lib/profile/meta.h"
+#include "record/cli/output_name.h"
 #include "record/cputime/cputime.h"
-#include "record/live/sampler.h"
-#include "record/live/signals.h"
-#include "record/live/slices.h"
 #include "record/live/status.h"
-#include "record/output_name.h"
-#include "record/procfs.h"
+#include "record/os/procfs.h"
+#include "record/os/sched_slice.h"
+#include "record/samplers/sampler.h"
 #include "record/stat/stat.h"
+#include "record/target/signals.h"
 
 /* Also how long samples wait before they go to the writer, and so down the pipe. */
 #define TICK_NS (25 * NS_PER_MS)

@@ -1,7 +1,7 @@
 /* Records a program that it runs, or what is running already. */
 #pragma once
 
-#include "record/live/recorder.h"
+#include "record/model/recorder.h"
 
 /*
  * The command may be empty if the settings name a target. output_pattern is -o's value, or NULL.

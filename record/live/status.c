@@ -4,9 +4,9 @@
 #include <sys/inotify.h>
 #include <unistd.h>
 
-#include "lib/clock.h"
-#include "lib/diag.h"
-#include "lib/human.h"
+#include "lib/base/clock.h"
+#include "lib/base/diag.h"
+#include "lib/base/human.h"
 
 #define REDRAW_NS (250 * NS_PER_MS)
 #define QUIET_NS NS_PER_S

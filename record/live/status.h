@@ -1,7 +1,7 @@
 /* The line that shows a recording's progress on a terminal. */
 #pragma once
 
-#include "record/live/recorder.h"
+#include "record/model/recorder.h"
 
 /* Starts zeroed, but for its settings. */
 struct status_line {

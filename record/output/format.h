@@ -1,8 +1,8 @@
 /* A form in which the writer puts samples out. A failure goes to output_fail(). */
 #pragma once
 
-#include "lib/meta.h"
-#include "lib/output.h"
+#include "lib/io/output.h"
+#include "lib/profile/meta.h"
 #include "record/output/naming.h"
 #include "record/unwind/batch.h"
 

@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "lib/fold/summary.h"
-#include "lib/fold/symbol.h"
-#include "lib/folded.h"
+#include "lib/formats/folded.h"
+#include "lib/names/symbol.h"
 #include "record/output/format.h"
 
 /* A site's frames in folder->frames. A Java method's name can stand for several. */

@@ -1,7 +1,7 @@
 /* Writes samples as perf script prints them. Each site's lines are made once, and kept. */
 #include <inttypes.h>
 
-#include "lib/clock.h"
+#include "lib/base/clock.h"
 #include "lib/fold/perf_frames.h"
 #include "record/output/format.h"
 

@@ -2,11 +2,11 @@
 
 #include <fts.h>
 
-#include "lib/diag.h"
+#include "lib/base/diag.h"
 #include "lib/symbols/debuginfod.h"
 #include "lib/symbols/elf_symbols.h"
 #include "lib/symbols/packed_elf.h"
-#include "record/binaries/finder.h"
+#include "record/process/module_finder.h"
 
 struct kernel_module {
 	const struct module *module;

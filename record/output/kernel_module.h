@@ -1,10 +1,10 @@
 /* Names in one loadable module of a recorded kernel. */
 #pragma once
 
+#include "lib/elf/symtab.h"
 #include "lib/symbols/debug_file.h"
-#include "lib/symbols/symtab.h"
 #include "record/archive/archive.h"
-#include "record/binaries/module.h"
+#include "record/process/module.h"
 
 struct kernel_module;
 

@@ -1,12 +1,12 @@
 #include "record/output/kernel_names.h"
 
-#include "lib/diag.h"
-#include "lib/fd.h"
+#include "lib/base/diag.h"
+#include "lib/elf/kallsyms.h"
+#include "lib/io/fd.h"
 #include "lib/symbols/debuginfod.h"
 #include "lib/symbols/elf_symbols.h"
-#include "lib/symbols/kallsyms.h"
-#include "record/binaries/finder.h"
 #include "record/output/kernel_module.h"
+#include "record/process/module_finder.h"
 
 #define KERNEL_SIZE_MAX ((uint64_t)128 << 20)
 

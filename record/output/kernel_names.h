@@ -3,8 +3,8 @@
 #pragma once
 
 #include "record/archive/archive.h"
-#include "record/settings.h"
-#include "record/site.h"
+#include "record/model/settings.h"
+#include "record/unwind/site.h"
 
 struct kernel_names;
 

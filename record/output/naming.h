@@ -1,7 +1,7 @@
 /* Finds the functions and source positions at a site. */
 #pragma once
 
-#include "record/site.h"
+#include "record/unwind/site.h"
 
 struct named_site {
 	/* Innermost first, and at least one. All but the last are inlined. */

@@ -2,11 +2,11 @@
 
 #include <inttypes.h>
 
-#include "lib/clock.h"
-#include "lib/diag.h"
-#include "lib/human.h"
-#include "lib/profile.h"
-#include "record/binaries/finder.h"
+#include "lib/base/clock.h"
+#include "lib/base/diag.h"
+#include "lib/base/human.h"
+#include "lib/profile/profile.h"
+#include "record/process/module_finder.h"
 
 /* The shares, in percent, from which advice is worth a line. */
 #define LOST_LARGE 1

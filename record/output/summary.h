@@ -2,7 +2,7 @@
 #pragma once
 
 #include "record/output/naming.h"
-#include "record/output/tally.h"
+#include "record/output/sample_counts.h"
 
 struct summary {
 	const struct origin *origin;

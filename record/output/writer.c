@@ -4,10 +4,10 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "lib/frame.h"
-#include "lib/meta.h"
+#include "lib/names/frame.h"
+#include "lib/profile/meta.h"
+#include "record/model/depth.h"
 #include "record/output/format.h"
-#include "record/unwind/depth.h"
 
 /* If so, the weights are of different things. Running and blocked time count as one event. */
 static bool has_several_events(const struct writer *writer)

@@ -1,9 +1,9 @@
 /* The thread that names queued samples and writes them as the sample stream, or folded. */
 #pragma once
 
-#include "lib/output.h"
+#include "lib/io/output.h"
 #include "record/output/naming.h"
-#include "record/output/tally.h"
+#include "record/output/sample_counts.h"
 
 struct writer {
 	struct queue queue;

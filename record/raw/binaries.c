@@ -2,11 +2,11 @@
 
 #include <unistd.h>
 
-#include "lib/hash.h"
-#include "lib/symbols/elf_view.h"
-#include "record/binaries/file_guard.h"
-#include "record/binaries/mapped_file.h"
-#include "record/jit/place.h"
+#include "lib/base/hash.h"
+#include "lib/elf/elf_view.h"
+#include "record/os/file_guard.h"
+#include "record/os/jit_files.h"
+#include "record/os/mapped_file.h"
 
 struct binary {
 	char *path;

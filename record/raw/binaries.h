@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "lib/intmap.h"
+#include "lib/base/intmap.h"
 #include "record/archive/archive.h"
 #include "record/inspectors/inspector.h"
 #include "record/raw/container.h"

@@ -6,7 +6,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "record/perf_format.h"
+#include "record/perf/perf_format.h"
 
 #define ZSTD_LEVEL 1
 #define COMPRESSION_VERSION 1

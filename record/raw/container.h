@@ -7,7 +7,7 @@
 #include <sys/utsname.h>
 #include <zstd.h>
 
-#include "lib/output.h"
+#include "lib/io/output.h"
 #include "record/raw/encoder.h"
 
 /* Starts zeroed, but for the first group. */

@@ -6,10 +6,10 @@
 #include <sys/sysmacros.h>
 #include <time.h>
 
-#include "lib/comm.h"
-#include "lib/cursor.h"
-#include "record/binaries/mapped_file.h"
-#include "record/perf_format.h"
+#include "lib/base/cursor.h"
+#include "lib/profile/comm.h"
+#include "record/os/mapped_file.h"
+#include "record/perf/perf_format.h"
 
 #define WORD sizeof(uint64_t)
 #define RECORD_SIZE_MAX (UINT16_MAX / WORD * WORD)

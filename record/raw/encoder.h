@@ -1,10 +1,10 @@
 /* Turns events back into the kernel's records, whichever sampler made them. */
 #pragma once
 
-#include "lib/symbols/elf_view.h"
+#include "lib/elf/elf_view.h"
+#include "record/arch/arch.h"
 #include "record/raw/fields.h"
 #include "record/raw/notes.h"
-#include "record/unwind/arch.h"
 
 /* An event as the file describes it. The type of each sample must point to one of these. */
 struct raw_type {

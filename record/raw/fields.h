@@ -1,8 +1,8 @@
 /* Writes perf.data's numbers, strings and record frames, for a machine of any kind. */
 #pragma once
 
-#include "lib/buf.h"
-#include "lib/host.h"
+#include "lib/base/buf.h"
+#include "lib/base/host.h"
 
 #define FIELD_ALIGNMENT 8
 

@@ -3,11 +3,11 @@
 #include <inttypes.h>
 #include <linux/perf_event.h>
 
-#include "lib/cursor.h"
-#include "lib/symbols/elf_view.h"
-#include "lib/symbols/kallsyms.h"
-#include "record/perf_format.h"
-#include "record/procfs.h"
+#include "lib/base/cursor.h"
+#include "lib/elf/elf_view.h"
+#include "lib/elf/kallsyms.h"
+#include "record/os/procfs.h"
+#include "record/perf/perf_format.h"
 
 #define KERNEL_PID UINT32_MAX
 

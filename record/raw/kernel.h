@@ -1,7 +1,7 @@
 /* What a raw recording keeps of the running kernel, so that its frames can be named elsewhere. */
 #pragma once
 
-#include "lib/intmap.h"
+#include "lib/base/intmap.h"
 #include "record/raw/encoder.h"
 
 /* Starts zeroed. */

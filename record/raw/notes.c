@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "lib/command_line.h"
-#include "record/jit/engine.h"
+#include "lib/cli/command_line.h"
+#include "record/os/jit_engine.h"
 
 /* Leaves room for the other facts. */
 #define COMMAND_LEN_MAX (NOTE_LEN_MAX / 2)

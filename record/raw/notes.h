@@ -7,8 +7,8 @@
  */
 #pragma once
 
-#include "record/outcome.h"
-#include "record/settings.h"
+#include "record/model/outcome.h"
+#include "record/model/settings.h"
 
 #define NOTE_MAGIC "pflame\0"
 /* Raised only for a change that older readers would misread. */

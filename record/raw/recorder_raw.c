@@ -5,21 +5,21 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "lib/clock.h"
-#include "lib/diag.h"
-#include "lib/human.h"
-#include "lib/symbols/elf_view.h"
+#include "lib/base/clock.h"
+#include "lib/base/diag.h"
+#include "lib/base/human.h"
+#include "lib/elf/elf_view.h"
 #include "record/archive/generated.h"
-#include "record/binaries/file_guard.h"
-#include "record/binaries/mapped_file.h"
-#include "record/binaries/maps.h"
-#include "record/binaries/vdso.h"
-#include "record/live/recorder.h"
-#include "record/perf_format.h"
+#include "record/model/recorder.h"
+#include "record/os/file_guard.h"
+#include "record/os/mapped_file.h"
+#include "record/os/maps.h"
+#include "record/os/vdso.h"
+#include "record/perf/perf_format.h"
 #include "record/raw/binaries.h"
-#include "record/raw/handover.h"
+#include "record/raw/double_buffer.h"
 #include "record/raw/kernel.h"
-#include "record/raw/repairs.h"
+#include "record/raw/recovery.h"
 #include "record/raw/stack_trim.h"
 
 /* Records go to the writer when there are this many bytes of them, or after this long. */

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "record/events/grant.h"
+#include "record/perf/event_probe.h"
 
 #define READ_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 

@@ -1,7 +1,7 @@
 /* One event, counted through perf events for all of a target. */
 #pragma once
 
-#include "record/events/spec.h"
+#include "record/perf/event_spec.h"
 #include "record/stat/table.h"
 
 /* A thread, or the whole machine, on some CPUs. */

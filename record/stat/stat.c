@@ -3,11 +3,11 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "lib/clock.h"
-#include "lib/fd.h"
-#include "record/events/parse.h"
-#include "record/live/perf_denial.h"
-#include "record/procfs.h"
+#include "lib/base/clock.h"
+#include "lib/io/fd.h"
+#include "record/os/procfs.h"
+#include "record/perf/event_parse.h"
+#include "record/perf/perf_denial.h"
 #include "record/stat/counter.h"
 #include "record/stat/usage.h"
 

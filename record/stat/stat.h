@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "record/live/sampler.h"
+#include "record/samplers/sampler.h"
 
 struct counting;
 

@@ -1,7 +1,7 @@
 #include "record/stat/table.h"
 
-#include "lib/clock.h"
-#include "lib/human.h"
+#include "lib/base/clock.h"
+#include "lib/base/human.h"
 
 #define VALUE_COLUMNS 18
 #define UNIT_COLUMNS 4

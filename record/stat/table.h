@@ -1,8 +1,8 @@
 /* The table that --stat prints, and its arithmetic. */
 #pragma once
 
-#include "lib/buf.h"
-#include "record/events/names.h"
+#include "lib/base/buf.h"
+#include "record/perf/event_names.h"
 
 /* With more events than counters, the kernel lets each run for a part of the time. */
 struct reading {

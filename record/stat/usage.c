@@ -1,8 +1,8 @@
 #include "record/stat/usage.h"
 
-#include "lib/clock.h"
-#include "record/events/spec.h"
-#include "record/gauge.h"
+#include "lib/base/clock.h"
+#include "record/os/thread_stat.h"
+#include "record/perf/event_spec.h"
 
 /* The columns of a CPU's line in /proc/stat. */
 enum cpu_column {

@@ -1,8 +1,8 @@
 /* What the kernel's own accounts say that a target has used. They need no perf events. */
 #pragma once
 
-#include "lib/intmap.h"
-#include "record/live/target.h"
+#include "lib/base/intmap.h"
+#include "record/target/target.h"
 
 enum usage_figure {
 	USAGE_USER_NS,

@@ -1,8 +1,8 @@
 #include "record/unwind/derive.h"
 
-#include "record/unwind/cfi.h"
-#include "record/unwind/exidx.h"
-#include "record/unwind/flow_rule.h"
+#include "record/arch/flow_rule.h"
+#include "record/cfi/cfi.h"
+#include "record/cfi/exidx.h"
 
 /* More than any one instruction. */
 #define LOOK_BEHIND 16

@@ -1,7 +1,7 @@
 /* Finds the rule for an address in a module: from its tables, or else from its code. */
 #pragma once
 
-#include "record/site.h"
+#include "record/unwind/site.h"
 
 /* What is known of the code at an address, less that address's mark of an instruction set. */
 struct code_view derive_view(struct sites *sites, const struct module *module, uint64_t addr,

@@ -4,7 +4,7 @@
  */
 #include "record/unwind/frame_pointer.h"
 
-#include "record/unwind/cfi.h"
+#include "record/cfi/cfi.h"
 
 #define DEPTH_UNKNOWN (INTMAP_NONE - 1)
 

@@ -2,7 +2,7 @@
 
 #include <sys/param.h>
 
-#include "record/unwind/x86_64_decode.h"
+#include "record/arch/x86_64_decode.h"
 
 static bool is_call(const struct x86_instruction *instruction)
 {

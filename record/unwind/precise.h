@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "record/site.h"
+#include "record/unwind/site.h"
 
 /*
  * Makes the registers of such a sample, whose address is at the site, agree with one another. False

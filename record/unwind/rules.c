@@ -1,5 +1,5 @@
 /* The default unwinder, which applies the rule that each site keeps. */
-#include "record/unwind/expression.h"
+#include "record/cfi/expression.h"
 #include "record/unwind/unwind.h"
 
 static bool find_cfa(struct unwind_frame *frame, const struct rule *rule, uint64_t *ret)

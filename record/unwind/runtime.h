@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "record/outcome.h"
-#include "record/tasks.h"
+#include "record/model/outcome.h"
+#include "record/process/tasks.h"
 #include "record/unwind/batch.h"
 
 /* The parts of the session that a runtime works with. They outlive it. */

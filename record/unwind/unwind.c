@@ -1,6 +1,6 @@
 #include "record/unwind/unwind.h"
 
-#include "record/unwind/depth.h"
+#include "record/model/depth.h"
 #include "record/unwind/frame_pointer.h"
 #include "record/unwind/runtime.h"
 

@@ -1,7 +1,7 @@
 /* Walks a copied stack from the sampled frame to the root. */
 #pragma once
 
-#include "record/site.h"
+#include "record/unwind/site.h"
 
 /* Why a stack ends where it does. All but the first leave it truncated. */
 enum stack_end {

@@ -11,10 +11,10 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-#include "lib/fd.h"
-#include "record/binaries/maps.h"
-#include "record/perf_format.h"
-#include "record/procfs.h"
+#include "lib/io/fd.h"
+#include "record/os/maps.h"
+#include "record/os/procfs.h"
+#include "record/perf/perf_format.h"
 #include "record/raw/encoder.h"
 
 #define WINDOW 8192

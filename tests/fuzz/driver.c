@@ -5,9 +5,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "lib/diag.h"
-#include "lib/fd.h"
-#include "lib/hash.h"
+#include "lib/base/diag.h"
+#include "lib/base/hash.h"
+#include "lib/io/fd.h"
 #include "tests/fuzz/fuzz.h"
 
 #define OUTPUT_SIZE_MAX ((off_t)1 << 20)

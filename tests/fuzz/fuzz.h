@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "lib/output.h"
+#include "lib/io/output.h"
 
 /* The paths in an input lead nowhere else. */
 #define FUZZ_SYSROOT "tests/fixtures"

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "lib/diag.h"
+#include "lib/base/diag.h"
 #include "record/live/live.h"
 #include "record/unwind/unwind.h"
 

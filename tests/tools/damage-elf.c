@@ -6,8 +6,8 @@
 #include <link.h>
 #include <stdio.h>
 
-#include "lib/fd.h"
-#include "lib/symbols/elf_view.h"
+#include "lib/elf/elf_view.h"
+#include "lib/io/fd.h"
 #include "tests/unit/unit.h"
 
 #define BYTES_MAX 24

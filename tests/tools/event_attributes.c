@@ -1,7 +1,7 @@
 /* Prints what prec would ask the kernel for, given the value of -e. It opens nothing. */
 #include <stdio.h>
 
-#include "record/events/parse.h"
+#include "record/perf/event_parse.h"
 
 int main(int argc, char **argv)
 {

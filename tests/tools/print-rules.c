@@ -6,9 +6,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "record/binaries/finder.h"
-#include "record/site.h"
-#include "record/unwind/cfi.h"
+#include "record/cfi/cfi.h"
+#include "record/process/module_finder.h"
+#include "record/unwind/site.h"
 
 static void print_rule(const struct rule *rule, const struct arch *arch)
 {

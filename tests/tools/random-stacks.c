@@ -1,7 +1,7 @@
 /* random-stacks SEED LINES DEPTH NAMES: folded stacks, the same for a seed on every machine. */
 #include <stdio.h>
 
-#include "lib/mem.h"
+#include "lib/base/mem.h"
 #include "tests/unit/unit.h"
 
 int main(int argc, char **argv)

@@ -6,10 +6,10 @@
  */
 #include <expat.h>
 
-#include "lib/diag.h"
-#include "lib/fd.h"
-#include "lib/folded.h"
-#include "lib/packed.h"
+#include "lib/base/diag.h"
+#include "lib/formats/folded.h"
+#include "lib/formats/packed.h"
+#include "lib/io/fd.h"
 
 struct reader {
 	int depth, frames_depth;

@@ -19,8 +19,8 @@
 #include <stdio.h>
 #include <zstd.h>
 
-#include "lib/buf.h"
-#include "lib/fd.h"
+#include "lib/base/buf.h"
+#include "lib/io/fd.h"
 
 /* Above any real one, whose namespaces perf would look into. */
 #define PID 5000000

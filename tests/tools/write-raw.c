@@ -7,8 +7,8 @@
 #include <linux/perf_event.h>
 #include <unistd.h>
 
-#include "lib/fd.h"
-#include "lib/symbols/elf_view.h"
+#include "lib/elf/elf_view.h"
+#include "lib/io/fd.h"
 #include "record/archive/archive.h"
 #include "record/raw/container.h"
 

@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "lib/mem.h"
-#include "lib/str.h"
+#include "lib/base/mem.h"
+#include "lib/base/str.h"
 
 /* Makes the directories on the way to it. The caller frees it. */
 static inline char *scratch_path(const char *root, const char *name)

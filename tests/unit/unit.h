@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-#include "lib/str.h"
+#include "lib/base/str.h"
 
 #define assert_str_is(actual, expected)                                                        \
 	do {                                                                                   \

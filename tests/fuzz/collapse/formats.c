@@ -1,8 +1,8 @@
 /* Each of pcollapse's formats, by its name for --format. */
 #include "collapse/formats.h"
-#include "lib/armor.h"
-#include "lib/folded.h"
-#include "lib/packed.h"
+#include "lib/encoding/zlib_base64.h"
+#include "lib/formats/folded.h"
+#include "lib/formats/packed.h"
 #include "tests/fuzz/fuzz.h"
 
 static struct fold_settings choose_settings(struct str input)

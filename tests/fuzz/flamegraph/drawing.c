@@ -1,9 +1,9 @@
 /* pflame's options, the files that it reads beside the stacks, and what it draws of any stacks. */
-#include "flamegraph/format.h"
-#include "flamegraph/nameattr.h"
-#include "flamegraph/palette_map.h"
-#include "lib/fd.h"
-#include "lib/folded.h"
+#include "flamegraph/model/format.h"
+#include "flamegraph/model/nameattr.h"
+#include "flamegraph/model/palette_map.h"
+#include "lib/formats/folded.h"
+#include "lib/io/fd.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <expat.h>

@@ -1,7 +1,7 @@
 /* The reader of folded stacks and their metadata. */
-#include "lib/folded.h"
-#include "lib/frame_kinds.h"
-#include "lib/stable_names.h"
+#include "lib/formats/folded.h"
+#include "lib/analysis/stable_names.h"
+#include "lib/profile/frame_kinds.h"
 #include "tests/fuzz/fuzz.h"
 
 static bool check_line(const struct folded_line *line, void *context)

@@ -1,5 +1,5 @@
 /* --path-map, the search for a source file, and the showing of its lines. */
-#include "lib/source.h"
+#include "lib/input/source.h"
 #include "tests/fuzz/fuzz.h"
 
 static void look_below_sysroot(struct str path)

@@ -2,10 +2,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "lib/symbols/elf_view.h"
+#include "lib/elf/elf_view.h"
 #include "lib/symbols/packed_elf.h"
-#include "record/binaries/loaded_image.h"
 #include "record/doctor/libraries.h"
+#include "record/os/loaded_image.h"
 #include "record/runtimes/runtimes.h"
 #include "record/unwind/unwind.h"
 #include "tests/fuzz/fuzz.h"

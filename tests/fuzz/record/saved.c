@@ -1,7 +1,7 @@
 /* The profiles that prec -i reads. */
 #include <unistd.h>
 
-#include "record/saved/saved.h"
+#include "record/import/import.h"
 #include "record/unwind/unwind.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/scratch.h"

@@ -1,9 +1,9 @@
 /* The unwinder, on any stack, code and tables. */
 #include "record/unwind/unwind.h"
-#include "record/jit/frames.h"
-#include "record/unwind/exidx.h"
-#include "record/unwind/expression.h"
-#include "record/unwind/frame_program.h"
+#include "record/cfi/exidx.h"
+#include "record/cfi/expression.h"
+#include "record/cfi/frame_program.h"
+#include "record/runtimes/jit/frames.h"
 #include "tests/fuzz/fuzz.h"
 
 #define CODE 0x400000

@@ -1,7 +1,7 @@
 /* The readers of other profilers' files, on real files that are damaged at random. */
 #include "collapse/formats.h"
-#include "lib/diag.h"
-#include "lib/protobuf.h"
+#include "lib/base/diag.h"
+#include "lib/encoding/protobuf.h"
 #include "tests/unit/lib/memory_file.h"
 
 #define ROUNDS 400

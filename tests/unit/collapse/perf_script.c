@@ -1,6 +1,6 @@
 /* Prints random samples as perf does, with each selection of fields, and reads them back. */
 #include "collapse/formats.h"
-#include "lib/diag.h"
+#include "lib/base/diag.h"
 #include "tests/unit/lib/memory_file.h"
 
 enum shape {

@@ -1,5 +1,5 @@
 /* Mending and shortening names that are demangled already. */
-#include "demangle/mend.h"
+#include "demangle/rust_cleanup.h"
 #include "demangle/shorten.h"
 #include "tests/unit/unit.h"
 

@@ -3,7 +3,7 @@
 
 #include "tests/unit/unit.h"
 
-#include "lib/profile.h"
+#include "lib/profile/profile.h"
 
 /* Never adds a ';' or a newline; nor a NUL, if it is for an argument. */
 static inline void add_awkward_text(struct buf *text, uint64_t *seed, bool is_argument)

@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "lib/fd.h"
+#include "lib/io/fd.h"
 #include "tests/unit/unit.h"
 
 struct memory_file {

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "record/events/catalog.h"
+#include "record/perf/pmu_catalog.h"
 #include "tests/unit/scratch.h"
 
 /* With the layouts of an Intel CPU, an AMD one's split event field, and a hybrid Intel CPU. */

@@ -1,6 +1,6 @@
 /* The numbers that pdelta -s takes out of names. */
 #include "filters/pdelta/strip_hex.h"
-#include "lib/folded.h"
+#include "lib/formats/folded.h"
 #include "tests/fuzz/fuzz.h"
 
 static bool has_no_number(const struct folded_line *line, void *context)

@@ -1,6 +1,6 @@
 /* Commands and names in which pdelta looks for a program. A form feed parts the two profiles. */
 #include "filters/pdelta/programs.h"
-#include "lib/folded.h"
+#include "lib/formats/folded.h"
 #include "tests/fuzz/fuzz.h"
 
 static int read_side(struct str text, struct profile *profile, struct error *err)

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "filters/pmerge/merge.h"
-#include "lib/diag.h"
-#include "lib/fd.h"
+#include "lib/base/diag.h"
+#include "lib/io/fd.h"
 
 #define FILE_COUNT 3
 #define TIME_ORDER "# pflame {\"order\":\"time\"}\n"

@@ -1,0 +1,21 @@
+/*
+ * A command line as the metadata shows it. Arguments often hold passwords and profiles get shared,
+ * so most are left out. An argv here is words that each end in a NUL, as in /proc/PID/cmdline.
+ *
+ * Each function adds words to the line, after a space unless the line is empty.
+ */
+#pragma once
+
+#include "lib/base/buf.h"
+
+/* Every word, quoted as one would type it in a shell. */
+void command_line_add_full(struct buf *line, struct str argv);
+
+/*
+ * The program and the arguments that name existing files, with one "…" for each run of others.
+ * Relative names are looked up in cwd, and absolute ones under root, which is "" for our own.
+ */
+void command_line_add_public(struct buf *line, struct str argv, const char *cwd, const char *root);
+
+/* Of a saved line or argv, whose files are unknown: the program, and "…" if anything follows. */
+void command_line_add_program(struct buf *line, struct str command);

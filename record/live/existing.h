@@ -1,8 +1,0 @@
-/* What was there before sampling started, and so is in none of the kernel's records. */
-#pragma once
-
-#include "record/live/target.h"
-
-/* Reports the names and mappings of a target that is running. The idle task is thread 0. */
-void existing_report(const struct target *target, event_handler *handle, void *context);
-void existing_report_process(uint32_t pid, event_handler *handle, void *context);

@@ -1,0 +1,32 @@
+/*
+ * What the recorder that unwinds does when it sees a need, done blindly: it asks the live process
+ * for what a loss may have swallowed, and fills the holes in stacks.
+ */
+#pragma once
+
+#include "lib/base/intmap.h"
+#include "record/model/event.h"
+
+#define TOUCHED_STACKS_KEPT 1024
+
+/* Starts zeroed. */
+struct repairs {
+	bool has_lost, has_new_loss;
+	uint64_t round_start_ns;
+	struct intmap asked; /* the threads and processes, since that time */
+	uint64_t touched[TOUCHED_STACKS_KEPT];
+};
+
+void repairs_deinit(struct repairs *repairs);
+
+static inline void repairs_note_loss(struct repairs *repairs)
+{
+	repairs->has_lost = repairs->has_new_loss = true;
+}
+
+/* Before a sample: reports its thread's name and its mappings, if they may have been lost. */
+void repairs_ask_process(struct repairs *repairs, const struct event *sample, event_handler *handle,
+			 void *context);
+
+/* After a sample whose copy starts at sp: sees to it that later copies get further. */
+void repairs_fill_hole(struct repairs *repairs, const struct event *event, uint64_t sp);

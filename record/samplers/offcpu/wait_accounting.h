@@ -1,0 +1,53 @@
+/*
+ * Decides how much time each sight of a blocked thread stands for. Sampling says where a thread
+ * waits. The scheduler says for how long in all: it is what is left of the wall time after running
+ * and waiting for a CPU. The ledger weighs by the first, and keeps the sum to the second.
+ */
+#pragma once
+
+#include "record/os/thread_stat.h"
+
+struct ledger {
+	uint64_t looked_ns; /* the time of the last look */
+	uint64_t seen_ns;   /* and of the one that first saw the last wait */
+	bool was_blocked;
+	struct schedule schedule;
+
+	/* Off-CPU time that no wait is charged with. */
+	uint64_t runnable_ns;
+	uint64_t unseen_ns;
+
+	/* Private. */
+	bool was_ever_blocked;
+	int64_t owed_ns;     /* blocked time, less what was charged or given up as unseen */
+	uint64_t tail_ns;    /* how much longer the last wait may have lasted than it was charged */
+	uint64_t skipped_ns; /* of short waits before late looks, for timely ones to share out */
+	uint64_t last_skip_ns;        /* when it last grew */
+	uint64_t even_ns, even_turns; /* when it was last seen blocked, which settles the account */
+};
+
+/* To the wait that was seen last, to a new one, and to those between that were too short to see. */
+struct charge {
+	uint64_t last_ns, new_ns, missed_ns;
+};
+
+struct ledger ledger_open(uint64_t now_ns, struct schedule schedule);
+
+/* Whether a thread that is blocked now is still in the wait of the last look. */
+static inline bool ledger_is_same_wait(const struct ledger *ledger, struct schedule schedule)
+{
+	return ledger->was_blocked && schedule.turns == ledger->schedule.turns &&
+	       schedule.running_ns == ledger->schedule.running_ns;
+}
+
+/* Each enters one look. The interval is the usual time between looks. */
+struct charge ledger_blocked(struct ledger *ledger, uint64_t now_ns, struct schedule schedule,
+			     uint64_t interval_ns);
+void ledger_awake(struct ledger *ledger, uint64_t now_ns, struct schedule schedule,
+		  uint64_t interval_ns);
+
+/* Returns what is still due to the last wait, which is charged no more unless it goes on. */
+uint64_t ledger_settle(struct ledger *ledger, uint64_t interval_ns);
+
+/* After the last look, and that: returns the time of waits that were too short to see. */
+uint64_t ledger_close(struct ledger *ledger, uint64_t interval_ns);
