@@ -33,7 +33,7 @@ static bool claims_folded(struct str head, enum content sniffed)
 			continue;
 
 		/* With its newline, or it would be taken for a stack whose weight was cut off. */
-		enum content content = sniff_content(str_between(text.ptr, head.ptr));
+		enum content content = detect_content(str_between(text.ptr, head.ptr));
 		if (content != CONTENT_FOLDED) {
 			strays++;
 			frames += content == CONTENT_PERF_SCRIPT && text.len < line.len;

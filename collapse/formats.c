@@ -70,7 +70,7 @@ static const char *advice_for(struct str head, enum content content)
 {
 	if (content != CONTENT_UNKNOWN && content != CONTENT_PERF_SCRIPT &&
 	    content != CONTENT_FOLDED)
-		return sniff_advice(content);
+		return detect_advice(content);
 	if (str_find_char(head, '\0'))
 		return "this is binary data or UTF-16 with no byte order mark, not the output of prec or perf script";
 	if (str_find(head, STR("\n# Event count (approx.):")))
@@ -95,7 +95,7 @@ static int read_input(struct input *in, const struct format *forced, struct sink
 	if (input_peek(in, &head, err) < 0)
 		return -1;
 
-	enum content content = sniff_content(head);
+	enum content content = detect_content(head);
 	const char *advice = forced ? NULL : advice_for(head, content);
 	const struct format *format = find_format(forced, head, content);
 	if (!format)

@@ -10,7 +10,7 @@
 
 struct format {
 	const char *name;
-	/* The first row that claims an input reads it. Most claim what sniff_content() finds. */
+	/* The first row that claims an input reads it. Most claim what detect_content() finds. */
 	enum content content;
 	/* NULL, or what decides in place of that. head is what input_peek() gives. */
 	bool (*claims)(struct str head, enum content sniffed);

@@ -39,10 +39,10 @@ uint32_t demangler_ask(struct demangler *demangler, struct str *word)
 void demangler_add_tidy(struct demangler *demangler, struct buf *buf, struct str name)
 {
 	if (!demangler->shorten) {
-		mend_rust(buf, name);
+		rust_cleanup(buf, name);
 		return;
 	}
 	demangler->mended.len = 0;
-	mend_rust(&demangler->mended, name);
+	rust_cleanup(&demangler->mended, name);
 	shorten_name(buf, buf_str(&demangler->mended));
 }

@@ -127,7 +127,7 @@ static void add_without_disambiguators(struct buf *buf, struct str rest)
 	buf_add(buf, rest);
 }
 
-void mend_rust(struct buf *buf, struct str name)
+void rust_cleanup(struct buf *buf, struct str name)
 {
 	struct str hash = find_hash(name);
 	struct str path = str_between(name.ptr, hash.ptr);

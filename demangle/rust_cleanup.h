@@ -7,4 +7,4 @@
  * Adds the name without its hash or crate disambiguators, and with escapes such as $LT$ and ".."
  * undone. A name that is not plainly Rust is added as it is.
  */
-void mend_rust(struct buf *buf, struct str name);
+void rust_cleanup(struct buf *buf, struct str name);

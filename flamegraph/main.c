@@ -95,7 +95,7 @@ int main(int argc, char **argv)
 	struct output out;
 	struct error err;
 
-	settings_mend_single_dashes(argv, &arguments);
+	settings_fix_single_dashes(argv, &arguments);
 
 	struct tool_call call = tool_start(&tool, argc, argv);
 	struct folded_options options = folded_flags;

@@ -91,9 +91,9 @@ static int convert_saved(struct call *call)
 	tool_open_output(&out, pattern ? buf_cstr(&name) : NULL);
 	buf_deinit(&name);
 
-	int status = tool_finish(&out, saved_convert(&call->settings, call->input_path, &out, &err),
-				 &err);
-	return status == 0 && saved_stopping_signal() ? 128 + saved_stopping_signal() : status;
+	int status = tool_finish(
+		&out, import_convert(&call->settings, call->input_path, &out, &err), &err);
+	return status == 0 && import_stopping_signal() ? 128 + import_stopping_signal() : status;
 }
 
 static int list_events(const struct call *call)

@@ -349,8 +349,8 @@ struct layout layout_survey(struct str lines)
 			note_frame_line(&survey, line);
 		} else if (!line.len) {
 			survey.in_run = false;
-		} else if (line.ptr[0] != '#' && !aside_is_record(line, &losses) &&
-			   !aside_is_message(line, &losses) && !aside_is_detail(line) &&
+		} else if (line.ptr[0] != '#' && !sideband_is_record(line, &losses) &&
+			   !sideband_is_message(line, &losses) && !sideband_is_detail(line) &&
 			   !deferred_cookie_in_header(line)) {
 			survey_line(&survey, line, lines);
 		}

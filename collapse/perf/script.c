@@ -368,7 +368,7 @@ static bool is_address_detail(const struct script *script, struct str line)
 		return true;
 	if (line.ptr[0] != '\t')
 		return first.width == ADDRESS_DIGITS &&
-		       (line.len == first.width || aside_is_detail(str_skip(line, first.width)));
+		       (line.len == first.width || sideband_is_detail(str_skip(line, first.width)));
 	return first.text.len == ADDRESS_DIGITS && line.len > first.width &&
 	       line.ptr[first.width] == '\t' && !str_ends_with(line, STR(")"));
 }
@@ -405,10 +405,10 @@ static int read_other_line(struct script *script, const struct line *line)
 
 	if ((!has_event || event_is_pseudo(header.sample.event) ||
 	     header.sample.comm.len >= COMM_COLUMNS) &&
-	    aside_is_record(text, &script->losses))
+	    sideband_is_record(text, &script->losses))
 		return 0;
 	if (!(has_event && (header.sample.fields & SAMPLE_TIME)) &&
-	    aside_is_message(text, &script->losses))
+	    sideband_is_message(text, &script->losses))
 		return 0;
 	if (is_prose(script, text, parsed ? &header : NULL))
 		return reject(script, text, "a title, or a sample with no frames");
@@ -419,7 +419,7 @@ static int read_other_line(struct script *script, const struct line *line)
 	}
 	if (read_source_line(script, line))
 		return 0;
-	if (may_be_frame(text) ? is_address_detail(script, text) : aside_is_detail(text))
+	if (may_be_frame(text) ? is_address_detail(script, text) : sideband_is_detail(text))
 		return 0;
 	if (is_bare_header(script, text, &header)) {
 		if (is_title(script, &header))
@@ -497,7 +497,7 @@ static bool starts_with_preamble(struct str lines)
 
 	str_cut_prefix(&line, STR(UTF8_BOM));
 	return !line.len || str_starts_with(line, STR("# ")) || str_equal(line, STR("#")) ||
-	       aside_is_record(line, &ignored);
+	       sideband_is_record(line, &ignored);
 }
 
 /* Whether the lines at hand are too few to judge the first. */

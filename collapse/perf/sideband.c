@@ -24,7 +24,7 @@ static void add_count(uint64_t *sum, struct str text)
 		*sum = UINT64_MAX;
 }
 
-bool aside_is_record(struct str line, struct losses *losses)
+bool sideband_is_record(struct str line, struct losses *losses)
 {
 	const char *start = str_find(line, STR("PERF_RECORD_"));
 
@@ -46,7 +46,7 @@ static bool starts_with_any(struct str line, const char *const *prefixes, size_t
 	return false;
 }
 
-bool aside_is_message(struct str line, struct losses *losses)
+bool sideband_is_message(struct str line, struct losses *losses)
 {
 	static const char *const openings[] = {
 		"Warning:",
@@ -85,7 +85,7 @@ static bool is_page_size(struct str word)
 					       str_all(str_take(word, word.len - 1), is_digit));
 }
 
-bool aside_is_detail(struct str line)
+bool sideband_is_detail(struct str line)
 {
 	static const char *const openings[] = { "ABI:", "ilen:",       "insn:",      "IPC:",
 						"|",    "BPF output:", "BPF string:" };

@@ -11,12 +11,12 @@ struct losses {
 };
 
 /* Whether this is a PERF_RECORD_ line. Notes any loss that it reports. */
-bool aside_is_record(struct str line, struct losses *losses);
+bool sideband_is_record(struct str line, struct losses *losses);
 
 /* Whether this is one of perf's messages, which 2>&1 mixes in. Notes any loss that it reports. */
-bool aside_is_message(struct str line, struct losses *losses);
+bool sideband_is_message(struct str line, struct losses *losses);
 
 /* Whether the line holds fields that perf prints after a call chain, such as registers. */
-bool aside_is_detail(struct str line);
+bool sideband_is_detail(struct str line);
 
 void losses_warn(const struct losses *losses, const char *input_name);

@@ -73,11 +73,11 @@ static void add_name(struct buf *dot, const struct group *group)
 	if (label_columns(buf_str(&text), ONE_LINE_COLUMNS) <= ONE_LINE_COLUMNS)
 		buf_add(&brief, buf_str(&text));
 	else
-		brief_add(&brief, buf_str(&text));
+		short_name_add(&brief, buf_str(&text));
 
 	struct str own = buf_str(&brief), scope = STR("");
-	while (str_find_char(own, BRIEF_BREAK))
-		scope = str_split(&own, BRIEF_BREAK);
+	while (str_find_char(own, SHORT_NAME_BREAK))
+		scope = str_split(&own, SHORT_NAME_BREAK);
 	add_line(dot, scope, SCOPE_COLUMNS);
 	add_line(dot, own, NAME_COLUMNS);
 	buf_deinit(&text);

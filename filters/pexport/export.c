@@ -7,7 +7,7 @@
 #include "lib/base/utf8.h"
 #include "lib/names/frame.h"
 
-static int mend_names(struct profile *profile, const char *format_name, struct error *err)
+static int fix_names(struct profile *profile, const char *format_name, struct error *err)
 {
 	uint32_t count = strtab_count(&profile->names), mended = 0;
 	VEC(uint32_t) name_map = { 0 };
@@ -106,7 +106,7 @@ int export_profile(struct profile *profile, const struct export_format *format, 
 	if (profile->time_order && !format->keeps_time_order &&
 	    profile_forget_order(profile, err) < 0)
 		return -1;
-	if (format->needs_utf8 && mend_names(profile, format->name, err) < 0)
+	if (format->needs_utf8 && fix_names(profile, format->name, err) < 0)
 		return -1;
 	if (fit_weights(&exporter, profile, format, err) < 0)
 		return -1;

@@ -51,7 +51,7 @@ int main(int argc, char **argv)
 	if (status == 0) {
 		struct merge_options merging = { filter_reading_options(), label,
 						 filter_drops_meta(),
-						 room_for_stacks(paths.list.count - 1) };
+						 memory_limit_for_stacks(paths.list.count - 1) };
 
 		status = merge_files(paths.list.items, &merging, &out, &err);
 	}

@@ -39,7 +39,7 @@ static uint64_t container_limit(const char *path)
 	return limit;
 }
 
-size_t room_for_stacks(size_t file_count)
+size_t memory_limit_for_stacks(size_t file_count)
 {
 	const uint64_t limits[] = {
 		host_memory_size(),

@@ -3,4 +3,4 @@
 
 #include <stddef.h>
 
-size_t room_for_stacks(size_t file_count);
+size_t memory_limit_for_stacks(size_t file_count);

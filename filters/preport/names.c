@@ -87,7 +87,7 @@ static size_t add_path(struct buf *buf, struct str path, size_t columns)
 	return taken + label_add_name(buf, path, columns - taken);
 }
 
-static struct str aside_of(const struct report *report, const struct row *row)
+static struct str sideband_of(const struct report *report, const struct row *row)
 {
 	if (row->role != ROLE_GROUP && row->group && row->group == row->subject)
 		return STR("recursive");
@@ -104,7 +104,7 @@ void names_add(struct buf *buf, const struct report *report, const struct row *r
 		(grouping == BY_FILE || grouping == BY_LINE) && str_find_char(row->name, '/');
 	size_t taken = (is_path && columns > 2 && columns != SIZE_MAX ? add_path : label_add_name)(
 		buf, row->name, columns);
-	struct str aside = aside_of(report, row);
+	struct str aside = sideband_of(report, row);
 
 	if (!aside.len || taken + strlen("  ()") + ASIDE_COLUMNS_MIN > columns)
 		return;

@@ -29,7 +29,7 @@ static void note_difference(struct str *difference, struct str key, struct str o
 		*difference = found;
 }
 
-struct str *twins_find_differences(const struct report *report, size_t columns)
+struct str *same_name_find_differences(const struct report *report, size_t columns)
 {
 	const struct group *groups = report->costs->groups.items;
 	struct str *differences = xcalloc(report->costs->groups.count, sizeof(*differences));

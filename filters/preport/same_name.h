@@ -7,4 +7,4 @@
  * For each group, the end of its key from where it differs from those that look the same in that
  * many columns; empty if none does. The caller frees the array.
  */
-struct str *twins_find_differences(const struct report *report, size_t columns);
+struct str *same_name_find_differences(const struct report *report, size_t columns);

@@ -187,7 +187,7 @@ void write_text(const struct report *report, struct output *out)
 	struct buf lines = { 0 };
 
 	measure(&table);
-	table.differences = twins_find_differences(report, table.name_columns);
+	table.differences = same_name_find_differences(report, table.name_columns);
 	report_add_heading(&lines, report);
 	add_wrapped(&table, buf_str(&lines));
 	buf_add_char(&out->buf, '\n');

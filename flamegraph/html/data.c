@@ -162,7 +162,7 @@ void report_data_write(const struct page *page, const struct settings *asked, st
 	if (asked->embeds_source)
 		json_set(object, "sources", report_excerpts(graph));
 	json_text_add(&json, object);
-	armor_encode(buf_str(&json), text);
+	zlib_base64_encode(buf_str(&json), text);
 	buf_deinit(&json);
 	json_decref(object);
 }

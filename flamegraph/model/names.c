@@ -58,7 +58,7 @@ struct name name_describe(struct str raw, const struct frame_kinds *kinds, const
 	struct buf scratch = { 0 }, brief = { 0 };
 
 	charset_add_printable(&scratch, parts.name, encoding);
-	brief_add(&brief, buf_str(&scratch));
+	short_name_add(&brief, buf_str(&scratch));
 	name.text = shown_text(raw, &parts, encoding, &scratch, arena);
 	if (!str_equal(buf_str(&brief), name.text))
 		name.brief = arena_copy_str(arena, buf_str(&brief));

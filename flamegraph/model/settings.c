@@ -201,7 +201,7 @@ static const struct option_spec *find_long_option(struct str name)
 	return NULL;
 }
 
-void settings_mend_single_dashes(char **argv, struct arena *arena)
+void settings_fix_single_dashes(char **argv, struct arena *arena)
 {
 	for (argv++; *argv && strcmp(*argv, "--") != 0; argv++) {
 		struct str word = str_from(*argv), rest = word;

@@ -70,4 +70,4 @@ extern struct settings settings_flags;
  * Gives a second dash to arguments such as -title=x, as flamegraph.pl takes those too. The new
  * strings live in the arena.
  */
-void settings_mend_single_dashes(char **argv, struct arena *arena);
+void settings_fix_single_dashes(char **argv, struct arena *arena);

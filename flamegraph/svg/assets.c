@@ -6,7 +6,7 @@ EMBED(asset_graph_css, "graph.css");
 EMBED(asset_dark_css, "dark.css");
 EMBED(asset_change_css, "change.css");
 EMBED(asset_change_dark_css, "change-dark.css");
-EMBED(asset_armor_js, "zlib-base64.js");
+EMBED(asset_zlib_base64_js, "zlib-base64.js");
 EMBED(asset_model_js, "model.js");
 EMBED(asset_view_data_js, "view-data.js");
 EMBED(asset_units_js, "units.js");
@@ -25,8 +25,8 @@ EMBED(asset_main_js, "main.js");
 
 /* They will share one scope, so no two may declare the same name. Each follows what it imports. */
 static const char *const shared_modules[] = {
-	asset_armor_js,  asset_model_js, asset_view_data_js, asset_units_js,
-	asset_change_js, asset_label_js, asset_search_js,    asset_dom_js,
+	asset_zlib_base64_js, asset_model_js, asset_view_data_js, asset_units_js,
+	asset_change_js,      asset_label_js, asset_search_js,    asset_dom_js,
 };
 static const char *const svg_modules[] = {
 	asset_layout_js,   asset_address_js, asset_scene_js, asset_picture_js,

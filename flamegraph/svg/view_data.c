@@ -144,6 +144,6 @@ void view_data_write(const struct page *page, struct buf *text)
 	vec_foreach (name, &graph->names)
 		add_name_line(&bytes, name, name == &vec_last(&graph->names),
 			      !graph->settings->truncate_right);
-	armor_encode(buf_str(&bytes), text);
+	zlib_base64_encode(buf_str(&bytes), text);
 	buf_deinit(&bytes);
 }

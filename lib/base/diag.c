@@ -22,7 +22,7 @@ static const char *tool = "pflame";
 static int die_status = 1;
 static bool silenced;
 static atomic_bool progress_shown;
-static atomic_int aside_width; /* 0 if none is shown */
+static atomic_int sideband_width; /* 0 if none is shown */
 
 void diag_init(const char *tool_name, int failure_status)
 {
@@ -43,7 +43,7 @@ static void write_aside(int width, const char *name, const char *separator, cons
 
 void diag_clear_progress(void)
 {
-	int width = atomic_exchange(&aside_width, 0);
+	int width = atomic_exchange(&sideband_width, 0);
 
 	if (width)
 		write_aside(width, "", "", "");
@@ -99,7 +99,7 @@ void diag_error(const char *format, ...)
 void diag_die(const char *format, ...)
 {
 	PRINT_ARGUMENTS("\n", format);
-	litter_remove();
+	temp_file_remove();
 	/* Not exit(): other threads may be running, and no stdio stream holds output. */
 	_exit(die_status);
 }
@@ -142,10 +142,10 @@ void diag_progress_aside(const char *text)
 	/* An editor or a prompt that takes single keys draws the screen itself. */
 	if (!shows_progress() || tcgetattr(STDERR_FILENO, &modes) < 0 || !(modes.c_lflag & ICANON))
 		return;
-	if (width < aside_width || is_too_wide(width))
+	if (width < sideband_width || is_too_wide(width))
 		diag_clear_progress();
 	if (is_too_wide(width))
 		return;
 	write_aside(width, tool, ": ", text);
-	aside_width = width;
+	sideband_width = width;
 }

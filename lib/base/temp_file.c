@@ -8,7 +8,7 @@
 static const char *_Atomic kept;
 static pid_t owner; /* a forked child must leave the file alone */
 
-void litter_remove(void)
+void temp_file_remove(void)
 {
 	const char *path = kept;
 
@@ -18,12 +18,12 @@ void litter_remove(void)
 
 static void remove_and_die(int signo)
 {
-	litter_remove();
+	temp_file_remove();
 	signal(signo, SIG_DFL);
 	raise(signo);
 }
 
-void litter_watch(int signo)
+void temp_file_watch(int signo)
 {
 	struct sigaction old;
 
@@ -31,7 +31,7 @@ void litter_watch(int signo)
 		signal(signo, remove_and_die);
 }
 
-void litter_keep(const char *path)
+void temp_file_keep(const char *path)
 {
 	static const int signals[] = {
 		SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGXCPU, SIGXFSZ
@@ -42,10 +42,10 @@ void litter_keep(const char *path)
 	owner = getpid();
 	kept = path;
 	for (size_t i = 0; i < ARRAY_LEN(signals); i++)
-		litter_watch(signals[i]);
+		temp_file_watch(signals[i]);
 }
 
-void litter_forget(const char *path)
+void temp_file_forget(const char *path)
 {
 	if (kept == path)
 		kept = NULL;

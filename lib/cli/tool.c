@@ -37,7 +37,7 @@ void tool_usage_error(const char *format, ...)
 	buf_vprintf(&message, format, args);
 	va_end(args);
 	diag_error("%s; see %s --help", buf_cstr(&message), current.name);
-	litter_remove();
+	temp_file_remove();
 	_exit(current.usage_status);
 }
 
@@ -96,7 +96,7 @@ static bool reads_a_pipe(char **paths)
 static void note_interrupt(int signo)
 {
 	interrupted = 1;
-	litter_watch(signo);
+	temp_file_watch(signo);
 }
 
 void tool_survive_interrupt_if_piped(char **paths)

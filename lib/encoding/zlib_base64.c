@@ -23,7 +23,7 @@ static void add_base64(struct buf *text, const unsigned char *bytes, size_t len)
 	}
 }
 
-void armor_encode(struct str bytes, struct buf *text)
+void zlib_base64_encode(struct str bytes, struct buf *text)
 {
 	uLongf size = compressBound(bytes.len);
 	unsigned char *deflated = xmalloc(size);
@@ -75,7 +75,7 @@ static int inflate_all(struct str deflated, size_t size_max, struct buf *bytes, 
 	return status == Z_STREAM_END ? 0 : error_set(err, "its zlib stream is cut or damaged");
 }
 
-int armor_decode(struct str text, size_t size_max, struct buf *bytes, struct error *err)
+int zlib_base64_decode(struct str text, size_t size_max, struct buf *bytes, struct error *err)
 {
 	struct buf deflated = { 0 };
 	int status = read_base64(text, &deflated, err);

@@ -4,7 +4,7 @@
 #include "lib/base/buf.h"
 #include "lib/base/error.h"
 
-void armor_encode(struct str bytes, struct buf *text);
+void zlib_base64_encode(struct str bytes, struct buf *text);
 
 /* White space in the text is ignored. More than size_max bytes is an error. */
-int armor_decode(struct str text, size_t size_max, struct buf *bytes, struct error *err);
+int zlib_base64_decode(struct str text, size_t size_max, struct buf *bytes, struct error *err);

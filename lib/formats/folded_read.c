@@ -27,7 +27,7 @@ struct reader {
 	const char *two_column_file; /* the first with no metadata and two numbers on every line */
 	uint64_t meta_lines;
 	struct buf label;
-	struct placer *placer;
+	struct tree_builder *builder;
 	bool differential; /* as in the profile, whose memory the placer keeps busy */
 };
 
@@ -78,7 +78,7 @@ static enum weight_syntax cut_number(struct str *text, struct weight *ret)
 /* Completes the profile so far. A failure is of a line before any that the caller has met. */
 static int catch_up(struct reader *reader, struct input *in, struct error *err)
 {
-	if (placer_settle(reader->placer, &in->line_number, err) < 0)
+	if (tree_builder_settle(reader->builder, &in->line_number, err) < 0)
 		return input_locate_error(in, err);
 	return 0;
 }
@@ -143,7 +143,7 @@ static int read_stack(struct reader *reader, struct input *in, struct str line, 
 
 	if (reader->stack_lines++ == 0 && reader->options->order == ORDER_FROM_META)
 		profile->time_order = meta_text_is(&profile->meta, "order", "time");
-	return placer_add(reader->placer, text, &stack, in->line_number) ? 0 : -1;
+	return tree_builder_add(reader->builder, text, &stack, in->line_number) ? 0 : -1;
 }
 
 static int read_meta(struct reader *reader, struct input *in, struct str line, struct error *err)
@@ -157,12 +157,13 @@ static int read_meta(struct reader *reader, struct input *in, struct str line, s
 
 static bool may_be_full(const struct reader *reader)
 {
-	return reader->parts->take && placer_bytes(reader->placer) >= reader->parts->memory_max;
+	return reader->parts->take &&
+	       tree_builder_bytes(reader->builder) >= reader->parts->memory_max;
 }
 
-static void restart_placer(struct reader *reader)
+static void restart_builder(struct reader *reader)
 {
-	placer_restart(reader->placer, reader->parts->label ? &reader->label : NULL);
+	tree_builder_restart(reader->builder, reader->parts->label ? &reader->label : NULL);
 	reader->differential = reader->profile->differential;
 }
 
@@ -192,7 +193,7 @@ static int hand_over_part(struct reader *reader, struct error *err)
 	profile->meta = full.meta;
 	full.meta = (struct meta){ 0 };
 	profile_deinit(&full);
-	restart_placer(reader);
+	restart_builder(reader);
 	return 0;
 }
 
@@ -210,7 +211,7 @@ static int read_lines(struct reader *reader, struct input *in, struct error *err
 	struct str line;
 	int status;
 
-	restart_placer(reader);
+	restart_builder(reader);
 	while ((status = input_line(in, &line, err)) > 0) {
 		struct str text = str_trim_left(line);
 
@@ -256,10 +257,10 @@ static int check_content(struct input *in, struct error *err)
 	if (input_peek(in, &head, err) < 0)
 		return -1;
 
-	enum content content = sniff_content(head);
+	enum content content = detect_content(head);
 	if (content == CONTENT_FOLDED || content == CONTENT_UNKNOWN)
 		return 0;
-	return error_set(err, "%s: %s", in->name, sniff_advice(content));
+	return error_set(err, "%s: %s", in->name, detect_advice(content));
 }
 
 static void set_label(struct reader *reader, struct str file_name)
@@ -428,14 +429,14 @@ static struct reader reader_start(const struct folded_options *options,
 		.options = options,
 		.parts = parts,
 		.profile = profile,
-		.placer = placer_create(profile),
+		.builder = tree_builder_create(profile),
 		.may_be_differential = options->columns == COLUMNS_DETECT,
 	};
 }
 
 static int reader_end(struct reader *reader, int status, struct error *err)
 {
-	placer_destroy(reader->placer);
+	tree_builder_destroy(reader->builder);
 	if (status == 0)
 		status = finish(reader, err);
 	buf_deinit(&reader->label);

@@ -137,7 +137,7 @@ int packed_read(struct str text, struct profile *profile, struct error *err)
 {
 	struct reader reader = { .profile = profile };
 	struct buf bytes = { 0 };
-	int status = armor_decode(text, UNPACKED_SIZE_MAX, &bytes, err);
+	int status = zlib_base64_decode(text, UNPACKED_SIZE_MAX, &bytes, err);
 
 	if (status == 0)
 		status = read_profile(&reader, buf_str(&bytes), err);

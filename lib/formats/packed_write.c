@@ -64,6 +64,6 @@ void packed_write(const struct profile *profile, const struct outline *outline, 
 		buf_add(&bytes, buf_str(&sections[i]));
 		buf_deinit(&sections[i]);
 	}
-	armor_encode(buf_str(&bytes), text);
+	zlib_base64_encode(buf_str(&bytes), text);
 	buf_deinit(&bytes);
 }

@@ -130,7 +130,7 @@ static struct line_counts count_lines(struct str head)
 	return counts;
 }
 
-enum content sniff_content(struct str head)
+enum content detect_content(struct str head)
 {
 	if (is_tar(head))
 		return CONTENT_TAR;
@@ -157,7 +157,7 @@ enum content sniff_content(struct str head)
 	return str_starts_with(head, STR("# ========")) ? CONTENT_PERF_SCRIPT : CONTENT_UNKNOWN;
 }
 
-const char *sniff_advice(enum content content)
+const char *detect_advice(enum content content)
 {
 	static const char *const advice[] = {
 		[CONTENT_FOLDED] =

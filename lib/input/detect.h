@@ -29,7 +29,7 @@ enum content {
 };
 
 /* head is what input_peek() gives. */
-enum content sniff_content(struct str head);
+enum content detect_content(struct str head);
 
 /* "this is ...; what to do with it", for a tool that does not read it. NULL for CONTENT_UNKNOWN. */
-const char *sniff_advice(enum content content);
+const char *detect_advice(enum content content);

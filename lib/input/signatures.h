@@ -1,4 +1,4 @@
-/* What gives away the files of other profilers, for sniff_content(). */
+/* What gives away the files of other profilers, for detect_content(). */
 #pragma once
 
 #include "lib/input/detect.h"

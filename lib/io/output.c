@@ -47,7 +47,7 @@ static void choose_temp_path(struct output *out)
 
 	out->temp_path = xasprintf("%.*s.pflame-%d-%llx", (int)dir.len, dir.ptr, (int)getpid(),
 				   (unsigned long long)monotonic_ns());
-	litter_keep(out->temp_path);
+	temp_file_keep(out->temp_path);
 }
 
 /* A file with no name leaves nothing behind, however the tool ends. Naming it needs /proc. */
@@ -196,7 +196,7 @@ void output_discard(struct output *out)
 		close(out->fd);
 	if (out->temp_path)
 		unlink(out->temp_path);
-	litter_forget(out->temp_path);
+	temp_file_forget(out->temp_path);
 	buf_deinit(&out->buf);
 	free(out->name);
 	free(out->final_path);

@@ -17,7 +17,7 @@ static size_t take_columns(struct str *text, size_t limit)
 	while (text->len) {
 		struct str rest = *text;
 		uint32_t c = utf8_next(&rest);
-		size_t width = c >= FIRST_WIDE && c != ELLIPSIS_CODE ? 2 : c != BRIEF_BREAK;
+		size_t width = c >= FIRST_WIDE && c != ELLIPSIS_CODE ? 2 : c != SHORT_NAME_BREAK;
 
 		if (columns + width > limit)
 			break;
@@ -76,17 +76,17 @@ void label_add(struct buf *buf, struct str text, struct str brief, size_t column
 
 	if (columns < COLUMNS_MIN)
 		return;
-	for (size_t room = columns; !fits(rest, room) && str_find_char(rest, BRIEF_BREAK);) {
-		struct str scope = str_split(&rest, BRIEF_BREAK);
+	for (size_t room = columns; !fits(rest, room) && str_find_char(rest, SHORT_NAME_BREAK);) {
+		struct str scope = str_split(&rest, SHORT_NAME_BREAK);
 
 		room = columns - 1;
-		if (!str_find_char(rest, BRIEF_BREAK))
+		if (!str_find_char(rest, SHORT_NAME_BREAK))
 			add_start_of_scope(buf, scope, rest, columns);
 		else if (fits(rest, room))
 			buf_add(buf, STR(ELLIPSIS));
 	}
 	while (rest.len)
-		buf_add(buf, str_split(&rest, BRIEF_BREAK));
+		buf_add(buf, str_split(&rest, SHORT_NAME_BREAK));
 	label_shorten(buf, start, columns);
 }
 
@@ -113,7 +113,7 @@ size_t label_add_name(struct buf *buf, struct str name, size_t columns)
 
 		buf_add(&text, str_skip(buf_str(buf), start));
 		buf->len = start;
-		brief_add(&brief, buf_str(&text));
+		short_name_add(&brief, buf_str(&text));
 		label_add(buf, buf_str(&text), buf_str(&brief), columns);
 		buf_deinit(&text);
 		buf_deinit(&brief);

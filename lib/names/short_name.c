@@ -55,8 +55,8 @@ static struct str written(const struct writer *writer)
 static void add_group(struct writer *writer, struct str group)
 {
 	struct str before = written(writer);
-	char opening = group.ptr[0], last = before.len ? str_end(before)[-1] : BRIEF_BREAK;
-	bool is_arguments = (opening == '<' || opening == '(') && last != BRIEF_BREAK;
+	char opening = group.ptr[0], last = before.len ? str_end(before)[-1] : SHORT_NAME_BREAK;
+	bool is_arguments = (opening == '<' || opening == '(') && last != SHORT_NAME_BREAK;
 
 	if (frame_version_tag_len(group))
 		return;
@@ -129,7 +129,7 @@ static void add_path(struct writer *writer, struct str rest)
 		else if (c == '.' || c == '/')
 			ends_scope = writer->may_be_dotted && !is_suffix(rest);
 		if (ends_scope)
-			buf_add_char(writer->brief, BRIEF_BREAK);
+			buf_add_char(writer->brief, SHORT_NAME_BREAK);
 		if (c == ' ' || (c == ':' && !str_starts_with(rest, STR("."))))
 			writer->may_be_dotted = false;
 	}
@@ -155,7 +155,7 @@ static struct str add_self_type(struct writer *writer, struct str name)
 static void limit_length(const struct writer *writer)
 {
 	struct buf *brief = writer->brief;
-	const char *last_break = str_find_last_char(written(writer), BRIEF_BREAK);
+	const char *last_break = str_find_last_char(written(writer), SHORT_NAME_BREAK);
 	size_t own_start = last_break ? (size_t)(last_break + 1 - brief->data) : writer->start;
 
 	label_shorten(brief, own_start, OWN_NAME_MAX);
@@ -163,7 +163,7 @@ static void limit_length(const struct writer *writer)
 		return;
 
 	/* What is left starts with the ellipsis as a scope of its own. */
-	const char *kept = rawmemchr(brief->data + own_start - SCOPES_MAX / 2, BRIEF_BREAK);
+	const char *kept = rawmemchr(brief->data + own_start - SCOPES_MAX / 2, SHORT_NAME_BREAK);
 	struct str tail = str_between(kept, brief->data + brief->len);
 
 	brief->len = writer->start;
@@ -172,7 +172,7 @@ static void limit_length(const struct writer *writer)
 	brief->len += tail.len;
 }
 
-void brief_add(struct buf *brief, struct str name)
+void short_name_add(struct buf *brief, struct str name)
 {
 	struct writer writer = { brief, brief->len, .may_be_dotted = true };
 

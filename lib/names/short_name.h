@@ -3,10 +3,10 @@
 
 #include "lib/base/buf.h"
 
-#define BRIEF_BREAK '\t'
+#define SHORT_NAME_BREAK '\t'
 
 /*
  * Adds a printable name with its arguments folded, and BRIEF_BREAK after each scope that a label
  * may leave out. The last piece is the own name: "std::\tvector<…>::\tpush_back(…)".
  */
-void brief_add(struct buf *brief, struct str name);
+void short_name_add(struct buf *brief, struct str name);

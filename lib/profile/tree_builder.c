@@ -50,7 +50,7 @@ struct grower {
 	struct error why;
 };
 
-struct placer {
+struct tree_builder {
 	struct jobs jobs;
 	struct batch batches[BATCH_COUNT];
 	struct batch *open; /* the one being filled */
@@ -60,31 +60,31 @@ struct placer {
 	struct grower grower;
 };
 
-struct placer *placer_create(struct profile *profile)
+struct tree_builder *tree_builder_create(struct profile *profile)
 {
-	struct placer *placer = xcalloc(1, sizeof(*placer));
+	struct tree_builder *builder = xcalloc(1, sizeof(*builder));
 
-	placer->grower.profile = profile;
-	placer->open = placer->batches;
+	builder->grower.profile = profile;
+	builder->open = builder->batches;
 	for (size_t i = 0; i < BATCH_COUNT; i++)
-		placer->batches[i].grower = &placer->grower;
-	return placer;
+		builder->batches[i].grower = &builder->grower;
+	return builder;
 }
 
-void placer_destroy(struct placer *placer)
+void tree_builder_destroy(struct tree_builder *builder)
 {
-	if (!placer)
+	if (!builder)
 		return;
-	jobs_deinit(&placer->jobs);
+	jobs_deinit(&builder->jobs);
 	for (size_t i = 0; i < BATCH_COUNT; i++) {
-		vec_deinit(&placer->batches[i].changes);
-		buf_deinit(&placer->batches[i].text);
+		vec_deinit(&builder->batches[i].changes);
+		buf_deinit(&builder->batches[i].text);
 	}
-	buf_deinit(&placer->previous);
-	vec_deinit(&placer->grower.steps);
-	vec_deinit(&placer->grower.names);
-	vec_deinit(&placer->grower.name_ids);
-	free(placer);
+	buf_deinit(&builder->previous);
+	vec_deinit(&builder->grower.steps);
+	vec_deinit(&builder->grower.names);
+	vec_deinit(&builder->grower.name_ids);
+	free(builder);
 }
 
 static size_t count_bytes(struct grower *grower)
@@ -98,17 +98,17 @@ static size_t count_bytes(struct grower *grower)
 	       profile->stacks.count * STACK_BYTES;
 }
 
-void placer_restart(struct placer *placer, const struct buf *root_name)
+void tree_builder_restart(struct tree_builder *builder, const struct buf *root_name)
 {
-	struct grower *grower = &placer->grower;
+	struct grower *grower = &builder->grower;
 
-	placer->previous.len = 0;
+	builder->previous.len = 0;
 	grower->root_name = root_name;
 	if (!strtab_count(&grower->profile->names))
 		grower->name_bytes = grower->names_counted = 0;
-	placer->bytes = count_bytes(grower);
+	builder->bytes = count_bytes(grower);
 	if (root_name)
-		placer->bytes += NODE_BYTES + NAME_BYTES + root_name->len;
+		builder->bytes += NODE_BYTES + NAME_BYTES + root_name->len;
 }
 
 /* Stops after a stack that is too deep, which may be one of millions of frames. */
@@ -183,26 +183,26 @@ static void empty(struct batch *batch)
 }
 
 /* Hands the open batch over, and opens the oldest. */
-static void pass_on(struct placer *placer)
+static void pass_on(struct tree_builder *builder)
 {
-	jobs_add(&placer->jobs, grow, placer->open);
-	jobs_wait(&placer->jobs, BATCH_COUNT - 1);
-	placer->open = &placer->batches[(placer->open - placer->batches + 1) % BATCH_COUNT];
-	if (!placer->open->changes.count)
+	jobs_add(&builder->jobs, grow, builder->open);
+	jobs_wait(&builder->jobs, BATCH_COUNT - 1);
+	builder->open = &builder->batches[(builder->open - builder->batches + 1) % BATCH_COUNT];
+	if (!builder->open->changes.count)
 		return;
-	empty(placer->open);
-	placer->bytes = placer->open->profile_bytes;
+	empty(builder->open);
+	builder->bytes = builder->open->profile_bytes;
 	for (size_t i = 0; i < BATCH_COUNT; i++)
-		placer->bytes += placer->batches[i].bytes_bound;
+		builder->bytes += builder->batches[i].bytes_bound;
 }
 
-static void catch_up(struct placer *placer)
+static void catch_up(struct tree_builder *builder)
 {
-	jobs_wait(&placer->jobs, 0);
-	grow(placer->open);
-	placer->bytes = placer->open->profile_bytes;
+	jobs_wait(&builder->jobs, 0);
+	grow(builder->open);
+	builder->bytes = builder->open->profile_bytes;
 	for (size_t i = 0; i < BATCH_COUNT; i++)
-		empty(&placer->batches[i]);
+		empty(&builder->batches[i]);
 }
 
 /* Where the first frame starts that the previous stack does not have. */
@@ -218,11 +218,11 @@ static size_t find_change(struct buf *previous, struct str text)
 	return separator ? (size_t)(separator + 1 - text.ptr) : 0;
 }
 
-bool placer_add(struct placer *placer, struct str text, const struct stack *stack,
-		uint64_t line_number)
+bool tree_builder_add(struct tree_builder *builder, struct str text, const struct stack *stack,
+		      uint64_t line_number)
 {
-	struct batch *batch = placer->open;
-	size_t start = find_change(&placer->previous, text);
+	struct batch *batch = builder->open;
+	size_t start = find_change(&builder->previous, text);
 	/* Any byte can end a frame, but only every other one a frame with a new name. */
 	size_t bound = STACK_BYTES + NAME_BYTES +
 		       (text.len - start + 1) * ((NODE_BYTES + NAME_BYTES) / 2 + 1);
@@ -232,26 +232,26 @@ bool placer_add(struct placer *placer, struct str text, const struct stack *stac
 	buf_add(&batch->text, str_skip(text, start));
 	buf_add_char(&batch->text, ';');
 	batch->bytes_bound += bound;
-	placer->bytes += bound;
+	builder->bytes += bound;
 	/* It may be too deep, and that refusal should not wait for more input. */
 	if (text.len + 1 >= STACK_FRAMES_MAX)
-		catch_up(placer);
+		catch_up(builder);
 	else if (batch->text.len + batch->changes.count * sizeof(struct change) >= BATCH_SIZE)
-		pass_on(placer);
-	return !placer->open->has_failed;
+		pass_on(builder);
+	return !builder->open->has_failed;
 }
 
-int placer_settle(struct placer *placer, uint64_t *line_ret, struct error *err)
+int tree_builder_settle(struct tree_builder *builder, uint64_t *line_ret, struct error *err)
 {
-	catch_up(placer);
-	if (!placer->grower.has_failed)
+	catch_up(builder);
+	if (!builder->grower.has_failed)
 		return 0;
-	*line_ret = placer->grower.failed_line;
-	*err = placer->grower.why;
+	*line_ret = builder->grower.failed_line;
+	*err = builder->grower.why;
 	return -1;
 }
 
-size_t placer_bytes(const struct placer *placer)
+size_t tree_builder_bytes(const struct tree_builder *builder)
 {
-	return placer->bytes;
+	return builder->bytes;
 }

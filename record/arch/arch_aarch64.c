@@ -49,14 +49,14 @@ static size_t system_call_len(struct str code, unsigned form)
 
 static struct rule signal_rule(const struct code_view *code)
 {
-	struct draft draft = { .rule = { RULE_KNOWN_CODE, .is_signal_frame = true,
-					 .cfa_reg = SP } };
+	struct rule_builder builder = { .rule = { RULE_KNOWN_CODE, .is_signal_frame = true,
+						  .cfa_reg = SP } };
 	size_t at = code->at - (op_at(code->around, code->at) == SVC ? LEN : 0);
 
 	if (op_at(code->around, at) != MOV_SIGRETURN_TO_X8 || op_at(code->around, at + LEN) != SVC)
 		return (struct rule){ .kind = RULE_NONE };
-	draft_saved_run(&draft, REG_COUNT, SIGNAL_REGS_OFFSET, WORD);
-	return draft_finish(&draft, code->arena);
+	rule_builder_saved_run(&builder, REG_COUNT, SIGNAL_REGS_OFFSET, WORD);
+	return rule_builder_finish(&builder, code->arena);
 }
 
 static void transfer(struct flow *flow, bool loads, bool is_word, unsigned reg, struct value addr)

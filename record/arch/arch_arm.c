@@ -137,7 +137,7 @@ static unsigned number_called(const struct code_view *code, size_t at, unsigned 
 
 static struct rule signal_rule(const struct code_view *code)
 {
-	struct draft draft = {
+	struct rule_builder builder = {
 		.rule = { RULE_KNOWN_CODE, .is_signal_frame = true, .cfa_reg = ARM_SP },
 	};
 	unsigned number = number_called(code, code->at, code->form);
@@ -147,10 +147,10 @@ static struct rule signal_rule(const struct code_view *code)
 		number = number_called(code, code->at - back, code->form);
 	if (number != SYS_SIGRETURN && number != SYS_RT_SIGRETURN)
 		return (struct rule){ .kind = RULE_NONE };
-	draft_saved_run(&draft, ARM_REG_COUNT,
-			CONTEXT_REGS_OFFSET + (number == SYS_RT_SIGRETURN ? SIGINFO_SIZE : 0),
-			ARM_WORD);
-	return draft_finish(&draft, code->arena);
+	rule_builder_saved_run(
+		&builder, ARM_REG_COUNT,
+		CONTEXT_REGS_OFFSET + (number == SYS_RT_SIGRETURN ? SIGINFO_SIZE : 0), ARM_WORD);
+	return rule_builder_finish(&builder, code->arena);
 }
 
 /* Four bytes of code. In Thumb, the earlier half is the upper one. */

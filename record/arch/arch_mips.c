@@ -100,8 +100,8 @@ static const struct {
 
 static struct rule signal_rule(const struct code_view *code)
 {
-	struct draft draft = { .rule = { RULE_KNOWN_CODE, .is_signal_frame = true,
-					 .cfa_reg = SP } };
+	struct rule_builder builder = { .rule = { RULE_KNOWN_CODE, .is_signal_frame = true,
+						  .cfa_reg = SP } };
 	size_t at = code->at - (code_word(code->around, code->at, code->form) == SYSCALL ? LEN : 0);
 
 	for (size_t i = 0; i < ARRAY_LEN(signal_frames); i++) {
@@ -112,9 +112,9 @@ static struct rule signal_rule(const struct code_view *code)
 			    (LOAD_INTO_V0 | signal_frames[i].number) ||
 		    code_word(code->around, at + LEN, code->form) != SYSCALL)
 			continue;
-		draft_saved_run(&draft, PC, signal_frames[i].regs_offset + lower_half, 8);
-		draft_saved(&draft, PC, signal_frames[i].pc_offset + lower_half);
-		return draft_finish(&draft, code->arena);
+		rule_builder_saved_run(&builder, PC, signal_frames[i].regs_offset + lower_half, 8);
+		rule_builder_saved(&builder, PC, signal_frames[i].pc_offset + lower_half);
+		return rule_builder_finish(&builder, code->arena);
 	}
 	return (struct rule){ .kind = RULE_NONE };
 }

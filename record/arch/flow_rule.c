@@ -25,7 +25,7 @@
 struct finding {
 	bool is_found;
 	bool has_saves_to_come;
-	struct draft draft;
+	struct rule_builder builder;
 	struct value cfa, return_addr;
 };
 
@@ -42,13 +42,13 @@ static bool is_popped(struct value value, struct value sp)
 	       (int64_t)sp.offset - value.offset <= INT32_MAX;
 }
 
-static void restore_as_returned(struct draft *draft, unsigned reg, struct value value,
+static void restore_as_returned(struct rule_builder *builder, unsigned reg, struct value value,
 				struct value cfa)
 {
 	if (is_popped(value, cfa))
-		draft_saved(draft, reg, value.offset - cfa.offset);
+		rule_builder_saved(builder, reg, value.offset - cfa.offset);
 	else if (!is_initial(value, reg))
-		draft_moved(draft, reg, is_initial(value, value.reg) ? value.reg : NO_REG);
+		rule_builder_moved(builder, reg, is_initial(value, value.reg) ? value.reg : NO_REG);
 }
 
 static bool find_by_return(const struct flow *flow, struct finding *ret)
@@ -64,10 +64,10 @@ static bool find_by_return(const struct flow *flow, struct finding *ret)
 				 .has_saves_to_come = flow->path.store_count,
 				 .cfa = cfa,
 				 .return_addr = link };
-	restore_as_returned(&ret->draft, arch->pc_reg, link, cfa);
+	restore_as_returned(&ret->builder, arch->pc_reg, link, cfa);
 	for (unsigned reg = 0; reg < FLOW_REGS; reg++) {
 		if (arch->callee_saved >> reg & 1)
-			restore_as_returned(&ret->draft, reg, regs[reg], cfa);
+			restore_as_returned(&ret->builder, reg, regs[reg], cfa);
 	}
 	return true;
 }
@@ -203,14 +203,14 @@ static void find_by_arrival(const struct flow_run *run, const struct flow_path *
 	*ret = (struct finding){ 0 };
 	if (find_slot(arch, path, arch->ra_reg, &slot)) {
 		ret->return_addr.kind = VALUE_LOADED;
-		draft_saved(&ret->draft, arch->pc_reg, slot - run->pops);
+		rule_builder_saved(&ret->builder, arch->pc_reg, slot - run->pops);
 	} else if (path->made_system_call && code->is_return_addr) {
 		/* What starts a thread in clone() has no return address to keep. */
 		ret->is_found = true;
-		ret->draft.rule.kind = RULE_ROOT;
+		ret->builder.rule.kind = RULE_ROOT;
 		return;
 	} else if (is_initial(path->regs[arch->ra_reg], arch->ra_reg)) {
-		draft_moved(&ret->draft, arch->pc_reg, arch->ra_reg);
+		rule_builder_moved(&ret->builder, arch->pc_reg, arch->ra_reg);
 	} else {
 		return;
 	}
@@ -220,7 +220,7 @@ static void find_by_arrival(const struct flow_run *run, const struct flow_path *
 	ret->cfa = value_of(VALUE_REGISTER, base, (int64_t)run->pops - path->regs[base].offset);
 	for (unsigned reg = 0; reg < FLOW_REGS; reg++) {
 		if ((arch->callee_saved >> reg & 1) && find_slot(arch, path, reg, &slot))
-			draft_saved(&ret->draft, reg, slot - run->pops);
+			rule_builder_saved(&ret->builder, reg, slot - run->pops);
 	}
 }
 
@@ -326,7 +326,7 @@ static void run_from_nearest_prologue(const struct arch *arch, const struct code
 		tries++;
 		run_from(arch, code, code->at - back, &found);
 		if (found.is_found && (found.return_addr.kind == VALUE_LOADED ||
-				       (tries == 1 && found.draft.rule.kind == RULE_ROOT))) {
+				       (tries == 1 && found.builder.rule.kind == RULE_ROOT))) {
 			*ret = found;
 			limit = back + PROLOGUE_LEAD_BYTES;
 		}
@@ -371,10 +371,10 @@ struct rule flow_rule(const struct arch *arch, const struct code_view *code)
 		found = doubtful;
 	if (!found.is_found && !code->start_is_known && !code->in_plt)
 		run_from_nearest_prologue(arch, code, &found);
-	if (!found.is_found || found.draft.rule.kind == RULE_ROOT)
+	if (!found.is_found || found.builder.rule.kind == RULE_ROOT)
 		return (struct rule){ .kind = found.is_found ? RULE_ROOT : RULE_NONE };
-	found.draft.rule.kind = RULE_READ_CODE;
-	found.draft.rule.cfa_reg = found.cfa.reg;
-	found.draft.rule.cfa_offset = found.cfa.offset;
-	return draft_finish(&found.draft, code->arena);
+	found.builder.rule.kind = RULE_READ_CODE;
+	found.builder.rule.cfa_reg = found.cfa.reg;
+	found.builder.rule.cfa_offset = found.cfa.offset;
+	return rule_builder_finish(&found.builder, code->arena);
 }

@@ -9,7 +9,7 @@
 #include "record/os/mapped_file.h"
 
 struct generator {
-	struct place place;
+	struct jit_files files;
 	char *dump_path; /* NULL if it has mapped none */
 	int dump_fd;
 	/* Once it has ended, its files are mapped, and it holds no descriptor. */
@@ -19,14 +19,14 @@ struct generator {
 
 static void take_files(struct generator *process)
 {
-	enum place_problem problem;
+	enum jit_files_problem problem;
 
 	if (process->has_ended)
 		return;
 	process->has_ended = true;
-	process->map = archive_file_take(place_open_map(&process->place, &problem));
+	process->map = archive_file_take(jit_files_open_map(&process->files, &problem));
 	process->dump = archive_file_take(process->dump_fd);
-	place_deinit(&process->place);
+	jit_files_deinit(&process->files);
 }
 
 void generated_files_deinit(struct generated_files *files)
@@ -54,10 +54,10 @@ static struct generator *find_or_add(struct generated_files *files, uint32_t pid
 
 	if (find(files, pid))
 		return find(files, pid);
-	place_init(&process.place, pid, files->origin,
-		   files->settings->symbols.debug_search.sysroot);
+	jit_files_init(&process.files, pid, files->origin,
+		       files->settings->symbols.debug_search.sysroot);
 	if (files->origin->is_live)
-		place_look(&process.place);
+		jit_files_inspect(&process.files);
 	intmap_put(&files->running, pid, (uint32_t)files->processes.count);
 	vec_push(&files->processes, process);
 	return &vec_last(&files->processes);
@@ -66,14 +66,14 @@ static struct generator *find_or_add(struct generated_files *files, uint32_t pid
 static void open_dump(struct generator *process, const struct map_event *map)
 {
 	struct str path = mapped_path_plain(map->path);
-	enum place_problem problem;
+	enum jit_files_problem problem;
 
 	if (process->dump_fd >= 0)
 		return;
 	free(process->dump_path);
 	process->dump_path = str_dup(path);
 	process->dump_fd =
-		place_open_dump(&process->place, process->dump_path, &map->identity, &problem);
+		jit_files_open_dump(&process->files, process->dump_path, &map->identity, &problem);
 }
 
 void generated_files_follow(struct generated_files *files, const struct event *event)
@@ -96,8 +96,8 @@ void generated_files_follow(struct generated_files *files, const struct event *e
 bool generated_files_may_grow(struct generated_files *files, bool only_if_promised)
 {
 	vec_foreach (process, &files->processes) {
-		if (!process->has_ended && place_is_running(&process->place) &&
-		    (!only_if_promised || place_was_given(&process->place, JVM_AT_EXIT_FLAG)))
+		if (!process->has_ended && jit_files_is_running(&process->files) &&
+		    (!only_if_promised || jit_files_was_given(&process->files, JVM_AT_EXIT_FLAG)))
 			return true;
 	}
 	return false;
@@ -107,7 +107,7 @@ bool generated_files_may_grow(struct generated_files *files, bool only_if_promis
 void generated_files_archive(struct generated_files *files, struct archive *archive)
 {
 	vec_foreach (process, &files->processes) {
-		char *map_path = xasprintf("/tmp/perf-%" PRIu32 ".map", process->place.pid);
+		char *map_path = xasprintf("/tmp/perf-%" PRIu32 ".map", process->files.pid);
 
 		take_files(process);
 		archive_add_plain(archive, map_path, process->map);

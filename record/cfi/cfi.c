@@ -12,7 +12,7 @@ struct cfi {
 	const struct arch *arch;
 	struct frame_table eh_frame, debug_frame;
 	/* Sought only when .eh_frame fails. */
-	bool sought_debug_frame;
+	bool searched_debug_frame;
 	struct debug_file debug_file;
 	Dwarf *dwarf;
 };
@@ -97,7 +97,7 @@ static Dwarf *open_debug_frame_alone(Elf *elf)
 
 static void seek_debug_frame(struct cfi *cfi)
 {
-	cfi->sought_debug_frame = true;
+	cfi->searched_debug_frame = true;
 	cfi->dwarf = open_debug_frame_alone(cfi->elf);
 	if (!cfi->dwarf) {
 		cfi->debug_file = debug_file_open(cfi->elf, cfi->path, &cfi->search);
@@ -113,7 +113,7 @@ struct rule cfi_rule(struct cfi *cfi, uint64_t addr, struct arena *arena)
 
 	if (rule.kind != RULE_NONE)
 		return rule;
-	if (!cfi->sought_debug_frame)
+	if (!cfi->searched_debug_frame)
 		seek_debug_frame(cfi);
 	return cfi->dwarf ? frame_program_rule(&cfi->debug_frame, cfi->arch, addr, arena) : rule;
 }

@@ -74,7 +74,7 @@ static bool execute(struct machine *machine, unsigned op)
 struct rule exidx_run(struct str instructions, struct arena *arena)
 {
 	struct machine machine = { .cur.rest = instructions, .base = ARM_SP };
-	struct draft draft = { .rule = { RULE_EXIDX, .is_for_calls = true } };
+	struct rule_builder builder = { .rule = { RULE_EXIDX, .is_for_calls = true } };
 
 	for (unsigned op; machine.cur.rest.len && (op = cursor_u8(&machine.cur)) != FINISH;) {
 		if (!execute(&machine, op) || machine.cur.failed ||
@@ -83,17 +83,17 @@ struct rule exidx_run(struct str instructions, struct arena *arena)
 	}
 
 	unsigned link = machine.popped >> ARM_PC & 1 ? ARM_PC : ARM_LR;
-	draft.rule.cfa_reg = (uint8_t)machine.base;
-	draft.rule.cfa_offset = (int32_t)machine.offset;
+	builder.rule.cfa_reg = (uint8_t)machine.base;
+	builder.rule.cfa_offset = (int32_t)machine.offset;
 	for (unsigned reg = 0; reg < ARM_REG_COUNT; reg++) {
 		if ((machine.popped >> reg & 1) &&
 		    (reg == link || (arch_arm.callee_saved >> reg & 1)))
-			draft_saved(&draft, reg == link ? ARM_PC : reg,
-				    (int32_t)(machine.slots[reg] - machine.offset));
+			rule_builder_saved(&builder, reg == link ? ARM_PC : reg,
+					   (int32_t)(machine.slots[reg] - machine.offset));
 	}
 	if (!(machine.popped >> link & 1))
-		draft_moved(&draft, ARM_PC, ARM_LR);
-	return draft_finish(&draft, arena);
+		rule_builder_moved(&builder, ARM_PC, ARM_LR);
+	return rule_builder_finish(&builder, arena);
 }
 
 static void add_bytes(struct buf *to, uint32_t word, int count)

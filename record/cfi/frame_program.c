@@ -204,7 +204,7 @@ static bool omits_epilogues(struct machine *machine, const struct arch *arch)
 }
 
 struct output {
-	struct draft draft;
+	struct rule_builder builder;
 	bool swap;
 	struct arena *arena;
 };
@@ -225,20 +225,20 @@ static const struct expression *expression_of(const struct output *out, struct p
 static void add_place(struct output *out, unsigned column, unsigned reg, struct place place)
 {
 	if (place.kind == PLACE_SAME && column != reg)
-		draft_moved(&out->draft, reg, column);
+		rule_builder_moved(&out->builder, reg, column);
 	else if (place.kind == PLACE_AT_OFFSET && place.number == (int32_t)place.number)
-		draft_saved(&out->draft, reg, (int32_t)place.number);
+		rule_builder_saved(&out->builder, reg, (int32_t)place.number);
 	else if (place.kind == PLACE_REGISTER && (uint64_t)place.number < REGS_MAX)
-		draft_moved(&out->draft, reg, (unsigned)place.number);
+		rule_builder_moved(&out->builder, reg, (unsigned)place.number);
 	else if (place.kind == PLACE_REGISTER || place.kind == PLACE_UNDEFINED)
-		draft_moved(&out->draft, reg, NO_REG);
+		rule_builder_moved(&out->builder, reg, NO_REG);
 	else if (place.kind != PLACE_SAME)
-		draft_computed(&out->draft, reg, expression_of(out, place));
+		rule_builder_computed(&out->builder, reg, expression_of(out, place));
 }
 
 static bool add_cfa(struct output *out, const struct row *row)
 {
-	struct rule *rule = &out->draft.rule;
+	struct rule *rule = &out->builder.rule;
 
 	if (row->cfa.kind == PLACE_IS_EXPRESSION) {
 		rule->cfa_expression = expression_parse(
@@ -256,7 +256,7 @@ static bool add_cfa(struct output *out, const struct row *row)
  * On aarch64, glibc's lazy-binding trampoline takes over two words from the PLT, of which the
  * second is the return address, and leaves them out of its frame's size.
  */
-static void mend_binding_trampoline(struct row *row, const struct arch *arch)
+static void fix_binding_trampoline(struct row *row, const struct arch *arch)
 {
 	const struct place *link = &row->regs[arch->ra_reg];
 	const int64_t size = 2 * (int64_t)arch->word_size;
@@ -287,7 +287,7 @@ struct rule frame_program_rule(struct frame_table *table, const struct arch *arc
 	machine.initial = machine.row;
 	if (!run(&machine, entry.program))
 		return none;
-	mend_binding_trampoline(&machine.row, arch);
+	fix_binding_trampoline(&machine.row, arch);
 	if (!add_cfa(&out, &machine.row))
 		return none;
 
@@ -295,8 +295,8 @@ struct rule frame_program_rule(struct frame_table *table, const struct arch *arc
 	unsigned link = (unsigned)entry.return_column;
 	if (places[link].kind == PLACE_UNDEFINED)
 		return (struct rule){ .kind = RULE_ROOT };
-	out.draft.rule.kind = table->is_eh_frame ? RULE_EH_FRAME : RULE_DEBUG_FRAME;
-	out.draft.rule.is_signal_frame = entry.is_signal_frame;
+	out.builder.rule.kind = table->is_eh_frame ? RULE_EH_FRAME : RULE_DEBUG_FRAME;
+	out.builder.rule.is_signal_frame = entry.is_signal_frame;
 	add_place(&out, link, arch->pc_reg, places[link]);
 	for (unsigned reg = 0; reg < arch->reg_count; reg++) {
 		if (reg != link && reg != arch->pc_reg)
@@ -304,8 +304,8 @@ struct rule frame_program_rule(struct frame_table *table, const struct arch *arc
 	}
 
 	/* gcc's table misses the first of the two additions that take down such a frame. */
-	bool is_large = arch == &arch_arm && out.draft.rule.cfa_offset >= ARM_TWO_STEP_FRAME;
-	out.draft.rule.is_for_calls = arch_has_link_register(arch) && !entry.is_signal_frame &&
-				      (is_large || omits_epilogues(&machine, arch));
-	return draft_finish(&out.draft, arena);
+	bool is_large = arch == &arch_arm && out.builder.rule.cfa_offset >= ARM_TWO_STEP_FRAME;
+	out.builder.rule.is_for_calls = arch_has_link_register(arch) && !entry.is_signal_frame &&
+					(is_large || omits_epilogues(&machine, arch));
+	return rule_builder_finish(&out.builder, arena);
 }

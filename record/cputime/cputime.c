@@ -93,7 +93,7 @@ static bool is_ended_child(const struct cputime *self, uint32_t id)
 static uint64_t read_thread(const struct cputime *self, struct gap_owner thread)
 {
 	return is_ended_child(self, thread.tid) ? self->request->child->first_thread_ns
-						: gauge_cpu_time(thread.pid, thread.tid);
+						: thread_stat_cpu_time(thread.pid, thread.tid);
 }
 
 /* With the children that it has waited for. */
@@ -131,7 +131,7 @@ static void add_thread(struct cputime *self, struct thread_id id, bool is_alone)
 	struct account *account =
 		accounts_open(&self->accounts, id.pid, id.tid, str_from(stat.comm));
 	account->is_alone = is_alone;
-	account->before_ns = gauge_cpu_time(id.pid, id.tid);
+	account->before_ns = thread_stat_cpu_time(id.pid, id.tid);
 }
 
 static void add_processes(struct cputime *self, const id_list *pids)

@@ -35,8 +35,8 @@ static int explain_unknown(struct saved_input *input, struct error *err)
 		return error_set(err, "%s: the input is empty; did the command that makes it fail?",
 				 input->file.name);
 
-	enum content content = sniff_content(head);
-	const char *advice = sniff_advice(content);
+	enum content content = detect_content(head);
+	const char *advice = detect_advice(content);
 	/* Binary data whose magic is damaged may pass for lines of text. */
 	bool is_guess = content == CONTENT_FOLDED || content == CONTENT_PERF_SCRIPT;
 	if (advice && !(is_guess && str_find_char(head, '\0')))
@@ -69,7 +69,7 @@ static int convert(const struct source *source, struct saved_input *input, struc
 	int status = source->read(input, err);
 	struct outcome outcome = input->outcome;
 
-	if (status < 0 || saved_stopping_signal())
+	if (status < 0 || import_stopping_signal())
 		outcome.partial = PARTIAL_CUT;
 	if (!outcome.duration_ns)
 		outcome.duration_ns = session_duration_ns(&session);
@@ -88,9 +88,10 @@ static int convert(const struct source *source, struct saved_input *input, struc
 		writer_cancel(&writer);
 	writer_join(&writer);
 	if (status == 0 && !out->write_errno)
-		summary_print(&(struct summary){ &origin, &outcome, &writer.tally, writer.naming });
+		summary_print(
+			&(struct summary){ &origin, &outcome, &writer.counts, writer.naming });
 	if (status == 0 && !out->write_errno)
-		status = gather_files(&session, writer.naming, input->settings, err);
+		status = archive_profile(&session, writer.naming, input->settings, err);
 	writer_deinit(&writer);
 	session_deinit(&session);
 	buf_deinit(&origin.command);
@@ -135,13 +136,13 @@ static void stop_on_signals(const struct stream *stream)
 	}
 }
 
-int saved_stopping_signal(void)
+int import_stopping_signal(void)
 {
 	return stopping_signal;
 }
 
-int saved_convert(const struct settings *settings, const char *path, struct output *out,
-		  struct error *err)
+int import_convert(const struct settings *settings, const char *path, struct output *out,
+		   struct error *err)
 {
 	struct settings amended = *settings;
 	struct saved_input input = { .path = path, .head = STR(""), .settings = &amended };

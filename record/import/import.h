@@ -5,8 +5,8 @@
 #include "record/model/settings.h"
 
 /* Writes the sample stream of the profile at path, and prints the summary. */
-int saved_convert(const struct settings *settings, const char *path, struct output *out,
-		  struct error *err);
+int import_convert(const struct settings *settings, const char *path, struct output *out,
+		   struct error *err);
 
 /* The signal that made saved_convert() stop reading a pipe and finish, or 0. */
-int saved_stopping_signal(void);
+int import_stopping_signal(void);

@@ -221,7 +221,7 @@ static int sample(struct recording *self)
 	const struct sampler *sampler = self->sampler;
 	int wake_fd = sampler->wake_fd(self->sampler_state);
 
-	slices_ask_for_short();
+	sched_slice_shorten();
 	while (!wait_for_events(self, wake_fd)) {
 		uint64_t now = monotonic_ns();
 

@@ -24,9 +24,10 @@ bool dump_is_named(struct str path)
 	       name.len && is_digit(name.ptr[0]);
 }
 
-void place_init(struct place *place, uint32_t pid, const struct origin *origin, const char *sysroot)
+void jit_files_init(struct jit_files *files, uint32_t pid, const struct origin *origin,
+		    const char *sysroot)
 {
-	*place = (struct place){
+	*files = (struct jit_files){
 		.pid = pid,
 		.own_pid = pid,
 		.origin = origin,
@@ -43,35 +44,35 @@ static void close_if_open(int fd)
 		close(fd);
 }
 
-void place_deinit(struct place *place)
+void jit_files_deinit(struct jit_files *files)
 {
-	close_if_open(place->tmp_fd);
+	close_if_open(files->tmp_fd);
 }
 
-void place_set_start(struct place *place, uint64_t start_ns)
+void jit_files_set_start(struct jit_files *files, uint64_t start_ns)
 {
-	place->start_ns = start_ns;
-	if (place->origin->is_live)
-		place->start_wall_ns = wall_ns() - (monotonic_ns() - start_ns);
+	files->start_ns = start_ns;
+	if (files->origin->is_live)
+		files->start_wall_ns = wall_ns() - (monotonic_ns() - start_ns);
 }
 
-void place_set_end(struct place *place, uint64_t last_sample_ns)
+void jit_files_set_end(struct jit_files *files, uint64_t last_sample_ns)
 {
-	uint64_t age_ns = last_sample_ns - place->start_ns + SAVING_SLACK_NS;
+	uint64_t age_ns = last_sample_ns - files->start_ns + SAVING_SLACK_NS;
 
-	if (place->start_ns && !place->sysroot && place->origin->saved_ns > age_ns)
-		place->start_wall_ns = place->origin->saved_ns - age_ns;
+	if (files->start_ns && !files->sysroot && files->origin->saved_ns > age_ns)
+		files->start_wall_ns = files->origin->saved_ns - age_ns;
 }
 
-bool place_is_before_start(const struct place *place, uint64_t change_ns)
+bool jit_files_is_before_start(const struct jit_files *files, uint64_t change_ns)
 {
-	return change_ns + CLOCK_SLACK_NS < place->start_wall_ns;
+	return change_ns + CLOCK_SLACK_NS < files->start_wall_ns;
 }
 
-void place_inherit(struct place *place, const struct place *parent)
+void jit_files_inherit(struct jit_files *files, const struct jit_files *parent)
 {
-	place->first_uid = parent->first_uid;
-	place->uid = parent->uid;
+	files->first_uid = parent->first_uid;
+	files->uid = parent->uid;
 }
 
 static uint64_t wall_time_of_ticks(uint64_t ticks)
@@ -82,19 +83,19 @@ static uint64_t wall_time_of_ticks(uint64_t ticks)
 	return wall_ns() - timespec_ns(since_boot) + procfs_ticks_to_ns(ticks);
 }
 
-bool place_is_running(struct place *place)
+bool jit_files_is_running(struct jit_files *files)
 {
 	struct task_stat stat;
 
-	if (!procfs_task_stat(place->pid, 0, &stat))
+	if (!procfs_task_stat(files->pid, 0, &stat))
 		return false;
-	if (!place->was_seen) {
-		place->was_seen = true;
-		place->start_ticks = stat.start_ticks;
-		place->start_wall_ns = wall_time_of_ticks(stat.start_ticks);
+	if (!files->was_seen) {
+		files->was_seen = true;
+		files->start_ticks = stat.start_ticks;
+		files->start_wall_ns = wall_time_of_ticks(stat.start_ticks);
 	}
 	/* A first thread that ends before the others is a zombie too. */
-	return stat.start_ticks == place->start_ticks &&
+	return stat.start_ticks == files->start_ticks &&
 	       !(stat.state == 'Z' && stat.thread_count <= 1);
 }
 
@@ -112,75 +113,77 @@ static int open_directory_in(const char *root, const char *path)
 	return open_in_root(root, strcmp(path, "/") == 0 ? "." : path, O_PATH | O_DIRECTORY);
 }
 
-static int open_own_directory(const struct place *place, const char *path)
+static int open_own_directory(const struct jit_files *files, const char *path)
 {
-	char *root = xasprintf("/proc/%" PRIu32 "/root", place->pid);
+	char *root = xasprintf("/proc/%" PRIu32 "/root", files->pid);
 	int fd = open_directory_in(root, path);
 
 	free(root);
 	return fd;
 }
 
-void place_look(struct place *place)
+void jit_files_inspect(struct jit_files *files)
 {
 	uint64_t number;
 
-	if (!place_is_running(place))
+	if (!jit_files_is_running(files))
 		return;
 
-	struct buf status = procfs_status(place->pid);
+	struct buf status = procfs_status(files->pid);
 	if (last_number(buf_str(&status), "Uid", &number))
-		place->uid = (uid_t)number;
+		files->uid = (uid_t)number;
 	if (last_number(buf_str(&status), "NStgid", &number) && number)
-		place->own_pid = (uint32_t)number;
-	if (!place->has_uid)
-		place->first_uid = place->uid;
-	place->has_uid = true;
+		files->own_pid = (uint32_t)number;
+	if (!files->has_uid)
+		files->first_uid = files->uid;
+	files->has_uid = true;
 	buf_deinit(&status);
 
-	int tmp_fd = open_own_directory(place, "/tmp");
+	int tmp_fd = open_own_directory(files, "/tmp");
 	if (tmp_fd >= 0) {
-		close_if_open(place->tmp_fd);
-		place->tmp_fd = tmp_fd;
+		close_if_open(files->tmp_fd);
+		files->tmp_fd = tmp_fd;
 	}
 }
 
 /* Root's file is no secret if anyone may read it, and a server may have been root at its start. */
-static bool is_owned_rightly(const struct place *place, const struct stat *st)
+static bool is_owned_rightly(const struct jit_files *files, const struct stat *st)
 {
-	return st->st_uid == place->uid || st->st_uid == place->first_uid ||
+	return st->st_uid == files->uid || st->st_uid == files->first_uid ||
 	       (st->st_uid == 0 && (st->st_mode & S_IROTH));
 }
 
-static enum place_problem judge(const struct place *place, const struct stat *st, uint64_t inode,
-				bool is_copy)
+static enum jit_files_problem judge(const struct jit_files *files, const struct stat *st,
+				    uint64_t inode, bool is_copy)
 {
 	if (!S_ISREG(st->st_mode))
-		return PLACE_NOT_PLAIN;
+		return JIT_FILE_NOT_PLAIN;
 	if (is_copy)
-		return PLACE_FINE;
+		return JIT_FILE_FINE;
 	/* A second name could be a hard link to a file that means something else. */
 	if (st->st_nlink > 1)
-		return PLACE_NOT_PLAIN;
-	if (!is_owned_rightly(place, st))
-		return PLACE_OTHER_OWNER;
+		return JIT_FILE_NOT_PLAIN;
+	if (!is_owned_rightly(files, st))
+		return JIT_FILE_OTHER_OWNER;
 	if (inode)
-		return (uint32_t)st->st_ino == (uint32_t)inode ? PLACE_FINE : PLACE_OTHER_FILE;
-	return place_is_before_start(place, timespec_ns(st->st_mtim)) ? PLACE_STALE : PLACE_FINE;
+		return (uint32_t)st->st_ino == (uint32_t)inode ? JIT_FILE_FINE
+							       : JIT_FILE_OTHER_FILE;
+	return jit_files_is_before_start(files, timespec_ns(st->st_mtim)) ? JIT_FILE_STALE
+									  : JIT_FILE_FINE;
 }
 
 /* What one search has come to. */
 struct attempt {
-	const struct place *place;
+	const struct jit_files *files;
 	const char *name;
 	uint64_t inode; /* or 0 */
 	int fd;
-	enum place_problem problem;
+	enum jit_files_problem problem;
 };
 
 static void try_in(struct attempt *attempt, int directory, bool is_copy)
 {
-	enum place_problem problem = PLACE_NOT_PLAIN;
+	enum jit_files_problem problem = JIT_FILE_NOT_PLAIN;
 	struct stat st;
 
 	if (attempt->fd >= 0 || directory < 0 ||
@@ -192,8 +195,8 @@ static void try_in(struct attempt *attempt, int directory, bool is_copy)
 		attempt->fd = openat(directory, attempt->name,
 				     O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 		problem = attempt->fd < 0 || fstat(attempt->fd, &st) < 0
-				  ? PLACE_UNREADABLE
-				  : judge(attempt->place, &st, attempt->inode, is_copy);
+				  ? JIT_FILE_UNREADABLE
+				  : judge(attempt->files, &st, attempt->inode, is_copy);
 	}
 	if (problem) {
 		close_if_open(attempt->fd);
@@ -224,45 +227,45 @@ static bool was_recorded_here(const struct origin *origin)
 /* As for binaries: the whole path under --sysroot, and then less and less of its front. */
 static void try_saved(struct attempt *attempt, const char *directory)
 {
-	const struct place *place = attempt->place;
+	const struct jit_files *files = attempt->files;
 
-	if (place->sysroot) {
+	if (files->sysroot) {
 		for (const char *tail = directory; *tail; tail = strchrnul(tail + 1, '/'))
-			try_in_and_close(attempt, open_directory_in(place->sysroot, tail), true);
-		try_in_and_close(attempt, open_directory_in(place->sysroot, "/"), true);
+			try_in_and_close(attempt, open_directory_in(files->sysroot, tail), true);
+		try_in_and_close(attempt, open_directory_in(files->sysroot, "/"), true);
 	}
-	if (!place->sysroot || was_recorded_here(place->origin))
+	if (!files->sysroot || was_recorded_here(files->origin))
 		try_here(attempt, directory);
 }
 
-int place_open_map(const struct place *place, enum place_problem *problem)
+int jit_files_open_map(const struct jit_files *files, enum jit_files_problem *problem)
 {
 	char name[sizeof("perf-4294967295.map")];
-	struct attempt attempt = { place, name, 0, -1, PLACE_MISSING };
+	struct attempt attempt = { files, name, 0, -1, JIT_FILE_MISSING };
 
-	snprintf(name, sizeof(name), "perf-%" PRIu32 ".map", place->own_pid);
-	if (place->origin->is_live)
-		try_in(&attempt, place->tmp_fd, false);
+	snprintf(name, sizeof(name), "perf-%" PRIu32 ".map", files->own_pid);
+	if (files->origin->is_live)
+		try_in(&attempt, files->tmp_fd, false);
 	else
 		try_saved(&attempt, "/tmp");
 	/* Tools outside a container copy its map to here, under the pid that it has here. */
-	snprintf(name, sizeof(name), "perf-%" PRIu32 ".map", place->pid);
-	if (place->origin->is_live)
+	snprintf(name, sizeof(name), "perf-%" PRIu32 ".map", files->pid);
+	if (files->origin->is_live)
 		try_here(&attempt, "/tmp");
 	*problem = attempt.problem;
 	return attempt.fd;
 }
 
-int place_open_dump(const struct place *place, const char *path,
-		    const struct file_identity *identity, enum place_problem *problem)
+int jit_files_open_dump(const struct jit_files *files, const char *path,
+			const struct file_identity *identity, enum jit_files_problem *problem)
 {
 	struct str name = str_basename(str_from(path));
 	int len = (int)(name.ptr - path);
 	char *directory = xasprintf("%.*s", len > 1 ? len - 1 : 1, len ? path : ".");
-	struct attempt attempt = { place, name.ptr, identity->inode, -1, PLACE_MISSING };
+	struct attempt attempt = { files, name.ptr, identity->inode, -1, JIT_FILE_MISSING };
 
-	if (place->origin->is_live) {
-		try_in_and_close(&attempt, open_own_directory(place, directory), false);
+	if (files->origin->is_live) {
+		try_in_and_close(&attempt, open_own_directory(files, directory), false);
 		try_here(&attempt, directory);
 	} else {
 		try_saved(&attempt, directory);
@@ -272,18 +275,18 @@ int place_open_dump(const struct place *place, const char *path,
 	return attempt.fd;
 }
 
-bool place_read_memory(const struct place *place, uint64_t addr, void *data, size_t len)
+bool jit_files_read_memory(const struct jit_files *files, uint64_t addr, void *data, size_t len)
 {
-	return place->origin->is_live && procfs_read_memory(place->pid, addr, data, len);
+	return files->origin->is_live && procfs_read_memory(files->pid, addr, data, len);
 }
 
-bool place_was_given(const struct place *place, const char *text)
+bool jit_files_was_given(const struct jit_files *files, const char *text)
 {
 	static const char *const names[] = { "cmdline", "environ" };
-	bool found = str_find(buf_str(&place->origin->arguments), str_from(text));
+	bool found = str_find(buf_str(&files->origin->arguments), str_from(text));
 
-	for (size_t i = 0; i < ARRAY_LEN(names) && !found && place->origin->is_live; i++) {
-		struct buf words = procfs_read("/proc/%" PRIu32 "/%s", place->pid, names[i]);
+	for (size_t i = 0; i < ARRAY_LEN(names) && !found && files->origin->is_live; i++) {
+		struct buf words = procfs_read("/proc/%" PRIu32 "/%s", files->pid, names[i]);
 
 		found = str_find(buf_str(&words), str_from(text));
 		buf_deinit(&words);

@@ -9,18 +9,18 @@
 #include "record/model/settings.h"
 
 /* Why a file is not used. Where several were tried, the one listed last here is told. */
-enum place_problem {
-	PLACE_FINE,
-	PLACE_MISSING,
-	PLACE_UNREADABLE,
-	PLACE_STALE,
-	PLACE_OTHER_FILE,
-	PLACE_OTHER_OWNER,
-	PLACE_NOT_PLAIN, /* a link, a FIFO, a device or a directory */
-	PLACE_BAD_FORMAT,
+enum jit_files_problem {
+	JIT_FILE_FINE,
+	JIT_FILE_MISSING,
+	JIT_FILE_UNREADABLE,
+	JIT_FILE_STALE,
+	JIT_FILE_OTHER_FILE,
+	JIT_FILE_OTHER_OWNER,
+	JIT_FILE_NOT_PLAIN, /* a link, a FIFO, a device or a directory */
+	JIT_FILE_BAD_FORMAT,
 };
 
-struct place {
+struct jit_files {
 	uint32_t pid;
 	uint32_t own_pid; /* in its innermost pid namespace */
 
@@ -37,35 +37,35 @@ struct place {
 /* Whether a mapping's path is that of a jitdump. */
 bool dump_is_named(struct str path);
 
-void place_init(struct place *place, uint32_t pid, const struct origin *origin,
-		const char *sysroot);
-void place_deinit(struct place *place);
+void jit_files_init(struct jit_files *files, uint32_t pid, const struct origin *origin,
+		    const char *sysroot);
+void jit_files_deinit(struct jit_files *files);
 
 /* When its fork or exec was recorded, as it may be gone before it is seen. */
-void place_set_start(struct place *place, uint64_t start_ns);
+void jit_files_set_start(struct jit_files *files, uint64_t start_ns);
 
 /* For saved data: when its last sample was taken, which dates the start by the file's own time. */
-void place_set_end(struct place *place, uint64_t last_sample_ns);
+void jit_files_set_end(struct jit_files *files, uint64_t last_sample_ns);
 
 /* Whether a file that was written then is from before the process. */
-bool place_is_before_start(const struct place *place, uint64_t change_ns);
+bool jit_files_is_before_start(const struct jit_files *files, uint64_t change_ns);
 
 /* For a forked child, until it has been seen itself. */
-void place_inherit(struct place *place, const struct place *parent);
+void jit_files_inherit(struct jit_files *files, const struct jit_files *parent);
 
 /* Whether the live process still runs. */
-bool place_is_running(struct place *place);
+bool jit_files_is_running(struct jit_files *files);
 
 /* Learns the user, the namespaces and the /tmp that the live process has now, if it still runs. */
-void place_look(struct place *place);
+void jit_files_inspect(struct jit_files *files);
 
 /* These give a descriptor, or -1 and the reason. */
-int place_open_map(const struct place *place, enum place_problem *problem);
-int place_open_dump(const struct place *place, const char *path,
-		    const struct file_identity *identity, enum place_problem *problem);
+int jit_files_open_map(const struct jit_files *files, enum jit_files_problem *problem);
+int jit_files_open_dump(const struct jit_files *files, const char *path,
+			const struct file_identity *identity, enum jit_files_problem *problem);
 
 /* Reads a live process's memory. Returns whether all of it could be read. */
-bool place_read_memory(const struct place *place, uint64_t addr, void *data, size_t len);
+bool jit_files_read_memory(const struct jit_files *files, uint64_t addr, void *data, size_t len);
 
 /* Whether the text is in the process's command line or environment, as far as they are known. */
-bool place_was_given(const struct place *place, const char *text);
+bool jit_files_was_given(const struct jit_files *files, const char *text);

@@ -9,7 +9,7 @@
 
 #define SHORTEST_SLICE_NS (100 * NS_PER_US)
 
-void slices_ask_for_short(void)
+void sched_slice_shorten(void)
 {
 	struct {
 		uint32_t size, policy;

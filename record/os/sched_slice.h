@@ -5,4 +5,4 @@
  * From Linux 6.12, a thread that asks for short turns gets a busy CPU sooner, and no more of it.
  * The threads and processes that it starts afterwards do too.
  */
-void slices_ask_for_short(void);
+void sched_slice_shorten(void);

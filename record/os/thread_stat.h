@@ -6,18 +6,18 @@
 
 #include "record/os/procfs.h"
 
-enum gauge_file {
-	GAUGE_SCHEDSTAT,
-	GAUGE_STAT,
-	GAUGE_STATUS,
-	GAUGE_SYSCALL,
-	GAUGE_STACK,
-	GAUGE_FILE_COUNT,
+enum thread_stat_file {
+	THREAD_FILE_SCHEDSTAT,
+	THREAD_FILE_STAT,
+	THREAD_FILE_STATUS,
+	THREAD_FILE_SYSCALL,
+	THREAD_FILE_STACK,
+	THREAD_FILE_COUNT,
 };
 
-struct gauge {
+struct thread_stat {
 	uint32_t pid, tid;
-	int fds[GAUGE_FILE_COUNT]; /* private */
+	int fds[THREAD_FILE_COUNT]; /* private */
 };
 
 /*
@@ -29,28 +29,28 @@ struct schedule {
 	uint64_t turns; /* times that it was given a CPU */
 };
 
-struct gauge_status {
+struct thread_stat_status {
 	char state;
 	uint64_t blocks, preemptions; /* how often it left a CPU, for each reason */
 	uint64_t library_kib;         /* of the process's mapped code */
 };
 
 /* From now on, files stay open if they get a descriptor below that one. At first none does. */
-void gauges_keep_files_below(long fd);
+void thread_stat_keep_files_below(long fd);
 
 /* If not, a schedule has only the running time, in whole ticks. */
-bool gauges_have_schedstat(void);
+bool thread_stat_have_schedstat(void);
 
-void gauge_init(struct gauge *gauge, uint32_t pid, uint32_t tid);
-void gauge_deinit(struct gauge *gauge);
+void thread_stat_init(struct thread_stat *thread_stat, uint32_t pid, uint32_t tid);
+void thread_stat_deinit(struct thread_stat *thread_stat);
 
 /* The text lasts until any gauge reads again. It is empty, with errno set, on failure. */
-struct str gauge_read(struct gauge *gauge, enum gauge_file file);
+struct str thread_stat_read(struct thread_stat *thread_stat, enum thread_stat_file file);
 
 /* Reads a thread once. Returns its CPU time, which a zombie still has, or 0 if it is gone. */
-uint64_t gauge_cpu_time(uint32_t pid, uint32_t tid);
+uint64_t thread_stat_cpu_time(uint32_t pid, uint32_t tid);
 
 /* These are in order of cost. Each is false if the thread is gone. */
-bool gauge_read_schedule(struct gauge *gauge, struct schedule *ret);
-bool gauge_read_stat(struct gauge *gauge, struct task_stat *ret);
-bool gauge_read_status(struct gauge *gauge, struct gauge_status *ret);
+bool thread_stat_read_schedule(struct thread_stat *thread_stat, struct schedule *ret);
+bool thread_stat_read_stat(struct thread_stat *thread_stat, struct task_stat *ret);
+bool thread_stat_read_status(struct thread_stat *thread_stat, struct thread_stat_status *ret);

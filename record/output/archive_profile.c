@@ -120,8 +120,8 @@ static void add_module(struct archive *archive, const struct module *module,
 				       file_of(module->naming_elf, module->found_path));
 }
 
-int gather_files(struct session *session, const struct naming *naming,
-		 const struct settings *settings, struct error *err)
+int archive_profile(struct session *session, const struct naming *naming,
+		    const struct settings *settings, struct error *err)
 {
 	const struct debug_search *search = &settings->symbols.debug_search;
 	struct archive archive;
@@ -134,7 +134,7 @@ int gather_files(struct session *session, const struct naming *naming,
 	vec_foreach (entry, &session->modules.all) {
 		const struct module *module = *entry;
 
-		if (module->kind == MODULE_FILE && module->was_sought &&
+		if (module->kind == MODULE_FILE && module->was_searched_for &&
 		    (module->sites.count || !session->origin->is_live))
 			add_module(&archive, module, search);
 	}

@@ -5,5 +5,5 @@
 #include "record/session/session.h"
 
 /* Archives the files that its frames are in. Does nothing unless the settings ask for it. */
-int gather_files(struct session *session, const struct naming *naming,
-		 const struct settings *settings, struct error *err);
+int archive_profile(struct session *session, const struct naming *naming,
+		    const struct settings *settings, struct error *err);

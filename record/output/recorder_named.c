@@ -93,9 +93,9 @@ static int named_conclude(void *state, struct error *err)
 {
 	struct named *self = state;
 
-	summary_print(&(struct summary){ self->origin, &self->outcome, &self->writer.tally,
+	summary_print(&(struct summary){ self->origin, &self->outcome, &self->writer.counts,
 					 self->writer.naming });
-	return gather_files(&self->session, self->writer.naming, self->settings, err);
+	return archive_profile(&self->session, self->writer.naming, self->settings, err);
 }
 
 const struct recorder recorder_named = {

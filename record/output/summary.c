@@ -44,13 +44,13 @@ static void add_time(struct buf *line, const char *before, uint64_t ns, const ch
 
 static void add_waiting_time(const struct summary *summary, struct buf *line)
 {
-	const struct tally *tally = summary->tally;
+	const struct sample_counts *counts = summary->counts;
 	const struct origin *origin = summary->origin;
 
-	add_time(line, "; ", tally->off_cpu_weight, " blocked");
+	add_time(line, "; ", counts->off_cpu_weight, " blocked");
 	if (origin->time == TIME_WALL)
-		add_time(line, ", ", tally->weight - tally->off_cpu_weight, " running");
-	if (is_large(origin->runnable_ns, origin->runnable_ns + tally->weight, RUNNABLE_LARGE))
+		add_time(line, ", ", counts->weight - counts->off_cpu_weight, " running");
+	if (is_large(origin->runnable_ns, origin->runnable_ns + counts->weight, RUNNABLE_LARGE))
 		add_time(line, "; ", origin->runnable_ns, " of waiting for a CPU not shown");
 }
 
@@ -60,7 +60,7 @@ static void add_events(const struct summary *summary, struct buf *line)
 
 	for (size_t i = 0; i < origin->type_count; i++) {
 		buf_add(line, i ? STR(", ") : STR(" ("));
-		human_count(line, tally_samples_of(summary->tally, origin->types[i]));
+		human_count(line, sample_counts_samples_of(summary->counts, origin->types[i]));
 		buf_printf(line, " of %s", origin->types[i]->name);
 	}
 	if (origin->type_count)
@@ -69,28 +69,29 @@ static void add_events(const struct summary *summary, struct buf *line)
 
 static void add_figures(const struct summary *summary, struct buf *line)
 {
-	const struct tally *tally = summary->tally;
+	const struct sample_counts *counts = summary->counts;
 	uint64_t lost = outcome_lost(summary->outcome);
 
-	human_count(line, tally->samples);
-	buf_printf(line, " sample%s", tally->samples == 1 ? "" : "s");
+	human_count(line, counts->samples);
+	buf_printf(line, " sample%s", counts->samples == 1 ? "" : "s");
 	add_events(summary, line);
 	if (summary->outcome->duration_ns) {
 		buf_add(line, STR(" in "));
 		human_duration(line, (double)summary->outcome->duration_ns);
 	}
 	buf_add(line, STR("; "));
-	add_share(line, lost, lost + tally->samples, "lost, ");
-	add_share(line, tally->shares.truncated, tally->shares.all, "truncated, ");
-	add_share(line, tally->shares.unnamed, tally->shares.all, "unnamed");
-	if (tally->estimated) {
+	add_share(line, lost, lost + counts->samples, "lost, ");
+	add_share(line, counts->shares.truncated, counts->shares.all, "truncated, ");
+	add_share(line, counts->shares.unnamed, counts->shares.all, "unnamed");
+	if (counts->estimated) {
 		buf_add(line, STR(", "));
-		add_share(line, tally->estimated, tally->samples, "estimated from arcs");
+		add_share(line, counts->estimated, counts->samples, "estimated from arcs");
 	}
-	if (tally->has_waits)
+	if (counts->has_waits)
 		add_waiting_time(summary, line);
 	if (summary->origin->user_only) {
-		add_time(line, "; ", tally_system_ns(tally, summary->outcome, summary->origin),
+		add_time(line, "; ",
+			 sample_counts_system_ns(counts, summary->outcome, summary->origin),
 			 " of system time not seen");
 	}
 }
@@ -115,7 +116,7 @@ static void advise_on_losses(const struct summary *summary, struct buf *line)
 	if (losses->throttles)
 		advise(line, "throttled: the kernel paused sampling %" PRIu64 " times; %s",
 		       losses->throttles, slow_down);
-	if (!is_large(lost, lost + summary->tally->samples, LOST_LARGE))
+	if (!is_large(lost, lost + summary->counts->samples, LOST_LARGE))
 		return;
 	if (!summary->origin->is_live)
 		advise(line,
@@ -253,24 +254,24 @@ static void advise_going_deep(const struct summary *summary, struct buf *line)
 {
 	uint64_t mendable = 0;
 
-	vec_foreach (entry, &summary->tally->modules)
+	vec_foreach (entry, &summary->counts->modules)
 		mendable += entry->ends[END_WINDOW] + entry->ends[END_HOLE] +
 			    entry->ends[END_OTHER_STACK] + entry->ends[END_GOROUTINE] +
 			    entry->ends[END_CHAIN_LIMIT];
 	if (summary->origin->could_be_deep &&
-	    is_large(mendable, summary->tally->shares.all, TRUNCATED_LARGE))
+	    is_large(mendable, summary->counts->shares.all, TRUNCATED_LARGE))
 		advise(line, "For whole stacks, record with --deep");
 }
 
 static void advise_on_truncation(const struct summary *summary, struct buf *line)
 {
-	const struct module_tally *worst = NULL;
+	const struct module_counts *worst = NULL;
 	enum stack_end worst_end = END_ROOT;
 
-	if (!is_large(summary->tally->shares.truncated, summary->tally->shares.all,
+	if (!is_large(summary->counts->shares.truncated, summary->counts->shares.all,
 		      TRUNCATED_LARGE))
 		return;
-	vec_foreach (entry, &summary->tally->modules) {
+	vec_foreach (entry, &summary->counts->modules) {
 		for (enum stack_end end = 0; end < STACK_END_COUNT; end++) {
 			if (entry->ends[end] > (worst ? worst->ends[worst_end] : 0)) {
 				worst = entry;
@@ -278,7 +279,7 @@ static void advise_on_truncation(const struct summary *summary, struct buf *line
 			}
 		}
 	}
-	if (summary->tally->waits_without_stack > (worst ? worst->ends[worst_end] : 0))
+	if (summary->counts->waits_without_stack > (worst ? worst->ends[worst_end] : 0))
 		advise(line,
 		       "truncated in waits that have no stack: they are a setuid program's, or fell between prec's looks, as short ones do on a busy machine; give prec a CPU of its own");
 	else if (worst)
@@ -287,11 +288,11 @@ static void advise_on_truncation(const struct summary *summary, struct buf *line
 
 static void advise_on_names(const struct summary *summary, struct buf *line)
 {
-	const struct module_tally *worst = NULL;
+	const struct module_counts *worst = NULL;
 
-	if (!is_large(summary->tally->shares.unnamed, summary->tally->shares.all, UNNAMED_LARGE))
+	if (!is_large(summary->counts->shares.unnamed, summary->counts->shares.all, UNNAMED_LARGE))
 		return;
-	vec_foreach (entry, &summary->tally->modules) {
+	vec_foreach (entry, &summary->counts->modules) {
 		if (entry->unnamed > (worst ? worst->unnamed : 0))
 			worst = entry;
 	}
@@ -319,10 +320,10 @@ static void advise_on_names(const struct summary *summary, struct buf *line)
 static void advise_on_unseen_time(const struct summary *summary, struct buf *line)
 {
 	const struct origin *origin = summary->origin;
-	const struct tally *tally = summary->tally;
-	uint64_t unseen = tally_system_ns(tally, summary->outcome, origin);
-	uint64_t unsampled = tally_unsampled_ns(tally, summary->outcome, origin);
-	uint64_t seen = origin->period_ns ? tally->weight - tally->gap_samples * origin->period_ns
+	const struct sample_counts *counts = summary->counts;
+	uint64_t unseen = sample_counts_system_ns(counts, summary->outcome, origin);
+	uint64_t unsampled = sample_counts_unsampled_ns(counts, summary->outcome, origin);
+	uint64_t seen = origin->period_ns ? counts->weight - counts->gap_samples * origin->period_ns
 					  : summary->outcome->user_ns;
 	uint64_t period_ns = origin->period_ns ? origin->period_ns : NS_PER_S / DEFAULT_FREQUENCY;
 
@@ -339,7 +340,7 @@ static void advise_on_unseen_time(const struct summary *summary, struct buf *lin
 				? " of CPU time, in threads too short to be caught running, or that were let go; perf events see more of those"
 				: " of CPU time, in context switches, in setuid programs, or at the ends of short threads and processes; raise -F for the last");
 	}
-	if (is_large(origin->unseen_wait_ns, origin->unseen_wait_ns + tally->weight,
+	if (is_large(origin->unseen_wait_ns, origin->unseen_wait_ns + counts->weight,
 		     UNSEEN_LARGE)) {
 		advise(line, "unsampled: ");
 		add_time(
@@ -357,7 +358,7 @@ static void advise_on_unseen_time(const struct summary *summary, struct buf *lin
 	if (origin->is_live && !summary->outcome->duration_ns)
 		return;
 
-	bool has_none = tally->samples == tally->gap_samples;
+	bool has_none = counts->samples == counts->gap_samples;
 	if (has_none && !line->len && origin->is_on_chosen_cpus)
 		advise(line, "no samples: the target hardly ran on those CPUs; leave out -C");
 	if (has_none && !line->len && origin->time == TIME_OFF_CPU)
@@ -373,7 +374,7 @@ static void advise_on_unseen_time(const struct summary *summary, struct buf *lin
 
 static void advise_on_dwarf(const struct summary *summary, struct buf *line)
 {
-	vec_foreach (entry, &summary->tally->modules) {
+	vec_foreach (entry, &summary->counts->modules) {
 		const char *problem =
 			entry->module ? naming_quality(summary->naming, entry->module).dwarf_problem
 				      : NULL;
@@ -385,13 +386,13 @@ static void advise_on_dwarf(const struct summary *summary, struct buf *line)
 	}
 }
 
-static void advise_on_tables(const struct tally *tally, struct buf *line)
+static void advise_on_tables(const struct sample_counts *counts, struct buf *line)
 {
-	const struct module_tally *worst = tally->modules.items;
+	const struct module_counts *worst = counts->modules.items;
 
-	if (!is_large(tally->frame_pointer, tally->samples, GUESSED_LARGE))
+	if (!is_large(counts->frame_pointer, counts->samples, GUESSED_LARGE))
 		return;
-	vec_foreach (entry, &tally->modules) {
+	vec_foreach (entry, &counts->modules) {
 		if (entry->frame_pointer > worst->frame_pointer)
 			worst = entry;
 	}
@@ -399,7 +400,7 @@ static void advise_on_tables(const struct tally *tally, struct buf *line)
 	if (worst->module->kind == MODULE_ANONYMOUS)
 		return;
 	advise(line, "no unwind tables in %s: ", worst->module->path);
-	add_share(line, tally->frame_pointer, tally->samples,
+	add_share(line, counts->frame_pointer, counts->samples,
 		  "of stacks rely on frame pointers, and may skip a caller");
 	if (!worst->module->problem)
 		buf_add(line, STR("; build it with -fasynchronous-unwind-tables"));
@@ -407,10 +408,10 @@ static void advise_on_tables(const struct tally *tally, struct buf *line)
 
 static void advise_on_doubts(const struct summary *summary, struct buf *line)
 {
-	const struct tally *tally = summary->tally;
+	const struct sample_counts *counts = summary->counts;
 
-	advise_on_tables(tally, line);
-	vec_foreach (entry, &tally->modules) {
+	advise_on_tables(counts, line);
+	vec_foreach (entry, &counts->modules) {
 		if (entry->module && finder_was_overwritten(entry->module)) {
 			advise(line,
 			       "%s was overwritten while in use, so its names may be wrong; delete it before copying a new one there",

@@ -7,7 +7,7 @@
 struct summary {
 	const struct origin *origin;
 	const struct outcome *outcome;
-	const struct tally *tally;
+	const struct sample_counts *counts;
 	const struct naming *naming;
 };
 

@@ -13,15 +13,16 @@
 static bool has_several_events(const struct writer *writer)
 {
 	return writer->origin->type_count ||
-	       (writer->tally.types.count > 1 && !writer->tally.has_waits);
+	       (writer->counts.types.count > 1 && !writer->counts.has_waits);
 }
 
 static void describe(const struct writer *writer, struct meta *meta)
 {
 	const struct origin *origin = writer->origin;
-	const struct tally *tally = &writer->tally;
-	const struct event_type *type =
-		tally->types.count && !has_several_events(writer) ? tally->types.items->type : NULL;
+	const struct sample_counts *counts = &writer->counts;
+	const struct event_type *type = counts->types.count && !has_several_events(writer)
+						? counts->types.items->type
+						: NULL;
 	const char *event = origin->event ? origin->event : type ? type->name : NULL;
 
 	if (event) {
@@ -55,8 +56,8 @@ static void write_opening(struct writer *writer)
 static void write_closing(struct writer *writer)
 {
 	const struct outcome *outcome = &writer->outcome;
-	const struct tally *tally = &writer->tally;
-	uint64_t unsampled_ns = tally_unsampled_ns(tally, outcome, writer->origin);
+	const struct sample_counts *counts = &writer->counts;
+	uint64_t unsampled_ns = sample_counts_unsampled_ns(counts, outcome, writer->origin);
 	struct meta meta = { 0 };
 
 	describe(writer, &meta);
@@ -64,18 +65,18 @@ static void write_closing(struct writer *writer)
 		meta_set_text(&meta, META_PARTIAL, str_from(outcome->partial));
 	if (outcome->exit_status)
 		meta_set_number(&meta, META_EXIT_STATUS, weight_of(outcome->exit_status));
-	meta_set_number(&meta, "samples", weight_of(tally->samples));
+	meta_set_number(&meta, "samples", weight_of(counts->samples));
 	if (!has_several_events(writer))
-		meta_set_number(&meta, "weight", weight_of(tally->weight));
+		meta_set_number(&meta, "weight", weight_of(counts->weight));
 	meta_set_number(&meta, "lost", weight_of(outcome_lost(outcome)));
-	meta_set_number(&meta, "truncated", weight_of(tally->truncated));
-	meta_set_number(&meta, "unnamed", weight_of(tally->unnamed));
-	if (tally->estimated)
-		meta_set_number(&meta, "estimated", weight_of(tally->estimated));
+	meta_set_number(&meta, "truncated", weight_of(counts->truncated));
+	meta_set_number(&meta, "unnamed", weight_of(counts->unnamed));
+	if (counts->estimated)
+		meta_set_number(&meta, "estimated", weight_of(counts->estimated));
 	if (outcome->duration_ns)
 		meta_set_number(&meta, "duration", weight_of(outcome->duration_ns));
-	if (tally->frame_pointer)
-		meta_set_number(&meta, "frame_pointer", weight_of(tally->frame_pointer));
+	if (counts->frame_pointer)
+		meta_set_number(&meta, "frame_pointer", weight_of(counts->frame_pointer));
 	if (outcome->losses.throttles)
 		meta_set_number(&meta, "throttled", weight_of(outcome->losses.throttles));
 	if (unsampled_ns)
@@ -86,8 +87,9 @@ static void write_closing(struct writer *writer)
 		meta_set_number(&meta, "unseen_wait_time",
 				weight_of(writer->origin->unseen_wait_ns));
 	if (writer->origin->user_only)
-		meta_set_number(&meta, "unseen_system_time",
-				weight_of(tally_system_ns(tally, outcome, writer->origin)));
+		meta_set_number(
+			&meta, "unseen_system_time",
+			weight_of(sample_counts_system_ns(counts, outcome, writer->origin)));
 	writer->format->close(writer->format_state, &meta);
 	meta_deinit(&meta);
 }
@@ -139,7 +141,7 @@ static void write_sample(struct writer *writer, const struct queued_sample *samp
 	if (sample->is_estimated)
 		format->add_marker(state, STR(MARKER_ESTIMATED));
 	format->end_sample(state);
-	tally_add(&writer->tally, sample, frames, leaf_is_named);
+	sample_counts_add(&writer->counts, sample, frames, leaf_is_named);
 }
 
 static void write_batch(struct writer *writer, const struct batch *batch)
@@ -166,7 +168,7 @@ static void *run(void *arg)
 	struct batch *batch = queue_take(&writer->queue);
 
 	if (batch || !writer->is_cancelled) {
-		writer->tally.has_waits = writer->origin->time != TIME_ON_CPU;
+		writer->counts.has_waits = writer->origin->time != TIME_ON_CPU;
 		write_opening(writer);
 		for (; batch;
 		     batch = writer->out->write_errno ? NULL : queue_take(&writer->queue)) {
@@ -206,7 +208,7 @@ void writer_deinit(struct writer *writer)
 {
 	if (writer->done_fd >= 0)
 		close(writer->done_fd);
-	tally_deinit(&writer->tally);
+	sample_counts_deinit(&writer->counts);
 	naming_destroy(writer->naming);
 	writer->format->destroy(writer->format_state);
 	buf_deinit(&writer->comm);

@@ -11,7 +11,7 @@ struct writer {
 	int done_fd;
 	/* The thread's own, until writer_join(). */
 	struct naming *naming;
-	struct tally tally;
+	struct sample_counts counts;
 
 	/* Private. */
 	struct output *out;

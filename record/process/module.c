@@ -61,7 +61,7 @@ void module_release(struct module *module)
 	module->cfi = NULL;
 	module->runtime_table = NULL;
 	module->debug_path = module->found_path = NULL;
-	module->was_sought = false;
+	module->was_searched_for = false;
 }
 
 void modules_deinit(struct modules *modules)

@@ -39,7 +39,7 @@ struct module {
 	Elf *naming_elf; /* a debug file, if there is no elf */
 
 	/* For the thread that unwinds. */
-	bool was_sought;
+	bool was_searched_for;
 	Elf *elf;
 	const struct arch *arch; /* NULL if its stacks cannot be unwound */
 	uint8_t code_form;

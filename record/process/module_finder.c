@@ -145,7 +145,7 @@ static void settle(struct module *module)
 {
 	GElf_Ehdr header;
 
-	module->was_sought = true;
+	module->was_searched_for = true;
 	if (gelf_getehdr(module->elf, &header)) {
 		identify_code(module, &header);
 		module->problem = PROBLEM_NONE;

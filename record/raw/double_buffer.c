@@ -1,17 +1,17 @@
 #include "record/raw/double_buffer.h"
 
-void handover_init(struct handover *self)
+void double_buffer_init(struct double_buffer *self)
 {
-	*self = (struct handover){ .lock = PTHREAD_MUTEX_INITIALIZER,
-				   .changed = PTHREAD_COND_INITIALIZER };
+	*self = (struct double_buffer){ .lock = PTHREAD_MUTEX_INITIALIZER,
+					.changed = PTHREAD_COND_INITIALIZER };
 }
 
-void handover_deinit(struct handover *self)
+void double_buffer_deinit(struct double_buffer *self)
 {
 	buf_deinit(&self->bytes);
 }
 
-bool handover_offer(struct handover *self, struct buf *bytes)
+bool double_buffer_offer(struct double_buffer *self, struct buf *bytes)
 {
 	pthread_mutex_lock(&self->lock);
 
@@ -29,7 +29,7 @@ bool handover_offer(struct handover *self, struct buf *bytes)
 	return is_taken;
 }
 
-void handover_close(struct handover *self)
+void double_buffer_close(struct double_buffer *self)
 {
 	pthread_mutex_lock(&self->lock);
 	self->is_closed = true;
@@ -37,7 +37,7 @@ void handover_close(struct handover *self)
 	pthread_mutex_unlock(&self->lock);
 }
 
-struct str handover_take(struct handover *self)
+struct str double_buffer_take(struct double_buffer *self)
 {
 	pthread_mutex_lock(&self->lock);
 	while (!self->is_full && !self->is_closed)
@@ -48,7 +48,7 @@ struct str handover_take(struct handover *self)
 	return bytes;
 }
 
-void handover_release(struct handover *self)
+void double_buffer_release(struct double_buffer *self)
 {
 	pthread_mutex_lock(&self->lock);
 	self->is_full = false;

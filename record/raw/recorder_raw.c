@@ -38,7 +38,7 @@ struct raw {
 	struct recent_files recent_files;
 	struct generated_files generated;
 	struct raw_kernel kernel;
-	struct repairs repairs;
+	struct recovery recovery;
 	struct buf vdsos[2];
 
 	/* The sampling thread's, until the handover is closed. */
@@ -48,7 +48,7 @@ struct raw {
 	struct outcome outcome;
 	bool is_cancelled;
 
-	struct handover handover;
+	struct double_buffer buffers;
 	struct container container;
 	pthread_t thread;
 	int done_fd;
@@ -74,7 +74,7 @@ static void *raw_create(const struct settings *settings, const struct origin *or
 	self->generated = (struct generated_files){ .settings = settings, .origin = origin };
 	self->records.format = NATIVE_BYTE_FORMAT;
 	self->done_fd = -1;
-	handover_init(&self->handover);
+	double_buffer_init(&self->buffers);
 	file_guard_install();
 	return self;
 }
@@ -94,8 +94,8 @@ static void raw_destroy(void *state)
 	recent_files_deinit(&self->recent_files);
 	generated_files_deinit(&self->generated);
 	raw_kernel_deinit(&self->kernel);
-	repairs_deinit(&self->repairs);
-	handover_deinit(&self->handover);
+	recovery_deinit(&self->recovery);
+	double_buffer_deinit(&self->buffers);
 	container_deinit(&self->container);
 	buf_deinit(&self->records.buf);
 	buf_deinit(&self->vdsos[0]);
@@ -126,7 +126,7 @@ static void hand_over(struct raw *self)
 	 */
 	if (self->origin->time == TIME_ON_CPU)
 		encode_end_of_round(&self->records);
-	if (handover_offer(&self->handover, &self->records.buf))
+	if (double_buffer_offer(&self->buffers, &self->records.buf))
 		self->handed_ns = monotonic_ns();
 	else
 		self->records.buf.len = len;
@@ -192,11 +192,11 @@ static void add_sample(struct raw *self, const struct event *event)
 	struct event saved = *event;
 
 	report_drops(self);
-	repairs_ask_process(&self->repairs, event, raw_handle, self);
+	recovery_ask_process(&self->recovery, event, raw_handle, self);
 	arch = arch ? arch_of_width(arch, sample->is_32_bit) : NULL;
 	if (arch && registers_has(&sample->regs, arch->sp_reg)) {
 		stack_trim(&saved.sample, arch, binaries_inspector(&self->binaries, event->pid));
-		repairs_fill_hole(&self->repairs, event, sample->regs.values[arch->sp_reg]);
+		recovery_fill_hole(&self->recovery, event, sample->regs.values[arch->sp_reg]);
 	}
 	add_record(self, saved);
 	self->sample_count++;
@@ -214,7 +214,7 @@ static bool drop_if_behind(struct raw *self, const struct event *event)
 	self->outcome.losses.in_queue += is_sample;
 	self->unreported_drops += is_sample;
 	if (!is_sample)
-		repairs_note_loss(&self->repairs);
+		recovery_note_loss(&self->recovery);
 	return true;
 }
 
@@ -237,7 +237,7 @@ static void raw_handle(void *state, const struct event *event)
 	self->outcome.losses.throttles += event->kind == EVENT_THROTTLE;
 	if (event->kind == EVENT_LOST) {
 		self->outcome.losses.in_rings += event->lost;
-		repairs_note_loss(&self->repairs);
+		recovery_note_loss(&self->recovery);
 	}
 }
 
@@ -269,15 +269,15 @@ static void write_closing(struct raw *self)
 static void *write_all(void *state)
 {
 	struct raw *self = state;
-	struct str records = handover_take(&self->handover);
+	struct str records = double_buffer_take(&self->buffers);
 	const struct output *out = self->container.out;
 
 	if (records.len || !self->is_cancelled)
 		write_opening(self);
 	while (records.len && !out->write_errno) {
 		container_add_records(&self->container, records);
-		handover_release(&self->handover);
-		records = out->write_errno ? STR("") : handover_take(&self->handover);
+		double_buffer_release(&self->buffers);
+		records = out->write_errno ? STR("") : double_buffer_take(&self->buffers);
 	}
 	if (!out->write_errno && !self->is_cancelled)
 		write_closing(self);
@@ -337,7 +337,7 @@ static void raw_finish(void *state, const struct outcome *outcome)
 		report_drops(self);
 		encode_closing(&self->records, outcome, self->origin);
 	}
-	handover_close(&self->handover);
+	double_buffer_close(&self->buffers);
 }
 
 static void raw_join(void *state)

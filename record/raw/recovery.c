@@ -9,9 +9,9 @@
 #define ASKED_MAX 65536
 #define PROCESS_BIT ((uint64_t)1 << 32)
 
-void repairs_deinit(struct repairs *repairs)
+void recovery_deinit(struct recovery *recovery)
 {
-	intmap_deinit(&repairs->asked);
+	intmap_deinit(&recovery->asked);
 }
 
 static bool is_news(struct intmap *asked, uint64_t key)
@@ -22,20 +22,20 @@ static bool is_news(struct intmap *asked, uint64_t key)
 	return true;
 }
 
-void repairs_ask_process(struct repairs *repairs, const struct event *sample, event_handler *handle,
-			 void *context)
+void recovery_ask_process(struct recovery *recovery, const struct event *sample,
+			  event_handler *handle, void *context)
 {
-	if (!repairs->has_lost)
+	if (!recovery->has_lost)
 		return;
-	if ((repairs->has_new_loss && sample->time_ns > repairs->round_start_ns + ROUND_NS) ||
-	    repairs->asked.count > ASKED_MAX) {
-		repairs->has_new_loss = false;
-		repairs->round_start_ns = sample->time_ns;
-		intmap_deinit(&repairs->asked);
+	if ((recovery->has_new_loss && sample->time_ns > recovery->round_start_ns + ROUND_NS) ||
+	    recovery->asked.count > ASKED_MAX) {
+		recovery->has_new_loss = false;
+		recovery->round_start_ns = sample->time_ns;
+		intmap_deinit(&recovery->asked);
 	}
-	if (is_news(&repairs->asked, sample->tid))
+	if (is_news(&recovery->asked, sample->tid))
 		procfs_report_comm(sample->pid, sample->tid, handle, context);
-	if (is_news(&repairs->asked, PROCESS_BIT | sample->pid))
+	if (is_news(&recovery->asked, PROCESS_BIT | sample->pid))
 		maps_report(sample->pid, handle, context);
 }
 
@@ -43,12 +43,12 @@ void repairs_ask_process(struct repairs *repairs, const struct event *sample, ev
  * A short copy has met either the stack's top or a page that was never touched, and only unwinding
  * could tell which. Reading on does no harm at the top, and is done once for each place.
  */
-void repairs_fill_hole(struct repairs *repairs, const struct event *event, uint64_t sp)
+void recovery_fill_hole(struct recovery *recovery, const struct event *event, uint64_t sp)
 {
 	const struct sample_event *sample = &event->sample;
 	uint64_t end = sp + sample->stack.len;
 	uint64_t key = end / SMALLEST_PAGE_SIZE * 31 + event->tid;
-	uint64_t *slot = &repairs->touched[key % TOUCHED_STACKS_KEPT];
+	uint64_t *slot = &recovery->touched[key % TOUCHED_STACKS_KEPT];
 
 	if (sample->stack.len >= sample->window || sample->stack_is_whole || *slot == key)
 		return;

@@ -10,23 +10,23 @@
 #define TOUCHED_STACKS_KEPT 1024
 
 /* Starts zeroed. */
-struct repairs {
+struct recovery {
 	bool has_lost, has_new_loss;
 	uint64_t round_start_ns;
 	struct intmap asked; /* the threads and processes, since that time */
 	uint64_t touched[TOUCHED_STACKS_KEPT];
 };
 
-void repairs_deinit(struct repairs *repairs);
+void recovery_deinit(struct recovery *recovery);
 
-static inline void repairs_note_loss(struct repairs *repairs)
+static inline void recovery_note_loss(struct recovery *recovery)
 {
-	repairs->has_lost = repairs->has_new_loss = true;
+	recovery->has_lost = recovery->has_new_loss = true;
 }
 
 /* Before a sample: reports its thread's name and its mappings, if they may have been lost. */
-void repairs_ask_process(struct repairs *repairs, const struct event *sample, event_handler *handle,
-			 void *context);
+void recovery_ask_process(struct recovery *recovery, const struct event *sample,
+			  event_handler *handle, void *context);
 
 /* After a sample whose copy starts at sp: sees to it that later copies get further. */
-void repairs_fill_hole(struct repairs *repairs, const struct event *event, uint64_t sp);
+void recovery_fill_hole(struct recovery *recovery, const struct event *event, uint64_t sp);

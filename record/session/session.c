@@ -229,7 +229,7 @@ static void add_map(struct session *session, const struct event *event)
 
 	struct module *module = find_module(session, *map);
 	if (session->origin->is_live && module->kind == MODULE_FILE && !module->elf &&
-	    (!module->was_sought ||
+	    (!module->was_searched_for ||
 	     (!module->sites.count && mapped_file_may_turn_up(module->problem, map->path)))) {
 		finder_open_live(module, event->pid, map);
 		session->opens_in_round += module->elf != NULL;
@@ -277,7 +277,7 @@ static void fill_hole(struct session *session, const struct event *event)
 	const struct sample_event *sample = &event->sample;
 	uint64_t addr = sample->regs.values[session->sites.arch->sp_reg] + sample->stack.len;
 
-	session->last_stir_ns = event->time_ns;
+	session->last_change_ns = event->time_ns;
 	procfs_touch_memory(event->tid, addr, sample->window - sample->stack.len);
 }
 
@@ -341,8 +341,8 @@ void session_handle(void *context, const struct event *event)
 	struct session *session = context;
 
 	generated_files_follow(&session->generated_files, event);
-	if (event->kind != EVENT_SAMPLE && event->time_ns > session->last_stir_ns)
-		session->last_stir_ns = event->time_ns;
+	if (event->kind != EVENT_SAMPLE && event->time_ns > session->last_change_ns)
+		session->last_change_ns = event->time_ns;
 	switch (event->kind) {
 	case EVENT_SAMPLE:
 		add_sample(session, event);
@@ -371,7 +371,7 @@ void session_handle(void *context, const struct event *event)
 
 bool session_is_steady(const struct session *session)
 {
-	return session->last_sample_ns > session->last_stir_ns + NS_PER_S;
+	return session->last_sample_ns > session->last_change_ns + NS_PER_S;
 }
 
 size_t session_running_processes(const struct session *session)

@@ -30,7 +30,7 @@ struct session {
 	struct address_space kernel_modules;
 	struct unwind_context unwind;
 	struct arena arena;
-	uint64_t first_sample_ns, last_sample_ns, last_loss_ns, last_stir_ns;
+	uint64_t first_sample_ns, last_sample_ns, last_loss_ns, last_change_ns;
 	bool is_unwanted;
 	uint32_t round, opens_in_round; /* for idle_modules.c */
 	uint64_t mounts_checked_ns;     /* likewise */

@@ -44,13 +44,13 @@ static void observe(struct usage *usage, uint32_t id, enum usage_figure figure, 
 
 static void observe_switches(struct usage *usage, uint32_t pid, uint32_t tid)
 {
-	struct gauge gauge;
-	struct gauge_status status;
+	struct thread_stat thread_stat;
+	struct thread_stat_status status;
 
-	gauge_init(&gauge, pid, tid);
-	if (gauge_read_status(&gauge, &status))
+	thread_stat_init(&thread_stat, pid, tid);
+	if (thread_stat_read_status(&thread_stat, &status))
 		observe(usage, tid, USAGE_SWITCHES, status.blocks + status.preemptions);
-	gauge_deinit(&gauge);
+	thread_stat_deinit(&thread_stat);
 }
 
 /* A tid of 0 stands for the whole process. */

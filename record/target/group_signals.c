@@ -54,7 +54,8 @@ static _Noreturn void serve(int socket, const sigset_t *signals)
 	_exit(0);
 }
 
-int witness_start(struct witness *witness, const sigset_t *signals, struct error *err)
+int group_signals_start(struct group_signals *group_signals, const sigset_t *signals,
+			struct error *err)
 {
 	int ends[2];
 
@@ -74,26 +75,26 @@ int witness_start(struct witness *witness, const sigset_t *signals, struct error
 	/* It stays stopped if the group gets SIGSTOP, and then prec alone SIGCONT. */
 	setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){ .tv_sec = 1 },
 		   sizeof(struct timeval));
-	*witness = (struct witness){ pid, ends[0] };
+	*group_signals = (struct group_signals){ pid, ends[0] };
 	return 0;
 }
 
-void witness_stop(struct witness *witness)
+void group_signals_stop(struct group_signals *group_signals)
 {
-	if (!witness->pid)
+	if (!group_signals->pid)
 		return;
-	close(witness->socket);
-	kill(witness->pid, SIGKILL);
-	waitpid(witness->pid, NULL, 0);
+	close(group_signals->socket);
+	kill(group_signals->pid, SIGKILL);
+	waitpid(group_signals->pid, NULL, 0);
 }
 
-uint64_t witness_last_seen_ns(const struct witness *witness, int signo)
+uint64_t group_signals_last_seen_ns(const struct group_signals *group_signals, int signo)
 {
 	struct answer answer;
 
-	send(witness->socket, &(uint8_t){ (uint8_t)signo }, 1, MSG_NOSIGNAL);
+	send(group_signals->socket, &(uint8_t){ (uint8_t)signo }, 1, MSG_NOSIGNAL);
 	/* Answers that came too late for earlier questions are skipped. */
-	while (fd_read(witness->socket, &answer, sizeof(answer)) == sizeof(answer)) {
+	while (fd_read(group_signals->socket, &answer, sizeof(answer)) == sizeof(answer)) {
 		if (answer.signo == (uint64_t)signo)
 			return answer.seen_ns;
 	}

@@ -11,15 +11,16 @@
 #include "lib/base/error.h"
 
 /* Zeroed, it stands for no process. */
-struct witness {
+struct group_signals {
 	pid_t pid;
 	int socket;
 };
 
 /* Forks. The signals must be blocked, and no thread started. */
-int witness_start(struct witness *witness, const sigset_t *signals, struct error *err);
-void witness_stop(struct witness *witness);
+int group_signals_start(struct group_signals *group_signals, const sigset_t *signals,
+			struct error *err);
+void group_signals_stop(struct group_signals *group_signals);
 
 /* When it last got the signal, on the monotonic clock and perhaps late. 0 if never, or if it is
  * gone. */
-uint64_t witness_last_seen_ns(const struct witness *witness, int signo);
+uint64_t group_signals_last_seen_ns(const struct group_signals *group_signals, int signo);

@@ -66,12 +66,12 @@ int signals_init(struct signals *signals, const struct child *child, struct erro
 	signals->fd = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
 	if (signals->fd < 0)
 		return error_set(err, "cannot wait for signals: %s", strerror(errno));
-	return child->has_ended ? 0 : witness_start(&signals->witness, &set, err);
+	return child->has_ended ? 0 : group_signals_start(&signals->group_signals, &set, err);
 }
 
 void signals_deinit(struct signals *signals)
 {
-	witness_stop(&signals->witness);
+	group_signals_stop(&signals->group_signals);
 	vec_deinit(&signals->arrivals);
 	close(signals->fd);
 }
@@ -146,7 +146,8 @@ static void read_arrivals(struct signals *signals)
 static bool was_seen_since(const struct signals *signals, const struct arrival *arrival,
 			   uint64_t slack_ns)
 {
-	uint64_t seen_ns = witness_last_seen_ns(&signals->witness, (int)arrival->info.ssi_signo);
+	uint64_t seen_ns =
+		group_signals_last_seen_ns(&signals->group_signals, (int)arrival->info.ssi_signo);
 
 	return seen_ns && seen_ns + slack_ns >= arrival->earliest_ns;
 }
@@ -179,7 +180,7 @@ static bool is_relayed(const struct signals *signals, const struct arrival *arri
 {
 	pid_t parent = getppid();
 
-	return signals->witness.pid && parent && arrival->info.ssi_pid == (uint32_t)parent &&
+	return signals->group_signals.pid && parent && arrival->info.ssi_pid == (uint32_t)parent &&
 	       getpgid(parent) == getpgrp() && was_seen_since(signals, arrival, RELAY_NS);
 }
 

@@ -14,7 +14,7 @@ struct signals {
 	uint64_t read_ns; /* when signals_handle() last ran */
 
 	/* Private. */
-	struct witness witness;
+	struct group_signals group_signals;
 	VEC(struct arrival) arrivals; /* not yet passed on, or found to need no passing on */
 	uint64_t interrupt_ns;        /* when the first SIGINT came */
 	int suspension;               /* SIGTSTP or the like, for prec once the program stops */

@@ -8,7 +8,7 @@
 /* The inode that the kernel gives the pid namespace that it boots into. */
 #define FIRST_PID_NAMESPACE 0xEFFFFFFCU
 
-void existing_report_process(uint32_t pid, event_handler *handle, void *context)
+void synthesize_process(uint32_t pid, event_handler *handle, void *context)
 {
 	id_list tids = { 0 };
 
@@ -36,16 +36,16 @@ static void report_machine(event_handler *handle, void *context)
 	handle(context, &(struct event){ .kind = EVENT_COMM, .comm.name = name_of_thread_0() });
 	procfs_list_processes(&pids);
 	vec_foreach (pid, &pids)
-		existing_report_process(*pid, handle, context);
+		synthesize_process(*pid, handle, context);
 	vec_deinit(&pids);
 }
 
-void existing_report(const struct target *target, event_handler *handle, void *context)
+void synthesize_target(const struct target *target, event_handler *handle, void *context)
 {
 	if (target->kind == TARGET_MACHINE)
 		report_machine(handle, context);
 	vec_foreach (pid, &target->pids)
-		existing_report_process(*pid, handle, context);
+		synthesize_process(*pid, handle, context);
 	vec_foreach (id, &target->tids) {
 		procfs_report_comm(id->pid, id->tid, handle, context);
 		if (id == target->tids.items || id[-1].pid != id->pid)

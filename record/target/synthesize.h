@@ -4,5 +4,5 @@
 #include "record/target/target.h"
 
 /* Reports the names and mappings of a target that is running. The idle task is thread 0. */
-void existing_report(const struct target *target, event_handler *handle, void *context);
-void existing_report_process(uint32_t pid, event_handler *handle, void *context);
+void synthesize_target(const struct target *target, event_handler *handle, void *context);
+void synthesize_process(uint32_t pid, event_handler *handle, void *context);

@@ -14,7 +14,7 @@ void sites_deinit(struct sites *sites)
 
 void sites_open_module(struct sites *sites, struct module *module)
 {
-	if (module->kind == MODULE_FILE && !module->was_sought)
+	if (module->kind == MODULE_FILE && !module->was_searched_for)
 		finder_open_saved(module, sites->debug_search, sites->origin, sites->arch != NULL);
 }
 

@@ -3,7 +3,7 @@ import { formatNumber } from "../viewer/units.js";
 import { memo } from "../analysis/analysis.js";
 import { make, snapToScreen, startCanvas, themeColor } from "./elements.js";
 import { LABEL_BASELINE, LABEL_FONTS, LABEL_INSET, LABEL_SIZE, MARK_CHOSEN, MARK_MATCH, ROW_HEIGHT, boxAt, boxBeside, countVisibleRows, labelOf, lookOf, paintRows } from "./picture.js";
-import { Slivers, packColor } from "./thin-frames.js";
+import { ThinFrames, packColor } from "./thin-frames.js";
 import { calleesOf, pathTo } from "../analysis/tree.js";
 
 /** @typedef {import("./picture.js").Picture} Picture */
@@ -26,7 +26,7 @@ const SHORT_STEM_SHARE = 0.2;
 const FADED_ALPHA = 0.36;
 const FADED_DUST_ALPHA = 0.6;
 /* In pixels. A narrower box has no gap after it, and no outline. */
-const SLIVER_WIDTH = 3;
+const THIN_FRAME_WIDTH = 3;
 
 /**
  * @param {import("../analysis/tree.js").Tree} tree
@@ -51,7 +51,7 @@ export class FlameCanvas {
   constructor(id, label, listener) {
     this.listener = listener;
     this.canvas = make("canvas", {});
-    this.slivers = new Slivers();
+    this.thinFrames = new ThinFrames();
     this.outline = make("div", { class: "outline", hidden: "" });
     this.pane = make("div", { class: "pane" }, this.canvas);
     this.sheet = make("div", { class: "sheet" }, this.pane, this.outline);
@@ -136,9 +136,9 @@ export class FlameCanvas {
     const firstRow = picture.firstRow + Math.floor(this.offset / ROW_HEIGHT);
     const endRow = firstRow + Math.ceil(height / ROW_HEIGHT) + 1;
     const topOf = (/** @type {number} */ row) => this.topOf(picture, row, height);
-    this.slivers.clear(this.canvas.width, endRow - firstRow);
-    paintRows(picture, { width, firstRow, endRow }, sliverPainter(this.slivers, picture, firstRow, boxPainter(context, picture, topOf)));
-    this.slivers.drawOn(context, (line) => topOf(firstRow + line), snapToScreen(ROW_HEIGHT - 1));
+    this.thinFrames.clear(this.canvas.width, endRow - firstRow);
+    paintRows(picture, { width, firstRow, endRow }, thinFramePainter(this.thinFrames, picture, firstRow, boxPainter(context, picture, topOf)));
+    this.thinFrames.drawOn(context, (line) => topOf(firstRow + line), snapToScreen(ROW_HEIGHT - 1));
     this.drawn = geometry;
     this.tellRowsOutOfSight(picture);
     this.placeOutline();
@@ -334,7 +334,7 @@ function boxPainter(context, picture, topOf) {
  * @param {import("./picture.js").Painter["box"]} paintWideBox
  * @returns {import("./picture.js").Painter}
  */
-function sliverPainter(slivers, picture, firstRow, paintWideBox) {
+function thinFramePainter(thinFrames, picture, firstRow, paintWideBox) {
   const density = devicePixelRatio;
   const colorOfMark = [packColor(themeColor("dust"), picture.marks ? FADED_DUST_ALPHA : 1)];
   colorOfMark[MARK_MATCH] = packColor(picture.profile.data.searchColor, 1);
@@ -342,11 +342,11 @@ function sliverPainter(slivers, picture, firstRow, paintWideBox) {
   /** @type {(row: number, x: number, width: number, color: number) => void} */
   const fillRun = (row, x, width, color) => {
     const left = Math.round((SIDE_MARGIN + x) * density);
-    slivers.fill(row - firstRow, left, Math.max(left + 1, Math.round((SIDE_MARGIN + x + width) * density)), color);
+    thinFrames.fill(row - firstRow, left, Math.max(left + 1, Math.round((SIDE_MARGIN + x + width) * density)), color);
   };
   return {
     box(box, x, width) {
-      if (width >= SLIVER_WIDTH) return paintWideBox(box, x, width);
+      if (width >= THIN_FRAME_WIDTH) return paintWideBox(box, x, width);
       const { fill, isFaded, isChosen, isRemoved } = lookOf(picture, box);
       const color = isChosen ? colorOfMark[MARK_CHOSEN] : packColor(fill, isFaded || isRemoved ? FADED_ALPHA : 1);
       return fillRun(picture.tree.depth[box], x, width, color);

@@ -1,4 +1,4 @@
-import { unarmor } from "./zlib-base64.js";
+import { decodeZlibBase64 } from "./zlib-base64.js";
 import { partOfPage } from "./dom.js";
 import { listen } from "./input.js";
 import { ROOT, readModel } from "./model.js";
@@ -7,7 +7,7 @@ import { Viewer } from "./viewer.js";
 
 /** @param {SVGSVGElement} root */
 async function start(root) {
-  const unpack = (/** @type {string} */ id) => unarmor(partOfPage(id).textContent ?? "");
+  const unpack = (/** @type {string} */ id) => decodeZlibBase64(partOfPage(id).textContent ?? "");
   const [profile, view] = await Promise.all([unpack("pflame-profile"), unpack("pflame-view")]);
   const data = new ViewData(view, readModel(profile));
   // --total can make it more than the stacks' sum.

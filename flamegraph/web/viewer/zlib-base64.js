@@ -3,7 +3,7 @@
  * @param {string} text base64 of a zlib stream
  * @returns {Promise<Uint8Array>}
  */
-export async function unarmor(text) {
+export async function decodeZlibBase64(text) {
   const binary = atob(text);
   const deflated = new Uint8Array(binary.length);
   for (let i = 0; i < binary.length; i++) deflated[i] = binary.charCodeAt(i);

@@ -148,7 +148,7 @@ static void weigh_keys(struct oprofile_image *image, const struct oprofile_file 
  * version numbers as writers that did not. So see under which reading the keys land in code. An
  * image's own keys come first, so that one wrong binary cannot spoil the names in the others.
  */
-static void mend_short_keys(struct oprofile_images *images, const struct oprofile_tree *tree)
+static void fix_short_keys(struct oprofile_images *images, const struct oprofile_tree *tree)
 {
 	uint32_t version = tree->files.items[0].table.version;
 	bool matters = false;
@@ -191,7 +191,7 @@ void oprofile_images_init(struct oprofile_images *images, const struct oprofile_
 				get_image(images, &tree->files.items[i], true);
 	}
 	if (tree->files.count)
-		mend_short_keys(images, tree);
+		fix_short_keys(images, tree);
 }
 
 void oprofile_images_deinit(struct oprofile_images *images)

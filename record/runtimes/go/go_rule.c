@@ -61,19 +61,20 @@ static size_t frame_move_len(struct str code, char opcode)
  * Any function with a frame has its caller's frame pointer just under the return address. Go 1.21
  * and later push and pop it; earlier ones move it, inside of the instructions that size the frame.
  */
-static void describe_frame_pointer(struct draft *draft, const struct module *module, uint64_t addr)
+static void describe_frame_pointer(struct rule_builder *builder, const struct module *module,
+				   uint64_t addr)
 {
 	struct str code = elf_file_bytes_at(module->elf, addr);
 	bool is_restored = false;
 
 	if (frame_move_len(code, '\x89'))
 		return;
-	draft_saved(draft, module->arch->fp_reg, -2 * module->arch->word_size);
+	rule_builder_saved(builder, module->arch->fp_reg, -2 * module->arch->word_size);
 	for (size_t len = 4; len <= MOVE_LEN_MAX; len++)
 		is_restored |=
 			frame_move_len(elf_file_bytes_at(module->elf, addr - len), '\x8b') == len;
-	draft->rule.has_frame_record = !is_restored && !frame_move_len(code, '\x8d') &&
-				       !str_starts_with(code, STR("\x48\x89\xe5"));
+	builder->rule.has_frame_record = !is_restored && !frame_move_len(code, '\x8d') &&
+					 !str_starts_with(code, STR("\x48\x89\xe5"));
 }
 
 static struct rule x86_rule(const struct module *module, const struct go_function *function,
@@ -81,7 +82,7 @@ static struct rule x86_rule(const struct module *module, const struct go_functio
 {
 	const struct arch *arch = module->arch;
 	int32_t size = go_function_frame_size(function, addr);
-	struct draft draft = { .rule = { RULE_RUNTIME, .role = role_of(function) } };
+	struct rule_builder builder = { .rule = { RULE_RUNTIME, .role = role_of(function) } };
 
 	if (is_sigreturn(function)) {
 		struct rule rule = arch->guess_rule(&(struct code_view){
@@ -91,18 +92,18 @@ static struct rule x86_rule(const struct module *module, const struct go_functio
 		if (rule.is_signal_frame)
 			return rule;
 	}
-	draft.rule.cfa_reg = arch->sp_reg;
+	builder.rule.cfa_reg = arch->sp_reg;
 	if (size == -arch_x86_64.word_size && is_named(function, "syscall.rawVforkSyscall")) {
-		draft_moved(&draft, arch->pc_reg, VFORK_RETURN_REG);
-		return draft_finish(&draft, arena);
+		rule_builder_moved(&builder, arch->pc_reg, VFORK_RETURN_REG);
+		return rule_builder_finish(&builder, arena);
 	}
 	if (size < 0 || size > FRAME_SIZE_MAX)
 		return (struct rule){ .kind = RULE_NONE };
-	draft.rule.cfa_offset = size + arch->word_size;
-	draft_saved(&draft, arch->pc_reg, -arch->word_size);
+	builder.rule.cfa_offset = size + arch->word_size;
+	rule_builder_saved(&builder, arch->pc_reg, -arch->word_size);
 	if (size && arch == &arch_x86_64)
-		describe_frame_pointer(&draft, module, addr);
-	return draft_finish(&draft, arena);
+		describe_frame_pointer(&builder, module, addr);
+	return rule_builder_finish(&builder, arena);
 }
 
 struct rule go_rule(struct module *module, uint64_t addr, bool is_return_addr, struct arena *arena)

@@ -110,7 +110,7 @@ static struct jit_process *add_process(struct jit *jit, const struct process *pr
 	own->slot = jit->all.count;
 	own->references = 1;
 	if (process->start_ns)
-		place_set_start(&own->place, process->start_ns);
+		jit_files_set_start(&own->files, process->start_ns);
 	vec_push(&jit->all, own);
 	id_table_add(&jit->by_pid, process->pid, own);
 	return own;
@@ -133,9 +133,9 @@ static void note_file(struct jit *jit, struct jit_process *process, const struct
 	process->engine = engine;
 	process->keeps_frame_pointers =
 		engine->frame_pointer_flag &&
-		place_was_given(&process->place, engine->frame_pointer_flag);
+		jit_files_was_given(&process->files, engine->frame_pointer_flag);
 	process->writes_map_at_exit =
-		engine->at_exit_flag && place_was_given(&process->place, engine->at_exit_flag);
+		engine->at_exit_flag && jit_files_was_given(&process->files, engine->at_exit_flag);
 	/* Where there is a library, the program is only a launcher. */
 	if (engine->lists_own_code && lacks_symbols(jit, mapping->module) &&
 	    (!process->own_module || process->own_module == mapping->module ||
@@ -155,7 +155,7 @@ static struct jit_process *process_with_code(struct jit *jit, const struct proce
 		return own;
 	own = add_process(jit, process);
 	if (jit->origin->is_live)
-		place_look(&own->place);
+		jit_files_inspect(&own->files);
 	vec_foreach (mapping, &process->space.mappings)
 		note_file(jit, own, mapping);
 	return own;
@@ -186,7 +186,7 @@ static void note_map(void *state, const struct process *process, const struct mo
 
 static void inherit(struct jit_process *child, struct jit_process *parent, uint64_t fork_ns)
 {
-	place_inherit(&child->place, &parent->place);
+	jit_files_inherit(&child->files, &parent->files);
 	child->engine = parent->engine;
 	child->keeps_frame_pointers = parent->keeps_frame_pointers;
 	child->own_module = parent->own_module;
@@ -308,7 +308,7 @@ static void conclude(void *state, uint64_t sample_count, uint64_t last_sample_ns
 	struct jit *jit = state;
 
 	vec_foreach (process, &jit->all) {
-		place_set_end(&(*process)->place, last_sample_ns);
+		jit_files_set_end(&(*process)->files, last_sample_ns);
 		report_once(*process);
 	}
 	report->generated_samples += jit_report_samples(&jit->labels.report);

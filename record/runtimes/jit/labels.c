@@ -45,7 +45,7 @@ static struct site_label describe(struct labels *labels, const struct jit_found 
 	if (jit_found_is_in_dump(found))
 		buf_add(&labels->path, str_from(process->dump_path));
 	else
-		buf_printf(&labels->path, "/tmp/perf-%" PRIu32 ".map", process->place.own_pid);
+		buf_printf(&labels->path, "/tmp/perf-%" PRIu32 ".map", process->files.own_pid);
 	label.place = keep(labels, buf_str(&labels->path)).ptr;
 	if (labels->with_lines)
 		label.frame.line = dump_line(&process->dump, function, label.offset, &file);
@@ -94,25 +94,25 @@ static const struct site *name_own_code(struct labels *labels, struct jit_proces
 	return site;
 }
 
-static void count_unnamed(struct engine_tally *tally, const struct jit_process *process,
+static void count_unnamed(struct engine_counts *counts, const struct jit_process *process,
 			  uint64_t repeat)
 {
 	while (process->parent && process->map.fd < 0 && process->dump.fd < 0)
 		process = process->parent;
 	if (process->map.fd >= 0)
-		tally->not_in_map += repeat;
+		counts->not_in_map += repeat;
 	else if (process->dump.fd >= 0)
-		tally->not_in_dump += repeat;
+		counts->not_in_dump += repeat;
 	/* A file that was refused has a warning of its own, and other flags would not help. */
-	else if (!process->dump_problem && process->map_problem <= PLACE_MISSING)
-		tally->without_file += repeat;
-	tally->is_saved = !process->place.origin->is_live;
+	else if (!process->dump_problem && process->map_problem <= JIT_FILE_MISSING)
+		counts->without_file += repeat;
+	counts->is_saved = !process->files.origin->is_live;
 }
 
 static void count_sample(struct labels *labels, const struct jit_process *process,
 			 struct queued_sample *sample, const struct site *const *frames)
 {
-	struct engine_tally *tally = jit_report_tally(&labels->report, process->engine);
+	struct engine_counts *counts = jit_report_counts(&labels->report, process->engine);
 	enum stack_end end = sample->unwound.end;
 	bool is_unnamed = false, is_ambiguous = false;
 
@@ -120,17 +120,17 @@ static void count_sample(struct labels *labels, const struct jit_process *proces
 		is_unnamed |= is_generated(frames[i]);
 		is_ambiguous |= frames[i]->label && frames[i]->label->is_ambiguous;
 	}
-	tally->samples += sample->repeat;
+	counts->samples += sample->repeat;
 	if (is_unnamed)
-		count_unnamed(tally, process, sample->repeat);
+		count_unnamed(counts, process, sample->repeat);
 	if (is_ambiguous)
 		labels->report.ambiguous += sample->repeat;
 	if ((end == END_NO_RULE || end == END_BAD_RULE) &&
 	    frames[sample->frame_count - 1]->module == labels->anonymous)
-		tally->truncated += sample->repeat;
+		counts->truncated += sample->repeat;
 	if (process->engine->frame_pointer_flag && !process->keeps_frame_pointers &&
 	    sample->type->call_graph != CALL_GRAPH_NONE) {
-		tally->without_frame_pointer += sample->repeat;
+		counts->without_frame_pointer += sample->repeat;
 		sample->unwound.without_tables = labels->anonymous;
 	}
 }

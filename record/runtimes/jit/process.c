@@ -21,16 +21,16 @@ struct jit_process *jit_process_create(uint32_t pid, const struct origin *origin
 
 	*process = (struct jit_process){ .engine = &jit_engine_unknown,
 					 .map.fd = -1,
-					 .map_problem = PLACE_MISSING,
+					 .map_problem = JIT_FILE_MISSING,
 					 .dump.fd = -1,
 					 .has_ended = !origin->is_live && origin->saved_ns };
-	place_init(&process->place, pid, origin, sysroot);
+	jit_files_init(&process->files, pid, origin, sysroot);
 	return process;
 }
 
 void jit_process_destroy(struct jit_process *process)
 {
-	place_deinit(&process->place);
+	jit_files_deinit(&process->files);
 	perf_map_deinit(&process->map);
 	dump_deinit(&process->dump);
 	free(process->dump_path);
@@ -43,14 +43,15 @@ void jit_process_destroy(struct jit_process *process)
 
 static bool is_live(const struct jit_process *process)
 {
-	return process->place.origin->is_live;
+	return process->files.origin->is_live;
 }
 
 static void open_dump(struct jit_process *process)
 {
 	if (process->dump_path && process->dump.fd < 0)
-		process->dump.fd = place_open_dump(&process->place, process->dump_path,
-						   &process->dump_identity, &process->dump_problem);
+		process->dump.fd =
+			jit_files_open_dump(&process->files, process->dump_path,
+					    &process->dump_identity, &process->dump_problem);
 }
 
 void jit_process_use_dump(struct jit_process *process, const struct event *event)
@@ -63,7 +64,7 @@ void jit_process_use_dump(struct jit_process *process, const struct event *event
 	process->dump_identity = event->map.identity;
 	process->dump.mapped_ns = event->time_ns;
 	/* What perf makes up for a process that ran before it has no time. */
-	if (!is_live(process) && !process->place.origin->has_monotonic_times)
+	if (!is_live(process) && !process->files.origin->has_monotonic_times)
 		process->dump.clock = event->time_ns ? DUMP_CLOCK_SHIFTED : DUMP_CLOCK_UNRELATED;
 	process->is_final = false;
 	/* Its directory may be out of reach once it has ended. */
@@ -100,19 +101,19 @@ static bool is_new_map(struct jit_process *process, int fd)
 /* Returns whether it found a new map. */
 static bool look_for_files(struct jit_process *process)
 {
-	enum place_problem problem;
+	enum jit_files_problem problem;
 
 	if (is_live(process))
-		place_look(&process->place);
+		jit_files_inspect(&process->files);
 	open_dump(process);
 
-	int fd = place_open_map(&process->place, &problem);
+	int fd = jit_files_open_map(&process->files, &problem);
 	bool is_new = fd >= 0 && is_new_map(process, fd);
 	if (is_new)
 		perf_map_use(&process->map, fd);
 	else if (fd >= 0)
 		close(fd);
-	process->map_problem = process->map.fd >= 0 ? PLACE_FINE : problem;
+	process->map_problem = process->map.fd >= 0 ? JIT_FILE_FINE : problem;
 	return is_new;
 }
 
@@ -128,7 +129,7 @@ void jit_process_read(struct jit_process *process)
 		return;
 	/* This comes first, so that what it wrote last is not missed. */
 	if (is_live(process) && !process->has_ended)
-		process->has_ended = !place_is_running(&process->place);
+		process->has_ended = !jit_files_is_running(&process->files);
 	if (process->has_ended || now - process->looked_ns >= LOOK_INTERVAL_NS ||
 	    (process->map.fd < 0 && process->engine->habit == MAP_UNKNOWN_HABIT)) {
 		process->looked_ns = now;
@@ -140,7 +141,7 @@ void jit_process_read(struct jit_process *process)
 	bool has_all_of_map = !wants_map || perf_map_read(&process->map, since_ns, limit);
 	process->is_caught_up = dump_read(&process->dump, since_ns, limit) && has_all_of_map;
 	if (process->dump.is_foreign)
-		process->dump_problem = PLACE_BAD_FORMAT;
+		process->dump_problem = JIT_FILE_BAD_FORMAT;
 	if (!process->is_caught_up)
 		return;
 	process->read_ns = now;

@@ -8,7 +8,7 @@
 #include "record/unwind/site.h"
 
 struct jit_process {
-	struct place place;
+	struct jit_files files;
 	const struct jit_engine *engine;
 	bool keeps_frame_pointers, writes_map_at_exit; /* if its flags are known to say so */
 
@@ -17,9 +17,9 @@ struct jit_process {
 	uint64_t fork_ns;
 
 	struct perf_map map;
-	enum place_problem map_problem;
+	enum jit_files_problem map_problem;
 	struct dump dump;
-	enum place_problem dump_problem;
+	enum jit_files_problem dump_problem;
 	char *dump_path; /* NULL if it has mapped none */
 	struct file_identity dump_identity;
 

@@ -14,33 +14,33 @@ void jit_report_deinit(struct jit_report *report)
 	vec_deinit(&report->engines);
 }
 
-struct engine_tally *jit_report_tally(struct jit_report *report, const struct jit_engine *engine)
+struct engine_counts *jit_report_counts(struct jit_report *report, const struct jit_engine *engine)
 {
-	vec_foreach (tally, &report->engines) {
-		if (tally->engine == engine)
-			return tally;
+	vec_foreach (counts, &report->engines) {
+		if (counts->engine == engine)
+			return counts;
 	}
-	vec_push(&report->engines, (struct engine_tally){ .engine = engine });
+	vec_push(&report->engines, (struct engine_counts){ .engine = engine });
 	return &vec_last(&report->engines);
 }
 
-static const char *problem_text(enum place_problem problem, bool is_live)
+static const char *problem_text(enum jit_files_problem problem, bool is_live)
 {
 	switch (problem) {
-	case PLACE_MISSING:
+	case JIT_FILE_MISSING:
 		return is_live ? "it was deleted; leave it in place while prec runs"
 			       : "it is not there; give a tree that holds it to --sysroot";
-	case PLACE_UNREADABLE:
+	case JIT_FILE_UNREADABLE:
 		return "it is not readable; run prec as its owner";
-	case PLACE_STALE:
+	case JIT_FILE_STALE:
 		return "it is older than the process, so an earlier one with that pid left it";
-	case PLACE_OTHER_FILE:
+	case JIT_FILE_OTHER_FILE:
 		return is_live ? "it was replaced; leave it in place while prec runs"
 			       : "it is not the file that was written; if it is a true copy, use --sysroot /";
-	case PLACE_OTHER_OWNER:
+	case JIT_FILE_OTHER_OWNER:
 		return is_live ? "it belongs to another user than the process does; delete it, and start the program again"
 			       : "it belongs to another user than the profile does; if you trust it, use --sysroot /";
-	case PLACE_NOT_PLAIN:
+	case JIT_FILE_NOT_PLAIN:
 		return "it is a link or a special file; put a plain file there";
 	default:
 		return "it is not a jitdump";
@@ -54,21 +54,21 @@ static bool may_warn(struct jit_report *report)
 
 static void report_map(struct jit_report *report, const struct jit_process *process)
 {
-	const struct place *place = &process->place;
+	const struct jit_files *files = &process->files;
 	const struct perf_map *map = &process->map;
 
-	if (process->map_problem > PLACE_MISSING && may_warn(report))
-		diag_warn("/tmp/perf-%" PRIu32 ".map: not using it, as %s", place->own_pid,
-			  problem_text(process->map_problem, place->origin->is_live));
+	if (process->map_problem > JIT_FILE_MISSING && may_warn(report))
+		diag_warn("/tmp/perf-%" PRIu32 ".map: not using it, as %s", files->own_pid,
+			  problem_text(process->map_problem, files->origin->is_live));
 	if (map->bad_lines && may_warn(report))
 		diag_warn("/tmp/perf-%" PRIu32 ".map: skipped %" PRIu64
 			  " line%s not of the form START SIZE NAME, with the numbers in hex",
-			  place->own_pid, map->bad_lines, map->bad_lines == 1 ? "" : "s");
-	if (map->fd >= 0 && place_is_before_start(place, map->change_ns) && may_warn(report))
+			  files->own_pid, map->bad_lines, map->bad_lines == 1 ? "" : "s");
+	if (map->fd >= 0 && jit_files_is_before_start(files, map->change_ns) && may_warn(report))
 		diag_warn(
 			"/tmp/perf-%" PRIu32
 			".map: it is older than the process, so names are wrong if an earlier one with that pid left it",
-			place->own_pid);
+			files->own_pid);
 }
 
 void jit_report_files(struct jit_report *report, const struct jit_process *process)
@@ -76,7 +76,7 @@ void jit_report_files(struct jit_report *report, const struct jit_process *proce
 	report_map(report, process);
 	if (process->dump_problem && may_warn(report))
 		diag_warn("%s: not using it, as %s", process->dump_path,
-			  problem_text(process->dump_problem, process->place.origin->is_live));
+			  problem_text(process->dump_problem, process->files.origin->is_live));
 	if (process->dump.damage_offset && may_warn(report))
 		diag_warn("%s: offset %#" PRIx64 ": a record is damaged; using those before it",
 			  process->dump_path, process->dump.damage_offset);
@@ -92,35 +92,35 @@ static bool begin_advice(struct buf *line, uint64_t part, uint64_t whole)
 	return true;
 }
 
-static void advise_on_names(const struct engine_tally *tally, uint64_t samples, struct buf *line)
+static void advise_on_names(const struct engine_counts *counts, uint64_t samples, struct buf *line)
 {
-	const struct jit_engine *engine = tally->engine;
+	const struct jit_engine *engine = counts->engine;
 	const char *of = engine->name ? " of " : "", *name = engine->name ? engine->name : "";
 
-	if (begin_advice(line, tally->without_file, samples))
+	if (begin_advice(line, counts->without_file, samples))
 		buf_printf(line, "unnamed in generated code%s%s, for want of a perf map; %s%s", of,
 			   name, engine->for_names,
-			   tally->is_saved
+			   counts->is_saved
 				   ? "; if one was written, give a tree that holds it to --sysroot"
 				   : "");
-	if (begin_advice(line, tally->not_in_map, samples))
+	if (begin_advice(line, counts->not_in_map, samples))
 		buf_printf(line, "unnamed in generated code%s%s, which its perf map leaves out; %s",
 			   of, name, engine->for_gaps ? engine->for_gaps : engine->for_names);
-	if (begin_advice(line, tally->not_in_dump, samples))
+	if (begin_advice(line, counts->not_in_dump, samples))
 		buf_printf(
 			line,
 			"unnamed in generated code%s%s, which its jitdump lacks so far; let the program exit normally before prec stops, or %s",
 			of, name, engine->name ? engine->for_names : "have it flush each record");
 }
 
-static void advise_on_stacks(const struct engine_tally *tally, uint64_t samples, struct buf *line)
+static void advise_on_stacks(const struct engine_counts *counts, uint64_t samples, struct buf *line)
 {
-	const struct jit_engine *engine = tally->engine;
+	const struct jit_engine *engine = counts->engine;
 
-	if (begin_advice(line, tally->without_frame_pointer, samples))
+	if (begin_advice(line, counts->without_frame_pointer, samples))
 		buf_printf(line, "stacks in %s lose callers unless it runs with %s", engine->name,
 			   engine->frame_pointer_flag);
-	else if (begin_advice(line, tally->truncated, samples))
+	else if (begin_advice(line, counts->truncated, samples))
 		buf_printf(
 			line,
 			"truncated in generated code, which needs frame pointers, or unwinding records in a jitdump");
@@ -128,9 +128,9 @@ static void advise_on_stacks(const struct engine_tally *tally, uint64_t samples,
 
 void jit_report_advise(const struct jit_report *report, uint64_t samples, struct buf *line)
 {
-	vec_foreach (tally, &report->engines) {
-		advise_on_names(tally, samples, line);
-		advise_on_stacks(tally, samples, line);
+	vec_foreach (counts, &report->engines) {
+		advise_on_names(counts, samples, line);
+		advise_on_stacks(counts, samples, line);
 	}
 	if (begin_advice(line, report->ambiguous, samples))
 		buf_printf(

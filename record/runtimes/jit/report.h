@@ -7,7 +7,7 @@
 struct jit_process;
 
 /* The samples of one runtime that have generated frames. */
-struct engine_tally {
+struct engine_counts {
 	const struct jit_engine *engine;
 	bool is_saved; /* so its files may be on another machine */
 	uint64_t samples;
@@ -19,14 +19,14 @@ struct engine_tally {
 
 /* Starts zeroed. */
 struct jit_report {
-	VEC(struct engine_tally) engines;
+	VEC(struct engine_counts) engines;
 	uint64_t ambiguous; /* samples at an address that had several names, with no times */
 	unsigned warning_count;
 };
 
 void jit_report_deinit(struct jit_report *report);
 
-struct engine_tally *jit_report_tally(struct jit_report *report, const struct jit_engine *engine);
+struct engine_counts *jit_report_counts(struct jit_report *report, const struct jit_engine *engine);
 
 /* Warns of a process's files that are there and could not be used, or not all of them. */
 void jit_report_files(struct jit_report *report, const struct jit_process *process);

@@ -60,19 +60,19 @@ static bool starts_own_frames(const struct query *query)
 /* The code as it is now, a moment after the sample. */
 static bool view_memory(struct query *query, struct code_view *view)
 {
-	const struct place *place = &query->process->place;
+	const struct jit_files *files = &query->process->files;
 	uint64_t addr = query->addr, in_page = addr % SMALLEST_PAGE_SIZE;
 	size_t before =
 		starts_own_frames(query) ? addr - query->found.function->start : FRAME_CODE_BEFORE;
 	size_t after = FRAME_CODE_AFTER;
 
 	view->start_is_known = starts_own_frames(query);
-	if (!place_read_memory(place, addr - before, query->memory, before + after)) {
+	if (!jit_files_read_memory(files, addr - before, query->memory, before + after)) {
 		/* The pages beside it may not be mapped. */
 		view->start_is_known &= before <= in_page;
 		before = before < in_page ? before : in_page;
 		after = after < SMALLEST_PAGE_SIZE - in_page ? after : SMALLEST_PAGE_SIZE - in_page;
-		if (!place_read_memory(place, addr - before, query->memory, before + after))
+		if (!jit_files_read_memory(files, addr - before, query->memory, before + after))
 			return false;
 	}
 	view->before = (struct str){ query->memory, before };

@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-static int explain_denial(const struct gauge *gauge, struct error *err)
+static int explain_denial(const struct thread_stat *thread_stat, struct error *err)
 {
 	long scope = procfs_kernel_setting("yama/ptrace_scope", 0);
 
@@ -15,22 +15,23 @@ static int explain_denial(const struct gauge *gauge, struct error *err)
 			err,
 			"may not see where process %" PRIu32
 			" waits: kernel.yama.ptrace_scope is %ld; use sudo, %sor leave out --wall and --off-cpu",
-			gauge->pid, scope, scope == 1 ? "let prec start the program, " : "");
+			thread_stat->pid, scope, scope == 1 ? "let prec start the program, " : "");
 	return error_set(
 		err,
 		"may not see where process %" PRIu32
 		" waits: it is another user's, or not dumpable; use sudo, or in a container --cap-add SYS_PTRACE",
-		gauge->pid);
+		thread_stat->pid);
 }
 
-int probe_check(struct gauge *gauge, struct error *err)
+int probe_check(struct thread_stat *thread_stat, struct error *err)
 {
-	if (!gauges_have_schedstat() || access("/proc/self/syscall", F_OK) < 0)
+	if (!thread_stat_have_schedstat() || access("/proc/self/syscall", F_OK) < 0)
 		return error_set(
 			err,
 			"waiting time needs /proc/PID/schedstat and /proc/PID/syscall; mount /proc, or use a kernel with CONFIG_SCHED_INFO");
-	if (!gauge_read(gauge, GAUGE_SYSCALL).len && (errno == EPERM || errno == EACCES))
-		return explain_denial(gauge, err);
+	if (!thread_stat_read(thread_stat, THREAD_FILE_SYSCALL).len &&
+	    (errno == EPERM || errno == EACCES))
+		return explain_denial(thread_stat, err);
 	return 0;
 }
 
@@ -42,16 +43,16 @@ static uint64_t take_hex(struct str *rest)
 	return str_cut_prefix(&word, STR("0x")) && str_hex_to_u64(word, &value) ? value : 0;
 }
 
-char probe_state_letter(struct gauge *gauge)
+char probe_state_letter(struct thread_stat *thread_stat)
 {
 	struct task_stat stat;
 
-	return gauge_read_stat(gauge, &stat) ? stat.state : (char)'X';
+	return thread_stat_read_stat(thread_stat, &stat) ? stat.state : (char)'X';
 }
 
-static bool runs_32_bit_program(const struct gauge *gauge)
+static bool runs_32_bit_program(const struct thread_stat *thread_stat)
 {
-	char *path = xasprintf("/proc/%" PRIu32 "/exe", gauge->tid);
+	char *path = xasprintf("/proc/%" PRIu32 "/exe", thread_stat->tid);
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
 	char ident[EI_NIDENT];
 	bool result = read(fd, ident, sizeof(ident)) == sizeof(ident)
@@ -65,9 +66,9 @@ static bool runs_32_bit_program(const struct gauge *gauge)
 }
 
 /* "running", "NUMBER ARG... SP PC", or "-1 SP PC" in a page fault and when stopped. */
-enum thread_state probe_state(struct gauge *gauge, struct kernel_entry *ret)
+enum thread_state probe_state(struct thread_stat *thread_stat, struct kernel_entry *ret)
 {
-	struct str text = gauge_read(gauge, GAUGE_SYSCALL);
+	struct str text = thread_stat_read(thread_stat, THREAD_FILE_SYSCALL);
 	struct str rest = str_split(&text, '\n');
 	struct str number = str_split(&rest, ' ');
 
@@ -79,19 +80,21 @@ enum thread_state probe_state(struct gauge *gauge, struct kernel_entry *ret)
 	ret->sp = take_hex(&rest);
 	ret->pc = take_hex(&rest);
 	/* A 64-bit program hardly ever has both so low, and is spared the look at its file. */
-	ret->is_32_bit = ret->pc && (ret->pc | ret->sp) <= UINT32_MAX && runs_32_bit_program(gauge);
+	ret->is_32_bit =
+		ret->pc && (ret->pc | ret->sp) <= UINT32_MAX && runs_32_bit_program(thread_stat);
 	if (ret->pc)
 		return THREAD_BLOCKED;
 
 	/* A zombie, one of the kernel's workers, or a program that has become setuid. */
-	char state = probe_state_letter(gauge);
+	char state = probe_state_letter(thread_stat);
 	if (state == 'Z' || state == 'X')
 		return THREAD_GONE;
 	return state == 'R' ? THREAD_AWAKE : THREAD_BLOCKED;
 }
 
-void probe_memory(const struct gauge *gauge, uint64_t addr, size_t len, struct buf *bytes)
+void probe_memory(const struct thread_stat *thread_stat, uint64_t addr, size_t len,
+		  struct buf *bytes)
 {
 	bytes->len = 0;
-	bytes->len = procfs_copy_memory(gauge->tid, addr, buf_reserve(bytes, len), len);
+	bytes->len = procfs_copy_memory(thread_stat->tid, addr, buf_reserve(bytes, len), len);
 }

@@ -19,13 +19,14 @@ struct kernel_entry {
 };
 
 /* Fails, and says why, if this kernel or this user cannot see the thread's waits. */
-int probe_check(struct gauge *gauge, struct error *err);
+int probe_check(struct thread_stat *thread_stat, struct error *err);
 
 /* Fills in the entry if the thread is blocked. */
-enum thread_state probe_state(struct gauge *gauge, struct kernel_entry *ret);
+enum thread_state probe_state(struct thread_stat *thread_stat, struct kernel_entry *ret);
 
 /* As in ps; X if it is gone. It takes longer than probe_state(). */
-char probe_state_letter(struct gauge *gauge);
+char probe_state_letter(struct thread_stat *thread_stat);
 
 /* Replaces the bytes with up to len from addr on: as many as are mapped. */
-void probe_memory(const struct gauge *gauge, uint64_t addr, size_t len, struct buf *bytes);
+void probe_memory(const struct thread_stat *thread_stat, uint64_t addr, size_t len,
+		  struct buf *bytes);

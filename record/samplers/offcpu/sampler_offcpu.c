@@ -24,7 +24,7 @@ struct waits {
 	const struct sampler *cpu;
 	void *cpu_state;
 
-	struct roster roster;
+	struct thread_list list;
 	int epoll_fd, timer_fd;
 	uint64_t period_ns;
 	uint64_t due_ns; /* of the next round; 0 while not sampling */
@@ -82,7 +82,7 @@ static const struct event_type *add_type(void *state, struct event_type type)
 /* Looks come at random times, so as not to keep step with the program or with the CPU's timer. */
 static void plan_round(struct waits *self)
 {
-	struct watch_context *context = &self->roster.context;
+	struct watch_context *context = &self->list.context;
 	uint64_t pause_ns = context->work * PAUSE_PER_WORK_NS;
 
 	context->work = 0;
@@ -100,7 +100,7 @@ static void plan_round(struct waits *self)
 
 static void after_exec(struct waits *self, const struct event *event)
 {
-	struct watch_context *context = &self->roster.context;
+	struct watch_context *context = &self->list.context;
 
 	/* The tracer tells of it late, when a wait of the new program may have been seen already.
 	 */
@@ -109,7 +109,7 @@ static void after_exec(struct waits *self, const struct event *event)
 		mappings_refresh(&context->mappings, event->pid, event->tid, &context->sink, NULL);
 	}
 	if (self->starts_at_exec)
-		roster_start_at_exec(&self->roster, event->time_ns);
+		thread_list_start_at_exec(&self->list, event->time_ns);
 	self->starts_at_exec = false;
 }
 
@@ -118,11 +118,11 @@ static void on_event(void *state, const struct event *event)
 	struct waits *self = state;
 	const struct event_sink *sink = &self->request->sink;
 
-	roster_note(&self->roster, event);
+	thread_list_note(&self->list, event);
 	if (event->kind != EVENT_SAMPLE || wants_cpu_time(self))
 		sink->handle(sink->context, event);
 	if (event->kind == EVENT_MAP && event->map.identity.inode)
-		mappings_forget(&self->roster.context.mappings, event->pid);
+		mappings_forget(&self->list.context.mappings, event->pid);
 	if (event->kind == EVENT_COMM && event->comm.is_exec)
 		after_exec(self, event);
 }
@@ -154,14 +154,15 @@ static int add_targets(struct waits *self, struct error *err)
 	const struct target *target = self->request->target;
 
 	if (target->kind == TARGET_CHILD)
-		return roster_add_process(&self->roster, (uint32_t)self->request->child->pid, err);
+		return thread_list_add_process(&self->list, (uint32_t)self->request->child->pid,
+					       err);
 	vec_foreach (pid, &target->pids) {
-		if (roster_add_process(&self->roster, *pid, err) < 0 &&
+		if (thread_list_add_process(&self->list, *pid, err) < 0 &&
 		    target_was_named(target, pid))
 			return -1;
 	}
 	vec_foreach (id, &target->tids) {
-		if (roster_add_thread(&self->roster, *id, err) < 0)
+		if (thread_list_add_thread(&self->list, *id, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -188,7 +189,7 @@ static void share_descriptors(void)
 
 	event_raise_own_limit(RLIMIT_NOFILE);
 	procfs_list_descriptors(&open_fds);
-	gauges_keep_files_below(sysconf(_SC_OPEN_MAX) / 2 + (long)open_fds.count / 2);
+	thread_stat_keep_files_below(sysconf(_SC_OPEN_MAX) / 2 + (long)open_fds.count / 2);
 	vec_deinit(&open_fds);
 }
 
@@ -199,7 +200,7 @@ static void choose_period(struct waits *self)
 	self->period_ns = NS_PER_S / (hz ? hz : DEFAULT_FREQUENCY);
 	if (self->period_ns < INTERVAL_MIN_NS)
 		self->period_ns = INTERVAL_MIN_NS;
-	self->roster.context.interval_ns = self->period_ns;
+	self->list.context.interval_ns = self->period_ns;
 }
 
 static void find_kernel_symbols(struct watch_context *context)
@@ -216,7 +217,7 @@ static void find_kernel_symbols(struct watch_context *context)
 static void choose_stacks(struct waits *self)
 {
 	const struct settings *settings = self->request->settings;
-	struct watch_context *context = &self->roster.context;
+	struct watch_context *context = &self->list.context;
 	bool has_stacks = settings->call_graph != CALL_GRAPH_NONE;
 
 	context->arch = has_stacks ? arch_native() : NULL;
@@ -247,7 +248,7 @@ static void describe_origin(const struct waits *self)
 		origin->period_ns = self->period_ns;
 	}
 	if (!origin->window)
-		origin->window = (uint32_t)self->roster.context.window;
+		origin->window = (uint32_t)self->list.context.window;
 }
 
 static void waits_close(void *state)
@@ -260,7 +261,7 @@ static void waits_close(void *state)
 		close(self->epoll_fd);
 	if (self->timer_fd >= 0)
 		close(self->timer_fd);
-	roster_deinit(&self->roster);
+	thread_list_deinit(&self->list);
 	free(self);
 }
 
@@ -269,7 +270,7 @@ static void *waits_open(const struct sampling *request, struct error *err)
 	struct waits *self = xmalloc(sizeof(*self));
 
 	*self = (struct waits){ .request = request,
-				.roster.target = request->target,
+				.list.target = request->target,
 				.epoll_fd = -1,
 				.timer_fd = -1,
 				.starts_at_exec = sampling_starts_at_exec(request) };
@@ -295,7 +296,7 @@ static int waits_start(void *state, struct error *err)
 	if (self->cpu->start(self->cpu_state, err) < 0 ||
 	    self->cpu->drain(self->cpu_state, err) < 0)
 		return -1;
-	roster_start(&self->roster);
+	thread_list_start(&self->list);
 	plan_round(self);
 	return 0;
 }
@@ -314,7 +315,7 @@ static int waits_drain(void *state, struct error *err)
 	if (status)
 		return status;
 	if (self->due_ns && monotonic_ns() >= self->due_ns) {
-		roster_look(&self->roster, false);
+		thread_list_look(&self->list, false);
 		plan_round(self);
 	}
 	return 0;
@@ -327,12 +328,12 @@ static int waits_stop(void *state, struct error *err)
 	struct error later;
 	int status = self->cpu->drain(self->cpu_state, err);
 
-	roster_look(&self->roster, true);
+	thread_list_look(&self->list, true);
 	if (self->cpu->stop(self->cpu_state, status < 0 ? &later : err) < 0)
 		status = -1;
-	roster_finish(&self->roster);
-	origin->runnable_ns = self->roster.context.runnable_ns;
-	origin->unseen_wait_ns = self->roster.context.unseen_ns;
+	thread_list_finish(&self->list);
+	origin->runnable_ns = self->list.context.runnable_ns;
+	origin->unseen_wait_ns = self->list.context.unseen_ns;
 	return status;
 }
 

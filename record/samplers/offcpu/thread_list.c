@@ -8,92 +8,92 @@
 #define IDLE_AFTER_NS (100 * NS_PER_MS)
 #define IDLE_LOOKS_PER_ROUND 8
 
-static struct watch *find(const struct roster *roster, uint32_t tid)
+static struct watch *find(const struct thread_list *list, uint32_t tid)
 {
-	uint32_t slot = intmap_get(&roster->slot_of, tid);
+	uint32_t slot = intmap_get(&list->slot_of, tid);
 
-	return slot == INTMAP_NONE ? NULL : roster->all.items[slot];
+	return slot == INTMAP_NONE ? NULL : list->all.items[slot];
 }
 
 static void start_watch(struct watch *watch)
 {
 	struct schedule schedule = { 0 };
 
-	gauge_read_schedule(&watch->gauge, &schedule);
+	thread_stat_read_schedule(&watch->thread_stat, &schedule);
 	watch_start(watch, monotonic_ns(), schedule);
 }
 
-static struct watch *add(struct roster *roster, uint32_t pid, uint32_t tid)
+static struct watch *add(struct thread_list *list, uint32_t pid, uint32_t tid)
 {
-	struct watch *watch = find(roster, tid);
+	struct watch *watch = find(list, tid);
 
 	if (watch)
 		return watch;
 	watch = xmalloc(sizeof(*watch));
 	watch_init(watch, pid, tid);
 	start_watch(watch);
-	intmap_put(&roster->slot_of, tid, (uint32_t)roster->all.count);
-	vec_push(&roster->all, watch);
+	intmap_put(&list->slot_of, tid, (uint32_t)list->all.count);
+	vec_push(&list->all, watch);
 	return watch;
 }
 
 /* The last thread takes its slot. */
-static void drop(struct roster *roster, struct watch *watch)
+static void drop(struct thread_list *list, struct watch *watch)
 {
-	uint32_t slot = intmap_get(&roster->slot_of, watch->gauge.tid);
-	struct watch *last = roster->all.items[--roster->all.count];
+	uint32_t slot = intmap_get(&list->slot_of, watch->thread_stat.tid);
+	struct watch *last = list->all.items[--list->all.count];
 
-	roster->all.items[slot] = last;
-	intmap_put(&roster->slot_of, last->gauge.tid, slot);
-	intmap_remove(&roster->slot_of, watch->gauge.tid);
+	list->all.items[slot] = last;
+	intmap_put(&list->slot_of, last->thread_stat.tid, slot);
+	intmap_remove(&list->slot_of, watch->thread_stat.tid);
 	watch_deinit(watch);
 	free(watch);
 }
 
-static void retire(struct roster *roster, struct watch *watch, uint64_t end_ns)
+static void retire(struct thread_list *list, struct watch *watch, uint64_t end_ns)
 {
-	watch_saw_awake(watch, &roster->context, end_ns);
-	watch_finish(watch, &roster->context);
-	drop(roster, watch);
+	watch_saw_awake(watch, &list->context, end_ns);
+	watch_finish(watch, &list->context);
+	drop(list, watch);
 }
 
-void roster_deinit(struct roster *roster)
+void thread_list_deinit(struct thread_list *list)
 {
-	while (roster->all.count)
-		drop(roster, vec_last(&roster->all));
-	vec_deinit(&roster->all);
-	intmap_deinit(&roster->slot_of);
-	watch_context_deinit(&roster->context);
+	while (list->all.count)
+		drop(list, vec_last(&list->all));
+	vec_deinit(&list->all);
+	intmap_deinit(&list->slot_of);
+	watch_context_deinit(&list->context);
 }
 
-static void add_threads_of(struct roster *roster, uint32_t pid)
+static void add_threads_of(struct thread_list *list, uint32_t pid)
 {
 	id_list tids = { 0 };
 
 	procfs_list_threads(pid, &tids);
 	vec_foreach (tid, &tids)
-		add(roster, pid, *tid);
+		add(list, pid, *tid);
 	vec_deinit(&tids);
 }
 
-int roster_add_thread(struct roster *roster, struct thread_id id, struct error *err)
+int thread_list_add_thread(struct thread_list *list, struct thread_id id, struct error *err)
 {
-	return probe_check(&add(roster, id.pid, id.tid)->gauge, err);
+	return probe_check(&add(list, id.pid, id.tid)->thread_stat, err);
 }
 
-int roster_add_process(struct roster *roster, uint32_t pid, struct error *err)
+int thread_list_add_process(struct thread_list *list, uint32_t pid, struct error *err)
 {
-	size_t before = roster->all.count;
+	size_t before = list->all.count;
 
-	add_threads_of(roster, pid);
+	add_threads_of(list, pid);
 	/* The first thread may have ended, and its files are then root's. */
-	return roster->all.count > before ? probe_check(&vec_last(&roster->all)->gauge, err) : 0;
+	return list->all.count > before ? probe_check(&vec_last(&list->all)->thread_stat, err) : 0;
 }
 
 /* Whether only some threads of the process were asked for. */
-static bool is_taken_in_part(const struct roster *roster, uint32_t pid)
+static bool is_taken_in_part(const struct thread_list *list, uint32_t pid)
 {
-	vec_foreach (id, &roster->target->tids) {
+	vec_foreach (id, &list->target->tids) {
 		if (id->pid == pid)
 			return true;
 	}
@@ -101,90 +101,90 @@ static bool is_taken_in_part(const struct roster *roster, uint32_t pid)
 }
 
 /* Finds the threads whose births were not told: in lost records, or while attaching. */
-static void complete(struct roster *roster)
+static void complete(struct thread_list *list)
 {
 	struct intmap listed = { 0 };
 
-	for (size_t i = 0, count = roster->all.count; i < count; i++) {
-		uint32_t pid = roster->all.items[i]->gauge.pid;
+	for (size_t i = 0, count = list->all.count; i < count; i++) {
+		uint32_t pid = list->all.items[i]->thread_stat.pid;
 
-		if (intmap_get(&listed, pid) == INTMAP_NONE && !is_taken_in_part(roster, pid))
-			add_threads_of(roster, pid);
+		if (intmap_get(&listed, pid) == INTMAP_NONE && !is_taken_in_part(list, pid))
+			add_threads_of(list, pid);
 		intmap_put(&listed, pid, 0);
 	}
 	intmap_deinit(&listed);
-	roster->may_be_incomplete = false;
+	list->may_be_incomplete = false;
 }
 
-void roster_start(struct roster *roster)
+void thread_list_start(struct thread_list *list)
 {
-	complete(roster);
-	roster->start_ns = monotonic_ns();
-	vec_foreach (watch, &roster->all)
+	complete(list);
+	list->start_ns = monotonic_ns();
+	vec_foreach (watch, &list->all)
 		start_watch(*watch);
 }
 
-void roster_start_at_exec(struct roster *roster, uint64_t exec_ns)
+void thread_list_start_at_exec(struct thread_list *list, uint64_t exec_ns)
 {
-	roster->start_ns = exec_ns;
+	list->start_ns = exec_ns;
 	/* The child was held when it was added, and has done little since. */
-	vec_foreach (watch, &roster->all)
-		watch_start(*watch, exec_ns, (*watch)->ledger.schedule);
+	vec_foreach (watch, &list->all)
+		watch_start(*watch, exec_ns, (*watch)->account.schedule);
 }
 
-static void note_birth(struct roster *roster, const struct event *event)
+static void note_birth(struct thread_list *list, const struct event *event)
 {
-	if (find(roster, event->tid) || is_taken_in_part(roster, event->parent.pid))
+	if (find(list, event->tid) || is_taken_in_part(list, event->parent.pid))
 		return;
 
-	struct watch *watch = add(roster, event->pid, event->tid);
-	if (roster->start_ns && event->time_ns > roster->start_ns && !event->parent.shares_nothing)
+	struct watch *watch = add(list, event->pid, event->tid);
+	if (list->start_ns && event->time_ns > list->start_ns && !event->parent.shares_nothing)
 		watch_start(watch, event->time_ns, (struct schedule){ 0 });
 }
 
-static void note_activity(struct roster *roster, const struct event *event)
+static void note_activity(struct thread_list *list, const struct event *event)
 {
-	struct watch *watch = find(roster, event->tid);
+	struct watch *watch = find(list, event->tid);
 
 	if (!watch) {
-		if (event->tid != UINT32_MAX && !is_taken_in_part(roster, event->pid))
-			add(roster, event->pid, event->tid);
+		if (event->tid != UINT32_MAX && !is_taken_in_part(list, event->pid))
+			add(list, event->pid, event->tid);
 	} else if (event->kind == EVENT_SAMPLE) {
-		watch_saw_awake(watch, &roster->context, event->time_ns);
+		watch_saw_awake(watch, &list->context, event->time_ns);
 	}
 }
 
 /* The thread that called it may have had another id, whose end is not told. */
-static void note_exec(struct roster *roster, const struct event *event)
+static void note_exec(struct thread_list *list, const struct event *event)
 {
-	vec_foreach (watch, &roster->all) {
-		if ((*watch)->gauge.pid == event->pid)
-			watch_saw_exec(*watch, &roster->context, event->time_ns);
+	vec_foreach (watch, &list->all) {
+		if ((*watch)->thread_stat.pid == event->pid)
+			watch_saw_exec(*watch, &list->context, event->time_ns);
 	}
 }
 
-static void note_map(struct roster *roster, const struct event *event)
+static void note_map(struct thread_list *list, const struct event *event)
 {
-	vec_foreach (watch, &roster->all) {
-		if ((*watch)->gauge.pid == event->pid)
-			watch_saw_map(*watch, &roster->context, event->time_ns);
+	vec_foreach (watch, &list->all) {
+		if ((*watch)->thread_stat.pid == event->pid)
+			watch_saw_map(*watch, &list->context, event->time_ns);
 	}
 }
 
-void roster_note(struct roster *roster, const struct event *event)
+void thread_list_note(struct thread_list *list, const struct event *event)
 {
 	if (event->kind == EVENT_COMM && event->comm.is_exec)
-		note_exec(roster, event);
+		note_exec(list, event);
 	if (event->kind == EVENT_FORK)
-		note_birth(roster, event);
+		note_birth(list, event);
 	else if (event->kind == EVENT_SAMPLE || event->kind == EVENT_COMM)
-		note_activity(roster, event);
-	else if (event->kind == EVENT_EXIT && find(roster, event->tid))
-		retire(roster, find(roster, event->tid), event->time_ns);
+		note_activity(list, event);
+	else if (event->kind == EVENT_EXIT && find(list, event->tid))
+		retire(list, find(list, event->tid), event->time_ns);
 	else if (event->kind == EVENT_MAP && !maps_may_be_copy(event->map.path))
-		note_map(roster, event);
+		note_map(list, event);
 	else if (event->kind == EVENT_LOST)
-		roster->may_be_incomplete = true;
+		list->may_be_incomplete = true;
 }
 
 static bool is_idle(const struct watch *watch)
@@ -192,30 +192,30 @@ static bool is_idle(const struct watch *watch)
 	return watch_idle_ns(watch) >= IDLE_AFTER_NS;
 }
 
-void roster_look(struct roster *roster, bool at_all)
+void thread_list_look(struct thread_list *list, bool at_all)
 {
-	size_t stride = at_all ? 1 : 1 + roster->idle_count / (IDLE_LOOKS_PER_ROUND + 1);
+	size_t stride = at_all ? 1 : 1 + list->idle_count / (IDLE_LOOKS_PER_ROUND + 1);
 
-	if (!roster->start_ns)
+	if (!list->start_ns)
 		return;
-	if (roster->may_be_incomplete)
-		complete(roster);
-	roster->round++;
-	roster->idle_count = 0;
+	if (list->may_be_incomplete)
+		complete(list);
+	list->round++;
+	list->idle_count = 0;
 	/* Backwards, since a thread that is dropped leaves its slot to the last. */
-	for (size_t slot = roster->all.count; slot--;) {
-		struct watch *watch = roster->all.items[slot];
-		bool is_due = !is_idle(watch) || (roster->round + slot) % stride == 0;
+	for (size_t slot = list->all.count; slot--;) {
+		struct watch *watch = list->all.items[slot];
+		bool is_due = !is_idle(watch) || (list->round + slot) % stride == 0;
 
-		if (is_due && !watch_look(watch, &roster->context))
-			retire(roster, watch, monotonic_ns());
+		if (is_due && !watch_look(watch, &list->context))
+			retire(list, watch, monotonic_ns());
 		else
-			roster->idle_count += is_idle(watch);
+			list->idle_count += is_idle(watch);
 	}
 }
 
-void roster_finish(struct roster *roster)
+void thread_list_finish(struct thread_list *list)
 {
-	while (roster->all.count)
-		retire(roster, vec_last(&roster->all), 0);
+	while (list->all.count)
+		retire(list, vec_last(&list->all), 0);
 }

@@ -6,7 +6,7 @@
 #include "record/target/target.h"
 
 /* Starts zeroed, but for the target and the context's settings. */
-struct roster {
+struct thread_list {
 	const struct target *target;
 	struct watch_context context;
 
@@ -19,21 +19,21 @@ struct roster {
 	bool may_be_incomplete;
 };
 
-void roster_deinit(struct roster *roster);
+void thread_list_deinit(struct thread_list *list);
 
 /* Adds the threads that exist now of a process. Fails if their waits may not be seen. */
-int roster_add_process(struct roster *roster, uint32_t pid, struct error *err);
-int roster_add_thread(struct roster *roster, struct thread_id id, struct error *err);
+int thread_list_add_process(struct thread_list *list, uint32_t pid, struct error *err);
+int thread_list_add_thread(struct thread_list *list, struct thread_id id, struct error *err);
 
 /* Waits count from now on, or from the exec of the child that is the target. */
-void roster_start(struct roster *roster);
-void roster_start_at_exec(struct roster *roster, uint64_t exec_ns);
+void thread_list_start(struct thread_list *list);
+void thread_list_start_at_exec(struct thread_list *list, uint64_t exec_ns);
 
 /* Call it for each event, before the event goes to the sink. */
-void roster_note(struct roster *roster, const struct event *event);
+void thread_list_note(struct thread_list *list, const struct event *event);
 
 /* Once started, looks at every thread; or, of those that have long been idle, at a few in turn. */
-void roster_look(struct roster *roster, bool at_all);
+void thread_list_look(struct thread_list *list, bool at_all);
 
 /* Sends what is due, and forgets all threads. */
-void roster_finish(struct roster *roster);
+void thread_list_finish(struct thread_list *list);

@@ -24,73 +24,73 @@ static int64_t clamp(int64_t value, int64_t least, int64_t most)
 	return value < least ? least : value;
 }
 
-struct ledger ledger_open(uint64_t now_ns, struct schedule schedule)
+struct wait_account wait_account_open(uint64_t now_ns, struct schedule schedule)
 {
-	return (struct ledger){ .looked_ns = now_ns,
-				.schedule = schedule,
-				.even_ns = now_ns,
-				.even_turns = schedule.turns };
+	return (struct wait_account){ .looked_ns = now_ns,
+				      .schedule = schedule,
+				      .even_ns = now_ns,
+				      .even_turns = schedule.turns };
 }
 
 /* Returns the time since the last look. */
-static int64_t advance(struct ledger *ledger, uint64_t now_ns, struct schedule schedule)
+static int64_t advance(struct wait_account *account, uint64_t now_ns, struct schedule schedule)
 {
-	int64_t gap = (int64_t)growth(ledger->looked_ns, now_ns);
-	uint64_t running = growth(ledger->schedule.running_ns, schedule.running_ns);
-	uint64_t runnable = growth(ledger->schedule.runnable_ns, schedule.runnable_ns);
+	int64_t gap = (int64_t)growth(account->looked_ns, now_ns);
+	uint64_t running = growth(account->schedule.running_ns, schedule.running_ns);
+	uint64_t runnable = growth(account->schedule.runnable_ns, schedule.runnable_ns);
 
-	ledger->owed_ns += gap - (int64_t)running - (int64_t)runnable;
-	ledger->runnable_ns += runnable;
-	ledger->looked_ns += (uint64_t)gap;
-	ledger->schedule = schedule;
+	account->owed_ns += gap - (int64_t)running - (int64_t)runnable;
+	account->runnable_ns += runnable;
+	account->looked_ns += (uint64_t)gap;
+	account->schedule = schedule;
 	return gap;
 }
 
-static uint64_t pay(struct ledger *ledger, int64_t ns)
+static uint64_t pay(struct wait_account *account, int64_t ns)
 {
-	ledger->owed_ns -= ns;
+	account->owed_ns -= ns;
 	return (uint64_t)ns;
 }
 
-static uint64_t pay_tail(struct ledger *ledger, int64_t owed_ns)
+static uint64_t pay_tail(struct wait_account *account, int64_t owed_ns)
 {
-	int64_t tail = clamp(owed_ns, 0, (int64_t)ledger->tail_ns);
+	int64_t tail = clamp(owed_ns, 0, (int64_t)account->tail_ns);
 
-	ledger->tail_ns = 0;
-	return pay(ledger, tail);
+	account->tail_ns = 0;
+	return pay(account, tail);
 }
 
 /*
  * A hypervisor's stealing and a tracer's stops leave debts too. Only if the thread took many more
  * turns than there were looks was it surely blocked, and then the debt is returned.
  */
-static uint64_t write_off(struct ledger *ledger, uint64_t interval_ns)
+static uint64_t write_off(struct wait_account *account, uint64_t interval_ns)
 {
-	uint64_t looks = (ledger->looked_ns - ledger->even_ns) / interval_ns;
-	bool is_restless = growth(ledger->even_turns, ledger->schedule.turns) > 2 * looks;
-	uint64_t debt = ledger->owed_ns > (int64_t)(DEBT_MAX * interval_ns)
-				? pay(ledger, ledger->owed_ns)
+	uint64_t looks = (account->looked_ns - account->even_ns) / interval_ns;
+	bool is_restless = growth(account->even_turns, account->schedule.turns) > 2 * looks;
+	uint64_t debt = account->owed_ns > (int64_t)(DEBT_MAX * interval_ns)
+				? pay(account, account->owed_ns)
 				: 0;
 
-	ledger->even_ns = ledger->looked_ns;
-	ledger->even_turns = ledger->schedule.turns;
-	ledger->unseen_ns += is_restless ? 0 : debt;
+	account->even_ns = account->looked_ns;
+	account->even_turns = account->schedule.turns;
+	account->unseen_ns += is_restless ? 0 : debt;
 	return is_restless ? debt : 0;
 }
 
 /* The opening schedule may have been behind, by a wait for a CPU that was under way. */
-static void correct_opening(struct ledger *ledger)
+static void correct_opening(struct wait_account *account)
 {
-	if (!ledger->was_ever_blocked && ledger->owed_ns < 0) {
-		ledger->runnable_ns = growth((uint64_t)-ledger->owed_ns, ledger->runnable_ns);
-		ledger->owed_ns = 0;
+	if (!account->was_ever_blocked && account->owed_ns < 0) {
+		account->runnable_ns = growth((uint64_t)-account->owed_ns, account->runnable_ns);
+		account->owed_ns = 0;
 	}
-	ledger->was_ever_blocked = true;
+	account->was_ever_blocked = true;
 }
 
-static uint64_t take_skipped(struct ledger *ledger, uint64_t ns)
+static uint64_t take_skipped(struct wait_account *account, uint64_t ns)
 {
-	ledger->skipped_ns -= ns;
+	account->skipped_ns -= ns;
 	return ns;
 }
 
@@ -98,94 +98,95 @@ static uint64_t take_skipped(struct ledger *ledger, uint64_t ns)
  * For a timely look. The first after a skip is still in step with the thread, and a wait that goes
  * on for long is not like those that were skipped.
  */
-static uint64_t share_of_skipped(struct ledger *ledger, uint64_t interval_ns)
+static uint64_t share_of_skipped(struct wait_account *account, uint64_t interval_ns)
 {
-	bool is_fair = ledger->looked_ns - ledger->last_skip_ns > interval_ns * 3 / 2 &&
-		       ledger->looked_ns - ledger->seen_ns <= LATE * interval_ns;
+	bool is_fair = account->looked_ns - account->last_skip_ns > interval_ns * 3 / 2 &&
+		       account->looked_ns - account->seen_ns <= LATE * interval_ns;
 
-	return is_fair ? take_skipped(ledger, ledger->skipped_ns / SPREAD) : 0;
+	return is_fair ? take_skipped(account, account->skipped_ns / SPREAD) : 0;
 }
 
 /*
  * On a busy machine, a look that is overdue gets a CPU when the thread gives one up by blocking. It
  * then finds each wait equally often, whatever its length, and so must not stand for short ones.
  */
-static struct charge skip(struct ledger *ledger, uint64_t interval_ns)
+static struct charge skip(struct wait_account *account, uint64_t interval_ns)
 {
-	ledger->last_skip_ns = ledger->looked_ns;
-	ledger->tail_ns = 0;
-	ledger->skipped_ns += pay(ledger, ledger->owed_ns > 0 ? ledger->owed_ns : 0);
+	account->last_skip_ns = account->looked_ns;
+	account->tail_ns = 0;
+	account->skipped_ns += pay(account, account->owed_ns > 0 ? account->owed_ns : 0);
 
-	uint64_t excess_ns = growth(SKIPPED_MAX * interval_ns, ledger->skipped_ns);
-	return (struct charge){ .missed_ns = take_skipped(ledger, excess_ns) };
+	uint64_t excess_ns = growth(SKIPPED_MAX * interval_ns, account->skipped_ns);
+	return (struct charge){ .missed_ns = take_skipped(account, excess_ns) };
 }
 
-static struct charge charge_new_wait(struct ledger *ledger, int64_t gap, uint64_t interval_ns)
+static struct charge charge_new_wait(struct wait_account *account, int64_t gap,
+				     uint64_t interval_ns)
 {
 	int64_t usual = clamp(gap, 0, LATE * (int64_t)interval_ns);
 	struct charge charge = { 0 };
 
 	/* A look that comes late cannot tell when one wait gave way to the next. */
-	if (ledger->was_blocked)
-		ledger->tail_ns = (uint64_t)clamp(ledger->owed_ns - usual, 0, gap - usual) / 2;
-	charge.last_ns = pay_tail(ledger, ledger->owed_ns - usual);
+	if (account->was_blocked)
+		account->tail_ns = (uint64_t)clamp(account->owed_ns - usual, 0, gap - usual) / 2;
+	charge.last_ns = pay_tail(account, account->owed_ns - usual);
 
 	/* And it may be late because this very thread had the CPU. */
-	int64_t share = clamp(ledger->owed_ns, usual < gap ? (int64_t)interval_ns : gap, gap);
-	int64_t debt = ledger->owed_ns - share;
+	int64_t share = clamp(account->owed_ns, usual < gap ? (int64_t)interval_ns : gap, gap);
+	int64_t debt = account->owed_ns - share;
 
 	if (debt <= (int64_t)(DEBT_MAX * interval_ns))
 		share += debt / SPREAD;
-	charge.new_ns = pay(ledger, share > 0 ? share : 0);
-	charge.missed_ns = write_off(ledger, interval_ns);
+	charge.new_ns = pay(account, share > 0 ? share : 0);
+	charge.missed_ns = write_off(account, interval_ns);
 	return charge;
 }
 
-struct charge ledger_blocked(struct ledger *ledger, uint64_t now_ns, struct schedule schedule,
-			     uint64_t interval_ns)
+struct charge wait_account_blocked(struct wait_account *account, uint64_t now_ns,
+				   struct schedule schedule, uint64_t interval_ns)
 {
-	bool is_same_wait = ledger_is_same_wait(ledger, schedule);
-	uint64_t turns = growth(ledger->schedule.turns, schedule.turns);
-	int64_t gap = advance(ledger, now_ns, schedule);
+	bool is_same_wait = wait_account_is_same_wait(account, schedule);
+	uint64_t turns = growth(account->schedule.turns, schedule.turns);
+	int64_t gap = advance(account, now_ns, schedule);
 	bool is_late = gap > LATE * (int64_t)interval_ns;
 
 	if (is_same_wait) {
-		ledger->even_ns = ledger->looked_ns;
-		return (struct charge){ .last_ns = pay(ledger, gap) +
-						   share_of_skipped(ledger, interval_ns) };
+		account->even_ns = account->looked_ns;
+		return (struct charge){ .last_ns = pay(account, gap) +
+						   share_of_skipped(account, interval_ns) };
 	}
 
-	correct_opening(ledger);
-	ledger->seen_ns = ledger->looked_ns;
+	correct_opening(account);
+	account->seen_ns = account->looked_ns;
 
-	bool were_short = ledger->owed_ns <= (int64_t)(turns * LATE * interval_ns);
-	struct charge charge = is_late && were_short ? skip(ledger, interval_ns)
-						     : charge_new_wait(ledger, gap, interval_ns);
+	bool were_short = account->owed_ns <= (int64_t)(turns * LATE * interval_ns);
+	struct charge charge = is_late && were_short ? skip(account, interval_ns)
+						     : charge_new_wait(account, gap, interval_ns);
 	if (!is_late)
-		charge.new_ns += share_of_skipped(ledger, interval_ns);
-	ledger->was_blocked = true;
+		charge.new_ns += share_of_skipped(account, interval_ns);
+	account->was_blocked = true;
 	return charge;
 }
 
-void ledger_awake(struct ledger *ledger, uint64_t now_ns, struct schedule schedule,
-		  uint64_t interval_ns)
+void wait_account_awake(struct wait_account *account, uint64_t now_ns, struct schedule schedule,
+			uint64_t interval_ns)
 {
-	uint64_t gap = (uint64_t)advance(ledger, now_ns, schedule);
+	uint64_t gap = (uint64_t)advance(account, now_ns, schedule);
 
 	/* The schedule is behind while the thread is awake, so paying is put off. */
-	if (ledger->was_blocked)
-		ledger->tail_ns = gap > LATE * interval_ns ? gap - interval_ns : 0;
-	ledger->was_blocked = false;
+	if (account->was_blocked)
+		account->tail_ns = gap > LATE * interval_ns ? gap - interval_ns : 0;
+	account->was_blocked = false;
 }
 
-uint64_t ledger_settle(struct ledger *ledger, uint64_t interval_ns)
+uint64_t wait_account_settle(struct wait_account *account, uint64_t interval_ns)
 {
-	uint64_t rest_ns = ledger->skipped_ns <= DEBT_MAX * interval_ns ? ledger->skipped_ns : 0;
+	uint64_t rest_ns = account->skipped_ns <= DEBT_MAX * interval_ns ? account->skipped_ns : 0;
 
-	return pay_tail(ledger, ledger->owed_ns) + take_skipped(ledger, rest_ns);
+	return pay_tail(account, account->owed_ns) + take_skipped(account, rest_ns);
 }
 
-uint64_t ledger_close(struct ledger *ledger, uint64_t interval_ns)
+uint64_t wait_account_close(struct wait_account *account, uint64_t interval_ns)
 {
-	return write_off(ledger, interval_ns) + take_skipped(ledger, ledger->skipped_ns);
+	return write_off(account, interval_ns) + take_skipped(account, account->skipped_ns);
 }

@@ -7,7 +7,7 @@
 
 #include "record/os/thread_stat.h"
 
-struct ledger {
+struct wait_account {
 	uint64_t looked_ns; /* the time of the last look */
 	uint64_t seen_ns;   /* and of the one that first saw the last wait */
 	bool was_blocked;
@@ -31,23 +31,24 @@ struct charge {
 	uint64_t last_ns, new_ns, missed_ns;
 };
 
-struct ledger ledger_open(uint64_t now_ns, struct schedule schedule);
+struct wait_account wait_account_open(uint64_t now_ns, struct schedule schedule);
 
 /* Whether a thread that is blocked now is still in the wait of the last look. */
-static inline bool ledger_is_same_wait(const struct ledger *ledger, struct schedule schedule)
+static inline bool wait_account_is_same_wait(const struct wait_account *account,
+					     struct schedule schedule)
 {
-	return ledger->was_blocked && schedule.turns == ledger->schedule.turns &&
-	       schedule.running_ns == ledger->schedule.running_ns;
+	return account->was_blocked && schedule.turns == account->schedule.turns &&
+	       schedule.running_ns == account->schedule.running_ns;
 }
 
 /* Each enters one look. The interval is the usual time between looks. */
-struct charge ledger_blocked(struct ledger *ledger, uint64_t now_ns, struct schedule schedule,
-			     uint64_t interval_ns);
-void ledger_awake(struct ledger *ledger, uint64_t now_ns, struct schedule schedule,
-		  uint64_t interval_ns);
+struct charge wait_account_blocked(struct wait_account *account, uint64_t now_ns,
+				   struct schedule schedule, uint64_t interval_ns);
+void wait_account_awake(struct wait_account *account, uint64_t now_ns, struct schedule schedule,
+			uint64_t interval_ns);
 
 /* Returns what is still due to the last wait, which is charged no more unless it goes on. */
-uint64_t ledger_settle(struct ledger *ledger, uint64_t interval_ns);
+uint64_t wait_account_settle(struct wait_account *account, uint64_t interval_ns);
 
 /* After the last look, and that: returns the time of waits that were too short to see. */
-uint64_t ledger_close(struct ledger *ledger, uint64_t interval_ns);
+uint64_t wait_account_close(struct wait_account *account, uint64_t interval_ns);

@@ -25,17 +25,17 @@ void watch_context_deinit(struct watch_context *context)
 void watch_init(struct watch *watch, uint32_t pid, uint32_t tid)
 {
 	*watch = (struct watch){ 0 };
-	gauge_init(&watch->gauge, pid, tid);
+	thread_stat_init(&watch->thread_stat, pid, tid);
 }
 
 void watch_start(struct watch *watch, uint64_t start_ns, struct schedule schedule)
 {
-	watch->ledger = ledger_open(start_ns, schedule);
+	watch->account = wait_account_open(start_ns, schedule);
 }
 
 void watch_deinit(struct watch *watch)
 {
-	gauge_deinit(&watch->gauge);
+	thread_stat_deinit(&watch->thread_stat);
 	buf_deinit(&watch->wait.stack);
 	buf_deinit(&watch->wait.other_stack);
 	buf_deinit(&watch->wait.chain);
@@ -78,8 +78,8 @@ static struct sample_event sample_of(const struct wait *wait, const struct watch
 static void send_sample(const struct watch *watch, struct watch_context *context, struct wait *wait)
 {
 	struct event event = { .kind = EVENT_SAMPLE,
-			       .pid = watch->gauge.pid,
-			       .tid = watch->gauge.tid,
+			       .pid = watch->thread_stat.pid,
+			       .tid = watch->thread_stat.tid,
 			       .time_ns = wait->seen_ns + wait->sent_ns };
 
 	if (!wait->unsent_ns)
@@ -104,7 +104,7 @@ static void send_wait(struct watch *watch, struct watch_context *context)
 static void send_without_stack(struct watch *watch, struct watch_context *context, uint64_t ns)
 {
 	send_sample(watch, context,
-		    &(struct wait){ .seen_ns = watch->ledger.looked_ns, .unsent_ns = ns });
+		    &(struct wait){ .seen_ns = watch->account.looked_ns, .unsent_ns = ns });
 }
 
 static void prolong_wait(struct watch *watch, struct watch_context *context, uint64_t ns)
@@ -118,7 +118,7 @@ static bool has_not_run_since(struct watch *watch, struct schedule *schedule)
 {
 	struct schedule now;
 
-	if (!gauge_read_schedule(&watch->gauge, &now) || now.turns != schedule->turns)
+	if (!thread_stat_read_schedule(&watch->thread_stat, &now) || now.turns != schedule->turns)
 		return false;
 	/* The first reading may be from just before it blocked. */
 	*schedule = now;
@@ -130,13 +130,13 @@ static void copy_user_stack(struct watch *watch, struct watch_context *context, 
 {
 	struct extent *extent = &watch->stack_extent;
 
-	probe_memory(&watch->gauge, sp, context->window, &context->stack);
+	probe_memory(&watch->thread_stat, sp, context->window, &context->stack);
 	if (!context->is_deep || context->stack.len < context->window)
 		return;
 	if (sp < extent->start || sp >= extent->end)
-		*extent = mappings_extent(watch->gauge.tid, sp);
+		*extent = mappings_extent(watch->thread_stat.tid, sp);
 	if (extent->end > sp + context->window)
-		probe_memory(&watch->gauge, sp,
+		probe_memory(&watch->thread_stat, sp,
 			     extent->end - sp < DEEP_STACK_MAX ? extent->end - sp : DEEP_STACK_MAX,
 			     &context->stack);
 }
@@ -148,14 +148,14 @@ static void copy_previous_stack(struct watch *watch, struct watch_context *conte
 	struct addr_range found = { 0 };
 
 	if (!watch->knows_program)
-		watch->inspector = inspector_of_program(watch->gauge.tid);
+		watch->inspector = inspector_of_program(watch->thread_stat.tid);
 	watch->knows_program = true;
 	if (watch->inspector && watch->inspector->find_previous_stack)
-		found = watch->inspector->find_previous_stack(watch->gauge.tid, sp,
+		found = watch->inspector->find_previous_stack(watch->thread_stat.tid, sp,
 							      buf_str(&context->stack));
 	context->other_stack_addr = found.start;
 	if (found.start)
-		probe_memory(&watch->gauge, found.start, MIN(found.end - found.start, limit),
+		probe_memory(&watch->thread_stat, found.start, MIN(found.end - found.start, limit),
 			     &context->other_stack);
 }
 
@@ -172,7 +172,8 @@ static void copy_stacks(struct watch *watch, struct watch_context *context,
 	if (!has_not_run_since(watch, schedule)) {
 		context->stack.len = context->other_stack.len = 0;
 	} else if (context->sees_kernel) {
-		buf_add(&context->kernel_stack, gauge_read(&watch->gauge, GAUGE_STACK));
+		buf_add(&context->kernel_stack,
+			thread_stat_read(&watch->thread_stat, THREAD_FILE_STACK));
 		if (!has_not_run_since(watch, schedule))
 			context->kernel_stack.len = 0;
 	}
@@ -181,7 +182,7 @@ static void copy_stacks(struct watch *watch, struct watch_context *context,
 /* The stop may have ended a moment ago. */
 static bool seems_stopped_by_tracer(struct watch *watch, const struct kernel_entry *entry)
 {
-	char state = probe_state_letter(&watch->gauge);
+	char state = probe_state_letter(&watch->thread_stat);
 
 	return state == 't' || (state == 'R' && !entry->is_system_call);
 }
@@ -189,12 +190,14 @@ static bool seems_stopped_by_tracer(struct watch *watch, const struct kernel_ent
 /* The tracer's news come late, and only of threads that run. */
 static void describe_traced(const struct watch *watch, struct watch_context *context)
 {
-	const struct gauge *gauge = &watch->gauge;
+	const struct thread_stat *thread_stat = &watch->thread_stat;
 	struct sample_event sample = sample_of(&watch->wait, context);
 
 	context->work += WORK_OF_A_COPY;
-	procfs_report_comm(gauge->pid, gauge->tid, context->sink.handle, context->sink.context);
-	mappings_refresh(&context->mappings, gauge->pid, gauge->tid, &context->sink, &sample);
+	procfs_report_comm(thread_stat->pid, thread_stat->tid, context->sink.handle,
+			   context->sink.context);
+	mappings_refresh(&context->mappings, thread_stat->pid, thread_stat->tid, &context->sink,
+			 &sample);
 }
 
 static void enter_new_wait(struct watch *watch, struct watch_context *context,
@@ -206,7 +209,8 @@ static void enter_new_wait(struct watch *watch, struct watch_context *context,
 
 	copy_stacks(watch, context, entry, &schedule);
 
-	struct charge charge = ledger_blocked(&watch->ledger, now, schedule, context->interval_ns);
+	struct charge charge =
+		wait_account_blocked(&watch->account, now, schedule, context->interval_ns);
 	wait->unsent_ns += charge.last_ns;
 	send_wait(watch, context);
 	send_without_stack(watch, context, charge.missed_ns);
@@ -229,23 +233,24 @@ static void enter_new_wait(struct watch *watch, struct watch_context *context,
 
 bool watch_look(struct watch *watch, struct watch_context *context)
 {
-	struct ledger *ledger = &watch->ledger;
+	struct wait_account *account = &watch->account;
 	struct kernel_entry entry;
 	struct schedule schedule;
-	enum thread_state state = gauge_read_schedule(&watch->gauge, &schedule)
-					  ? probe_state(&watch->gauge, &entry)
+	enum thread_state state = thread_stat_read_schedule(&watch->thread_stat, &schedule)
+					  ? probe_state(&watch->thread_stat, &entry)
 					  : THREAD_GONE;
 
 	context->work++;
 	if (state == THREAD_AWAKE) {
-		ledger_awake(ledger, monotonic_ns(), schedule, context->interval_ns);
+		wait_account_awake(account, monotonic_ns(), schedule, context->interval_ns);
 		send_wait(watch, context);
-	} else if (state == THREAD_BLOCKED && ledger_is_same_wait(ledger, schedule)) {
+	} else if (state == THREAD_BLOCKED && wait_account_is_same_wait(account, schedule)) {
 		if (context->tells_maps_late &&
-		    !mappings_are_told(&context->mappings, watch->gauge.pid))
+		    !mappings_are_told(&context->mappings, watch->thread_stat.pid))
 			describe_traced(watch, context);
 		prolong_wait(watch, context,
-			     ledger_blocked(ledger, monotonic_ns(), schedule, context->interval_ns)
+			     wait_account_blocked(account, monotonic_ns(), schedule,
+						  context->interval_ns)
 				     .last_ns);
 	} else if (state == THREAD_BLOCKED) {
 		enter_new_wait(watch, context, &entry, schedule);
@@ -255,21 +260,21 @@ bool watch_look(struct watch *watch, struct watch_context *context)
 
 uint64_t watch_idle_ns(const struct watch *watch)
 {
-	return watch->ledger.was_blocked ? watch->ledger.looked_ns - watch->ledger.seen_ns : 0;
+	return watch->account.was_blocked ? watch->account.looked_ns - watch->account.seen_ns : 0;
 }
 
 void watch_saw_awake(struct watch *watch, struct watch_context *context, uint64_t time_ns)
 {
-	struct ledger *ledger = &watch->ledger;
+	struct wait_account *account = &watch->account;
 
 	/* Between looks that come on time, it would only skew the weight of the next. */
-	if (ledger->was_blocked && time_ns > ledger->looked_ns + 2 * context->interval_ns)
-		ledger_awake(ledger, time_ns, ledger->schedule, context->interval_ns);
+	if (account->was_blocked && time_ns > account->looked_ns + 2 * context->interval_ns)
+		wait_account_awake(account, time_ns, account->schedule, context->interval_ns);
 }
 
 static void settle(struct watch *watch, struct watch_context *context)
 {
-	watch->wait.unsent_ns += ledger_settle(&watch->ledger, context->interval_ns);
+	watch->wait.unsent_ns += wait_account_settle(&watch->account, context->interval_ns);
 	send_wait(watch, context);
 }
 
@@ -281,7 +286,7 @@ void watch_saw_exec(struct watch *watch, struct watch_context *context, uint64_t
 		return;
 	watch_saw_awake(watch, context, time_ns);
 	settle(watch, context);
-	watch->ledger.was_blocked = false;
+	watch->account.was_blocked = false;
 }
 
 void watch_saw_map(struct watch *watch, struct watch_context *context, uint64_t time_ns)
@@ -291,8 +296,8 @@ void watch_saw_map(struct watch *watch, struct watch_context *context, uint64_t 
 	/* The tracer's news may be older than what the sink was told for this wait. */
 	if (!watch->wait.seen_ns || (!context->tells_maps_late && watch->wait.seen_ns > time_ns))
 		return;
-	if (gauge_read_schedule(&watch->gauge, &schedule) &&
-	    !ledger_is_same_wait(&watch->ledger, schedule))
+	if (thread_stat_read_schedule(&watch->thread_stat, &schedule) &&
+	    !wait_account_is_same_wait(&watch->account, schedule))
 		settle(watch, context);
 	else if (context->tells_maps_late)
 		send_wait(watch, context);
@@ -301,7 +306,8 @@ void watch_saw_map(struct watch *watch, struct watch_context *context, uint64_t 
 void watch_finish(struct watch *watch, struct watch_context *context)
 {
 	settle(watch, context);
-	send_without_stack(watch, context, ledger_close(&watch->ledger, context->interval_ns));
-	context->runnable_ns += watch->ledger.runnable_ns;
-	context->unseen_ns += watch->ledger.unseen_ns;
+	send_without_stack(watch, context,
+			   wait_account_close(&watch->account, context->interval_ns));
+	context->runnable_ns += watch->account.runnable_ns;
+	context->unseen_ns += watch->account.unseen_ns;
 }

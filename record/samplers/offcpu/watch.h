@@ -43,8 +43,8 @@ struct wait {
 };
 
 struct watch {
-	struct gauge gauge;
-	struct ledger ledger;
+	struct thread_stat thread_stat;
+	struct wait_account account;
 
 	/* Private. */
 	struct wait wait;

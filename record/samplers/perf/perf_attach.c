@@ -222,7 +222,7 @@ static void attach_new_children(struct perf_attachment *self)
 		if (intmap_get(&self->seen_born, *pid) != INTMAP_NONE)
 			continue;
 		attach_process(self, *pid, (struct thread_job){ .is_late = true });
-		existing_report_process(*pid, sink->handle, sink->context);
+		synthesize_process(*pid, sink->handle, sink->context);
 	}
 	vec_deinit(&pids);
 }

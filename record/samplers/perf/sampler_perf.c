@@ -271,10 +271,10 @@ static int prepare(struct perf_sampler *self, struct error *err)
 	 * mappings; and after, for what it mapped before it was tracked.
 	 */
 	if (request->target->kind == TARGET_RUNNING)
-		existing_report(request->target, request->sink.handle, request->sink.context);
+		synthesize_target(request->target, request->sink.handle, request->sink.context);
 	if (perf_attach(&self->attachment, err) < 0)
 		return -1;
-	existing_report(request->target, request->sink.handle, request->sink.context);
+	synthesize_target(request->target, request->sink.handle, request->sink.context);
 	self->catch_up_ns = monotonic_ns() + SETTLE_NS;
 	self->is_started = sampling_starts_at_exec(request);
 	if (self->is_started)

@@ -41,24 +41,24 @@ static void report(struct tracer *tracer, const struct tracee *tracee, struct ev
 
 static void report_comm(struct tracer *tracer, struct tracee *tracee, bool is_exec)
 {
-	memcpy(tracee->comm, tracee->pace.stat.comm, sizeof(tracee->comm));
+	memcpy(tracee->comm, tracee->timing.stat.comm, sizeof(tracee->comm));
 	report(tracer, tracee,
 	       (struct event){ .kind = EVENT_COMM, .comm = { str_from(tracee->comm), is_exec } });
 }
 
 void follow_comm(struct tracer *tracer, struct tracee *tracee)
 {
-	if (strcmp(tracee->comm, tracee->pace.stat.comm) != 0)
+	if (strcmp(tracee->comm, tracee->timing.stat.comm) != 0)
 		report_comm(tracer, tracee, false);
 }
 
 void follow_cpu_time(struct tracer *tracer, struct tracee *tracee)
 {
-	if (pace_read_stat(&tracee->pace))
+	if (sample_timing_read_stat(&tracee->timing))
 		follow_comm(tracer, tracee);
 	report(tracer, tracee,
 	       (struct event){ .kind = EVENT_CPU_TIME,
-			       .cpu_time.total_ns = pace_cpu_time(&tracee->pace) });
+			       .cpu_time.total_ns = sample_timing_cpu_time(&tracee->timing) });
 }
 
 void follow_end(struct tracer *tracer, struct tracee *tracee)
@@ -158,7 +158,7 @@ static struct tracee *renumber(struct tracer *tracer, struct tracee *old, uint32
 		first->is_alone = old->is_alone;
 		follow_end(tracer, old);
 	}
-	pace_skip(&first->pace);
+	sample_timing_skip(&first->timing);
 	return first;
 }
 
@@ -171,7 +171,7 @@ struct tracee *follow_exec(struct tracer *tracer, uint32_t pid, uint32_t old_tid
 
 	struct traced_process *process = tracee->process;
 	if (process->is_before_exec)
-		pace_skip(&tracee->pace);
+		sample_timing_skip(&tracee->timing);
 	layout_deinit(&process->layout);
 	*process = (struct traced_process){
 		.pid = pid,
@@ -181,7 +181,7 @@ struct tracee *follow_exec(struct tracer *tracer, uint32_t pid, uint32_t old_tid
 	tracee->calls_to_watch = 0;
 	tracee->sequel.state = SEQUEL_NONE;
 	tracee->timeout.deadline_ns = 0;
-	pace_read_stat(&tracee->pace);
+	sample_timing_read_stat(&tracee->timing);
 	report_comm(tracer, tracee, true);
 	tell_obstacles(tracer, process->obstacles, tracee->comm);
 	return tracee;
@@ -238,7 +238,7 @@ static int seize(struct tracer *tracer, struct thread_id id, bool is_alone,
 	}
 	if (is_child)
 		return 1;
-	pace_read_stat(&tracee->pace);
+	sample_timing_read_stat(&tracee->timing);
 	follow_comm(tracer, tracee);
 	layout_refresh(&process->layout, follow_reader(tracer, tracee));
 	tell_obstacles(tracer, obstacles, tracee->comm);

@@ -9,50 +9,50 @@
 /* A few of the kernel's ticks, so that one phase of a program does not pay for the next. */
 #define ALLOWANCE_MAX_NS (30 * (int64_t)NS_PER_MS)
 
-void pace_init(struct pace *pace, uint32_t pid, uint32_t tid)
+void sample_timing_init(struct sample_timing *timing, uint32_t pid, uint32_t tid)
 {
-	*pace = (struct pace){ 0 };
-	gauge_init(&pace->gauge, pid, tid);
+	*timing = (struct sample_timing){ 0 };
+	thread_stat_init(&timing->thread_stat, pid, tid);
 }
 
-void pace_deinit(struct pace *pace)
+void sample_timing_deinit(struct sample_timing *timing)
 {
-	gauge_deinit(&pace->gauge);
+	thread_stat_deinit(&timing->thread_stat);
 }
 
-static void add_allowance(struct pace *pace, int64_t ns)
+static void add_allowance(struct sample_timing *timing, int64_t ns)
 {
-	ns += pace->call_allowance_ns;
-	pace->call_allowance_ns = ns > ALLOWANCE_MAX_NS    ? ALLOWANCE_MAX_NS
-				  : ns < -ALLOWANCE_MAX_NS ? -ALLOWANCE_MAX_NS
-							   : ns;
+	ns += timing->call_allowance_ns;
+	timing->call_allowance_ns = ns > ALLOWANCE_MAX_NS    ? ALLOWANCE_MAX_NS
+				    : ns < -ALLOWANCE_MAX_NS ? -ALLOWANCE_MAX_NS
+							     : ns;
 }
 
-bool pace_read_stat(struct pace *pace)
+bool sample_timing_read_stat(struct sample_timing *timing)
 {
-	struct task_stat before = pace->stat;
+	struct task_stat before = timing->stat;
 
-	if (!gauge_read_stat(&pace->gauge, &pace->stat))
+	if (!thread_stat_read_stat(&timing->thread_stat, &timing->stat))
 		return false;
 	if (before.state)
-		add_allowance(pace, (int64_t)(pace->stat.system_ns - before.system_ns));
+		add_allowance(timing, (int64_t)(timing->stat.system_ns - before.system_ns));
 	return true;
 }
 
-bool pace_look(struct pace *pace)
+bool sample_timing_look(struct sample_timing *timing)
 {
-	struct schedule before = pace->schedule;
-	bool has_run = gauge_read_schedule(&pace->gauge, &pace->schedule) &&
-		       (pace->schedule.running_ns != before.running_ns ||
-			pace->schedule.turns != before.turns || pace->was_on_cpu) &&
-		       pace_read_stat(pace);
+	struct schedule before = timing->schedule;
+	bool has_run = thread_stat_read_schedule(&timing->thread_stat, &timing->schedule) &&
+		       (timing->schedule.running_ns != before.running_ns ||
+			timing->schedule.turns != before.turns || timing->was_on_cpu) &&
+		       sample_timing_read_stat(timing);
 
-	if (has_run && pace->stat.state == 'S' && pace->schedule.turns) {
-		pace->asleep_ns = monotonic_ns();
-		pace->asleep_turns = pace->schedule.turns;
+	if (has_run && timing->stat.state == 'S' && timing->schedule.turns) {
+		timing->asleep_ns = monotonic_ns();
+		timing->asleep_turns = timing->schedule.turns;
 	}
-	pace->was_on_cpu = false;
-	pace->idle_looks = has_run ? 0 : pace->idle_looks + (pace->idle_looks < UINT32_MAX);
+	timing->was_on_cpu = false;
+	timing->idle_looks = has_run ? 0 : timing->idle_looks + (timing->idle_looks < UINT32_MAX);
 	return has_run;
 }
 
@@ -60,45 +60,47 @@ bool pace_look(struct pace *pace)
  * A thread is "running" from the moment that it is woken. Until it gets a CPU it is still inside
  * the call that it slept in, which has not used the time and must not be interrupted.
  */
-static bool was_preempted(const struct pace *pace, const struct gauge_status *before)
+static bool was_preempted(const struct sample_timing *timing,
+			  const struct thread_stat_status *before)
 {
-	if (pace->schedule.turns == pace->schedule_at_stop.turns)
+	if (timing->schedule.turns == timing->schedule_at_stop.turns)
 		return false;
-	if (pace->status.blocks <= before->blocks + pace->own_stops)
+	if (timing->status.blocks <= before->blocks + timing->own_stops)
 		return true;
 	/* It has both slept and been preempted. If we have its CPU, the latter came last. */
-	return pace->status.preemptions != before->preemptions &&
-	       (int)pace->stat.cpu == sched_getcpu();
+	return timing->status.preemptions != before->preemptions &&
+	       (int)timing->stat.cpu == sched_getcpu();
 }
 
-bool pace_is_due(struct pace *pace, uint64_t period_ns)
+bool sample_timing_is_due(struct sample_timing *timing, uint64_t period_ns)
 {
-	struct gauge_status before = pace->status;
-	const struct gauge_status *now = &pace->status;
-	uint64_t owed_ns = pace->schedule.running_ns - pace->charged_ns;
+	struct thread_stat_status before = timing->status;
+	const struct thread_stat_status *now = &timing->status;
+	uint64_t owed_ns = timing->schedule.running_ns - timing->charged_ns;
 
-	if (pace->stat.state != 'R' || !gauge_read_status(&pace->gauge, &pace->status))
+	if (timing->stat.state != 'R' ||
+	    !thread_stat_read_status(&timing->thread_stat, &timing->status))
 		return false;
 
-	bool is_fair = !pace->schedule.turns || was_preempted(pace, &before);
-	pace->own_stops = 0;
-	pace->was_on_cpu = pace->schedule.turns > now->blocks + now->preemptions;
-	if (now->state != 'R' || owed_ns + period_ns < RUN_PER_COST * pace->cost_ns)
+	bool is_fair = !timing->schedule.turns || was_preempted(timing, &before);
+	timing->own_stops = 0;
+	timing->was_on_cpu = timing->schedule.turns > now->blocks + now->preemptions;
+	if (now->state != 'R' || owed_ns + period_ns < RUN_PER_COST * timing->cost_ns)
 		return false;
-	return pace->was_on_cpu || (is_fair && owed_ns >= period_ns * 3 / 4);
+	return timing->was_on_cpu || (is_fair && owed_ns >= period_ns * 3 / 4);
 }
 
-void pace_count_stop(struct pace *pace)
+void sample_timing_count_stop(struct sample_timing *timing)
 {
-	pace->own_stops++;
-	gauge_read_schedule(&pace->gauge, &pace->schedule_at_stop);
+	timing->own_stops++;
+	thread_stat_read_schedule(&timing->thread_stat, &timing->schedule_at_stop);
 }
 
-uint64_t pace_start_of_wait(const struct pace *pace)
+uint64_t sample_timing_start_of_wait(const struct sample_timing *timing)
 {
 	/* Its one turn since then is the one that brought it to this stop. */
-	return pace->asleep_ns && pace->schedule_at_stop.turns == pace->asleep_turns + 1
-		       ? pace->asleep_ns
+	return timing->asleep_ns && timing->schedule_at_stop.turns == timing->asleep_turns + 1
+		       ? timing->asleep_ns
 		       : monotonic_ns();
 }
 
@@ -107,37 +109,37 @@ uint64_t pace_start_of_wait(const struct pace *pace)
  * that woke its rival, however little time that takes. Such places get only as much weight as the
  * kernel has counted system time.
  */
-uint64_t pace_weigh(struct pace *pace, bool is_in_call)
+uint64_t sample_timing_weigh(struct sample_timing *timing, bool is_in_call)
 {
-	bool was_waiting = pace->schedule_at_stop.turns != pace->schedule.turns;
+	bool was_waiting = timing->schedule_at_stop.turns != timing->schedule.turns;
 
-	pace->was_on_cpu = false;
-	pace->schedule = pace->schedule_at_stop;
-	if (pace->schedule.running_ns <= pace->charged_ns ||
-	    (is_in_call && was_waiting && pace->call_allowance_ns <= 0))
+	timing->was_on_cpu = false;
+	timing->schedule = timing->schedule_at_stop;
+	if (timing->schedule.running_ns <= timing->charged_ns ||
+	    (is_in_call && was_waiting && timing->call_allowance_ns <= 0))
 		return 0;
 
-	uint64_t weight_ns = pace->schedule.running_ns - pace->charged_ns;
-	pace->charged_ns = pace->schedule.running_ns;
+	uint64_t weight_ns = timing->schedule.running_ns - timing->charged_ns;
+	timing->charged_ns = timing->schedule.running_ns;
 	if (is_in_call)
-		add_allowance(pace, -(int64_t)weight_ns);
+		add_allowance(timing, -(int64_t)weight_ns);
 	return weight_ns;
 }
 
-uint64_t pace_cpu_time(struct pace *pace)
+uint64_t sample_timing_cpu_time(struct sample_timing *timing)
 {
-	gauge_read_schedule(&pace->gauge, &pace->schedule);
-	return pace->schedule.running_ns;
+	thread_stat_read_schedule(&timing->thread_stat, &timing->schedule);
+	return timing->schedule.running_ns;
 }
 
-void pace_skip(struct pace *pace)
+void sample_timing_skip(struct sample_timing *timing)
 {
-	if (gauge_read_schedule(&pace->gauge, &pace->schedule))
-		pace->charged_ns = pace->schedule.running_ns;
+	if (thread_stat_read_schedule(&timing->thread_stat, &timing->schedule))
+		timing->charged_ns = timing->schedule.running_ns;
 }
 
 /* The first copy of a deep stack also pays for its room. */
-void pace_add_cost(struct pace *pace, uint64_t cost_ns)
+void sample_timing_add_cost(struct sample_timing *timing, uint64_t cost_ns)
 {
-	pace->cost_ns = cost_ns < pace->cost_ns ? cost_ns : (3 * pace->cost_ns + cost_ns) / 4;
+	timing->cost_ns = cost_ns < timing->cost_ns ? cost_ns : (3 * timing->cost_ns + cost_ns) / 4;
 }

@@ -3,15 +3,15 @@
 
 #include "record/os/thread_stat.h"
 
-struct pace {
+struct sample_timing {
 	/* As they were last seen. */
 	struct task_stat stat;
-	struct gauge_status status;
+	struct thread_stat_status status;
 	uint32_t idle_looks; /* in a row */
 	bool was_on_cpu;
 
 	/* Private. */
-	struct gauge gauge;
+	struct thread_stat thread_stat;
 	struct schedule schedule, schedule_at_stop;
 	uint64_t charged_ns; /* the CPU time that samples stand for, or that none is to */
 	uint64_t cost_ns;    /* of a sample, lately */
@@ -20,38 +20,38 @@ struct pace {
 	int64_t call_allowance_ns;        /* system time, less the weight of samples in calls */
 };
 
-void pace_init(struct pace *pace, uint32_t pid, uint32_t tid);
-void pace_deinit(struct pace *pace);
+void sample_timing_init(struct sample_timing *timing, uint32_t pid, uint32_t tid);
+void sample_timing_deinit(struct sample_timing *timing);
 
 /* False if the thread is gone. */
-bool pace_read_stat(struct pace *pace);
+bool sample_timing_read_stat(struct sample_timing *timing);
 
 /* Whether the thread may have run since the last look. If so, stat is fresh. */
-bool pace_look(struct pace *pace);
+bool sample_timing_look(struct sample_timing *timing);
 
 /* After a look that was true: whether to stop the thread now. It may freshen the status. */
-bool pace_is_due(struct pace *pace, uint64_t period_ns);
+bool sample_timing_is_due(struct sample_timing *timing, uint64_t period_ns);
 
 /* Call it at each of the thread's ptrace stops. */
-void pace_count_stop(struct pace *pace);
+void sample_timing_count_stop(struct sample_timing *timing);
 
 /*
  * At a stop that ended a wait: a time by which that had begun, and not long before, unless it
  * began before the looks did.
  */
-uint64_t pace_start_of_wait(const struct pace *pace);
+uint64_t sample_timing_start_of_wait(const struct sample_timing *timing);
 
 /*
- * At the stop that pace_is_due() led to: the CPU time since the last sample, or 0 if this place
- * should not stand for it. The time then goes to the next sample.
+ * At the stop that sample_timing_is_due() led to: the CPU time since the last sample, or 0 if this
+ * place should not stand for it. The time then goes to the next sample.
  */
-uint64_t pace_weigh(struct pace *pace, bool is_in_call);
+uint64_t sample_timing_weigh(struct sample_timing *timing, bool is_in_call);
 
 /* All that it has used. */
-uint64_t pace_cpu_time(struct pace *pace);
+uint64_t sample_timing_cpu_time(struct sample_timing *timing);
 
 /* Keeps the CPU time so far out of all samples. */
-void pace_skip(struct pace *pace);
+void sample_timing_skip(struct sample_timing *timing);
 
 /* Says how long a sample kept the thread from running. */
-void pace_add_cost(struct pace *pace, uint64_t cost_ns);
+void sample_timing_add_cost(struct sample_timing *timing, uint64_t cost_ns);

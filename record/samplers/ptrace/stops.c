@@ -128,8 +128,9 @@ static void take_sample(struct stop *stop)
 	*event = (struct event){
 		.pid = tracee->id.pid,
 		.tid = tracee->id.tid,
-		.sample = { .cpu = tracee->pace.stat.cpu,
-			    .period = pace_weigh(&tracee->pace, stop->thread.call.number >= 0) },
+		.sample = { .cpu = tracee->timing.stat.cpu,
+			    .period = sample_timing_weigh(&tracee->timing,
+							  stop->thread.call.number >= 0) },
 	};
 	if (!event->sample.period)
 		return;
@@ -141,7 +142,7 @@ static void take_sample(struct stop *stop)
 
 	const struct arch *arch = arch_of_width(arch_native(), stop->thread.is_32_bit);
 	const uint64_t *regs = stop->thread.regs.values;
-	layout_check_size(layout, follow_reader(tracer, tracee), tracee->pace.status.library_kib);
+	layout_check_size(layout, follow_reader(tracer, tracee), tracee->timing.status.library_kib);
 	layout_expect(layout, follow_reader(tracer, tracee), regs[arch->pc_reg], true);
 	layout_expect(layout, follow_reader(tracer, tracee), regs[arch->sp_reg], false);
 	event->kind = EVENT_SAMPLE;
@@ -150,7 +151,7 @@ static void take_sample(struct stop *stop)
 	if (!capture_sample(&tracer->capture, tracer->settings, layout, tracee->id, &stop->thread,
 			    &event->sample))
 		follow_unreadable(tracer, tracee);
-	pace_add_cost(&tracee->pace, thread_cpu_ns() - start_ns);
+	sample_timing_add_cost(&tracee->timing, thread_cpu_ns() - start_ns);
 	if (layout_doubts_files(layout))
 		layout_check_files(layout, follow_reader(tracer, tracee), &event->sample);
 	event->time_ns = monotonic_ns();
@@ -165,8 +166,8 @@ static void resume_wait(struct stop *stop, bool has_just_begun)
 	if (!arch_native()->write_call)
 		return;
 	if (!tracee->timeout.deadline_ns && !has_just_begun)
-		tracee->timeout =
-			timeout_of_call(call, tracee->id.tid, pace_start_of_wait(&tracee->pace));
+		tracee->timeout = timeout_of_call(call, tracee->id.tid,
+						  sample_timing_start_of_wait(&tracee->timing));
 	call->result = -RESTART_UNLESS_HANDLED;
 	if (is_overdue(tracee, monotonic_ns())) {
 		call->result = tracee->timeout.result;
@@ -332,8 +333,8 @@ static void on_return(struct stop *stop)
 			interrupt(tracee);
 	} else if (is_unfinished(stop)) {
 		if (!tracee->timeout.deadline_ns && call_was_woken(call))
-			tracee->timeout = timeout_of_call(call, tracee->id.tid,
-							  pace_start_of_wait(&tracee->pace));
+			tracee->timeout = timeout_of_call(
+				call, tracee->id.tid, sample_timing_start_of_wait(&tracee->timing));
 		interrupt(tracee);
 	} else {
 		tracee->timeout.deadline_ns = 0;
@@ -401,8 +402,8 @@ static void clear_way_for_leak_check(struct tracer *tracer, struct tracee *check
 	struct tracee *first = tracees_find(&tracer->tracees, process->pid);
 
 	/* A first thread that has ended lingers, and never stops. */
-	if (first && first != checker && pace_read_stat(&first->pace) &&
-	    first->pace.stat.state == 'Z')
+	if (first && first != checker && sample_timing_read_stat(&first->timing) &&
+	    first->timing.stat.state == 'Z')
 		follow_end(tracer, first);
 	if (process->thread_count == 1) {
 		let_go(tracer, checker, 0);
@@ -428,7 +429,7 @@ static int act(struct stop *stop)
 		end_sequel(stop, -EINTR);
 	if (tracee->is_listening)
 		accept_result(tracee);
-	pace_count_stop(&tracee->pace);
+	sample_timing_count_stop(&tracee->timing);
 	if (tracee->owes_sample)
 		take_sample(stop);
 	if (stop->signo == CALL_STOP_SIGNAL)

@@ -31,7 +31,7 @@ struct tracee *tracees_add(struct tracees *tracees, struct thread_id id)
 	}
 	process->thread_count++;
 	*tracee = (struct tracee){ .id = id, .process = process };
-	pace_init(&tracee->pace, id.pid, id.tid);
+	sample_timing_init(&tracee->timing, id.pid, id.tid);
 	intmap_put(&tracees->index_of, id.tid, (uint32_t)tracees->all.count);
 	vec_push(&tracees->all, tracee);
 	return tracee;
@@ -49,6 +49,6 @@ void tracees_remove(struct tracees *tracees, struct tracee *tracee)
 		layout_deinit(&tracee->process->layout);
 		free(tracee->process);
 	}
-	pace_deinit(&tracee->pace);
+	sample_timing_deinit(&tracee->timing);
 	free(tracee);
 }

@@ -22,7 +22,7 @@ struct traced_process {
 struct tracee {
 	struct thread_id id;
 	struct traced_process *process;
-	struct pace pace;
+	struct sample_timing timing;
 	char comm[COMM_LEN_MAX + 1]; /* as it was last reported */
 	bool is_alone;               /* what it starts is not to be followed */
 	long options;                /* as last given to ptrace */

@@ -57,9 +57,9 @@ static int set_up_process(void)
 	setsid();
 	prctl(PR_SET_NAME, "pflame-tracer");
 	prctl(PR_SET_TIMERSLACK, 1);
-	slices_ask_for_short();
+	sched_slice_shorten();
 	event_raise_own_limit(RLIMIT_NOFILE);
-	gauges_keep_files_below(sysconf(_SC_OPEN_MAX) - SPARE_DESCRIPTORS);
+	thread_stat_keep_files_below(sysconf(_SC_OPEN_MAX) - SPARE_DESCRIPTORS);
 	signal(SIGCHLD, SIG_DFL);
 	signal(SIGALRM, SIG_DFL);
 	sigemptyset(&set);
@@ -92,20 +92,20 @@ static void look_at(struct tracer *tracer, struct tracee *tracee)
 {
 	struct layout *layout = &tracee->process->layout;
 	struct layout_reader reader = follow_reader(tracer, tracee);
-	struct pace *pace = &tracee->pace;
-	uint64_t faults = pace->stat.faults;
-	bool has_run = pace_look(pace);
+	struct sample_timing *timing = &tracee->timing;
+	uint64_t faults = timing->stat.faults;
+	bool has_run = sample_timing_look(timing);
 
-	if (pace->stat.faults != faults)
+	if (timing->stat.faults != faults)
 		layout_note_fault(layout);
-	if (has_run && pace->stat.state == 'R')
+	if (has_run && timing->stat.state == 'R')
 		layout_refresh(layout, reader);
 	if (!has_run)
 		return;
 	follow_comm(tracer, tracee);
-	if (!cpus_include(tracer->target->cpus, pace->stat.cpu))
-		pace_skip(pace);
-	else if (pace_is_due(pace, tracer->period_ns) && layout_allows_sample(layout))
+	if (!cpus_include(tracer->target->cpus, timing->stat.cpu))
+		sample_timing_skip(timing);
+	else if (sample_timing_is_due(timing, tracer->period_ns) && layout_allows_sample(layout))
 		stops_ask_for_sample(tracee);
 }
 
@@ -127,11 +127,11 @@ static void do_round(struct loop *loop)
 			continue;
 
 		struct tracee *tracee = tracer->tracees.all.items[i];
-		if (!can_be_sampled(tracee) || (tracee->pace.idle_looks >= LOOKS_UNTIL_IDLE &&
+		if (!can_be_sampled(tracee) || (tracee->timing.idle_looks >= LOOKS_UNTIL_IDLE &&
 						(i + loop->round_count) % turns))
 			continue;
 		look_at(tracer, tracee);
-		if (tracee->is_interrupted && tracee->pace.was_on_cpu)
+		if (tracee->is_interrupted && tracee->timing.was_on_cpu)
 			loop->spin_until_ns = monotonic_ns() + SPIN_NS;
 		/* No thread should stay stopped for the rest of a long round. */
 		if (tracee->is_interrupted)
@@ -142,8 +142,8 @@ static void do_round(struct loop *loop)
 static void start_sampling(struct loop *loop)
 {
 	vec_foreach (tracee, &loop->tracer->tracees.all) {
-		pace_look(&(*tracee)->pace);
-		pace_skip(&(*tracee)->pace);
+		sample_timing_look(&(*tracee)->timing);
+		sample_timing_skip(&(*tracee)->timing);
 	}
 	loop->tracer->is_sampling = true;
 	loop->round_ns = monotonic_ns();

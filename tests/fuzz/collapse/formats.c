@@ -104,7 +104,7 @@ static void collapse_graph(struct str input, const struct fuzz_entry *entry)
 
 	collapse(input, entry);
 	buf_add(&graph, STR("<svg><metadata id='" PACKED_ELEMENT_ID "'>"));
-	armor_encode(input, &graph);
+	zlib_base64_encode(input, &graph);
 	buf_add(&graph, STR("</metadata></svg>"));
 	collapse(buf_str(&graph), entry);
 	buf_deinit(&graph);

@@ -95,7 +95,7 @@ static void tidy_names(struct str input, const struct fuzz_entry *entry)
 	frame_join(&text, &parts);
 	fuzz_check(str_find_char(input, '\n') || str_find_char(input, ';') ||
 		   str_equal(buf_str(&text), input));
-	mend_rust(&text, input);
+	rust_cleanup(&text, input);
 	shorten_name(&text, input);
 	rust_v0_add_unhashed(&text, input);
 	label_add_name(&text, input, fuzz_choices(input) % 64);

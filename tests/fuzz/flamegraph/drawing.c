@@ -44,7 +44,7 @@ static bool apply_options(struct str *input, struct arena *arena)
 		char *argv[] = { "pflame",
 				 (char *)arena_copy_str(arena, str_split(input, '\n')).ptr, NULL };
 
-		settings_mend_single_dashes(argv, arena);
+		settings_fix_single_dashes(argv, arena);
 		if (options_parse((const struct option_spec *[]){ settings_option_table, NULL },
 				  false, 2, argv, &err) < 0)
 			return false;

@@ -43,15 +43,15 @@ static void read_kernel_stack(struct str text)
 /* The file stands for each of a thread's files in /proc. */
 static void read_thread_files(const char *path)
 {
-	struct gauge gauge = { 0 };
+	struct thread_stat thread_stat = { 0 };
 	int fd = open(path, O_RDONLY);
 
-	for (int i = 0; i < GAUGE_FILE_COUNT; i++)
-		gauge.fds[i] = fd;
-	gauge_read_schedule(&gauge, &(struct schedule){ 0 });
-	gauge_read_stat(&gauge, &(struct task_stat){ 0 });
-	gauge_read_status(&gauge, &(struct gauge_status){ 0 });
-	probe_state(&gauge, &(struct kernel_entry){ 0 });
+	for (int i = 0; i < THREAD_FILE_COUNT; i++)
+		thread_stat.fds[i] = fd;
+	thread_stat_read_schedule(&thread_stat, &(struct schedule){ 0 });
+	thread_stat_read_stat(&thread_stat, &(struct task_stat){ 0 });
+	thread_stat_read_status(&thread_stat, &(struct thread_stat_status){ 0 });
+	probe_state(&thread_stat, &(struct kernel_entry){ 0 });
 	close(fd);
 }
 
@@ -89,7 +89,7 @@ static void read_proc_files(struct str text)
 	struct usage usage = { .target = &machine };
 	struct layout layout = { 0 };
 	struct mappings mappings = { 0 };
-	struct place place;
+	struct jit_files place;
 
 	proc_text = text;
 	raw_kernel_describe(&kernel, &records, &origin);
@@ -108,9 +108,9 @@ static void read_proc_files(struct str text)
 	mappings_refresh(&mappings, pid, pid, &(struct event_sink){ .handle = ignore_event }, NULL);
 	mappings_deinit(&mappings);
 
-	place_init(&place, pid, &origin, NULL);
-	place_look(&place);
-	place_deinit(&place);
+	jit_files_init(&place, pid, &origin, NULL);
+	jit_files_inspect(&place);
+	jit_files_deinit(&place);
 }
 
 /* The doctor reads a script's first line, and the loader's cache. */

@@ -25,37 +25,37 @@ static void check_unchanged(rewrite_fn *rewrite, const char *name)
 
 static void escapes_are_undone(void **state)
 {
-	check(mend_rust,
+	check(rust_cleanup,
 	      "_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$core..ops..Drop$GT$::drop::h0123456789abcdef",
 	      "<alloc::vec::Vec<T> as core::ops::Drop>::drop");
-	check(mend_rust, "std::rt::lang_start::_$u7b$$u7b$closure$u7d$$u7d$",
+	check(rust_cleanup, "std::rt::lang_start::_$u7b$$u7b$closure$u7d$$u7d$",
 	      "std::rt::lang_start::{{closure}}");
-	check(mend_rust, "f$LT$$LP$$RF$a$C$$BP$b$SP$$RP$$GT$", "f<(&a,*b@)>");
-	check(mend_rust, "caf$ue9$$u4e2d$$u1f600$::h0123456789abcdef", "café中😀");
-	check(mend_rust, "a$u0a$$XX$$ud800$::h0123456789abcdef", "a$u0a$$XX$$ud800$");
+	check(rust_cleanup, "f$LT$$LP$$RF$a$C$$BP$b$SP$$RP$$GT$", "f<(&a,*b@)>");
+	check(rust_cleanup, "caf$ue9$$u4e2d$$u1f600$::h0123456789abcdef", "café中😀");
+	check(rust_cleanup, "a$u0a$$XX$$ud800$::h0123456789abcdef", "a$u0a$$XX$$ud800$");
 }
 
 static void hashes_and_disambiguators_go(void **state)
 {
-	check(mend_rust, "core::fmt::write::h0123456789abcdef", "core::fmt::write");
-	check(mend_rust, "a::b::h0123456789abcdef.llvm.123", "a::b");
-	check(mend_rust, "a::b::h0123456789abcdef@plt", "a::b@plt");
-	check(mend_rust, "<fn(...) as T>::f::h0123456789abcdef", "<fn(...) as T>::f");
-	check(mend_rust, "<[u8] as core[846817f741e54dfd]::fmt::Debug>::fmt",
+	check(rust_cleanup, "core::fmt::write::h0123456789abcdef", "core::fmt::write");
+	check(rust_cleanup, "a::b::h0123456789abcdef.llvm.123", "a::b");
+	check(rust_cleanup, "a::b::h0123456789abcdef@plt", "a::b@plt");
+	check(rust_cleanup, "<fn(...) as T>::f::h0123456789abcdef", "<fn(...) as T>::f");
+	check(rust_cleanup, "<[u8] as core[846817f741e54dfd]::fmt::Debug>::fmt",
 	      "<[u8] as core::fmt::Debug>::fmt");
 }
 
-static void other_languages_are_not_mended(void **state)
+static void other_languages_are_not_cleaned_up(void **state)
 {
-	check_unchanged(mend_rust, "type..eq.main.T");
-	check_unchanged(mend_rust, "Outer$C$1.run");
-	check_unchanged(mend_rust, "Lscala/Foo$LT$1:::apply");
-	check_unchanged(mend_rust, "printf(char const*, ...)");
-	check_unchanged(mend_rust, "name[abi:cxx11]::x");
-	check_unchanged(mend_rust, "a::h0123456789abcde");
-	check_unchanged(mend_rust, "a::h0123456789abcdef0");
-	check_unchanged(mend_rust, "a::h0123456789abcdefg");
-	check_unchanged(mend_rust, "::h0123456789abcdef");
+	check_unchanged(rust_cleanup, "type..eq.main.T");
+	check_unchanged(rust_cleanup, "Outer$C$1.run");
+	check_unchanged(rust_cleanup, "Lscala/Foo$LT$1:::apply");
+	check_unchanged(rust_cleanup, "printf(char const*, ...)");
+	check_unchanged(rust_cleanup, "name[abi:cxx11]::x");
+	check_unchanged(rust_cleanup, "a::h0123456789abcde");
+	check_unchanged(rust_cleanup, "a::h0123456789abcdef0");
+	check_unchanged(rust_cleanup, "a::h0123456789abcdefg");
+	check_unchanged(rust_cleanup, "::h0123456789abcdef");
 }
 
 static void cxx_arguments_fold(void **state)
@@ -133,7 +133,7 @@ static void any_name_survives(void **state)
 
 		char *exact = memcpy(xmalloc(name.len), name.data, name.len);
 		out.len = 0;
-		mend_rust(&out, (struct str){ exact, name.len });
+		rust_cleanup(&out, (struct str){ exact, name.len });
 		assert_in_range(out.len, 1, name.len);
 		out.len = 0;
 		shorten_name(&out, (struct str){ exact, name.len });
@@ -150,7 +150,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(escapes_are_undone),
 		cmocka_unit_test(hashes_and_disambiguators_go),
-		cmocka_unit_test(other_languages_are_not_mended),
+		cmocka_unit_test(other_languages_are_not_cleaned_up),
 		cmocka_unit_test(cxx_arguments_fold),
 		cmocka_unit_test(operators_are_not_brackets),
 		cmocka_unit_test(rust_keeps_its_qualified_paths),

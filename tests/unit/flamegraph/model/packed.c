@@ -52,7 +52,7 @@ static void version_1_stays_readable(void **state)
 {
 	struct buf text = { 0 };
 
-	armor_encode(STR(VERSION_1), &text);
+	zlib_base64_encode(STR(VERSION_1), &text);
 	assert_unpacks_to(buf_str(&text), STR(VERSION_1_FOLDED));
 	buf_deinit(&text);
 }
@@ -102,7 +102,7 @@ static int try_bytes(struct str bytes, struct error *err)
 {
 	struct buf text = { 0 };
 
-	armor_encode(bytes, &text);
+	zlib_base64_encode(bytes, &text);
 
 	int status = try_text(buf_str(&text), err);
 	buf_deinit(&text);
@@ -127,7 +127,7 @@ static void cut_data_is_refused(void **state)
 
 	for (size_t len = 0; len < whole.len - strlen("\x05later"); len++)
 		assert_int_equal(try_bytes(str_take(whole, len), &err), -1);
-	armor_encode(whole, &text);
+	zlib_base64_encode(whole, &text);
 	for (size_t len = 0; len < text.len - strlen("=="); len++)
 		assert_int_equal(try_text(str_take(buf_str(&text), len), &err), -1);
 	buf_deinit(&text);

@@ -165,15 +165,15 @@ static void looking_ahead_at_too_long_a_line_keeps_the_lines_at_hand(void **stat
 
 static void contents_are_told_apart(void **state)
 {
-	assert_int_equal(sniff_content(STR("# note\nmain;f 1\nmain;g")), CONTENT_FOLDED);
-	assert_int_equal(sniff_content(STR("add 1\nface 2 3\n")), CONTENT_FOLDED);
-	assert_int_equal(sniff_content(STR("app 12 3.5: 1 cycles:\n\t4005d0 main (/app)\n")),
+	assert_int_equal(detect_content(STR("# note\nmain;f 1\nmain;g")), CONTENT_FOLDED);
+	assert_int_equal(detect_content(STR("add 1\nface 2 3\n")), CONTENT_FOLDED);
+	assert_int_equal(detect_content(STR("app 12 3.5: 1 cycles:\n\t4005d0 main (/app)\n")),
 			 CONTENT_PERF_SCRIPT);
-	assert_int_equal(sniff_content(STR("# ========\n# captured on\n")), CONTENT_PERF_SCRIPT);
-	assert_int_equal(sniff_content(STR("PERFILE2\0\0")), CONTENT_PERF_DATA);
-	assert_int_equal(sniff_content(STR("\177ELF\2")), CONTENT_PROGRAM);
-	assert_int_equal(sniff_content(STR("hello world\n")), CONTENT_UNKNOWN);
-	assert_int_equal(sniff_content(STR("")), CONTENT_UNKNOWN);
+	assert_int_equal(detect_content(STR("# ========\n# captured on\n")), CONTENT_PERF_SCRIPT);
+	assert_int_equal(detect_content(STR("PERFILE2\0\0")), CONTENT_PERF_DATA);
+	assert_int_equal(detect_content(STR("\177ELF\2")), CONTENT_PROGRAM);
+	assert_int_equal(detect_content(STR("hello world\n")), CONTENT_UNKNOWN);
+	assert_int_equal(detect_content(STR("")), CONTENT_UNKNOWN);
 }
 
 int main(void)

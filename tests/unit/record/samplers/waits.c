@@ -27,7 +27,7 @@ struct phase {
 };
 
 struct simulation {
-	struct ledger ledger;
+	struct wait_account account;
 	struct schedule schedule;
 	enum activity last_seen;
 	uint64_t true_ns[ACTIVITY_COUNT], found_ns[ACTIVITY_COUNT];
@@ -36,12 +36,12 @@ struct simulation {
 static void look(struct simulation *sim, enum activity activity, uint64_t now_ns)
 {
 	if (activity > WAIT_B) {
-		ledger_awake(&sim->ledger, now_ns, sim->schedule, INTERVAL_US * NS_PER_US);
+		wait_account_awake(&sim->account, now_ns, sim->schedule, INTERVAL_US * NS_PER_US);
 		return;
 	}
 
 	struct charge charge =
-		ledger_blocked(&sim->ledger, now_ns, sim->schedule, INTERVAL_US * NS_PER_US);
+		wait_account_blocked(&sim->account, now_ns, sim->schedule, INTERVAL_US * NS_PER_US);
 	sim->found_ns[sim->last_seen] += charge.last_ns;
 	sim->found_ns[activity] += charge.new_ns;
 	sim->found_ns[MISSED] += charge.missed_ns;
@@ -59,7 +59,7 @@ struct stalls {
 /* Goes round the cycle. */
 static struct simulation simulate(const struct phase *cycle, struct stalls stalls)
 {
-	struct simulation sim = { .ledger = ledger_open(0, (struct schedule){ 0 }) };
+	struct simulation sim = { .account = wait_account_open(0, (struct schedule){ 0 }) };
 	uint64_t seed = 1, due_us = 0, now_us = 0;
 	bool is_stalled = false;
 
@@ -82,8 +82,8 @@ static struct simulation simulate(const struct phase *cycle, struct stalls stall
 		sim.schedule.running_ns = sim.true_ns[RUNNING];
 		sim.schedule.runnable_ns = sim.true_ns[RUNNABLE];
 	}
-	sim.found_ns[sim.last_seen] += ledger_settle(&sim.ledger, INTERVAL_US * NS_PER_US);
-	sim.found_ns[MISSED] += ledger_close(&sim.ledger, INTERVAL_US * NS_PER_US);
+	sim.found_ns[sim.last_seen] += wait_account_settle(&sim.account, INTERVAL_US * NS_PER_US);
+	sim.found_ns[MISSED] += wait_account_close(&sim.account, INTERVAL_US * NS_PER_US);
 	return sim;
 }
 
@@ -128,9 +128,9 @@ static void late_looks_on_a_loaded_machine_keep_the_sum(void **state)
 	assert_near(sim.found_ns[WAIT_A], sim.true_ns[WAIT_A], 8);
 	/* Half of the time passes with no look, in gaps that can hide this wait whole. */
 	assert_in_range(sim.found_ns[WAIT_B], sim.true_ns[WAIT_B] / 4 * 3, sim.true_ns[WAIT_B]);
-	assert_near(sim.found_ns[WAIT_A] + sim.found_ns[WAIT_B] + sim.ledger.unseen_ns,
+	assert_near(sim.found_ns[WAIT_A] + sim.found_ns[WAIT_B] + sim.account.unseen_ns,
 		    sim.true_ns[WAIT_A] + sim.true_ns[WAIT_B], 1);
-	assert_near(sim.ledger.runnable_ns, sim.true_ns[RUNNABLE], 1);
+	assert_near(sim.account.runnable_ns, sim.true_ns[RUNNABLE], 1);
 }
 
 static void looks_that_get_a_cpu_when_the_thread_blocks_do_not_even_out_waits(void **state)
@@ -156,7 +156,7 @@ static void stolen_time_is_charged_to_no_wait(void **state)
 	struct simulation sim = simulate(cycle, NO_STALLS);
 
 	assert_near(sim.found_ns[WAIT_A], sim.true_ns[WAIT_A], 5);
-	assert_near(sim.ledger.unseen_ns, sim.true_ns[STOLEN], 5);
+	assert_near(sim.account.unseen_ns, sim.true_ns[STOLEN], 5);
 	assert_int_equal(sim.found_ns[MISSED], 0);
 }
 
@@ -170,15 +170,16 @@ static void waits_that_no_look_catches_are_still_counted(void **state)
 
 static void waiting_for_a_cpu_before_the_start_shortens_no_wait(void **state)
 {
-	struct ledger ledger = ledger_open(0, (struct schedule){ 0 });
+	struct wait_account account = wait_account_open(0, (struct schedule){ 0 });
 	struct schedule schedule = { .runnable_ns = 30 * NS_PER_MS };
 	uint64_t found_ns = 0;
 
 	for (schedule.turns = 1; schedule.turns <= 100; schedule.turns++)
-		found_ns += ledger_blocked(&ledger, schedule.turns * NS_PER_MS, schedule, NS_PER_MS)
+		found_ns += wait_account_blocked(&account, schedule.turns * NS_PER_MS, schedule,
+						 NS_PER_MS)
 				    .new_ns;
 	assert_near(found_ns, 100 * NS_PER_MS, 2);
-	assert_in_range(ledger.runnable_ns, 0, NS_PER_MS);
+	assert_in_range(account.runnable_ns, 0, NS_PER_MS);
 }
 
 static void kernel_names_become_addresses(void **state)
