@@ -19,16 +19,30 @@ static void forbid_shared_file(Dwarf *dwarf)
 	open_guard_set(OPEN_ANYTHING);
 }
 
-/* A damaged binary must not end the recording of others. */
-static bool claims_more_than_memory(Elf *elf)
+/*
+ * libdw passes over a section that it cannot inflate, whatever the cause. A size that no memory
+ * here could hold is a damaged binary's, which must not end the recording of others: it gives
+ * false.
+ */
+static bool inflate_sections(Elf *elf)
 {
-	GElf_Chdr header;
+	bool all_fit = true;
 
 	for (struct elf_section section = { 0 }; elf_file_next_section(elf, &section);) {
-		if (gelf_getchdr(section.scn, &header) && header.ch_size > host_memory_size())
-			return true;
+		GElf_Chdr header;
+
+		if (section.header.sh_type == SHT_NOBITS)
+			continue;
+		errno = 0;
+		if (gelf_getchdr(section.scn, &header)) {
+			if (header.ch_size > host_memory_size())
+				all_fit = false;
+			else if (str_starts_with(str_from(section.name), STR(".debug_")))
+				elf_compress(section.scn, 0, 0);
+		}
+		die_if_enomem();
 	}
-	return false;
+	return all_fit;
 }
 
 Dwarf *dwarf_file_begin(Elf *elf, const char *const *names)
@@ -38,12 +52,11 @@ Dwarf *dwarf_file_begin(Elf *elf, const char *const *names)
 	if (names)
 		elf_file_hide_other_dwarf(elf, names);
 
-	errno = 0;
-
+	bool is_damaged = !inflate_sections(elf);
 	Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
-	if (errno == ENOMEM && !claims_more_than_memory(elf))
-		out_of_memory();
-	errno = 0;
+	if (is_damaged)
+		errno = 0;
+	die_if_enomem();
 	if (dwarf)
 		dwarf_new_oom_handler(dwarf, out_of_memory);
 	forbid_shared_file(dwarf);

@@ -54,6 +54,7 @@ struct symbolizer *symbolizer_create(Elf *elf, const char *path,
 		self->debug_file = debug_file_open(elf, path, &options->debug_search);
 	if (self->debug_file.elf) {
 		self->has_symtab |= elf_symbols_add(&self->symtab, self->debug_file.elf);
+		die_if_enomem();
 		if (elf_file_has_dwarf(self->debug_file.elf, "info")) {
 			self->unread_dwarf = self->debug_file.elf;
 			self->dwarf_path = self->debug_file.path;
