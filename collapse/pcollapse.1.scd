@@ -131,7 +131,8 @@ finds no module or no position in the whole input gives a warning.
 *--meta*, *--no-meta*
 	Write the metadata line even if the input has none, or leave it out. It
 	tells *pflame* which functions are kernel, JIT or inlined code, so a graph
-	shows those without marks in the names.
+	shows those without marks in the names. It tells *preport* and *pgate* which
+	frame is the comm, which they otherwise count as a function.
 
 *--strict*
 	Fail on a line that cannot be read, instead of skipping it with a warning.

@@ -80,7 +80,8 @@ Each function is tested by its _self_ weight, of the stacks that end in it, and 
 _total_, of those that hold it. Recursion counts once. Threads' names, interpreters and
 markers other than _[system]_ are not functions. The chance that sampling error fails
 any function at all is under 1%, however many there are. The largest rise that passed
-gets a note with the reason.
+gets a note with the reason. A thread's name is known from
+the metadata of either side.
 
 Background work is left out of functions' weights and shares: interrupts, and under
 the JVM, V8 or Go also compilation, garbage collection, scheduling, page faults and
