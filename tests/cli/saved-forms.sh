@@ -64,7 +64,7 @@ test_samples() {
 	awk '{ print } !NF && NR > 300 { exit }' whole >perf.txt
 	collapses perf.txt
 	prec -q -i "$FIXTURES/raw/version-1.data" --sysroot "$FIXTURES/demo" --lines -o whole
-	awk '{ print } !NF && NR > 300 { exit }' whole >prec.txt
+	{ awk '{ print } !NF && NR > 300 { exit }' whole && tail -n 1 whole; } >prec.txt
 	collapses prec.txt
 	printf '%16s %5s %s\n' app 7 '1.000001: 3 cycles:  4005d0 work (/app)' 'Web Content' 8 \
 		'1.000002: 2 cycles:  4005e0 main (/app)' >flat.txt
