@@ -24,7 +24,7 @@ static void convert(const char *path, const char *exe)
 	struct output out;
 
 	fuzz_open_output(&out);
-	fuzz_check(saved_convert(&settings, path, &out, &err) == 0 || err.text[0]);
+	fuzz_check(import_convert(&settings, path, &out, &err) == 0 || err.text[0]);
 	output_discard(&out);
 }
 
