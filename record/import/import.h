@@ -8,5 +8,5 @@
 int import_convert(const struct settings *settings, const char *path, struct output *out,
 		   struct error *err);
 
-/* The signal that made saved_convert() stop reading a pipe and finish, or 0. */
+/* The signal that made import_convert() stop reading a pipe and finish, or 0. */
 int import_stopping_signal(void);
