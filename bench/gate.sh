@@ -134,7 +134,7 @@ gate_pairs() {
 			if gate_fails "$base" "$new"; then echo same alarm; else echo same; fi
 		done
 		for new in slow-*.folded; do
-			if gate_fails "$base" "$new"; then echo slow caught; else echo slow; fi
+			if gate_fails "$base" "$new" && grep -q '"rise"' gate.json; then echo slow caught; else echo slow; fi
 		done
 	done
 }
