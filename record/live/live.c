@@ -380,12 +380,13 @@ static int record(struct recording *self)
 /* With everything ready: records, waits for the program's end, and returns the exit status. */
 static int run(struct recording *self)
 {
+	if (!self->is_sampling)
+		self->start_ns = monotonic_ns() + self->settings->start_after_ns;
 	if (sampling_starts_at_exec(&self->request)) {
 		self->is_sampling = true;
 		cputime_start(self->cputime);
 		counting_start(self->counting);
 	}
-	self->start_ns = monotonic_ns() + self->settings->start_after_ns;
 	if (release_child(self) < 0)
 		return self->child.status;
 

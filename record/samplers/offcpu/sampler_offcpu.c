@@ -326,8 +326,10 @@ static int waits_stop(void *state, struct error *err)
 	struct waits *self = state;
 	struct origin *origin = self->request->origin;
 	struct error later;
-	int status = self->cpu->drain(self->cpu_state, err);
 
+	self->list.context.end_ns = monotonic_ns();
+
+	int status = self->cpu->drain(self->cpu_state, err);
 	thread_list_look(&self->list, true);
 	if (self->cpu->stop(self->cpu_state, status < 0 ? &later : err) < 0)
 		status = -1;

@@ -119,9 +119,10 @@ static void complete(struct thread_list *list)
 void thread_list_start(struct thread_list *list)
 {
 	complete(list);
-	list->start_ns = monotonic_ns();
 	vec_foreach (watch, &list->all)
 		start_watch(*watch);
+	/* Reading many threads takes a while, and the recording begins only after that. */
+	thread_list_start_at_exec(list, monotonic_ns());
 }
 
 void thread_list_start_at_exec(struct thread_list *list, uint64_t exec_ns)

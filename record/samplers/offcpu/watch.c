@@ -200,10 +200,16 @@ static void describe_traced(const struct watch *watch, struct watch_context *con
 			 &sample);
 }
 
+/* The last round of looks at many threads goes on well after the recording's end. */
+static uint64_t time_of_look(const struct watch_context *context)
+{
+	return context->end_ns ? context->end_ns : monotonic_ns();
+}
+
 static void enter_new_wait(struct watch *watch, struct watch_context *context,
 			   const struct kernel_entry *entry, struct schedule schedule)
 {
-	uint64_t now = monotonic_ns();
+	uint64_t now = time_of_look(context);
 	bool is_stop = context->has_own_stops && seems_stopped_by_tracer(watch, entry);
 	struct wait *wait = &watch->wait;
 
@@ -242,14 +248,14 @@ bool watch_look(struct watch *watch, struct watch_context *context)
 
 	context->work++;
 	if (state == THREAD_AWAKE) {
-		wait_account_awake(account, monotonic_ns(), schedule, context->interval_ns);
+		wait_account_awake(account, time_of_look(context), schedule, context->interval_ns);
 		send_wait(watch, context);
 	} else if (state == THREAD_BLOCKED && wait_account_is_same_wait(account, schedule)) {
 		if (context->tells_maps_late &&
 		    !mappings_are_told(&context->mappings, watch->thread_stat.pid))
 			describe_traced(watch, context);
 		prolong_wait(watch, context,
-			     wait_account_blocked(account, monotonic_ns(), schedule,
+			     wait_account_blocked(account, time_of_look(context), schedule,
 						  context->interval_ns)
 				     .last_ns);
 	} else if (state == THREAD_BLOCKED) {

@@ -21,6 +21,7 @@ struct watch_context {
 	struct kernel_chains kernel;
 	struct mappings mappings;
 	uint64_t interval_ns; /* the usual time between looks */
+	uint64_t end_ns;      /* of the recording, once it has come */
 
 	/* Complete once all watches have finished. */
 	uint64_t runnable_ns, unseen_ns;
