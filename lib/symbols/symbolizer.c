@@ -7,6 +7,7 @@
 #include "lib/symbols/dwarf_index.h"
 #include "lib/symbols/dwarf_names.h"
 #include "lib/symbols/elf_symbols.h"
+#include "lib/symbols/go_table.h"
 #include "lib/symbols/packed_elf.h"
 
 struct symbolizer {
@@ -18,6 +19,7 @@ struct symbolizer {
 	struct symtab symtab;
 	struct symtab stubs; /* filled when an address is first in no function */
 	bool has_symtab, has_stubs;
+	struct go_table *go; /* only where there is no DWARF */
 
 	Elf *unread_dwarf; /* the file that has DWARF, until the first look-up that needs it */
 	const char *dwarf_path;
@@ -64,6 +66,8 @@ struct symbolizer *symbolizer_create(Elf *elf, const char *path,
 	    (self->unpacked = packed_elf_from_debugdata(elf, &self->unpacked_image)))
 		self->has_symtab = elf_symbols_add(&self->symtab, self->unpacked);
 
+	if (!self->unread_dwarf)
+		self->go = go_table_create(elf);
 	symtab_finish(&self->symtab);
 	if (!self->has_symtab && is_vdso(&self->symtab))
 		elf_symbols_add_jump_targets(&self->symtab, elf);
@@ -81,6 +85,7 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
 	dwarf_file_close(&symbolizer->dwarf_file);
 	symtab_deinit(&symbolizer->symtab);
 	symtab_deinit(&symbolizer->stubs);
+	free(symbolizer->go);
 	debug_file_close(&symbolizer->debug_file);
 	elf_end(symbolizer->unpacked);
 	buf_deinit(&symbolizer->unpacked_image);
@@ -159,10 +164,43 @@ static bool find_stub(struct symbolizer *self, uint64_t addr, struct symbol_matc
 	return symtab_lookup(&self->stubs, addr, ret);
 }
 
+/* Go's own table has all that its DWARF has, and is there after stripping. */
+static bool find_go_frames(struct symbolizer *self, uint64_t addr)
+{
+	struct go_function function;
+	struct symbol_match symbol;
+
+	if (!self->go || !go_table_find(self->go, addr, &function))
+		return false;
+	/* The symbol tells a function from its wrapper, and the instances of a generic one apart.
+	 */
+	if (!symtab_lookup(&self->symtab, addr, &symbol))
+		symbol = (struct symbol_match){ function.name, .start = function.start };
+	self->found.offset = addr - symbol.start;
+	self->found.frames.count = 0;
+	for (bool is_inlined = true; is_inlined;) {
+		struct source_frame frame = { 0 };
+
+		if (self->options.lines)
+			frame.file = go_function_position(&function, addr, &frame.line);
+		if (self->options.inlined)
+			frame.name = go_function_inlined_call(&function, &addr);
+		is_inlined = frame.name.len;
+		if (!is_inlined)
+			frame.name = symbol.name;
+		vec_push(&self->found.frames, frame);
+	}
+	return true;
+}
+
 const struct source_frames *symbolizer_lookup(struct symbolizer *symbolizer, uint64_t addr)
 {
 	const struct symbolizer_options *options = &symbolizer->options;
 	struct source_frames *found = &symbolizer->found;
+
+	if (find_go_frames(symbolizer, addr))
+		return found;
+
 	struct symbol_match symbol = { .name = STR(""), .start = addr };
 	bool named = symtab_lookup(&symbolizer->symtab, addr, &symbol);
 
@@ -200,6 +238,11 @@ const struct source_frames *symbolizer_lookup(struct symbolizer *symbolizer, uin
 bool symbolizer_is_stripped(const struct symbolizer *symbolizer)
 {
 	return !symbolizer->has_symtab;
+}
+
+bool symbolizer_uses_go_table(const struct symbolizer *symbolizer)
+{
+	return symbolizer->go;
 }
 
 const char *symbolizer_dwarf_problem(const struct symbolizer *symbolizer)

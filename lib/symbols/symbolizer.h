@@ -30,5 +30,8 @@ const struct source_frames *symbolizer_lookup(struct symbolizer *symbolizer, uin
 /* Whether only the exported names were found. */
 bool symbolizer_is_stripped(const struct symbolizer *symbolizer);
 
+/* Whether names, lines and inlined calls come from Go's own table, for lack of DWARF. */
+bool symbolizer_uses_go_table(const struct symbolizer *symbolizer);
+
 /* Why some DWARF could not be read, and what to try. NULL if all could, or if there is none. */
 const char *symbolizer_dwarf_problem(const struct symbolizer *symbolizer);

@@ -69,7 +69,8 @@ static void examine_names(struct binary_facts *facts, Elf *elf, const GElf_Shdr 
 	debug_file_close(&debug_file);
 
 	struct symbolizer *symbolizer = symbolizer_create(elf, path, options);
-	facts->has_symbols = !symbolizer_is_stripped(symbolizer);
+	facts->uses_go_table = symbolizer_uses_go_table(symbolizer);
+	facts->has_symbols = facts->uses_go_table || !symbolizer_is_stripped(symbolizer);
 	facts->has_lines = options->lines && has_lines_for_much(symbolizer, text);
 	if (symbolizer_dwarf_problem(symbolizer))
 		facts->dwarf_problem = xstrdup(symbolizer_dwarf_problem(symbolizer));

@@ -10,7 +10,7 @@ struct binary_facts {
 	/* Of its code; 0 if that is only the usual odds and ends. */
 	unsigned percent_without_tables;
 	bool has_symbols; /* beyond the exported ones */
-	bool has_dwarf;
+	bool has_dwarf, uses_go_table;
 	bool has_lines;      /* at some of a few places, if its DWARF was tried */
 	char *debug_path;    /* NULL if it has no debug file */
 	char *dwarf_problem; /* why DWARF that is there cannot be read; or NULL */

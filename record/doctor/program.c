@@ -140,6 +140,8 @@ static void report_own_file(struct findings *findings, const struct binary_facts
 	}
 	if (facts->dwarf_problem) {
 		findings_add_message(findings, VERDICT_LIMITED, "debug info", facts->dwarf_problem);
+	} else if (facts->uses_go_table) {
+		findings_add(findings, VERDICT_FINE, "debug info", "in Go's own function table");
 	} else if (facts->has_dwarf && !facts->has_lines) {
 		findings_add(
 			findings, VERDICT_NOTE, "debug info",
@@ -207,7 +209,7 @@ static void report_libraries(struct findings *findings, const struct libraries *
 
 		add_if_lacking(&tables, facts.percent_without_tables, path);
 		add_if_lacking(&symbols, !facts.has_symbols, path);
-		add_if_lacking(&dwarf, !facts.has_dwarf, path);
+		add_if_lacking(&dwarf, !facts.has_dwarf && !facts.uses_go_table, path);
 		binary_facts_deinit(&facts);
 	}
 	report_lack(findings, &tables, VERDICT_LIMITED, "unwind tables",

@@ -143,11 +143,30 @@ test_stripped_and_position_independent() {
 		build_go "stripped-$cgo" "$cgo" -buildmode=pie -ldflags='-s -w'
 		record ./app collect 0.3
 		is_whole
-		share_is '^app;[^;]*;[^;]*;[^;]*;[^;]*;' 50
+		share_is '^app;runtime\.goexit;.*;runtime\.gcDrain' 5
 		same "$(meta frame_pointer)" ""
 	done
 	prec --doctor ./app >out 2>&1 || true
 	lacks out 'fasynchronous-unwind-tables'
+	lacks out 'it is stripped'
+}
+
+# The same samples, named once by the symbols and DWARF, and once by the runtime's table alone.
+test_stripping_changes_no_name_line_or_inlined_call() {
+	need objcopy
+	plain
+	mv app app.debug
+	objcopy --strip-all --add-gnu-debuglink=app.debug app.debug app
+	prec -q -F 4000 --raw -o raw ./app collect 0.3
+	prec -q --lines -i raw | pcollapse --srcline --no-comm | grep -v '^#' >expected
+	rm app.debug
+	prec -q --lines -i raw >samples
+	has samples 'runtime\..* \(inlined\)$'
+	pcollapse --srcline --no-comm samples | grep -v '^#' >folded
+	has folded ';main\.collect:[^;]*main\.go:[0-9]+;'
+	# Go's DWARF lacks a few of the calls that its table has.
+	(($(grep -cFxf expected folded) * 100 >= $(wc -l <expected) * 90)) ||
+		fail "$(diff expected folded | head -n 20)"
 }
 
 test_go_calls_c_and_c_calls_go() {

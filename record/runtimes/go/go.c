@@ -1,6 +1,6 @@
 #include "record/runtimes/go/go.h"
 
-#include "record/runtimes/go/go_table.h"
+#include "lib/symbols/go_table.h"
 
 extern const struct runtime runtime_go;
 

@@ -1,7 +1,7 @@
 /* Go's .debug_frame marks no roots on x86, and says nothing of the frame pointer or of signals. */
+#include "lib/symbols/go_table.h"
 #include "record/arch/rule_builder.h"
 #include "record/runtimes/go/go.h"
-#include "record/runtimes/go/go_table.h"
 
 /* The longest move between the frame pointer and the stack. */
 #define MOVE_LEN_MAX 8

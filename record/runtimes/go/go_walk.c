@@ -2,8 +2,8 @@
  * Go keeps its chain of frame pointers whole across a switch of stacks, so the kernel's walk of it
  * reaches the goroutine when the copy is of another stack. Both are of the same instant.
  */
+#include "lib/symbols/go_table.h"
 #include "record/runtimes/go/go.h"
-#include "record/runtimes/go/go_table.h"
 
 #define CALL_OPCODE 0xe8
 #define CALL_LEN 5

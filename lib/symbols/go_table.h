@@ -14,7 +14,10 @@ struct go_function {
 	struct str name;
 	bool is_top_frame; /* tracebacks end there */
 	bool writes_sp;    /* in ways that its table of frame sizes leaves out */
-	struct str frame_sizes;
+
+	/* Private. */
+	const struct go_table *table;
+	struct str record;
 };
 
 /* NULL if the file has none. The file must outlive it. The caller frees it with free(). */
@@ -26,3 +29,12 @@ bool go_table_get(const struct go_table *table, uint32_t index, struct go_functi
 
 /* How far an x86 function has moved the stack pointer at that address; -1 if unknown. */
 int32_t go_function_frame_size(const struct go_function *function, uint64_t addr);
+
+/* The file and line of an address, in the innermost call inlined there. NULL if unknown. */
+const char *go_function_position(const struct go_function *function, uint64_t addr, unsigned *line);
+
+/*
+ * The name of the innermost function that is inlined at *addr, or empty if none is. *addr then
+ * moves to an address with the position of that call, so repeating this goes through its callers.
+ */
+struct str go_function_inlined_call(const struct go_function *function, uint64_t *addr);
