@@ -54,7 +54,7 @@ const viewers = {
     url: (file) => pathToFileURL(file).href,
     drawn: "firstLabel",
     search: (page) => searchByTyping(page, "/"),
-    // The lowest frames in sight are wide, so most of the tree stays in view, which is the slow case.
+    // The lowest frames in view are wide, so most of the tree stays in view, which is the slow case.
     async zoom(page) {
       const { x, y, width, height } = await page.locator("#graph").boundingBox();
       const time = await timeEvent(page, () => page.mouse.click(x + width / 2, y + height - 27));

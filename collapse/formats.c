@@ -107,7 +107,7 @@ static int read_input(struct input *in, const struct format *forced, struct sink
 	    (str_find(head, STR("\n" NO_BREAK_SPACE)) || str_find(head, STR(NO_BREAK_SPACE " ")) ||
 	     str_find(head, STR(NO_BREAK_SPACE NO_BREAK_SPACE))))
 		diag_warn(
-			"%s: the text is padded with no-break spaces, which are not read as blanks; mend it with sed 's/\\xc2\\xa0/ /g'",
+			"%s: the text is padded with no-break spaces, which are not read as blanks; fix it with sed 's/\\xc2\\xa0/ /g'",
 			in->name);
 
 	int status = format->read(in, sink, err);

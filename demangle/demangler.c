@@ -14,7 +14,7 @@ void demangler_init(struct demangler *demangler, bool params, bool shorten)
 void demangler_deinit(struct demangler *demangler)
 {
 	worker_deinit(&demangler->worker);
-	buf_deinit(&demangler->mended);
+	buf_deinit(&demangler->cleaned);
 }
 
 bool narrow_to_symbol(struct str *word)
@@ -42,7 +42,7 @@ void demangler_add_tidy(struct demangler *demangler, struct buf *buf, struct str
 		rust_cleanup(buf, name);
 		return;
 	}
-	demangler->mended.len = 0;
-	rust_cleanup(&demangler->mended, name);
-	shorten_name(buf, buf_str(&demangler->mended));
+	demangler->cleaned.len = 0;
+	rust_cleanup(&demangler->cleaned, name);
+	shorten_name(buf, buf_str(&demangler->cleaned));
 }

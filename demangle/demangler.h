@@ -11,7 +11,7 @@ struct demangler {
 	bool shorten;
 
 	/* Private. */
-	struct buf mended;
+	struct buf cleaned;
 };
 
 void demangler_init(struct demangler *demangler, bool params, bool shorten);
@@ -23,5 +23,5 @@ bool narrow_to_symbol(struct str *word);
 /* The same, and gives the symbol an id for worker.names, which the worker fills; or SYMBOL_NONE. */
 uint32_t demangler_ask(struct demangler *demangler, struct str *word);
 
-/* Adds a demangled name, ours or another tool's, mended and shortened. */
+/* Adds a demangled name, ours or another tool's, cleaned up and shortened. */
 void demangler_add_tidy(struct demangler *demangler, struct buf *buf, struct str name);

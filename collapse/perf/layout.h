@@ -7,7 +7,7 @@
 #define SURVEY_SIZE STEP_SIZE(64 << 10)
 
 enum layout_shape {
-	/* Headers have a time, an event or a CPU, and so are known on sight. */
+	/* Headers have a time, an event or a CPU, and so need no guess. */
 	SHAPE_ANCHORED,
 	/* They have none. Each is followed by a call chain. */
 	SHAPE_BARE_CHAINS,

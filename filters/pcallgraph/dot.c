@@ -95,10 +95,10 @@ static void add_difference(struct buf *dot, struct str name, struct str other)
 }
 
 /* For each node, another whose shortened name is the same, or NULL. */
-static const struct group **find_twins(const struct graph *graph)
+static const struct group **find_same_names(const struct graph *graph)
 {
 	const struct group *groups = graph->costs->groups.items;
-	const struct group **twins = xcalloc(graph->nodes.count, sizeof(*twins));
+	const struct group **same_names = xcalloc(graph->nodes.count, sizeof(*same_names));
 	VEC(uint32_t) first_place = { 0 };
 	struct strtab labels = { 0 };
 	struct buf label = { 0 };
@@ -114,13 +114,13 @@ static const struct group **find_twins(const struct graph *graph)
 		}
 
 		uint32_t first = first_place.items[id];
-		twins[place] = &groups[graph->nodes.items[first]];
-		twins[first] = &groups[graph->nodes.items[place]];
+		same_names[place] = &groups[graph->nodes.items[first]];
+		same_names[first] = &groups[graph->nodes.items[place]];
 	}
 	buf_deinit(&label);
 	strtab_deinit(&labels);
 	vec_deinit(&first_place);
-	return twins;
+	return same_names;
 }
 
 static void add_amount(struct buf *dot, const struct overview *overview, struct weight weight)
@@ -132,7 +132,7 @@ static void add_amount(struct buf *dot, const struct overview *overview, struct 
 }
 
 static void add_node(struct buf *dot, const struct graph *graph, uint32_t place,
-		     const struct group *twin, double most_self)
+		     const struct group *same_name, double most_self)
 {
 	const struct overview *overview = &graph->costs->overview;
 	const struct group *group = &graph->costs->groups.items[graph->nodes.items[place]];
@@ -141,8 +141,8 @@ static void add_node(struct buf *dot, const struct graph *graph, uint32_t place,
 
 	buf_printf(dot, "\tn%u [label=\"", place + 1);
 	add_name(dot, group);
-	if (twin)
-		add_difference(dot, group->key, twin->key);
+	if (same_name)
+		add_difference(dot, group->key, same_name->key);
 	if (!weight_is_zero(group->cost.self)) {
 		buf_add(dot, STR("self "));
 		units_add_share(dot, overview_share(overview, group->cost.self));
@@ -165,15 +165,15 @@ static void add_node(struct buf *dot, const struct graph *graph, uint32_t place,
 static void add_nodes(struct buf *dot, const struct graph *graph)
 {
 	const struct costs *costs = graph->costs;
-	const struct group **twins = find_twins(graph);
+	const struct group **same_names = find_same_names(graph);
 	double most_self = LARGE_SHARE;
 
 	vec_foreach (node, &graph->nodes)
 		most_self = fmax(most_self, overview_share(&costs->overview,
 							   costs->groups.items[*node].cost.self));
 	for (uint32_t place = 0; place < graph->nodes.count; place++)
-		add_node(dot, graph, place, twins[place], most_self);
-	free(twins);
+		add_node(dot, graph, place, same_names[place], most_self);
+	free(same_names);
 }
 
 static void add_edge(struct buf *dot, const struct graph *graph, const struct call *edge)

@@ -9,7 +9,7 @@
 
 static int fix_names(struct profile *profile, const char *format_name, struct error *err)
 {
-	uint32_t count = strtab_count(&profile->names), mended = 0;
+	uint32_t count = strtab_count(&profile->names), changed = 0;
 	VEC(uint32_t) name_map = { 0 };
 	struct buf valid = { 0 };
 	struct str example = STR("");
@@ -19,7 +19,7 @@ static int fix_names(struct profile *profile, const char *format_name, struct er
 
 		valid.len = 0;
 		utf8_add_valid(&valid, name);
-		if (valid.len != name.len && !mended++)
+		if (valid.len != name.len && !changed++)
 			example = name;
 		vec_push(&name_map, valid.len == name.len
 					    ? id
@@ -27,12 +27,12 @@ static int fix_names(struct profile *profile, const char *format_name, struct er
 	}
 	for (uint32_t id = count; id < strtab_count(&profile->names); id++)
 		vec_push(&name_map, id);
-	if (mended)
+	if (changed)
 		diag_warn("%s needs UTF-8, so U+FFFD replaces invalid bytes in %" PRIu32
 			  " of the names, such as \"%.*s\"",
-			  format_name, mended, STR_BRIEF(example));
+			  format_name, changed, STR_BRIEF(example));
 
-	int status = mended ? profile_rename(profile, name_map.items, err) : 0;
+	int status = changed ? profile_rename(profile, name_map.items, err) : 0;
 	vec_deinit(&name_map);
 	buf_deinit(&valid);
 	return status;

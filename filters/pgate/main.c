@@ -102,7 +102,7 @@ static void check_inputs(void)
 }
 
 /* The report may be going to a file, or to a program. */
-static void tell_problems(struct str lines)
+static void report_problems(struct str lines)
 {
 	while (lines.len) {
 		struct str line = str_split(&lines, '\n');
@@ -126,7 +126,7 @@ static void judge(const struct budget *budget, struct output *out)
 	if (is_sound)
 		budget_check(budget, &verdict);
 	verdict_sort(&verdict);
-	tell_problems(buf_str(&verdict.runs->problems));
+	report_problems(buf_str(&verdict.runs->problems));
 	write(&verdict, &out->buf);
 }
 

@@ -7,7 +7,7 @@
 #include "lib/names/label.h"
 
 /* Beside a name, in fewer columns than this, a module or function would say nothing. */
-#define ASIDE_COLUMNS_MIN 8
+#define SUFFIX_COLUMNS_MIN 8
 
 enum link {
 	HAS_EARLIER_SIBLING = 1,
@@ -87,7 +87,7 @@ static size_t add_path(struct buf *buf, struct str path, size_t columns)
 	return taken + label_add_name(buf, path, columns - taken);
 }
 
-static struct str sideband_of(const struct report *report, const struct row *row)
+static struct str suffix_of(const struct report *report, const struct row *row)
 {
 	if (row->role != ROLE_GROUP && row->group && row->group == row->subject)
 		return STR("recursive");
@@ -104,12 +104,12 @@ void names_add(struct buf *buf, const struct report *report, const struct row *r
 		(grouping == BY_FILE || grouping == BY_LINE) && str_find_char(row->name, '/');
 	size_t taken = (is_path && columns > 2 && columns != SIZE_MAX ? add_path : label_add_name)(
 		buf, row->name, columns);
-	struct str aside = sideband_of(report, row);
+	struct str suffix = suffix_of(report, row);
 
-	if (!aside.len || taken + strlen("  ()") + ASIDE_COLUMNS_MIN > columns)
+	if (!suffix.len || taken + strlen("  ()") + SUFFIX_COLUMNS_MIN > columns)
 		return;
 	buf_add(buf, STR("  ("));
-	label_add_name(buf, aside,
+	label_add_name(buf, suffix,
 		       columns == SIZE_MAX ? columns : columns - taken - strlen("  ()"));
 	buf_add_char(buf, ')');
 }

@@ -20,7 +20,7 @@ struct table {
 	size_t amount_columns;         /* 0 if amounts are not shown */
 	struct change_columns changes; /* in a differential, in place of amounts and shares */
 	size_t name_columns;
-	struct str *differences; /* from twins_find_differences() */
+	struct str *differences; /* from same_name_find_differences() */
 	struct buf cell;
 	struct buf *text;
 };

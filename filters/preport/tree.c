@@ -54,7 +54,7 @@ static struct cost *weigh(const struct builder *builder, const struct costs *cos
 	return cost_at;
 }
 
-/* A caller stays in sight when the changes of its callees cancel out. */
+/* A caller is still shown when the changes of its callees cancel out. */
 static void rank_changes(struct builder *builder)
 {
 	struct weight *rank_at = xcalloc(tree_count(&builder->tree), sizeof(*rank_at));

@@ -49,7 +49,7 @@ static bool is_comment(struct str line)
 /* Any other line would be lost when the file is written again. */
 static int refuse(const struct input *in, struct str line, struct error *err)
 {
-	error_format(err, "expected NAME->rgb(R,G,B), not \"%.*s\"; mend the line or remove it",
+	error_format(err, "expected NAME->rgb(R,G,B), not \"%.*s\"; fix the line or remove it",
 		     STR_BRIEF(line));
 	return input_locate_error(in, err);
 }

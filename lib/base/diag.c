@@ -36,7 +36,8 @@ void diag_set_quiet(bool quiet)
 }
 
 /* Saves the cursor, goes to the last column and back from there, erases, and restores it. */
-static void write_aside(int width, const char *name, const char *separator, const char *text)
+static void write_above_progress(int width, const char *name, const char *separator,
+				 const char *text)
 {
 	fprintf(stderr, "\0337\033[9999C\033[%dD\033[K%s%s%s\0338", width, name, separator, text);
 }
@@ -46,7 +47,7 @@ void diag_clear_progress(void)
 	int width = atomic_exchange(&sideband_width, 0);
 
 	if (width)
-		write_aside(width, "", "", "");
+		write_above_progress(width, "", "", "");
 	if (atomic_exchange(&progress_shown, false))
 		fputs(ERASE_LINE, stderr);
 }
@@ -134,7 +135,7 @@ void diag_progress(const char *format, ...)
 	progress_shown = true;
 }
 
-void diag_progress_aside(const char *text)
+void diag_above_progress(const char *text)
 {
 	struct termios modes;
 	int width = (int)(strlen(tool) + strlen(": ") + strlen(text));
@@ -146,6 +147,6 @@ void diag_progress_aside(const char *text)
 		diag_clear_progress();
 	if (is_too_wide(width))
 		return;
-	write_aside(width, tool, ": ", text);
+	write_above_progress(width, tool, ": ", text);
 	sideband_width = width;
 }

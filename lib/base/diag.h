@@ -25,5 +25,5 @@ PRINTS void diag_progress(const char *format, ...);
  * The same where another program writes to the terminal too: at the right end of the cursor's row,
  * with the cursor left where it was. The text is ASCII.
  */
-void diag_progress_aside(const char *text);
+void diag_above_progress(const char *text);
 void diag_clear_progress(void);

@@ -1,4 +1,4 @@
-/* The manners that all tools share: common options, Ctrl-C, the output and the exit status. */
+/* The conventions that all tools share: common options, Ctrl-C, the output and the exit status. */
 #pragma once
 
 #include "lib/cli/options.h"

@@ -93,7 +93,7 @@ static void recount(const struct sink *sink, struct meta *meta)
 		meta_set_number(meta, "unnamed", weight_of(totals->unnamed));
 		recount_markers(meta, "truncated", totals->truncated);
 		recount_markers(meta, "estimated", totals->estimated);
-		/* A wait's one sample is the sum of many looks, so its size adds no noise. */
+		/* A wait's one sample is the sum of many polls, so its size adds no noise. */
 		if (!meta_event_has_waits(event))
 			count_unevenness(totals, meta);
 	}

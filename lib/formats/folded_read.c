@@ -28,7 +28,7 @@ struct reader {
 	uint64_t meta_lines;
 	struct buf label;
 	struct tree_builder *builder;
-	bool differential; /* as in the profile, whose memory the placer keeps busy */
+	bool differential; /* as in the profile, whose memory the tree builder keeps busy */
 };
 
 struct folded_options folded_flags;

@@ -255,7 +255,7 @@ int input_reject(struct input *in, struct str line, const char *reason, struct e
 				     line.ptr);
 		input_locate_error(in, &in->first_rejection);
 	}
-	return in->strict ? error_set(err, "%s; mend the line, or leave out --strict to skip it",
+	return in->strict ? error_set(err, "%s; fix the line, or leave out --strict to skip it",
 				      in->first_rejection.text)
 			  : 0;
 }

@@ -3,7 +3,7 @@
 
 #include "lib/symbols/elf_file.h"
 
-/* The step at which stubs are sought; 0 if those of that ELF machine are not decoded. */
+/* The step at which stubs are searched for; 0 if those of that ELF machine are not decoded. */
 size_t stub_alignment(uint16_t machine);
 
 /* The slot that a stub at addr jumps through. On i386 it may be relative to .got.plt. */

@@ -10,7 +10,7 @@
 #include "record/arch/rule_builder.h"
 
 #define RETURNS_TO_AGREE 4
-/* Without symbols: how far back a prologue is sought, and how many are tried. */
+/* Without symbols: how far back a prologue is searched for, and how many are tried. */
 #define SEARCH_BYTES_MAX 16384
 #define PROLOGUES_MAX 6
 #define LARGE_FRAME_SIZE 4096

@@ -48,8 +48,8 @@ void archive_add_binary(struct archive *archive, const char *path, const struct 
 			struct archive_file file);
 
 /*
- * Adds a binary's debug file, which is sought if none is given, and the file that dwz has shared
- * its DWARF through. With a debug file, the binary may be empty.
+ * Adds a binary's debug file, which is searched for if none is given, and the file that dwz has
+ * shared its DWARF through. With a debug file, the binary may be empty.
  */
 void archive_add_debug_file(struct archive *archive, const char *path, struct str binary,
 			    struct archive_file debug_file);

@@ -11,7 +11,7 @@ struct cfi {
 	struct debug_search search;
 	const struct arch *arch;
 	struct frame_table eh_frame, debug_frame;
-	/* Sought only when .eh_frame fails. */
+	/* Searched for only when .eh_frame fails. */
 	bool searched_debug_frame;
 	struct debug_file debug_file;
 	Dwarf *dwarf;

@@ -80,7 +80,7 @@ static char *follow_scripts(struct findings *findings, const char *first_path)
 		} else {
 			findings_add(findings, VERDICT_FAILS, "script", "its interpreter, %s",
 				     err.text);
-			findings_fix(findings, "install it, or mend the script's first line");
+			findings_fix(findings, "install it, or fix the script's first line");
 		}
 		free(name);
 	}

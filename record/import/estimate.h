@@ -1,4 +1,5 @@
-/* Turns self counts and arcs between places in code into a session's samples, through lib/arcs. */
+/* Turns self counts and arcs between places in code into a session's samples, through
+ * lib/analysis/arcs.h. */
 #pragma once
 
 #include "lib/analysis/arcs.h"

@@ -73,7 +73,7 @@ static int convert(const struct source *source, struct saved_input *input, struc
 		outcome.partial = PARTIAL_CUT;
 	if (!outcome.duration_ns)
 		outcome.duration_ns = session_duration_ns(&session);
-	while (session_settle(&session, PATIENCE_NONE))
+	while (session_settle(&session, NAME_WAIT_NONE))
 		continue;
 	session_conclude(&session, &outcome);
 	if (status == 0 && !session.sample_count)

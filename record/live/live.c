@@ -270,7 +270,7 @@ static void describe_ending(struct recording *self, struct outcome *outcome)
 }
 
 /* The shell would have told of a crash, but it sees prec exit. */
-static void tell_of_ending(const struct recording *self)
+static void report_ending(const struct recording *self)
 {
 	int signo = self->child.killed_by;
 	struct buf name = { 0 };
@@ -310,23 +310,23 @@ static struct outcome outcome_now(struct recording *self)
 static void wait_for_names(struct recording *self)
 {
 	uint64_t grace_end_ns = NEVER, notice_ns = monotonic_ns() + NS_PER_S;
-	enum patience patience;
+	enum name_wait wait;
 
 	do {
 		if (self->signals.stopped_by && grace_end_ns == NEVER)
 			grace_end_ns = monotonic_ns() + EXIT_GRACE_NS;
 		if (self->target.kind != TARGET_CHILD || monotonic_ns() > grace_end_ns)
-			patience = PATIENCE_NONE;
+			wait = NAME_WAIT_NONE;
 		else if (self->signals.stopped_by)
-			patience = PATIENCE_FOR_ANY;
+			wait = NAME_WAIT_FOR_ANY;
 		else
-			patience = self->child.has_ended ? PATIENCE_NONE : PATIENCE_FOR_PROMISED;
-		if (patience == PATIENCE_FOR_PROMISED && monotonic_ns() > notice_ns) {
+			wait = self->child.has_ended ? NAME_WAIT_NONE : NAME_WAIT_FOR_PROMISED;
+		if (wait == NAME_WAIT_FOR_PROMISED && monotonic_ns() > notice_ns) {
 			diag_warn(
 				"sampling is over; the output waits for the names of generated code, which a JVM writes as it exits");
 			notice_ns = NEVER;
 		}
-	} while (self->recorder->settle(self->recorder_state, patience) &&
+	} while (self->recorder->settle(self->recorder_state, wait) &&
 		 !wait_for(self, self->written_fd, -1, NEVER));
 }
 
@@ -402,7 +402,7 @@ static int run(struct recording *self)
 		diag_warn("sampling is over; waiting for the command to end");
 	while (!self->child.has_ended)
 		wait_for(self, -1, -1, NEVER);
-	tell_of_ending(self);
+	report_ending(self);
 	return has_failed ? STATUS_OWN_FAILURE : self->child.status;
 }
 

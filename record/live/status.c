@@ -84,7 +84,7 @@ static void add_clock(struct buf *text, uint64_t ns)
 static void draw(struct status_line *line, struct buf *text)
 {
 	if (line->has_command)
-		diag_progress_aside(buf_cstr(text));
+		diag_above_progress(buf_cstr(text));
 	else
 		diag_progress("%s; Ctrl-C stops", buf_cstr(text));
 	line->is_drawn = true;

@@ -10,10 +10,10 @@ struct losses {
 };
 
 /* Once sampling is over: which processes to wait for, if they have yet to name their code. */
-enum patience {
-	PATIENCE_NONE,
-	PATIENCE_FOR_PROMISED, /* those that were told to write a perf map as they exit */
-	PATIENCE_FOR_ANY,
+enum name_wait {
+	NAME_WAIT_NONE,
+	NAME_WAIT_FOR_PROMISED, /* those that were told to write a perf map as they exit */
+	NAME_WAIT_FOR_ANY,
 };
 
 /* What the runtimes have to tell people. */

@@ -7,7 +7,7 @@
 
 struct progress {
 	uint64_t samples, lost;
-	/* Nothing has lately needed a quick look at a process, such as a new file or a hole. */
+	/* Nothing has lately needed a quick read of a process, such as a new file or a hole. */
 	bool is_steady;
 };
 
@@ -34,7 +34,7 @@ struct recorder {
 	 * Called once no more events will come, and again for as long as it returns true, to pass
 	 * on samples that wait for names. NULL if none ever do.
 	 */
-	bool (*settle)(void *state, enum patience patience);
+	bool (*settle)(void *state, enum name_wait wait);
 	/* No more events will come. The outcome lacks the losses. NULL means to write nothing. */
 	void (*finish)(void *state, const struct outcome *outcome);
 	void (*join)(void *state);

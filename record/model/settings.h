@@ -107,6 +107,6 @@ struct origin {
 	bool is_on_chosen_cpus; /* by -C */
 	bool could_be_deep;     /* --deep was not given, and would go with the other options */
 	bool stops_threads;     /* the sampler does, for a moment, to copy their stacks itself */
-	bool tells_maps_late;   /* it polls for mappings, and only those of threads that run */
+	bool reports_maps_late; /* it polls for mappings, and only those of threads that run */
 	bool ring_was_limited;  /* by the allowance of locked memory */
 };

@@ -1,6 +1,6 @@
 /*
  * Reads a thread's files in /proc, often. Opening one takes several times as long as reading it, so
- * they stay open while descriptors last. Only one of a process's threads may use gauges.
+ * they stay open while descriptors last. Only one of a process's threads may use these.
  */
 #pragma once
 
@@ -44,7 +44,7 @@ bool thread_stat_have_schedstat(void);
 void thread_stat_init(struct thread_stat *thread_stat, uint32_t pid, uint32_t tid);
 void thread_stat_deinit(struct thread_stat *thread_stat);
 
-/* The text lasts until any gauge reads again. It is empty, with errno set, on failure. */
+/* The text lasts until any thread_stat reads again. It is empty, with errno set, on failure. */
 struct str thread_stat_read(struct thread_stat *thread_stat, enum thread_stat_file file);
 
 /* Reads a thread once. Returns its CPU time, which a zombie still has, or 0 if it is gone. */

@@ -129,7 +129,8 @@ int archive_profile(struct session *session, const struct naming *naming,
 	if (!settings->archive)
 		return 0;
 	archive_init(&archive, settings->archive, search);
-	/* Saved data's files are sought only at need, but a live process's as soon as it maps them.
+	/* Saved data's files are searched for only at need, but a live process's as soon as it maps
+	 * them.
 	 */
 	vec_foreach (entry, &session->modules.all) {
 		const struct module *module = *entry;

@@ -39,7 +39,7 @@ static bool any_holds_mount(const struct modules *modules)
 	return false;
 }
 
-/* One that keeps coming back, as a compiler does, gets ever more patience. */
+/* One that keeps coming back, as a compiler does, is kept open ever longer. */
 static bool is_idle(const struct module *module, uint32_t round, uint64_t now)
 {
 	uint32_t closings = module->closings < CLOSINGS_MAX ? module->closings : CLOSINGS_MAX;

@@ -64,9 +64,9 @@ static struct progress named_flush(void *state)
 				  session_is_steady(session) };
 }
 
-static bool named_settle(void *state, enum patience patience)
+static bool named_settle(void *state, enum name_wait wait)
 {
-	return session_settle(&((struct named *)state)->session, patience);
+	return session_settle(&((struct named *)state)->session, wait);
 }
 
 static void named_finish(void *state, const struct outcome *outcome)

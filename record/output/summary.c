@@ -246,20 +246,20 @@ static void advise_on_end(const struct summary *summary, struct buf *line,
 		       path);
 	else
 		advise(line,
-		       "truncated in %s, whose unwind tables lead nowhere; if it has assembly or switches stacks, mend its .cfi directives or use --call-graph fp",
+		       "truncated in %s, whose unwind tables lead nowhere; if it has assembly or switches stacks, fix its .cfi directives or use --call-graph fp",
 		       path);
 }
 
 static void advise_going_deep(const struct summary *summary, struct buf *line)
 {
-	uint64_t mendable = 0;
+	uint64_t fixable = 0;
 
 	vec_foreach (entry, &summary->counts->modules)
-		mendable += entry->ends[END_WINDOW] + entry->ends[END_HOLE] +
-			    entry->ends[END_OTHER_STACK] + entry->ends[END_GOROUTINE] +
-			    entry->ends[END_CHAIN_LIMIT];
+		fixable += entry->ends[END_WINDOW] + entry->ends[END_HOLE] +
+			   entry->ends[END_OTHER_STACK] + entry->ends[END_GOROUTINE] +
+			   entry->ends[END_CHAIN_LIMIT];
 	if (summary->origin->could_be_deep &&
-	    is_large(mendable, summary->counts->shares.all, TRUNCATED_LARGE))
+	    is_large(fixable, summary->counts->shares.all, TRUNCATED_LARGE))
 		advise(line, "For whole stacks, record with --deep");
 }
 

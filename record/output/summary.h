@@ -1,4 +1,4 @@
-/* The closing lines for people: what was recorded, what is missing, and what would mend it. */
+/* The closing lines for people: what was recorded, what is missing, and what would fix it. */
 #pragma once
 
 #include "record/output/naming.h"

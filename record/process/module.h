@@ -72,7 +72,7 @@ struct module *modules_get(struct modules *modules, const struct map_event *map)
 
 void module_close_files(struct module *module);
 
-/* Frees all that came from its file, and leaves it to be sought again. */
+/* Frees all that came from its file, and leaves it to be searched for again. */
 void module_release(struct module *module);
 
 /* The file's name in a mapping's path, if it looks like a program's and not a library's; or empty.

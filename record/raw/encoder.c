@@ -161,7 +161,7 @@ static void add_cpu(struct fields *to, uint32_t cpu)
 /* How much of a sample its record holds. */
 struct fit {
 	struct str chain, user_chain, stack;
-	size_t stack_room;
+	size_t stack_buffer;
 };
 
 static struct fit fit_sample(const struct sample_event *sample, const struct arch *arch)
@@ -175,8 +175,8 @@ static struct fit fit_sample(const struct sample_event *sample, const struct arc
 			    CHAIN_WORDS_MAX * WORD);
 	room -= fit.chain.len;
 	fit.stack = at_most(sample->stack, room);
-	fit.stack_room = fields_aligned(fit.stack.len + (fit.stack.len < sample->window));
-	fit.stack_room = fit.stack_room < room ? fit.stack_room : room;
+	fit.stack_buffer = fields_aligned(fit.stack.len + (fit.stack.len < sample->window));
+	fit.stack_buffer = fit.stack_buffer < room ? fit.stack_buffer : room;
 	return fit;
 }
 
@@ -196,7 +196,7 @@ static void add_sample_notes(struct fields *to, const struct sample_event *sampl
 		sample->regs.known &&
 		(all_registers(arch_of_width(arch, sample->is_32_bit)) & ~sample->regs.known);
 	uint64_t implied =
-		notes_implied_window(fit.stack_room, fit.stack.len, event_window(origin));
+		notes_implied_window(fit.stack_buffer, fit.stack.len, event_window(origin));
 	/* The kernel takes a little off the largest windows, to fit the rest of its record. */
 	bool has_other_window =
 		sample->stack.len < sample->window
@@ -270,9 +270,9 @@ static void add_sample(struct fields *to, const struct event *event, const struc
 		add_chain(to, (struct cursor){ .rest = fit.chain, .swap = sample->swap });
 	if (arch) {
 		add_registers(to, sample, arch);
-		fields_u64(to, fit.stack_room);
-		fields_padded(to, fit.stack, fit.stack_room);
-		if (fit.stack_room)
+		fields_u64(to, fit.stack_buffer);
+		fields_padded(to, fit.stack, fit.stack_buffer);
+		if (fit.stack_buffer)
 			fields_u64(to, fit.stack.len);
 	}
 	fields_end_record(to, start);

@@ -318,11 +318,10 @@ static struct progress raw_flush(void *state)
 }
 
 /* A program may write its perf map only as it exits. */
-static bool raw_settle(void *state, enum patience patience)
+static bool raw_settle(void *state, enum name_wait wait)
 {
-	return patience != PATIENCE_NONE &&
-	       generated_files_may_grow(&((struct raw *)state)->generated,
-					patience == PATIENCE_FOR_PROMISED);
+	return wait != NAME_WAIT_NONE && generated_files_may_grow(&((struct raw *)state)->generated,
+								  wait == NAME_WAIT_FOR_PROMISED);
 }
 
 static void raw_finish(void *state, const struct outcome *outcome)

@@ -90,9 +90,9 @@ bool runtimes_name_batch(struct runtimes *self, struct batch *batch, struct nami
 	return is_named;
 }
 
-void runtimes_stop_waiting(struct runtimes *self, enum patience patience)
+void runtimes_stop_waiting(struct runtimes *self, enum name_wait wait)
 {
-	CALL_EACH(self, stop_waiting, patience);
+	CALL_EACH(self, stop_waiting, wait);
 }
 
 const struct runtime_report *runtimes_conclude(struct runtimes *self, uint64_t sample_count,

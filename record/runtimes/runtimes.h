@@ -23,7 +23,7 @@ void runtimes_begin_sample(struct runtimes *self, const struct process *process,
 void runtimes_end_sample(struct runtimes *self, struct batch *batch);
 void runtimes_poll(struct runtimes *self);
 bool runtimes_name_batch(struct runtimes *self, struct batch *batch, struct naming_attempt attempt);
-void runtimes_stop_waiting(struct runtimes *self, enum patience patience);
+void runtimes_stop_waiting(struct runtimes *self, enum name_wait wait);
 
 /* The result lasts as long as self. */
 const struct runtime_report *runtimes_conclude(struct runtimes *self, uint64_t sample_count,

@@ -132,9 +132,9 @@ void session_flush(struct session *session)
 	pass_on_batches(session, BACKLOG_FRAMES_AT_ONCE);
 }
 
-bool session_settle(struct session *session, enum patience patience)
+bool session_settle(struct session *session, enum name_wait wait)
 {
-	runtimes_stop_waiting(session->runtimes, patience);
+	runtimes_stop_waiting(session->runtimes, wait);
 	close_batch(session);
 	if (!session->origin->is_live || queue_has_room(session->queue))
 		pass_on_batches(session, SIZE_MAX);

@@ -62,7 +62,7 @@ void session_add_stack(struct session *session, const struct queued_sample *samp
 void session_flush(struct session *session);
 
 /* After the last sample, in place of session_flush(). Call it again for as long as it is true. */
-bool session_settle(struct session *session, enum patience patience);
+bool session_settle(struct session *session, enum name_wait wait);
 
 /* After that: fills in the losses, and what is known of generated code. */
 void session_conclude(struct session *session, struct outcome *outcome);

@@ -12,7 +12,7 @@
 #include "record/stat/usage.h"
 
 /* How long to try for a moment at which the target starts no thread. */
-#define ATTACH_PATIENCE_NS (300 * NS_PER_MS)
+#define ATTACH_TIMEOUT_NS (300 * NS_PER_MS)
 #define UPDATE_INTERVAL_NS (100 * NS_PER_MS)
 /* Looking at many threads takes at most one part in this many of prec's time. */
 #define UPDATE_COST_SHARE 50
@@ -156,7 +156,7 @@ static size_t open_processes(struct counting *self)
  */
 static void open_running(struct counting *self)
 {
-	uint64_t deadline_ns = monotonic_ns() + ATTACH_PATIENCE_NS;
+	uint64_t deadline_ns = monotonic_ns() + ATTACH_TIMEOUT_NS;
 
 	while ((self->doubtful_threads = open_processes(self)) && monotonic_ns() < deadline_ns) {
 		vec_foreach (line, &self->lines)

@@ -16,7 +16,7 @@ enum usage_figure {
 struct usage {
 	const struct target *target;
 	const struct child *child;
-	bool wants_switches; /* which takes a look at every thread */
+	bool wants_switches; /* which means reading every thread */
 
 	uint64_t figures[USAGE_FIGURE_COUNT]; /* since usage_start() */
 	/* If not, it lacks child processes, and what ended tasks did since they were last seen. */

@@ -76,7 +76,7 @@ struct runtime {
 	bool (*name_batch)(void *state, struct batch *batch, struct naming_attempt attempt);
 	/* After the last sample: settles for the names that it has, unless more are worth a wait.
 	 */
-	void (*stop_waiting)(void *state, enum patience patience);
+	void (*stop_waiting)(void *state, enum name_wait wait);
 	/* Once all samples are named: warns of problems, and adds to the report. */
 	void (*conclude)(void *state, uint64_t sample_count, uint64_t last_sample_ns,
 			 struct runtime_report *report);

@@ -116,7 +116,7 @@ export async function useMenu(page, text, item) {
   await clickElement(page, "[role=menuitem]", item);
 }
 
-/** The rows in sight, each as "SELF SELF% TOTAL TOTAL% NAME". */
+/** The rows in view, each as "SELF SELF% TOTAL TOTAL% NAME". */
 export function tableRows(page) {
   return page.evaluate(() =>
     [...document.querySelectorAll("#function-list .rows > *")].map((row) =>

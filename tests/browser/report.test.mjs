@@ -448,9 +448,9 @@ browserTest("a stack 10,000 deep works", async (open) => {
   await press(page, "Enter");
   assert.equal(await crumbs(page), "all > 9,997 more > f9998 > f9999 > f10000");
   assert.match(await pointAtBox(page, "f10000"), /Self \| 3 samples, 75.0%$/);
-  const rowsOutOfSight = () => page.evaluate(() => ({ ...document.querySelector("#graph .pane").dataset }));
+  const rowsOutOfView = () => page.evaluate(() => ({ ...document.querySelector("#graph .pane").dataset }));
   const rowsBelow = Number(/\d+/.exec((await drawn(page))[0].text));
-  assert.deepEqual(await rowsOutOfSight(), { above: "", below: `\u2193 ${rowsBelow.toLocaleString("en")} more rows` });
+  assert.deepEqual(await rowsOutOfView(), { above: "", below: `\u2193 ${rowsBelow.toLocaleString("en")} more rows` });
   await press(page, "Escape", "b");
   assert.match(await labels(page), /^all f10000 f9999 .* other f1$/);
   await press(page, "b", "R");

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What every tool does with its input and output is in manners.sh.
+# What every tool does with its input and output is in conventions.sh.
 
 TIMED='# pflame {"version":1,"event":"cpu-clock","unit":"ns","samples":1000,"weight":1000000000'
 

@@ -449,8 +449,8 @@ test_a_poor_recording_gives_no_verdict() {
 	run 2 pgate plain good
 	has out '^Total: from 4,000 [^µn]* to 4.00 µs'
 	run 2 pgate plain plain
-	grep -om 1 '# pflame {.*' err | cat - plain >mended
-	run 0 pgate mended mended
+	grep -om 1 '# pflame {.*' err | cat - plain >fixed
+	run 0 pgate fixed fixed
 }
 
 test_unlike_profiles_are_refused() {

@@ -169,7 +169,7 @@ test_folded_stacks_in_every_tool() {
 	local tool ONLY_FORMS="${ENCODINGS[*]} ${LAYOUTS[*]} ${PASTES[*]}"
 	stacks >plain
 	reads plain pfocus saved
-	# They share that reader, and manners.sh tries the encodings on each.
+	# They share that reader, and conventions.sh tries the encodings on each.
 	ONLY_FORMS='utf16 indented long_title prompts'
 	for tool in "$BUILD"/bin/*; do
 		case ${tool##*/} in

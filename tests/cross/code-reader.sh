@@ -28,8 +28,8 @@ agrees() {
 	local copy
 	choose "$1"
 	(cd "$ROOT" && "$TRIPLE-gcc" -std=gnu11 -D_GNU_SOURCE -DWITHOUT_XXHASH -I. -O2 -g1 -fPIC -shared -nostartfiles "${@:3}" \
-		-o "$OLDPWD/full" record/{procfs,perf_record,options,raw/encoder,events/parse,unwind/x86_64_frame}.c \
-		lib/{diag,options,output,symbols/elf_view}.c)
+		-o "$OLDPWD/full" record/{os/procfs,perf/perf_record,cli/options,raw/encoder,perf/event_parse,arch/x86_64_frame}.c \
+		lib/{base/diag,cli/options,io/output,elf/elf_view}.c)
 	list_addresses "$2" >addresses
 	print-rules full --tables <addresses >tables
 	"$TRIPLE-objcopy" -g -R .eh_frame -R .eh_frame_hdr full named

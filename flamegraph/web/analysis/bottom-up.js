@@ -99,7 +99,7 @@ class Walkers {
   }
 }
 
-/** Keeps what it has merged, so that a zoom costs only what it brings into sight. */
+/** Keeps what it has merged, so that a zoom costs only what it brings into view. */
 export class BottomUp {
   /**
    * @param {import("./frames.js").Frames} frames

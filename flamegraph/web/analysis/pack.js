@@ -28,7 +28,7 @@ function packNumbers(numbers) {
  * Undoes unarmor().
  * @param {Blob} contents
  */
-async function armor(contents) {
+async function encodeZlibBase64(contents) {
   const deflated = new Uint8Array(await new Response(contents.stream().pipeThrough(new CompressionStream("deflate"))).arrayBuffer());
   return btoa(Array.from(deflated, (byte) => String.fromCharCode(byte)).join(""));
 }
@@ -61,5 +61,5 @@ export function packStacks(frames, { stacks, columns, metaLine, isInTimeOrder })
   const names = [...places.keys()].flatMap((frame) => [frames.bytes(frame).slice(), "\n"]);
   const sections = [[metaLine], names, ...[steps, added, after, before].map((numbers) => [packNumbers(numbers)])].map((parts) => new Blob(parts));
   const head = packNumbers([1, flags, steps.length / 2, added.length]);
-  return armor(new Blob([head, ...sections.flatMap((section) => [packNumbers([section.size]), section])]));
+  return encodeZlibBase64(new Blob([head, ...sections.flatMap((section) => [packNumbers([section.size]), section])]));
 }

@@ -17,7 +17,7 @@ import { calleesOf, pathTo } from "../analysis/tree.js";
  */
 
 const SIDE_MARGIN = 8;
-/* Rows to keep in sight beneath the first that matters. */
+/* Rows to keep in view beneath the first that matters. */
 const CONTEXT_ROWS = 3;
 /* A row with a box of this share only leads up to the graph. */
 const STEM_SHARE = 0.85;
@@ -41,7 +41,7 @@ function countStemRows({ depth, end, weight }) {
   return depth[top] + 1;
 }
 
-/** A flame graph that scrolls. Only the rows in sight are drawn, so depth costs nothing. */
+/** A flame graph that scrolls. Only the rows in view are drawn, so depth costs nothing. */
 export class FlameCanvas {
   /**
    * @param {string} id
@@ -75,7 +75,7 @@ export class FlameCanvas {
 
   /**
    * @param {Picture} picture
-   * @param {number} [row] one to bring into sight
+   * @param {number} [row] one to bring into view
    */
   show(picture, row) {
     const old = this.picture;
@@ -90,7 +90,7 @@ export class FlameCanvas {
     return `${this.element.clientWidth} ${this.element.clientHeight} ${this.offset}`;
   }
 
-  /** @param {number} [row] one to bring into sight */
+  /** @param {number} [row] one to bring into view */
   layOut(row) {
     const { picture, element } = this;
     if (!picture || this.width <= 0) return;
@@ -140,15 +140,15 @@ export class FlameCanvas {
     paintRows(picture, { width, firstRow, endRow }, thinFramePainter(this.thinFrames, picture, firstRow, boxPainter(context, picture, topOf)));
     this.thinFrames.drawOn(context, (line) => topOf(firstRow + line), snapToScreen(ROW_HEIGHT - 1));
     this.drawn = geometry;
-    this.tellRowsOutOfSight(picture);
+    this.reportRowsOutOfView(picture);
     this.placeOutline();
   }
 
   /**
-   * Many systems hide scroll bars, and then the first row in sight passes for the root.
+   * Many systems hide scroll bars, and then the first row in view passes for the root.
    * @param {Picture} picture
    */
-  tellRowsOutOfSight({ isIcicle }) {
+  reportRowsOutOfView({ isIcicle }) {
     const [near, far] = [this.offset, this.slack - this.offset - SIDE_MARGIN].map((pixels) => Math.round(pixels / ROW_HEIGHT));
     /** @type {(arrow: string, count: number) => string} */
     const words = (arrow, count) => (count > 0 ? `${arrow} ${formatNumber(count)} more row${count === 1 ? "" : "s"}` : "");
@@ -185,7 +185,7 @@ export class FlameCanvas {
 
   /**
    * @param {number | undefined} box
-   * @param {Point} [pointer] if not given, it is by key, and the box is scrolled into sight
+   * @param {Point} [pointer] if not given, it is by key, and the box is scrolled into view
    */
   moveCursor(box, pointer) {
     if (box === undefined && this.cursor === undefined) return;
@@ -328,7 +328,7 @@ function boxPainter(context, picture, topOf) {
 }
 
 /**
- * @param {Slivers} slivers
+ * @param {ThinFrames} thinFrames
  * @param {Picture} picture
  * @param {number} firstRow
  * @param {import("./picture.js").Painter["box"]} paintWideBox

@@ -13,7 +13,7 @@ const TABLE_ROW_HEIGHT = 24;
 /* Around a name: padding and the swatch. */
 const NAME_MARGINS = 34;
 
-/** The functions, with self and total. Only the rows in sight exist. */
+/** The functions, with self and total. Only the rows in view exist. */
 export class FunctionTable {
   /** @param {import("./app.js").App} app */
   constructor(app) {

@@ -2,7 +2,7 @@ import { make } from "./elements.js";
 
 /**
  * The marks of a picture that are too thin for a label or an outline. A big tree has tens of
- * thousands in sight, and setting their pixels is many times as fast as filling each as a rectangle.
+ * thousands in view, and setting their pixels is many times as fast as filling each as a rectangle.
  */
 export class ThinFrames {
   constructor() {

@@ -46,7 +46,7 @@ function makeButton(id, label, title) {
   return htmlElement("button", { id, title, "aria-label": title }, label);
 }
 
-/** The header and the footer, which stay in sight while the graph scrolls. */
+/** The header and the footer, which stay in view while the graph scrolls. */
 export class Controls {
   /** @param {import("./view-data.js").Geometry} geometry */
   constructor(geometry) {
@@ -128,7 +128,7 @@ export class Controls {
   }
 
   /**
-   * @param {number} top of the part of the page that is in sight
+   * @param {number} top of the part of the page that is in view
    * @param {number} bottom
    * @param {number} height of the whole page
    */

@@ -104,7 +104,7 @@ export class Viewer {
     const stage = { width: width - 2 * margin, screenRows, isFullHeight };
     const scene = composeScene(this.data, stage, this.view.zoom, this.search);
     if (this.view.zoom === ROOT) this.homeRows = scene.rowCount;
-    // The root stays where it was, unless that is out of sight.
+    // The root stays where it was, unless that is out of view.
     const rowCount = Math.max(scene.rowCount, Math.min(this.homeRows, screenRows));
     const height = Math.max(this.marginsHeight + rowCount * rowHeight, this.controls.leastHeight);
 

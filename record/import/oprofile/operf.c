@@ -246,7 +246,7 @@ static void learn_history(struct operf *operf)
 		else
 			operf_history_add(&operf->history, &event);
 	}
-	operf_history_tell(&operf->history, operf->input->session);
+	operf_history_report(&operf->history, operf->input->session);
 	operf_history_warn_of_overlaps(&operf->history, operf->file->name);
 }
 

@@ -84,7 +84,7 @@ static void name_after_program(struct operf_history *history, const struct event
 	}
 }
 
-void operf_history_tell(struct operf_history *history, struct session *session)
+void operf_history_report(struct operf_history *history, struct session *session)
 {
 	sort_by_birth(history);
 	vec_foreach (entry, &history->entries) {

@@ -27,7 +27,7 @@ void operf_history_deinit(struct operf_history *history);
 void operf_history_add(struct operf_history *history, const struct event *event);
 
 /* Gives each process all its mappings and its parent's, and each thread its last name. */
-void operf_history_tell(struct operf_history *history, struct session *session);
+void operf_history_report(struct operf_history *history, struct session *session);
 
 /* Warns if a process had two files at one address, since a sample there may be of either. */
 void operf_history_warn_of_overlaps(struct operf_history *history, const char *file_name);

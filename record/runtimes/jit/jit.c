@@ -288,14 +288,14 @@ static bool name_batch(void *state, struct batch *batch, struct naming_attempt a
 	return is_named;
 }
 
-static void stop_waiting(void *state, enum patience patience)
+static void stop_waiting(void *state, enum name_wait wait)
 {
 	struct jit *jit = state;
 
 	vec_foreach (process, &jit->polled) {
 		if ((*process)->waiting_samples && !(*process)->is_final &&
-		    (patience == PATIENCE_FOR_ANY ||
-		     (patience == PATIENCE_FOR_PROMISED && (*process)->writes_map_at_exit)))
+		    (wait == NAME_WAIT_FOR_ANY ||
+		     (wait == NAME_WAIT_FOR_PROMISED && (*process)->writes_map_at_exit)))
 			return;
 	}
 	vec_foreach (process, &jit->all)

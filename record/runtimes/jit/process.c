@@ -121,7 +121,7 @@ void jit_process_read(struct jit_process *process)
 {
 	uint64_t now = monotonic_ns();
 	uint64_t limit = is_live(process) ? LIVE_READ_LIMIT : UINT64_MAX;
-	/* What has no date of its own was written since the last look at the file. */
+	/* What has no date of its own was written since the file was last read. */
 	uint64_t since_ns = is_live(process) ? process->read_ns : 0;
 	bool wants_map = process->engine->habit != MAP_SNAPSHOTS || !process->is_caught_up;
 

@@ -6,7 +6,7 @@
 
 /* Code that nothing dates may be replaced, so what it showed is believed for only this long. */
 #define GUESS_LIFE_NS NS_PER_S
-/* A function's start is not sought further back. */
+/* A function's start is not searched for further back. */
 #define FUNCTION_HEAD_MAX 4096
 
 struct query {

@@ -40,7 +40,7 @@ void mappings_deinit(struct mappings *mappings)
 		empty_slot(mappings, slot);
 }
 
-bool mappings_are_told(const struct mappings *mappings, uint32_t pid)
+bool mappings_are_reported(const struct mappings *mappings, uint32_t pid)
 {
 	return mappings->slots[pid % MAPPINGS_SLOTS].pid == pid;
 }
@@ -51,7 +51,7 @@ void mappings_refresh(struct mappings *mappings, uint32_t pid, uint32_t tid,
 	struct layout_reader reader = { pid, tid, sink->handle, sink->context };
 	size_t slot = pid % MAPPINGS_SLOTS;
 	uint64_t pages = fixed_pages(tid);
-	bool is_told = mappings_are_told(mappings, pid);
+	bool is_told = mappings_are_reported(mappings, pid);
 
 	if (!is_told) {
 		empty_slot(mappings, slot);

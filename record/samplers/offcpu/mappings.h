@@ -24,7 +24,7 @@ void mappings_refresh(struct mappings *mappings, uint32_t pid, uint32_t tid,
 		      const struct event_sink *sink, const struct sample_event *sample);
 
 /* Whether the sink has been told nothing else since the last refresh. */
-bool mappings_are_told(const struct mappings *mappings, uint32_t pid);
+bool mappings_are_reported(const struct mappings *mappings, uint32_t pid);
 
 /* For when the sink has dropped what it was told, at an exec or for the tracer's news. */
 void mappings_forget(struct mappings *mappings, uint32_t pid);

@@ -79,7 +79,7 @@ enum thread_state probe_state(struct thread_stat *thread_stat, struct kernel_ent
 		ret->args[i] = take_hex(&rest);
 	ret->sp = take_hex(&rest);
 	ret->pc = take_hex(&rest);
-	/* A 64-bit program hardly ever has both so low, and is spared the look at its file. */
+	/* A 64-bit program hardly ever has both so low, and is spared the read of its file. */
 	ret->is_32_bit =
 		ret->pc && (ret->pc | ret->sp) <= UINT32_MAX && runs_32_bit_program(thread_stat);
 	if (ret->pc)

@@ -79,14 +79,14 @@ static const struct event_type *add_type(void *state, struct event_type type)
 	return sink->add_type(sink->context, type);
 }
 
-/* Looks come at random times, so as not to keep step with the program or with the CPU's timer. */
+/* Polls come at random times, so as not to keep step with the program or with the CPU's timer. */
 static void plan_round(struct waits *self)
 {
 	struct watch_context *context = &self->list.context;
 	uint64_t pause_ns = context->work * PAUSE_PER_WORK_NS;
 
 	context->work = 0;
-	/* Smoothed, or the time until the next look would depend on what this one saw. */
+	/* Smoothed, or the time until the next poll would depend on what this one saw. */
 	context->interval_ns = (3 * context->interval_ns +
 				(pause_ns > self->period_ns ? pause_ns : self->period_ns)) /
 			       4;
@@ -104,7 +104,7 @@ static void after_exec(struct waits *self, const struct event *event)
 
 	/* The tracer tells of it late, when a wait of the new program may have been seen already.
 	 */
-	if (context->tells_maps_late) {
+	if (context->reports_maps_late) {
 		mappings_forget(&context->mappings, event->pid);
 		mappings_refresh(&context->mappings, event->pid, event->tid, &context->sink, NULL);
 	}
@@ -182,7 +182,8 @@ static int open_timer(struct waits *self, struct error *err)
 	return 0;
 }
 
-/* Gauges get half of those that the CPU sampler has left. The others are for binaries. */
+/* The threads' files get half of those that the CPU sampler has left. The others are for binaries.
+ */
 static void share_descriptors(void)
 {
 	id_list open_fds = { 0 };
@@ -224,7 +225,7 @@ static void choose_stacks(struct waits *self)
 	context->window = settings->window ? settings->window : WINDOW_MAX;
 	context->is_deep = settings->deep;
 	context->has_own_stops = self->request->origin->stops_threads;
-	context->tells_maps_late = self->request->origin->tells_maps_late;
+	context->reports_maps_late = self->request->origin->reports_maps_late;
 	context->sink = self->request->sink;
 	context->type =
 		add_type(self, (struct event_type){ .has_period = true,
@@ -315,7 +316,7 @@ static int waits_drain(void *state, struct error *err)
 	if (status)
 		return status;
 	if (self->due_ns && monotonic_ns() >= self->due_ns) {
-		thread_list_look(&self->list, false);
+		thread_list_poll(&self->list, false);
 		plan_round(self);
 	}
 	return 0;
@@ -330,7 +331,7 @@ static int waits_stop(void *state, struct error *err)
 	self->list.context.end_ns = monotonic_ns();
 
 	int status = self->cpu->drain(self->cpu_state, err);
-	thread_list_look(&self->list, true);
+	thread_list_poll(&self->list, true);
 	if (self->cpu->stop(self->cpu_state, status < 0 ? &later : err) < 0)
 		status = -1;
 	thread_list_finish(&self->list);

@@ -4,9 +4,9 @@
 #include "record/os/maps.h"
 #include "record/os/procfs.h"
 
-/* Threads that have been in one wait for this long share a few looks in each round. */
+/* Threads that have been in one wait for this long share a few polls in each round. */
 #define IDLE_AFTER_NS (100 * NS_PER_MS)
-#define IDLE_LOOKS_PER_ROUND 8
+#define IDLE_POLLS_PER_ROUND 8
 
 static struct watch *find(const struct thread_list *list, uint32_t tid)
 {
@@ -193,9 +193,9 @@ static bool is_idle(const struct watch *watch)
 	return watch_idle_ns(watch) >= IDLE_AFTER_NS;
 }
 
-void thread_list_look(struct thread_list *list, bool at_all)
+void thread_list_poll(struct thread_list *list, bool at_all)
 {
-	size_t stride = at_all ? 1 : 1 + list->idle_count / (IDLE_LOOKS_PER_ROUND + 1);
+	size_t stride = at_all ? 1 : 1 + list->idle_count / (IDLE_POLLS_PER_ROUND + 1);
 
 	if (!list->start_ns)
 		return;
@@ -208,7 +208,7 @@ void thread_list_look(struct thread_list *list, bool at_all)
 		struct watch *watch = list->all.items[slot];
 		bool is_due = !is_idle(watch) || (list->round + slot) % stride == 0;
 
-		if (is_due && !watch_look(watch, &list->context))
+		if (is_due && !watch_poll(watch, &list->context))
 			retire(list, watch, monotonic_ns());
 		else
 			list->idle_count += is_idle(watch);

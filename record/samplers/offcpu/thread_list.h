@@ -33,7 +33,7 @@ void thread_list_start_at_exec(struct thread_list *list, uint64_t exec_ns);
 void thread_list_note(struct thread_list *list, const struct event *event);
 
 /* Once started, looks at every thread; or, of those that have long been idle, at a few in turn. */
-void thread_list_look(struct thread_list *list, bool at_all);
+void thread_list_poll(struct thread_list *list, bool at_all);
 
 /* Sends what is due, and forgets all threads. */
 void thread_list_finish(struct thread_list *list);

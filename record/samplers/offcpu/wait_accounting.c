@@ -7,9 +7,9 @@
 #define SPREAD 8
 /* Chance hardly explains a larger debt, in intervals, and the next wait is not to blame for it. */
 #define DEBT_MAX 8
-/* A look is late after this many intervals, and a wait that lasts no longer is short. */
+/* A poll is late after this many intervals, and a wait that lasts no longer is short. */
 #define LATE 2
-/* With more skipped time than this, in intervals, timely looks are too rare to stand for it. */
+/* With more skipped time than this, in intervals, timely polls are too rare to stand for it. */
 #define SKIPPED_MAX 64
 
 static uint64_t growth(uint64_t before, uint64_t after)
@@ -26,22 +26,22 @@ static int64_t clamp(int64_t value, int64_t least, int64_t most)
 
 struct wait_account wait_account_open(uint64_t now_ns, struct schedule schedule)
 {
-	return (struct wait_account){ .looked_ns = now_ns,
+	return (struct wait_account){ .polled_ns = now_ns,
 				      .schedule = schedule,
 				      .even_ns = now_ns,
 				      .even_turns = schedule.turns };
 }
 
-/* Returns the time since the last look. */
+/* Returns the time since the last poll. */
 static int64_t advance(struct wait_account *account, uint64_t now_ns, struct schedule schedule)
 {
-	int64_t gap = (int64_t)growth(account->looked_ns, now_ns);
+	int64_t gap = (int64_t)growth(account->polled_ns, now_ns);
 	uint64_t running = growth(account->schedule.running_ns, schedule.running_ns);
 	uint64_t runnable = growth(account->schedule.runnable_ns, schedule.runnable_ns);
 
 	account->owed_ns += gap - (int64_t)running - (int64_t)runnable;
 	account->runnable_ns += runnable;
-	account->looked_ns += (uint64_t)gap;
+	account->polled_ns += (uint64_t)gap;
 	account->schedule = schedule;
 	return gap;
 }
@@ -62,17 +62,17 @@ static uint64_t pay_tail(struct wait_account *account, int64_t owed_ns)
 
 /*
  * A hypervisor's stealing and a tracer's stops leave debts too. Only if the thread took many more
- * turns than there were looks was it surely blocked, and then the debt is returned.
+ * turns than there were polls was it surely blocked, and then the debt is returned.
  */
 static uint64_t write_off(struct wait_account *account, uint64_t interval_ns)
 {
-	uint64_t looks = (account->looked_ns - account->even_ns) / interval_ns;
-	bool is_restless = growth(account->even_turns, account->schedule.turns) > 2 * looks;
+	uint64_t polls = (account->polled_ns - account->even_ns) / interval_ns;
+	bool is_restless = growth(account->even_turns, account->schedule.turns) > 2 * polls;
 	uint64_t debt = account->owed_ns > (int64_t)(DEBT_MAX * interval_ns)
 				? pay(account, account->owed_ns)
 				: 0;
 
-	account->even_ns = account->looked_ns;
+	account->even_ns = account->polled_ns;
 	account->even_turns = account->schedule.turns;
 	account->unseen_ns += is_restless ? 0 : debt;
 	return is_restless ? debt : 0;
@@ -95,24 +95,24 @@ static uint64_t take_skipped(struct wait_account *account, uint64_t ns)
 }
 
 /*
- * For a timely look. The first after a skip is still in step with the thread, and a wait that goes
+ * For a timely poll. The first after a skip is still in step with the thread, and a wait that goes
  * on for long is not like those that were skipped.
  */
 static uint64_t share_of_skipped(struct wait_account *account, uint64_t interval_ns)
 {
-	bool is_fair = account->looked_ns - account->last_skip_ns > interval_ns * 3 / 2 &&
-		       account->looked_ns - account->seen_ns <= LATE * interval_ns;
+	bool is_fair = account->polled_ns - account->last_skip_ns > interval_ns * 3 / 2 &&
+		       account->polled_ns - account->seen_ns <= LATE * interval_ns;
 
 	return is_fair ? take_skipped(account, account->skipped_ns / SPREAD) : 0;
 }
 
 /*
- * On a busy machine, a look that is overdue gets a CPU when the thread gives one up by blocking. It
+ * On a busy machine, a poll that is overdue gets a CPU when the thread gives one up by blocking. It
  * then finds each wait equally often, whatever its length, and so must not stand for short ones.
  */
 static struct charge skip(struct wait_account *account, uint64_t interval_ns)
 {
-	account->last_skip_ns = account->looked_ns;
+	account->last_skip_ns = account->polled_ns;
 	account->tail_ns = 0;
 	account->skipped_ns += pay(account, account->owed_ns > 0 ? account->owed_ns : 0);
 
@@ -126,7 +126,7 @@ static struct charge charge_new_wait(struct wait_account *account, int64_t gap,
 	int64_t usual = clamp(gap, 0, LATE * (int64_t)interval_ns);
 	struct charge charge = { 0 };
 
-	/* A look that comes late cannot tell when one wait gave way to the next. */
+	/* A poll that comes late cannot tell when one wait gave way to the next. */
 	if (account->was_blocked)
 		account->tail_ns = (uint64_t)clamp(account->owed_ns - usual, 0, gap - usual) / 2;
 	charge.last_ns = pay_tail(account, account->owed_ns - usual);
@@ -151,13 +151,13 @@ struct charge wait_account_blocked(struct wait_account *account, uint64_t now_ns
 	bool is_late = gap > LATE * (int64_t)interval_ns;
 
 	if (is_same_wait) {
-		account->even_ns = account->looked_ns;
+		account->even_ns = account->polled_ns;
 		return (struct charge){ .last_ns = pay(account, gap) +
 						   share_of_skipped(account, interval_ns) };
 	}
 
 	correct_opening(account);
-	account->seen_ns = account->looked_ns;
+	account->seen_ns = account->polled_ns;
 
 	bool were_short = account->owed_ns <= (int64_t)(turns * LATE * interval_ns);
 	struct charge charge = is_late && were_short ? skip(account, interval_ns)

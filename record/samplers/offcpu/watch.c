@@ -10,7 +10,7 @@
 /* Under ptrace, a stop by job control looks like one of prec's own, but lasts longer. */
 #define OWN_STOP_MAX_NS (80 * NS_PER_MS)
 #define DEEP_STACK_MAX ((size_t)16 << 20)
-/* Copying a stack, and later unwinding it, against a look at a thread that has not moved. */
+/* Copying a stack, and later unwinding it, against a poll of a thread that has not moved. */
 #define WORK_OF_A_COPY 6
 
 void watch_context_deinit(struct watch_context *context)
@@ -104,7 +104,7 @@ static void send_wait(struct watch *watch, struct watch_context *context)
 static void send_without_stack(struct watch *watch, struct watch_context *context, uint64_t ns)
 {
 	send_sample(watch, context,
-		    &(struct wait){ .seen_ns = watch->account.looked_ns, .unsent_ns = ns });
+		    &(struct wait){ .seen_ns = watch->account.polled_ns, .unsent_ns = ns });
 }
 
 static void prolong_wait(struct watch *watch, struct watch_context *context, uint64_t ns)
@@ -233,11 +233,11 @@ static void enter_new_wait(struct watch *watch, struct watch_context *context,
 	buf_add(&wait->other_stack, buf_str(&context->other_stack));
 	buf_add(&wait->stack, buf_str(&context->stack));
 	kernel_chains_convert(&context->kernel, buf_str(&context->kernel_stack), &wait->chain);
-	if (context->tells_maps_late)
+	if (context->reports_maps_late)
 		describe_traced(watch, context);
 }
 
-bool watch_look(struct watch *watch, struct watch_context *context)
+bool watch_poll(struct watch *watch, struct watch_context *context)
 {
 	struct wait_account *account = &watch->account;
 	struct kernel_entry entry;
@@ -251,8 +251,8 @@ bool watch_look(struct watch *watch, struct watch_context *context)
 		wait_account_awake(account, time_of_look(context), schedule, context->interval_ns);
 		send_wait(watch, context);
 	} else if (state == THREAD_BLOCKED && wait_account_is_same_wait(account, schedule)) {
-		if (context->tells_maps_late &&
-		    !mappings_are_told(&context->mappings, watch->thread_stat.pid))
+		if (context->reports_maps_late &&
+		    !mappings_are_reported(&context->mappings, watch->thread_stat.pid))
 			describe_traced(watch, context);
 		prolong_wait(watch, context,
 			     wait_account_blocked(account, time_of_look(context), schedule,
@@ -266,15 +266,15 @@ bool watch_look(struct watch *watch, struct watch_context *context)
 
 uint64_t watch_idle_ns(const struct watch *watch)
 {
-	return watch->account.was_blocked ? watch->account.looked_ns - watch->account.seen_ns : 0;
+	return watch->account.was_blocked ? watch->account.polled_ns - watch->account.seen_ns : 0;
 }
 
 void watch_saw_awake(struct watch *watch, struct watch_context *context, uint64_t time_ns)
 {
 	struct wait_account *account = &watch->account;
 
-	/* Between looks that come on time, it would only skew the weight of the next. */
-	if (account->was_blocked && time_ns > account->looked_ns + 2 * context->interval_ns)
+	/* Between polls that come on time, it would only skew the weight of the next. */
+	if (account->was_blocked && time_ns > account->polled_ns + 2 * context->interval_ns)
 		wait_account_awake(account, time_ns, account->schedule, context->interval_ns);
 }
 
@@ -300,12 +300,12 @@ void watch_saw_map(struct watch *watch, struct watch_context *context, uint64_t 
 	struct schedule schedule;
 
 	/* The tracer's news may be older than what the sink was told for this wait. */
-	if (!watch->wait.seen_ns || (!context->tells_maps_late && watch->wait.seen_ns > time_ns))
+	if (!watch->wait.seen_ns || (!context->reports_maps_late && watch->wait.seen_ns > time_ns))
 		return;
 	if (thread_stat_read_schedule(&watch->thread_stat, &schedule) &&
 	    !wait_account_is_same_wait(&watch->account, schedule))
 		settle(watch, context);
-	else if (context->tells_maps_late)
+	else if (context->reports_maps_late)
 		send_wait(watch, context);
 }
 

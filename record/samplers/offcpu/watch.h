@@ -1,4 +1,4 @@
-/* Follows one thread from look to look, and makes samples of its waits. */
+/* Follows one thread from poll to poll, and makes samples of its waits. */
 #pragma once
 
 #include "record/inspectors/inspector.h"
@@ -16,16 +16,16 @@ struct watch_context {
 	size_t window;           /* the most bytes of stack to copy, */
 	bool is_deep;            /* unless this is set */
 	bool has_own_stops;      /* the CPU sampler's short stops of a thread are no waits */
-	bool tells_maps_late;    /* as in struct origin */
+	bool reports_maps_late;  /* as in struct origin */
 	bool sees_kernel;
 	struct kernel_chains kernel;
 	struct mappings mappings;
-	uint64_t interval_ns; /* the usual time between looks */
+	uint64_t interval_ns; /* the usual time between polls */
 	uint64_t end_ns;      /* of the recording, once it has come */
 
 	/* Complete once all watches have finished. */
 	uint64_t runnable_ns, unseen_ns;
-	/* A measure of the work done, in looks at a thread that has not moved. */
+	/* A measure of the work done, in polls of a thread that has not moved. */
 	uint64_t work;
 
 	/* Private. */
@@ -63,7 +63,7 @@ void watch_deinit(struct watch *watch);
 void watch_start(struct watch *watch, uint64_t start_ns, struct schedule schedule);
 
 /* False if the thread is gone. */
-bool watch_look(struct watch *watch, struct watch_context *context);
+bool watch_poll(struct watch *watch, struct watch_context *context);
 
 /* For how long it is known to have been in its present wait; 0 if it is awake. */
 uint64_t watch_idle_ns(const struct watch *watch);

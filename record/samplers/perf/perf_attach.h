@@ -32,7 +32,8 @@ struct perf_attachment {
 int perf_attach(struct perf_attachment *self, struct error *err);
 void perf_attach_deinit(struct perf_attachment *self);
 
-/* Looks once more for new threads: one that was half born at the last look inherited nothing. */
+/* Searches once more for new threads: one that was half born at the last search inherited nothing.
+ */
 void perf_attach_catch_up(struct perf_attachment *self);
 
 void perf_attach_enable(const struct perf_attachment *self);

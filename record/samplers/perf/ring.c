@@ -131,7 +131,7 @@ static void load_first_records(struct rings *rings, ring_list *list,
 
 /*
  * A library may be mapped on one CPU and sampled on another, so a record is safe to hand over only
- * if every other ring was looked at after it was seen. The first look settles what is due, and the
+ * if every other ring was looked at after it was seen. The first pass settles what is due, and the
  * second brings in whatever must precede that. Returns the number of rings with records due.
  */
 static size_t start_round(struct rings *rings, const struct perf_layout *layout)

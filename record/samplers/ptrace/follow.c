@@ -75,7 +75,7 @@ static bool is_news(bool *was_told, bool is_so)
 	return result;
 }
 
-static void tell_obstacles(struct tracer *tracer, struct obstacles found, const char *name)
+static void report_obstacles(struct tracer *tracer, struct obstacles found, const char *name)
 {
 	struct obstacles *told = &tracer->told;
 	struct obstacles news = {
@@ -179,11 +179,11 @@ struct tracee *follow_exec(struct tracer *tracer, uint32_t pid, uint32_t old_tid
 		.obstacles = obstacles_of_process(pid),
 	};
 	tracee->calls_to_watch = 0;
-	tracee->sequel.state = SEQUEL_NONE;
+	tracee->resume.state = RESUME_NONE;
 	tracee->timeout.deadline_ns = 0;
 	sample_timing_read_stat(&tracee->timing);
 	report_comm(tracer, tracee, true);
-	tell_obstacles(tracer, process->obstacles, tracee->comm);
+	report_obstacles(tracer, process->obstacles, tracee->comm);
 	return tracee;
 }
 
@@ -241,7 +241,7 @@ static int seize(struct tracer *tracer, struct thread_id id, bool is_alone,
 	sample_timing_read_stat(&tracee->timing);
 	follow_comm(tracer, tracee);
 	layout_refresh(&process->layout, follow_reader(tracer, tracee));
-	tell_obstacles(tracer, obstacles, tracee->comm);
+	report_obstacles(tracer, obstacles, tracee->comm);
 	/* Its calls can be watched only from a stop on. */
 	if (obstacles.has_leak_checker)
 		tracee->is_interrupted = ptrace(PTRACE_INTERRUPT, id.tid, 0, 0) == 0;

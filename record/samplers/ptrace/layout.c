@@ -20,7 +20,7 @@
 /* How far it may run ahead of that when the size has changed, and when a sample needs it. */
 #define SIZE_CREDIT_NS (100 * NS_PER_MS)
 #define SAMPLE_CREDIT_NS (2 * NS_PER_S)
-/* A thread may fault just after the look at it, or while the mappings are being read. */
+/* A thread may fault just after it was polled, or while the mappings are being read. */
 #define CHECK_AFTER_FAULT_NS (100 * NS_PER_MS)
 /* Checking takes tens of microseconds, and most programs never unload a library. */
 #define CHECK_INTERVAL_NS (8 * NS_PER_MS)

@@ -39,7 +39,7 @@ bool sample_timing_read_stat(struct sample_timing *timing)
 	return true;
 }
 
-bool sample_timing_look(struct sample_timing *timing)
+bool sample_timing_poll(struct sample_timing *timing)
 {
 	struct schedule before = timing->schedule;
 	bool has_run = thread_stat_read_schedule(&timing->thread_stat, &timing->schedule) &&

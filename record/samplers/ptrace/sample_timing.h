@@ -26,10 +26,10 @@ void sample_timing_deinit(struct sample_timing *timing);
 /* False if the thread is gone. */
 bool sample_timing_read_stat(struct sample_timing *timing);
 
-/* Whether the thread may have run since the last look. If so, stat is fresh. */
-bool sample_timing_look(struct sample_timing *timing);
+/* Whether the thread may have run since the last poll. If so, stat is fresh. */
+bool sample_timing_poll(struct sample_timing *timing);
 
-/* After a look that was true: whether to stop the thread now. It may freshen the status. */
+/* After a poll that was true: whether to stop the thread now. It may freshen the status. */
 bool sample_timing_is_due(struct sample_timing *timing, uint64_t period_ns);
 
 /* Call it at each of the thread's ptrace stops. */
@@ -37,7 +37,7 @@ void sample_timing_count_stop(struct sample_timing *timing);
 
 /*
  * At a stop that ended a wait: a time by which that had begun, and not long before, unless it
- * began before the looks did.
+ * began before the polls did.
  */
 uint64_t sample_timing_start_of_wait(const struct sample_timing *timing);
 

@@ -211,7 +211,7 @@ static int describe(const struct settings *settings, struct origin *origin, stru
 		diag_warn(
 			"ptrace cannot leave out time in the kernel, as :u asks; it goes to the user code that caused it");
 	origin->elf_machine = arch->elf_machine;
-	origin->stops_threads = origin->tells_maps_late = true;
+	origin->stops_threads = origin->reports_maps_late = true;
 	origin->window = settings->window;
 	origin->chain_depth = settings->chain_depth ? settings->chain_depth : FRAMES_MAX;
 	return choose_period(&request, origin, err);

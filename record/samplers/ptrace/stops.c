@@ -106,11 +106,11 @@ void stops_end_waits(struct tracer *tracer, uint64_t now_ns)
 	}
 }
 
-void stops_end_sequels(struct tracer *tracer)
+void stops_end_resumes(struct tracer *tracer)
 {
-	tracer->forbids_sequels = true;
+	tracer->forbids_resumes = true;
 	vec_foreach (tracee, &tracer->tracees.all) {
-		if ((*tracee)->sequel.state == SEQUEL_UNDER_WAY)
+		if ((*tracee)->resume.state == RESUME_UNDER_WAY)
 			interrupt(*tracee);
 	}
 }
@@ -211,31 +211,32 @@ static enum disposition disposition_of(uint32_t tid, int signo)
 		       : DISPOSITION_OTHER;
 }
 
-static bool must_shed_sequel(const struct stop *stop)
+static bool must_end_resume(const struct stop *stop)
 {
-	return stop->tracer->forbids_sequels || stop->tracee->process->checking_tid;
+	return stop->tracer->forbids_resumes || stop->tracee->process->checking_tid;
 }
 
-static bool begin_sequel(struct stop *stop)
+static bool begin_resume(struct stop *stop)
 {
 	struct register_set registers = { .size = stop->registers.iov_len };
 
 	memcpy(registers.words, stop->register_set, sizeof(registers.words));
-	return !must_shed_sequel(stop) &&
-	       sequel_begin(&stop->tracee->sequel, stop->tracee->id.tid, &registers, &stop->thread);
+	return !must_end_resume(stop) &&
+	       syscall_resume_begin(&stop->tracee->resume, stop->tracee->id.tid, &registers,
+				    &stop->thread);
 }
 
-static void end_sequel(struct stop *stop, int64_t result)
+static void end_resume(struct stop *stop, int64_t result)
 {
-	sequel_end(&stop->tracee->sequel, stop->tracee->id.tid, result);
+	syscall_resume_end(&stop->tracee->resume, stop->tracee->id.tid, result);
 	stop->has_registers = false;
 }
 
 /* The call would have ended here without a tracer too. */
 static void accept_result(struct tracee *tracee)
 {
-	if (tracee->sequel.state == SEQUEL_PAUSED)
-		tracee->sequel.state = SEQUEL_OVER;
+	if (tracee->resume.state == RESUME_PAUSED)
+		tracee->resume.state = RESUME_OVER;
 }
 
 static bool is_unfinished(const struct stop *stop)
@@ -269,13 +270,13 @@ static int on_signal(struct stop *stop)
 	if (tracee->process->thread_count > 1 && stop->thread.call.result < 0)
 		tracee->calls_to_watch = CALLS_TO_TRUST;
 	/* The stop that came with it has seen to the call, unless job control ended that. */
-	if (stop->signo == SIGCONT && tracee->sequel.state != SEQUEL_PAUSED)
+	if (stop->signo == SIGCONT && tracee->resume.state != RESUME_PAUSED)
 		return 0;
 	if (call_was_woken(&stop->thread.call))
 		resume_wait(stop, false);
 	else
-		begin_sequel(stop);
-	/* We drop it, or a handler that is set just now would see a sequel's registers. */
+		begin_resume(stop);
+	/* We drop it, or a handler that is set just now would see a resumed call's registers. */
 	return 0;
 }
 
@@ -286,7 +287,7 @@ static void on_interrupt(struct stop *stop, bool was_asked_for)
 		return;
 	if (call_was_woken(&stop->thread.call))
 		resume_wait(stop, was_asked_for);
-	else if (begin_sequel(stop) && transfer_is_long(&stop->thread.call))
+	else if (begin_resume(stop) && transfer_is_long(&stop->thread.call))
 		stop->tracee->calls_to_watch = CALLS_TO_TRUST;
 }
 
@@ -310,9 +311,9 @@ static void on_entry(struct stop *stop)
 	struct tracee *tracee = stop->tracee;
 	struct traced_process *process = tracee->process;
 
-	if (tracee->sequel.state != SEQUEL_UNDER_WAY)
-		tracee->sequel.state = SEQUEL_NONE;
-	if ((tracee->sequel.state && must_shed_sequel(stop)) || is_overdue(tracee, monotonic_ns()))
+	if (tracee->resume.state != RESUME_UNDER_WAY)
+		tracee->resume.state = RESUME_NONE;
+	if ((tracee->resume.state && must_end_resume(stop)) || is_overdue(tracee, monotonic_ns()))
 		interrupt(tracee);
 	if (process->obstacles.has_leak_checker && starts_leak_check(&stop->thread.call))
 		process->checking_tid = tracee->id.tid;
@@ -330,9 +331,9 @@ static void on_return(struct stop *stop)
 	if (tracee->calls_to_watch)
 		tracee->calls_to_watch =
 			transfer_is_long(call) ? CALLS_TO_TRUST : tracee->calls_to_watch - 1;
-	if (tracee->sequel.state == SEQUEL_UNDER_WAY) {
-		end_sequel(stop, call->result);
-		if (tracee->sequel.state == SEQUEL_PAUSED && !must_shed_sequel(stop))
+	if (tracee->resume.state == RESUME_UNDER_WAY) {
+		end_resume(stop, call->result);
+		if (tracee->resume.state == RESUME_PAUSED && !must_end_resume(stop))
 			interrupt(tracee);
 	} else if (is_unfinished(stop)) {
 		if (!tracee->timeout.deadline_ns && call_was_woken(call))
@@ -360,7 +361,7 @@ static void resume(struct tracee *tracee, int signo)
 	const struct obstacles *obstacles = &tracee->process->obstacles;
 	long options = follow_options(tracee->is_alone, *obstacles);
 	bool is_watched = obstacles->has_leak_checker || tracee->calls_to_watch ||
-			  tracee->sequel.state || tracee->timeout.deadline_ns || tracee->is_in_call;
+			  tracee->resume.state || tracee->timeout.deadline_ns || tracee->is_in_call;
 
 	if (options != tracee->options)
 		ptrace(PTRACE_SETOPTIONS, tracee->id.tid, 0, options);
@@ -428,8 +429,8 @@ static int act(struct stop *stop)
 	/* Any stop takes the place of the one that we asked for. */
 	tracee->is_interrupted = false;
 	tracee->is_listening = stop->event == PTRACE_EVENT_STOP && is_stop_signal(stop->signo);
-	if (tracee->sequel.state == SEQUEL_UNDER_WAY && stop->signo != CALL_STOP_SIGNAL)
-		end_sequel(stop, -EINTR);
+	if (tracee->resume.state == RESUME_UNDER_WAY && stop->signo != CALL_STOP_SIGNAL)
+		end_resume(stop, -EINTR);
 	if (tracee->is_listening)
 		accept_result(tracee);
 	sample_timing_count_stop(&tracee->timing);
@@ -475,7 +476,7 @@ static void on_stop(struct tracer *tracer, uint32_t tid, int status)
 
 	int signo = act(&stop);
 	uint32_t checking_tid =
-		tracee->sequel.state == SEQUEL_UNDER_WAY ? 0 : tracee->process->checking_tid;
+		tracee->resume.state == RESUME_UNDER_WAY ? 0 : tracee->process->checking_tid;
 	if (!checking_tid)
 		resume(tracee, signo);
 	if (stop.sample.kind == EVENT_SAMPLE)

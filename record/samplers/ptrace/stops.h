@@ -12,6 +12,7 @@ void stops_ask_for_sample(struct tracee *tracee);
 /* Wakes the threads whose waits have reached their deadlines, and finds the next deadline. */
 void stops_end_waits(struct tracer *tracer, uint64_t now_ns);
 
-/* Brings about the stops at which threads get their own registers back, and begins no more sequels.
+/* Brings about the stops at which threads get their own registers back, and begins no more resumed
+ * calls.
  */
-void stops_end_sequels(struct tracer *tracer);
+void stops_end_resumes(struct tracer *tracer);

@@ -13,13 +13,13 @@ static bool set_registers(uint32_t tid, struct register_set *registers)
 		      &(struct iovec){ registers->words, registers->size }) == 0;
 }
 
-bool sequel_begin(struct sequel *sequel, uint32_t tid, const struct register_set *registers,
-		  const struct stopped_thread *thread)
+bool syscall_resume_begin(struct syscall_resume *resume, uint32_t tid,
+			  const struct register_set *registers, const struct stopped_thread *thread)
 {
 	const struct arch *arch = arch_native();
 	struct system_call rest;
 
-	if (!arch->write_call || sequel->state == SEQUEL_OVER || !transfer_rest(thread, tid, &rest))
+	if (!arch->write_call || resume->state == RESUME_OVER || !transfer_rest(thread, tid, &rest))
 		return false;
 
 	struct register_set changed = *registers;
@@ -27,23 +27,23 @@ bool sequel_begin(struct sequel *sequel, uint32_t tid, const struct register_set
 	arch->write_call(changed.words, &rest);
 	if (!set_registers(tid, &changed))
 		return false;
-	sequel->state = SEQUEL_UNDER_WAY;
-	sequel->call = thread->call;
-	sequel->registers = *registers;
+	resume->state = RESUME_UNDER_WAY;
+	resume->call = thread->call;
+	resume->registers = *registers;
 	return true;
 }
 
-void sequel_end(struct sequel *sequel, uint32_t tid, int64_t result)
+void syscall_resume_end(struct syscall_resume *resume, uint32_t tid, int64_t result)
 {
-	struct system_call *call = &sequel->call;
+	struct system_call *call = &resume->call;
 	bool was_cut = result == -EINTR ||
 		       (result <= -RESTART_IF_ASKED && result >= -RESTART_BY_OTHER_CALL);
 
 	/* As in the kernel, bytes that were moved outweigh an error that came after them. */
 	if (result > 0)
 		call->result += result;
-	sequel->state = was_cut || (result > 0 && transfer_is_short(call, tid)) ? SEQUEL_PAUSED
-										: SEQUEL_OVER;
-	arch_native()->write_call(sequel->registers.words, call);
-	set_registers(tid, &sequel->registers);
+	resume->state = was_cut || (result > 0 && transfer_is_short(call, tid)) ? RESUME_PAUSED
+										: RESUME_OVER;
+	arch_native()->write_call(resume->registers.words, call);
+	set_registers(tid, &resume->registers);
 }

@@ -14,16 +14,16 @@ struct register_set {
 	size_t size;
 };
 
-enum sequel_state {
-	SEQUEL_NONE,
-	SEQUEL_UNDER_WAY, /* the registers are not the program's, so the thread must stay traced */
-	SEQUEL_PAUSED,    /* it was cut short too, and may have another */
-	SEQUEL_OVER,      /* the result stands */
+enum syscall_resume_state {
+	RESUME_NONE,
+	RESUME_UNDER_WAY, /* the registers are not the program's, so the thread must stay traced */
+	RESUME_PAUSED,    /* it was cut short too, and may have another */
+	RESUME_OVER,      /* the result stands */
 };
 
-/* Starts zeroed, and is set to SEQUEL_NONE when the program begins its next call. */
-struct sequel {
-	enum sequel_state state;
+/* Starts zeroed, and is set to RESUME_NONE when the program begins its next call. */
+struct syscall_resume {
+	enum syscall_resume_state state;
 
 	/* Private. */
 	struct system_call call; /* the program's, with its result so far */
@@ -31,8 +31,9 @@ struct sequel {
 };
 
 /* At a stop after which the kernel looks for signals. Returns whether one is now under way. */
-bool sequel_begin(struct sequel *sequel, uint32_t tid, const struct register_set *registers,
-		  const struct stopped_thread *thread);
+bool syscall_resume_begin(struct syscall_resume *resume, uint32_t tid,
+			  const struct register_set *registers,
+			  const struct stopped_thread *thread);
 
 /* At any stop but that of the second call's entry. The result is -EINTR if it was never made. */
-void sequel_end(struct sequel *sequel, uint32_t tid, int64_t result);
+void syscall_resume_end(struct syscall_resume *resume, uint32_t tid, int64_t result);

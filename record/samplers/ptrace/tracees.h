@@ -32,7 +32,7 @@ struct tracee {
 	bool is_listening;   /* stopped by job control */
 	bool is_in_call;     /* known only while its calls are watched */
 	uint32_t calls_to_watch;
-	struct sequel sequel;
+	struct syscall_resume resume;
 	struct timeout timeout; /* of a wait that has been started again */
 };
 

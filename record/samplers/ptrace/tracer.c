@@ -37,7 +37,7 @@
 #define ATTACH_SECONDS_MAX 20
 #define LAST_STOPS_NS (200 * NS_PER_MS)
 /* Only a thread that is frozen, or starved of a CPU, takes long to leave one. */
-#define LAST_SEQUELS_NS (10 * NS_PER_S)
+#define LAST_RESUMES_NS (10 * NS_PER_S)
 
 struct loop {
 	struct tracer *tracer;
@@ -94,7 +94,7 @@ static void look_at(struct tracer *tracer, struct tracee *tracee)
 	struct layout_reader reader = follow_reader(tracer, tracee);
 	struct sample_timing *timing = &tracee->timing;
 	uint64_t faults = timing->stat.faults;
-	bool has_run = sample_timing_look(timing);
+	bool has_run = sample_timing_poll(timing);
 
 	if (timing->stat.faults != faults)
 		layout_note_fault(layout);
@@ -142,7 +142,7 @@ static void do_round(struct loop *loop)
 static void start_sampling(struct loop *loop)
 {
 	vec_foreach (tracee, &loop->tracer->tracees.all) {
-		sample_timing_look(&(*tracee)->timing);
+		sample_timing_poll(&(*tracee)->timing);
 		sample_timing_skip(&(*tracee)->timing);
 	}
 	loop->tracer->is_sampling = true;
@@ -210,14 +210,14 @@ static void serve(struct loop *loop, uint64_t deadline_ns)
 		take_command(loop);
 }
 
-static bool has_sequel(const struct tracee *tracee)
+static bool has_resume(const struct tracee *tracee)
 {
-	return tracee->sequel.state == SEQUEL_UNDER_WAY;
+	return tracee->resume.state == RESUME_UNDER_WAY;
 }
 
 static bool awaits_stop(const struct tracee *tracee)
 {
-	return tracee->is_interrupted || has_sequel(tracee);
+	return tracee->is_interrupted || has_resume(tracee);
 }
 
 static bool is_true_of_any(const struct tracer *tracer, bool (*test)(const struct tracee *))
@@ -237,7 +237,7 @@ static void serve_while(struct loop *loop, bool (*test)(const struct tracee *), 
 		serve(loop, deadline_ns);
 }
 
-static void tell_of_frequent_signals(struct tracer *tracer)
+static void report_frequent_signals(struct tracer *tracer)
 {
 	if (tracer->signal_count > HARMLESS_SIGNALS &&
 	    tracer->sampled_ns / tracer->signal_count < RUN_PER_SIGNAL_MIN_NS)
@@ -246,16 +246,16 @@ static void tell_of_frequent_signals(struct tracer *tracer)
 			"signals came so often that ptrace's samples lean to the places that took them; only perf events give such a program's true shares");
 }
 
-/* A call that we have interrupted can be mended only at the stop that follows. */
+/* A call that we have interrupted can be fixed only at the stop that follows. */
 static _Noreturn void leave(struct loop *loop)
 {
 	struct tracer *tracer = loop->tracer;
 
 	tracer->is_leaving = true;
 	serve_while(loop, awaits_stop, LAST_STOPS_NS);
-	stops_end_sequels(tracer);
-	serve_while(loop, has_sequel, LAST_SEQUELS_NS);
-	tell_of_frequent_signals(tracer);
+	stops_end_resumes(tracer);
+	serve_while(loop, has_resume, LAST_RESUMES_NS);
+	report_frequent_signals(tracer);
 	deliver(loop);
 	while (channel_backlog(&tracer->channel))
 		serve(loop, NEVER);

@@ -19,7 +19,7 @@ struct tracer {
 	uint64_t sampled_ns, signal_count;
 	uint64_t timeout_ns; /* no tracee's deadline is earlier */
 	bool is_sampling, is_leaving;
-	bool forbids_sequels;  /* it is about to exit */
+	bool forbids_resumes;  /* it is about to exit */
 	struct obstacles told; /* each kind is told once */
 	bool told_unreadable;
 };

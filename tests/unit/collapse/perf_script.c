@@ -176,7 +176,7 @@ static void every_selection_of_fields_gives_the_right_stacks(void **state)
 /* Long runs of plain samples, between which come lines that only one thread may read. */
 static void any_number_of_threads_gives_the_right_stacks(void **state)
 {
-	static const char *const asides[] = {
+	static const char *const sideband[] = {
 		"# a comment\n",
 		"app    12     3.000000: PERF_RECORD_EXIT(12:12):(1:1)\n",
 		"Failed to open /tmp/perf-1.map, continuing without symbols\n",
@@ -194,7 +194,7 @@ static void any_number_of_threads_gives_the_right_stacks(void **state)
 
 		add_sample(&text, &expected, shape, &seed);
 		if (random_below(&seed, 3000) == 0)
-			buf_add(&text, str_from(PICK(&seed, asides)));
+			buf_add(&text, str_from(PICK(&seed, sideband)));
 	}
 	for (uint32_t threads = 1; threads <= 5; threads += 2)
 		assert_true(reads_as(buf_str(&text),

@@ -48,7 +48,7 @@ static void look(struct simulation *sim, enum activity activity, uint64_t now_ns
 	sim->last_seen = activity;
 }
 
-/* One look in so many comes late by that much, and maybe only when the thread next blocks. */
+/* One poll in so many comes late by that much, and maybe only when the thread next blocks. */
 struct stalls {
 	uint32_t one_in, us;
 	bool end_with_a_wait;

@@ -1,8 +1,8 @@
 # shellcheck shell=bash disable=SC2016
-# What docs/formats.md promises of every tool that takes [FILE...] of text. hardships.sh has limits
+# What docs/formats.md promises of every tool that takes [FILE...] of text. limits-and-failures.sh has limits
 # and failures.
-# shellcheck source=tests/manners.sh
-source "$ROOT/tests/manners.sh"
+# shellcheck source=tests/conventions.sh
+source "$ROOT/tests/conventions.sh"
 
 FILTERS=(pdemangle precurse pthreshold pfocus pmerge)
 FOLDED_READERS=()

@@ -1,8 +1,8 @@
 # shellcheck shell=bash disable=SC2016
 # Every tool, in each format that it writes, at its limits and when the system fails it. SLOW=1 fails
 # every allocation in turn, instead of a few, and adds the costliest input.
-# shellcheck source=tests/manners.sh
-source "$ROOT/tests/manners.sh"
+# shellcheck source=tests/conventions.sh
+source "$ROOT/tests/conventions.sh"
 # shellcheck source=tests/other-profilers.sh
 source "$ROOT/tests/other-profilers.sh"
 
