@@ -28,7 +28,9 @@ static const struct known_runtime {
 	{ .sign = "runtime.goexit",
 	  .work = "^runtime\\.(gc|wbBuf|bgsweep|bgscavenge|sweepone|deductSweepCredit|mcall|gopreempt_m|schedule|sysmon)" PAGE_FAULTS },
 	/* The kernel's interrupts, and its switches to other programs. */
-	{ .sign = "irqentry_exit", .work = "^(asm_sysvec_|irqentry_exit)", .is_kernel = true },
+	{ .sign = "_interrupt",
+	  .work = "^(asm_sysvec_|asm_common_interrupt|irqentry_exit)",
+	  .is_kernel = true },
 };
 
 static bool has_sign(const struct strtab *names, const char *sign)

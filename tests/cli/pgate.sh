@@ -233,8 +233,8 @@ test_background_work_is_one_function_that_must_rise_far() {
 	same "$(jq -r '.regressions[0].path[-1]' out)" runtime.gcBgMarkWorker
 
 	# Only under a collector is the heap's growth not the program's choice.
-	profile base 'main;a 3900' 'main;a;asm_sysvec_reschedule_ipi;irqentry_exit 50' 'main;exc_page_fault 50'
-	sed 's/irqentry_exit 50/irqentry_exit 400/' base >new
+	profile base 'main;a 3900' 'main;a;asm_common_interrupt;handle_softirqs 50' 'main;exc_page_fault 50'
+	sed 's/softirqs 50/softirqs 400/' base >new
 	run 0 pgate base new
 	sed 's/fault 50/fault 400/' base >new
 	blames exc_page_fault/self base new
