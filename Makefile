@@ -6,7 +6,7 @@
 #                 UPDATE=1 rewrites golden files; SLOW=1 adds the exhaustive tests and go tool pprof
 # make lint       check C, shell, JavaScript and CI jobs, after scripts/deps install lint
 # make format     lay the C out as make lint wants it
-# make cross-test build for ARM, MIPS and s390x and test under qemu; see docs/machines.md
+# make cross-test build for ARM, MIPS and s390x and test under qemu; see docs/internals/testing.md
 # make bench      measure against the peers found on PATH
 # make fuzz       run each libFuzzer entry for TIME=60 seconds; ONLY=pattern picks entries
 # make static     build build/static/prec, which only records with --raw and needs only libzstd
@@ -60,7 +60,7 @@ SOURCES = $(foreach folder,$(FOLDERS),$(call sources_in,$(folder)))
 MANUAL_SOURCES = $(wildcard $(FOLDERS:=/*.1.scd))
 MANUALS = $(patsubst %.scd,$(BUILD)/man/%,$(notdir $(MANUAL_SOURCES)))
 COMPLETIONS = $(BUILD)/completions/pflame.bash $(BUILD)/completions/_pflame
-DOCS = README.md CHANGELOG.md LICENSE $(wildcard docs/*)
+DOCS = README.md CHANGELOG.md LICENSE $(wildcard docs/*.* docs/internals/*)
 # tests/unit/FOLDER/NAME.c tests the code in FOLDER. tests/tools/ has the tests' own helpers.
 UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(call sources_in,tests/unit))
 HELPERS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c bench/*.c))
@@ -196,7 +196,7 @@ uninstall:
 	rm -f $(TOOLS:%="$(DESTDIR)$(BINDIR)/%") $(TOOLS:%="$(DESTDIR)$(BASHDIR)/%") "$(DESTDIR)$(ZSHDIR)/_pflame"
 	rm -f $(MANUALS:$(BUILD)/man/%="$(DESTDIR)$(MANDIR)/man1/%")
 	rm -f $(DOCS:%="$(DESTDIR)$(DOCDIR)/%")
-	rmdir "$(DESTDIR)$(DOCDIR)/docs" "$(DESTDIR)$(DOCDIR)" 2>/dev/null || true
+	rmdir "$(DESTDIR)$(DOCDIR)/docs/internals" "$(DESTDIR)$(DOCDIR)/docs" "$(DESTDIR)$(DOCDIR)" 2>/dev/null || true
 
 dist:
 	@mkdir -p $(BUILD) && BUILD=$(BUILD) scripts/dist archive

@@ -1,6 +1,6 @@
 /*
  * A whole profile, packed without loss for embedding in a graph. It is a stored format, which
- * docs/graphs.md defines: every later release must read what this one writes.
+ * docs/internals/file-formats.md defines: every later release must read what this one writes.
  */
 #pragma once
 

@@ -105,7 +105,7 @@ function placeStacks(model, leaves, widths) {
 }
 
 /**
- * Reads the packed profile that docs/graphs.md defines.
+ * Reads the packed profile that docs/internals/file-formats.md defines.
  * @param {Uint8Array} bytes
  * @returns {Model}
  */
