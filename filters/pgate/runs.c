@@ -66,6 +66,8 @@ static void add_totals(struct side *side, const struct overview *overview,
 		[TOTAL_WALL] = meta_double(&overview->meta, "duration"),
 	};
 
+	spread_add(&side->runnable, side->runs.count - 1,
+		   meta_double(&overview->meta, "runnable_time"));
 	for (enum total which = 0; which < TOTALS; which++) {
 		spread_add(&side->totals[which], side->runs.count - 1, totals[which]);
 		side->lacks[which] |= totals[which] <= 0;

@@ -34,11 +34,12 @@ struct run {
 struct side {
 	VEC(struct run) runs;
 	struct spread totals[TOTALS];
-	bool lacks[TOTALS];    /* whether some run does not give it */
-	double samples;        /* in all runs, after any filter; 0 if unknown */
-	double total_variance; /* from sampling. Only a filter gives a total any. */
-	double truncated;      /* the mean weight of the stacks that lack their root */
-	struct meta meta;      /* of the first run */
+	struct spread runnable; /* in ns: waiting for a CPU, added over the threads */
+	bool lacks[TOTALS];     /* whether some run does not give it */
+	double samples;         /* in all runs, after any filter; 0 if unknown */
+	double total_variance;  /* from sampling. Only a filter gives a total any. */
+	double truncated;       /* the mean weight of the stacks that lack their root */
+	struct meta meta;       /* of the first run */
 };
 
 struct runs {

@@ -32,10 +32,16 @@ static bool rose_by(const struct verdict *verdict, enum total which, double limi
 static bool rose_far(const struct verdict *verdict, enum total which, double limit)
 {
 	const struct side *sides = verdict->runs->sides;
+	double base = sides[BASE].totals[which].mean, rise = sides[NEW].totals[which].mean - base;
 
-	return rose_by(verdict, which, fmax(limit, default_limit(verdict->runs, which))) &&
-	       (!is_wall_time(verdict->runs, which) ||
-		sides[NEW].totals[which].mean - sides[BASE].totals[which].mean >= WALL_RISE_MIN);
+	limit = fmax(limit, default_limit(verdict->runs, which));
+	if (!rose_by(verdict, which, limit))
+		return false;
+	/* Waiting for a CPU is the machine's doing. */
+	if (which == TOTAL_WALL)
+		rise -= fmax(0, sides[NEW].runnable.mean - sides[BASE].runnable.mean);
+	return !is_wall_time(verdict->runs, which) ||
+	       (rise >= WALL_RISE_MIN && rise > limit * base);
 }
 
 bool totals_rose_far(const struct verdict *verdict, double max_total)

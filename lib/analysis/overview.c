@@ -226,7 +226,9 @@ void overview_add_caveats(struct buf *lines, const struct overview *overview)
 			 " of system time could not be sampled");
 	warn_of_time_gap(lines, overview, STR(MARKER_UNSAMPLED), "unsampled_time",
 			 " of CPU time gave no samples");
-	warn_of_unseen_time(lines, overview, "runnable_time", " of waiting for a CPU is not shown");
+	if (weighs_waits(overview))
+		warn_of_unseen_time(lines, overview, "runnable_time",
+				    " of waiting for a CPU is not shown");
 	warn_of_unseen_time(lines, overview, "unseen_wait_time", " off the CPU gave no samples");
 	if (overview->totals_hold && meta_double(&overview->meta, "weight") > 0)
 		warn_of_share(lines,

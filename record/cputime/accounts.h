@@ -11,7 +11,8 @@ struct account {
 	struct gap_owner owner;
 	bool is_alone; /* what it starts is not sampled */
 	bool has_exited;
-	uint64_t before_ns; /* its CPU time when sampling started */
+	uint64_t before_ns;   /* its CPU time when sampling started */
+	uint64_t runnable_ns; /* its time waiting for a CPU, when it was last read */
 
 	/* Private. */
 	bool has_gaps, is_closed, is_expiring;

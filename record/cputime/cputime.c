@@ -10,6 +10,7 @@
 #define ROUND_NS (100 * NS_PER_MS)
 /* Reading a thread takes about 10 microseconds, during which the rings fill. */
 #define THREADS_PER_TICK 32
+#define PAUSE_PER_THREAD_NS NS_PER_MS
 /* Adding up the processes takes at most one part in this many of the time. */
 #define PAUSE_PER_WORK 100
 /* A program that ran for fewer periods has no profile to complete. */
@@ -34,7 +35,8 @@ struct cputime {
 	uint64_t total_ns;
 
 	size_t next_account;
-	uint64_t round_due_ns, total_due_ns;
+	uint64_t round_due_ns, threads_due_ns, total_due_ns;
+	uint64_t runnable_ns; /* of all threads, as far as they were read */
 };
 
 static const struct event_type *add_type(void *context, struct event_type type)
@@ -89,11 +91,11 @@ static bool is_ended_child(const struct cputime *self, uint32_t id)
 	       id == (uint32_t)child->pid;
 }
 
-/* 0 if it is gone. */
-static uint64_t read_thread(const struct cputime *self, struct gap_owner thread)
+/* All zero if it is gone. */
+static struct schedule read_thread(const struct cputime *self, struct gap_owner thread)
 {
-	return is_ended_child(self, thread.tid) ? self->request->child->first_thread_ns
-						: thread_stat_cpu_time(thread.pid, thread.tid);
+	return is_ended_child(self, thread.tid) ? self->request->child->first_thread
+						: thread_stat_schedule_of(thread.pid, thread.tid);
 }
 
 /* With the children that it has waited for. */
@@ -130,8 +132,11 @@ static void add_thread(struct cputime *self, struct thread_id id, bool is_alone)
 
 	struct account *account =
 		accounts_open(&self->accounts, id.pid, id.tid, str_from(stat.comm));
+	struct schedule schedule = thread_stat_schedule_of(id.pid, id.tid);
+
 	account->is_alone = is_alone;
-	account->before_ns = thread_stat_cpu_time(id.pid, id.tid);
+	account->before_ns = schedule.running_ns;
+	account->runnable_ns = schedule.runnable_ns;
 }
 
 static void add_processes(struct cputime *self, const id_list *pids)
@@ -188,18 +193,30 @@ void cputime_start(struct cputime *self)
 	self->total_at_start_ns = read_processes(self);
 }
 
-static void take_reading(struct cputime *self, const struct account *account)
+static void take_reading(struct cputime *self, struct account *account, bool keeps_cpu_time)
 {
-	if (!account->has_exited || is_ended_child(self, account->owner.tid))
+	if (account->has_exited && !is_ended_child(self, account->owner.tid))
+		return;
+
+	struct schedule schedule = read_thread(self, account->owner);
+	if (schedule.runnable_ns > account->runnable_ns) {
+		self->runnable_ns += schedule.runnable_ns - account->runnable_ns;
+		account->runnable_ns = schedule.runnable_ns;
+	}
+	if (keeps_cpu_time)
 		vec_push(&self->readings,
-			 (struct reading){ account->owner.tid, read_thread(self, account->owner) });
+			 (struct reading){ account->owner.tid, schedule.running_ns });
 }
 
-/* So that system time is drawn when it is used, and not all at the thread's end. */
+/*
+ * So that system time is drawn when it is used, and not all at the thread's end; and because a
+ * thread's waiting for a CPU cannot be read once it has ended.
+ */
 static void read_some_threads(struct cputime *self)
 {
 	for (int i = 0; i < THREADS_PER_TICK && self->next_account < self->accounts.all.count; i++)
-		take_reading(self, &self->accounts.all.items[self->next_account++]);
+		take_reading(self, &self->accounts.all.items[self->next_account++],
+			     self->accounts.is_user_only);
 }
 
 static void start_round(struct cputime *self, uint64_t now_ns)
@@ -210,8 +227,10 @@ static void start_round(struct cputime *self, uint64_t now_ns)
 		self->root = root->owner;
 	accounts_expire(&self->accounts);
 	self->round_due_ns = now_ns + ROUND_NS;
-	if (self->next_account >= self->accounts.all.count)
+	if (self->next_account >= self->accounts.all.count && now_ns >= self->threads_due_ns) {
 		self->next_account = 0;
+		self->threads_due_ns = now_ns + self->accounts.all.count * PAUSE_PER_THREAD_NS;
+	}
 	if (self->accounts.gaps.teardown_limit_ns && now_ns >= self->total_due_ns) {
 		self->total_ns = read_processes(self);
 		self->total_due_ns = now_ns + (monotonic_ns() - now_ns) * PAUSE_PER_WORK;
@@ -233,8 +252,7 @@ void cputime_tick(struct cputime *self, uint64_t now_ns)
 	self->total_ns = 0;
 	if (now_ns >= self->round_due_ns)
 		start_round(self, now_ns);
-	if (self->accounts.is_user_only)
-		read_some_threads(self);
+	read_some_threads(self);
 }
 
 void cputime_read_last(struct cputime *self)
@@ -242,7 +260,7 @@ void cputime_read_last(struct cputime *self)
 	self->total_ns = read_processes(self);
 	self->readings.count = 0;
 	vec_foreach (account, &self->accounts.all)
-		take_reading(self, account);
+		take_reading(self, account, true);
 }
 
 void cputime_finish(struct cputime *self)
@@ -251,6 +269,9 @@ void cputime_finish(struct cputime *self)
 	bool has_hardly_run = is_ended_child(self, self->root.pid) &&
 			      self->total_ns < PERIODS_MIN * self->accounts.gaps.period_ns;
 
+	/* With waiting time, the sampler has followed every thread. */
+	if (self->start_ns && self->request->settings->time == TIME_ON_CPU)
+		self->request->origin->runnable_ns = self->runnable_ns;
 	if (!self->start_ns || has_hardly_run)
 		return;
 	vec_foreach (reading, &self->readings)

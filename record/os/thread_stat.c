@@ -113,7 +113,7 @@ bool thread_stat_read_schedule(struct thread_stat *thread_stat, struct schedule 
 	return true;
 }
 
-uint64_t thread_stat_cpu_time(uint32_t pid, uint32_t tid)
+struct schedule thread_stat_schedule_of(uint32_t pid, uint32_t tid)
 {
 	struct thread_stat thread_stat;
 	struct schedule schedule;
@@ -122,7 +122,7 @@ uint64_t thread_stat_cpu_time(uint32_t pid, uint32_t tid)
 
 	bool exists = thread_stat_read_schedule(&thread_stat, &schedule);
 	thread_stat_deinit(&thread_stat);
-	return exists ? schedule.running_ns : 0;
+	return exists ? schedule : (struct schedule){ 0 };
 }
 
 bool thread_stat_read_status(struct thread_stat *thread_stat, struct thread_stat_status *ret)

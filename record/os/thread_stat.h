@@ -47,8 +47,8 @@ void thread_stat_deinit(struct thread_stat *thread_stat);
 /* The text lasts until any thread_stat reads again. It is empty, with errno set, on failure. */
 struct str thread_stat_read(struct thread_stat *thread_stat, enum thread_stat_file file);
 
-/* Reads a thread once. Returns its CPU time, which a zombie still has, or 0 if it is gone. */
-uint64_t thread_stat_cpu_time(uint32_t pid, uint32_t tid);
+/* For a thread that is seldom read. All zero if it is gone. */
+struct schedule thread_stat_schedule_of(uint32_t pid, uint32_t tid);
 
 /* These are in order of cost. Each is false if the thread is gone. */
 bool thread_stat_read_schedule(struct thread_stat *thread_stat, struct schedule *ret);

@@ -81,7 +81,7 @@ static void write_closing(struct writer *writer)
 		meta_set_number(&meta, "throttled", weight_of(outcome->losses.throttles));
 	if (unsampled_ns)
 		meta_set_number(&meta, "unsampled_time", weight_of(unsampled_ns));
-	if (writer->origin->time != TIME_ON_CPU)
+	if (writer->origin->time != TIME_ON_CPU || writer->origin->runnable_ns)
 		meta_set_number(&meta, "runnable_time", weight_of(writer->origin->runnable_ns));
 	if (writer->origin->unseen_wait_ns)
 		meta_set_number(&meta, "unseen_wait_time",

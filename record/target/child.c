@@ -64,7 +64,7 @@ static void reap(struct child *child, int options)
 	if (child->has_ended ||
 	    waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOWAIT | options) < 0 || !info.si_pid)
 		return;
-	child->first_thread_ns = thread_stat_cpu_time((uint32_t)child->pid, (uint32_t)child->pid);
+	child->first_thread = thread_stat_schedule_of((uint32_t)child->pid, (uint32_t)child->pid);
 	if (wait4(child->pid, &status, 0, &child->usage) != child->pid)
 		return;
 	child->has_ended = true;

@@ -7,6 +7,7 @@
 #include "lib/base/buf.h"
 #include "lib/base/error.h"
 #include "record/model/settings.h"
+#include "record/os/thread_stat.h"
 
 /* As env(1). */
 #define STATUS_CANNOT_RUN 126
@@ -21,7 +22,7 @@ struct child {
 	int status;
 	int killed_by; /* a signal, or 0 */
 	struct rusage usage;
-	uint64_t first_thread_ns; /* the CPU time of that thread alone */
+	struct schedule first_thread; /* of that thread alone */
 
 	/* Private. */
 	int socket;

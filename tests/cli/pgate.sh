@@ -191,6 +191,10 @@ test_wall_time_is_reported_and_fails_beyond_a_busy_machine() {
 	run 1 pgate --junit base new
 	same "$(xmllint --xpath 'string(//testcase[failure]/@name)' out)" wall_time
 	run 0 pgate --max-total 900% base new
+	run_of crowded 9 "$cpu,\"runnable_time\":7000000000" "$work"
+	run 0 pgate base crowded
+	run_of slept 9 "$cpu,\"runnable_time\":2000000000" "$work"
+	run 1 pgate base slept
 }
 
 test_a_long_wait_fails_however_few_samples_it_is_worth() {

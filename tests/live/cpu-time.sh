@@ -123,3 +123,14 @@ test_time_of_a_child_that_was_left_out_is_not_drawn() {
 	prec -p "$pid" --no-children -o samples sh -c 'until [ -e done ]; do sleep 0.05; done'
 	(($(meta samples) < 20)) || fail "$(meta samples) samples of an idle shell"
 }
+
+# Two programs that share one CPU each wait for as long as the other runs.
+test_waiting_for_a_cpu_is_counted() {
+	local cpu
+	cached truth
+	cpu=$(sed -n 's/^Cpus_allowed_list:\s*\([0-9]*\).*/\1/p' /proc/self/status)
+	record taskset -c "$cpu" sh -c './truth split 0.5 & ./truth split 0.5; wait'
+	(($(meta runnable_time) > $(meta weight) / 3)) || fail "$(tail -n 1 samples)"
+	pcollapse samples | preport >table
+	lacks table 'waiting for a CPU'
+}
