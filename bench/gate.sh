@@ -56,13 +56,7 @@ bench_gate_resampled() {
 		gate_trials "$profile.folded" "$trials" >"times/$profile"
 		target "$profile: false alarms, of $trials" "100 * $(gate_count alarm "times/$profile") / $trials" '<=' 1 %
 		caught=$(gate_count caught "times/$profile")
-		if [[ $profile == node ]]; then
-			# Two runs of one Node.js program differ by as much. gate-managed has the target.
-			figure "$profile: growths caught, of $((trials / 2))" "$caught"
-			rm "times/$profile"
-		else
-			target "$profile: growths caught, of $((trials / 2))" "200 * $caught / $trials" '>=' 95 %
-		fi
+		target "$profile: growths caught, of $((trials / 2))" "200 * $caught / $trials" '>=' 95 %
 	done
 	figure 'caught, of functions with 10 to 12%' "$(gate_count large-caught times/*) of $(gate_count large times/*)"
 	figure 'blamed first: it; a callee, through it; other' \
