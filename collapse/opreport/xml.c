@@ -1,9 +1,9 @@
 /* opreport --xml. Its symbols' names come last, so the counts wait for them. */
-#include <expat.h>
 #include <inttypes.h>
 
 #include "collapse/formats.h"
 #include "collapse/opreport/report.h"
+#include "lib/formats/expat.h"
 
 /* The schema nests 9 deep. */
 #define DEPTH_MAX 32
@@ -58,9 +58,9 @@ static void fail(struct xml *xml, const char *reason, struct str culprit)
 		return;
 	xml->failed = true;
 	error_format(xml->err, "%s:%" PRIu64 ":%" PRIu64 ": %s%s%.*s", xml->in->name,
-		     xml->lines_before + XML_GetCurrentLineNumber(xml->parser),
-		     (uint64_t)XML_GetCurrentColumnNumber(xml->parser) + 1, reason,
-		     culprit.len ? ": " : "", STR_BRIEF(culprit));
+		     xml->lines_before + XML_GetCurrentLineNumber64(xml->parser),
+		     XML_GetCurrentColumnNumber64(xml->parser) + 1, reason, culprit.len ? ": " : "",
+		     STR_BRIEF(culprit));
 	XML_StopParser(xml->parser, XML_FALSE);
 }
 
@@ -148,12 +148,13 @@ static uint32_t symbol_index(struct xml *xml, struct str id)
 	uint32_t index = strtab_intern(&xml->symbol_ids, id);
 
 	if (index == xml->symbols.count)
-		vec_push(&xml->symbols, (struct xml_symbol){
-						.text = { STR(""), STR(""), STR(""),
-							  strtab_get(&xml->symbol_ids, index) },
-						.first_line = xml->lines_before +
-							      XML_GetCurrentLineNumber(xml->parser),
-					});
+		vec_push(&xml->symbols,
+			 (struct xml_symbol){
+				 .text = { STR(""), STR(""), STR(""),
+					   strtab_get(&xml->symbol_ids, index) },
+				 .first_line = xml->lines_before +
+					       XML_GetCurrentLineNumber64(xml->parser),
+			 });
 	return index;
 }
 
@@ -377,12 +378,12 @@ static int parse_document(struct xml *xml)
 		size += (int64_t)piece.len;
 		in->lines = str_skip(in->lines, piece.len);
 
-		int64_t parsed = XML_GetCurrentByteIndex(xml->parser);
+		int64_t parsed = XML_GetCurrentByteIndex64(xml->parser);
 		if (parsed >= 0 && size - parsed > TAG_SIZE_MAX) {
 			fail(xml, "the XML is damaged: a tag does not end", STR(""));
 			return -1;
 		}
-		in->line_number = xml->lines_before + XML_GetCurrentLineNumber(xml->parser) - 1;
+		in->line_number = xml->lines_before + XML_GetCurrentLineNumber64(xml->parser) - 1;
 		if (end && !xml->depth)
 			return parse_piece(xml, STR("")) < 0 ? -1 : skip_trailer(xml);
 	}

@@ -9,11 +9,13 @@
 
 static void set(json_t *object, struct str key, struct str value)
 {
-	struct buf text = { 0 };
+	struct buf name = { 0 }, text = { 0 };
 
+	buf_add(&name, key);
 	charset_add_printable(&text, value, NULL);
-	if (json_object_setn_new(object, key.ptr, key.len, json_string(buf_cstr(&text))) < 0)
+	if (json_object_set_new(object, buf_cstr(&name), json_string(buf_cstr(&text))) < 0)
 		out_of_memory();
+	buf_deinit(&name);
 	buf_deinit(&text);
 }
 

@@ -12,6 +12,11 @@ struct str {
 	size_t len;
 };
 
+/* Before version 11, GCC takes a designated initializer that holds a STR() for a positional one. */
+#if __GNUC__ < 11 && !defined(__clang__)
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+#endif
+
 #define STR(literal) ((struct str){ "" literal, sizeof(literal) - 1 })
 
 /* The arguments for printf's "%.*s", cut to a length that suits a message. */

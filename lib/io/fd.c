@@ -8,6 +8,7 @@
 
 #define PIPE_SIZE (1 << 20)
 #define READ_SIZE STEP_SIZE(64 << 10)
+#define STAT_BLOCK_SIZE 512
 #define HOLES_SIZE_MAX ((off_t)256 << 20)
 
 static bool should_retry(int fd, short ready_event)
@@ -68,7 +69,7 @@ int read_whole_file(const char *path, struct buf *buf)
 
 bool is_mostly_holes(const struct stat *st)
 {
-	return st->st_size > HOLES_SIZE_MAX && st->st_blocks < st->st_size / S_BLKSIZE / 100;
+	return st->st_size > HOLES_SIZE_MAX && st->st_blocks < st->st_size / STAT_BLOCK_SIZE / 100;
 }
 
 /* A true binary may hold a gigabyte of zeros. Some file systems count no blocks, and no holes. */

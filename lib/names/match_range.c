@@ -18,7 +18,7 @@ static const char *bracket_end(const char *at)
 	at += 1 + (at[1] == '^');
 	for (at += *at == ']'; *at != ']'; at++) {
 		if (at[0] == '[' && strchr(":.=", at[1]))
-			at = strstr(at + 2, (const char[]){ at[1], ']', '\0' }) + 1;
+			at = strstr(at + 2, ((const char[]){ at[1], ']', '\0' })) + 1;
 	}
 	return at + 1;
 }

@@ -6,12 +6,10 @@
 #include <limits.h>
 #include <linux/fs.h>
 #include <linux/magic.h>
-#include <linux/openat2.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "lib/elf/debug_search.h"
@@ -19,8 +17,11 @@
 #include "lib/io/fd.h"
 #include "record/os/loaded_image.h"
 #include "record/os/procfs.h"
+#include "record/os/syscalls.h"
 
 #define PROC_PATH_SIZE 64
+/* RESOLVE_IN_ROOT, which came with openat2() in Linux 5.6. */
+#define IN_ROOT 0x10
 
 struct search {
 	uint32_t pid;
@@ -73,7 +74,9 @@ enum module_problem mapped_file_problem_of(int cause)
 
 int open_in_root(const char *root, const char *path, int flags)
 {
-	struct open_how how = { .flags = (uint64_t)flags | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT };
+	struct {
+		uint64_t flags, mode, resolve;
+	} how = { .flags = (uint64_t)flags | O_CLOEXEC, .resolve = IN_ROOT };
 	int root_fd = open(root, O_PATH | O_CLOEXEC);
 
 	if (root_fd < 0)

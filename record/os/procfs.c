@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <linux/seccomp.h>
+#include <sched.h>
 #include <stdio.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -106,6 +107,29 @@ long procfs_kernel_setting(const char *name, long fallback)
 
 	buf_deinit(&text);
 	return value;
+}
+
+/* musl's _SC_NPROCESSORS_CONF counts only the CPUs that the caller may use, so it comes last. */
+uint32_t procfs_possible_cpus(void)
+{
+	struct buf list = procfs_read("/sys/devices/system/cpu/possible");
+	const char *text = buf_cstr(&list), *last = text;
+
+	/* Such as "0-3,8-11". */
+	for (const char *at = text; *at; at++) {
+		if (*at == '-' || *at == ',')
+			last = at + 1;
+	}
+
+	long count = list.len ? strtol(last, NULL, 10) + 1 : sysconf(_SC_NPROCESSORS_CONF);
+	cpu_set_t usable;
+
+	if (!list.len && sched_getaffinity(0, sizeof(usable), &usable) == 0) {
+		for (long cpu = count; cpu < CPU_SETSIZE; cpu++)
+			count = CPU_ISSET(cpu, &usable) ? cpu + 1 : count;
+	}
+	buf_deinit(&list);
+	return (uint32_t)count;
 }
 
 bool procfs_has_seccomp_filter(void)

@@ -23,6 +23,9 @@ void procfs_list_descriptors(id_list *own_fds);
 /* The number in /proc/sys/kernel/NAME, or the fallback. */
 long procfs_kernel_setting(const char *name, long fallback);
 
+/* One more than the highest number that a CPU can have, whether or not prec may run on it. */
+uint32_t procfs_possible_cpus(void);
+
 /* Whether a seccomp filter restricts this process's system calls. */
 bool procfs_has_seccomp_filter(void);
 

@@ -74,8 +74,8 @@ static void copy_from_kernel(struct buf *image)
 		shared->len = swap_own_image(shared->bytes);
 		_exit(0);
 	}
-	if (child > 0)
-		TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
+	while (child > 0 && waitpid(child, NULL, 0) < 0 && errno == EINTR)
+		continue;
 	buf_add(image, (struct str){ shared->bytes, shared->len });
 	munmap(shared, sizeof(*shared));
 }

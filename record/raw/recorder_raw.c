@@ -14,6 +14,7 @@
 #include "record/os/file_guard.h"
 #include "record/os/mapped_file.h"
 #include "record/os/maps.h"
+#include "record/os/procfs.h"
 #include "record/os/vdso.h"
 #include "record/perf/perf_format.h"
 #include "record/raw/binaries.h"
@@ -294,7 +295,7 @@ static int raw_start(void *state, struct output *out, struct error *err)
 		.format = NATIVE_BYTE_FORMAT,
 		.origin = self->origin,
 		.types = &self->types,
-		.cpu_count = (uint32_t)sysconf(_SC_NPROCESSORS_CONF),
+		.cpu_count = procfs_possible_cpus(),
 	};
 	uname(&self->container.system);
 	self->done_fd = eventfd(0, EFD_CLOEXEC);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "record/os/procfs.h"
 #include "record/perf/event_probe.h"
 
 #define READ_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
@@ -91,7 +92,7 @@ static int open_code(struct counter *counter, const struct counted_code *counted
 		     struct counted_place place)
 {
 	const struct event_code *code = counted->code;
-	int64_t cpu_count = sysconf(_SC_NPROCESSORS_CONF);
+	int64_t cpu_count = procfs_possible_cpus();
 	int cause = 0;
 
 	if (code->is_machine_wide && place.tid != ANY_THREAD)

@@ -12,6 +12,7 @@
 #include "lib/base/mem.h"
 #include "lib/io/fd.h"
 #include "record/os/procfs.h"
+#include "record/os/syscalls.h"
 
 #define NAME "pflame-witness"
 
@@ -29,6 +30,20 @@ static void drop_name_of_prec(void)
 		strncpy(program_invocation_name, NAME, arguments.len - 1);
 }
 
+/* musl, and glibc before 2.34, have no closefrom(). */
+static void close_all_but_stdin(void)
+{
+	id_list fds = { 0 };
+
+	if (syscall(SYS_close_range, STDIN_FILENO + 1, ~0U, 0) < 0)
+		procfs_list_descriptors(&fds);
+	vec_foreach (fd, &fds) {
+		if (*fd != STDIN_FILENO)
+			close((int)*fd);
+	}
+	vec_deinit(&fds);
+}
+
 static _Noreturn void serve(int socket, const sigset_t *signals)
 {
 	uint64_t seen_ns[NSIG] = { 0 };
@@ -37,7 +52,7 @@ static _Noreturn void serve(int socket, const sigset_t *signals)
 
 	drop_name_of_prec();
 	dup2(socket, STDIN_FILENO);
-	closefrom(STDIN_FILENO + 1);
+	close_all_but_stdin();
 
 	struct pollfd fds[] = { { STDIN_FILENO, POLLIN, 0 },
 				{ signalfd(-1, signals, SFD_NONBLOCK), POLLIN, 0 } };

@@ -224,8 +224,19 @@ void signals_handle(struct signals *signals, struct child *child)
 
 void signal_add_name(struct buf *text, int signo)
 {
-	if (sigabbrev_np(signo))
-		buf_printf(text, "SIG%s (%s)", sigabbrev_np(signo), strsignal(signo));
+	/* Those that end a process. musl, and glibc before 2.32, have no sigabbrev_np(). */
+#define NAMED(signal) [signal] = #signal
+	static const char *const names[] = {
+		NAMED(SIGHUP),  NAMED(SIGINT),  NAMED(SIGQUIT),   NAMED(SIGILL),  NAMED(SIGTRAP),
+		NAMED(SIGABRT), NAMED(SIGBUS),  NAMED(SIGFPE),    NAMED(SIGKILL), NAMED(SIGUSR1),
+		NAMED(SIGSEGV), NAMED(SIGUSR2), NAMED(SIGPIPE),   NAMED(SIGALRM), NAMED(SIGTERM),
+		NAMED(SIGXCPU), NAMED(SIGXFSZ), NAMED(SIGVTALRM), NAMED(SIGPROF), NAMED(SIGIO),
+		NAMED(SIGPWR),  NAMED(SIGSYS)
+	};
+#undef NAMED
+
+	if ((size_t)signo < ARRAY_LEN(names) && names[signo])
+		buf_printf(text, "%s (%s)", names[signo], strsignal(signo));
 	else
 		buf_printf(text, "signal %d", signo);
 }

@@ -69,7 +69,7 @@ static bool has_process(const struct target *target, uint32_t pid)
 
 static int check_cpu(uint32_t cpu, struct error *err)
 {
-	long count = sysconf(_SC_NPROCESSORS_CONF);
+	long count = procfs_possible_cpus();
 	struct buf online = procfs_read("/sys/devices/system/cpu/cpu%" PRIu32 "/online", cpu);
 	bool is_offline = online.len && buf_cstr(&online)[0] == '0';
 

@@ -4,9 +4,9 @@
  *   text      each line of text outside the boxes
  *   profile   the embedded profile, as folded stacks
  */
-#include <expat.h>
 
 #include "lib/base/diag.h"
+#include "lib/formats/expat.h"
 #include "lib/formats/folded.h"
 #include "lib/formats/packed.h"
 #include "lib/io/fd.h"
@@ -79,7 +79,7 @@ static void parse(const char *path, struct reader *reader)
 	XML_SetElementHandler(parser, start_element, end_element);
 	XML_SetCharacterDataHandler(parser, add_characters);
 	if (XML_Parse(parser, document.data, (int)document.len, true) != XML_STATUS_OK)
-		diag_die("%s:%lu: %s", path, XML_GetCurrentLineNumber(parser),
+		diag_die("%s:%" PRIu64 ": %s", path, XML_GetCurrentLineNumber64(parser),
 			 XML_ErrorString(XML_GetErrorCode(parser)));
 	XML_ParserFree(parser);
 	buf_deinit(&document);

@@ -67,10 +67,33 @@ static void ask_for_stacks(struct perf_event_attr *attr, const struct sampling *
 	}
 }
 
+/* The flags of perf_event_attr, whose headers name build_id only from Linux 5.12 on. */
+struct attr_flags {
+	uint64_t earlier : 34, build_id : 1, later : 29;
+};
+
+#define ATTR_FLAGS_OFFSET (offsetof(struct perf_event_attr, read_format) + sizeof(uint64_t))
+
+static struct attr_flags flags_of(const struct perf_event_attr *attr)
+{
+	struct attr_flags flags;
+
+	memcpy(&flags, (const char *)attr + ATTR_FLAGS_OFFSET, sizeof(flags));
+	return flags;
+}
+
+static void ask_for_build_ids(struct perf_event_attr *attr, bool is_wanted)
+{
+	struct attr_flags flags = flags_of(attr);
+
+	flags.build_id = is_wanted;
+	memcpy((char *)attr + ATTR_FLAGS_OFFSET, &flags, sizeof(flags));
+}
+
 void perf_plan_add_tracking(const struct perf_plan *plan, struct perf_event_attr *attr)
 {
 	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
-	attr->build_id = plan->tracker.build_id;
+	ask_for_build_ids(attr, flags_of(&plan->tracker).build_id);
 }
 
 /* Gives up one thing that older kernels lack. False if nothing is left. */
@@ -80,8 +103,8 @@ static bool ask_for_less(struct perf_event_attr *attr)
 		attr->sample_type &= ~(uint64_t)KEEP_CLOCKS_APART;
 	else if (attr->read_format)
 		attr->read_format = 0;
-	else if (attr->build_id)
-		attr->build_id = 0;
+	else if (flags_of(attr).build_id)
+		ask_for_build_ids(attr, false);
 	else
 		return false;
 	return true;
@@ -96,7 +119,7 @@ static int plan_tracker(struct planner *self)
 	*tracker = event_dummy();
 	ask_for_records(tracker);
 	tracker->sample_type |= KEEP_CLOCKS_APART;
-	tracker->build_id = 1;
+	ask_for_build_ids(tracker, true);
 	perf_plan_add_tracking(self->plan, tracker);
 	do
 		cause = event_try(tracker, OWN_THREAD, ANY_CPU);

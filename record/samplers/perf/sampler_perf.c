@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "lib/base/clock.h"
+#include "record/os/procfs.h"
 #include "record/perf/perf_denial.h"
 #include "record/samplers/perf/perf_attach.h"
 #include "record/samplers/perf/perf_boost.h"
@@ -116,7 +117,7 @@ static int open_rings(struct perf_sampler *self, long cpu_count, size_t ring_siz
 
 static int open_largest_rings(struct perf_sampler *self, struct error *err)
 {
-	long cpu_count = sysconf(_SC_NPROCESSORS_CONF);
+	long cpu_count = procfs_possible_cpus();
 
 	/* Rings count as locked memory. */
 	event_raise_own_limit(RLIMIT_MEMLOCK);

@@ -2,10 +2,10 @@
 
 #include <errno.h>
 #include <linux/futex.h>
-#include <sys/syscall.h>
 
 #include "lib/base/clock.h"
 #include "record/os/procfs.h"
+#include "record/os/syscalls.h"
 
 /* Longer limits would overflow. */
 #define LIMIT_MAX_S (INT64_C(1) << 30)
@@ -28,9 +28,7 @@ static const struct timed_call {
 	{ SYS_poll, UNIT_MS, 2, 0 },
 	{ SYS_semtimedop, UNIT_TIMESPEC, 3, -EAGAIN },
 #endif
-#ifdef SYS_epoll_pwait2
 	{ SYS_epoll_pwait2, UNIT_TIMESPEC, 3, 0 },
-#endif
 	{ SYS_epoll_pwait, UNIT_MS, 3, 0 },
 	{ SYS_rt_sigtimedwait, UNIT_TIMESPEC, 2, -EAGAIN },
 	{ SYS_io_getevents, UNIT_TIMESPEC, 4, 0 },

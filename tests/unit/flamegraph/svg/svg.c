@@ -1,6 +1,5 @@
+#include "lib/formats/expat.h"
 #include "tests/unit/flamegraph/random-profile.h"
-
-#include <expat.h>
 
 #include "flamegraph/model/format.h"
 #include "flamegraph/model/palette.h"
@@ -75,7 +74,7 @@ static void check_xml(const struct graph *graph)
 	XML_SetStartElementHandler(parser, count_scripts);
 	if (XML_Parse(parser, out.buf.data, (int)out.buf.len, true) != XML_STATUS_OK)
 		fail_msg("%s at: %.80s", XML_ErrorString(XML_GetErrorCode(parser)),
-			 buf_cstr(&out.buf) + XML_GetCurrentByteIndex(parser));
+			 buf_cstr(&out.buf) + XML_GetCurrentByteIndex64(parser));
 	assert_int_equal(scripts, 1);
 	XML_ParserFree(parser);
 	buf_deinit(&out.buf);
