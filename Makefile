@@ -10,6 +10,7 @@
 # make bench      measure against the peers found on PATH
 # make fuzz       run each libFuzzer entry for TIME=60 seconds; ONLY=pattern picks entries
 # make static     build build/static/prec, which only records with --raw and needs only libzstd
+# make compile_commands.json   for clangd and other editors' tools
 # make install    honours PREFIX and DESTDIR, as does make uninstall
 # make dist       pack the source into build/pflame-VERSION.tar.gz
 # make deb        make a Debian package in build, from DEBFULLNAME and DEBEMAIL or git's user
@@ -25,18 +26,28 @@ ZSHDIR ?= $(PREFIX)/share/zsh/site-functions
 THREADS_ONLY = $(filter thread,$(SANITIZE))
 BUILD ?= $(if $(THREADS_ONLY),build/thread,$(if $(SANITIZE),build/sanitize,build))
 CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+
+# pkg-config's names. libiberty has none, and xxHash is used from its header alone.
+PACKAGES = libdw libelf expat jansson libzstd liblzma zlib
+# Asked once, and only when a recipe needs the answer, since "make deps" may install them first.
+ask_once = $(eval $(1) := $$(shell $(2)))$($(1))
+PACKAGE_CFLAGS = $(call ask_once,PACKAGE_CFLAGS,$(PKG_CONFIG) --cflags $(PACKAGES) libxxhash; \
+	$(PKG_CONFIG) --silence-errors --cflags libunwind-generic)
+PACKAGE_LIBS = $(call ask_once,PACKAGE_LIBS,$(PKG_CONFIG) --libs $(PACKAGES))
 
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wno-unused-parameter
 LANGUAGE = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I.
 SANITIZERS = $(if $(THREADS_ONLY),-fsanitize=thread, \
 	$(if $(SANITIZE),-fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all))
-COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZERS) -ffile-prefix-map=$(CURDIR)=. $(CPPFLAGS) $(CFLAGS)
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZERS) -ffile-prefix-map=$(CURDIR)=. \
+	$(CPPFLAGS) $(PACKAGE_CFLAGS) $(CFLAGS)
 # With --as-needed, each tool loads only the libraries that it calls.
 LINK = $(CC) $(SANITIZERS) $(CFLAGS) -pthread -Wl,--as-needed $(LDFLAGS)
 # libunwind is optional, since Debian's conflicts with libc++-dev. It is linked if its headers were used.
 LIBUNWIND_OBJECT = $(call objects_of,$(filter %/libunwind.c,$(SOURCES)))
-LIBUNWIND = $(shell grep -qs libunwind-common.h $(LIBUNWIND_OBJECT:.o=.d) && echo -lunwind-generic -lunwind)
-LIBS = -ldw -lelf $(LIBUNWIND) -liberty -lexpat -ljansson -lzstd -llzma -lz -lm $(LDLIBS)
+LIBUNWIND = $(shell grep -qs libunwind-common.h $(LIBUNWIND_OBJECT:.o=.d) && $(PKG_CONFIG) --libs libunwind-generic)
+LIBS = $(LIBUNWIND) -liberty $(PACKAGE_LIBS) -lm $(LDLIBS)
 
 # A tool is a folder with a main.c, here or in filters/, or one file in filters/.
 FOLDER_prec = record
@@ -76,7 +87,7 @@ STATIC_FOLDERS = $(addprefix lib/,base io cli elf) \
 STATIC_SOURCES = $(foreach folder,$(STATIC_FOLDERS),$(call sources_in,$(folder)))
 
 .PHONY: all static deps demo test cross-test lint format bench install uninstall dist deb clean
-.PHONY: fuzz run-fuzzers
+.PHONY: fuzz run-fuzzers compile_commands.json
 .DELETE_ON_ERROR:
 .SECONDEXPANSION:
 
@@ -91,7 +102,7 @@ deps:
 # In "make -j deps demo", nothing is compiled until the packages are there. The folders that
 # "sudo make install" fills are made now, so that their owner can still replace or remove its files.
 $(BUILD)/deps-checked: scripts/deps | $(filter deps,$(MAKECMDGOALS))
-	@CC="$(CC) $(CPPFLAGS)" scripts/deps check
+	@CC="$(CC) $(CPPFLAGS)" PKG_CONFIG="$(PKG_CONFIG)" scripts/deps check
 	@mkdir -p $(BUILD)/man $(BUILD)/completions && touch $@
 
 # Named here, so that make does not take them for intermediate files to skip or delete.
@@ -123,7 +134,7 @@ $(BUILD)/bin/pflame-ci: ci/pflame-ci
 $(UNIT_TESTS): $(BUILD)/tests/unit/%: \
 		$(BUILD)/obj/tests/unit/%.o $(BUILD)/obj/$$(call top_folder,$$*).a $(BUILD)/obj/lib.a
 	@mkdir -p $(@D)
-	$(LINK) $^ -lcmocka $(LIBS) -o $@
+	$(LINK) $^ $(shell $(PKG_CONFIG) --libs cmocka) $(LIBS) -o $@
 
 $(FUZZERS): $(BUILD)/fuzzers/%: \
 		$(BUILD)/obj/tests/fuzz/%.o $(BUILD)/obj/tests/fuzz/driver.o $(BUILD)/obj/$$(*D).a $(BUILD)/obj/lib.a
@@ -175,6 +186,16 @@ cross-test: all $(HELPERS) $(MANUALS) $(COMPLETIONS)
 
 bench: all $(HELPERS)
 	@BUILD=$(BUILD) bench/run $(ONLY:%='%')
+
+json_string = "$(subst ",\",$(subst \,\\,$(1)))"
+compile_entry = {"directory": $(call json_string,$(CURDIR)), "file": "$(1)", \
+	"command": $(call json_string,$(COMPILE) -c $(1))},
+CHECK_SOURCES = $(foreach folder,tests/unit tests/fuzz tests/tools bench,$(call sources_in,$(folder)))
+
+compile_commands.json: | $(BUILD)/deps-checked
+	$(file >$(BUILD)/$@)$(foreach source,$(sort $(SOURCES) $(CHECK_SOURCES)), \
+		$(file >>$(BUILD)/$@,$(call compile_entry,$(source))))
+	@sed '1s/^/[/; $$s/,$$/]/' $(BUILD)/$@ > $@
 
 lint format:
 	@LANGUAGE_FLAGS="$(LANGUAGE)" WARNING_FLAGS="$(WARNINGS)" scripts/lint $@ $(ONLY)

@@ -56,6 +56,20 @@ test_deps_removes_nothing() {
 	lacks out libunwind
 }
 
+test_deps_leaves_out_what_the_release_dropped() {
+	deps_with ''
+	printf '#!/bin/sh\n' >bin/npm
+	# shellcheck disable=SC2016
+	printf '#!/bin/sh\n[ "$2" = "$DROPPED" ] || echo " 500 file: sid/main Packages"\n' >bin/apt-cache
+	chmod +x bin/*
+	mkdir scripts node_modules && cp "$ROOT/scripts/deps" scripts && touch package-lock.json
+	DROPPED=other PATH=$PWD/bin:$PATH run 0 scripts/deps install test
+	has out '^install .* google-perftools'
+	DROPPED=google-perftools PATH=$PWD/bin:$PATH run 0 scripts/deps install test
+	has out '^install .* valgrind'
+	lacks out google-perftools
+}
+
 test_llvms_libunwind_is_not_taken_for_the_other() {
 	local object
 	object=$PWD/build/obj/$(cd "$ROOT" && find record -name libunwind.c | sed 's/c$/o/')
@@ -67,6 +81,36 @@ test_llvms_libunwind_is_not_taken_for_the_other() {
 	lacks commands ' -lunwind'
 }
 
+test_every_tool_has_one_version() {
+	local tool
+	for tool in "$BUILD"/bin/*; do
+		same "$("$tool" --version)" "${tool##*/} $(pflame --version | cut -d ' ' -f 2-)"
+	done
+}
+
+test_libraries_come_from_pkg_config() {
+	mkdir pc
+	printf '%s\n' 'Name: jansson' 'Description: elsewhere' 'Version: 2.14' 'Cflags: -I/elsewhere/include' \
+		'Libs: -L/elsewhere/lib -ljansson' >pc/jansson.pc
+	PKG_CONFIG_PATH=$PWD/pc project_make BUILD="$PWD/build" -n "$PWD/build/bin/pflame" >commands
+	has commands ' -I/elsewhere/include .* -c '
+	has commands ' -L/elsewhere/lib .*-ljansson'
+	PKG_CONFIG_PATH='' PKG_CONFIG_LIBDIR=$PWD/pc run 1 "$ROOT/scripts/deps" check
+	has err '^Missing packages.* libdw-dev'
+	lacks err jansson
+}
+
+test_compile_commands_compile() {
+	need jq
+	tar xf "$(make -s -C "$ROOT" BUILD="$PWD" dist)" --strip-components=1
+	make -s BUILD=build CPPFLAGS='-DQUOTED=\"a\"' compile_commands.json
+	jq -r '.[].file' compile_commands.json | grep '^lib/' | sort | diff <(find lib -name '*.c' | sort) -
+	jq -r '.[] | select(.file == "record/main.c").command' compile_commands.json >compile
+	has compile ' -DQUOTED=\\"a\\" '
+	sh compile
+	test -s main.o
+}
+
 test_debian_package() {
 	local package
 	need dpkg-deb dpkg-shlibdeps
@@ -74,6 +118,7 @@ test_debian_package() {
 	package=$(project_make deb)
 	dpkg-deb -f "$package" >control
 	has control '^Depends: .*libdw1.*libjansson4'
+	same "$(dpkg-deb -f "$package" Version)" "$(pflame --version | cut -d ' ' -f 3)"
 	dpkg-deb -x "$package" root
 	rm "$package"
 	has root/usr/share/doc/pflame/copyright '^MIT License'

@@ -75,6 +75,7 @@ cross_make() {
 	path=$(library_path)
 	make -s -C "$ROOT" BUILD="$CROSS/$TARGET/build" STATIC="$CROSS/$TARGET/static" SANITIZE= \
 		CC="$TRIPLE-gcc" AR="$TRIPLE-ar" CFLAGS=-O1 STATIC_CFLAGS=-O1 \
+		PKG_CONFIG="env PKG_CONFIG_SYSROOT_DIR=$SYSROOT PKG_CONFIG_LIBDIR=$SYSROOT/usr/lib/$TRIPLE/pkgconfig pkg-config" \
 		CPPFLAGS="-isystem $SYSROOT/usr/include -isystem $SYSROOT/usr/include/$TRIPLE" \
 		LDFLAGS="-L${path/:/ -L} -Wl,-rpath-link,$path" "$@"
 }
