@@ -47,7 +47,7 @@ LINK = $(CC) $(SANITIZERS) $(CFLAGS) -pthread -Wl,--as-needed $(LDFLAGS)
 # libunwind is optional, since Debian's conflicts with libc++-dev. It is linked if its headers were used.
 LIBUNWIND_OBJECT = $(call objects_of,$(filter %/libunwind.c,$(SOURCES)))
 LIBUNWIND = $(shell grep -qs libunwind-common.h $(LIBUNWIND_OBJECT:.o=.d) && $(PKG_CONFIG) --libs libunwind-generic)
-LIBS = $(LIBUNWIND) -liberty $(PACKAGE_LIBS) -lm $(LDLIBS)
+LIBS = $(LIBUNWIND) -liberty $(PACKAGE_LIBS) -ldl -lm $(LDLIBS)
 
 # A tool is a folder with a main.c, here or in filters/, or one file in filters/.
 FOLDER_prec = record
