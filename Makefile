@@ -60,7 +60,7 @@ FOLDER_TOOLS = prec pcollapse pdemangle pflame $(FILTER_FOLDERS)
 FILTERS = $(basename $(notdir $(wildcard filters/*.c)))
 TOOLS = $(FOLDER_TOOLS) $(FILTERS) pflame-ci
 THREADED_TOOLS = prec pcollapse pflame
-FOLDERS = lib filters ci $(foreach tool,$(FOLDER_TOOLS),$(FOLDER_$(tool)))
+FOLDERS = lib filters pflame-ci $(foreach tool,$(FOLDER_TOOLS),$(FOLDER_$(tool)))
 
 sources_in = $(wildcard $(1)/*.c $(1)/*/*.c $(1)/*/*/*.c)
 # The folder at the top of a path: record, or filters/pgate.
@@ -128,7 +128,7 @@ $(FILTERS:%=$(BUILD)/bin/%): $(BUILD)/bin/%: $(BUILD)/obj/filters/%.o $(BUILD)/o
 	@mkdir -p $(@D)
 	$(LINK) $^ $(LIBS) -o $@
 
-$(BUILD)/bin/pflame-ci: ci/pflame-ci
+$(BUILD)/bin/pflame-ci: pflame-ci/pflame-ci
 	install -D -m 755 $< $@
 
 $(UNIT_TESTS): $(BUILD)/tests/unit/%: \
