@@ -71,7 +71,7 @@ SOURCES = $(foreach folder,$(FOLDERS),$(call sources_in,$(folder)))
 MANUAL_SOURCES = $(wildcard $(FOLDERS:=/*.1.scd))
 MANUALS = $(patsubst %.scd,$(BUILD)/man/%,$(notdir $(MANUAL_SOURCES)))
 COMPLETIONS = $(BUILD)/completions/pflame.bash $(BUILD)/completions/_pflame
-DOCS = README.md CHANGELOG.md LICENSE $(wildcard docs/*.* docs/internals/*)
+DOCS = README.md CHANGELOG.md CONTRIBUTING.md LICENSE $(wildcard docs/*.* docs/internals/*)
 # tests/unit/FOLDER/NAME.c tests the code in FOLDER. tests/tools/ has the tests' own helpers.
 UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(call sources_in,tests/unit))
 HELPERS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c bench/*.c))
