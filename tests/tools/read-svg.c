@@ -5,6 +5,8 @@
  *   profile   the embedded profile, as folded stacks
  */
 
+#include <inttypes.h>
+
 #include "lib/base/diag.h"
 #include "lib/formats/expat.h"
 #include "lib/formats/folded.h"
