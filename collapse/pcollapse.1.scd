@@ -196,7 +196,7 @@ lines. These stay in doubt:
 - Where the padding is lost and the time or the event is missing, a thread id, a
   period and an address may be taken for one another. That gets a warning, or
   is refused.
-- Where there are neither headers nor tabs, only blank lines tell call chains from
+- Where there are neither headers nor tabs, only blank lines distinguish call chains from
   samples of one frame. If they leave it open, a warning says which was assumed.
 - A first header with no time and no frames, whose comm does not come again, is taken
   for a title, and skipped with a warning.
@@ -224,7 +224,7 @@ These frames stay as they are:
 
 # INPUT FORMATS
 
-Each file's format is told from its content. The rules under NAMES apply to all but
+Each file's format is detected from its content. The rules under NAMES apply to all but
 folded stacks. An option that needs what a format lacks is an error if it chooses or
 weighs samples, and otherwise a warning. Files whose units differ are not added.
 A negative weight in the event that is kept is an error.
@@ -340,7 +340,7 @@ The tool's first line gives the unit: samples, events, or microseconds, which be
 Without that line a warning says that there is no unit. The stacks of *offcputime* end
 in _[off-cpu]_.
 *--pid* applies to *profile* and *stackcount*, and *--tid* to *offcputime* and
-*offwaketime*. *--kernel* tells the kernel's frames by their entry point, their module
+*offwaketime*. *--kernel* recognises the kernel's frames by their entry point, their module
 or the delimiter.
 
 ## DTrace
@@ -353,7 +353,7 @@ An aggregation of *count()* or *sum()* whose keys include *stack()*, *ustack()* 
 Keys are ordered as for bpftrace, and there is no unit. A stack whose outermost frame is
 in _vmlinux_, _unix_, _genunix_ or _kernel_ is the kernel's. The text does not name its
 aggregations, so several are added up, with a warning if their keys differ in number.
-Keep DTrace's blank lines and indentation: they separate stacks, and tell a key that is
+Keep DTrace's blank lines and indentation: they separate stacks, and distinguish a key that is
 a number from a value, and a frame with no module from a key.
 
 ## gdb
@@ -422,11 +422,11 @@ The options of stackcollapse-perf.pl and inferno-collapse-perf keep their meanin
 and the Perl's where the two differ: events match with their modifiers. Names
 from *--inline* follow the rules under NAMES. Unlike the Perl script, *pcollapse* keeps
 quotes, frames that start with a parenthesis and a last sample with no blank line
-after it, and it tells tracepoints apart.
+after it, and it distinguishes tracepoints.
 
 # EXIT STATUS
 
-0 for success, 1 for failure, 2 for a wrong call. When it reads a pipe,
+0 for success, 1 for failure, 2 for a usage error. When it reads a pipe,
 *pcollapse* survives the first Ctrl-C, finishes its output and exits with 130.
 
 # EXAMPLES

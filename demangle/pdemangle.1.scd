@@ -42,7 +42,7 @@ source position. A ";" in a name, as in Rust's [u8; 4], becomes ":".
 # OPTIONS
 
 *--params*
-	Keep parameter lists, and so tell overloads apart. C++ then reads as
+	Keep parameter lists, and so distinguish overloads. C++ then reads as
 	*c++filt -i* prints it, with return types and "[clone .cold]".
 
 *--short*
@@ -87,8 +87,8 @@ source position. A ";" in a name, as in Rust's [u8; 4], becomes ":".
 
 # EXIT STATUS
 
-0 for success, 1 for failure, 2 for a wrong call. When reading a pipe, the tool
-outlasts the first Ctrl-C, writes its output and exits with 130.
+0 for success, 1 for failure, 2 for a usage error. When reading a pipe, the tool
+ignores the first Ctrl-C, writes its output and exits with 130.
 
 # LIMITS
 

@@ -252,8 +252,8 @@ note names the largest frame that has all but vanished, and so is thin.
 *COLUMNS*, or the window, or 100 columns; and as high as the window, or 50 rows.
 Without *--format*, a *--width* beyond the window is ignored.
 
-A tower that is too high skips the frames that say least, those that pass nearly
-all their weight on to one callee, so that its branches and its top stay in sight.
+A tower that is too high skips the frames that pass nearly
+all their weight on to one callee, so that its branches and its top stay visible.
 A tower ends two rows after it gets too narrow for names. *--full-height* does
 neither.
 
@@ -293,7 +293,7 @@ and *--colordiffusion*, apply only to the picture that shows without scripts.
 
 # EXIT STATUS
 
-0 on success, 1 on failure, and 2 for a wrong call. Input with no usable stack,
+0 on success, 1 on failure, and 2 for a usage error. Input with no usable stack,
 or whose weights are all 0, is a failure, and nothing is written. After Ctrl-C,
 *pflame* reads a pipe to its end, writes the graph and exits with 130.
 

@@ -90,7 +90,7 @@ _gate.json_, _junit.xml_
 # EXIT STATUS
 
 0 for a pass or no gate, 1 for a regression, 2 for trouble, a cancelled run or a
-wrong call, and 3 if the command failed or could not be run, whatever its own status.
+usage error, and 3 if the command failed or could not be run, whatever its own status.
 
 # EXAMPLES
 

@@ -29,7 +29,7 @@ error, unless *-o* frees the pipe. Recording ends when the command does; its
 children are not waited for.
 
 On a terminal, a status line shows the time, the samples and the losses, except
-while the command is printing there.
+while the command is printing or reading single keys there, and in the background.
 
 At the end, a line on standard error gives the number of samples and the shares
 that were lost, truncated and unnamed. Where a share is large, a second line
@@ -39,9 +39,8 @@ figures as metadata.
 A stack whose walk stopped before its root has *[truncated]* as its outermost
 frame. A sample is unnamed if its innermost frame has no name.
 
-The weights add up to the CPU time that *time*(1) reports. Time that gave no
-sample, as at the end of a short process, has the one frame *[unsampled]*. Time in
-the kernel that this user may not sample has the one frame *[system]*.
+The weights add up to the CPU time that *time*(1) reports; time with no stack is
+*[unsampled]* or *[system]*.
 
 # TARGETS
 
@@ -122,8 +121,8 @@ a signal comes. The target runs on afterwards.
 
 *--unwinder* *rules*|*libunwind*
 	*rules*, the default, keeps a rule for each address. *libunwind* is a slower
-	second opinion on the same copies; code that is not in _.eh_frame_ is still
-	stepped by the rules. It applies to *-i* too. A *prec* that was built without
+	cross-check on the same copies; it steps only x86-64 code that is in _.eh_frame_,
+	on x86-64, and leaves the rest to the rules. It applies to *-i* too. A *prec* that was built without
 	libunwind-dev, which conflicts with libc++-dev, has only *rules*.
 
 # EVENTS
@@ -144,8 +143,16 @@ a signal comes. The target runs on afterwards.
 	modifiers after a colon: *u* for user code, *k* for the kernel, *h* for the
 	hypervisor, *p* up to three times for precision, and *P* for the most there is.
 
-	On a hybrid CPU, an event opens on each kind of core. Without a PMU, _cycles_
-	becomes the _cpu-clock_ timer, with a note, and other hardware events are errors.
+	An event's own period or frequency overrides *-c* and *-F*. There are no groups
+	in braces, and no names from perf's tables for each CPU model. Tracepoints need
+	root and tracefs. A precision that the CPU lacks is an error. A user who may not
+	sample the kernel gets *:u* added, so a kernel-only event such as _cs_ is an
+	error. Guests' code is left out where the PMU can.
+
+	On a hybrid CPU, an event opens on each kind of core, where a raw code may mean
+	different things; _cpu\_core/cycles/_ picks one. Without a PMU or under ptrace,
+	_cycles_ becomes _cpu-clock_ and loses its period, with a note, and other hardware
+	events are errors. Under ptrace, *:u* has no effect.
 
 *-c*, *--count* _PERIOD_
 	Take a sample every _PERIOD_ events, in place of *-F*. For a clock it is in
@@ -155,11 +162,32 @@ a signal comes. The target runs on afterwards.
 	Also print a table of counters on standard error, even under *-q*: time, context
 	switches, migrations, page faults and each *-e*, which then need not be one that
 	can be sampled. Misses are shown as shares of accesses, and counters that had to
-	take turns are scaled. Where perf events cannot count a row, rusage or _/proc_
-	does.
+	take turns are scaled. Rates are for each second of the first row's time.
+
+	Where perf events cannot count a row, rusage does, which has only the children that
+	were waited for. With a target or a part of a run, _/proc_ does, in steps of 10 ms;
+	except under *-a*, it misses new children and a task's last moments. Threads born
+	while counters are opened may be left out, and *prec* says how many.
 
 *--list-events*
-	List the events that this user can open on this machine, and exit.
+	List the events that this user can open on this machine, and exit. Only one
+	tracepoint is tried, since each takes tens of milliseconds to close.
+
+## OProfile's event names
+
+These stand for the kernel's closest event, unless sysfs has the name itself. Their
+unit mask must be 0 or the usual one. With a raw event, the mask goes into bits 8 to 15.
+
+```
+cycles            CPU_CLK_UNHALTED CPU_CYCLES CYCLES GLOBAL_POWER_EVENTS
+ref-cycles        UNHALTED_REFERENCE_CYCLES
+instructions      INST_RETIRED RETIRED_INSTRUCTIONS INSTRUCTIONS
+branches          BR_INST_RETIRED RETIRED_BRANCH_INSTRUCTIONS BR_PRED
+branch-misses     BR_MISS_PRED_RETIRED BR_MIS_PRED
+                  RETIRED_MISPREDICTED_BRANCH_INSTRUCTIONS
+cache-references  LLC_REFS DATA_CACHE_ACCESSES L1D_CACHE
+cache-misses      LLC_MISSES DATA_CACHE_MISSES L1D_CACHE_REFILL
+```
 
 # NAMES
 
@@ -185,23 +213,11 @@ A JIT compiler's code is named from _/tmp/perf-PID.map_ and from the _jit-PID.du
 that the process has mapped, live and with *-i*. A dump's names go by the time of
 each sample, and it gives lines for *--lines* too. Code with no name is _[anon]_.
 
-```
-prec node --perf-basic-prof --interpreted-frames-native-stack app.js
-prec --lines node --perf-prof app.js
-prec java -XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions \\
-    -XX:+DumpPerfMapAtExit -jar app.jar
-prec python3 -X perf app.py
-```
-
-A JVM that is running writes its map on *jcmd* _PID_ *Compiler.perfmap*.
+The runtimes' flags and the search paths are in _docs/jit.md_.
 
 Samples wait, in order, for names that may still come. After a signal, *prec* gives
 a command five seconds to exit and write them. After *-d*, it waits for a JVM that
 it started with *-XX:+DumpPerfMapAtExit*.
-
-A map or dump that is a link, a special file or another user's is not read, nor is
-a map that is older than a live process. With *--sysroot*, they are sought there
-first, and may have any owner.
 
 # RECORD HERE, ANALYSE THERE
 
@@ -270,7 +286,8 @@ which appear by their code, as in _r76_.
 *--folded*
 	Write folded stacks, once the recording or the saved profile ends. They equal
 	those of *prec | pcollapse*, or with *--lines*, of *pcollapse --srcline*. Memory
-	grows with the distinct stacks, and not with time. It cannot go with *--raw*.
+	grows with the distinct stacks, and not with time. It keeps only the first event,
+	and cannot go with *--raw*.
 
 *-q*, *--quiet*
 	Print nothing but errors.
@@ -285,7 +302,7 @@ which appear by their code, as in _r76_.
 
 The command gets each signal once. One from the terminal, or for the whole process
 group or cgroup, reaches it directly. One for *prec* alone is passed on within a tenth
-of a second, except SIGKILL, SIGSTOP and SIGBUS. To tell these apart, *prec* keeps an
+of a second, except SIGKILL, SIGSTOP and SIGBUS. To distinguish these, *prec* keeps an
 idle process, _pflame-witness_, beside it. Ctrl-Z stops *prec* once the command has stopped.
 
 On SIGINT, SIGTERM or SIGHUP, *prec* also stops recording, finishes its output and
@@ -295,7 +312,7 @@ The profile is marked as partial if a signal kills the command, or if SIGTERM or
 comes before the command or *-d* ends. Every view shows the mark, and *pgate*(1) gives
 no verdict. To end a recording on purpose, use SIGINT or *-d*.
 
-With *-i* on a pipe, *prec* outlasts the first SIGINT and reads to the end; on SIGTERM
+With *-i* on a pipe, *prec* ignores the first SIGINT and reads to the end; on SIGTERM
 or SIGHUP it finishes with what it has read.
 
 If the reader of the output goes away, *prec* stops sampling and lets the command
@@ -310,7 +327,8 @@ finish.
 	its libraries, and what tracing would do to it. A script stands for its
 	interpreter, and *--debug-dir* applies.
 
-	Each line is marked *ok*, *note*, *warn* or *FAIL*, and has its fix below it.
+	Each line is marked *ok*, *note* (not needed for a plain profile), *warn* (it will
+	have gaps) or *FAIL* (it will not work), and has its fix below it.
 	Nothing is changed, and _PROGRAM_ is not run. The exit status is 0 whatever
 	the findings, and 125 if _PROGRAM_ is not found.
 
@@ -340,18 +358,17 @@ the clock. A second process, *pflame-tracer*, does the tracing. If that or *prec
 is killed, the target runs on. Send SIGKILL to *prec* rather than to the tracer, which
 may be in the middle of finishing a write.
 
-Tracing has costs. *prec* tells of the first three before the program runs:
+Tracing has costs. *prec* warns of the first three before the program runs:
 
 - Setuid, setgid and file capabilities are ignored, unless *prec* runs as root.
 - LeakSanitizer cannot run in a traced process. *prec* watches such a program's
-  system calls and lets go of it when a leak check starts, so the check works.
-  *LSAN_OPTIONS=detect_leaks=0* spares the watching.
+  system calls and detaches when a leak check starts, so the check works.
+  *LSAN_OPTIONS=detect_leaks=0* avoids that cost.
 - A thread has only one tracer. The children of a program that uses ptrace are
   not sampled, and no debugger can attach during the recording.
 - A stop, or a signal that the program ignores, can end a system call early. On
   x86-64 *prec* resumes the same call, with the bytes or the time that are left.
-  A wait that began before the recording or outlasts it may time out late, and a
-  transfer that is blocked when the recording ends may come back short.
+  The exceptions are in _docs/samplers.md_.
 
 # ENVIRONMENT
 
@@ -369,7 +386,7 @@ Tracing has costs. *prec* tells of the first three before the program runs:
 # EXIT STATUS
 
 The command's own, or 128 + _N_ if signal _N_ ended it. 125 for a failure or a
-wrong call of *prec* itself, 126 if the command cannot be run, and 127 if it is
+usage error of *prec* itself, 126 if the command cannot be run, and 127 if it is
 not found. With no command: 0 or 125. With *-i*: the same, or 128 + _N_ if signal
 _N_ ended the reading of a pipe.
 

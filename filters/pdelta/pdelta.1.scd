@@ -19,7 +19,7 @@ Either may be compressed with gzip or zstd.
 It takes the options of difffolded.pl and inferno-diff-folded.
 
 If both files have metadata, the output keeps it under _before_ and _after_.
-Views take the sample counts from there, to tell change from noise. Profiles in
+Views take the sample counts from there, to distinguish change from noise. Profiles in
 different units are refused, and so are counts of different events, such as
 cycles and instructions. If only one file has metadata, it is dropped with a
 warning.
@@ -130,9 +130,9 @@ moved, collapse without *--srcline*.
 
 # EXIT STATUS
 
-0 for success, whether or not the profiles differ; 1 for failure; 2 for a wrong
-call. *pgate*(1) is the tool that fails on a regression. When reading a pipe, the
-tool outlasts the first Ctrl-C, writes its output and exits with 130.
+0 for success, whether or not the profiles differ; 1 for failure; 2 for a usage
+error. *pgate*(1) is the tool that fails on a regression. When reading a pipe, the
+tool ignores the first Ctrl-C, writes its output and exits with 130.
 
 # EXAMPLES
 

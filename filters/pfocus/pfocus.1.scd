@@ -100,7 +100,7 @@ back reference. So does *--rename*, except in a name with several matches: betwe
 them, each place where a match could start is tried by itself.
 
 The comm is a frame like any other. In a profile of _./fib_, *--from '^fib$'* matches
-it before the function *fib*(), with a warning if the metadata tells that it is the
+it before the function *fib*(), with a warning if the metadata says that it is the
 comm; *pcollapse --no-comm* leaves it out.
 
 Markers, such as _[truncated]_, _[off-cpu]_ and _[system]_, match only a
@@ -109,8 +109,8 @@ pattern that spells out their word. *--drop truncated* drops truncated stacks, a
 
 # EXIT STATUS
 
-0 for success, 1 for failure, 2 for a wrong call. When reading a pipe, the tool
-outlasts the first Ctrl-C, writes its output and exits with 130.
+0 for success, 1 for failure, 2 for a usage error. When reading a pipe, the tool
+ignores the first Ctrl-C, writes its output and exits with 130.
 
 # EXAMPLES
 

@@ -2,7 +2,7 @@ pgate(1)
 
 # NAME
 
-pgate - tell a performance regression from noise
+pgate - distinguish a performance regression from noise
 
 # SYNOPSIS
 
@@ -164,7 +164,7 @@ A weight is the mean of a side's runs. What does not apply is null.
 # EXIT STATUS
 
 As for *diff*(1): 0 for a pass, 1 for a regression or a broken limit, and 2 for
-trouble or a wrong call. When reading a pipe, the tool outlasts the first Ctrl-C,
+trouble or a usage error. When reading a pipe, the tool ignores the first Ctrl-C,
 writes its report and exits with 130.
 
 # EXAMPLES

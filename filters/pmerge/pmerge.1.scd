@@ -66,12 +66,12 @@ joined in the order given.
 
 # LIMITS
 
-Files are read one at a time, and once. When the distinct stacks fill their room in
+Files are read one at a time, and once. When the distinct stacks reach their limit in
 memory, they go as a sorted run to a temporary file in *$TMPDIR*, or else _/var/tmp_ or
 _/tmp_, and the runs are merged as streams. That takes up to twice as long.
 
-The room is 64 MiB, or 512 MiB for up to 16 files, and at most a quarter of what the
-machine, the container or *ulimit* allows. The peak is up to three times the room. So
+The limit is 64 MiB, or 512 MiB for up to 16 files, and at most a quarter of what the
+machine, the container or *ulimit* allows. The peak is up to three times the limit. So
 10,000 files, of any total size, need fewer than 256 descriptors and less than 256 MB.
 
 Temporary files have no name, and leave nothing behind. If their directory is a tmpfs,
@@ -81,8 +81,8 @@ Time order is the exception: it stays in memory, at 40 bytes a line.
 
 # EXIT STATUS
 
-0 for success, 1 for failure, 2 for a wrong call. When reading a pipe, the tool
-outlasts the first Ctrl-C, writes its output and exits with 130.
+0 for success, 1 for failure, 2 for a usage error. When reading a pipe, the tool
+ignores the first Ctrl-C, writes its output and exits with 130.
 
 # EXAMPLES
 

@@ -139,8 +139,8 @@ JSON.
 
 # EXIT STATUS
 
-0 for success, 1 for failure, 2 for a wrong call. When reading a pipe, the tool
-outlasts the first Ctrl-C, writes its output and exits with 130.
+0 for success, 1 for failure, 2 for a usage error. When reading a pipe, the tool
+ignores the first Ctrl-C, writes its output and exits with 130.
 
 # EXAMPLES
 

@@ -1,6 +1,6 @@
 /*
- * What --raw adds to perf.data, as docs/internals/file-formats.md describes it. Later releases read these files, so
- * nothing here may change its number, its name or its meaning.
+ * What --raw adds to perf.data, as docs/internals/file-formats.md describes it. Later releases
+ * read these files, so nothing here may change its number, its name or its meaning.
  *
  * perf stops at a type of record that it does not know. So a note poses as the obsolete
  * PERF_RECORD_HEADER_EVENT_TYPE, which every version passes over.

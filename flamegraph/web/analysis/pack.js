@@ -1,4 +1,4 @@
-/* Writes the packed profile that docs/internals/file-formats.md defines, as lib/formats/packed_write.c does. */
+/* Writes the packed profile of docs/internals/file-formats.md, like lib/formats/packed_write.c. */
 import { walkInOrder } from "./stacks.js";
 
 /**

@@ -5,7 +5,10 @@
 #include "lib/formats/packed.h"
 #include "lib/profile/reshape.h"
 
-/* Assembled from docs/internals/file-formats.md, not by the writer. Every release must read these bytes so. */
+/*
+ * Assembled from docs/internals/file-formats.md, not by the writer. Every release must read these
+ * bytes so.
+ */
 #define VERSION_1                                                          \
 	"\x01\x0b\x03\x04"                                                 \
 	"\x23# pflame {\"version\":1,\"unit\":\"ns\"}\n"                   \
