@@ -118,11 +118,12 @@ static struct line_counts count_lines(struct str head)
 		counts.all++;
 		if (!counts.markup_at && !counts.stacks && is_markup(line))
 			counts.markup_at = counts.all;
-		if (is_perf_script_line(line)) {
+		/* Cut inside "std::", it would pass for a header. */
+		bool is_cut_stack = is_cut && !head.len && str_find_char(line, ';');
+		if (!is_cut_stack && is_perf_script_line(line)) {
 			counts.perf_script++;
 			counts.timed += has_time(line);
-		} else if (is_folded_line(line) ||
-			   (is_cut && !head.len && str_find_char(line, ';'))) {
+		} else if (is_cut_stack || is_folded_line(line)) {
 			counts.folded++;
 			counts.stacks += is_surely_a_stack(line);
 		}
