@@ -238,9 +238,13 @@ test_wrong_values_are_refused() {
 	local option
 	for option in --colors=pink --bgcolors=pink --theme=pink --sort=size --format=pdf --width=5 \
 		--height=0 --minwidth=-1 --minwidth=% --fontsize=0 --factor=x --total=x --uicolor=red \
-		--search-color='#12' --encoding=UTF-16 --encoding='a"b' --encoding=unheard-of; do
+		--search-color='#12' --encoding=UTF-16; do
 		run 2 pflame "$option" /dev/null
 		has err "^pflame: ${option%%=*} .*expected"
+	done
+	for option in --encoding='a"b' --encoding=unheard-of; do
+		run 2 pflame "$option" /dev/null
+		has err '^pflame: --encoding .*unknown encoding.*iconv -l'
 	done
 }
 

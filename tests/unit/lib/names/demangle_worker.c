@@ -199,7 +199,7 @@ static void explosive_cxx_is_stopped_by_counting(void **state)
 	buf_add(&symbol, STR("_Z1f"));
 	repeat(&symbol, "P", 60000);
 	buf_add(&symbol, STR("i"));
-	check_stopped_by_counting(&symbol, 0);
+	check_stopped_by_counting(&symbol, 1);
 	buf_deinit(&symbol);
 }
 
