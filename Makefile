@@ -86,7 +86,7 @@ STATIC_FOLDERS = $(addprefix lib/,base io cli elf) \
 	$(addprefix record/,model os arch perf archive inspectors target samplers cputime stat cli live raw static)
 STATIC_SOURCES = $(foreach folder,$(STATIC_FOLDERS),$(call sources_in,$(folder)))
 
-.PHONY: all static deps demo test cross-test lint format bench install uninstall dist deb clean
+.PHONY: all static deps demo test test-programs cross-test lint format bench install uninstall dist deb clean
 .PHONY: fuzz run-fuzzers compile_commands.json
 .DELETE_ON_ERROR:
 .SECONDEXPANSION:
@@ -169,8 +169,10 @@ $(BUILD)/man/%: $$(filter $$(addsuffix /$$*.scd,$(FOLDERS)),$(MANUAL_SOURCES)) |
 demo: all
 	@scripts/demo $(BUILD) flame.svg
 
-test: $(if $(THREADS_ONLY),$(THREADED_TOOLS:%=$(BUILD)/bin/%), \
+test-programs: $(if $(THREADS_ONLY),$(THREADED_TOOLS:%=$(BUILD)/bin/%), \
 		all static $(UNIT_TESTS) $(HELPERS) $(FUZZERS) $(MANUALS) $(COMPLETIONS))
+
+test: test-programs
 	@BUILD=$(BUILD) STATIC=$(STATIC) SANITIZE=$(SANITIZE) UPDATE=$(UPDATE) tests/run \
 		$(if $(THREADS_ONLY),live/threads,$(ONLY:%='%'))
 
