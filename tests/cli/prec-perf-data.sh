@@ -1,6 +1,7 @@
 #!/bin/bash
 # prec -i on perf.data that write-perf-data makes, around the fixture program demo-nopie.
 
+# shellcheck disable=SC2153 # tests/run sets ROOT.
 DEMO=$ROOT/tests/fixtures/demo/demo-nopie
 
 # at FUNCTION [FILE]: an address a little way into it.

@@ -147,8 +147,9 @@ test_bash_completion() {
 	same "$(bash_offers prec --sampler '')" 'auto perf ptrace'
 	same "$(bash_offers prec --unwinder l)" libunwind
 	same "$(bash_offers prec -F 99 --call-graph '')" 'dwarf fp none'
-	same "$(bash_offers prec -F 99 pcollaps)" pcollapse
-	same "$(bash_offers prec -- pcollaps)" pcollapse
+	install -D /dev/null bin/program-to-profile
+	same "$(PATH=$PWD/bin:$PATH bash_offers prec -F 99 program-to-p)" program-to-profile
+	same "$(PATH=$PWD/bin:$PATH bash_offers prec -- program-to-p)" program-to-profile
 	same "$(bash_offers prec ./app --fol)" ''
 	mkdir root && touch rootless
 	same "$(bash_offers prec --sysroot ro)" root

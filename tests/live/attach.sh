@@ -172,8 +172,8 @@ start_family() {
 	cached truth
 	cp truth worker
 	# shellcheck disable=SC2016
-	background setsid sh -c '"$@" ./truth split 100 & echo $! >pids
-		sh -c "./worker split 100 & echo \$! >>pids; wait" & wait' - "$@"
+	background setsid sh -c './truth split 100 & echo $! >pids
+		sh -c "./worker split 100 & echo \$! >>pids; wait" & wait'
 	trap 'kill -- "-$pid" 2>/dev/null || true' EXIT
 	eventually family_runs
 }

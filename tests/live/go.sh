@@ -11,7 +11,7 @@ build_go() {
 	shift 2
 	need go gcc
 	"${NEED_SAMPLER:-need_perf_events}"
-	[[ -x $built ]] || (cd "$PROGRAMS/go" && GOCACHE=$CACHE/go-cache GOPATH=$CACHE/go-path \
+	[[ -x $built ]] || (cd "$PROGRAMS/go" && GOPATH=$CACHE/go-path \
 		GOFLAGS='' GOTOOLCHAIN=local CC=gcc CGO_ENABLED=$cgo go build -buildvcs=false -o "$built" "$@")
 	cp "$built" app
 }

@@ -15,9 +15,10 @@ build_toy() {
 }
 
 # with_map COMMAND: runs the toy with no names of its own, after a command has set up $map.
+# An earlier process with the same pid may have left one.
 with_map() {
 	# shellcheck disable=SC2016
-	record bash -c 'map=/tmp/perf-$$.map; eval "$0"; exec ./jit none once' "$1"
+	record bash -c 'map=/tmp/perf-$$.map; rm -f $map; eval "$0"; exec ./jit none once' "$1"
 }
 
 both_are_named() {
@@ -283,12 +284,13 @@ test_running_jvm_that_is_asked_for_its_map() {
 }
 
 test_python_trampolines() {
-	need python3
+	local python=${PYTHON:-python3}
+	need "$python"
 	need_perf_events
 	trap remove_maps EXIT
-	python3 -c 'import sys; sys.activate_stack_trampoline("perf"); import os; print(os.getpid())' \
+	"$python" -c 'import sys; sys.activate_stack_trampoline("perf"); import os; print(os.getpid())' \
 		>pid 2>log || skip "this Python has no perf trampolines, which came with 3.12"
-	record "$(python3 -c 'import sys; print(sys.executable)')" -X perf -c '
+	record "$("$python" -c 'import sys; print(sys.executable)')" -X perf -c '
 import os
 def leaf(count): return sum(range(count))
 def outer(): sorted([100000] * 100, key=leaf)

@@ -3,10 +3,12 @@
 source tests/live.sh
 
 # Keeps the program's own functions and the system calls, for which both tools pick the same names.
+# glibc has no unwind information for the clone system call, so there perf finds no callers.
 comparable() {
 	PATTERN='^(main|half|third|fifth|burn|work|computes|sleeps|touch_many|touch_few|do_syscall_64|schedule)$' \
 		awk '!/^#/ {
 			weight = $NF; sub(/ [0-9]+$/, ""); count = split($0, frames, ";"); stack = frames[1]
+			if (/;_*clone3?($|;entry_SYSCALL|;ret_from_fork|;asm_)/) { stack = stack ";clone"; count = 0 }
 			for (i = 2; i <= count; i++) if (frames[i] ~ ENVIRON["PATTERN"]) stack = stack ";" frames[i]
 			sum[stack] += weight
 		} END { for (stack in sum) printf "%s %.0f\n", stack, sum[stack] }' | sort
@@ -22,8 +24,8 @@ agrees_with_perf() {
 
 total_is_that_of_perf_report() {
 	prec -q -i perf.data | pcollapse -q >weighed
-	perf report -i perf.data --stdio -g none --no-inline --sort comm >report 2>log
-	has report "^# Event count .*: $(total_weight weighed)$"
+	perf report -i perf.data --stdio -g none --no-inline --sort comm >totals 2>log
+	has totals "^# Event count .*: $(total_weight weighed)$"
 }
 
 test_dwarf() {

@@ -128,7 +128,7 @@ test_raw_has_nothing_from_above_a_threads_stack() {
 test_raw_has_nothing_from_above_a_goroutines_stack() {
 	need go
 	need_perf_events
-	GOCACHE=$CACHE/go-cache go build -o neighbours "$PROGRAMS/neighbours.go"
+	go build -o neighbours "$PROGRAMS/neighbours.go"
 	# The runtime's own stacks are not cut, and a signal would run on one.
 	GODEBUG=asyncpreemptoff=1 prec -q --raw -o raw.data ./neighbours
 	unpack

@@ -126,7 +126,7 @@ test_a_map_does_not_lead_to_another_file() {
 	while read -r -u 3 setup; do
 		for mode in --no-inline '--raw -o raw.data'; do
 			# shellcheck disable=SC2086
-			survives $mode --archive files bash -c 'file=/tmp/perf-$$.map; eval "$0"; exec ./jit none once 0.03' "$setup"
+			survives $mode --archive files bash -c 'file=/tmp/perf-$$.map; rm -f $file; eval "$0"; exec ./jit none once 0.03' "$setup"
 			keeps_secret
 		done
 		survives -i raw.data --no-inline --archive files

@@ -121,7 +121,10 @@ test_lazy_binding() {
 	for linker in bfd lld; do
 		build corners gcc -fuse-ld=$linker -Wl,-z,lazy
 		record -F 4000 env LD_BIND_NOT=1 ./corners plt
-		same "$(grep -c '^corners;\[truncated\]' folded)" 0
+		# The kernel copies no stack while it faults in the stack's top page, as the loader makes it do.
+		pcollapse --kernel samples | grep -v '_\[k\]' >in-user-code
+		has in-user-code ';call_library;'
+		lacks in-user-code '^corners;\[truncated\]'
 		record -F 4000 env LD_BIND_NOT=1 LD_PRELOAD="$(echo ./empty*.so)" ./corners plt
 		share_is '^corners;_start;.*;main;call_library;.+;.+' 20
 	done
@@ -152,11 +155,12 @@ test_coroutine_stack_is_whole() {
 }
 
 test_thread_that_starts_short_children_keeps_its_samples() {
-	local alone
 	build corners
 	record taskset -c "$(first_cpu)" ./corners spawner
-	alone=$(share ';alone;brief_work')
-	share_is ';between_forks;brief_work' $((alone * 3 / 4)) $((alone * 5 / 4 + 1))
+	# What fork costs differs between machines, so only the two equal parts are compared.
+	grep ';brief_work' folded >work
+	mv work folded
+	share_is ';between_forks;brief_work' 43 57
 }
 
 test_functions_in_a_debug_file_guide_frame_pointer_steps() {

@@ -155,10 +155,12 @@ FRAME void run_coroutine(void)
 	swapcontext(&home, &coroutine);
 }
 
-/* Well under one sampling period. */
+/* Well under one sampling period, and uneven, so that the loop cannot keep step with the sampler. */
 FRAME void brief_work(void)
 {
-	for (clock_t end = clock() + CLOCKS_PER_SEC / 2500; clock() < end;) {
+	static unsigned seed;
+
+	for (clock_t end = clock() + 100 + rand_r(&seed) % 600; clock() < end;) {
 		for (int i = 0; i < 5000; i++)
 			sink += i;
 	}

@@ -126,9 +126,20 @@ func block() { syscall.Nanosleep(&syscall.Timespec{Nsec: 20e6}, nil) }
 
 func spawn() { exec.Command("true").Run() }
 
+func cpuSeconds() float64 {
+	var usage syscall.Rusage
+	syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
+	return float64(usage.Utime.Nano()+usage.Stime.Nano()) / 1e9
+}
+
+// SECONDS is CPU time, so that a busy machine gives as many samples, except in the modes that wait.
 func main() {
 	seconds, _ := strconv.ParseFloat(os.Args[2], 64)
-	for start := time.Now(); time.Since(start).Seconds() < seconds; {
+	spent, start := cpuSeconds, time.Now()
+	if mode := os.Args[1]; mode == "block" || mode == "wait" || mode == "spawn" {
+		spent = func() float64 { return time.Since(start).Seconds() }
+	}
+	for spent() < seconds {
 		modes[os.Args[1]]()
 	}
 }
