@@ -23,6 +23,7 @@ static const struct option_spec options[] = {
 	{ "keep", 0, "RE", "keep only the stacks with a matching frame", STEP(FOCUS_KEEP) },
 	{ "drop", 0, "RE", "drop the stacks with a matching frame", STEP(FOCUS_DROP) },
 	{ "hide", 0, "RE", "remove matching frames", STEP(FOCUS_HIDE) },
+	{ "only", 0, "RE", "remove all other frames, but for markers", STEP(FOCUS_ONLY) },
 	{ "from", 0, "RE", "start stacks at the outermost match; drop the others",
 	  STEP(FOCUS_FROM) },
 	{ "until", 0, "RE", "end stacks at the outermost match", STEP(FOCUS_UNTIL) },

@@ -10,6 +10,7 @@
 static const char *const option_names[] = {
 	[FOCUS_KEEP] = "--keep", [FOCUS_DROP] = "--drop",   [FOCUS_HIDE] = "--hide",
 	[FOCUS_FROM] = "--from", [FOCUS_UNTIL] = "--until", [FOCUS_RENAME] = "--rename",
+	[FOCUS_ONLY] = "--only",
 };
 
 /* The last '=' that no backslash quotes, because names such as operator== hold some. */
@@ -178,12 +179,28 @@ static int rename_frames(const struct focus_step *step, struct profile *profile,
 	return status;
 }
 
+/* Markers stay, since they tell what kind of weight it is. */
+static int hide_others(struct profile *profile, const bool *matches, struct error *err)
+{
+	bool *is_hidden = xcalloc(strtab_count(&profile->names), sizeof(*is_hidden));
+
+	for (uint32_t name = 0; name < strtab_count(&profile->names); name++)
+		is_hidden[name] =
+			!matches[name] && !frame_is_marker(strtab_get(&profile->names, name));
+
+	int status = reshape_hide(profile, is_hidden, err);
+	free(is_hidden);
+	return status;
+}
+
 static int apply_to_matches(const struct focus_step *step, struct profile *profile,
 			    const bool *matches, struct error *err)
 {
 	switch (step->action) {
 	case FOCUS_HIDE:
 		return reshape_hide(profile, matches, err);
+	case FOCUS_ONLY:
+		return hide_others(profile, matches, err);
 	case FOCUS_FROM:
 		return reshape_rebase(profile, matches, BASE_OUTERMOST, err);
 	case FOCUS_UNTIL:
@@ -249,7 +266,8 @@ int focus_step_apply(const struct focus_step *step, struct profile *profile, str
 			  option_names[step->action], step->argument,
 			  has_operators ? ", and -F takes a pattern literally" : "");
 		matches = xcalloc(strtab_count(&profile->names), sizeof(*matches));
-	} else if (step->action != FOCUS_HIDE && step->action != FOCUS_RENAME) {
+	} else if (step->action != FOCUS_HIDE && step->action != FOCUS_ONLY &&
+		   step->action != FOCUS_RENAME) {
 		warn_of_comm(step, profile, matches);
 	}
 

@@ -1,7 +1,5 @@
 #include "lib/cli/command_line.h"
 
-#include <sys/stat.h>
-
 #define ELLIPSIS "\u2026"
 
 static bool needs_no_quotes(char c)
@@ -31,12 +29,11 @@ void command_line_add_full(struct buf *line, struct str argv)
 		add_word(line, str_split(&argv, '\0'));
 }
 
-static bool names_file(struct str word, const char *cwd, const char *root)
+bool command_line_find_file(struct str word, const char *cwd, const char *root, struct stat *ret)
 {
 	char *path = xasprintf("%s/%.*s", str_starts_with(word, STR("/")) ? root : cwd,
 			       (int)word.len, word.ptr);
-	struct stat st;
-	bool exists = word.len && lstat(path, &st) == 0;
+	bool exists = word.len && lstat(path, ret) == 0;
 
 	free(path);
 	return exists;
@@ -47,31 +44,37 @@ static bool is_in_program(char c)
 	return c && needs_no_quotes(c) && !strchr(",:=", c);
 }
 
+struct str command_line_program(struct str command)
+{
+	return str_take(command, str_span(command, is_in_program));
+}
+
 void command_line_add_program(struct buf *line, struct str command)
 {
 	str_cut_prefix(&command, STR("'"));
 
-	size_t len = str_span(command, is_in_program);
-	if (len)
-		add_word(line, str_take(command, len));
-	if (len < command.len)
+	struct str program = command_line_program(command);
+	if (program.len)
+		add_word(line, program);
+	if (program.len < command.len)
 		add_ellipsis(line);
 }
 
 void command_line_add_public(struct buf *line, struct str argv, const char *cwd, const char *root)
 {
 	struct str program = str_split(&argv, '\0');
+	struct stat st;
 
 	/* A program that sets its title, as PostgreSQL and Chromium do, has all of it in argv[0].
 	 */
-	if (names_file(program, cwd, root))
+	if (command_line_find_file(program, cwd, root, &st))
 		add_word(line, program);
 	else
 		command_line_add_program(line, program);
 	while (argv.len) {
 		struct str word = str_split(&argv, '\0');
 
-		if (names_file(word, cwd, root))
+		if (command_line_find_file(word, cwd, root, &st))
 			add_word(line, word);
 		else
 			add_ellipsis(line);

@@ -6,6 +6,8 @@
  */
 #pragma once
 
+#include <sys/stat.h>
+
 #include "lib/base/buf.h"
 
 /* Every word, quoted as one would type it in a shell. */
@@ -19,3 +21,9 @@ void command_line_add_public(struct buf *line, struct str argv, const char *cwd,
 
 /* Of a saved line or argv, whose files are unknown: the program, and "…" if anything follows. */
 void command_line_add_program(struct buf *line, struct str command);
+
+/* The start of a command that can only be the program's name. It adds nothing to a line. */
+struct str command_line_program(struct str command);
+
+/* Whether a word names an existing file, and so may be shown. It adds nothing to a line. */
+bool command_line_find_file(struct str word, const char *cwd, const char *root, struct stat *ret);

@@ -19,6 +19,7 @@ void sink_init_like(struct sink *sink, const struct sink *model, struct profile 
 	sink_init(sink, model->settings, profile);
 	selection_follow(&sink->selection, &model->selection);
 	sink->notes_kinds = model->notes_kinds;
+	sink->keeps_spaces = model->keeps_spaces;
 	sink->defers = true;
 }
 
@@ -35,7 +36,7 @@ void sink_deinit(struct sink *sink)
 	buf_deinit(&sink->text);
 }
 
-static void add_comm(struct buf *text, struct str comm)
+static void add_comm(struct buf *text, struct str comm, char space)
 {
 	if (!comm.len)
 		comm = STR(UNKNOWN_NAME);
@@ -44,7 +45,7 @@ static void add_comm(struct buf *text, struct str comm)
 	for (size_t i = 0; i < comm.len; i++) {
 		char c = comm.ptr[i];
 
-		to[i] = (char)(is_blank(c) || c == '\n' ? '_' : c == ';' ? ':' : c);
+		to[i] = (char)(is_blank(c) || c == '\n' ? space : c == ';' ? ':' : c);
 	}
 	text->len += comm.len;
 }
@@ -68,7 +69,7 @@ static uint32_t thread_node(struct sink *sink, uint32_t parent, const struct sam
 
 	text->len = 0;
 	if ((sample->fields & SAMPLE_COMM) && !settings->no_comm)
-		add_comm(text, sample->comm);
+		add_comm(text, sample->comm, sink->keeps_spaces ? ' ' : '_');
 	if (settings->pid || settings->tid) {
 		if (text->len)
 			buf_add_char(text, '-');
@@ -139,6 +140,7 @@ static void start_input(struct sink *sink, const struct sample *first)
 	const struct meta *meta = &sink->profile->meta;
 
 	selection_start(&sink->selection, meta);
+	sink->keeps_spaces = meta_text_is(meta, META_ROOTS, ROOTS_COMMANDS);
 	sink->notes_kinds = (sink->settings->meta || meta_exists(meta)) && !first->sum.in_meta;
 }
 

@@ -81,7 +81,8 @@ struct sink {
 		uint32_t root, cpu_root;
 		bool is_known;
 	} last_thread;
-	bool defers; /* stacks stay in the queue until sink_hand_over() */
+	bool keeps_spaces; /* in the names of threads */
+	bool defers;       /* stacks stay in the queue until sink_hand_over() */
 	struct timeline timeline;
 	struct buf text;
 };

@@ -19,6 +19,10 @@
 /* Absent if it was 0, or if the recording ended first. */
 #define META_EXIT_STATUS "exit_status"
 
+/* Says that threads are named after commands, whose spaces are to be kept. */
+#define META_ROOTS "roots"
+#define ROOTS_COMMANDS "commands"
+
 /* Starts zeroed, which means that the profile has no metadata. Setting any key gives it some. */
 struct meta {
 	struct json_t *object;

@@ -51,10 +51,12 @@ static int set_call_graph(const char *value, void *target, struct error *err)
 	} else if (str_equal(method, STR("fp"))) {
 		to->call_graph = CALL_GRAPH_FP;
 		to->chain_depth = (uint32_t)size;
+	} else if (strcmp(value, "lbr") == 0) {
+		to->call_graph = CALL_GRAPH_LBR;
 	} else if (strcmp(value, "none") == 0) {
 		to->call_graph = CALL_GRAPH_NONE;
 	} else {
-		return error_set(err, "expected dwarf[,SIZE], fp[,DEPTH] or none");
+		return error_set(err, "expected dwarf[,SIZE], fp[,DEPTH], lbr or none");
 	}
 	return 0;
 }
@@ -184,10 +186,12 @@ static const struct option_spec recording_options[] = {
 	{ "wall", 0, NULL, "sample blocked time too", set_wall, NULL },
 	{ "off-cpu", 0, NULL, "sample only blocked time", set_off_cpu, NULL },
 	{ "deep", 0, NULL, "take whole stacks, however deep", option_true, &call.settings.deep },
-	{ "call-graph", 0, "HOW", "dwarf[,SIZE] (the default), fp[,DEPTH] or none", set_call_graph,
-	  &call.settings },
+	{ "call-graph", 0, "HOW", "dwarf[,SIZE] (the default), fp[,DEPTH], lbr or none",
+	  set_call_graph, &call.settings },
 	{ "sampler", 0, "NAME", "auto (the default), perf or ptrace", sampler_choose_name,
 	  &call.settings.sampler },
+	{ "commands", 0, NULL, "root each process at its command: cc1plus parser.cc", option_true,
+	  &call.settings.commands },
 	{ "stat", 0, NULL, "add a table of counters, as perf stat does", option_true,
 	  &call.settings.stat },
 	{ "raw", 0, NULL, "save perf.data, to be unwound and named later", option_true,
@@ -277,6 +281,7 @@ static const char *recording_option(const struct settings *settings)
 		{ settings->deep, "--deep" },
 		{ call_graph_was_given, "--call-graph" },
 		{ settings->sampler, "--sampler" },
+		{ settings->commands, "--commands" },
 		{ settings->stat, "--stat" },
 		{ settings->raw, "--raw" },
 	};

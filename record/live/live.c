@@ -10,6 +10,7 @@
 #include "lib/profile/meta.h"
 #include "record/cli/output_name.h"
 #include "record/cputime/cputime.h"
+#include "record/live/commands.h"
 #include "record/live/status.h"
 #include "record/os/procfs.h"
 #include "record/os/sched_slice.h"
@@ -39,6 +40,7 @@ struct recording {
 	void *recorder_state;
 	int written_fd;
 	struct cputime *cputime;
+	struct commands *commands; /* NULL without --commands */
 	struct counting *counting; /* NULL without --stat */
 
 	bool is_sampling;
@@ -106,11 +108,10 @@ static int open_output(struct recording *self, const char *pattern)
 		status = keep_text_out(self);
 	if (status < 0 || !writes_to_stdout(pattern))
 		return status;
-	if (isatty(self->out.fd))
-		diag_warn(
-			"writing %s to the terminal; for a graph, add: %s| pdemangle | pflame > flame.svg",
-			self->settings->folded ? "stacks" : "samples",
-			self->settings->folded ? "" : "| pcollapse ");
+	if (isatty(self->out.fd) && !pattern && !self->settings->folded)
+		return error_set(
+			&self->err,
+			"samples would flood the terminal; for a graph, add: | pcollapse | pdemangle | pflame > flame.svg; for a report, use pflame-run in place of prec; or keep them with -o FILE");
 	/* Leave the output as the pipe's only writer, so that closing it ends the pipeline's input.
 	 */
 	dup2(STDERR_FILENO, STDOUT_FILENO);
@@ -207,6 +208,8 @@ static bool wait_for_events(struct recording *self, int wake_fd)
 {
 	uint64_t deadline_ns = next_deadline(self);
 
+	if (self->commands && monotonic_ns() + COMMANDS_DRAIN_NS < deadline_ns)
+		deadline_ns = monotonic_ns() + COMMANDS_DRAIN_NS;
 	if (!self->rest_ns)
 		return wait_for(self, self->written_fd, wake_fd, deadline_ns);
 
@@ -418,6 +421,8 @@ static int prepare(struct recording *self)
 		.origin = &self->origin,
 	};
 	self->cputime = cputime_create(&self->request);
+	if (self->settings->commands)
+		self->commands = commands_create(&self->request.sink);
 	/* First, since the sampler's rings would fill up meanwhile. */
 	if (self->settings->stat &&
 	    counting_create(&self->request, &self->counting, &self->err) < 0)
@@ -452,6 +457,7 @@ static int prepare_and_run(struct recording *self)
 	if (self->sampler_state)
 		self->sampler->close(self->sampler_state);
 	counting_destroy(self->counting);
+	commands_destroy(self->commands);
 	cputime_destroy(self->cputime);
 	self->recorder->destroy(self->recorder_state);
 	signals_deinit(&self->signals);
@@ -461,6 +467,7 @@ static int prepare_and_run(struct recording *self)
 static void describe_origin(struct recording *self, char **command)
 {
 	self->origin.is_live = true;
+	self->origin.has_command_names = self->settings->commands;
 	self->origin.is_on_chosen_cpus = self->settings->cpus.count;
 	target_describe(&self->target, command, self->settings->full_command, &self->origin);
 }

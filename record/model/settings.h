@@ -47,6 +47,7 @@ struct settings {
 
 	/* What to write. */
 	bool raw, folded, stat;
+	bool commands; /* name threads after their processes' commands */
 	bool full_command;
 	const char *archive;
 
@@ -104,6 +105,7 @@ struct origin {
 	/* With waiting time, by the end: what threads spent off the CPU and no sample shows. */
 	uint64_t runnable_ns, unseen_wait_ns;
 	bool user_only;
+	bool has_command_names; /* by --commands, in place of the kernel's names for threads */
 	bool is_on_chosen_cpus; /* by -C */
 	bool could_be_deep;     /* --deep was not given, and would go with the other options */
 	bool stops_threads;     /* the sampler does, for a moment, to copy their stacks itself */

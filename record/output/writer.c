@@ -37,6 +37,8 @@ static void describe(const struct writer *writer, struct meta *meta)
 	if (origin->command.len)
 		meta_set_text(meta, "command", buf_str(&origin->command));
 	meta_set_text(meta, "sampler", str_from(origin->sampler));
+	if (origin->has_command_names)
+		meta_set_text(meta, META_ROOTS, STR(ROOTS_COMMANDS));
 	if (origin->start_wall_ns)
 		meta_set_number(meta, "start_time", weight_of(origin->start_wall_ns));
 	/* A wait is written when it ends, so the first sample need not be the earliest. */

@@ -38,6 +38,15 @@ enum attr_flag {
 #define KNOWN_READ_FORMATS ((UINT64_C(1) << 5) - 1)
 #define KNOWN_BRANCH_TYPES ((UINT64_C(1) << 20) - 1)
 
+/* The branch_sample_type of --call-graph lbr, to which perf adds the second where it can. */
+#define LBR_CALL_STACK                                                                           \
+	(PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_CALL_STACK | PERF_SAMPLE_BRANCH_NO_FLAGS | \
+	 PERF_SAMPLE_BRANCH_NO_CYCLES)
+#define BRANCH_HW_INDEX (1 << 17)
+#define BRANCH_ENTRY_SIZE (3 * sizeof(uint64_t))
+/* Where the PMU does not say. */
+#define DEFAULT_BRANCH_DEPTH 32
+
 #define MISC_MMAP_BUILD_ID (1 << 14)
 #define MISC_BUILD_ID_SIZE (1 << 15)
 #define MISC_LOST_SAMPLES_BPF (1 << 15) /* dropped on purpose, by perf record --filter */

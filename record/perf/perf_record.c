@@ -8,9 +8,7 @@
 #include "record/perf/perf_format.h"
 
 #define WORD sizeof(uint64_t)
-#define BRANCH_ENTRY_SIZE (3 * WORD)
 /* These are newer than some supported kernel headers. */
-#define BRANCH_HW_INDEX (1 << 17)
 #define BRANCH_COUNTERS (1 << 19)
 
 #define FORMAT_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)

@@ -105,6 +105,17 @@ static void add_pmu(struct catalog *catalog, const char *devices, const char *na
 	buf_deinit(&text);
 }
 
+static void note_branch_depth(struct catalog *catalog, const struct pmu *pmu)
+{
+	struct buf text = procfs_read("%s/caps/branches", pmu->dir);
+	uint64_t depth;
+
+	if (str_to_u64(first_line(&text), &depth) && depth &&
+	    (!catalog->branch_depth || depth < catalog->branch_depth))
+		catalog->branch_depth = (uint32_t)depth;
+	buf_deinit(&text);
+}
+
 void catalog_init_at(struct catalog *catalog, const char *devices, const char *tracefs)
 {
 	name_list names = list_directory(devices, ".", STR("*"));
@@ -120,6 +131,8 @@ void catalog_init_at(struct catalog *catalog, const char *devices, const char *t
 	vec_foreach (pmu, &catalog->pmus) {
 		if (pmu->is_core && !catalog->is_hybrid)
 			vec_deinit(&pmu->cpus);
+		if (pmu->is_core)
+			note_branch_depth(catalog, pmu);
 	}
 }
 

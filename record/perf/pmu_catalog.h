@@ -13,7 +13,8 @@ struct pmu {
 
 struct catalog {
 	VEC(struct pmu) pmus;
-	bool is_hybrid; /* there are several kinds of core */
+	bool is_hybrid;        /* there are several kinds of core */
+	uint32_t branch_depth; /* the fewest last branch records that a core has; 0 if unknown */
 	char *tracefs;
 };
 

@@ -7,7 +7,7 @@
 #include <time.h>
 
 #include "lib/base/cursor.h"
-#include "lib/profile/comm.h"
+#include "lib/cli/command_label.h"
 #include "record/os/mapped_file.h"
 #include "record/perf/perf_format.h"
 
@@ -36,6 +36,7 @@ static uint64_t sample_fields(const struct event_type *type)
 	return PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
 	       PERF_SAMPLE_CPU | (type->has_period ? PERF_SAMPLE_PERIOD : 0) |
 	       (type->call_graph != CALL_GRAPH_NONE ? PERF_SAMPLE_CALLCHAIN : 0) |
+	       (type->call_graph == CALL_GRAPH_LBR ? PERF_SAMPLE_BRANCH_STACK : 0) |
 	       (copies_stack(type) ? PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER : 0);
 }
 
@@ -83,7 +84,8 @@ void encode_attr(struct fields *to, const struct raw_type *raw, const struct ori
 	fields_u64(to, sample_fields(type));
 	fields_u64(to, PERF_FORMAT_ID);
 	add_flags(to, raw, origin);
-	fields_padded(to, STR(""), 4 * WORD); /* wake-ups, breakpoints and branches */
+	fields_padded(to, STR(""), 3 * WORD); /* wake-ups and breakpoints */
+	fields_u64(to, type->call_graph == CALL_GRAPH_LBR ? LBR_CALL_STACK : 0);
 	fields_u64(to, copies_stack(type) ? raw->arch->perf_reg_mask : 0);
 	fields_u32(to, copies_stack(type) ? event_window(origin) : 0);
 	fields_u32(to, CLOCK_MONOTONIC);
@@ -127,6 +129,8 @@ void encode_opening(struct fields *to, const raw_type_list *types, const struct 
 		fields_u32(&note, type->is_off_cpu ? NOTE_EVENT_IS_OFF_CPU : 0);
 		fields_u32(&note, type->chain_depth < CHAIN_DEPTH_MAX ? type->chain_depth
 								      : CHAIN_DEPTH_MAX);
+		if (type->call_graph == CALL_GRAPH_LBR)
+			fields_u32(&note, type->branch_depth);
 		encode_notes(to, NOTE_EVENT, buf_str(&note.buf));
 	}
 	buf_deinit(&note.buf);
@@ -268,6 +272,10 @@ static void add_sample(struct fields *to, const struct event *event, const struc
 		fields_u64(to, sample->period);
 	if (sample->type->call_graph != CALL_GRAPH_NONE)
 		add_chain(to, (struct cursor){ .rest = fit.chain, .swap = sample->swap });
+	if (sample->type->call_graph == CALL_GRAPH_LBR) {
+		fields_u64(to, sample->branches.len / BRANCH_ENTRY_SIZE);
+		fields_padded(to, sample->branches, sample->branches.len);
+	}
 	if (arch) {
 		add_registers(to, sample, arch);
 		fields_u64(to, fit.stack_buffer);
@@ -316,7 +324,7 @@ static size_t start_comm(struct fields *to, const struct event *event)
 					   event->comm.is_exec ? PERF_RECORD_MISC_COMM_EXEC : 0);
 
 	add_ids(to, event);
-	fields_text(to, at_most(event->comm.name, COMM_LEN_MAX));
+	fields_text(to, at_most(event->comm.name, COMMAND_LABEL_LEN_MAX));
 	return start;
 }
 

@@ -39,6 +39,7 @@ static const struct fact origin_facts[] = {
 	FACT("goes_by_count", struct origin, goes_by_count),
 	FACT("time", struct origin, time),
 	FACT("traced", struct origin, stops_threads),
+	FACT("commands", struct origin, has_command_names),
 	FACT("user_only", struct origin, user_only),
 	FACT("ring_was_limited", struct origin, ring_was_limited),
 	{ 0 },

@@ -77,6 +77,7 @@ static void *raw_create(const struct settings *settings, const struct origin *or
 	self->done_fd = -1;
 	double_buffer_init(&self->buffers);
 	file_guard_install();
+	self->recovery.keeps_names = settings->commands;
 	return self;
 }
 

@@ -33,7 +33,7 @@ void recovery_ask_process(struct recovery *recovery, const struct event *sample,
 		recovery->round_start_ns = sample->time_ns;
 		intmap_deinit(&recovery->asked);
 	}
-	if (is_news(&recovery->asked, sample->tid))
+	if (!recovery->keeps_names && is_news(&recovery->asked, sample->tid))
 		procfs_report_comm(sample->pid, sample->tid, handle, context);
 	if (is_news(&recovery->asked, PROCESS_BIT | sample->pid))
 		maps_report(sample->pid, handle, context);

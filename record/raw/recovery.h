@@ -11,6 +11,8 @@
 
 /* Starts zeroed. */
 struct recovery {
+	bool keeps_names; /* the threads do not go by the kernel's */
+
 	bool has_lost, has_new_loss;
 	uint64_t round_start_ns;
 	struct intmap asked; /* the threads and processes, since that time */

@@ -263,7 +263,7 @@ static void make_up_for_losses(struct session *session, struct thread *thread,
 	bool is_stale = process->maps_read_ns < session->last_loss_ns &&
 			process->maps_read_ns + MAPS_READ_INTERVAL_NS < event->time_ns;
 
-	if (is_stale || !thread->comm)
+	if (!thread->comm || (is_stale && !session->origin->has_command_names))
 		procfs_report_comm(event->pid, event->tid, session_handle, session);
 	if (is_stale) {
 		process->maps_read_ns = event->time_ns;

@@ -157,3 +157,9 @@ test_long_first_stack_is_not_taken_for_samples() {
 		pfocus --keep main in | cmp - in
 	done
 }
+
+test_only_gives_the_time_in_libraries_to_the_nearest_match() {
+	printf '%s\n' 'app;main;my_load;fread;read;[off-cpu] 5' 'app;main;my_sort;qsort;my_less;strcmp 3' \
+		'app;main;my_sort;qsort 2' 'app;[truncated];memcpy 1' 'app;_start 4' >in
+	gives '[other] 4|[truncated] 1|my_load;[off-cpu] 5|my_sort 2|my_sort;my_less 3' --only '^my_'
+}

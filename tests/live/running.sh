@@ -250,3 +250,24 @@ test_ordinary_user_with_little_locked_memory() {
 	as_user ./prec ./truth deep 0.2 >samples 2>err
 	has err 'deeper than the [0-9]+ bytes copied; .*raise ulimit -l'
 }
+
+test_samples_never_flood_a_terminal() {
+	need script
+	need_perf_events
+	run 125 script -qec 'prec touch ran' /dev/null
+	has out '\| pcollapse \| pdemangle \| pflame.*pflame-run'
+	[[ ! -e ran ]] || fail "the program was started"
+	run 0 script -qec 'prec -o /dev/stdout touch ran' /dev/null
+	has out '^# pflame'
+}
+
+test_lbr_is_refused_where_it_cannot_work() {
+	need_perf_events
+	run 125 prec --call-graph lbr -e cpu-clock touch ran
+	has err '--call-graph lbr needs'
+	run 125 prec --call-graph lbr --sampler ptrace touch ran
+	has err '--call-graph lbr needs perf events'
+	run 125 prec --call-graph lbr --wall touch ran
+	has err 'no branch records'
+	[[ ! -e ran ]] || fail "the program was started"
+}

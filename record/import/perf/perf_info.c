@@ -14,7 +14,6 @@
 #include "record/perf/event_names.h"
 
 #define EVENT_UPDATE_NAME 2
-#define DEFAULT_BRANCH_DEPTH 32
 #define BPF_WAIT_CHAIN_DEPTH 32
 
 void perf_info_deinit(struct perf_info *info)

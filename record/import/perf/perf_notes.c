@@ -66,6 +66,8 @@ static void read_event(struct perf_notes *notes, struct cursor cur)
 		attr->is_off_cpu = flags & NOTE_EVENT_IS_OFF_CPU;
 		attr->chain_depth = chain_depth;
 	}
+	if (cur.rest.len)
+		notes->info->branch_depth = cursor_u32(&cur);
 }
 
 static void add_up_to(struct buf *whole, struct str part, size_t limit)

@@ -46,6 +46,11 @@ static int check_settings(const struct settings *settings, struct error *err)
 	if (settings->events.count || settings->period)
 		return error_set(err, "%s weighs by time, and %s by events; give one", flag,
 				 settings->events.count ? "-e" : "-c");
+	if (settings->call_graph == CALL_GRAPH_LBR)
+		return error_set(
+			err,
+			"a blocked thread has no branch records, so %s cannot go with --call-graph lbr",
+			flag);
 	if (settings->cpus.count)
 		return error_set(err, "a blocked thread is on no CPU, so %s cannot go with -C",
 				 flag);

@@ -10,8 +10,11 @@
 #include "record/perf/event_probe.h"
 #include "record/perf/event_rate.h"
 #include "record/perf/perf_denial.h"
+#include "record/perf/perf_format.h"
 
 #define TIMER "cpu-clock"
+/* Only a PMU's own events can sample its last branch records. */
+#define LBR_EVENT "cycles"
 /* For sizing the rings, where only the program knows. */
 #define GUESSED_FREQUENCY 4000
 
@@ -64,6 +67,10 @@ static void ask_for_stacks(struct perf_event_attr *attr, const struct sampling *
 		attr->sample_stack_user = settings->window ? settings->window : WINDOW_MAX;
 		/* Where Go switches stacks, only the chain reaches the goroutine's. */
 		attr->exclude_callchain_user = arch_native() != &arch_x86_64;
+	}
+	if (settings->call_graph == CALL_GRAPH_LBR) {
+		attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
+		attr->branch_sample_type = LBR_CALL_STACK | BRANCH_HW_INDEX;
 	}
 }
 
@@ -188,6 +195,11 @@ static int try_spec(struct planner *self, const struct event_spec *spec,
 		if (event_set_rate(&stream.attr, spec, rate, self->frequency_limit, self->err) < 0)
 			return -1;
 		cause = code->is_machine_wide ? EINVAL : event_negotiate(spec, code, &stream.attr);
+		/* Before Linux 5.7. */
+		if (cause == EINVAL && stream.attr.branch_sample_type) {
+			stream.attr.branch_sample_type = LBR_CALL_STACK;
+			cause = event_negotiate(spec, code, &stream.attr);
+		}
 		if (!cause)
 			vec_push(&plan->streams, stream);
 	}
@@ -213,6 +225,21 @@ static int use_timer(struct planner *self, struct event_spec *spec)
 	return cause > 0 ? event_explain(spec, spec->codes.items, cause, self->err) : cause;
 }
 
+static int explain_lbr(const struct event_spec *spec, int cause, struct error *err)
+{
+	if (!event_machine_has_pmu() || !event_code_is_software(spec->codes.items))
+		return error_set(
+			err,
+			"--call-graph lbr needs a CPU that records call stacks, as Intel's do since Haswell, and %s; leave it out to unwind with DWARF",
+			!event_machine_has_pmu()
+				? "this machine offers no PMU, as most virtual machines do not"
+			: cause == EBUSY ? "another program is using the records"
+					 : "this one does not for that event");
+	return error_set(err,
+			 "--call-graph lbr needs a hardware event, and %s is none; leave out -e",
+			 spec->name);
+}
+
 static int plan_spec(struct planner *self, struct event_spec *spec)
 {
 	const struct settings *settings = self->request->settings;
@@ -221,6 +248,8 @@ static int plan_spec(struct planner *self, struct event_spec *spec)
 
 	if (cause <= 0)
 		return cause;
+	if (settings->call_graph == CALL_GRAPH_LBR && cause != EACCES && cause != EPERM)
+		return explain_lbr(spec, cause, self->err);
 
 	bool is_for_want_of_pmu =
 		!event_machine_has_pmu() || (cause == EOPNOTSUPP && !spec->precise);
@@ -241,9 +270,11 @@ static int plan_spec(struct planner *self, struct event_spec *spec)
 static int read_specs(struct planner *self, const struct catalog *catalog)
 {
 	const string_list *texts = &self->request->settings->events;
+	bool is_lbr = self->request->settings->call_graph == CALL_GRAPH_LBR;
 
 	return texts->count ? events_parse_all(catalog, texts, &self->plan->specs, self->err)
-			    : events_parse(catalog, STR(TIMER), &self->plan->specs, self->err);
+			    : events_parse(catalog, is_lbr ? STR(LBR_EVENT) : STR(TIMER),
+					   &self->plan->specs, self->err);
 }
 
 int perf_plan_init(struct perf_plan *plan, const struct sampling *request,
@@ -252,7 +283,8 @@ int perf_plan_init(struct perf_plan *plan, const struct sampling *request,
 	struct planner self = { plan, request, event_frequency_limit(), .err = err };
 	const struct settings *settings = request->settings;
 
-	*plan = (struct perf_plan){ 0 };
+	*plan = (struct perf_plan){ .branch_depth = catalog->branch_depth ? catalog->branch_depth
+									  : DEFAULT_BRANCH_DEPTH };
 	if (settings->call_graph == CALL_GRAPH_DWARF && !arch_native())
 		return error_set(err, "stacks of this CPU cannot be unwound; use --call-graph fp");
 	if (read_specs(&self, catalog) < 0 || plan_tracker(&self) < 0 ||
@@ -318,6 +350,7 @@ void perf_plan_announce(struct perf_plan *plan, const struct sampling *request)
 			.has_period = true,
 			.call_graph = request->settings->call_graph,
 			.chain_depth = request->origin->chain_depth,
+			.branch_depth = plan->branch_depth,
 			.perf_type = attr->type,
 			.perf_config = attr->config,
 		};
@@ -329,6 +362,7 @@ void perf_plan_announce(struct perf_plan *plan, const struct sampling *request)
 			.sample_id_all = true,
 			.sample_type = attr->sample_type,
 			.read_format = attr->read_format,
+			.branch_sample_type = attr->branch_sample_type,
 			.reg_mask = attr->sample_regs_user,
 			.arch = arch_native(),
 			.fixed_period = attr->sample_period,

@@ -39,6 +39,7 @@ struct perf_plan {
 	event_specs specs;
 	VEC(const struct event_type *) types;
 	char *asked_label;
+	uint32_t branch_depth;
 };
 
 /* Tries each event on prec itself. Call perf_plan_deinit() even if it fails. */

@@ -78,6 +78,8 @@ static const char *option_lacked(const struct settings *settings)
 {
 	if (settings->all_processes)
 		return settings->cpus.count ? "-C without -p or -t" : "-a";
+	if (settings->call_graph == CALL_GRAPH_LBR)
+		return "--call-graph lbr";
 	return read_request(settings).is_possible ? NULL : "-e with any event but cpu-clock";
 }
 

@@ -20,6 +20,8 @@ static struct kernel {
 	unsigned precise_max;
 	bool knows_pmus_in_config, can_sample;
 	uint64_t missing_config;
+	uint64_t missing_branch_types;
+	int branch_refusal;
 	/* What was opened on the target, as "TYPE:CONFIG@CPU", with a '*' if it tracks mappings. */
 	struct buf opened;
 	struct perf_event_attr last;
@@ -27,8 +29,10 @@ static struct kernel {
 
 static int refusal_of(const struct perf_event_attr *attr)
 {
+	if (attr->branch_sample_type & kernel.missing_branch_types)
+		return kernel.branch_refusal;
 	if (attr->type == PERF_TYPE_SOFTWARE)
-		return 0;
+		return attr->branch_sample_type ? EOPNOTSUPP : 0;
 	if (attr->config == kernel.missing_config ||
 	    (attr->config > UINT32_MAX && !kernel.knows_pmus_in_config))
 		return ENOENT;
@@ -102,8 +106,9 @@ static const char *record(const struct catalog *catalog, const char *event,
 	struct perf_plan plan;
 	struct perf_attachment attachment = { .request = &request, .plan = &plan, .rings = &rings };
 
-	settings.events = (string_list){ &event, 1, 1 };
-	settings.call_graph = CALL_GRAPH_NONE;
+	settings.events = (string_list){ &event, event != NULL, 1 };
+	if (settings.call_graph != CALL_GRAPH_LBR)
+		settings.call_graph = CALL_GRAPH_NONE;
 	kernel.opened.len = 0;
 
 	bool has_failed = perf_plan_init(&plan, &request, catalog, &err) < 0 ||
@@ -164,6 +169,31 @@ static void refusals_name_their_cause(void **state)
 			    "1:0@0* 1:0@1* 1:0@2* 1:0@3* ");
 }
 
+/* perf record -vv --call-graph lbr shows CALLCHAIN|BRANCH_STACK among its fields, and these. */
+static void lbr_is_asked_for_as_perf_does(void **state)
+{
+	const struct settings lbr = { .call_graph = CALL_GRAPH_LBR };
+	const uint64_t hw_index = 1 << 17,
+		       fields = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_BRANCH_STACK;
+	const uint64_t types = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_CALL_STACK |
+			       PERF_SAMPLE_BRANCH_NO_FLAGS | PERF_SAMPLE_BRANCH_NO_CYCLES;
+
+	assert_string_equal(record(&plain_machine, NULL, lbr), "0:0@0* 0:0@1* 0:0@2* 0:0@3* ");
+	assert_int_equal(kernel.last.sample_type & (fields | PERF_SAMPLE_STACK_USER), fields);
+	assert_int_equal(kernel.last.branch_sample_type, types | hw_index);
+	assert_false(kernel.last.exclude_callchain_user);
+	assert_contains(record(&plain_machine, "cpu-clock", lbr), "needs a hardware event");
+
+	kernel.missing_branch_types = hw_index;
+	kernel.branch_refusal = EINVAL;
+	assert_string_equal(record(&plain_machine, NULL, lbr), "0:0@0* 0:0@1* 0:0@2* 0:0@3* ");
+	assert_int_equal(kernel.last.branch_sample_type, types);
+
+	kernel.missing_branch_types = PERF_SAMPLE_BRANCH_CALL_STACK;
+	kernel.branch_refusal = EOPNOTSUPP;
+	assert_contains(record(&plain_machine, NULL, lbr), "needs a CPU that records call stacks");
+}
+
 static double scaled_count(const id_list *cpus)
 {
 	event_specs specs = { 0 };
@@ -197,6 +227,7 @@ int main(void)
 		cmocka_unit_test_setup(rate_is_a_frequency_or_a_period, reset_kernel),
 		cmocka_unit_test_setup(precision_is_lowered_only_for_the_capital_p, reset_kernel),
 		cmocka_unit_test_setup(refusals_name_their_cause, reset_kernel),
+		cmocka_unit_test_setup(lbr_is_asked_for_as_perf_does, reset_kernel),
 		cmocka_unit_test_setup(time_on_other_cpus_is_not_scaled_for, reset_kernel),
 	};
 
