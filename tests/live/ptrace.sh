@@ -299,7 +299,8 @@ server_was_unharmed() {
 
 test_attach_to_a_thousand_threads() {
 	start_server 1000
-	trace -p $server --start-after 0.05 -d 0.4
+	# Long beside the time that it takes to attach to them all, which is not sampled.
+	trace -p $server --start-after 0.05 -d 1.5
 	share_is ';burn_in_thread;burn' 50
 	share_is '\[truncated\]' 0 5
 	server_was_unharmed
