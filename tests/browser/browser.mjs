@@ -7,14 +7,14 @@ import { join } from "node:path";
 import { after, test } from "node:test";
 import { fileURLToPath, pathToFileURL } from "node:url";
 
-import { executablePath, FLAGS } from "./chromium.mjs";
+import { executablePath, FLAGS, shellPath } from "./chromium.mjs";
 
 const playwright = await import("playwright-core").catch(() => undefined);
 const skip =
   (!executablePath && "chromium is not on PATH") ||
   (!playwright && "playwright-core is not installed; run make deps");
 
-const browser = skip ? undefined : await playwright.chromium.launch({ executablePath, args: FLAGS });
+const browser = skip ? undefined : await playwright.chromium.launch({ executablePath: shellPath ?? executablePath, args: FLAGS });
 const folder = mkdtempSync(join(tmpdir(), "pflame-test-"));
 let fileCount = 0;
 

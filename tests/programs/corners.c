@@ -155,7 +155,7 @@ FRAME void run_coroutine(void)
 	swapcontext(&home, &coroutine);
 }
 
-/* Well under one sampling period, and uneven, so that the loop cannot keep step with the sampler. */
+/* Well under one sampling period, and uneven, so as not to keep step with the sampler. */
 FRAME void brief_work(void)
 {
 	static unsigned seed;
