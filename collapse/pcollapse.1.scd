@@ -164,7 +164,8 @@ finds no module or no position in the whole input gives a warning.
 - Blanks in a comm become _\__, and an empty comm is _[unknown]_. A _;_ in any name
   becomes _:_.
 - Offsets such as _+0x1d_ are dropped. A frame with no symbol is named after its
-  module, _[libc.so.6]_, or else _[unknown]_.
+  module, _[libc.so.6]_, or else _[unknown]_. Where *prec* knew the start of the
+  function, that stays: _[libc.so.6]+0x27190_.
 - A name loses its final parameter list and the qualifiers after it (_const_, _&&_,
   _noexcept_), and nothing else. _f(int)::{lambda()#1}::operator()(int) const_
   becomes _f(int)::{lambda()#1}::operator()_, and _@plt_ and _[clone .cold]_ stay.

@@ -3,6 +3,7 @@
 #include "collapse/perf/deferred.h"
 #include "collapse/perf/layout.h"
 #include "lib/base/utf8.h"
+#include "lib/names/frame.h"
 #include "lib/names/symbol.h"
 
 /* The kinds of cached line. A source line's position and flags travel in a struct frame. */
@@ -24,7 +25,8 @@ void reader_init(struct reader *reader, struct sink *sink)
 		.scanner = scanner_choose(),
 	};
 	reader->inliner = inliner_create(&sink->namer);
-	reader->needs_addresses = reader->inliner || namer_reads_addresses(&sink->namer);
+	reader->needs_addresses = reader->inliner || namer_reads_addresses(&sink->namer) ||
+				  sink->namer.settings->addrs;
 	line_cache_init(&reader->cache);
 }
 
@@ -114,7 +116,8 @@ static bool key_is_enough(const struct line_key *key, const struct raw_frame *ra
 			  const frame_list *named)
 {
 	return !key->tail_len || !(is_in_gap(key, raw->symbol) || is_in_gap(key, raw->module) ||
-				   (named->items[0].flags & FRAME_UNNAMED));
+				   ((named->items[0].flags & FRAME_UNNAMED) &&
+				    !frame_is_unnamed_function(raw->symbol)));
 }
 
 /* Puts the frames of text in reader->named, and caches them under key. */

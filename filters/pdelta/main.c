@@ -3,6 +3,7 @@
 #include "filters/pdelta/programs.h"
 #include "filters/pdelta/sides.h"
 #include "filters/pdelta/strip_hex.h"
+#include "filters/pdelta/unnamed.h"
 #include "lib/analysis/comparison.h"
 #include "lib/analysis/stable_names.h"
 #include "lib/base/diag.h"
@@ -88,6 +89,7 @@ static int compare(struct side *before, struct side *after, struct error *err)
 	if (sides_check_units(before, after, err) < 0 || rename_side(before, after, err) < 0 ||
 	    rename_side(after, before, err) < 0 ||
 	    programs_match(&before->profile, joined, err) < 0 ||
+	    unnamed_match(&before->profile, joined, err) < 0 ||
 	    sides_join(before, after, err) < 0 ||
 	    (normalizes && normalize(joined, &scale, err) < 0))
 		return -1;

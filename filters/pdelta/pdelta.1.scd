@@ -105,6 +105,7 @@ _old-4242_, are matched where each side has only one; otherwise use
 ```
 Addresses       0x7f3c2a, 00007f3c2a10               0x...
                 f+0x1c                               f
+                [libc.so.6]+0x27190                  [libc.so.6]
                 [libc.so.6 <7f3c2a>]                 [libc.so.6]
 Clones          f.llvm.123, f.isra.0, f.part.1,      f
                 f.constprop.2, f.lto_priv.0, f.cold,
@@ -119,6 +120,10 @@ JVM lambdas     App$$Lambda$17/0x0000000800c0a000    App$$Lambda/0x...
 V8 tiers        JS:*f a.js:4:1, JS:~f a.js:9:1       JS:f a.js
                 JS:^ a.js:4:1                        JS: a.js:4:1
 ```
+
+Even without *--stable-names*, the functions of a stripped module lose their
+addresses if at most half of its frames in the new profile have a function that
+the old one has. The builds then differ, or one profile has just _[libc.so.6]_.
 
 Mangled Rust names lose their hashes too, and can still be demangled. A _.part_
 or _.cold_ frame that lies on its own function becomes one frame with it.

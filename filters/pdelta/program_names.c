@@ -53,7 +53,8 @@ struct str program_module_of(struct str frame)
 	if (parts.module.len || !frame_is_bracketed(parts.name))
 		return parts.module;
 
-	struct str inside = str_between(parts.name.ptr + 1, str_end(parts.name) - 1);
+	struct str name = frame_without_function_start(parts.name);
+	struct str inside = str_between(name.ptr + 1, str_end(name) - 1);
 	const char *address = str_find(inside, STR(" <"));
 	return address ? str_between(inside.ptr, address) : inside;
 }

@@ -142,8 +142,14 @@ void namer_add_frames(struct namer *namer, const struct raw_frame *raw, bool in_
 
 	if (is_new_root(namer, raw->symbol))
 		frame.flags |= FRAME_NEW_ROOT;
-	if (!is_known(raw->symbol)) {
+
+	bool has_only_bounds = frame_is_unnamed_function(raw->symbol);
+	if (!is_known(raw->symbol) || (has_only_bounds && namer->settings->addrs)) {
 		add_unnamed(namer, raw, frame, frames);
+	} else if (has_only_bounds) {
+		buf_add(&namer->text, raw->symbol);
+		frame.flags |= FRAME_UNNAMED;
+		add_named(namer, frame, frames);
 	} else if (symbol_is_java(raw->symbol, frame.flags & FRAME_JIT, in_jvm)) {
 		add_java_chain(namer, raw->symbol, in_jvm, frame, frames);
 	} else {

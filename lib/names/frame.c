@@ -1,5 +1,7 @@
 #include "lib/names/frame.h"
 
+#include <inttypes.h>
+
 #define VERSION_DIGITS_MIN 5
 
 static void cut_position(struct frame_parts *parts)
@@ -78,6 +80,23 @@ void frame_join(struct buf *buf, const struct frame_parts *parts)
 		buf_add_char(buf, ':');
 		buf_add(buf, parts->line);
 	}
+}
+
+void frame_add_unnamed_function(struct buf *buf, struct str module, uint64_t start)
+{
+	buf_add_char(buf, '[');
+	buf_add(buf, module);
+	buf_printf(buf, "]+0x%" PRIx64, start);
+}
+
+struct str frame_without_function_start(struct str name)
+{
+	const char *close = str_starts_with(name, STR("[")) ? str_find_last_char(name, ']') : NULL;
+	struct str start = close ? str_between(close, str_end(name)) : STR("");
+
+	return str_cut_prefix(&start, STR("]+0x")) && str_all(start, is_hex)
+		       ? str_between(name.ptr, close + 1)
+		       : name;
 }
 
 bool frame_is_time_gap(struct str text)

@@ -52,8 +52,21 @@ bool frame_is_marker(struct str text);
 /* Whether it is a marker that stands in place of a whole stack, and so has a cost of its own. */
 bool frame_is_time_gap(struct str text);
 
+/* Adds "[libz.so.1]+0x3c40", for a function with no name that starts at that address in its file.
+ */
+void frame_add_unnamed_function(struct buf *buf, struct str module, uint64_t start);
+
+/* The "[libz.so.1]" of such a name. Any other name is returned whole. */
+struct str frame_without_function_start(struct str name);
+
+static inline bool frame_is_unnamed_function(struct str name)
+{
+	return frame_without_function_start(name).len < name.len;
+}
+
 /* Whether a frame's name is in brackets, as that of a marker and of code with no name is. */
 static inline bool frame_is_bracketed(struct str name)
 {
-	return str_starts_with(name, STR("[")) && str_ends_with(name, STR("]"));
+	return str_starts_with(name, STR("[")) &&
+	       str_ends_with(frame_without_function_start(name), STR("]"));
 }

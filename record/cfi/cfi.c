@@ -17,21 +17,25 @@ struct cfi {
 	Dwarf *dwarf;
 };
 
-static struct frame_table table_in(Elf *elf, const struct arch *arch, bool is_eh_frame)
+static struct frame_table table_in(Elf *elf, bool is_eh_frame)
 {
+	GElf_Ehdr header;
+	const struct arch *arch =
+		gelf_getehdr(elf, &header) ? arch_for_machine(header.e_machine) : NULL;
+
 	return (struct frame_table){ .bytes = STR(""),
 				     .header = STR(""),
 				     .is_eh_frame = is_eh_frame,
-				     .has_mode_bit = arch->odd_address_form,
+				     .has_mode_bit = arch && arch->odd_address_form,
 				     .swap = elf_file_is_swapped(elf),
 				     .address_size = gelf_getclass(elf) == ELFCLASS32 ? 4 : 8 };
 }
 
 /* Boards' files often have no section headers, and then the search table tells where it is. */
-static struct frame_table find_eh_frame(Elf *elf, const struct arch *arch)
+struct frame_table cfi_find_eh_frame(Elf *elf)
 {
 	static const char usual_start[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4 };
-	struct frame_table table = table_in(elf, arch, true);
+	struct frame_table table = table_in(elf, true);
 	struct elf_section section;
 	GElf_Phdr segment;
 
@@ -55,9 +59,9 @@ static struct frame_table find_eh_frame(Elf *elf, const struct arch *arch)
 }
 
 /* libdw has unpacked it, if it was compressed. */
-static struct frame_table find_debug_frame(Elf *elf, const struct arch *arch)
+static struct frame_table find_debug_frame(Elf *elf)
 {
-	struct frame_table table = table_in(elf, arch, false);
+	struct frame_table table = table_in(elf, false);
 	struct elf_section section;
 
 	if (elf_file_find_section(elf, ".debug_frame", &section) ||
@@ -72,7 +76,7 @@ struct cfi *cfi_create(Elf *elf, const char *path, struct debug_search search,
 	struct cfi *cfi = xmalloc(sizeof(*cfi));
 
 	*cfi = (struct cfi){ .elf = elf, .path = path, .search = search, .arch = arch };
-	cfi->eh_frame = find_eh_frame(elf, arch);
+	cfi->eh_frame = cfi_find_eh_frame(elf);
 	return cfi;
 }
 
@@ -104,7 +108,7 @@ static void seek_debug_frame(struct cfi *cfi)
 		cfi->dwarf = open_debug_frame_alone(cfi->debug_file.elf);
 	}
 	if (cfi->dwarf)
-		cfi->debug_frame = find_debug_frame(dwarf_getelf(cfi->dwarf), cfi->arch);
+		cfi->debug_frame = find_debug_frame(dwarf_getelf(cfi->dwarf));
 }
 
 struct rule cfi_rule(struct cfi *cfi, uint64_t addr, struct arena *arena)

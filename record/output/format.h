@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/io/output.h"
+#include "lib/names/frame.h"
 #include "lib/profile/meta.h"
 #include "record/output/naming.h"
 #include "record/unwind/batch.h"
@@ -37,7 +38,10 @@ extern const struct sample_format format_folded;
 
 static inline struct site_size site_size_of(const struct named_site *named)
 {
-	return (struct site_size){ named->frame_count, named->frames->name.len > 0 };
+	struct str name = named->frames->name;
+
+	return (struct site_size){ named->frame_count,
+				   name.len && !frame_is_unnamed_function(name) };
 }
 
 /* Adds a name or a path, which must not end its line. */

@@ -3,6 +3,8 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "lib/names/frame.h"
+#include "record/cfi/cfi.h"
 #include "record/output/kernel_names.h"
 
 struct naming {
@@ -10,7 +12,11 @@ struct naming {
 	const struct origin *origin;
 	VEC(struct symbolizer *) symbolizers; /* by module */
 	VEC(struct symbols_quality) closed;   /* the same */
+	VEC(struct frame_table) eh_frames;    /* the same; zeroed until a site has no name */
 	struct kernel_names *kernel;
+	/* The last result for a function with no name. */
+	struct source_frame unnamed;
+	struct buf unnamed_text;
 };
 
 struct naming *naming_create(const struct settings *settings, const struct origin *origin)
@@ -30,6 +36,10 @@ void naming_destroy(struct naming *naming)
 		symbolizer_destroy(*symbolizer);
 	vec_deinit(&naming->symbolizers);
 	vec_deinit(&naming->closed);
+	vec_foreach (table, &naming->eh_frames)
+		frame_table_deinit(table);
+	vec_deinit(&naming->eh_frames);
+	buf_deinit(&naming->unnamed_text);
 	kernel_names_destroy(naming->kernel);
 	free(naming);
 }
@@ -58,6 +68,10 @@ struct symbols_quality naming_quality(const struct naming *naming, const struct 
 
 void naming_close_module(struct naming *naming, const struct module *module)
 {
+	if (module->index < naming->eh_frames.count) {
+		frame_table_deinit(&naming->eh_frames.items[module->index]);
+		naming->eh_frames.items[module->index] = (struct frame_table){ 0 };
+	}
 	if (!symbolizer_of(naming, module))
 		return;
 	vec_extend(&naming->closed, (size_t)module->index + 1);
@@ -168,13 +182,47 @@ void naming_prepare(struct naming *naming, const site_list *sites)
 	vec_deinit(&work.modules);
 }
 
+/* Stripping leaves .eh_frame, which has an entry for each function. */
+static bool find_unnamed_function(struct naming *naming, const struct site *site, uint64_t *start)
+{
+	const struct module *module = site->module;
+	struct frame_entry entry;
+
+	if (module->kind != MODULE_FILE || !module->naming_elf)
+		return false;
+	vec_extend(&naming->eh_frames, (size_t)module->index + 1);
+
+	struct frame_table *table = &naming->eh_frames.items[module->index];
+	if (!table->is_eh_frame)
+		*table = cfi_find_eh_frame(module->naming_elf);
+	if (!frame_table_find(table, site->addr, &entry))
+		return false;
+	*start = entry.start;
+	return true;
+}
+
+static void name_by_start(struct naming *naming, const struct site *site, struct named_site *named)
+{
+	struct buf *text = &naming->unnamed_text;
+	uint64_t start;
+
+	if (!find_unnamed_function(naming, site, &start))
+		return;
+	text->len = 0;
+	frame_add_unnamed_function(text, str_basename(str_from(named->module_path)), start);
+	naming->unnamed = *named->frames;
+	naming->unnamed.name = buf_str(text);
+	named->frames = &naming->unnamed;
+	named->offset = site->addr - start;
+}
+
 bool naming_function_start(struct naming *naming, const struct site *site, uint64_t *ret)
 {
 	const char *place;
 	const struct source_frames *found = look_up(naming, site, &place);
 
 	if (!found || !vec_last(&found->frames).name.len)
-		return false;
+		return find_unnamed_function(naming, site, ret);
 	*ret = site->addr - found->offset;
 	return true;
 }
@@ -194,5 +242,7 @@ struct named_site naming_look_up(struct naming *naming, const struct site *site)
 		named.frames = &found->frames.items[found->frames.count - named.frame_count];
 		named.offset = found->offset;
 	}
+	if (named.frame_count == 1 && !named.frames->name.len)
+		name_by_start(naming, site, &named);
 	return named;
 }

@@ -23,7 +23,7 @@ void naming_prepare(struct naming *naming, const site_list *sites);
 /* The result lasts until the next call. */
 struct named_site naming_look_up(struct naming *naming, const struct site *site);
 
-/* Finds the function, not an inlined one, that holds a site. False if it has no name. */
+/* Finds the function, not an inlined one, that holds a site. False if its bounds are unknown. */
 bool naming_function_start(struct naming *naming, const struct site *site, uint64_t *ret);
 
 /* Zeroed unless the module is ELF and some site in it has been named. */

@@ -27,6 +27,20 @@ test_writes_the_sorted_union() {
 	pdelta - new <old | cmp - out
 }
 
+test_functions_of_stripped_modules() {
+	becomes '[libz.so.1]+0x3c40' '[libz.so.1]' 'z`[z]+0x10_[k]' 'z`[z]_[k]'
+	profile new '' 'm;[a]+0x10;[a]+0x20 1' 'm;[a]+0x10;[a]+0x30;[b]+0x10 2'
+	profile same '' 'm;[a]+0x10;[a]+0x20 3'
+	run 0 pdelta same new
+	lines_are out 'm;[a]+0x10;[a]+0x20 3 1' 'm;[a]+0x10;[a]+0x30;[b]+0x10 0 2'
+	# Another build, and a recorder that knows no functions.
+	for stack in '[a]+0x10;[a]+0x28' '[a];[a]'; do
+		profile old '' "m;$stack 3"
+		run 0 pdelta old new
+		lines_are out 'm;[a];[a] 3 1' 'm;[a];[a];[b]+0x10 0 2'
+	done
+}
+
 test_wrong_calls_and_inputs() {
 	profile a '' 'm 1'
 	run 2 pdelta

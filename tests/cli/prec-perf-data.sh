@@ -128,7 +128,8 @@ test_symbols_come_from_the_cache_or_a_debug_file_alone() {
 
 	objcopy --strip-all "$DEMO" root/demo-nopie
 	convert --sysroot root
-	lines_are folded "$UNNAMED"
+	lines_are folded 'app;[demo-nopie]+0x4014d1;[demo-nopie]+0x401319;[demo-nopie]+0x4011b6 100' \
+		'app;[demo-nopie]+0x4014d1;[demo-nopie]+0x401342;[demo-nopie]+0x401206 10'
 	cp "$DEMO" ".debug/$stem/elf"
 	convert --sysroot root
 	lines_are folded "${NAMED[@]}"

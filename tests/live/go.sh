@@ -143,7 +143,7 @@ test_stripped_and_position_independent() {
 		build_go "stripped-$cgo" "$cgo" -buildmode=pie -ldflags='-s -w'
 		record ./app collect 0.3
 		is_whole
-		share_is '^app;runtime\.goexit;.*;runtime\.gcDrain' 5
+		share_is '^app;runtime\.goexit;(runtime\.main;main\.main;main\.collect|.*runtime\.gcBgMarkWorker)' 40
 		same "$(meta frame_pointer)" ""
 	done
 	prec --doctor ./app >out 2>&1 || true

@@ -94,7 +94,7 @@ test_debug_file_of_another_build_is_not_used() {
 		objcopy --add-gnu-debuglink=truth.debug truth
 		gcc -O1 -g -pthread -Wl,--build-id=$id "$PROGRAMS/truth.c" -o truth.debug
 		record ./truth split 0.2
-		share_is ';\[truth\];\[truth\];\[truth\]' 95
+		share_is ';\[truth\][^;]*;\[truth\][^;]*;\[truth\]' 95
 	done
 }
 
@@ -119,6 +119,28 @@ test_local_function_does_not_take_an_exported_neighbours_name() {
 	build corners
 	record ./corners dlopen ./plugin
 	share_is ';call_plugin;plugin_enter;\[plugin\]' 90
+}
+
+# unnamed NAME: that function of ./symbols, as a pattern for its frame once the name is stripped.
+unnamed() {
+	printf '\\[truth\\]\\+0x%x' "0x$(nm symbols | awk -v name="$1" '$3 == name { print $1 }')"
+}
+
+test_stripped_functions_are_frames_of_their_own() {
+	for flags in -pie '-static -Wl,--no-eh-frame-hdr'; do
+		# shellcheck disable=SC2086
+		build truth gcc $flags
+		mv truth symbols
+		strip -o truth symbols
+		record ./truth split 0.3
+		share_is ";$(unnamed main);$(unnamed half);$(unnamed burn)\$" 40 60
+		share_is ";$(unnamed main);$(unnamed fifth);$(unnamed burn)\$" 12 28
+		(($(meta unnamed) * 10 >= $(meta samples) * 9)) || fail "few count as unnamed"
+		has err 'unnamed in .*truth, which is stripped'
+	done
+	pcollapse --addrs samples >addresses
+	has addresses ';\[truth <[0-9a-f]+>\] [0-9]+$'
+	lacks addresses '\]\+0x'
 }
 
 test_stripped_program_is_explained() {
