@@ -126,7 +126,7 @@ finds no module or no position in the whole input gives a warning.
 *--format* _NAME_
 	Read every input as _perf_, _folded_, _pflame_, _opreport_, _opreport-xml_, _callgrind_,
 	_pprof_, _speedscope_, _cpuprofile_, _bpftrace_, _bcc_, _dtrace_, _gdb_, _eu-stack_ or
-	_massif_, instead of telling from its content. _opreport_ takes the XML too.
+	_massif_, instead of detecting the format. _opreport_ takes the XML too.
 
 *--meta*, *--no-meta*
 	Write the metadata line even if the input has none, or leave it out. It
@@ -181,7 +181,7 @@ finds no module or no position in the whole input gives a warning.
 Any selection of *perf script -F* fields is read, with or without call chains.
 Frames need the field _ip_. Fields that add nothing to a stack (registers, data
 addresses, instructions, branches, source code), _PERF\_RECORD\__ lines, comments
-and perf's own messages are passed over. If they report lost samples, a warning says
+and perf's own messages are skipped. If they report lost samples, a warning says
 so.
 
 The user frames that *perf script --no-merge-callchains* prints apart, for *perf
@@ -191,7 +191,7 @@ _sym_. A sample whose user frames never come is marked _[truncated]_.
 The text does not say which fields it has, so *pcollapse* works that out from its
 first 64 KiB and from perf's column widths. Tabs may have become spaces, and text that
 has a time and an event in its headers survives the loss of all padding and of blank
-lines. These stay in doubt:
+lines. These cases are ambiguous:
 
 - With no _tid_ field, a number that ends every comm is taken for one.
 - Where the padding is lost and the time or the event is missing, a thread id, a
@@ -211,7 +211,7 @@ text, or from its separate debug file. It runs no other program. It needs the fi
 _ip_, _sym_ and _dso_, and does best with _symoff_; perf prints them all by default.
 
 perf's addresses are offsets into the file, or run-time addresses, and prec's are the
-ELF file's own. The symbol and its offset settle which. A caller is looked up inside
+ELF file's own. The symbol and its offset show which. A caller is looked up inside
 its call instruction. The added names are demangled, unless the frame's own is mangled,
 within the LIMITS of *pdemangle*(1).
 
@@ -238,8 +238,8 @@ takes 10 to 20 times its size, and is refused if the machine has less. Memory al
 grows with the size of an opreport or callgrind file, and of a massif tree.
 
 A compressed file is taken for a bomb, and refused, if the text that must be held has
-over 64 MiB and 256 times the file's size. So it is if parsed JSON over 1 GiB, or a
-graph's profile over 64 MiB, could have 2,048 times. Unpack such a file first.
+over 64 MiB and 256 times the file's size. The same holds if parsed JSON over 1 GiB, or a
+graph's profile over 64 MiB, could reach 2,048 times that size. Unpack such a file first.
 
 ## Arcs are not stacks
 
@@ -322,7 +322,7 @@ Maps of *count()* or *sum()* whose keys are stacks, in the default, perf or raw 
 
 	bpftrace -e 'profile:hz:99 { @[kstack, ustack, comm] = count(); }' | pcollapse
 
-Each map is an event, such as _@_ or _@bytes_. Maps with no stack are passed over,
+Each map is an event, such as _@_ or _@bytes_. Maps with no stack are skipped,
 unless they are chosen or there is no other. Keys that are not stacks come first, and
 the first of them that is not a number is the comm. A stack that starts at one of the
 kernel's entry points goes below the other, and *--kernel* marks it; otherwise the
@@ -360,7 +360,7 @@ a number from a value, and a frame with no module from a key.
 ## gdb
 
 The output of _thread apply all bt_, _bt_ and _bt full_; whatever else gdb says is
-passed over. Each backtrace is one sample, so joined runs make a profile. The
+skipped. Each backtrace is one sample, so joined runs make a profile. The
 thread's name is the comm and its LWP the thread id. A single frame with no _Thread_
 line is gdb's note of where it stopped, and is left out. A backtrace that gdb says it
 cut gets _[truncated]_. Inlined frames and positions are known, and modules only for
@@ -383,10 +383,10 @@ _[truncated]_ in place of its callers.
 
 They are sorted and merged, and differentials and metadata pass through. Names stay
 as they are, so of the options that shape stacks only *--skip-after* and
-*--time-order* apply. So it is with the pprof and speedscope files of *pexport*.
+*--time-order* apply. The same holds for the pprof and speedscope files of *pexport*.
 Those of heaptrack, py-spy and async-profiler are read too.
 Lines such as _app 123_, with no _;_ anywhere, are taken for perf's if they are
-indented or repeat; *--format folded* settles that.
+indented or repeat; *--format folded* overrides that.
 
 ## Graphs and reports of pflame
 
