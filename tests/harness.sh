@@ -24,7 +24,7 @@ need() {
 }
 
 has_libunwind() {
-	grep -qa libunwind.so "$BUILD/bin/prec"
+	grep -qaE 'libunwind(-\w+)?\.so' "$BUILD/bin/prec"
 }
 
 need_libunwind() {
