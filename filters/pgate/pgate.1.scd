@@ -74,7 +74,8 @@ A function fails if both its share and its own weight rose by *--min-change*, be
 noise. Noise is sampling error, the spread between runs, and the slowdown that most
 functions had. Weight that only changed its name, as when a function is renamed,
 inlined, split or wrapped, is no rise. The whole run fails if its total or its CPU time
-more than doubled, or if it took over five times as long and at least 1 s more.
+more than doubled, or if it took over five times as long and at least 1 s more,
+apart from waiting for a CPU.
 
 Each function is tested by its _self_ weight, of the stacks that end in it, and by its
 _total_, of those that hold it. Recursion counts once. Threads' names, interpreters and
