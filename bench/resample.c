@@ -127,7 +127,7 @@ static void draw(struct profile *profile, const double *chances, uint64_t sample
 	meta_set_number(&meta, "truncated", weight_of(truncated));
 	check(output_open(&out, path, &err), &err);
 	meta_format(&meta, &out.buf);
-	check(folded_visit(profile, write_if_drawn, &(struct folded_sink){ &out, false }, &err),
+	check(folded_visit(profile, write_if_drawn, &(struct folded_sink){ .out = &out }, &err),
 	      &err);
 	check(output_commit(&out, &err), &err);
 	meta_deinit(&meta);

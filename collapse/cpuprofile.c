@@ -266,7 +266,8 @@ static int add_ticks(struct reader *reader, const struct times *times)
 {
 	bool has_times = times->list;
 	const struct fold_settings *settings = reader->sink->settings;
-	bool one_by_one = has_times && (settings->time_order || settings->range.is_set);
+	bool one_by_one =
+		has_times && (settings->time_order || settings->timeline || settings->range.is_set);
 	int64_t end_ns = end_of_ticks(reader, times);
 
 	vec_foreach (tick, &reader->ticks) {

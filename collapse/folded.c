@@ -52,8 +52,10 @@ static bool claims_folded(struct str head, enum content sniffed)
 
 static int read_folded(struct input *in, struct sink *sink, struct error *err)
 {
-	struct folded_options options = { .order = sink->settings->time_order ? ORDER_KEEP
-									      : ORDER_FROM_META };
+	struct folded_options options = {
+		.order = sink->settings->time_order ? ORDER_KEEP : ORDER_FROM_META,
+		.keeps_times = sink->settings->timeline || sink->settings->range.is_set
+	};
 	struct profile profile;
 
 	profile_init(&profile);

@@ -110,6 +110,8 @@ static int read_input(struct input *in, const struct format *forced, struct sink
 			"%s: the text is padded with no-break spaces, which are not read as blanks; fix it with sed 's/\\xc2\\xa0/ /g'",
 			in->name);
 
+	sink_start_input(sink, (struct sample_clock){ 0 });
+
 	int status = format->read(in, sink, err);
 	bool none_read = sink->selection.seen == seen && input_first_reject(in);
 	if (format != &format_perf_script && status < 0)

@@ -184,9 +184,11 @@ int import_profile(struct sink *sink, const struct profile *profile, struct erro
 	struct folded_source source = { .meta = &profile->meta,
 					.differential = profile->differential };
 	frame_list names = { 0 };
+	uint32_t *leaves = xcalloc(tree_count(&profile->tree), sizeof(*leaves));
 	bool keeps_order = profile->time_order && sink->ordered_samples == sink->selection.seen;
 	int status = import_start_folded(sink, &source, err);
 
+	source.sample.sum.has_own_times = profile->timeline.exists;
 	sink->profile->time_order |= keeps_order;
 	vec_foreach (name, &profile->names.strings)
 		import_folded_frame(sink, *name, &names);
@@ -197,7 +199,12 @@ int import_profile(struct sink *sink, const struct profile *profile, struct erro
 		     node = tree_parent(&profile->tree, node))
 			vec_push(&sink->frames, names.items[tree_name(&profile->tree, node)]);
 		status = import_folded_stack(sink, &source, stack->weight, stack->before, err);
+		leaves[stack->node] = sink->last_leaf;
 	}
+	if (status == 0 && sink->settings->timeline &&
+	    sink->selection.in_range > source.kept_before)
+		timeline_append(&sink->profile->timeline, &profile->timeline, leaves);
+	free(leaves);
 	vec_deinit(&names);
 	if (keeps_order)
 		sink->ordered_samples = sink->selection.seen;

@@ -78,6 +78,8 @@ static const struct option_spec options[] = {
 	{ "srcline", 0, NULL, "name frames name:file:line", option_true, &settings.srcline },
 	{ "addrs", 0, NULL, "show the addresses of frames with no symbol", option_true,
 	  &settings.addrs },
+	{ "timeline", 0, NULL, "keep each sample's time and thread, for the report", option_true,
+	  &settings.timeline },
 	{ "time-order", 0, NULL, "keep each thread's samples in order, for --flamechart",
 	  option_true, &settings.time_order },
 	{ "meta", 0, NULL, "write the metadata line even if the input has none", set_meta,
@@ -99,6 +101,7 @@ static const struct tool tool = {
 		"  prec ./app | pcollapse | pdemangle | pflame > flame.svg\n"
 		"  perf script | pcollapse --all --mark-inlined > app.folded\n"
 		"  pcollapse --event-filter alloc_space heap.pb.gz | pflame > heap.svg\n"
+		"  prec --wall ./app | pcollapse --timeline | pdemangle | pflame -o report.html\n"
 		"  pcollapse --tid --range 2,3 --time-order perf.txt | pflame --flamechart > chart.svg\n",
 	.options = { options },
 };
@@ -113,6 +116,9 @@ int main(int argc, char **argv)
 	struct error err;
 
 	settle_inlining();
+	if (settings.timeline && settings.time_order)
+		tool_usage_error(
+			"--timeline keeps the order too, also for pflame --flamechart; leave out --time-order");
 	tool_open_output(&out, call.output_path);
 	profile_init(&profile);
 

@@ -76,6 +76,10 @@ that leaves no sample.
 	innermost match becomes the root. _NAME_ is a whole name, with or without its
 	parameters, and without module or mark. May be repeated.
 
+*--timeline*
+	Keep each sample's time, thread and weight, in comment lines below its
+	stack. See *TIMES*.
+
 *--time-order*
 	Do not sort: keep each thread's samples together and in order of time, for
 	*pflame --flamechart*. Threads come in order of their first sample, and only

@@ -106,6 +106,9 @@ int main(int argc, char **argv)
 	options.order = settings_flags.flame_chart              ? ORDER_KEEP
 			: settings_flags.format == &format_html ? ORDER_FROM_META
 								: ORDER_MERGE;
+	options.keeps_times = settings_flags.format == &format_html;
+	options.times_warning =
+		"this graph leaves out the samples' times; -o report.html shows them";
 	check_width(&settings_flags, call.output_path);
 	tool_open_output(&out, call.output_path);
 	profile_init(&profile);

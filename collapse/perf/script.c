@@ -313,6 +313,8 @@ static void follow_recording(struct script *script, struct str line)
 		end_recording(script);
 		script->awaits_closing = true;
 	}
+	if (!meta_has(&meta, "samples"))
+		sink_read_clock(script->reader.sink, &meta);
 	meta_deinit(&meta);
 }
 
@@ -569,6 +571,7 @@ static bool can_start_threads(struct script *script)
 
 	return script->in->line_number >= script->threads_line_number && !sink->settings->inlines &&
 	       !sink->settings->time_order && sink->selection.has_origin &&
+	       sink->has_input_started &&
 	       reader_parse_plain_header(&script->reader, take_line(&lines), &header);
 }
 

@@ -44,9 +44,12 @@ static const struct tool tool = {
 
 static int read_side(struct side *side, char *path, struct error *err)
 {
-	struct folded_options reading = { folded_flags.strict,
-					  has_one_column ? COLUMNS_ONE : COLUMNS_DETECT,
-					  ORDER_MERGE };
+	struct folded_options reading = {
+		.strict = folded_flags.strict,
+		.columns = has_one_column ? COLUMNS_ONE : COLUMNS_DETECT,
+		.order = ORDER_MERGE,
+		.times_warning = "the samples' times are dropped: a differential has none",
+	};
 
 	side->name = strcmp(path, "-") == 0 ? "standard input" : path;
 	if (folded_read((char *[]){ path, NULL }, &reading, &side->profile, err) < 0)

@@ -129,7 +129,7 @@ static int add_run(struct profile *part, void *context, struct error *err)
 static int write_sum(struct profile *last_part, run_list *runs, struct output *out,
 		     struct error *err)
 {
-	struct folded_sink sink = { out, last_part->differential };
+	struct folded_sink sink = { out, last_part->differential, NULL };
 
 	if (!runs->count)
 		return folded_write(last_part, out, err);

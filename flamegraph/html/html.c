@@ -102,6 +102,9 @@ static int write_with_other_picture(const struct parts *parts, struct profile *p
 	settings.bases.count = 0;
 	if (profile->time_order && !asked->flame_chart && profile_forget_order(profile, err) < 0)
 		return -1;
+	if (profile->timeline.exists && asked->flame_chart &&
+	    profile_order_by_time(profile, err) < 0)
+		return -1;
 
 	int status = graph_init(&graph, profile, &settings, GRAPH_ALONE, err);
 	if (status == 0) {
@@ -118,6 +121,9 @@ static int write_with_other_picture(const struct parts *parts, struct profile *p
 static int write_html(struct profile *profile, const struct settings *asked, struct output *out,
 		      struct error *err)
 {
+	if (profile->timeline.exists && profile_forget_order(profile, err) < 0)
+		return -1;
+
 	bool is_plain = !asked->reverse && !asked->sort_by_weight &&
 			profile->time_order == asked->flame_chart;
 	struct settings plain = *asked;

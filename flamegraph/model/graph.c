@@ -209,6 +209,7 @@ int graph_init(struct graph *graph, struct profile *profile, const struct settin
 		return -1;
 	if (add_up(graph, err) < 0 || find_outline(graph, err) < 0)
 		return -1;
+	timeline_sort_tracks(&profile->timeline);
 	if (content == GRAPH_AND_PROFILE)
 		start_packing(graph);
 	if (add_names(graph, seed, err) < 0)

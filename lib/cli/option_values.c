@@ -1,5 +1,7 @@
 #include "lib/cli/option_values.h"
 
+#include <sys/param.h>
+
 #include "lib/base/clock.h"
 #include "lib/base/weight.h"
 
@@ -42,6 +44,16 @@ static bool parse_seconds(struct str text, uint64_t *ns)
 		return false;
 	*ns = seconds.whole * NS_PER_S + seconds.fraction / (WEIGHT_ONE / NS_PER_S);
 	return true;
+}
+
+struct time_range time_range_on_clock(const struct time_range *range, uint64_t origin_ns)
+{
+	struct time_range moved = *range;
+	uint64_t left_ns = UINT64_MAX - origin_ns;
+
+	moved.start_ns = range->has_start ? origin_ns + MIN(range->start_ns, left_ns) : 0;
+	moved.end_ns = origin_ns + MIN(range->end_ns, left_ns);
+	return moved;
 }
 
 int option_time_range(const char *value, void *target, struct error *err)

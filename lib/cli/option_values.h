@@ -15,5 +15,8 @@ struct time_range {
 	uint64_t start_ns, end_ns;
 };
 
+/* The range on a clock where the input starts at origin_ns. With no start, it begins at 0. */
+struct time_range time_range_on_clock(const struct time_range *range, uint64_t origin_ns);
+
 option_setter option_cpu_list;   /* cpu_list, from "0,2-3" */
 option_setter option_time_range; /* struct time_range, from "1.5,2", "1.5," or ",2" */

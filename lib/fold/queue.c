@@ -143,16 +143,18 @@ static int pay_weights(struct stack_queue *queue, size_t first, struct profile *
 	return 0;
 }
 
-int stack_queue_move(struct stack_queue *queue, const struct profile *from, struct profile *to,
-		     bool is_last, struct error *err)
+void stack_queue_place(struct stack_queue *queue, const struct profile *from, struct profile *to)
 {
-	size_t first_new = queue->stacks.count - queue->walks.count;
-
+	queue->first_new = queue->stacks.count - queue->walks.count;
 	extend_maps(queue, from, to);
 	translate(queue);
 	place_new_stacks(queue, &to->tree);
+}
+
+int stack_queue_pay(struct stack_queue *queue, struct profile *to, bool is_last, struct error *err)
+{
 	if (!is_last && queue->stacks.count < REMEMBERED_MAX)
-		return pay_weights(queue, first_new, to, err);
+		return pay_weights(queue, queue->first_new, to, err);
 
 	int status = pay_weights(queue, 0, to, err);
 	queue->stacks.count = 0;

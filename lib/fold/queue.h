@@ -39,6 +39,7 @@ struct queued_stack {
 struct stack_queue {
 	/* The last of them have a walk each. The others were moved, and stay for their repeats. */
 	VEC(struct queued_stack) stacks;
+	size_t first_new; /* of the stacks that were placed last */
 	VEC(struct tree_walk) walks;
 	VEC(uint32_t) names;    /* of all the walks, one after another */
 	struct intmap by_print; /* from a fingerprint's low half */
@@ -80,9 +81,11 @@ static inline void stack_queue_fetch_stack(const struct stack_queue *queue,
 /* Takes out the only stack, whose ids are the tree's own, and returns its leaf. */
 uint32_t stack_queue_place_one(struct stack_queue *queue, struct tree *tree);
 
+/* Gives the new stacks, whose ids are from's, their leaves in another profile. */
+void stack_queue_place(struct stack_queue *queue, const struct profile *from, struct profile *to);
+
 /*
- * Adds the new stacks, whose ids are from's, to another profile. The weight of repeats may wait
- * for the last call. Fails if a sum overflows.
+ * After that, adds their weights to it. The weight of repeats may wait for the last call. Fails if
+ * a sum overflows.
  */
-int stack_queue_move(struct stack_queue *queue, const struct profile *from, struct profile *to,
-		     bool is_last, struct error *err);
+int stack_queue_pay(struct stack_queue *queue, struct profile *to, bool is_last, struct error *err);

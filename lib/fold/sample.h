@@ -22,6 +22,8 @@ struct sample_sum {
 	const char *unit;     /* as in the metadata, and static; NULL if the input does not say */
 	bool in_order;        /* the records come in order of time, as --time-order needs */
 	bool in_meta;         /* metadata in sink->given_meta has counted it already */
+	bool is_blocked;      /* for its weight if that is in ns, and otherwise for the period */
+	bool has_own_times;   /* its reader gives the timeline the samples that it is the sum of */
 };
 
 /* All but the frames. A field that the input lacks is zero or empty. */

@@ -14,7 +14,7 @@
 
 struct event_tally {
 	uint32_t event;
-	bool kept;
+	bool kept, has_waits, has_timed_periods;
 	uint64_t samples;
 };
 
@@ -72,6 +72,9 @@ static void add_tally(struct selection *selection, struct str spelling)
 	tally.kept =
 		wanted ? str_equal(spelling, str_from(wanted)) || str_equal(event, str_from(wanted))
 		       : tally.event == 0;
+	tally.has_waits = meta_event_has_waits(spelling);
+	tally.has_timed_periods =
+		!selection->has_nominal_periods && strcmp(meta_unit_of(event, true), "ns") == 0;
 	vec_push(&selection->tallies, tally);
 }
 
@@ -88,6 +91,7 @@ static struct event_tally *tally_of(struct selection *selection, struct str spel
 
 void selection_follow(struct selection *selection, const struct selection *model)
 {
+	selection->has_nominal_periods = model->has_nominal_periods;
 	tally_of(selection, strtab_get(&model->spellings, 0));
 	selection->has_origin = model->has_origin;
 	selection->origin_ns = model->origin_ns;
@@ -97,7 +101,10 @@ void selection_start(struct selection *selection, const struct meta *meta)
 {
 	const char *event = meta_text(meta, "first_event");
 
-	selection->origin_ns = meta_number(meta, "time_origin").whole;
+	/* A wait is written when it ends, so there the first sample need not be the earliest. */
+	if (meta_event_has_waits(str_from(meta_text(meta, "event") ?: event ?: "")))
+		selection->origin_ns = meta_number(meta, "time_origin").whole;
+	selection->has_nominal_periods = meta_text_is(meta, "unit", "events");
 	selection->has_origin = selection->origin_ns > 0;
 	if (event && !selection->settings->event)
 		tally_of(selection, str_from(event));
@@ -141,55 +148,61 @@ static bool is_perf_wait(const struct sample *sample)
 	return str_starts_with(sample->event, STR(EVENT_PERF_OFF_CPU));
 }
 
-struct span {
-	uint64_t start_ns, end_ns;
-};
-
-/* The time that a sample's weight covers. It is empty for a sample that is taken at a moment. */
-static struct span span_of(const struct sample *sample, bool is_counted)
+/* When a sample of the last event that was looked up ran or waited. Its weight is left 0. */
+static struct timed_sample place_in_time(const struct selection *selection,
+					 const struct sample *sample)
 {
-	uint64_t time_ns = sample->time_ns, length_ns = 0;
+	const struct event_tally *tally = &selection->tallies.items[selection->last_spelling];
+	struct timed_sample placed = { .time_ns = sample->time_ns, .length_ns = sample->period };
 
-	if (sample->sum.unit && strcmp(sample->sum.unit, "ns") == 0)
-		length_ns = is_counted ? 0 : sample->sum.weight.whole;
-	else if (is_perf_wait(sample))
-		return (struct span){ time_ns - MIN(time_ns, sample->period), time_ns };
-	else if (!(sample->fields & SAMPLE_CPU) && meta_event_has_waits(sample->event))
-		length_ns = sample->period;
-	return (struct span){ time_ns, time_ns + MIN(length_ns, UINT64_MAX - time_ns) };
+	if (sample->sum.unit && strcmp(sample->sum.unit, "ns") == 0) {
+		placed.length_ns = sample->sum.weight.whole;
+		if (!selection->settings->count)
+			placed.kind = sample->sum.is_blocked ? TIMED_BLOCKED : TIMED_RUNNING;
+	} else if (is_perf_wait(sample)) {
+		placed.length_ns = MIN(sample->time_ns, sample->period);
+		placed.time_ns -= placed.length_ns;
+		placed.kind = TIMED_BLOCKED;
+	} else if (sample->sum.is_blocked || (!(sample->fields & SAMPLE_CPU) && tally->has_waits)) {
+		placed.kind = TIMED_BLOCKED;
+	} else if (!(sample->fields & SAMPLE_SUM) && !tally->has_timed_periods) {
+		placed.length_ns = 0;
+	}
+	if (!placed.length_ns)
+		placed.kind = TIMED_MOMENT;
+	return placed;
 }
 
-static struct span window_of(const struct selection *selection)
+struct time_range selection_window(const struct selection *selection)
 {
-	const struct time_range *range = &selection->settings->range;
-	uint64_t origin_ns = selection->origin_ns, room_ns = UINT64_MAX - origin_ns;
-
-	return (struct span){ range->has_start ? origin_ns + MIN(range->start_ns, room_ns) : 0,
-			      origin_ns + MIN(range->end_ns, room_ns) };
+	return time_range_on_clock(&selection->settings->range, selection->origin_ns);
 }
 
-static bool test_time(struct selection *selection, const struct sample *sample)
+static bool test_time(struct selection *selection)
 {
-	struct span span = span_of(sample, selection->settings->count);
-	struct span window = window_of(selection);
+	struct timed_sample *kept = &selection->kept;
+	struct time_range window = selection_window(selection);
+	uint64_t length_ns = kept->length_ns;
 	/* Samples from different CPUs can come slightly out of order, and so before the first. */
-	uint64_t end_ns = MAX(span.end_ns, selection->origin_ns);
+	uint64_t end_ns = MAX(kept->kind == TIMED_MOMENT ? kept->time_ns : timed_sample_end(kept),
+			      selection->origin_ns);
 
 	selection->last_offset_ns = MAX(selection->last_offset_ns, end_ns - selection->origin_ns);
-	selection->clipped_ns = 0;
-	if (span.start_ns == span.end_ns)
-		return end_ns >= window.start_ns && end_ns < window.end_ns;
+	if (kept->kind == TIMED_MOMENT && window.start_ns == selection->origin_ns)
+		window.start_ns = 0;
 
-	struct span kept = { MAX(span.start_ns, window.start_ns), MIN(span.end_ns, window.end_ns) };
-	if (kept.start_ns >= kept.end_ns)
-		return false;
-	selection->clipped_ns = (kept.start_ns - span.start_ns) + (span.end_ns - kept.end_ns);
-	return true;
+	bool is_kept = timed_sample_clip(kept, window.start_ns, window.end_ns);
+	selection->clipped_ns = length_ns - kept->length_ns;
+	return is_kept;
 }
 
 static int check_fields(const struct fold_settings *settings, const struct sample *sample,
 			struct error *err)
 {
+	const char *needs_time = settings->range.is_set ? "--range"
+				 : settings->timeline   ? "--timeline"
+							: NULL;
+
 	if ((settings->cpus.count || settings->by_cpu) &&
 	    (!(sample->fields & SAMPLE_CPU) || sample->cpu < 0))
 		return error_set(
@@ -198,17 +211,21 @@ static int check_fields(const struct fold_settings *settings, const struct sampl
 			perf_advice(
 				sample->fields,
 				"; record with perf record --sample-cpu or -a, and print with perf script -F +cpu"));
-	if (settings->range.is_set && !(sample->fields & SAMPLE_TIME))
+	if (settings->range.is_set && sample->sum.has_own_times)
 		return error_set(
-			err, "--range needs each sample's time, and this one has none%s",
+			err,
+			"--range needs samples, and these are stacks; use pcollapse --timeline | pfocus --range");
+	if (needs_time && !(sample->fields & SAMPLE_TIME) && !sample->sum.has_own_times)
+		return error_set(
+			err, "%s needs each sample's time, and this one has none%s", needs_time,
 			perf_advice(
 				sample->fields,
 				"; record with perf record -T, and print with perf script -F +time"));
-	if (settings->range.is_set && sample->time_ns >= PERF_OFF_CPU_TOTALS_NS &&
-	    is_perf_wait(sample))
+	if (needs_time && sample->time_ns >= PERF_OFF_CPU_TOTALS_NS && is_perf_wait(sample))
 		return error_set(
 			err,
-			"--range needs each wait's time, and perf has kept only totals of the short ones; record with prec --off-cpu");
+			"%s needs each wait's time, and perf has kept only totals of the short ones; record with prec --off-cpu",
+			needs_time);
 	if (!(sample->fields & SAMPLE_SUM))
 		return 0;
 	if (settings->time_order && !sample->sum.in_order)
@@ -240,7 +257,9 @@ int selection_test(struct selection *selection, const struct sample *sample, str
 	if (settings->cpus.count && !test_cpu(selection, sample->cpu))
 		return 0;
 	selection->on_cpus += samples;
-	if (settings->range.is_set && !test_time(selection, sample))
+	if (settings->range.is_set || settings->timeline)
+		selection->kept = place_in_time(selection, sample);
+	if (settings->range.is_set && !test_time(selection))
 		return 0;
 	selection->in_range += samples;
 	return 1;

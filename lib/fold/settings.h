@@ -19,7 +19,7 @@ struct fold_settings {
 	bool inlines, context; /* context needs srcline */
 
 	uint32_t threads; /* 0 is as 1 */
-	bool count, time_order, meta, no_meta, strict, verbose;
+	bool count, time_order, timeline, meta, no_meta, strict, verbose;
 };
 
 void fold_settings_deinit(struct fold_settings *settings);

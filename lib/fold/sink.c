@@ -2,9 +2,12 @@
 
 #include <sys/param.h>
 
+#include "lib/base/clock.h"
 #include "lib/names/frame.h"
 
 #define OVERFLOW_TEXT "the periods add up to more than 2^64 - 1; try --count"
+/* Two recordings on one machine agree on the time of day this well, unless it was set between. */
+#define CLOCK_DRIFT_MAX_NS NS_PER_MS
 
 void sink_init(struct sink *sink, const struct fold_settings *settings, struct profile *profile)
 {
@@ -20,6 +23,8 @@ void sink_init_like(struct sink *sink, const struct sink *model, struct profile 
 	selection_follow(&sink->selection, &model->selection);
 	sink->notes_kinds = model->notes_kinds;
 	sink->keeps_spaces = model->keeps_spaces;
+	sink->clock = model->clock;
+	sink->has_input_started = true;
 	sink->defers = true;
 }
 
@@ -27,7 +32,7 @@ void sink_deinit(struct sink *sink)
 {
 	namer_deinit(&sink->namer);
 	selection_deinit(&sink->selection);
-	timeline_deinit(&sink->timeline);
+	timing_deinit(&sink->timing);
 	meta_deinit(&sink->given_meta);
 	frame_kinds_deinit(&sink->kinds);
 	vec_deinit(&sink->frames);
@@ -135,7 +140,7 @@ static int open_sum(struct sink *sink, struct sample_sum sum, struct error *err)
 }
 
 /* By the first sample, a stream's opening metadata has been read. */
-static void start_input(struct sink *sink, const struct sample *first)
+static void start_selection(struct sink *sink, const struct sample *first)
 {
 	const struct meta *meta = &sink->profile->meta;
 
@@ -144,14 +149,78 @@ static void start_input(struct sink *sink, const struct sample *first)
 	sink->notes_kinds = (sink->settings->meta || meta_exists(meta)) && !first->sum.in_meta;
 }
 
+void sink_start_input(struct sink *sink, struct sample_clock clock)
+{
+	sink->clock = clock;
+	sink->has_input_started = false;
+}
+
+void sink_read_clock(struct sink *sink, const struct meta *opening)
+{
+	uint64_t wall_ns = meta_number(opening, "start_time").whole;
+	uint64_t origin_ns = meta_number(opening, "time_origin").whole;
+	struct sample_clock clock = { 0 };
+
+	if (wall_ns && origin_ns)
+		clock = (struct sample_clock){ true, wall_ns - origin_ns };
+	/* Other threads may have read past this line already, so the clock cannot change here. */
+	if (!sink->has_input_started)
+		sink->clock = clock;
+	else if (sink->settings->timeline &&
+		 clock.offset_ns - sink->clock.offset_ns + CLOCK_DRIFT_MAX_NS >
+			 2 * CLOCK_DRIFT_MAX_NS)
+		timeline_lose(
+			&sink->profile->timeline,
+			"one input has recordings with different clocks; give them as separate files");
+}
+
+/* At an input's first sample, whether or not that is kept. */
+static void start_axis(struct sink *sink, const struct sample *first)
+{
+	struct timeline *timeline = &sink->profile->timeline;
+	const struct time_range *range = &sink->settings->range;
+	uint64_t origin_ns = timeline->exists ? first->time_ns : sink->selection.origin_ns;
+	uint64_t from_ns =
+		range->has_start ? selection_window(&sink->selection).start_ns : origin_ns;
+	struct time_axis axis = { sink->clock.is_wall,
+				  MIN(origin_ns, from_ns) + sink->clock.offset_ns,
+				  from_ns + sink->clock.offset_ns,
+				  from_ns + sink->clock.offset_ns };
+
+	timeline_join_axis(timeline, axis);
+}
+
+static void open_time(struct sink *sink, const struct sample *sample)
+{
+	struct open_sample *open = &sink->open;
+
+	if (sink->settings->timeline) {
+		open->is_timed = !sample->sum.has_own_times;
+		open->timed = sink->selection.kept;
+		open->timed.time_ns += sink->clock.offset_ns;
+		if (open->sum.weight.fraction)
+			timeline_lose(&sink->profile->timeline, "a sample's weight has a fraction");
+	} else {
+		/* Sums that name no thread are in their final order already. */
+		open->is_timed = (sample->fields & (SAMPLE_SUM | SAMPLE_TID)) != SAMPLE_SUM;
+		open->timed.time_ns = sample->time_ns;
+	}
+	open->timed.weight = open->sum.weight.whole;
+	if (open->is_timed)
+		open->thread = timing_find_thread(&sink->timing, sample);
+}
+
 int sink_begin(struct sink *sink, const struct sample *sample, struct error *err)
 {
 	const struct fold_settings *settings = sink->settings;
 
 	if (!sink->selection.seen && !sink->defers)
-		start_input(sink, sample);
+		start_selection(sink, sample);
 
 	int status = selection_test(&sink->selection, sample, err);
+	if (!sink->has_input_started && settings->timeline && (sample->fields & SAMPLE_TIME))
+		start_axis(sink, sample);
+	sink->has_input_started = true;
 	if (status <= 0)
 		return status;
 	sink->open.root = sink_root(sink, sample);
@@ -166,12 +235,8 @@ int sink_begin(struct sink *sink, const struct sample *sample, struct error *err
 	}
 	if (!settings->count)
 		sink->open.sum.weight.whole -= sink->selection.clipped_ns;
-	sink->open.time_ns = sample->time_ns;
-	/* Sums that name no thread are in their final order already. */
-	sink->open.in_timeline =
-		settings->time_order && (sample->fields & (SAMPLE_SUM | SAMPLE_TID)) != SAMPLE_SUM;
-	if (sink->open.in_timeline)
-		sink->open.thread = timeline_thread(&sink->timeline, sample);
+	if (settings->timeline || settings->time_order)
+		open_time(sink, sample);
 	sink->totals.fields |= sample->fields;
 	sink->totals.with_period += (sample->fields & SAMPLE_PERIOD) != 0;
 	return 1;
@@ -250,6 +315,22 @@ static void note_kinds(struct sink *sink)
 	}
 }
 
+/* In a sink that defers, the place is the stack's index in the queue, and otherwise its leaf. */
+static void add_time(struct sink *sink, size_t place, struct stack_traits traits)
+{
+	struct timed_sample sample = sink->open.timed;
+
+	sample.node = (uint32_t)place;
+	if (traits.flags & FRAME_TIME_GAP) {
+		sample.kind = TIMED_MOMENT;
+		sample.length_ns = 0;
+	}
+	if (sink->defers)
+		timing_queue(&sink->timing, sink->open.thread, &sample);
+	else
+		timing_add(&sink->timing, sink->open.thread, &sample, &sink->profile->timeline);
+}
+
 int sink_end(struct sink *sink, struct error *err)
 {
 	uint32_t flags = flags_of(&sink->frames), given_depth = sink->given_comm_depth;
@@ -277,22 +358,29 @@ int sink_end(struct sink *sink, struct error *err)
 	stack_queue_add(
 		&sink->queue, sink->open.root, &sink->frames,
 		(struct queued_stack){ .weight = sink->open.sum.weight.whole, .traits = traits });
-	if (sink->defers)
+	if (sink->defers) {
+		if (sink->open.is_timed)
+			add_time(sink, sink->queue.stacks.count - 1, traits);
 		return 0;
+	}
 
 	struct stack stack = { stack_queue_place_one(&sink->queue, &sink->profile->tree),
 			       sink->open.sum.weight, sink->open.sum.before };
-	if (!sink->open.in_timeline)
-		return profile_add(sink->profile, stack, err);
-	timeline_add(&sink->timeline, sink->open.thread, sink->open.time_ns, stack.node,
-		     stack.weight.whole);
-	return 0;
+	sink->last_leaf = stack.node;
+	if (sink->open.is_timed)
+		add_time(sink, stack.node, traits);
+	/* In time order, the stack gets its place from sink_finish(). */
+	return sink->open.is_timed && sink->settings->time_order
+		       ? 0
+		       : profile_add(sink->profile, stack, err);
 }
 
 int sink_end_repeat(struct sink *sink, struct queued_stack *stack, struct error *err)
 {
 	/* If this overflows, so does the total. */
 	stack->weight += sink->open.sum.weight.whole;
+	if (sink->open.is_timed)
+		add_time(sink, stack - sink->queue.stacks.items, stack->traits);
 	return count_sample(sink, stack->traits, err);
 }
 
@@ -314,7 +402,9 @@ static bool add_totals(struct totals *sum, const struct totals *more)
 
 static int move_stacks(struct sink *from, struct sink *to, bool is_last, struct error *err)
 {
-	if (stack_queue_move(&from->queue, from->profile, to->profile, is_last, err) < 0)
+	stack_queue_place(&from->queue, from->profile, to->profile);
+	timing_move(&from->timing, &from->queue, &to->timing, &to->profile->timeline);
+	if (stack_queue_pay(&from->queue, to->profile, is_last, err) < 0)
 		return error_set(err, OVERFLOW_TEXT);
 	return 0;
 }
@@ -336,8 +426,21 @@ int sink_absorb(struct sink *sink, struct sink *other, struct error *err)
 
 int sink_finish(struct sink *sink, struct error *err)
 {
+	struct timeline *timeline = &sink->profile->timeline;
+
 	if (selection_finish(&sink->selection, err) < 0)
 		return -1;
 	namer_add_kinds(&sink->namer, &sink->kinds);
-	return timeline_finish(&sink->timeline, sink->profile, err);
+	if (sink->settings->time_order) {
+		int status = profile_add_in_order(sink->profile, timeline, err);
+
+		timeline_deinit(timeline);
+		return status;
+	}
+	if (sink->settings->timeline && (sink->totals.fields & SAMPLE_TID) &&
+	    timing_is_all_zero(&sink->timing))
+		return error_set(err, "--timeline needs each sample's time, and here all are 0");
+	timing_finish(&sink->timing, timeline);
+	timeline_settle(timeline);
+	return 0;
 }

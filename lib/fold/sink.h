@@ -7,7 +7,7 @@
 #include "lib/fold/namer.h"
 #include "lib/fold/queue.h"
 #include "lib/fold/selection.h"
-#include "lib/fold/timeline.h"
+#include "lib/fold/timing.h"
 
 #define SINK_UNITS_DIFFER \
 	"cannot add profiles whose units differ, %s and %s; use them one at a time"
@@ -41,9 +41,15 @@ struct open_sample {
 	uint32_t root; /* the node that its frames hang from */
 	uint32_t cpu_root;
 	uint32_t thread;
-	uint64_t time_ns;
+	struct timed_sample timed;
 	struct sample_sum sum;
-	bool in_timeline;
+	bool is_timed;
+};
+
+/* What an input knows of the clock that its samples' times are on. */
+struct sample_clock {
+	bool is_wall;       /* with the offset, it counts from 1970 */
+	uint64_t offset_ns; /* is added to each time, and may wrap around */
 };
 
 struct sink {
@@ -64,6 +70,11 @@ struct sink {
 	/* How many of the first samples are known to be in time order, whatever that says. */
 	uint64_t ordered_samples;
 
+	/* Whether the input at hand has given a sample. */
+	bool has_input_started;
+	/* The node of the last stack that sink_end() added. Not in a sink from sink_init_like(). */
+	uint32_t last_leaf;
+
 	/* Whether the first sample showed that there will be metadata to hold the frames' kinds. */
 	bool notes_kinds;
 	struct frame_kinds kinds; /* whole after sink_finish() */
@@ -83,7 +94,8 @@ struct sink {
 	} last_thread;
 	bool keeps_spaces; /* in the names of threads */
 	bool defers;       /* stacks stay in the queue until sink_hand_over() */
-	struct timeline timeline;
+	struct sample_clock clock;
+	struct timing timing;
 	struct buf text;
 };
 
@@ -97,6 +109,12 @@ void sink_init(struct sink *sink, const struct fold_settings *settings, struct p
 void sink_init_like(struct sink *sink, const struct sink *model, struct profile *profile);
 
 void sink_deinit(struct sink *sink);
+
+/* Before each file, or each profile in a file that has a clock of its own. */
+void sink_start_input(struct sink *sink, struct sample_clock clock);
+
+/* For the metadata that opens a recording, which may say when its clock stood where. */
+void sink_read_clock(struct sink *sink, const struct meta *opening);
 
 /* Returns 1 if the sample is now open, 0 if it is left out, or -1. Keeps no pointer into it. */
 int sink_begin(struct sink *sink, const struct sample *sample, struct error *err);

@@ -21,6 +21,10 @@ struct folded_options {
 	bool strict;
 	enum folded_columns columns;
 	enum folded_order order;
+	/* Reads the samples' times. With ORDER_KEEP they are read anyway, and give the order. */
+	bool keeps_times;
+	/* NULL, or what to warn of if the input has times and they are not read. */
+	const char *times_warning;
 };
 
 /* --strict, --diff and --no-diff, which set folded_flags. */
@@ -45,7 +49,8 @@ int folded_read_input(struct input *in, const struct folded_options *options,
 struct folded_parts {
 	/*
 	 * When the stacks take about memory_max bytes, take() gets them, and the profile is emptied
-	 * of all but its metadata. The last part stays in the profile, as do stacks in time order.
+	 * of all but its metadata. The last part stays in the profile, as do stacks in time order
+	 * or with times.
 	 */
 	size_t memory_max;
 	int (*take)(struct profile *part, void *context, struct error *err);
@@ -61,6 +66,7 @@ int folded_read_parts(char *const *paths, const struct folded_options *options,
 struct folded_line {
 	struct str stack;
 	struct weight before, weight;
+	const struct stack *source; /* from folded_visit() */
 };
 
 /* Returns whether to go on. The line's text lasts only for the call. */
@@ -72,13 +78,15 @@ int folded_visit(struct profile *profile, folded_visitor *visit, void *context, 
 struct folded_sink {
 	struct output *out;
 	bool differential;
+	struct times_writer *times; /* or NULL */
 };
 
 /* A visitor that writes each line to a struct folded_sink, until a write fails. */
 folded_visitor folded_write_line;
 
 /*
- * Writes the metadata, if any, and the stacks: sorted bytewise, or as they stand in time order. A
+ * Writes the metadata, if any, and the stacks: sorted bytewise, or as they stand in time order.
+ * Sorted stacks have their times below them, and dropping those for time order gives a warning. A
  * root frame that would turn its line into a comment is renamed in the profile, "#a" to "_#a",
  * and a stack of one blank frame to "_".
  */

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "lib/base/diag.h"
+#include "lib/formats/folded_times.h"
 #include "lib/input/detect.h"
 #include "lib/input/input.h"
 #include "lib/names/frame.h"
@@ -27,6 +28,8 @@ struct reader {
 	const char *two_column_file; /* the first with no metadata and two numbers on every line */
 	uint64_t meta_lines;
 	struct buf label;
+	struct times_reader times;
+	bool has_skipped_times;
 	struct tree_builder *builder;
 	bool differential; /* as in the profile, whose memory the tree builder keeps busy */
 };
@@ -107,6 +110,11 @@ static bool count_numbers(struct reader *reader, const struct input *in, struct 
 	return reader->may_be_differential;
 }
 
+static bool reads_times(const struct reader *reader)
+{
+	return reader->options->keeps_times || reader->options->order == ORDER_KEEP;
+}
+
 /* The line has its indentation, which is all that stands before an empty stack's weight. */
 static int read_stack(struct reader *reader, struct input *in, struct str line, struct error *err)
 {
@@ -139,6 +147,8 @@ static int read_stack(struct reader *reader, struct input *in, struct str line, 
 	if (!reader->differential && count_numbers(reader, in, text))
 		stack.before = weight_of(1);
 	reader->empty_stack_lines += !text.len;
+	if (reads_times(reader))
+		times_note_stack(&reader->times, text, stack.weight);
 	text = without_empty_leaves(str_trim_left(text));
 
 	if (reader->stack_lines++ == 0 && reader->options->order == ORDER_FROM_META)
@@ -155,9 +165,26 @@ static int read_meta(struct reader *reader, struct input *in, struct str line, s
 	return status == META_FAILED ? input_locate_error(in, err) : 0;
 }
 
+static int read_comment(struct reader *reader, struct input *in, struct str line, struct error *err)
+{
+	if (!reads_times(reader)) {
+		reader->has_skipped_times |= times_is_clock_line(line);
+		return 0;
+	}
+	if (!reader->times.timeline.exists && times_is_clock_line(line)) {
+		if (catch_up(reader, in, err) < 0)
+			return -1;
+		tree_builder_note_leaves(reader->builder);
+	}
+	times_read_comment(&reader->times, line, buf_str(&reader->label));
+	if (reader->differential && reader->times.timeline.exists)
+		timeline_lose(&reader->times.timeline, "a differential has none");
+	return 0;
+}
+
 static bool may_be_full(const struct reader *reader)
 {
-	return reader->parts->take &&
+	return reader->parts->take && !times_are_whole(&reader->times) &&
 	       tree_builder_bytes(reader->builder) >= reader->parts->memory_max;
 }
 
@@ -222,6 +249,8 @@ static int read_lines(struct reader *reader, struct input *in, struct error *err
 		} else if (meta_is_line(text)) {
 			reader->meta_lines++;
 			status = read_meta(reader, in, text, err);
+		} else {
+			status = read_comment(reader, in, text, err);
 		}
 		if (status < 0)
 			break;
@@ -356,7 +385,8 @@ static int settle_columns(struct reader *reader, struct error *err)
 	struct profile *profile = reader->profile;
 	bool meta_says_two =
 		meta_has(&profile->meta, "before") || meta_has(&profile->meta, "after");
-	bool meta_says_one = !meta_says_two && meta_has(&profile->meta, "weight");
+	bool meta_says_one =
+		profile->timeline.exists || (!meta_says_two && meta_has(&profile->meta, "weight"));
 	bool may_be_differential =
 		reader->may_be_differential && (reader->two_number_lines || meta_says_two);
 
@@ -401,9 +431,13 @@ static int finish(struct reader *reader, struct error *err)
 		return error_set(
 			err,
 			"no line has a stack before its number, as \"main;work 12\" has; pcollapse makes folded stacks from a profiler's output");
+	if (reader->has_skipped_times && reader->options->times_warning)
+		diag_warn("%s", reader->options->times_warning);
+	times_finish(&reader->times, tree_builder_leaves(reader->builder), profile);
 	if (settle_columns(reader, err) < 0)
 		return -1;
-	if (reader->options->columns == COLUMNS_DETECT && !profile->differential)
+	if (reader->options->columns == COLUMNS_DETECT && !profile->differential &&
+	    !profile->timeline.exists)
 		warn_if_like_differential(reader);
 	if (reader->has_file_without_meta && meta_exists(&profile->meta)) {
 		diag_warn(
@@ -412,6 +446,9 @@ static int finish(struct reader *reader, struct error *err)
 	}
 	if (reader->parts->label)
 		comm_set_depth(profile, comm_depth(profile) + 1);
+	if (profile->timeline.exists)
+		return reader->options->order == ORDER_KEEP ? profile_order_by_time(profile, err)
+							    : profile_forget_order(profile, err);
 	if (reader->options->order != ORDER_KEEP &&
 	    !(profile->time_order && meta_text_is(&profile->meta, "order", "time")))
 		return profile_forget_order(profile, err);
@@ -436,9 +473,10 @@ static struct reader reader_start(const struct folded_options *options,
 
 static int reader_end(struct reader *reader, int status, struct error *err)
 {
-	tree_builder_destroy(reader->builder);
 	if (status == 0)
 		status = finish(reader, err);
+	tree_builder_destroy(reader->builder);
+	times_reader_deinit(&reader->times);
 	buf_deinit(&reader->label);
 	return status;
 }

@@ -1,5 +1,7 @@
 #include "lib/formats/folded.h"
 
+#include "lib/base/diag.h"
+#include "lib/formats/folded_times.h"
 #include "lib/profile/stack_order.h"
 
 /* Lines are made in batches, so that the processor can fetch all their names at once. */
@@ -39,6 +41,8 @@ bool folded_write_line(const struct folded_line *line, void *context)
 	buf_add_char(&out->buf, ' ');
 	weight_format(&out->buf, line->weight);
 	buf_add_char(&out->buf, '\n');
+	if (sink->times)
+		times_write(sink->times, line->source, line->stack);
 	output_drain(out);
 	return !out->write_errno;
 }
@@ -127,7 +131,8 @@ static struct folded_line make_line(struct writer *writer, struct change change,
 	}
 	return (struct folded_line){ { path->data, path->len - 1 },
 				     change.stack->before,
-				     change.stack->weight };
+				     change.stack->weight,
+				     change.stack };
 }
 
 static void visit_lines(struct writer *writer, folded_visitor *visit, void *context)
@@ -197,11 +202,8 @@ static int rename_unreadable_roots(struct profile *profile, struct error *err)
 	return status;
 }
 
-int folded_visit(struct profile *profile, folded_visitor *visit, void *context, struct error *err)
+static void visit_all(const struct profile *profile, folded_visitor *visit, void *context)
 {
-	if (rename_unreadable_roots(profile, err) < 0)
-		return -1;
-
 	uint32_t *order = profile->time_order ? NULL : stack_order(profile);
 	struct writer writer = { .profile = profile, .order = order };
 
@@ -212,13 +214,28 @@ int folded_visit(struct profile *profile, folded_visitor *visit, void *context, 
 	vec_deinit(&writer.ends);
 	buf_deinit(&writer.path);
 	free(order);
+}
+
+int folded_visit(struct profile *profile, folded_visitor *visit, void *context, struct error *err)
+{
+	if (rename_unreadable_roots(profile, err) < 0)
+		return -1;
+	visit_all(profile, visit, context);
 	return 0;
 }
 
 int folded_write(struct profile *profile, struct output *out, struct error *err)
 {
-	struct folded_sink sink = { out, profile->differential };
+	struct folded_sink sink = { out, profile->differential, NULL };
 
+	if (rename_unreadable_roots(profile, err) < 0)
+		return -1;
 	meta_format(&profile->meta, &out->buf);
-	return folded_visit(profile, folded_write_line, &sink, err);
+	if (profile->timeline.exists && profile->time_order)
+		diag_warn("--time-order keeps the samples' order and drops their times");
+	else if (profile->timeline.exists && profile->stacks.count)
+		sink.times = times_writer_create(profile, out);
+	visit_all(profile, folded_write_line, &sink);
+	times_writer_destroy(sink.times);
+	return 0;
 }

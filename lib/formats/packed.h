@@ -28,7 +28,10 @@ enum packed_section {
 	SECTION_COUNT,
 };
 
-/* Adds base64 text. `reversed` says that the profile has been through reshape_reverse(). */
+/*
+ * Adds base64 text. `reversed` says that the profile has been through reshape_reverse(). Times are
+ * left out in time order; otherwise they must have been through timeline_sort_tracks().
+ */
 void packed_write(const struct profile *profile, const struct outline *outline, bool reversed,
 		  struct buf *text);
 

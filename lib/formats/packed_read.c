@@ -1,6 +1,7 @@
 #include "lib/formats/packed.h"
 
 #include "lib/encoding/zlib_base64.h"
+#include "lib/formats/packed_times.h"
 #include "lib/profile/reshape.h"
 
 #define UNPACKED_SIZE_MAX ((size_t)1 << 30)
@@ -124,6 +125,9 @@ static int read_profile(struct reader *reader, struct str bytes, struct error *e
 		if (!reader->damage && profile_add(profile, stack, err) < 0)
 			return -1;
 	}
+	if (bytes.len && !reader->damage &&
+	    !packed_times_read(take_section(reader, &bytes), profile))
+		damaged(reader, "its times are damaged");
 	if (reader->damage)
 		return error_set(err, "%s", reader->damage);
 

@@ -2,6 +2,7 @@
 
 #include "lib/encoding/protobuf.h"
 #include "lib/encoding/zlib_base64.h"
+#include "lib/formats/packed_times.h"
 
 static void add_weight(struct buf *buf, struct weight weight, unsigned flags)
 {
@@ -46,10 +47,17 @@ static void fill_sections(const struct outline *outline, unsigned flags, struct 
 	}
 }
 
+static void move_section(struct buf *section, struct buf *bytes)
+{
+	proto_add_varint(bytes, section->len);
+	buf_add(bytes, buf_str(section));
+	buf_deinit(section);
+}
+
 void packed_write(const struct profile *profile, const struct outline *outline, bool reversed,
 		  struct buf *text)
 {
-	struct buf sections[SECTION_COUNT] = { 0 }, bytes = { 0 };
+	struct buf sections[SECTION_COUNT] = { 0 }, times = { 0 }, bytes = { 0 };
 	unsigned flags = flags_of(profile, reversed);
 
 	meta_format(&profile->meta, &sections[SECTION_META]);
@@ -59,10 +67,11 @@ void packed_write(const struct profile *profile, const struct outline *outline, 
 	proto_add_varint(&bytes, flags);
 	proto_add_varint(&bytes, outline->steps.count);
 	proto_add_varint(&bytes, outline->frames.count);
-	for (size_t i = 0; i < SECTION_COUNT; i++) {
-		proto_add_varint(&bytes, sections[i].len);
-		buf_add(&bytes, buf_str(&sections[i]));
-		buf_deinit(&sections[i]);
+	for (size_t i = 0; i < SECTION_COUNT; i++)
+		move_section(&sections[i], &bytes);
+	if (profile->timeline.exists && !profile->time_order) {
+		packed_times_write(profile, outline, &times);
+		move_section(&times, &bytes);
 	}
 	zlib_base64_encode(buf_str(&bytes), text);
 	buf_deinit(&bytes);

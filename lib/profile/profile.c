@@ -15,6 +15,7 @@ void profile_deinit(struct profile *profile)
 	vec_deinit(&profile->stacks);
 	vec_deinit(&profile->stack_at);
 	meta_deinit(&profile->meta);
+	timeline_deinit(&profile->timeline);
 }
 
 static struct stack *find_equal(struct profile *profile, uint32_t node)
@@ -69,6 +70,7 @@ int profile_remap(struct profile *profile, struct tree *new_tree, const uint32_t
 		tree_deinit(&profile->tree);
 		profile->tree = *new_tree;
 	}
+	timeline_remap(&profile->timeline, node_map);
 	return add_again(profile, node_map, err);
 }
 
@@ -126,6 +128,47 @@ int profile_forget_order(struct profile *profile, struct error *err)
 		return 0;
 	profile->time_order = false;
 	return add_again(profile, NULL, err);
+}
+
+int profile_add_in_order(struct profile *profile, const struct timeline *timeline,
+			 struct error *err)
+{
+	timed_list samples = { 0 };
+	int status = 0;
+
+	vec_foreach (track, &timeline->tracks) {
+		track_read(track, TIES_BY_ARRIVAL, &samples);
+		for (size_t i = 0; i < samples.count && status == 0; i++)
+			status = profile_add(
+				profile,
+				(struct stack){ .node = samples.items[i].node,
+						.weight = weight_of(samples.items[i].weight) },
+				err);
+	}
+	vec_deinit(&samples);
+	return status;
+}
+
+static int restack(struct profile *profile, struct error *err)
+{
+	profile->stacks.count = profile->stack_at.count = 0;
+	timeline_sort_tracks(&profile->timeline);
+	return profile_add_in_order(profile, &profile->timeline, err);
+}
+
+int profile_order_by_time(struct profile *profile, struct error *err)
+{
+	profile->time_order = true;
+	if (meta_exists(&profile->meta))
+		meta_set_text(&profile->meta, "order", STR("time"));
+	return restack(profile, err);
+}
+
+int profile_filter_samples(struct profile *profile, timed_filter *keep, const void *context,
+			   struct error *err)
+{
+	timeline_filter(&profile->timeline, keep, context);
+	return restack(profile, err);
 }
 
 struct weight *profile_totals(const struct profile *profile, enum profile_side side,

@@ -4,6 +4,7 @@
 #include "lib/base/strtab.h"
 #include "lib/base/weight.h"
 #include "lib/profile/meta.h"
+#include "lib/profile/timeline.h"
 #include "lib/profile/tree.h"
 
 #define STACK_FRAMES_MAX 100000
@@ -23,6 +24,8 @@ struct profile {
 	/* One per distinct stack; in time order, one per run of equal stacks. */
 	VEC(struct stack) stacks;
 	struct meta meta;
+	/* If it exists, each stack weighs as much as its samples here. A differential has none. */
+	struct timeline timeline;
 	bool differential;
 	bool time_order; /* set it while there are no stacks, or call profile_forget_order() */
 
@@ -65,7 +68,7 @@ int profile_add(struct profile *profile, struct stack stack, struct error *err);
 /*
  * Moves each stack from its node n to node_map[n], dropping it if that is TREE_NONE, and merges
  * those that become equal. If new_tree is not NULL, the map leads into it, and the profile takes it
- * over in place of its own, even on failure.
+ * over in place of its own, even on failure. The samples in the timeline move with their stacks.
  */
 int profile_remap(struct profile *profile, struct tree *new_tree, const uint32_t *node_map,
 		  struct error *err);
@@ -84,6 +87,20 @@ bool *profile_used_names(const struct profile *profile);
 
 /* Leaves time order, merging equal stacks. */
 int profile_forget_order(struct profile *profile, struct error *err);
+
+/*
+ * Calls profile_add() for each sample of a timeline: track by track, and on each by time. Equal
+ * times keep their order of arrival.
+ */
+int profile_add_in_order(struct profile *profile, const struct timeline *timeline,
+			 struct error *err);
+
+/* Puts a profile that has times in time order. */
+int profile_order_by_time(struct profile *profile, struct error *err);
+
+/* As timeline_filter(). Then weighs each stack anew, and drops those with no sample left. */
+int profile_filter_samples(struct profile *profile, timed_filter *keep, const void *context,
+			   struct error *err);
 
 enum profile_side {
 	SIDE_AFTER, /* the only side of an ordinary profile */

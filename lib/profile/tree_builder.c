@@ -45,6 +45,8 @@ struct grower {
 	VEC(uint32_t) name_ids;
 	size_t name_bytes; /* of the profile's first names_counted names */
 	uint32_t names_counted;
+	bool notes_leaves;
+	VEC(uint32_t) leaves;
 	bool has_failed;
 	uint64_t failed_line;
 	struct error why;
@@ -84,6 +86,7 @@ void tree_builder_destroy(struct tree_builder *builder)
 	vec_deinit(&builder->grower.steps);
 	vec_deinit(&builder->grower.names);
 	vec_deinit(&builder->grower.name_ids);
+	vec_deinit(&builder->grower.leaves);
 	free(builder);
 }
 
@@ -147,6 +150,8 @@ static int place(struct grower *grower, const struct change *change, uint32_t ro
 					grower->name_ids.items[*next]);
 		vec_push(&grower->steps, (struct step){ at, stack.node });
 	}
+	if (grower->notes_leaves)
+		vec_push(&grower->leaves, stack.node);
 	return profile_add(grower->profile, stack, &grower->why);
 }
 
@@ -249,6 +254,16 @@ int tree_builder_settle(struct tree_builder *builder, uint64_t *line_ret, struct
 	*line_ret = builder->grower.failed_line;
 	*err = builder->grower.why;
 	return -1;
+}
+
+void tree_builder_note_leaves(struct tree_builder *builder)
+{
+	builder->grower.notes_leaves = true;
+}
+
+const uint32_t *tree_builder_leaves(const struct tree_builder *builder)
+{
+	return builder->grower.leaves.items;
 }
 
 size_t tree_builder_bytes(const struct tree_builder *builder)

@@ -28,5 +28,11 @@ bool tree_builder_add(struct tree_builder *builder, struct str text, const struc
 /* Completes the profile. For a stack that is too deep or too heavy, fails and gives its line. */
 int tree_builder_settle(struct tree_builder *builder, uint64_t *line_ret, struct error *err);
 
+/* Call it while settled. From then on, the leaf of each stack that is added is noted. */
+void tree_builder_note_leaves(struct tree_builder *builder);
+
+/* Those leaves in order, while settled. */
+const uint32_t *tree_builder_leaves(const struct tree_builder *builder);
+
 /* About how much memory the profile's stacks take: no less than it will, once settled. */
 size_t tree_builder_bytes(const struct tree_builder *builder);

@@ -15,6 +15,7 @@ struct folded_options filter_reading_options(void)
 {
 	struct folded_options options = folded_flags;
 
+	options.keeps_times = true;
 	if (keep_time_order)
 		options.order = ORDER_KEEP;
 	return options;

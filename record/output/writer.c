@@ -41,8 +41,7 @@ static void describe(const struct writer *writer, struct meta *meta)
 		meta_set_text(meta, META_ROOTS, STR(ROOTS_COMMANDS));
 	if (origin->start_wall_ns)
 		meta_set_number(meta, "start_time", weight_of(origin->start_wall_ns));
-	/* A wait is written when it ends, so the first sample need not be the earliest. */
-	if (origin->start_ns && origin->time != TIME_ON_CPU)
+	if (origin->start_ns)
 		meta_set_number(meta, "time_origin", weight_of(origin->start_ns));
 }
 
