@@ -203,6 +203,11 @@ cache-misses      LLC_MISSES DATA_CACHE_MISSES L1D_CACHE_REFILL
 	Look for debug files and kernel modules in _DIR_ before _/usr/lib/debug_, by
 	build id and by debug link. It may be repeated.
 
+*--no-cache*
+	Neither read nor write the cache. It keeps the decompressed debug sections of
+	binaries that have over 32 MiB of them, up to 4 GiB in all. The output is the
+	same without it.
+
 *--debuginfod*
 	Fetch what is not found here from the servers in *DEBUGINFOD_URLS*. Nothing
 	else uses the network. It needs libdebuginfod.
@@ -382,6 +387,10 @@ Tracing has costs. *prec* warns of the first three before the program runs:
 	Where *-i* keeps a nameless copy of a compressed or piped file that must be
 	read out of order; _/var/tmp_ by default. *perf record -o -* needs none.
 	Samples that wait for the names of generated code go there too, beyond 8 MiB.
+
+*XDG_CACHE_HOME*
+	The cache is _pflame_ in this directory, _~/.cache_ by default. Root uses none
+	that is below another user's directory.
 
 # EXIT STATUS
 

@@ -6,5 +6,6 @@
 struct symbolizer_options {
 	bool inlined; /* give the inlined functions too */
 	bool lines;
+	bool use_cache; /* of section_cache.h */
 	struct debug_search debug_search;
 };

@@ -1,87 +1,15 @@
 #include "lib/symbols/dwarf_file.h"
 
-#include <dwarf.h>
-#include <errno.h>
-#include <unistd.h>
-
-#include "lib/base/host.h"
 #include "lib/elf/elf_view.h"
-#include "lib/symbols/open_guard.h"
 
-/*
- * libdw would open whatever a .gnu_debugaltlink names, at first need and with no look at its build
- * id. But it tries only once.
- */
-static void forbid_shared_file(Dwarf *dwarf)
+static struct dwarf_sections *read_sections(Elf *elf, const char *path,
+					    const struct symbolizer_options *options)
 {
-	open_guard_set(OPEN_NOTHING);
-	dwarf_getalt(dwarf);
-	open_guard_set(OPEN_ANYTHING);
-}
+	unsigned unused = 1u << DEBUG_FRAME | (options->lines ? 0 : 1u << DEBUG_LINE);
 
-/*
- * libdw passes over a section that it cannot inflate, whatever the cause. A size that no memory
- * here could hold is a damaged binary's, which must not end the recording of others: it gives
- * false.
- */
-static bool inflate_sections(Elf *elf)
-{
-	bool all_fit = true;
-
-	for (struct elf_section section = { 0 }; elf_file_next_section(elf, &section);) {
-		GElf_Chdr header;
-
-		if (section.header.sh_type == SHT_NOBITS)
-			continue;
-		errno = 0;
-		if (gelf_getchdr(section.scn, &header)) {
-			if (header.ch_size > host_memory_size())
-				all_fit = false;
-			else if (str_starts_with(str_from(section.name), STR(".debug_")))
-				elf_compress(section.scn, 0, 0);
-		}
-		die_if_enomem();
-	}
-	return all_fit;
-}
-
-Dwarf *dwarf_file_begin(Elf *elf, const char *const *names)
-{
-	if (!elf)
-		return NULL;
-	if (names)
-		elf_file_hide_other_dwarf(elf, names);
-
-	bool is_damaged = !inflate_sections(elf);
-	Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
-	if (is_damaged)
-		errno = 0;
-	die_if_enomem();
-	if (dwarf)
-		dwarf_new_oom_handler(dwarf, out_of_memory);
-	forbid_shared_file(dwarf);
-	return dwarf;
-}
-
-const char *dwarf_split_unit_name(Dwarf_Die *skeleton)
-{
-	Dwarf_Attribute attribute;
-	const char *name = dwarf_formstring(dwarf_attr(skeleton, DW_AT_dwo_name, &attribute));
-
-	return name ? name : dwarf_formstring(dwarf_attr(skeleton, DW_AT_GNU_dwo_name, &attribute));
-}
-
-bool dwarf_split_unit(Dwarf_Die *skeleton, Dwarf_Die *ret)
-{
-	open_guard_set(OPEN_REGULAR_FILES);
-
-	int status = dwarf_cu_info(skeleton->cu, NULL, NULL, NULL, ret, NULL, NULL, NULL);
-	open_guard_set(OPEN_ANYTHING);
-	if (status != 0 || !ret->addr)
-		return false;
-	dwarf_new_oom_handler(dwarf_cu_getdwarf(ret->cu), out_of_memory);
-	forbid_shared_file(dwarf_cu_getdwarf(ret->cu));
-	return true;
+	return dwarf_sections_create(
+		elf,
+		(struct dwarf_request){ ~unused, .cache_as = options->use_cache ? path : NULL });
 }
 
 static bool has_build_id(Elf *elf, const struct build_id *id)
@@ -91,89 +19,81 @@ static bool has_build_id(Elf *elf, const struct build_id *id)
 	return build_id_equal(&own, id);
 }
 
-static void attach_shared_file(struct dwarf_file *file, const char *path,
-			       const struct debug_search *search)
+static void open_shared_file(struct dwarf_file *file, Elf *linking)
 {
 	struct build_id id;
-	const char *link = elf_view_shared_link(elf_file_bytes(dwarf_getelf(file->dwarf)), &id);
+	const char *link = elf_view_shared_link(elf_file_bytes(linking), &id);
 
 	if (!link)
 		return;
 
-	path_list paths = debug_search_shared_paths(search, &id, path, link);
+	path_list paths =
+		debug_search_shared_paths(&file->options->debug_search, &id, file->path, link);
 	for (size_t i = 0; i < paths.count && !file->shared_elf; i++) {
 		Elf *elf = elf_file_open(paths.items[i]);
 
-		if (has_build_id(elf, &id))
+		if (elf && has_build_id(elf, &id)) {
 			file->shared_elf = elf;
-		else
+			file->shared_sections = read_sections(elf, paths.items[i], file->options);
+		} else {
 			elf_end(elf);
+		}
 	}
 	path_list_deinit(&paths);
-	file->shared = dwarf_file_begin(file->shared_elf, NULL);
-	if (file->shared)
-		dwarf_setalt(file->dwarf, file->shared);
-	else if (file->shared_elf)
-		file->problem = "the file that its .gnu_debugaltlink names cannot be read";
-	else
+	if (!file->shared_elf)
 		file->problem =
 			"the file that its .gnu_debugaltlink names is missing, or of another build; put the right one there";
 }
 
-static bool has_split_units(Dwarf *dwarf)
+struct dwarf_file dwarf_file_open(Elf *elf, const char *path, const char *binary_path,
+				  const struct symbolizer_options *options)
 {
-	Dwarf_CU *unit = NULL;
-	uint8_t type = 0;
+	struct dwarf_file file = { .sections = read_sections(elf, path, options),
+				   .binary_path = binary_path,
+				   .path = path,
+				   .options = options };
 
-	while (type != DW_UT_skeleton &&
-	       dwarf_get_units(dwarf, unit, &unit, NULL, &type, NULL, NULL) == 0)
-		continue;
-	return type == DW_UT_skeleton;
-}
-
-/*
- * libdw looks for .dwo files beside the one that it reads, and learns where that is from a
- * descriptor. So it gets a fresh one, if the path still leads to the same build.
- */
-static void reopen(struct dwarf_file *file, Elf *elf, const char *path, const char *const *sections)
-{
-	struct build_id id = elf_file_build_id(elf);
-	int fd = id.len ? open_regular_file(path) : -1;
-
-	if (fd < 0)
-		return;
-	file->reopened = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-	if (has_build_id(file->reopened, &id) && elf_file_has_dwarf(file->reopened, "info")) {
-		dwarf_end(file->dwarf);
-		file->dwarf = dwarf_file_begin(file->reopened, sections);
-	}
-	elf_cntl(file->reopened, ELF_C_FDREAD);
-	close(fd);
-}
-
-struct dwarf_file dwarf_file_open(Elf *elf, const char *path, bool with_lines,
-				  const struct debug_search *search)
-{
-	/* The first is needed only for positions. */
-	static const char *const sections[] = { "line",   "line_str", "info",        "types",
-						"abbrev", "str",      "str_offsets", "addr",
-						"ranges", "rnglists", "aranges",     NULL };
-	struct dwarf_file file = { .dwarf = dwarf_file_begin(elf, sections + !with_lines) };
-
-	/* Not otherwise: elf may be a copy, made so that the file can change or be unmounted. */
-	if (file.dwarf && has_split_units(file.dwarf))
-		reopen(&file, elf, path, sections + !with_lines);
-	if (file.dwarf)
-		attach_shared_file(&file, path, search);
-	else
-		file.problem = "its DWARF cannot be read; if that is packed with zstd, use zlib";
+	open_shared_file(&file, elf);
 	return file;
 }
 
 void dwarf_file_close(struct dwarf_file *file)
 {
-	dwarf_end(file->dwarf);
-	dwarf_end(file->shared);
+	split_files_destroy(file->split_files);
+	dwarf_handle_close(&file->handle);
+	dwarf_handle_close(&file->shared_handle);
+	dwarf_sections_destroy(file->sections);
+	dwarf_sections_destroy(file->shared_sections);
 	elf_end(file->shared_elf);
-	elf_end(file->reopened);
+}
+
+bool dwarf_file_wait(struct dwarf_file *file, uint64_t timeout_ns)
+{
+	return (!file->sections || dwarf_sections_wait(file->sections, timeout_ns)) &&
+	       (!file->shared_sections || dwarf_sections_wait(file->shared_sections, timeout_ns));
+}
+
+void dwarf_file_load(struct dwarf_file *file)
+{
+	file->bytes = dwarf_sections_bytes(file->sections);
+	file->handle = dwarf_handle_open(file->bytes);
+	file->dwarf = file->handle.dwarf;
+	if (file->bytes->problem || !file->dwarf)
+		file->problem = file->bytes->problem ?: "its DWARF cannot be read";
+	if (!file->dwarf)
+		return;
+	file->split_files =
+		split_files_create(file->bytes, file->binary_path, file->path, file->options);
+	if (!file->shared_sections)
+		return;
+	file->shared_handle = dwarf_handle_open(dwarf_sections_bytes(file->shared_sections));
+	if (file->shared_handle.dwarf)
+		dwarf_setalt(file->dwarf, file->shared_handle.dwarf);
+	else
+		file->problem = "the file that its .gnu_debugaltlink names cannot be read";
+}
+
+void dwarf_file_release_pages(const struct dwarf_file *file)
+{
+	dwarf_sections_release_pages(file->sections);
 }

@@ -1,33 +1,37 @@
-/* Opens DWARF, and the other files that it names. Nothing else may lead libdw to open a file. */
+/* A file's DWARF for naming frames, together with what was moved out of it by dwz or by splitting.
+ */
 #pragma once
 
-#include "lib/elf/debug_search.h"
-#include "lib/symbols/elf_file.h"
+#include "lib/symbols/dwarf_split.h"
 
-/*
- * One file's DWARF, or NULL, with only the NULL-terminated .debug_NAME sections, or all if names is
- * NULL. libdw unpacks every section that it sees, so the others are hidden from this handle, for
- * good.
- */
-Dwarf *dwarf_file_begin(Elf *elf, const char *const *names);
-
-/* The name of the .dwo file that holds the rest of a unit, or NULL. */
-const char *dwarf_split_unit_name(Dwarf_Die *skeleton);
-
-/* That rest. False unless a regular file there has a unit with the skeleton's id. */
-bool dwarf_split_unit(Dwarf_Die *skeleton, Dwarf_Die *ret);
-
-/* A file's DWARF, together with what dwz has moved out of it. */
 struct dwarf_file {
-	Dwarf *dwarf;        /* NULL if it cannot be read */
+	/* After dwarf_file_load(). */
+	Dwarf *dwarf; /* NULL if it cannot be read */
+	const struct dwarf_bytes *bytes;
+	struct split_files *split_files;
 	const char *problem; /* static: what is missing, and what to try; or NULL */
 
 	/* Private. */
-	Elf *reopened, *shared_elf;
-	Dwarf *shared;
+	struct dwarf_sections *sections, *shared_sections;
+	struct dwarf_handle handle, shared_handle;
+	Elf *shared_elf;
+	const char *binary_path, *path;
+	const struct symbolizer_options *options;
 };
 
-/* For what names frames. The handle, whose file is at path, must outlive it. */
-struct dwarf_file dwarf_file_open(Elf *elf, const char *path, bool with_lines,
-				  const struct debug_search *search);
+/*
+ * Starts to decompress the DWARF of the binary at binary_path, which is in the file at path. The
+ * arguments must outlive it. A zeroed one may be closed and waited for.
+ */
+struct dwarf_file dwarf_file_open(Elf *elf, const char *path, const char *binary_path,
+				  const struct symbolizer_options *options);
 void dwarf_file_close(struct dwarf_file *file);
+
+/* Waits about that long at most. Returns whether no other thread is at work on it any more. */
+bool dwarf_file_wait(struct dwarf_file *file, uint64_t timeout_ns);
+
+/* Call it once. */
+void dwarf_file_load(struct dwarf_file *file);
+
+/* Gives back the pages that can be read from the cache again. Nothing becomes invalid. */
+void dwarf_file_release_pages(const struct dwarf_file *file);

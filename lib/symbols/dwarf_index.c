@@ -2,13 +2,14 @@
 
 #include <dwarf.h>
 
+#include "lib/base/cursor.h"
 #include "lib/base/intmap.h"
 #include "lib/elf/ranges.h"
-#include "lib/symbols/dwarf_file.h"
 
 #define NO_PARENT UINT32_MAX
-/* libdw takes longer to sort a larger .debug_aranges than to read the units themselves. */
-#define HINTS_SIZE_MAX (256 << 10)
+#define MAPPED_SIZE_MAX ((uint64_t)16 << 20)
+/* Its names are in a few scattered places, and the kernel maps 64 KiB or more around each. */
+#define MAPPED_SIZE_PER_FUNCTION ((uint64_t)512 << 10)
 
 struct inlined_call {
 	Dwarf_Die die;
@@ -22,33 +23,50 @@ struct function {
 	range_table call_ranges;
 };
 
+/*
+ * How far a walk for functions goes. Most of a unit's DIEs are inside its types and functions, but
+ * little of its code is, so it is walked again and further only when an address is not found.
+ */
+enum depth {
+	DEPTH_NONE,
+	DEPTH_NAMESPACES,
+	DEPTH_FUNCTIONS, /* GCC keeps the code of lambdas and local classes there */
+	DEPTH_TYPES,
+};
+
 struct unit {
 	Dwarf_Die die;
-	bool indexed, has_all_functions, lacks_split_unit;
+	struct split_unit *split; /* the rest of a skeleton, or NULL */
+	bool lacks_split_unit;
+	enum depth depth;
 	VEC(struct function) functions;
 	range_table function_ranges;
 };
 
 struct dwarf_index {
-	Dwarf *dwarf;
+	const struct dwarf_file *file;
 	VEC(struct unit) units;
 	struct intmap unit_of_die;
+	uint64_t mapped_size; /* an estimate, since pages were last released */
 	/* .debug_aranges may be partial or stale, but spares reading each of libc's 4,000 units. */
-	Dwarf_Aranges *hints;
+	VEC(Dwarf_Off) hinted_units;
 	range_table hint_ranges;
 	range_table unit_ranges; /* filled when a hint first fails */
 	bool has_all_units;
-	VEC(uint32_t) walk; /* for each DIE that a walk is inside: the inlined call there */
+	VEC(uint32_t)
+		walk; /* for each DIE that a walk is inside: the inlined call or function there */
 	struct dwarf_scopes found;
 };
 
 /* Returns whether the DIE has any code. */
-static bool add_ranges(range_table *table, Dwarf_Die *die, size_t item)
+static bool add_ranges(range_table *table, const struct split_unit *split, Dwarf_Die *die,
+		       size_t item)
 {
 	size_t before = table->count;
 	Dwarf_Addr base, start, end;
 
-	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
+	for (ptrdiff_t at = 0; (at = split ? split_unit_ranges(split, die, at, &base, &start, &end)
+					   : dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
 		/* Linkers leave the code that they discard at address 0, or with no length. */
 		if (start > 0 && start < end)
 			ranges_add(table, start, end, (uint32_t)item);
@@ -56,32 +74,48 @@ static bool add_ranges(range_table *table, Dwarf_Die *die, size_t item)
 	return table->count > before;
 }
 
+/* One unit's part of .debug_aranges, after its length. */
+static void read_unit_hints(struct dwarf_index *index, struct cursor set, size_t offset_size)
+{
+	size_t size = set.rest.len + (offset_size == 8 ? 12 : 4);
+	uint16_t version = cursor_u16(&set);
+	Dwarf_Off unit = cursor_word(&set, offset_size);
+	size_t word_size = cursor_u8(&set), segment_size = cursor_u8(&set);
+
+	if (version != 2 || (word_size != 4 && word_size != 8) || segment_size)
+		return;
+	cursor_bytes(&set, (set.rest.len - size) % (2 * word_size));
+	while (set.rest.len >= 2 * word_size) {
+		uint64_t start = cursor_word(&set, word_size), len = cursor_word(&set, word_size);
+
+		if (start > 0 && start < start + len)
+			ranges_add(&index->hint_ranges, start, start + len,
+				   (uint32_t)index->hinted_units.count);
+	}
+	vec_push(&index->hinted_units, unit);
+}
+
+/* libdw's own reader takes longer to sort a large table than to read the units themselves. */
 static void read_hints(struct dwarf_index *index)
 {
-	struct elf_section section;
-	size_t count;
+	const struct dwarf_bytes *bytes = index->file->bytes;
+	struct cursor cur = { bytes->of[DEBUG_ARANGES], .swap = bytes->swap };
 
-	if (!elf_file_find_section(dwarf_getelf(index->dwarf), ".debug_aranges", &section) ||
-	    section.header.sh_size > HINTS_SIZE_MAX ||
-	    dwarf_getaranges(index->dwarf, &index->hints, &count) != 0)
-		return;
-	for (size_t i = 0; i < count; i++) {
-		Dwarf_Addr start;
-		Dwarf_Word len;
+	while (cur.rest.len && !cur.failed) {
+		uint64_t len = cursor_u32(&cur);
+		size_t offset_size = len == UINT32_MAX ? 8 : 4;
+		struct str set = cursor_bytes(&cur, offset_size == 8 ? cursor_u64(&cur) : len);
 
-		if (dwarf_getarangeinfo(dwarf_onearange(index->hints, i), &start, &len, NULL) ==
-			    0 &&
-		    start > 0)
-			ranges_add(&index->hint_ranges, start, start + len, (uint32_t)i);
+		read_unit_hints(index, (struct cursor){ set, .swap = cur.swap }, offset_size);
 	}
 	ranges_sort(&index->hint_ranges);
 }
 
-struct dwarf_index *dwarf_index_create(Dwarf *dwarf)
+struct dwarf_index *dwarf_index_create(const struct dwarf_file *file)
 {
 	struct dwarf_index *index = xcalloc(1, sizeof(*index));
 
-	index->dwarf = dwarf;
+	index->file = file;
 	read_hints(index);
 	return index;
 }
@@ -100,8 +134,11 @@ void dwarf_index_destroy(struct dwarf_index *index)
 {
 	if (!index)
 		return;
-	vec_foreach (unit, &index->units)
+	vec_foreach (unit, &index->units) {
 		forget_functions(unit);
+		split_unit_close(unit->split);
+	}
+	vec_deinit(&index->hinted_units);
 	intmap_deinit(&index->unit_of_die);
 	vec_deinit(&index->hint_ranges);
 	vec_deinit(&index->units);
@@ -136,13 +173,14 @@ static uint32_t unit_number(struct dwarf_index *index, Dwarf_Die *die)
 static struct unit *hinted_unit(struct dwarf_index *index, uint64_t addr)
 {
 	const struct range *range = ranges_find(&index->hint_ranges, addr);
+	Dwarf_Off offset = range ? index->hinted_units.items[range->item] : 0, next;
+	Dwarf *dwarf = index->file->dwarf;
 	Dwarf_Die named, top;
-	Dwarf_Off offset;
+	size_t header_size;
 
-	if (!range ||
-	    dwarf_getarangeinfo(dwarf_onearange(index->hints, range->item), NULL, NULL, &offset) !=
-		    0 ||
-	    !dwarf_offdie(index->dwarf, offset, &named) || !dwarf_diecu(&named, &top, NULL, NULL))
+	if (!range || dwarf_nextcu(dwarf, offset, &next, &header_size, NULL, NULL, NULL) != 0 ||
+	    !dwarf_offdie(dwarf, offset + header_size, &named) ||
+	    !dwarf_diecu(&named, &top, NULL, NULL))
 		return NULL;
 
 	uint32_t number = unit_number(index, &top);
@@ -155,11 +193,11 @@ static struct unit *covering_unit(struct dwarf_index *index, uint64_t addr)
 		Dwarf_Die die;
 
 		for (Dwarf_CU *cu = NULL;
-		     dwarf_get_units(index->dwarf, cu, &cu, NULL, NULL, &die, NULL) == 0;) {
+		     dwarf_get_units(index->file->dwarf, cu, &cu, NULL, NULL, &die, NULL) == 0;) {
 			uint32_t number = die.addr ? unit_number(index, &die) : INTMAP_NONE;
 
 			if (number != INTMAP_NONE)
-				add_ranges(&index->unit_ranges, &die, number);
+				add_ranges(&index->unit_ranges, NULL, &die, number);
 		}
 		ranges_sort(&index->unit_ranges);
 		index->has_all_units = true;
@@ -216,21 +254,20 @@ bool dwarf_is_in_c(Dwarf_Die *die)
 }
 
 /* Returns whether there may be more inside the DIE. */
-static bool add_functions(struct unit *unit, Dwarf_Die *die, bool types_may_have_code)
+static bool add_functions(struct unit *unit, Dwarf_Die *die, bool is_in_function)
 {
 	switch (dwarf_tag(die)) {
 	case DW_TAG_subprogram:
 		if (dwarf_hasattr(die, DW_AT_declaration))
 			return false;
-		if (add_ranges(&unit->function_ranges, die, unit->functions.count))
+		if (add_ranges(&unit->function_ranges, unit->split, die, unit->functions.count))
 			vec_push(&unit->functions, (struct function){ .die = *die });
-		/* Lambdas and local classes keep their code inside their function's DIE. */
-		return unit->has_all_functions;
+		return unit->depth >= DEPTH_FUNCTIONS;
 	case DW_TAG_class_type:
 	case DW_TAG_structure_type:
 	case DW_TAG_union_type:
 	case DW_TAG_enumeration_type:
-		return types_may_have_code;
+		return is_in_function || unit->depth >= DEPTH_TYPES;
 	case DW_TAG_namespace:
 	case DW_TAG_module:
 	case DW_TAG_lexical_block:
@@ -240,31 +277,53 @@ static bool add_functions(struct unit *unit, Dwarf_Die *die, bool types_may_have
 	}
 }
 
-static void index_unit(struct dwarf_index *index, struct unit *unit)
+static bool is_in_rust(Dwarf_Die *unit)
 {
-	Dwarf_Die at = unit->die, split;
-
-	if (type_of(at.cu) == DW_UT_skeleton) {
-		unit->lacks_split_unit = !dwarf_split_unit(&unit->die, &split);
-		at = unit->lacks_split_unit ? at : split;
-	}
-
-	/*
-	 * Most of a unit's DIEs are inside its types and functions. In C the first have no code,
-	 * and the second seldom nest, so they wait until the unit is indexed again.
-	 */
-	bool types_may_have_code = !dwarf_is_in_c(&at);
-	unit->has_all_functions = types_may_have_code || unit->indexed;
-	forget_functions(unit);
-	for (bool is_more = walk_start(index, &at); is_more;)
-		is_more = (add_functions(unit, &at, types_may_have_code) &&
-			   walk_into(index, &at, NO_PARENT)) ||
-			  walk_past(index, &at);
-	ranges_sort(&unit->function_ranges);
-	unit->indexed = true;
+	return dwarf_srclang(unit) == DW_LANG_Rust;
 }
 
-static void index_function(struct dwarf_index *index, struct function *function)
+/* Little of what has been walked is read again, and that is cheap to map again. */
+static void count_mapped(struct dwarf_index *index, uint64_t size)
+{
+	index->mapped_size += size;
+	if (index->mapped_size > MAPPED_SIZE_MAX) {
+		dwarf_file_release_pages(index->file);
+		index->mapped_size = 0;
+	}
+}
+
+static uint64_t unit_size(Dwarf *dwarf, Dwarf_Die *unit)
+{
+	Dwarf_Off start = dwarf_dieoffset(unit) - dwarf_cuoffset(unit), end;
+
+	return dwarf_nextcu(dwarf, start, &end, NULL, NULL, NULL, NULL) == 0 ? end - start : 0;
+}
+
+static void index_unit(struct dwarf_index *index, struct unit *unit)
+{
+	if (unit->depth == DEPTH_NONE && type_of(unit->die.cu) == DW_UT_skeleton) {
+		unit->split = split_unit_open(index->file->split_files, &unit->die);
+		unit->lacks_split_unit = !unit->split;
+	}
+
+	Dwarf_Die at = unit->split ? unit->split->die : unit->die;
+	/* rustc long kept the code of methods inside their types. */
+	unit->depth = is_in_rust(&at) ? DEPTH_TYPES : unit->depth + 1;
+	forget_functions(unit);
+	for (bool is_more = walk_start(index, &at); is_more;) {
+		bool is_in_function = vec_last(&index->walk) != NO_PARENT;
+		bool leads_into_function = is_in_function || dwarf_tag(&at) == DW_TAG_subprogram;
+
+		is_more = (add_functions(unit, &at, is_in_function) &&
+			   walk_into(index, &at, leads_into_function ? 0 : NO_PARENT)) ||
+			  walk_past(index, &at);
+	}
+	ranges_sort(&unit->function_ranges);
+	count_mapped(index, unit_size(index->file->dwarf, &unit->die));
+}
+
+static void index_function(struct dwarf_index *index, const struct unit *unit,
+			   struct function *function)
 {
 	Dwarf_Die at = function->die;
 
@@ -278,12 +337,13 @@ static void index_function(struct dwarf_index *index, struct function *function)
 		if (tag == DW_TAG_inlined_subroutine) {
 			vec_push(&function->calls, (struct inlined_call){ at, call });
 			call = (uint32_t)function->calls.count - 1;
-			add_ranges(&function->call_ranges, &at, call);
+			add_ranges(&function->call_ranges, unit->split, &at, call);
 		}
 		is_more = (may_hold_calls && walk_into(index, &at, call)) || walk_past(index, &at);
 	}
 	ranges_sort(&function->call_ranges);
 	function->indexed = true;
+	count_mapped(index, MAPPED_SIZE_PER_FUNCTION);
 }
 
 /* Of the calls that hold addr, the innermost came last in the walk. */
@@ -307,7 +367,7 @@ static struct function *find_function(struct dwarf_index *index, struct unit *un
 {
 	const struct range *range;
 
-	while (!(range = ranges_find(&unit->function_ranges, addr)) && !unit->has_all_functions)
+	while (!(range = ranges_find(&unit->function_ranges, addr)) && unit->depth < DEPTH_TYPES)
 		index_unit(index, unit);
 	return range ? &unit->functions.items[range->item] : NULL;
 }
@@ -329,7 +389,7 @@ struct dwarf_scopes *dwarf_index_lookup(struct dwarf_index *index, uint64_t addr
 	if (!function)
 		return found;
 	if (!function->indexed)
-		index_function(index, function);
+		index_function(index, unit, function);
 	for (uint32_t call = innermost_call(function, addr); call != NO_PARENT;
 	     call = function->calls.items[call].parent)
 		vec_push(&found->functions, function->calls.items[call].die);

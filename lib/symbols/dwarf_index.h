@@ -4,23 +4,21 @@
  */
 #pragma once
 
-#include <elfutils/libdw.h>
-#include <stdbool.h>
-
 #include "lib/base/vec.h"
+#include "lib/symbols/dwarf_file.h"
 
 struct dwarf_scopes {
 	Dwarf_Die unit; /* the one with the line table */
 	/* The inlined calls, innermost first, and then the real function. Empty if none is known.
 	 */
 	VEC(Dwarf_Die) functions;
-	bool lacks_split_unit; /* its .dwo file was not found */
+	bool lacks_split_unit; /* no .dwo or .dwp file with the rest was found */
 };
 
 struct dwarf_index;
 
-/* The DWARF comes from dwarf_file.h, and must outlive the index. */
-struct dwarf_index *dwarf_index_create(Dwarf *dwarf);
+/* The file is loaded, and must outlive the index. */
+struct dwarf_index *dwarf_index_create(const struct dwarf_file *file);
 void dwarf_index_destroy(struct dwarf_index *index);
 
 /* NULL if no unit covers addr. The result lasts until the next call. */

@@ -114,8 +114,7 @@ bool elf_file_find_section(Elf *elf, const char *name, struct elf_section *ret)
 	return false;
 }
 
-/* NAME for .debug_NAME and .zdebug_NAME, and otherwise NULL. */
-static const char *dwarf_name_of(const struct elf_section *section)
+const char *elf_section_dwarf_name(const struct elf_section *section)
 {
 	struct str name = str_from(section->name);
 
@@ -129,27 +128,12 @@ static const char *dwarf_name_of(const struct elf_section *section)
 bool elf_file_has_dwarf(Elf *elf, const char *name)
 {
 	for (struct elf_section section = { 0 }; elf_file_next_section(elf, &section);) {
-		const char *own = dwarf_name_of(&section);
+		const char *own = elf_section_dwarf_name(&section);
 
 		if (own && strcmp(own, name) == 0)
 			return true;
 	}
 	return false;
-}
-
-void elf_file_hide_other_dwarf(Elf *elf, const char *const *names)
-{
-	for (struct elf_section section = { 0 }; elf_file_next_section(elf, &section);) {
-		const char *own = dwarf_name_of(&section);
-		const char *const *wanted = names;
-
-		while (own && *wanted && strcmp(own, *wanted) != 0)
-			wanted++;
-		if (own && !*wanted) {
-			section.header.sh_type = SHT_NOBITS;
-			gelf_update_shdr(section.scn, &section.header);
-		}
-	}
 }
 
 struct str elf_section_bytes(const struct elf_section *section)

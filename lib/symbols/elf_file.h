@@ -38,8 +38,8 @@ bool elf_file_find_section(Elf *elf, const char *name, struct elf_section *ret);
 /* Whether the file has DWARF's .debug_NAME, compressed or not. */
 bool elf_file_has_dwarf(Elf *elf, const char *name);
 
-/* Makes all but the NULL-terminated .debug_NAME sections look empty to this handle. */
-void elf_file_hide_other_dwarf(Elf *elf, const char *const *names);
+/* NAME for .debug_NAME and .zdebug_NAME, if the contents are in this file; otherwise NULL. */
+const char *elf_section_dwarf_name(const struct elf_section *section);
 
 /* A section's bytes as the file has them; empty if it is damaged. */
 struct str elf_section_bytes(const struct elf_section *section);

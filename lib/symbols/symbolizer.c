@@ -21,8 +21,7 @@ struct symbolizer {
 	bool has_symtab, has_stubs;
 	struct go_table *go; /* only where there is no DWARF */
 
-	Elf *unread_dwarf; /* the file that has DWARF, until the first look-up that needs it */
-	const char *dwarf_path;
+	bool has_unread_dwarf; /* until the first look-up that needs it */
 	struct dwarf_file dwarf_file;
 	struct dwarf_index *index;
 	struct dwarf_names *names;
@@ -39,6 +38,21 @@ static bool is_vdso(const struct symtab *tab)
 	return false;
 }
 
+/* Returns whether there is any, wanted or not. */
+static bool open_dwarf(struct symbolizer *self, const char *path)
+{
+	bool is_separate = self->debug_file.elf && elf_file_has_dwarf(self->debug_file.elf, "info");
+
+	if (!is_separate && !elf_file_has_dwarf(self->elf, "info"))
+		return false;
+	self->has_unread_dwarf = self->options.inlined || self->options.lines;
+	if (self->has_unread_dwarf)
+		self->dwarf_file = dwarf_file_open(is_separate ? self->debug_file.elf : self->elf,
+						   is_separate ? self->debug_file.path : path, path,
+						   &self->options);
+	return true;
+}
+
 struct symbolizer *symbolizer_create(Elf *elf, const char *path,
 				     const struct symbolizer_options *options)
 {
@@ -48,25 +62,19 @@ struct symbolizer *symbolizer_create(Elf *elf, const char *path,
 	self->options = *options;
 	self->elf = elf;
 	self->has_symtab = elf_symbols_add(&self->symtab, elf);
-	self->dwarf_path = path;
-	if (elf_file_has_dwarf(elf, "info"))
-		self->unread_dwarf = elf;
-	die_if_enomem();
-	if (!self->has_symtab || !self->unread_dwarf)
+	if (!self->has_symtab || !elf_file_has_dwarf(elf, "info"))
 		self->debug_file = debug_file_open(elf, path, &options->debug_search);
-	if (self->debug_file.elf) {
+	die_if_enomem();
+
+	bool has_dwarf = open_dwarf(self, path);
+	if (self->debug_file.elf)
 		self->has_symtab |= elf_symbols_add(&self->symtab, self->debug_file.elf);
-		die_if_enomem();
-		if (elf_file_has_dwarf(self->debug_file.elf, "info")) {
-			self->unread_dwarf = self->debug_file.elf;
-			self->dwarf_path = self->debug_file.path;
-		}
-	}
+	die_if_enomem();
 	if (!self->has_symtab &&
 	    (self->unpacked = packed_elf_from_debugdata(elf, &self->unpacked_image)))
 		self->has_symtab = elf_symbols_add(&self->symtab, self->unpacked);
 
-	if (!self->unread_dwarf)
+	if (!has_dwarf)
 		self->go = go_table_create(elf);
 	symtab_finish(&self->symtab);
 	if (!self->has_symtab && is_vdso(&self->symtab))
@@ -92,26 +100,31 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
 	free(symbolizer);
 }
 
+bool symbolizer_wait(struct symbolizer *symbolizer, uint64_t timeout_ns)
+{
+	return !symbolizer->has_unread_dwarf ||
+	       dwarf_file_wait(&symbolizer->dwarf_file, timeout_ns);
+}
+
 static void read_dwarf(struct symbolizer *self)
 {
-	self->dwarf_file = dwarf_file_open(self->unread_dwarf, self->dwarf_path,
-					   self->options.lines, &self->options.debug_search);
-	self->unread_dwarf = NULL;
+	dwarf_file_load(&self->dwarf_file);
+	self->has_unread_dwarf = false;
 	if (self->dwarf_file.dwarf) {
-		self->index = dwarf_index_create(self->dwarf_file.dwarf);
+		self->index = dwarf_index_create(&self->dwarf_file);
 		self->names = dwarf_names_create();
 	}
 }
 
 static struct dwarf_scopes *find_scopes(struct symbolizer *self, uint64_t addr)
 {
-	if (self->unread_dwarf)
+	if (self->has_unread_dwarf)
 		read_dwarf(self);
 
 	struct dwarf_scopes *scopes = self->index ? dwarf_index_lookup(self->index, addr) : NULL;
 	if (scopes && scopes->lacks_split_unit)
 		self->dwarf_file.problem =
-			"a .dwo file is missing; put it beside the binary, since .dwp files cannot be read";
+			"a .dwo file is missing; put it, or the .dwp file of this build, beside the binary";
 	return scopes;
 }
 

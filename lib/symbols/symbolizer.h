@@ -19,10 +19,17 @@ struct source_frames {
 
 struct symbolizer;
 
-/* Reads the symbols now, and the DWARF at need. The file and the path must outlive it. */
+/*
+ * Reads the symbols now, and the DWARF at need; other threads start to decompress it if it is
+ * large. The file and the path must outlive it.
+ */
 struct symbolizer *symbolizer_create(Elf *elf, const char *path,
 				     const struct symbolizer_options *options);
 void symbolizer_destroy(struct symbolizer *symbolizer);
+
+/* Waits about that long at most for those threads. If it returns false, a look-up would wait too.
+ */
+bool symbolizer_wait(struct symbolizer *symbolizer, uint64_t timeout_ns);
 
 /* The result lasts until the next call. For a return address, pass the one before it. */
 const struct source_frames *symbolizer_lookup(struct symbolizer *symbolizer, uint64_t addr);

@@ -2,7 +2,8 @@
 
 #include <dwarf.h>
 
-#include "lib/symbols/dwarf_file.h"
+#include "lib/symbols/debug_file.h"
+#include "lib/symbols/dwarf_sections.h"
 #include "record/cfi/frame_program.h"
 
 struct cfi {
@@ -14,7 +15,7 @@ struct cfi {
 	/* Searched for only when .eh_frame fails. */
 	bool searched_debug_frame;
 	struct debug_file debug_file;
-	Dwarf *dwarf;
+	struct dwarf_sections *sections;
 };
 
 static struct frame_table table_in(Elf *elf, bool is_eh_frame)
@@ -58,18 +59,6 @@ struct frame_table cfi_find_eh_frame(Elf *elf)
 	return table;
 }
 
-/* libdw has unpacked it, if it was compressed. */
-static struct frame_table find_debug_frame(Elf *elf)
-{
-	struct frame_table table = table_in(elf, false);
-	struct elf_section section;
-
-	if (elf_file_find_section(elf, ".debug_frame", &section) ||
-	    elf_file_find_section(elf, ".zdebug_frame", &section))
-		table.bytes = elf_section_bytes(&section);
-	return table;
-}
-
 struct cfi *cfi_create(Elf *elf, const char *path, struct debug_search search,
 		       const struct arch *arch)
 {
@@ -86,29 +75,26 @@ void cfi_destroy(struct cfi *cfi)
 		return;
 	frame_table_deinit(&cfi->eh_frame);
 	frame_table_deinit(&cfi->debug_frame);
-	dwarf_end(cfi->dwarf);
+	dwarf_sections_destroy(cfi->sections);
 	debug_file_close(&cfi->debug_file);
 	free(cfi);
 }
 
-/* Unpacking a large file's other sections takes seconds, in which rings would overflow. */
-static Dwarf *open_debug_frame_alone(Elf *elf)
-{
-	static const char *const sections[] = { "frame", NULL };
-
-	return elf && elf_file_has_dwarf(elf, "frame") ? dwarf_file_begin(elf, sections) : NULL;
-}
-
 static void seek_debug_frame(struct cfi *cfi)
 {
+	Elf *elf = cfi->elf;
+
 	cfi->searched_debug_frame = true;
-	cfi->dwarf = open_debug_frame_alone(cfi->elf);
-	if (!cfi->dwarf) {
-		cfi->debug_file = debug_file_open(cfi->elf, cfi->path, &cfi->search);
-		cfi->dwarf = open_debug_frame_alone(cfi->debug_file.elf);
+	if (!elf_file_has_dwarf(elf, "frame")) {
+		cfi->debug_file = debug_file_open(elf, cfi->path, &cfi->search);
+		elf = cfi->debug_file.elf;
 	}
-	if (cfi->dwarf)
-		cfi->debug_frame = find_debug_frame(dwarf_getelf(cfi->dwarf));
+	if (!elf)
+		return;
+	cfi->sections =
+		dwarf_sections_create(elf, (struct dwarf_request){ .sections = 1u << DEBUG_FRAME });
+	cfi->debug_frame = table_in(elf, false);
+	cfi->debug_frame.bytes = dwarf_sections_bytes(cfi->sections)->of[DEBUG_FRAME];
 }
 
 struct rule cfi_rule(struct cfi *cfi, uint64_t addr, struct arena *arena)
@@ -119,5 +105,7 @@ struct rule cfi_rule(struct cfi *cfi, uint64_t addr, struct arena *arena)
 		return rule;
 	if (!cfi->searched_debug_frame)
 		seek_debug_frame(cfi);
-	return cfi->dwarf ? frame_program_rule(&cfi->debug_frame, cfi->arch, addr, arena) : rule;
+	return cfi->debug_frame.bytes.len
+		       ? frame_program_rule(&cfi->debug_frame, cfi->arch, addr, arena)
+		       : rule;
 }

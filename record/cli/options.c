@@ -18,7 +18,7 @@
 #define CPU_MAX 8191
 #define SECONDS_MAX 1e9
 
-static struct call call = { .settings.symbols.inlined = true };
+static struct call call = { .settings.symbols = { .inlined = true, .use_cache = true } };
 static string_list debug_dirs;
 static bool call_graph_was_given;
 
@@ -213,6 +213,8 @@ static const struct option_spec options[] = {
 	{ "inline", 0, NULL, NULL, option_true, &call.settings.symbols.inlined },
 	{ "lines", 0, NULL, "add each frame's source file and line", option_true,
 	  &call.settings.symbols.lines },
+	{ "no-cache", 0, NULL, "neither read nor write the cache of large debug sections",
+	  option_false, &call.settings.symbols.use_cache },
 	{ "input", 'i', "PATH", "read a saved profile instead of running a command", option_string,
 	  &call.input_path },
 	{ "exe", 0, "PROGRAM", "the program that a gmon.out belongs to", set_elf_file,

@@ -18,79 +18,38 @@ static struct archive_file file_of(Elf *elf, const char *path)
 	return file;
 }
 
-static uint64_t unit_id_of(Dwarf_CU *unit)
+/* The copies go beside the binary. Each .dwo file is looked for there, unless its name is absolute.
+ */
+static void add_split_units(struct archive *archive, const struct module *module, Elf *elf,
+			    const char *path, const struct symbolizer_options *options)
 {
-	uint64_t id = 0;
-
-	return dwarf_cu_info(unit, NULL, NULL, NULL, NULL, &id, NULL, NULL) == 0 ? id : 0;
-}
-
-/* The binary's owner chooses the name, which may lead to anyone's file. */
-static bool holds_split_unit(Elf *elf, uint64_t id)
-{
-	Dwarf *dwarf = dwarf_file_begin(elf, NULL);
-	Dwarf_CU *unit = NULL;
-	uint8_t type;
-	bool found = false;
-
-	while (dwarf && !found && dwarf_get_units(dwarf, unit, &unit, NULL, &type, NULL, NULL) == 0)
-		found = type == DW_UT_split_compile && unit_id_of(unit) == id;
-	dwarf_end(dwarf);
-	return found;
-}
-
-static void add_split_unit(struct archive *archive, Dwarf_Die *skeleton, const char *found_path,
-			   const char *path)
-{
-	Dwarf_Attribute attribute;
-	const char *directory = dwarf_formstring(dwarf_attr(skeleton, DW_AT_comp_dir, &attribute));
-	const char *name = dwarf_split_unit_name(skeleton);
-
-	if (!name || name[0] == '/')
-		return;
-
-	char *beside =
-		xasprintf("%.*s%s", (int)(str_basename(str_from(found_path)).ptr - found_path),
-			  found_path, name);
-	char *as_built = xasprintf("%s/%s", directory ? directory : ".", name);
-	char *copy = xasprintf("%s/../%s", path, name);
-	const char *places[] = { beside, as_built };
-	bool found = false;
-
-	for (size_t i = 0; i < ARRAY_LEN(places) && !found; i++) {
-		Elf *elf = elf_file_open(places[i]);
-
-		found = holds_split_unit(elf, unit_id_of(skeleton->cu));
-		if (found)
-			archive_add_plain(archive, copy, file_of(elf, places[i]));
-		elf_end(elf);
-	}
-	free(beside);
-	free(as_built);
-	free(copy);
-}
-
-/* libdw looks for a .dwo file beside the binary too, unless its name is absolute. */
-static void add_split_units(struct archive *archive, const struct module *module)
-{
-	static const char *const sections[] = { "info",     "abbrev",      "str",
-						"line_str", "str_offsets", NULL };
-	const char *found_path = module_file_path(module);
-	Elf *elf = elf_file_open(found_path);
-	Dwarf *dwarf = elf_file_has_dwarf(elf, "addr") ? dwarf_file_begin(elf, sections) : NULL;
-	Dwarf_CU *unit = NULL;
+	struct dwarf_file file = dwarf_file_open(elf, path, module_file_path(module), options);
+	const Elf *package = NULL;
+	Dwarf_CU *cu = NULL;
 	Dwarf_Die top;
+	uint8_t type;
 
-	while (dwarf && dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &top, NULL) == 0) {
-		if (top.addr)
-			add_split_unit(archive, &top, found_path, module->path);
+	dwarf_file_load(&file);
+	while (dwarf_get_units(file.dwarf, cu, &cu, NULL, &type, &top, NULL) == 0) {
+		const char *name = type == DW_UT_skeleton ? split_unit_name(&top) : NULL;
+		struct split_unit *unit = name ? split_unit_open(file.split_files, &top) : NULL;
+
+		if (unit && (unit->is_in_package ? !package : name[0] != '/')) {
+			char *copy = unit->is_in_package
+					     ? xasprintf("%s.dwp", module->path)
+					     : xasprintf("%s/../%s", module->path, name);
+
+			archive_add_plain(archive, copy, file_of(unit->elf, unit->path));
+			package = unit->is_in_package ? unit->elf : package;
+			free(copy);
+		}
+		split_unit_close(unit);
 	}
-	dwarf_end(dwarf);
-	elf_end(elf);
+	dwarf_file_close(&file);
 }
 
 static void add_binary(struct archive *archive, const struct module *module,
-		       struct debug_search search)
+		       struct symbolizer_options options)
 {
 	struct archive_file file = file_of(module->elf, module->found_path);
 	struct build_id id = module->identity.build_id;
@@ -100,21 +59,25 @@ static void add_binary(struct archive *archive, const struct module *module,
 	archive_add_binary(archive, module->path, &id, file);
 	if (!file.bytes.len)
 		return;
-	search.first = module->debug_path;
+	options.debug_search.first = module->debug_path;
 
-	struct debug_file debug = debug_file_open(module->elf, module_file_path(module), &search);
+	struct debug_file debug =
+		debug_file_open(module->elf, module_file_path(module), &options.debug_search);
 	archive_add_debug_file(archive, module->path, file.bytes, file_of(debug.elf, debug.path));
+	if (elf_file_has_dwarf(module->elf, "addr"))
+		add_split_units(archive, module, module->elf, module_file_path(module), &options);
+	else if (debug.elf && elf_file_has_dwarf(debug.elf, "addr"))
+		add_split_units(archive, module, debug.elf, debug.path, &options);
 	debug_file_close(&debug);
-	add_split_units(archive, module);
 }
 
 static void add_module(struct archive *archive, const struct module *module,
-		       const struct debug_search *search)
+		       const struct symbolizer_options *options)
 {
 	if (strcmp(module->path, VDSO_PATH) == 0)
 		archive_add_vdso(archive, elf_file_bytes(module->elf));
 	else if (module->elf || !module->naming_elf)
-		add_binary(archive, module, *search);
+		add_binary(archive, module, *options);
 	else
 		archive_add_debug_file(archive, module->path, STR(""),
 				       file_of(module->naming_elf, module->found_path));
@@ -137,7 +100,7 @@ int archive_profile(struct session *session, const struct naming *naming,
 
 		if (module->kind == MODULE_FILE && module->was_searched_for &&
 		    (module->sites.count || !session->origin->is_live))
-			add_module(&archive, module, search);
+			add_module(&archive, module, &settings->symbols);
 	}
 	generated_files_archive(&session->generated_files, &archive);
 	if (naming_kernel(naming))

@@ -80,6 +80,21 @@ void naming_close_module(struct naming *naming, const struct module *module)
 	naming->symbolizers.items[module->index] = NULL;
 }
 
+static struct symbolizer *open_symbolizer(struct naming *naming, const struct module *module)
+{
+	vec_extend(&naming->symbolizers, (size_t)module->index + 1);
+
+	struct symbolizer **symbolizer = &naming->symbolizers.items[module->index];
+	if (!*symbolizer) {
+		struct symbolizer_options options = naming->settings->symbols;
+
+		options.debug_search.first = module->debug_path;
+		*symbolizer =
+			symbolizer_create(module->naming_elf, module_file_path(module), &options);
+	}
+	return *symbolizer;
+}
+
 /* NULL if the module has no names at all. *place gets the module to print. */
 static const struct source_frames *look_up(struct naming *naming, const struct site *site,
 					   const char **place)
@@ -94,17 +109,7 @@ static const struct source_frames *look_up(struct naming *naming, const struct s
 	}
 	if (!module->naming_elf)
 		return NULL;
-	vec_extend(&naming->symbolizers, (size_t)module->index + 1);
-
-	struct symbolizer **symbolizer = &naming->symbolizers.items[module->index];
-	if (!*symbolizer) {
-		struct symbolizer_options options = naming->settings->symbols;
-
-		options.debug_search.first = module->debug_path;
-		*symbolizer =
-			symbolizer_create(module->naming_elf, module_file_path(module), &options);
-	}
-	return symbolizer_lookup(*symbolizer, site->addr);
+	return symbolizer_lookup(open_symbolizer(naming, module), site->addr);
 }
 
 struct preparation {
@@ -121,10 +126,14 @@ static void *prepare_modules(void *arg)
 	const char *place;
 
 	for (size_t i; (i = work->next++) < work->modules.count;) {
+		const struct module *module = work->modules.items[i];
 		struct intmap seen = { 0 };
 
+		if (!module_is_in_kernel(module) &&
+		    !symbolizer_wait(open_symbolizer(work->naming, module), 0))
+			continue;
 		vec_foreach (site, work->sites) {
-			if ((*site)->module == work->modules.items[i] &&
+			if ((*site)->module == module &&
 			    intmap_get(&seen, (*site)->index) == INTMAP_NONE) {
 				intmap_put(&seen, (*site)->index, 0);
 				look_up(work->naming, *site, &place);
@@ -174,10 +183,12 @@ void naming_prepare(struct naming *naming, const site_list *sites)
 		}
 	}
 	vec_sort(&work.modules, compare_by_cost);
-	if (work.modules.count > 1 && pthread_create(&helper, NULL, prepare_modules, &work) == 0) {
-		prepare_modules(&work);
+
+	bool has_helper = work.modules.count > 1 &&
+			  pthread_create(&helper, NULL, prepare_modules, &work) == 0;
+	prepare_modules(&work);
+	if (has_helper)
 		pthread_join(helper, NULL);
-	}
 	intmap_deinit(&listed);
 	vec_deinit(&work.modules);
 }
@@ -214,6 +225,17 @@ static void name_by_start(struct naming *naming, const struct site *site, struct
 	naming->unnamed.name = buf_str(text);
 	named->frames = &naming->unnamed;
 	named->offset = site->addr - start;
+}
+
+bool naming_wait(struct naming *naming, const site_list *sites, uint64_t timeout_ns)
+{
+	vec_foreach (site, sites) {
+		struct symbolizer *symbolizer = symbolizer_of(naming, (*site)->module);
+
+		if (symbolizer && !symbolizer_wait(symbolizer, timeout_ns))
+			return false;
+	}
+	return true;
 }
 
 bool naming_function_start(struct naming *naming, const struct site *site, uint64_t *ret)

@@ -17,8 +17,14 @@ struct naming;
 struct naming *naming_create(const struct settings *settings, const struct origin *origin);
 void naming_destroy(struct naming *naming);
 
-/* Loads the symbols that the sites will need, for several new modules at once. */
+/*
+ * Loads the symbols that the sites will need, for several new modules at once. Large DWARF is still
+ * being decompressed when it returns.
+ */
 void naming_prepare(struct naming *naming, const site_list *sites);
+
+/* Waits about that long at most for that DWARF. Returns whether the sites' modules are ready. */
+bool naming_wait(struct naming *naming, const site_list *sites, uint64_t timeout_ns);
 
 /* The result lasts until the next call. */
 struct named_site naming_look_up(struct naming *naming, const struct site *site);

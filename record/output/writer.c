@@ -4,10 +4,13 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "lib/base/clock.h"
 #include "lib/names/frame.h"
 #include "lib/profile/meta.h"
 #include "record/model/depth.h"
 #include "record/output/format.h"
+
+#define LOOK_AHEAD_INTERVAL_NS (10 * NS_PER_MS)
 
 /* If so, the weights are of different things. Running and blocked time count as one event. */
 static bool has_several_events(const struct writer *writer)
@@ -145,12 +148,23 @@ static void write_sample(struct writer *writer, const struct queued_sample *samp
 	sample_counts_add(&writer->counts, sample, frames, leaf_is_named);
 }
 
+/* While one binary's DWARF is decompressed, starts on the binaries of the samples that follow. */
+static void load_symbols(struct writer *writer, const struct batch *batch)
+{
+	const struct batch *seen = NULL, *next;
+
+	naming_prepare(writer->naming, &batch->frames);
+	while (!naming_wait(writer->naming, &batch->frames, LOOK_AHEAD_INTERVAL_NS)) {
+		for (; (next = queue_peek(&writer->queue, seen)); seen = next)
+			naming_prepare(writer->naming, &next->frames);
+	}
+}
+
 static void write_batch(struct writer *writer, const struct batch *batch)
 {
 	size_t first = 0;
 
-	naming_prepare(writer->naming, &batch->frames);
-
+	load_symbols(writer, batch);
 	vec_foreach (sample, &batch->samples) {
 		const struct site *const *frames =
 			sample->frame_count ? &batch->frames.items[first] : NULL;

@@ -84,3 +84,12 @@ struct batch *queue_take(struct queue *queue)
 	pthread_mutex_unlock(&queue->lock);
 	return batch;
 }
+
+const struct batch *queue_peek(struct queue *queue, const struct batch *previous)
+{
+	pthread_mutex_lock(&queue->lock);
+
+	const struct batch *batch = previous ? previous->next : queue->first;
+	pthread_mutex_unlock(&queue->lock);
+	return batch;
+}

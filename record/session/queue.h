@@ -37,3 +37,7 @@ void queue_close(struct queue *queue);
 
 /* Waits for a batch, which the caller destroys. */
 struct batch *queue_take(struct queue *queue);
+
+/* For the taker: the waiting batch after that one, or with NULL the first. NULL if there is none.
+ */
+const struct batch *queue_peek(struct queue *queue, const struct batch *previous);

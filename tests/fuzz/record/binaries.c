@@ -48,7 +48,9 @@ static const struct arch *arch_of(Elf *elf)
 /* Finds rules and names at places in the code, which the input chooses. */
 static void look_up(struct str input, Elf *elf, const char *path)
 {
-	struct symbolizer_options options = { true, true, { .sysroot = FUZZ_SYSROOT } };
+	struct symbolizer_options options = { .inlined = true,
+					      .lines = true,
+					      .debug_search.sysroot = FUZZ_SYSROOT };
 	struct symbolizer *symbolizer = symbolizer_create(elf, path, &options);
 	struct sites *sites = xcalloc(1, sizeof(*sites));
 	struct elf_section text = { 0 };
