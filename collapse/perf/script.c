@@ -27,15 +27,14 @@ struct script {
 	struct error *err;
 	struct reader reader;
 	struct layout layout;
-	bool surveyed;
 	struct losses losses;
+	struct deferred deferred;
+	bool surveyed;
 	bool has_header_rule;
 	bool awaits_closing; /* prec's opening metadata has come, and its closing line has not */
-	struct deferred deferred;
-	bool any_cookie, any_deferred_chain;
+	bool any_cookie, any_deferred_chain, any_time;
 	uint64_t rejected, rejected_above_samples; /* lines */
-	bool any_time;
-	uint64_t threads_line_number; /* from where to try reading in parallel */
+	uint64_t threads_line_number;              /* from where to try reading in parallel */
 
 	enum sample_state state;
 	int32_t tid;

@@ -128,6 +128,7 @@ static void write_sample(struct writer *writer, const struct queued_sample *samp
 		format->add_marker(state, sample->gap == GAP_SYSTEM ? STR(MARKER_SYSTEM)
 								    : STR(MARKER_UNSAMPLED));
 	for (uint32_t i = 0, room = FRAMES_MAX; i < sample->frame_count; i++) {
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): null only if it is empty */
 		struct site_size size = format->add_site(state, frames[i], room);
 
 		if (size.frame_count > room) {

@@ -54,11 +54,13 @@ void *sampler_open_best(const struct sampling *request, const struct sampler **r
 	for (size_t i = 0; i < ARRAY_LEN(samplers); i++) {
 		const struct sampler *sampler = samplers[i];
 
+		/* NOLINTBEGIN(clang-analyzer-core.NullDereference): no row is null */
 		if (!settings->deep && sampler->can_go_deep && sampler->can_go_deep(settings))
 			request->origin->could_be_deep = true;
 		if (!*ret && sampler->is_general &&
 		    !(sampler->is_denied && sampler->is_denied(&denial)))
 			*ret = sampler;
+		/* NOLINTEND(clang-analyzer-core.NullDereference) */
 	}
 	return denial.text[0] ? (*ret)->open_as_fallback(request, denial.text, err)
 			      : (*ret)->open(request, err);
