@@ -55,7 +55,7 @@ bench_prec_rustc() {
 	choose_rustc
 	quietly bash -o pipefail -c 'measure --anon times/prec prec "$@" | pcollapse >rustc.folded' bash "${program[@]}"
 	figure 'lost samples' "$(meta_count rustc.folded lost)"
-	target_rooted rustc.folded 90
+	target_rooted rustc.folded 99
 	target "prec's peak anonymous memory" "$(median prec "$ANONYMOUS") / 1e6" '<' 200 ' MB'
 }
 

@@ -71,7 +71,9 @@ struct sample_event {
 	bool is_exact;    /* the CPU itself noted ip, as with PEBS; see unwind/precise.h */
 	struct str stack;
 	uint64_t window; /* the size of stack that was asked for */
-	/* Only the ptrace sampler knows these. */
+	/* If set, other_stack holds the callers of the frame with that CFA, and serves no other. */
+	uint64_t other_stack_cfa;
+	/* Otherwise only the ptrace sampler knows these. */
 	bool stack_is_whole;
 	uint64_t other_stack_addr;
 	struct str other_stack; /* the thread's own, while it runs on a sigaltstack or the like */

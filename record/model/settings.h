@@ -108,6 +108,7 @@ struct origin {
 	bool has_command_names; /* by --commands, in place of the kernel's names for threads */
 	bool is_on_chosen_cpus; /* by -C */
 	bool could_be_deep;     /* --deep was not given, and would go with the other options */
+	bool uses_perf_events;  /* live, so a sample has the very time of its stack */
 	bool stops_threads;     /* the sampler does, for a moment, to copy their stacks itself */
 	bool reports_maps_late; /* it polls for mappings, and only those of threads that run */
 	bool ring_was_limited;  /* by the allowance of locked memory */

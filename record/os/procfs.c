@@ -24,6 +24,7 @@ enum stat_field {
 	STAT_CHILDREN_SYSTEM_TIME,
 	STAT_THREAD_COUNT = 17,
 	STAT_START_TIME = 19,
+	STAT_STACK_START = 25,
 	STAT_CPU = 36,
 	STAT_FIELD_COUNT,
 };
@@ -176,6 +177,7 @@ bool procfs_parse_stat(struct str text, struct task_stat *ret)
 		.cpu = (uint32_t)fields[STAT_CPU],
 		.thread_count = fields[STAT_THREAD_COUNT],
 		.start_ticks = fields[STAT_START_TIME],
+		.stack_start = fields[STAT_STACK_START],
 		.faults = fields[STAT_MINOR_FAULTS] + fields[STAT_MAJOR_FAULTS],
 		.user_ns = procfs_ticks_to_ns(fields[STAT_USER_TIME]),
 		.system_ns = procfs_ticks_to_ns(fields[STAT_SYSTEM_TIME]),

@@ -39,6 +39,7 @@ struct task_stat {
 	uint32_t cpu; /* that it last ran on */
 	uint64_t thread_count;
 	uint64_t start_ticks; /* tells it from a later task with the same id */
+	uint64_t stack_start; /* the stack pointer that exec gave; 0 without the right to trace */
 	uint64_t faults;
 	uint64_t user_ns, system_ns;                   /* in whole ticks */
 	uint64_t children_user_ns, children_system_ns; /* of those that it has waited for */

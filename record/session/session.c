@@ -41,7 +41,7 @@ void session_init(struct session *session, const struct settings *settings,
 	session->tasks.context = session->runtimes;
 	session->unwind =
 		(struct unwind_context){ unwinder, unwinder->create ? unwinder->create() : NULL,
-					 &session->sites };
+					 &session->sites, &session->cut };
 }
 
 void session_deinit(struct session *session)
@@ -50,6 +50,7 @@ void session_deinit(struct session *session)
 		session->unwind.unwinder->destroy(session->unwind.state);
 	batch_destroy(session->batch);
 	generated_files_deinit(&session->generated_files);
+	outer_stacks_deinit(&session->outer_stacks);
 	sites_deinit(&session->sites);
 	tasks_deinit(&session->tasks);
 	recent_files_deinit(&session->recent_files);
@@ -281,6 +282,26 @@ static void fill_hole(struct session *session, const struct event *event)
 	procfs_touch_memory(event->tid, addr, sample->window - sample->stack.len);
 }
 
+/* Walks a stack that is deeper than its copy again, if the rest of it is known. */
+static void go_beyond_copy(struct session *session, const struct event *event,
+			   const struct stack_builder *builder, size_t first_frame,
+			   struct unwind_result *unwound)
+{
+	struct save_area cut = session->cut;
+	struct sample_event extended;
+	bool has_served = false;
+
+	if (outer_stacks_extend(&session->outer_stacks, event, &extended)) {
+		size_t cut_count = builder->frames->count;
+
+		builder->frames->count = first_frame;
+		*unwound = stacks_add_frames(builder, &extended);
+		has_served = builder->frames->count > cut_count;
+	}
+	if (outer_stacks_note_walk(&session->outer_stacks, event, has_served ? NULL : &cut))
+		session->last_change_ns = event->time_ns;
+}
+
 static void add_sample(struct session *session, const struct event *event)
 {
 	struct thread *thread = tasks_thread(&session->tasks, event->pid, event->tid);
@@ -305,6 +326,9 @@ static void add_sample(struct session *session, const struct event *event)
 
 	if (is_live && unwound.end == END_HOLE)
 		fill_hole(session, event);
+	else if (unwound.end == END_WINDOW && session->origin->uses_perf_events &&
+		 !sample->type->is_off_cpu)
+		go_beyond_copy(session, event, &builder, before, &unwound);
 	finish_sample(session, &(struct queued_sample){
 				       .type = sample->type,
 				       .comm = thread->comm,
@@ -343,6 +367,8 @@ void session_handle(void *context, const struct event *event)
 	generated_files_follow(&session->generated_files, event);
 	if (event->kind != EVENT_SAMPLE && event->time_ns > session->last_change_ns)
 		session->last_change_ns = event->time_ns;
+	if (event->kind != EVENT_SAMPLE)
+		outer_stacks_note_event(&session->outer_stacks, event);
 	switch (event->kind) {
 	case EVENT_SAMPLE:
 		add_sample(session, event);

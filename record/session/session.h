@@ -10,6 +10,7 @@
 #include "record/os/maps.h"
 #include "record/process/tasks.h"
 #include "record/session/backlog.h"
+#include "record/session/outer_stacks.h"
 #include "record/session/queue.h"
 
 struct session {
@@ -29,6 +30,8 @@ struct session {
 	struct backlog backlog;
 	struct address_space kernel_modules;
 	struct unwind_context unwind;
+	struct save_area cut; /* for that */
+	struct outer_stacks outer_stacks;
 	struct arena arena;
 	uint64_t first_sample_ns, last_sample_ns, last_loss_ns, last_change_ns;
 	bool is_unwanted;

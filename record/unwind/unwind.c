@@ -133,6 +133,44 @@ static bool advance(const struct unwind_context *context, struct unwind_frame *f
 	return true;
 }
 
+/* Zeroed unless the frame is a plain one of x86-64 code, with call-frame information. */
+static struct save_area save_area_of(const struct arch *arch, const struct rule *rule, uint64_t sp,
+				     uint64_t fp)
+{
+	uint64_t cfa =
+		(rule->cfa_reg == arch->sp_reg ? sp : fp) + (uint64_t)(int64_t)rule->cfa_offset;
+	int32_t lowest = 0;
+	bool has_return_addr = false;
+
+	if (arch != &arch_x86_64 ||
+	    (rule->kind != RULE_EH_FRAME && rule->kind != RULE_DEBUG_FRAME) ||
+	    rule->cfa_expression || rule->computed_count || rule->is_signal_frame ||
+	    (rule->cfa_reg != arch->sp_reg && rule->cfa_reg != arch->fp_reg))
+		return (struct save_area){ 0 };
+	for (const struct saved_register *saved = rule->saved;
+	     saved < rule->saved + rule->saved_count; saved++) {
+		has_return_addr |=
+			saved->reg == arch->pc_reg && saved->cfa_offset == -arch->word_size;
+		if (saved->cfa_offset < lowest)
+			lowest = saved->cfa_offset;
+	}
+	return has_return_addr ? (struct save_area){ cfa + (uint64_t)(int64_t)lowest, cfa }
+			       : (struct save_area){ 0 };
+}
+
+/* Lets the walk read the copy of a frame's callers, once it has come to that frame. */
+static void offer_callers(struct unwind_frame *frame, const struct sample_event *sample)
+{
+	const struct arch *arch = frame->arch;
+	const uint64_t *values = frame->regs.values;
+	struct save_area area =
+		save_area_of(arch, &frame->site->rule, values[arch->sp_reg], values[arch->fp_reg]);
+
+	if (area.cfa == sample->other_stack_cfa && area.start >= sample->other_stack_addr &&
+	    registers_has(&frame->regs, frame->site->rule.cfa_reg))
+		frame->stack.other_bytes = sample->other_stack;
+}
+
 struct unwind_result unwind_stack(const struct unwind_context *context,
 				  const struct address_space *space,
 				  const struct sample_event *sample, site_list *frames)
@@ -152,9 +190,11 @@ struct unwind_result unwind_stack(const struct unwind_context *context,
 	size_t depth_max = FRAMES_WITHOUT_STACK +
 			   (sample->stack.len + sample->other_stack.len) / arch->word_size;
 
+	if (sample->other_stack_cfa)
+		frame.stack.other_bytes.len = 0;
 	for (size_t depth = 0; frame.site && depth < depth_max; depth++) {
 		const struct site *site = frame.site;
-		uint64_t fp = frame.regs.values[arch->fp_reg];
+		uint64_t sp = frame.regs.values[arch->sp_reg], fp = frame.regs.values[arch->fp_reg];
 
 		if (depth == FRAMES_MAX) {
 			result.end = END_TOO_DEEP;
@@ -165,7 +205,11 @@ struct unwind_result unwind_stack(const struct unwind_context *context,
 			sure_count = frames->count;
 		if (!depth && frame.site->module->elf && frame.site->module->arch != arch)
 			return (struct unwind_result){ .end = END_FOREIGN_CODE };
+		if (sample->other_stack_cfa)
+			offer_callers(&frame, sample);
 		if (!advance(context, &frame, sample, frames, &result.end)) {
+			if (result.end == END_WINDOW && context->cut)
+				*context->cut = save_area_of(arch, &site->rule, sp, fp);
 			if (result.end != END_ROOT && site->rule.role &&
 			    site->module->runtime->finish_walk(context->sites, space, sample, fp,
 							       frames))

@@ -48,10 +48,18 @@ extern const struct unwinder unwinder_rules, unwinder_libunwind;
 /* NULL-terminated. The first is the default. */
 extern const struct unwinder *const unwinders[];
 
+/* From a frame's lowest saved register to just past the return address, which its call wrote. */
+struct save_area {
+	uint64_t start, cfa;
+};
+
 struct unwind_context {
 	const struct unwinder *unwinder;
 	void *state;
 	struct sites *sites;
+	/* A walk that ends with END_WINDOW sets it to the last frame's; zeroed if that is unknown.
+	 */
+	struct save_area *cut;
 };
 
 struct unwind_result {

@@ -397,7 +397,8 @@ test_deep_reaches_main_and_is_suggested() {
 	share_is ";main;$(printf 'descend;%.0s' {1..300})burn" 75
 	lacks err 'deep$'
 	need_perf_events
-	record ./truth deep 0.1
+	build large_frame
+	record ./large_frame return 0.2 500
 	has err 'record with --deep$'
 }
 

@@ -244,10 +244,10 @@ test_ordinary_user() {
 }
 
 test_ordinary_user_with_little_locked_memory() {
-	build truth
+	build large_frame
 	need_ordinary_user
 	ulimit -l 64
-	as_user ./prec ./truth deep 0.2 >samples 2>err
+	as_user ./prec ./large_frame return 0.2 1000 >samples 2>err
 	has err 'deeper than the [0-9]+ bytes copied; .*raise ulimit -l'
 }
 

@@ -204,17 +204,30 @@ test_short_lived_children() {
 }
 
 test_deep_stack_is_marked_and_explained() {
-	build truth
-	record ./truth deep 0.2
-	share_is '^truth;\[truncated\];(descend;)+burn' 70
+	build large_frame
+	record ./large_frame return 0.2 1000
+	share_is '^large_frame;\[truncated\];large;leaf_[ab];burn' 70
 	same "$(meta truncated)" "$(grep -c '\[truncated\]' samples)"
-	has err 'truncated in .*/truth: stacks are deeper than'
+	has err 'truncated in .*/large_frame: stacks are deeper than'
+}
+
+test_callers_beyond_the_copy_are_added_while_they_last() {
+	build large_frame
+	./large_frame || skip "this machine has no hardware watchpoints"
+	for way in return longjmp thread; do
+		record ./large_frame $way 150 4
+		share_is ';take_turns;caller_a;shared;large;leaf_a;burn' 25
+		share_is ';take_turns;caller_b;shared;large;leaf_b;burn' 25
+		lacks folded 'caller_a;.*leaf_b|caller_b;.*leaf_a'
+		record -F 4000 ./large_frame $way 7 40
+		lacks folded 'caller_a;.*leaf_b|caller_b;.*leaf_a'
+	done
 }
 
 test_window_size() {
-	build corners
-	record --call-graph dwarf,8191 ./corners hole
-	share_is '^corners;\[truncated\];with_hole;burn' 95
+	build large_frame
+	record --call-graph dwarf,8191 ./large_frame return 0.2 1000
+	share_is '^large_frame;\[truncated\];large;leaf_[ab];burn' 70
 	has err 'deeper than the 8192 bytes copied; record with --call-graph dwarf,65528'
 }
 

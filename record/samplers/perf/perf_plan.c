@@ -322,6 +322,7 @@ static void describe_origin(struct perf_plan *plan, struct origin *origin)
 	const struct perf_event_attr *attr = &plan->streams.items->attr;
 
 	origin->elf_machine = arch_native() ? arch_native()->elf_machine : 0;
+	origin->uses_perf_events = true;
 	origin->window = attr->sample_stack_user;
 	vec_foreach (event, &plan->events)
 		origin->user_only |= event->is_held_to_user;
