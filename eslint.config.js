@@ -7,6 +7,7 @@ const embeddable = [
   { selector: "ExportNamedDeclaration[declaration=null]", message: "Put export before the declaration." },
   { selector: "TemplateElement[value.raw=/\\n/]", message: "Embedding strips each line's indentation." },
   { selector: "Literal[raw=/[^ -~]/], TemplateElement[value.raw=/[^ -~]/]", message: "Write it as a \\u escape." },
+  { files: ["bench/workloads/**/*.js"], languageOptions: { globals: globals.node } },
 ];
 
 export default [
@@ -20,4 +21,5 @@ export default [
   },
   // The tests run in Node.js, and hand functions to the page.
   { files: ["tests/**/*.mjs", "bench/*.mjs"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+  { files: ["bench/workloads/**/*.js"], languageOptions: { globals: globals.node } },
 ];

@@ -54,7 +54,7 @@ prec_stream() {
 
 test_a_stream_that_lacks_its_closing_line_is_partial() {
 	prec_stream >whole
-	head -n -1 whole >cut
+	head -n -1 whole >./cut
 	run 0 pcollapse whole
 	lacks out partial
 	run 0 pcollapse cut

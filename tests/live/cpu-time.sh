@@ -24,7 +24,7 @@ write_script() {
 # Checks the stream in "samples" against "times", whose lines are the shell's and the children's in turn.
 adds_up() {
 	local total long short
-	read -r total long short < <(tr 'ms' '  ' <times | awk '{ ms[NR] = 1000 * (60 * ($1 + $3) + $2 + $4) } END {
+	read -r total long short < <(tr 'ms' '  ' <./times | awk '{ ms[NR] = 1000 * (60 * ($1 + $3) + $2 + $4) } END {
 		all = ms[5] + ms[6] - ms[1] - ms[2]
 		printf "%d %d %d\n", all, 100 * (ms[4] - ms[2]) / all + 0.5, 100 * (ms[6] - ms[4]) / all + 0.5 }')
 	pcollapse samples >folded
