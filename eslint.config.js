@@ -7,7 +7,6 @@ const embeddable = [
   { selector: "ExportNamedDeclaration[declaration=null]", message: "Put export before the declaration." },
   { selector: "TemplateElement[value.raw=/\\n/]", message: "Embedding strips each line's indentation." },
   { selector: "Literal[raw=/[^ -~]/], TemplateElement[value.raw=/[^ -~]/]", message: "Write it as a \\u escape." },
-  { files: ["bench/workloads/**/*.js"], languageOptions: { globals: globals.node } },
 ];
 
 export default [
