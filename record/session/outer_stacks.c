@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "lib/base/clock.h"
-#include "record/os/procfs.h"
+#include "record/os/thread_stat.h"
 #include "record/perf/event_open.h"
 
 #define THREADS_MAX 256
@@ -19,6 +19,9 @@
 /* After one that served nothing, the next waits twice as long, within these bounds. */
 #define PAUSE_MIN_NS NS_PER_MS
 #define PAUSE_MAX_NS (256 * NS_PER_MS)
+/* In a virtual machine, a watchpoint adds some 3 us to each of its thread's context switches. */
+#define SWITCHES_PER_SECOND_MAX 5000
+#define SWITCH_CHECK_NS (100 * NS_PER_MS)
 
 struct outer_stack {
 	uint32_t pid, tid;
@@ -30,6 +33,8 @@ struct outer_stack {
 	bool has_served;
 	unsigned credit;
 	uint64_t pause_ns;
+	uint64_t switches, counted_ns;
+	bool switches_often;
 };
 
 static void stop_watching(struct outer_stack *stack)
@@ -158,6 +163,24 @@ bool outer_stacks_extend(struct outer_stacks *stacks, const struct event *event,
 	return true;
 }
 
+static void count_switches(struct outer_stack *stack)
+{
+	uint64_t now = monotonic_ns(), elapsed_ns = now - stack->counted_ns;
+
+	/* Samples come in batches, and a rate over a moment says nothing. */
+	if (elapsed_ns < SWITCH_CHECK_NS / 2)
+		return;
+
+	uint64_t switches = thread_stat_schedule_of(stack->pid, stack->tid).turns;
+	stack->switches_often =
+		stack->counted_ns &&
+		switches > stack->switches + elapsed_ns / (NS_PER_S / SWITCHES_PER_SECOND_MAX);
+	stack->switches = switches;
+	stack->counted_ns = now;
+	if (stack->switches_often)
+		stop_watching(stack);
+}
+
 bool outer_stacks_note_walk(struct outer_stacks *stacks, const struct event *event,
 			    const struct save_area *cut)
 {
@@ -175,8 +198,9 @@ bool outer_stacks_note_walk(struct outer_stacks *stacks, const struct event *eve
 		vec_push(&stacks->threads,
 			 (struct outer_stack){ event->pid, event->tid, .fd = -1 });
 		stack = &vec_last(&stacks->threads);
+		count_switches(stack);
 	}
-	if (event->time_ns <= stack->read_ns + stack->pause_ns ||
+	if (stack->switches_often || event->time_ns <= stack->read_ns + stack->pause_ns ||
 	    (stack->fd >= 0 && stack->credit--))
 		return false;
 	if (stack->read_ns && !stack->has_served)
@@ -190,6 +214,10 @@ void outer_stacks_note_event(struct outer_stacks *stacks, const struct event *ev
 {
 	bool is_exec = event->kind == EVENT_COMM && event->comm.is_exec;
 
+	if (event->kind == EVENT_SAMPLE && event->time_ns < stacks->next_check_ns)
+		return;
+	if (event->kind == EVENT_SAMPLE)
+		stacks->next_check_ns = event->time_ns + SWITCH_CHECK_NS;
 	for (size_t i = stacks->threads.count; i--;) {
 		struct outer_stack *stack = &stacks->threads.items[i];
 
@@ -197,5 +225,7 @@ void outer_stacks_note_event(struct outer_stacks *stacks, const struct event *ev
 		if (event->kind == EVENT_LOST || (is_exec && stack->pid == event->pid) ||
 		    (event->kind == EVENT_EXIT && stack->tid == event->tid))
 			remove_thread(stacks, stack);
+		else if (event->kind == EVENT_SAMPLE && (stack->fd >= 0 || stack->switches_often))
+			count_switches(stack);
 	}
 }

@@ -14,6 +14,7 @@
 /* Starts zeroed. */
 struct outer_stacks {
 	VEC(struct outer_stack) threads;
+	uint64_t next_check_ns; /* of how often they switch */
 };
 
 void outer_stacks_deinit(struct outer_stacks *stacks);
@@ -30,5 +31,5 @@ bool outer_stacks_extend(struct outer_stacks *stacks, const struct event *event,
 bool outer_stacks_note_walk(struct outer_stacks *stacks, const struct event *event,
 			    const struct save_area *cut);
 
-/* Takes in any event but a sample. */
+/* Takes in every event. */
 void outer_stacks_note_event(struct outer_stacks *stacks, const struct event *event);

@@ -367,8 +367,7 @@ void session_handle(void *context, const struct event *event)
 	generated_files_follow(&session->generated_files, event);
 	if (event->kind != EVENT_SAMPLE && event->time_ns > session->last_change_ns)
 		session->last_change_ns = event->time_ns;
-	if (event->kind != EVENT_SAMPLE)
-		outer_stacks_note_event(&session->outer_stacks, event);
+	outer_stacks_note_event(&session->outer_stacks, event);
 	switch (event->kind) {
 	case EVENT_SAMPLE:
 		add_sample(session, event);
