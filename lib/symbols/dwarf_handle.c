@@ -61,10 +61,13 @@ struct dwarf_handle dwarf_handle_open(const struct dwarf_bytes *bytes)
 	handle.elf =
 		must_allocate(elf_file_from_image((char *)handle.image, sizeof(*handle.image)));
 	for (unsigned i = FIRST_SECTION; i < ARRAY_LEN(handle.image->sections); i++) {
-		Elf_Data *data = must_allocate(elf_getdata(elf_getscn(handle.elf, i), NULL));
+		Elf_Scn *section = elf_getscn(handle.elf, i);
+		Elf_Data *data = must_allocate(elf_getdata(section, NULL));
+		Elf_Data *raw = must_allocate(elf_rawdata(section, NULL));
 
-		data->d_buf = (void *)bytes->of[i - FIRST_SECTION].ptr;
-		data->d_size = bytes->of[i - FIRST_SECTION].len;
+		/* libdw 0.188 reads the first, and later ones the second. */
+		data->d_buf = raw->d_buf = (void *)bytes->of[i - FIRST_SECTION].ptr;
+		data->d_size = raw->d_size = bytes->of[i - FIRST_SECTION].len;
 	}
 	errno = 0;
 	handle.dwarf = dwarf_begin_elf(handle.elf, DWARF_C_READ, NULL);

@@ -52,6 +52,7 @@ test_every_way_of_compressing() {
 	local method
 	compile gcc
 	frames >plain
+	has plain ';inlined_b'
 	mv app whole
 	for method in zlib-gnu zlib zstd; do
 		objcopy --compress-debug-sections=$method whole app 2>log || skip "objcopy has no $method"
