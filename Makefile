@@ -84,7 +84,7 @@ STATIC_CFLAGS ?= -Os
 STATIC_LIBS = -lzstd -lm
 STATIC_FOLDERS = $(addprefix lib/,base io cli elf) \
 	$(addprefix record/,model os arch perf archive inspectors target samplers cputime stat cli live raw static)
-STATIC_SOURCES = $(foreach folder,$(STATIC_FOLDERS),$(call sources_in,$(folder)))
+STATIC_SOURCES = $(filter-out record/samplers/heap/%,$(foreach folder,$(STATIC_FOLDERS),$(call sources_in,$(folder))))
 
 .PHONY: all static deps demo test test-programs cross-test lint format bench install uninstall dist deb clean
 .PHONY: fuzz run-fuzzers compile_commands.json
@@ -114,6 +114,17 @@ $(BUILD)/obj/%.o: %.c | $(BUILD)/deps-checked
 
 # The assembler's .incbin reads these, which the compiler's list of dependencies leaves out.
 $(BUILD)/obj/flamegraph/svg/assets.o $(BUILD)/obj/flamegraph/html/script.o: $(wildcard flamegraph/web/*/*)
+
+# The library for --heap runs inside other programs, so it takes no sanitizer. Its hooks must end in
+# jumps, which takes -O2, and prec carries it.
+PRELOAD = record/samplers/heap/preload
+$(BUILD)/obj/$(PRELOAD).so: $(wildcard $(PRELOAD)/*) $(PRELOAD)/../shared.h | $(BUILD)/deps-checked
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(filter-out -fsanitize% --coverage,$(CFLAGS) $(LDFLAGS)) \
+		-O2 -fPIC -fno-plt -fno-builtin -fvisibility=hidden -ftls-model=initial-exec -shared -s \
+		-Wl,--as-needed,-z,now $(filter %.c,$^) -pthread -ldl -o $@
+$(BUILD)/obj/record/samplers/heap/library.o: $(BUILD)/obj/$(PRELOAD).so
+$(BUILD)/obj/record/samplers/heap/library.o: private COMPILE += -fno-lto -Wa,-I$(@D)
 
 $(BUILD)/obj/%.a: $$(call objects_of,$$(filter-out $$*/main.c $$*/static/main.c,$$(call sources_in,$$*)))
 	@mkdir -p $(@D) && rm -f $@
@@ -155,7 +166,7 @@ $(STATIC)/deps-checked: scripts/deps | $(filter deps,$(MAKECMDGOALS))
 
 $(STATIC)/obj/%.o: %.c | $(STATIC)/deps-checked
 	@mkdir -p $(@D)
-	$(CC) $(LANGUAGE) $(WARNINGS) -DWITHOUT_XXHASH -ffunction-sections -fdata-sections \
+	$(CC) $(LANGUAGE) $(WARNINGS) -DSTATIC_RECORDER -DWITHOUT_XXHASH -ffunction-sections -fdata-sections \
 		$(CPPFLAGS) $(STATIC_CFLAGS) -MMD -MP -c $< -o $@
 
 $(STATIC)/prec: $(STATIC_SOURCES:%.c=$(STATIC)/obj/%.o)

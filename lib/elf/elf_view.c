@@ -225,7 +225,7 @@ struct str elf_view_section(struct str file, const char *name)
 	return STR("");
 }
 
-bool elf_view_imports(struct str file, const char *name)
+static bool has_dynamic_symbol(struct str file, const char *name, bool is_defined)
 {
 	struct view view = view_of(file);
 	bool is_wide = view.word_size == sizeof(uint64_t);
@@ -240,10 +240,33 @@ bool elf_view_imports(struct str file, const char *name)
 		uint32_t name_offset = cursor_u32(&cur);
 
 		cursor_bytes(&cur, section_place - sizeof(name_offset));
-		if (cursor_u16(&cur) == SHN_UNDEF && has_name_at(names, name_offset, name))
+		if ((cursor_u16(&cur) != SHN_UNDEF) == is_defined &&
+		    has_name_at(names, name_offset, name))
 			return true;
 	}
 	return false;
+}
+
+bool elf_view_imports(struct str file, const char *name)
+{
+	return has_dynamic_symbol(file, name, false);
+}
+
+bool elf_view_defines(struct str file, const char *name)
+{
+	return has_dynamic_symbol(file, name, true);
+}
+
+struct str elf_view_interpreter(struct str file)
+{
+	struct view view = view_of(file);
+	struct elf_load segment;
+
+	for (uint16_t i = 0; i < view.segments.count; i++) {
+		if (segment_at(&view, i, PT_INTERP, &segment))
+			return bytes_at(&view, segment.offset, segment.size);
+	}
+	return STR("");
 }
 
 /* The file name that a section starts with, or NULL. *rest gets what follows it. */

@@ -41,6 +41,12 @@ struct str elf_view_section(struct str file, const char *name);
 /* Whether the file takes a symbol of that name from a library. */
 bool elf_view_imports(struct str file, const char *name);
 
+/* Whether it offers one to libraries. */
+bool elf_view_defines(struct str file, const char *name);
+
+/* The path of its dynamic loader, with a NUL; empty if it has none. */
+struct str elf_view_interpreter(struct str file);
+
 /* The name of its debug file, from .gnu_debuglink; or NULL. */
 const char *elf_view_debug_link(struct str file);
 

@@ -1,6 +1,7 @@
 #include "lib/profile/meta.h"
 
 #include <jansson.h>
+#include <math.h>
 #include <stdio.h>
 
 #include "lib/base/utf8.h"
@@ -18,6 +19,7 @@ enum join_rule {
 	KEEP_IF_IN_ALL,
 	MUST_BE_EQUAL,
 	ADD,
+	ADD_SQUARES, /* as the errors of independent estimates do */
 	KEEP_FIRST,
 	KEEP_LEAST,
 	LEAST_IF_IN_ALL,
@@ -49,6 +51,15 @@ static const struct key {
 	{ "uneven", ADD },
 	{ "runnable_time", ADD },
 	{ "unseen_wait_time", ADD },
+	{ "heap_peak", ADD },
+	{ "heap_peak_error", ADD_SQUARES },
+	{ "heap_unfreed", ADD },
+	{ "heap_unfreed_error", ADD_SQUARES },
+	{ "heap_allocated", ADD },
+	{ "heap_allocated_error", ADD_SQUARES },
+	{ "heap_allocations", ADD },
+	{ "heap_allocations_error", ADD_SQUARES },
+	{ "peak_resident", ADD },
 	{ "runs", ADD },
 	{ "duration", ADD },
 	{ "start_time", KEEP_LEAST },
@@ -187,6 +198,13 @@ static int join_values(json_t *into, const char *key, json_t *value, struct erro
 					 key);
 		json_set(into, key, from_number(sum));
 		return 0;
+	case ADD_SQUARES:
+		to_number(own, &sum);
+		to_number(value, &addend);
+		sum = weight_of((uint64_t)fmin(
+			ceil(hypot(weight_to_double(sum), weight_to_double(addend))), 0x1p63));
+		json_set(into, key, from_number(sum));
+		return 0;
 	case KEEP_FIRST:
 		break;
 	case KEEP_LEAST:
@@ -260,7 +278,8 @@ static int check_types(json_t *object, struct error *err)
 		enum join_rule rule = rule_of(key);
 		bool holds_keys = rule == JOIN_INSIDE || strcmp(key, MIXED) == 0;
 
-		if ((rule == ADD || rule == LEAST_IF_IN_ALL) && !to_number(value, &number))
+		if ((rule == ADD || rule == ADD_SQUARES || rule == LEAST_IF_IN_ALL) &&
+		    !to_number(value, &number))
 			return error_set(err, "the metadata's \"%s\" is not a count", key);
 		if (rule == MUST_BE_EQUAL && !json_is_string(value))
 			return error_set(err, "the metadata's \"%s\" is not text", key);
@@ -371,6 +390,9 @@ const char *meta_unit_of(struct str event, bool has_periods)
 		return "samples";
 	if (meta_event_has_waits(event) || str_equal(event, STR(EVENT_PERF_OFF_CPU)))
 		return "ns";
+	if (str_equal(event, STR(EVENT_HEAP_PEAK)) || str_equal(event, STR(EVENT_HEAP_UNFREED)) ||
+	    str_equal(event, STR(EVENT_HEAP_ALLOCATED)))
+		return "bytes";
 	/* "cpu-clock", "cpu-clock:u", "task-clock/period=1000/" */
 	event = str_split(&event, ':');
 	event = str_split(&event, '/');

@@ -59,6 +59,12 @@ void meta_format(const struct meta *meta, struct buf *buf);
 /* Whether an event is one of those, so that one sample may stand for a wait of any length. */
 bool meta_event_has_waits(struct str event);
 
+/* The events of prec --heap. */
+#define EVENT_HEAP_PEAK "heap-peak"
+#define EVENT_HEAP_UNFREED "heap-unfreed"
+#define EVENT_HEAP_ALLOCATED "heap-allocated"
+#define EVENT_HEAP_ALLOCATIONS "heap-allocations"
+
 /* The event of perf record --off-cpu. */
 #define EVENT_PERF_OFF_CPU "offcpu-time"
 

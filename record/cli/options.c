@@ -16,6 +16,7 @@
 /* Above what any kernel hands out. */
 #define PID_MAX (UINT32_C(1) << 22)
 #define CPU_MAX 8191
+#define HEAP_INTERVAL_MAX (1 << 30)
 #define SECONDS_MAX 1e9
 
 static struct call call = { .settings.symbols = { .inlined = true, .use_cache = true } };
@@ -66,6 +67,17 @@ static int set_period(const char *value, void *period, struct error *err)
 	if (!str_to_u64(str_from(value), period) || !*(uint64_t *)period ||
 	    *(uint64_t *)period > INT64_MAX)
 		return error_set(err, "expected how many events make a sample, such as 100000");
+	return 0;
+}
+
+static int set_heap_interval(const char *value, void *interval, struct error *err)
+{
+	uint64_t bytes;
+
+	if (!str_to_u64(str_from(value), &bytes) || !bytes || bytes > HEAP_INTERVAL_MAX)
+		return error_set(err, "expected a number of bytes from 1 to %d, such as 65536",
+				 HEAP_INTERVAL_MAX);
+	*(uint32_t *)interval = (uint32_t)bytes;
 	return 0;
 }
 
@@ -200,6 +212,10 @@ static const struct option_spec recording_options[] = {
 };
 
 static const struct option_spec options[] = {
+	{ "heap", 0, NULL, "sample allocations: the peak, leaks and churn", option_true,
+	  &call.settings.heap },
+	{ "heap-interval", 0, "BYTES", "the mean distance between those samples; 1 is exact",
+	  set_heap_interval, &call.settings.heap_interval },
 	{ "folded", 0, NULL, "write folded stacks, as pcollapse would", option_true,
 	  &call.settings.folded },
 	{ "archive", 0, "DIR", "copy the profile's binaries to DIR, for --sysroot", option_string,
@@ -280,6 +296,8 @@ static const char *recording_option(const struct settings *settings)
 		{ settings->period, "-c" },
 		{ settings->time == TIME_WALL, "--wall" },
 		{ settings->time == TIME_OFF_CPU, "--off-cpu" },
+		{ settings->heap, "--heap" },
+		{ settings->heap_interval, "--heap-interval" },
 		{ settings->deep, "--deep" },
 		{ call_graph_was_given, "--call-graph" },
 		{ settings->sampler, "--sampler" },
@@ -323,6 +341,7 @@ static void check_recording(struct settings *settings)
 	if (settings->exe || settings->vmlinux || call.kallsyms_path ||
 	    settings->symbols.debug_search.sysroot)
 		tool_usage_error("--exe, --sysroot, --kallsyms and --vmlinux go with -i");
+	settings->heap |= settings->heap_interval > 0;
 	if (settings->frequency && settings->period)
 		tool_usage_error("-F and -c both set the rate; give one");
 	if (sampler_check_settings(settings, &err) < 0)

@@ -418,6 +418,7 @@ static int prepare(struct recording *self)
 		.target = &self->target,
 		.child = &self->child,
 		.sink = { self->recorder_state, recorder->add_type, recorder->handle },
+		.session = recorder->session ? recorder->session(self->recorder_state) : NULL,
 		.origin = &self->origin,
 	};
 	self->cputime = cputime_create(&self->request);
@@ -499,6 +500,9 @@ int live_record(const struct settings *settings, const struct recorder *recorder
 	buf_deinit(&self.partial);
 	buf_deinit(&self.origin.command);
 	buf_deinit(&self.origin.arguments);
+	buf_deinit(&self.origin.report.meta_line);
+	buf_deinit(&self.origin.report.figures);
+	buf_deinit(&self.origin.report.advice);
 	target_deinit(&self.target);
 	return status < 0 ? STATUS_OWN_FAILURE : status;
 }

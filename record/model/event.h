@@ -69,6 +69,7 @@ struct sample_event {
 	bool is_32_bit;   /* which decides how the registers are numbered */
 	uint8_t regs_abi; /* perf's number for their kind */
 	bool is_exact;    /* the CPU itself noted ip, as with PEBS; see unwind/precise.h */
+	bool is_at_call;  /* the program counter is a return address */
 	struct str stack;
 	uint64_t window; /* the size of stack that was asked for */
 	/* If set, other_stack holds the callers of the frame with that CFA, and serves no other. */

@@ -20,6 +20,8 @@ struct recorder {
 	void (*destroy)(void *state);
 	const struct event_type *(*add_type)(void *state, struct event_type type);
 	event_handler *handle;
+	/* NULL if it does not unwind. */
+	struct session *(*session)(void *state);
 
 	/*
 	 * Called once the sampler is open; events may come before. It starts the thread that

@@ -41,6 +41,8 @@ struct settings {
 	uint32_t frequency; /* in Hz; 0 for the default */
 	uint64_t period;    /* -c; 0 to go by the frequency */
 	bool deep;
+	bool heap;
+	uint32_t heap_interval; /* in bytes; 0 to adapt it */
 	enum call_graph call_graph;
 	uint32_t window;      /* bytes of stack to copy; 0 for as many as the rings allow */
 	uint32_t chain_depth; /* frames for CALL_GRAPH_FP; 0 for the kernel's limit */
@@ -58,6 +60,13 @@ struct settings {
 	bool kallsyms_is_archived; /* it is the one in --sysroot instead */
 	const char *vmlinux;
 	const char *exe;
+};
+
+/* What a sampler has to add once it has stopped. Each may be empty. */
+struct sampler_report {
+	struct buf meta_line; /* joined to the closing metadata */
+	struct buf figures;   /* for the summary, in place of the number of samples */
+	struct buf advice;
 };
 
 /*
@@ -111,5 +120,8 @@ struct origin {
 	bool uses_perf_events;  /* live, so a sample has the very time of its stack */
 	bool stops_threads;     /* the sampler does, for a moment, to copy their stacks itself */
 	bool reports_maps_late; /* it polls for mappings, and only those of threads that run */
-	bool ring_was_limited;  /* by the allowance of locked memory */
+	/* Each sample is the sum of many, so none may be dropped, and they come in no order. */
+	bool has_totals;
+	struct sampler_report report;
+	bool ring_was_limited; /* by the allowance of locked memory */
 };

@@ -43,6 +43,11 @@ static void named_handle(void *state, const struct event *event)
 	session_handle(&((struct named *)state)->session, event);
 }
 
+static struct session *named_session(void *state)
+{
+	return &((struct named *)state)->session;
+}
+
 static int named_start(void *state, struct output *out, struct error *err)
 {
 	struct named *self = state;
@@ -104,6 +109,7 @@ const struct recorder recorder_named = {
 	.destroy = named_destroy,
 	.add_type = named_add_type,
 	.handle = named_handle,
+	.session = named_session,
 	.start = named_start,
 	.flush = named_flush,
 	.settle = named_settle,

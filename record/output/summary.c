@@ -72,6 +72,13 @@ static void add_figures(const struct summary *summary, struct buf *line)
 	const struct sample_counts *counts = summary->counts;
 	uint64_t lost = outcome_lost(summary->outcome);
 
+	if (summary->origin->report.figures.len) {
+		buf_add(line, buf_str(&summary->origin->report.figures));
+		buf_add(line, STR("; stacks "));
+		add_share(line, counts->shares.truncated, counts->shares.all, "truncated, ");
+		add_share(line, counts->shares.unnamed, counts->shares.all, "unnamed");
+		return;
+	}
 	human_count(line, counts->samples);
 	buf_printf(line, " sample%s", counts->samples == 1 ? "" : "s");
 	add_events(summary, line);
@@ -181,7 +188,13 @@ static void advise_on_end(const struct summary *summary, struct buf *line,
 {
 	const char *path = module->path;
 
-	if (end == END_WINDOW && summary->origin->stops_threads && !summary->origin->window)
+	if (summary->origin->has_totals &&
+	    (end == END_WINDOW || end == END_HOLE || end == END_OTHER_STACK))
+		advise(line,
+		       "truncated in %s: on a coroutine's stack or a sigaltstack, only %" PRIu32
+		       " bytes of that one are copied",
+		       path, summary->origin->window);
+	else if (end == END_WINDOW && summary->origin->stops_threads && !summary->origin->window)
 		advise(line,
 		       "truncated in %s: only so much is copied of a blocked thread's stack, or of one that the program made itself",
 		       path);
@@ -433,7 +446,11 @@ static void add_advice(const struct summary *summary, struct buf *line)
 	}
 	advise_on_dwarf(summary, line);
 	advise_on_doubts(summary, line);
-	advise_on_unseen_time(summary, line);
+	if (summary->origin->report.advice.len)
+		advise(line, "%.*s", (int)summary->origin->report.advice.len,
+		       summary->origin->report.advice.data);
+	if (!summary->origin->has_totals)
+		advise_on_unseen_time(summary, line);
 }
 
 void summary_print(const struct summary *summary)

@@ -61,6 +61,7 @@ static void write_closing(struct writer *writer)
 {
 	const struct outcome *outcome = &writer->outcome;
 	const struct sample_counts *counts = &writer->counts;
+	const struct sampler_report *report = &writer->origin->report;
 	uint64_t unsampled_ns = sample_counts_unsampled_ns(counts, outcome, writer->origin);
 	struct meta meta = { 0 };
 
@@ -94,6 +95,8 @@ static void write_closing(struct writer *writer)
 		meta_set_number(
 			&meta, "unseen_system_time",
 			weight_of(sample_counts_system_ns(counts, outcome, writer->origin)));
+	if (report->meta_line.len)
+		meta_join_line(&meta, str_trim(buf_str(&report->meta_line)), &(struct error){ 0 });
 	writer->format->close(writer->format_state, &meta);
 	meta_deinit(&meta);
 }

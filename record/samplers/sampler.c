@@ -1,9 +1,14 @@
 #include "record/samplers/sampler.h"
 
-extern const struct sampler sampler_offcpu, sampler_perf, sampler_ptrace;
+extern const struct sampler sampler_heap, sampler_offcpu, sampler_perf, sampler_ptrace;
 
 /* The first that is asked for is used, or else the first general one that the machine allows. */
-static const struct sampler *const samplers[] = { &sampler_offcpu, &sampler_perf, &sampler_ptrace };
+static const struct sampler *const samplers[] = {
+#ifndef STATIC_RECORDER
+	&sampler_heap,
+#endif
+	&sampler_offcpu, &sampler_perf, &sampler_ptrace
+};
 
 int sampler_choose_name(const char *value, void *name, struct error *err)
 {

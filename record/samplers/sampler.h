@@ -9,8 +9,9 @@ struct sampling {
 	const struct target *target;
 	struct child *child; /* held before its exec; it is sampled only as a TARGET_CHILD */
 	struct event_sink sink;
-	struct origin *origin; /* for the sampler to fill in */
-	bool wants_cpu_times;  /* see sampling_counts_cpu_time() */
+	struct session *session; /* behind the sink, for stacks that are kept; NULL with --raw */
+	struct origin *origin;   /* for the sampler to fill in */
+	bool wants_cpu_times;    /* see sampling_counts_cpu_time() */
 };
 
 struct sampler {

@@ -114,6 +114,8 @@ static void pass_on_batches(struct session *session, size_t frame_limit)
 	bool is_live = session->origin->is_live;
 	size_t frames = 0;
 
+	if (session->origin->has_totals && !session_has_room(session))
+		return;
 	for (struct batch *batch; (batch = take_named_batch(session));) {
 		size_t count = batch->samples.count;
 
@@ -282,6 +284,18 @@ static void fill_hole(struct session *session, const struct event *event)
 	procfs_touch_memory(event->tid, addr, sample->window - sample->stack.len);
 }
 
+static struct stack_builder builder_for(struct session *session, const struct process *process,
+					site_list *frames)
+{
+	return (struct stack_builder){
+		.unwind = &session->unwind,
+		.modules = &session->modules,
+		.kernel_modules = &session->kernel_modules,
+		.process = process,
+		.frames = frames,
+	};
+}
+
 /* Walks a stack that is deeper than its copy again, if the rest of it is known. */
 static void go_beyond_copy(struct session *session, const struct event *event,
 			   const struct stack_builder *builder, size_t first_frame,
@@ -302,6 +316,24 @@ static void go_beyond_copy(struct session *session, const struct event *event,
 		session->last_change_ns = event->time_ns;
 }
 
+struct unwind_result session_unwind(struct session *session, const struct event *event,
+				    site_list *frames)
+{
+	const struct sample_event *sample = &event->sample;
+	struct process *process = tasks_thread(&session->tasks, event->pid, event->tid)->process;
+	struct stack_builder builder = builder_for(session, process, frames);
+
+	process->in_exec &= sample->in_kernel;
+	runtimes_begin_sample(session->runtimes, process, event->time_ns);
+	return sample->gap ? (struct unwind_result){ .end = END_ROOT }
+			   : stacks_add_frames(&builder, sample);
+}
+
+const char *session_comm(struct session *session, uint32_t pid)
+{
+	return tasks_thread(&session->tasks, pid, pid)->comm;
+}
+
 static void add_sample(struct session *session, const struct event *event)
 {
 	struct thread *thread = tasks_thread(&session->tasks, event->pid, event->tid);
@@ -310,19 +342,10 @@ static void add_sample(struct session *session, const struct event *event)
 
 	if (is_live)
 		make_up_for_losses(session, thread, event);
-	thread->process->in_exec &= sample->in_kernel;
-	runtimes_begin_sample(session->runtimes, thread->process, event->time_ns);
 
-	struct stack_builder builder = {
-		.unwind = &session->unwind,
-		.modules = &session->modules,
-		.kernel_modules = &session->kernel_modules,
-		.process = thread->process,
-		.frames = batch_frames(session),
-	};
+	struct stack_builder builder = builder_for(session, thread->process, batch_frames(session));
 	size_t before = builder.frames->count;
-	struct unwind_result unwound = sample->gap ? (struct unwind_result){ .end = END_ROOT }
-						   : stacks_add_frames(&builder, sample);
+	struct unwind_result unwound = session_unwind(session, event, builder.frames);
 
 	if (is_live && unwound.end == END_HOLE)
 		fill_hole(session, event);

@@ -57,6 +57,13 @@ void session_handle(void *context, const struct event *event);
 const struct site *session_site(struct session *session, uint32_t pid, uint64_t addr,
 				bool is_return_addr);
 
+/* Adds the frames of a sample to *frames, leaf first, and queues nothing. */
+struct unwind_result session_unwind(struct session *session, const struct event *event,
+				    site_list *frames);
+
+/* The name of a process's first thread, or NULL. It lasts as long as the session. */
+const char *session_comm(struct session *session, uint32_t pid);
+
 /* Adds a stack of sample->frame_count sites, leaf first. */
 void session_add_stack(struct session *session, const struct queued_sample *sample,
 		       const struct site *const *frames);
@@ -75,6 +82,12 @@ bool session_is_steady(const struct session *session);
 
 /* How many processes have a thread whose exit has not been seen. */
 size_t session_running_processes(const struct session *session);
+
+/* False while the output is behind. */
+static inline bool session_has_room(struct session *session)
+{
+	return queue_has_room(session->queue);
+}
 
 /* False once the output has failed or been closed. */
 static inline bool session_wants_more(const struct session *session)

@@ -12,14 +12,29 @@
 #include "record/os/command.h"
 #include "record/os/thread_stat.h"
 
+/* The word to go on is the variables to set, and then an empty one. */
+static bool receive_variables(int socket)
+{
+	struct buf variable = { 0 };
+
+	for (char c; fd_read(socket, &c, 1) == 1;) {
+		if (!c && !variable.len)
+			return true;
+		buf_add_char(&variable, c);
+		if (!c) {
+			putenv(variable.data);
+			variable = (struct buf){ 0 };
+		}
+	}
+	return false;
+}
+
 static _Noreturn void wait_and_exec(int socket, char **argv, bool output_to_stderr)
 {
-	char go;
-
 	/* Yama lets only ancestors trace a process, and the tracer is another child of prec. */
 	prctl(PR_SET_PTRACER, getppid());
 	send(socket, "", 1, MSG_NOSIGNAL);
-	if (fd_read(socket, &go, 1) != 1)
+	if (!receive_variables(socket))
 		_exit(STATUS_OWN_FAILURE);
 	prctl(PR_SET_PTRACER, 0);
 	if (output_to_stderr)
@@ -79,6 +94,7 @@ void child_check(struct child *child)
 
 void child_abandon(struct child *child)
 {
+	buf_deinit(&child->variables);
 	close(child->socket);
 	reap(child, 0);
 }
@@ -97,12 +113,19 @@ static int explain_absence(const char *name, struct error *err)
 	return error_set(err, "cannot run %s: %s", name, strerror(ENOENT));
 }
 
+void child_set_variable(struct child *child, const char *name, const char *value)
+{
+	buf_printf(&child->variables, "%s=%s", name, value);
+	buf_add_char(&child->variables, '\0');
+}
+
 int child_release(struct child *child, struct error *err)
 {
 	int cause;
 
 	/* A successful exec closes the other end without a word. */
-	send(child->socket, "", 1, MSG_NOSIGNAL);
+	send(child->socket, buf_cstr(&child->variables), child->variables.len + 1, MSG_NOSIGNAL);
+	buf_deinit(&child->variables);
 	if (fd_read(child->socket, &cause, sizeof(cause)) != sizeof(cause)) {
 		close(child->socket);
 		return 0;

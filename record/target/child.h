@@ -26,6 +26,7 @@ struct child {
 
 	/* Private. */
 	int socket;
+	struct buf variables; /* "NAME=value", each with its NUL */
 };
 
 /*
@@ -33,6 +34,9 @@ struct child {
  * of that. With output_to_stderr, the program's standard output is prec's standard error.
  */
 int child_prepare(struct child *child, char **argv, bool output_to_stderr, struct error *err);
+
+/* Sets a variable in its environment, before it is released. */
+void child_set_variable(struct child *child, const char *name, const char *value);
 
 /* Lets it exec. If that fails, the child has ended with STATUS_CANNOT_RUN or STATUS_NOT_FOUND. */
 int child_release(struct child *child, struct error *err);

@@ -1,0 +1,11 @@
+/* The library that is preloaded. prec carries it within itself, so that a copy of prec has it too.
+ */
+#pragma once
+
+#include "lib/base/error.h"
+
+/*
+ * The path of a file with the library, which the caller frees; or NULL. The file is named by its
+ * contents and is never removed, since the program's children may start after prec has ended.
+ */
+char *heap_library_install(struct error *err);

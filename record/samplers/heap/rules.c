@@ -1,0 +1,84 @@
+#include "record/samplers/heap/rules.h"
+
+#include <sys/param.h>
+
+/* The table's pages count towards the program's resident size, so it starts small. */
+#define FIRST_SLOT_COUNT 4096
+
+static bool simplify(const struct arch *arch, const struct site *site, struct heap_rule *ret)
+{
+	const struct rule *rule = &site->rule;
+
+	if (site->module->kind != MODULE_FILE || site->module->holds_generated_code || rule->role)
+		return false;
+	if (rule->kind == RULE_ROOT) {
+		ret->kind = HEAP_RULE_ROOT;
+		return true;
+	}
+	if (rule_is_guess(rule) || rule->kind == RULE_NONE || rule->is_signal_frame ||
+	    rule->is_entry_code || rule->cfa_expression || rule->computed_count ||
+	    (rule->cfa_reg != arch->sp_reg && rule->cfa_reg != arch->fp_reg))
+		return false;
+	ret->kind = rule->cfa_reg == arch->sp_reg ? HEAP_RULE_SP : HEAP_RULE_FP;
+	ret->cfa_offset = rule->cfa_offset;
+	for (size_t i = 0; i < rule->saved_count; i++) {
+		const struct saved_register *saved = &rule->saved[i];
+
+		if (saved->reg == arch->sp_reg || saved->cfa_offset >= 0)
+			return false;
+		if (saved->reg == arch->pc_reg)
+			ret->pc_offset = saved->cfa_offset;
+		if (saved->reg == arch->fp_reg)
+			ret->fp_offset = saved->cfa_offset;
+	}
+	return ret->pc_offset;
+}
+
+/* The rules that are still in use come back with the next copies. */
+static void start_afresh(struct heap_rules *rules)
+{
+	struct heap_header *header = rules->header;
+
+	header->rules_version++;
+	memset((void *)header->rules, 0, rules->slot_count * sizeof(*header->rules));
+	rules->slot_count = MIN(MAX(4 * rules->slot_count, FIRST_SLOT_COUNT), HEAP_RULES_MAX);
+	rules->count = 0;
+	header->rules_mask = rules->slot_count - 1;
+	header->rules_version++;
+}
+
+static void publish(struct heap_rules *rules, uintptr_t pc, const struct heap_rule *rule)
+{
+	if (rules->count >= rules->slot_count / 2)
+		start_afresh(rules);
+
+	struct heap_rule *slot =
+		heap_rule_slot(rules->header, rules->slot_count - 1, rule->space, pc);
+	if (slot->pc)
+		return;
+	memcpy((void *)slot, rule, sizeof(*slot));
+	slot->pc = pc;
+	rules->count++;
+}
+
+void heap_rules_learn(struct heap_rules *rules, struct session *session,
+		      const struct unwound_copy *copy)
+{
+	struct heap_frame frame = copy->leaf;
+	uintptr_t top = frame.sp + copy->stack.len;
+	uintptr_t distance = (uintptr_t)copy->stack.ptr - frame.sp;
+
+	vec_foreach (site, copy->frames) {
+		struct heap_rule rule = { .space = copy->space };
+		uintptr_t pc = frame.pc;
+
+		if (!simplify(session->sites.arch, *site, &rule))
+			return;
+		if (rule.kind != HEAP_RULE_ROOT &&
+		    (site == &vec_last(copy->frames) ||
+		     !heap_rule_step(&rule, &frame, top, distance) ||
+		     session_site(session, copy->pid, frame.pc, true) != site[1]))
+			return;
+		publish(rules, pc, &rule);
+	}
+}

@@ -1,0 +1,174 @@
+/*
+ * The memory that prec shares with the library that it preloads: a header, and then a ring for each
+ * process. What a process has put in its ring outlasts it, even after SIGKILL.
+ */
+#pragma once
+
+#include <limits.h>
+#include <linux/futex.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* Its value is "/proc/PID/fd/N NAME": the memory, and what that link must lead to. */
+#define HEAP_VARIABLE "PFLAME_HEAP"
+
+#define HEAP_PROCESSES_MAX 4096
+#define HEAP_EXECS_MAX 64
+#define HEAP_RULES_MAX (1 << 17)
+#define HEAP_NAME_SIZE 16
+#define HEAP_RING_SIZE ((uint32_t)1 << 20)
+/* Each side wakes the other once it has moved this far in a ring. */
+#define HEAP_WAKE_DISTANCE (HEAP_RING_SIZE / 8)
+#define HEAP_PAYLOAD_MAX ((size_t)32 << 10)
+/* How much is copied of a stack whose top is unknown, and of one whose top is known. */
+#define HEAP_WINDOW_SIZE ((size_t)64 << 10)
+#define HEAP_STACK_MAX ((size_t)64 << 20)
+
+enum heap_record_kind {
+	HEAP_START,      /* the first in a ring. The process waits until prec has read it. */
+	HEAP_MAPS,       /* a library was loaded or unloaded. It waits too. */
+	HEAP_LEAVE,      /* it is about to exit or exec. It waits too. */
+	HEAP_STACK_PART, /* the start of the next allocation's stack, if that is long */
+	HEAP_ALLOCATE,
+	HEAP_FREE,
+	HEAP_RESIZE,        /* a free, unless the next kind follows */
+	HEAP_RESIZE_FAILED, /* realloc() has left the block as it was */
+};
+
+/* A payload follows, and then padding to a multiple of 8 bytes. */
+struct heap_record {
+	uint32_t kind, payload_len;
+	uint64_t time_ns;
+	uint64_t addr; /* of the block; for HEAP_START, the parent's pid if it was forked, or 0 */
+};
+
+/* Whether __builtin_frame_address() points to the caller's frame pointer. */
+#if defined(__x86_64__) || defined(__i386__) || defined(__aarch64__)
+#define HEAP_KNOWS_FP true
+#else
+#define HEAP_KNOWS_FP false
+#endif
+
+/* A frame that has made a call. */
+struct heap_frame {
+	uintptr_t pc, sp;
+	uintptr_t fp; /* 0 if unknown */
+};
+
+/* The payload of HEAP_ALLOCATE, before the rest of the stack. */
+struct heap_allocation {
+	uint64_t size;
+	uint32_t interval;  /* that it was sampled at */
+	uint32_t stack_len; /* with the parts before it */
+	uint32_t space;
+	enum {
+		HEAP_STACK_WALKED, /* return addresses, leaf first */
+		HEAP_STACK_WHOLE,  /* a heap_frame, and a copy of the stack from there to its top */
+		HEAP_STACK_WINDOW, /* the same, of a stack whose top is unknown */
+	} form;
+	char thread_name[HEAP_NAME_SIZE];
+};
+
+/* A rule of prec's unwinder that is simple enough for the library to apply. */
+struct heap_rule {
+	_Atomic uintptr_t pc; /* a return address; 0 in a free slot */
+	uint32_t space : 30;  /* one process's code, until it unloads some */
+	enum {
+		HEAP_RULE_SP,
+		HEAP_RULE_FP,
+		HEAP_RULE_ROOT
+	} kind : 2;
+	int32_t cfa_offset;
+	int32_t pc_offset, fp_offset; /* from the CFA; the latter is 0 if it is not saved */
+};
+
+/* A program that a process has asked to run, and that has not yet claimed a ring. */
+struct heap_exec {
+	_Atomic uint32_t pid;
+	char name[60];
+};
+
+/* Mappings start at multiples of the largest page size. */
+#define PAGE_ALIGNED __attribute__((aligned(65536)))
+
+struct PAGE_ALIGNED heap_header {
+	pthread_mutex_t prec_lock; /* robust, and held for as long as prec lives */
+	uint64_t pid_namespace;
+	uint32_t interval; /* 0 to adapt it */
+	_Atomic uint32_t is_closed;
+	_Atomic uint32_t wakeups; /* a futex */
+	_Atomic uint32_t space_count;
+	struct heap_exec execs[HEAP_EXECS_MAX];
+	_Atomic uint32_t owners[HEAP_PROCESSES_MAX]; /* each ring's pid, or 0 */
+	_Atomic uint32_t ring_count;                 /* that have ever had one */
+
+	/* A hash table that only prec writes. It adds rules, and now and then empties it. */
+	_Atomic uint32_t rules_version; /* odd while it is being emptied */
+	_Atomic uint32_t rules_mask;
+	struct heap_rule rules[HEAP_RULES_MAX];
+};
+
+struct PAGE_ALIGNED heap_ring {
+	_Alignas(128) _Atomic uint32_t head;
+	_Alignas(128) _Atomic uint32_t tail; /* a futex */
+	/* A record never wraps: the last runs on past the ring's end. */
+	_Alignas(128) char bytes[HEAP_RING_SIZE + HEAP_PAYLOAD_MAX + 256];
+};
+
+static inline uint64_t heap_ring_offset(uint32_t index)
+{
+	return sizeof(struct heap_header) + (uint64_t)index * sizeof(struct heap_ring);
+}
+
+static inline uint32_t heap_record_len(size_t payload_len)
+{
+	return (uint32_t)(sizeof(struct heap_record) + payload_len + 7) & ~7U;
+}
+
+static inline void futex_wake_all(_Atomic uint32_t *word)
+{
+	syscall(SYS_futex, word, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+}
+
+/* The slot that has the rule, or the free one where it belongs. */
+static inline struct heap_rule *heap_rule_slot(struct heap_header *header, uint32_t mask,
+					       uint32_t space, uintptr_t pc)
+{
+	uint32_t at = (uint32_t)((pc + space) * UINT64_C(0x9e3779b97f4a7c15) >> 40);
+
+	for (uint32_t left = mask;; at++) {
+		struct heap_rule *rule = &header->rules[at & mask];
+		uintptr_t found = atomic_load_explicit(&rule->pc, memory_order_acquire);
+
+		if ((found == pc && rule->space == space) || !found || !left--)
+			return rule;
+	}
+}
+
+/*
+ * Moves a frame to its caller. The stack up to the address `top` can be read at that distance from
+ * its own addresses. False if the rule leads outside it.
+ */
+static inline bool heap_rule_step(const struct heap_rule *rule, struct heap_frame *frame,
+				  uintptr_t top, uintptr_t distance)
+{
+	uintptr_t cfa = (rule->kind == HEAP_RULE_FP ? frame->fp : frame->sp) +
+			(uintptr_t)(intptr_t)rule->cfa_offset;
+	uintptr_t pc_addr = cfa + (uintptr_t)(intptr_t)rule->pc_offset;
+	uintptr_t fp_addr = cfa + (uintptr_t)(intptr_t)rule->fp_offset;
+
+	if (cfa <= frame->sp || cfa > top || pc_addr - frame->sp >= cfa - frame->sp ||
+	    (fp_addr != cfa && fp_addr - frame->sp >= cfa - frame->sp) ||
+	    (pc_addr | fp_addr) % sizeof(uintptr_t))
+		return false;
+	frame->pc = *(const uintptr_t *)(pc_addr + distance);
+	if (fp_addr != cfa)
+		frame->fp = *(const uintptr_t *)(fp_addr + distance);
+	frame->sp = cfa;
+	return true;
+}
