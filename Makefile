@@ -58,9 +58,10 @@ FILTER_FOLDERS = $(patsubst filters/%/main.c,%,$(wildcard filters/*/main.c))
 $(foreach tool,$(FILTER_FOLDERS),$(eval FOLDER_$(tool) = filters/$(tool)))
 FOLDER_TOOLS = prec pcollapse pdemangle pflame $(FILTER_FOLDERS)
 FILTERS = $(basename $(notdir $(wildcard filters/*.c)))
-TOOLS = $(FOLDER_TOOLS) $(FILTERS) pflame-ci
+SCRIPT_TOOLS = pflame-run pflame-ci
+TOOLS = $(FOLDER_TOOLS) $(FILTERS) $(SCRIPT_TOOLS)
 THREADED_TOOLS = prec pcollapse pflame
-FOLDERS = lib filters pflame-ci $(foreach tool,$(FOLDER_TOOLS),$(FOLDER_$(tool)))
+FOLDERS = lib filters $(SCRIPT_TOOLS) $(foreach tool,$(FOLDER_TOOLS),$(FOLDER_$(tool)))
 
 sources_in = $(wildcard $(1)/*.c $(1)/*/*.c $(1)/*/*/*.c)
 # The folder at the top of a path: record, or filters/pgate.
@@ -139,8 +140,9 @@ $(FILTERS:%=$(BUILD)/bin/%): $(BUILD)/bin/%: $(BUILD)/obj/filters/%.o $(BUILD)/o
 	@mkdir -p $(@D)
 	$(LINK) $^ $(LIBS) -o $@
 
-$(BUILD)/bin/pflame-ci: pflame-ci/pflame-ci
-	install -D -m 755 $< $@
+$(SCRIPT_TOOLS:%=$(BUILD)/bin/%): $(BUILD)/bin/%: $$*/$$* lib/script.sh
+	@mkdir -p $(@D) && rm -f $@
+	sed -e '/^source .*script.sh"$$/{r lib/script.sh' -e 'd}' $< > $@ && chmod 755 $@
 
 $(UNIT_TESTS): $(BUILD)/tests/unit/%: \
 		$(BUILD)/obj/tests/unit/%.o $(BUILD)/obj/$$(call top_folder,$$*).a $(BUILD)/obj/lib.a

@@ -34,7 +34,7 @@ _pflame_complete_value() {
 	return 0
 }
 
-# The place of the command that prec or pflame-ci is to run, if the words so far hold its start.
+# The place of the command that prec or a script around it is to run, if the words so far hold its start.
 _pflame_command_start() {
 	local i=1
 	while ((i < COMP_CWORD)) && [[ ${COMP_WORDS[i]} == -* && ${COMP_WORDS[i]} != -- ]]; do
@@ -52,7 +52,7 @@ _pflame_command_start() {
 _pflame() {
 	local tool=${1/#\~\//$HOME/} word=${COMP_WORDS[COMP_CWORD]} before=${COMP_WORDS[COMP_CWORD - 1]} start=
 	COMPREPLY=()
-	[[ ${tool##*/} != prec && ${tool##*/} != pflame-ci ]] || start=$(_pflame_command_start "$tool")
+	[[ ${tool##*/} != prec && ${tool##*/} != pflame-* ]] || start=$(_pflame_command_start "$tool")
 	if [[ $start ]] && declare -F _command_offset >/dev/null; then
 		_command_offset "$start"
 	elif [[ $start ]]; then

@@ -1,10 +1,10 @@
 # shellcheck shell=bash
 # Runs a check on each of several tools. The tools are those that were built, so none is left out.
 
-# pflame-ci is a script around the others, which reads no profile itself.
+# pflame-run and pflame-ci are scripts around the others, which read no profile themselves.
 ALL_TOOLS=()
 for built in "$BUILD"/bin/*; do
-	[[ $built == */pflame-ci ]] || ALL_TOOLS+=("${built##*/}")
+	[[ $built == */pflame-* ]] || ALL_TOOLS+=("${built##*/}")
 done
 
 # Where a tool does not fail with 1.

@@ -173,7 +173,7 @@ test_folded_stacks_in_every_tool() {
 	ONLY_FORMS='utf16 indented long_title prompts'
 	for tool in "$BUILD"/bin/*; do
 		case ${tool##*/} in
-		prec | pflame-ci | pdelta | pgate) ;;
+		prec | pflame-* | pdelta | pgate) ;;
 		pexport) reads plain pexport --format json saved ;;
 		*) reads plain "$tool" saved ;;
 		esac
