@@ -113,6 +113,11 @@ a signal comes. The target runs on afterwards.
 	_kernel.perf_event_max_stack_. Code built without them loses its callers,
 	with no sign of that.
 
+*--call-graph lbr*
+	Take the calls from the CPU's last branch records, as Intel's have since Haswell.
+	That needs no frame pointers and copies no stack, but holds only 16 or 32 calls.
+	The default event is then _cycles_. It has not been run on a real PMU.
+
 *--call-graph none*
 	Take only the sampled address.
 
@@ -286,7 +291,18 @@ which appear by their code, as in _r76_.
 *-o*, *--output* _FILE_
 	Write to _FILE_, which is replaced only once the output is whole. In the
 	name, *%h* is the host's name, *%%* a percent sign, and *%p* the id of the
-	first process of *-p* or *-t*, or else the command's, or else prec's own.
+	first process of *-p* or *-t*, or else the command's, or else prec's own. Without *-o* or
+	*--folded*, *prec* does not record to a terminal.
+
+*--commands*
+	Name every thread after its process's command, such as _cc1plus parser.cc_: the
+	program, and one argument that names an existing file. That is the first source
+	file or script, or else the first relative path, or else the first absolute one
+	that is not temporary. Directories are added to a name such as _main.c_, and to
+	one that another file has been given.
+
+	The arguments are read from _/proc_, so a process that ends within a few
+	milliseconds may keep the kernel's name.
 
 *--folded*
 	Write folded stacks, once the recording or the saved profile ends. They equal

@@ -35,6 +35,11 @@ stack. Neither is a failure.
 	Remove matching frames, so that their callers take their self weight and
 	their callees. A stack that loses every frame becomes _[other]_.
 
+*--only* _RE_
+	Remove all other frames, so that their weight goes to the nearest caller that
+	matches. Markers, such as _[off-cpu]_, stay. A stack that loses every frame
+	becomes _[other]_.
+
 *--from* _RE_
 	Start each stack at its outermost match, and drop the stacks with none. An
 	_[estimated]_ marker that would be cut off stays, as the root.

@@ -17,7 +17,7 @@ cook() {
 	lacks err 'matches no|no stack|no source|skipped|cannot'
 }
 
-NEEDY='hang together|Which line|many runs|into a script'
+NEEDY='hang together|Which line|functions waits|build slow|many runs|into a script'
 
 test_recipes_that_need_nothing_else() {
 	cook "$(grep '^## ' "$ROOT/docs/cookbook.md" | grep -Ev "$NEEDY" | tr -d '?' | paste -sd '|')"
@@ -40,6 +40,21 @@ test_lines() {
 	cook 'Which line'
 	has out '%  logs::parse$'
 	has out 'demo\.cc$'
+}
+
+test_my_functions_that_wait() {
+	need gcc
+	need_sampler auto 'cannot record'
+	cook 'functions waits'
+	has out '%  take_job '
+	lacks out 'futex|nanosleep|pthread_cond'
+}
+
+test_slow_files_of_a_build() {
+	need g++
+	need_sampler auto 'cannot record'
+	cook 'build slow'
+	has out '%  cc1plus demo\.cc$'
 }
 
 test_merging() {

@@ -16,7 +16,7 @@ test_report_has_times_kinds_and_lines() {
 test_command_keeps_its_streams_and_status() {
 	cached truth
 	echo given >in
-	run 7 pflame-run -o 'a b.svg' sh -c 'cat; ./truth split 0.1 2>/dev/null; ls /proc/$$/fd >fds; exit 7' <in
+	run 7 pflame-run -o 'a b.svg' sh -c 'cat; ./truth split 0.1 >/dev/null; ls /proc/$$/fd >fds; exit 7' <in
 	lines_are out given
 	has 'a b.svg' '<svg'
 	sh -c 'ls /proc/$$/fd >own-fds' <in
