@@ -298,10 +298,17 @@ server_was_unharmed() {
 }
 
 test_attach_to_a_thousand_threads() {
+	local with_few
+	# On a busy machine the tracer waits for a CPU, and some time goes unsampled with any number.
+	start_server 2
+	trace -p $server --start-after 0.05 -d 0.8
+	with_few=$(share ';burn_in_thread;burn')
+	((with_few > 0))
+	server_was_unharmed
+	rm ready enough
 	start_server 1000
-	# Long beside the time that it takes to attach to them all, which is not sampled.
-	trace -p $server --start-after 0.05 -d 1.5
-	share_is ';burn_in_thread;burn' 50
+	trace -p $server --start-after 0.05 -d 0.8
+	share_is ';burn_in_thread;burn' $(((with_few + 1) / 2))
 	share_is '\[truncated\]' 0 5
 	server_was_unharmed
 }
