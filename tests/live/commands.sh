@@ -1,5 +1,6 @@
 #!/bin/bash
 # shellcheck disable=SC2016,SC2153 # Inner shells expand their own words, and tests/run sets ROOT.
+# shellcheck disable=SC2016
 # prec --commands names each process after its program and the file that it works on.
 # shellcheck source=tests/live.sh
 source "$ROOT/tests/live.sh"

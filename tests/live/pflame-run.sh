@@ -1,5 +1,6 @@
 #!/bin/bash
 # pflame-run goes from a command to a report, and leaves the command as it is.
+# shellcheck disable=SC2016
 # shellcheck source=tests/live.sh
 source "$ROOT/tests/live.sh"
 
