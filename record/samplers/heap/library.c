@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -19,6 +20,9 @@ __asm__(".pushsection .rodata\n"
 	".popsection");
 extern const char heap_library_start[] __attribute__((visibility("hidden")));
 extern const char heap_library_end[] __attribute__((visibility("hidden")));
+
+/* Without symbolic links, as /proc shows it. */
+static char installed_path[PATH_MAX];
 
 /* Others may read it, for programs that change their user. Only its owner may put code in it. */
 static const char *prepare_folder(const char *folder)
@@ -75,6 +79,8 @@ char *heap_library_install(struct error *err)
 
 		if (!problem)
 			problem = write_unless_there(path, image);
+		if (!problem && !realpath(path, installed_path))
+			problem = strerror(errno);
 		if (problem && !i)
 			error_format(
 				err,
@@ -86,4 +92,9 @@ char *heap_library_install(struct error *err)
 		free(path);
 	}
 	return NULL;
+}
+
+bool heap_library_is_at(const char *path)
+{
+	return strcmp(path, installed_path) == 0;
 }

@@ -2,6 +2,8 @@
  */
 #pragma once
 
+#include <stdbool.h>
+
 #include "lib/base/error.h"
 
 /*
@@ -9,3 +11,6 @@
  * contents and is never removed, since the program's children may start after prec has ended.
  */
 char *heap_library_install(struct error *err);
+
+/* Whether a mapping with that path is of the file that has been installed. */
+bool heap_library_is_at(const char *path);

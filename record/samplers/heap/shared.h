@@ -130,6 +130,11 @@ static inline uint32_t heap_record_len(size_t payload_len)
 	return (uint32_t)(sizeof(struct heap_record) + payload_len + 7) & ~7U;
 }
 
+static inline void *pointer_to(uintptr_t addr)
+{
+	return (void *)addr; /* NOLINT(performance-no-int-to-ptr): a register's value */
+}
+
 static inline void futex_wake_all(_Atomic uint32_t *word)
 {
 	syscall(SYS_futex, word, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
@@ -166,9 +171,9 @@ static inline bool heap_rule_step(const struct heap_rule *rule, struct heap_fram
 	    (fp_addr != cfa && fp_addr - frame->sp >= cfa - frame->sp) ||
 	    (pc_addr | fp_addr) % sizeof(uintptr_t))
 		return false;
-	frame->pc = *(const uintptr_t *)(pc_addr + distance);
+	frame->pc = *(const uintptr_t *)pointer_to(pc_addr + distance);
 	if (fp_addr != cfa)
-		frame->fp = *(const uintptr_t *)(fp_addr + distance);
+		frame->fp = *(const uintptr_t *)pointer_to(fp_addr + distance);
 	frame->sp = cfa;
 	return true;
 }

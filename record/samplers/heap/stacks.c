@@ -3,6 +3,7 @@
 #include "lib/base/clock.h"
 #include "lib/base/hash.h"
 #include "record/model/depth.h"
+#include "record/samplers/heap/library.h"
 
 /* Nothing announces generated code, so a stack that breaks off has the mappings read again. */
 #define MAPS_READ_SHARE 20
@@ -81,8 +82,11 @@ static uint32_t intern_frames(struct heap_stacks *stacks, const struct heap_allo
 
 	stacks->key.len = 0;
 	buf_add(&stacks->key, (struct str){ (const char *)&head, sizeof(head) });
-	buf_add(&stacks->key, (struct str){ (const char *)stacks->frames.items,
-					    stacks->frames.count * sizeof(void *) });
+	/* A hook is on the stack if the allocator allocates in turn, as when new throws. */
+	vec_foreach (site, &stacks->frames) {
+		if (!heap_library_is_at((*site)->module->path))
+			buf_add(&stacks->key, (struct str){ (const char *)site, sizeof(void *) });
+	}
 	return strtab_intern(&stacks->known, buf_str(&stacks->key));
 }
 

@@ -74,7 +74,8 @@ static void count_in_filter(const void *block, int change)
 void blocks_reset(bool takes_all)
 {
 	table = NULL;
-	count = version = 0;
+	count = 0;
+	version = 0;
 	madvise((void *)blocks_filter, sizeof(blocks_filter), MADV_DONTNEED);
 	blocks_filter[0] = takes_all;
 	blocks_filter_mask = takes_all ? 0 : BLOCKS_FILTER_SIZE - 1;

@@ -61,5 +61,5 @@ bool allocator_find(void);
 /* Ahead of their first use, which may come while another thread has the loader's lock. */
 void operators_find(void);
 
-/* Whether a function is in the library of an allocator other than libc's. */
-bool allocator_has(void *function);
+/* Once it is found: whether code is in the library of an allocator other than libc's. */
+bool allocator_has(uintptr_t addr);

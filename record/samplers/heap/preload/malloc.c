@@ -1,5 +1,6 @@
 /* The malloc family. */
 #include <errno.h>
+#include <link.h>
 #include <malloc.h>
 #include <stdlib.h>
 
@@ -19,6 +20,23 @@ static struct {
 	void *(*pvalloc)(size_t);
 } next = { .free = first_free };
 
+static uintptr_t code_start, code_end;
+
+/* A library's code lies between its start and its dynamic section. */
+static void find_code(void *function)
+{
+	uintptr_t in_libc = (uintptr_t)dlsym(RTLD_NEXT, "gnu_get_libc_version");
+	struct link_map *library;
+	Dl_info info;
+
+	if (!dladdr1(function, &info, (void **)&library, RTLD_DL_LINKMAP))
+		return;
+	code_start = (uintptr_t)info.dli_fbase;
+	code_end = (uintptr_t)library->l_ld;
+	if (allocator_has(in_libc))
+		code_end = 0;
+}
+
 bool allocator_find(void)
 {
 	static bool has_begun;
@@ -35,25 +53,13 @@ bool allocator_find(void)
 	FIND_NEXT(next.valloc, "valloc");
 	FIND_NEXT(next.pvalloc, "pvalloc");
 	FIND_NEXT(next.malloc, "malloc");
+	find_code((void *)next.malloc);
 	return true;
 }
 
-static void *library_of(void *function)
+bool allocator_has(uintptr_t addr)
 {
-	Dl_info info;
-
-	return dladdr(function, &info) ? info.dli_fbase : NULL;
-}
-
-bool allocator_has(void *function)
-{
-	static void *allocator, *libc;
-
-	if (!allocator && allocator_find()) {
-		libc = library_of(dlsym(RTLD_NEXT, "gnu_get_libc_version"));
-		allocator = library_of((void *)next.malloc);
-	}
-	return allocator != libc && allocator == library_of(function);
+	return addr >= code_start && addr < code_end;
 }
 
 static void first_free(void *block)
@@ -80,9 +86,9 @@ EXPORTED void *malloc(size_t size)
 	ALLOCATE(size, next.malloc(size));
 }
 
-EXPORTED void *calloc(size_t count, size_t size)
+EXPORTED void *calloc(size_t nmemb, size_t size)
 {
-	ALLOCATE(product(count, size), next.calloc(count, size));
+	ALLOCATE(product(nmemb, size), next.calloc(nmemb, size));
 }
 
 EXPORTED void *aligned_alloc(size_t alignment, size_t size)
@@ -105,13 +111,13 @@ EXPORTED void *pvalloc(size_t size)
 	ALLOCATE(size, next.pvalloc(size));
 }
 
-EXPORTED int posix_memalign(void **ret, size_t alignment, size_t size)
+EXPORTED int posix_memalign(void **memptr, size_t alignment, size_t size)
 {
 	if (is_unsampled(size))
-		return next.posix_memalign(ret, alignment, size);
+		return next.posix_memalign(memptr, alignment, size);
 
-	int cause = allocator_find() ? next.posix_memalign(ret, alignment, size) : ENOMEM;
-	record_block(cause ? NULL : *ret, size, CALLER);
+	int cause = allocator_find() ? next.posix_memalign(memptr, alignment, size) : ENOMEM;
+	record_block(cause ? NULL : *memptr, size, CALLER);
 	return cause;
 }
 
@@ -121,34 +127,34 @@ static __attribute__((noinline)) void record_and_free(void *block)
 	next.free(block);
 }
 
-EXPORTED void free(void *block)
+EXPORTED void free(void *ptr)
 {
-	if (LIKELY(!blocks_may_have(block)))
-		next.free(block);
+	if (LIKELY(!blocks_may_have(ptr)))
+		next.free(ptr);
 	else
-		record_and_free(block);
+		record_and_free(ptr);
 }
 
-static void *resize(void *old, size_t size, const struct heap_frame *caller)
+static void *resize(void *ptr, size_t size, const struct heap_frame *caller)
 {
 	if (!allocator_find())
 		return NULL;
 
-	bool was_recorded = blocks_may_have(old) && record_release(old, HEAP_RESIZE);
-	void *block = next.realloc(old, size);
+	bool was_recorded = blocks_may_have(ptr) && record_release(ptr, HEAP_RESIZE);
+	void *block = next.realloc(ptr, size);
 	if (!block && size && was_recorded)
-		record_failed_resize(old);
+		record_failed_resize(ptr);
 	return is_unsampled(size) ? block : record_block(block, size, caller);
 }
 
-EXPORTED void *realloc(void *old, size_t size)
+EXPORTED void *realloc(void *ptr, size_t size)
 {
-	if (!blocks_may_have(old) && is_unsampled(size))
-		return next.realloc(old, size);
-	return resize(old, size, CALLER);
+	if (!blocks_may_have(ptr) && is_unsampled(size))
+		return next.realloc(ptr, size);
+	return resize(ptr, size, CALLER);
 }
 
-EXPORTED void *reallocarray(void *old, size_t count, size_t size)
+EXPORTED void *reallocarray(void *ptr, size_t nmemb, size_t size)
 {
-	return resize(old, product(count, size), CALLER);
+	return resize(ptr, product(nmemb, size), CALLER);
 }

@@ -21,7 +21,7 @@ typedef void *any_function(size_t, size_t, size_t);
 struct next {
 	const char *name;
 	any_function *function;
-	_Atomic enum {
+	enum {
 		UNKNOWN,
 		PASSED_ON,
 		RECORDED,
@@ -33,7 +33,7 @@ struct next {
 /* The linker gathers them in an array. */
 #define NEXT(symbol)                                                   \
 	static struct next next __attribute__((section("nexts"), used, \
-					       aligned(sizeof(void *)))) = { .name = symbol }
+					       aligned(sizeof(void *)))) = { .name = (symbol) }
 extern struct next first_next[] __asm__("__start_nexts") __attribute__((visibility("hidden")));
 extern struct next end_of_nexts[] __asm__("__stop_nexts") __attribute__((visibility("hidden")));
 
@@ -41,12 +41,14 @@ static int way_of(struct next *next)
 {
 	if (LIKELY(next->way))
 		return next->way;
-	if (!FIND_NEXT(next->function, next->name)) {
-		while (dlerror())
-			continue;
-		return next->way = ABSENT;
-	}
-	return next->way = allocator_has((void *)next->function) ? RECORDED : PASSED_ON;
+	allocator_find();
+	FIND_NEXT(next->function, next->name);
+	next->way = !next->function                            ? ABSENT
+		    : allocator_has((uintptr_t)next->function) ? RECORDED
+							       : PASSED_ON;
+	while (!next->function && dlerror())
+		continue;
+	return next->way;
 }
 
 void operators_find(void)
@@ -60,7 +62,7 @@ static any_function *find_for_caller(const char *name, const struct heap_frame *
 {
 	static const char *const runtimes[] = { "libstdc++.so.6", "libc++abi.so.1" };
 	Dl_info info;
-	const char *path = dladdr((void *)caller->pc, &info) ? info.dli_fname : runtimes[0];
+	const char *path = dladdr(pointer_to(caller->pc), &info) ? info.dli_fname : runtimes[0];
 
 	for (size_t i = 0;; path = runtimes[i++]) {
 		void *library = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
@@ -68,7 +70,7 @@ static any_function *find_for_caller(const char *name, const struct heap_frame *
 
 		if (library)
 			dlclose(library);
-		if (function)
+		if (function && function != dlsym(RTLD_DEFAULT, name))
 			return (any_function *)function;
 		if (i == sizeof(runtimes) / sizeof(*runtimes))
 			abort();

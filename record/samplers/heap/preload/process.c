@@ -42,11 +42,11 @@ EXPORTED int prctl(int option, ...)
 	return status;
 }
 
-EXPORTED int pthread_setname_np(pthread_t thread, const char *name)
+EXPORTED int pthread_setname_np(pthread_t target_thread, const char *name)
 {
 	find_all();
 
-	int status = next.pthread_setname_np(thread, name);
+	int status = next.pthread_setname_np(target_thread, name);
 	record_thread_renamed();
 	return status;
 }
@@ -111,17 +111,17 @@ static int exec_list(__typeof__(execve) *exec, const char *path, const char *fir
 	return exec(path, argv, has_environment ? va_arg(list, char **) : environ);
 }
 
-#define EXEC_LIST(name, exec, has_environment)                                    \
-	EXPORTED int name(const char *path, const char *first, ...)               \
-	{                                                                         \
-		va_list list;                                                     \
-                                                                                  \
-		va_start(list, first);                                            \
-		int status = exec_list(exec, path, first, list, has_environment); \
-		va_end(list);                                                     \
-		return status;                                                    \
+#define EXEC_LIST(name, path, exec, has_environment)                            \
+	EXPORTED int name(const char *(path), const char *arg, ...)             \
+	{                                                                       \
+		va_list list;                                                   \
+                                                                                \
+		va_start(list, arg);                                            \
+		int status = exec_list(exec, path, arg, list, has_environment); \
+		va_end(list);                                                   \
+		return status;                                                  \
 	}
 
-EXEC_LIST(execl, execve, false)
-EXEC_LIST(execle, execve, true)
-EXEC_LIST(execlp, execvpe, false)
+EXEC_LIST(execl, path, execve, false)
+EXEC_LIST(execle, path, execve, true)
+EXEC_LIST(execlp, file, execvpe, false)

@@ -193,7 +193,7 @@ static size_t send_stack_copy(const struct heap_frame *caller, uintptr_t top)
 		size_t len = size - sent < HEAP_PAYLOAD_MAX ? size - sent : HEAP_PAYLOAD_MAX;
 
 		if (top)
-			memcpy(payload, (const void *)(caller->sp + sent), len);
+			memcpy(payload, pointer_to(caller->sp + sent), len);
 		else if (!(len = stack_copy_window(payload, caller->sp + sent, len)))
 			break;
 		ring_commit(&process->writer,
@@ -297,7 +297,9 @@ void *record_block(void *block, size_t size, const struct heap_frame *caller)
 	set_up();
 	if (!process) {
 		bytes_left = environ ? SIZE_MAX : 0;
-	} else if (!block) {
+	} else if (!block || allocator_has(caller->pc)) {
+		/* An allocator's new may call its own malloc(), and the block is recorded for new.
+		 */
 		lock_and_draw();
 	} else {
 		if (!thread.interval)

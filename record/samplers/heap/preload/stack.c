@@ -65,11 +65,11 @@ size_t stack_walk(struct walk *walk, uintptr_t *pcs, size_t room)
 		if (!count || frame.pc != pcs[count - 1])
 			rule = heap_rule_slot(header, mask, walk->space, frame.pc);
 		pcs[count++] = frame.pc;
-		if (!frame.pc || rule->pc != frame.pc || rule->space != walk->space)
-			state = WALK_FAILED;
-		else if (rule->kind == HEAP_RULE_ROOT)
+
+		bool has_rule = frame.pc && rule->pc == frame.pc && rule->space == walk->space;
+		if (has_rule && rule->kind == HEAP_RULE_ROOT)
 			state = WALK_AT_ROOT;
-		else if (!heap_rule_step(rule, &frame, walk->top, 0))
+		else if (!has_rule || !heap_rule_step(rule, &frame, walk->top, 0))
 			state = WALK_FAILED;
 	}
 	atomic_thread_fence(memory_order_acquire);
@@ -81,7 +81,7 @@ size_t stack_walk(struct walk *walk, uintptr_t *pcs, size_t room)
 size_t stack_copy_window(void *to, uintptr_t from, size_t len)
 {
 	ssize_t copied = process_vm_readv(getpid(), &(struct iovec){ to, len }, 1,
-					  &(struct iovec){ (void *)from, len }, 1, 0);
+					  &(struct iovec){ pointer_to(from), len }, 1, 0);
 
 	return copied < 0 ? 0 : (size_t)copied;
 }
