@@ -115,6 +115,8 @@ for name in $(compgen -A function test_); do
 	mkdir "$CACHE/$name"
 	(
 		cd "$CACHE/$name" || exit
+		# prec would find binaries in the cache that perf keeps for the user.
+		export PERF_BUILDID_DIR=$PWD/.debug
 		set -Eeuo pipefail
 		shopt -s inherit_errexit
 		trap 'echo "${BASH_SOURCE[0]}:$LINENO: status $?: $BASH_COMMAND" >&2' ERR
