@@ -13,7 +13,7 @@ static const char head[] =
 	"<meta charset=\"utf-8\">\n"
 	"<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
 	"<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; img-src data:;"
-	" style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n"
+	" style-src 'unsafe-inline'; script-src 'unsafe-inline'; worker-src blob:\">\n"
 	"<link rel=\"icon\" href=\"data:image/svg+xml,%%3Csvg xmlns='http://www.w3.org/2000/svg'"
 	" viewBox='0 0 16 16'%%3E%%3Cpath d='M0 13h16M1 8h11M4 3h5' stroke='%%23e8704a'"
 	" stroke-width='4'/%%3E%%3C/svg%%3E\">\n";

@@ -15,6 +15,7 @@ EMBED(report_steps_js, "analysis/steps.js");
 EMBED(report_costs_js, "analysis/costs.js");
 EMBED(report_profile_js, "analysis/profile.js");
 EMBED(report_view_js, "analysis/view.js");
+EMBED(report_zoom_js, "analysis/zoom.js");
 EMBED(report_analysis_js, "analysis/analysis.js");
 EMBED(report_pipeline_js, "analysis/pipeline.js");
 EMBED(report_picture_js, "report/picture.js");
@@ -37,13 +38,13 @@ EMBED(report_main_js, "report/main.js");
 
 /* They share one scope with each other and the shared modules. Each follows what it imports. */
 static const char *const modules[] = {
-	report_frames_js,      report_tree_js,     report_stacks_js,  report_bottom_up_js,
-	report_steps_js,       report_costs_js,    report_profile_js, report_view_js,
-	report_analysis_js,    report_pipeline_js, report_picture_js, report_elements_js,
-	report_thin_frames_js, report_canvas_js,   report_popups_js,  report_figures_js,
-	report_switch_js,      report_table_js,    report_listing_js, report_drawer_js,
-	report_timeline_js,    report_pack_js,     report_save_js,    report_bars_js,
-	report_keys_js,        report_app_js,      report_main_js,
+	report_frames_js,   report_tree_js,        report_stacks_js,   report_bottom_up_js,
+	report_steps_js,    report_costs_js,       report_profile_js,  report_view_js,
+	report_zoom_js,     report_analysis_js,    report_pipeline_js, report_picture_js,
+	report_elements_js, report_thin_frames_js, report_canvas_js,   report_popups_js,
+	report_figures_js,  report_switch_js,      report_table_js,    report_listing_js,
+	report_drawer_js,   report_timeline_js,    report_pack_js,     report_save_js,
+	report_bars_js,     report_keys_js,        report_app_js,      report_main_js,
 };
 
 static void add_colors(struct buf *html, const char *selector, const char *colors)

@@ -13,6 +13,7 @@ EMBED(asset_units_js, "units.js");
 EMBED(asset_change_js, "change.js");
 EMBED(asset_label_js, "label.js");
 EMBED(asset_layout_js, "layout.js");
+EMBED(asset_matcher_js, "matcher.js");
 EMBED(asset_search_js, "search.js");
 EMBED(asset_address_js, "address.js");
 EMBED(asset_dom_js, "dom.js");
@@ -25,12 +26,13 @@ EMBED(asset_main_js, "main.js");
 
 /* They will share one scope, so no two may declare the same name. Each follows what it imports. */
 static const char *const shared_modules[] = {
-	asset_zlib_base64_js, asset_model_js, asset_view_data_js, asset_units_js,
-	asset_change_js,      asset_label_js, asset_search_js,    asset_dom_js,
+	asset_zlib_base64_js, asset_model_js,  asset_view_data_js, asset_units_js,
+	asset_change_js,      asset_label_js,  asset_search_js,    asset_dom_js,
+	asset_matcher_js,     asset_layout_js,
 };
 static const char *const svg_modules[] = {
-	asset_layout_js,   asset_address_js, asset_scene_js, asset_picture_js,
-	asset_controls_js, asset_viewer_js,  asset_input_js, asset_main_js,
+	asset_address_js, asset_scene_js, asset_picture_js, asset_controls_js,
+	asset_viewer_js,  asset_input_js, asset_main_js,
 };
 
 void assets_add_source(struct buf *buf, const char *source)

@@ -152,6 +152,19 @@ static struct str add_self_type(struct writer *writer, struct str name)
 	return str_skip(name, len);
 }
 
+/* The JVM's perf map has "TYPE package.Class.method(ARGUMENTS)", where the type says least. */
+static struct str skip_java_return_type(struct str name)
+{
+	struct str rest = name, type = str_split(&rest, ' '), arguments = rest;
+	struct str method = str_split(&arguments, '(');
+
+	if (!str_ends_with(arguments, STR(")")) || !str_find_char(method, '.') ||
+	    str_find_char(method, ' ') || str_find_char(type, '(') ||
+	    str_find_char(str_between(name.ptr, str_end(method)), ':'))
+		return name;
+	return rest;
+}
+
 static void limit_length(const struct writer *writer)
 {
 	struct buf *brief = writer->brief;
@@ -176,6 +189,6 @@ void short_name_add(struct buf *brief, struct str name)
 {
 	struct writer writer = { brief, brief->len, .may_be_dotted = true };
 
-	add_path(&writer, add_self_type(&writer, name));
+	add_path(&writer, add_self_type(&writer, skip_java_return_type(name)));
 	limit_length(&writer);
 }

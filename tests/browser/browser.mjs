@@ -54,7 +54,7 @@ async function newPage(url, { before, ...options }) {
   const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, offline: true, ...options });
   const page = await context.newPage();
   page.on("pageerror", (error) => problems.push(error.message));
-  page.on("request", (request) => request.url().startsWith("file:") || request.url() === url || problems.push(request.url()));
+  page.on("request", (request) => /^(file|blob):/.test(request.url()) || request.url() === url || problems.push(request.url()));
   if (before) await page.addInitScript(before);
   return page;
 }
@@ -138,7 +138,15 @@ export async function press(page, ...keys) {
 export async function search(page, pattern) {
   await page.keyboard.press("Control+f");
   await page.keyboard.insertText(pattern);
-  return textOf(page, "#matched");
+  return answerIn(page, "#matched");
+}
+
+/** The text of an element that tells of a search, once that has ended. */
+export async function answerIn(page, selector) {
+  for (;;) {
+    const text = await textOf(page, selector);
+    if (text !== "Searching\u2026") return text;
+  }
 }
 
 export function textOf(page, selector) {

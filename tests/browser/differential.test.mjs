@@ -46,6 +46,7 @@ browserTest("removed paths stay when zooming, and the details and searches give 
   await clickOn(page, "gone");
   assert.equal((await boxNamed(page, "leaf")).width, p.width);
   await page.keyboard.press("0");
+  await page.keyboard.press("x");
   assert.equal(await search(page, "leaf|added"), "Matched: 16.1% \u2192 15.0%");
   assert.equal(await fillOf("#frames .removed.match > rect"), "rgb(240, 124, 240)");
 });

@@ -84,6 +84,10 @@ export async function clickBox(page, text, id, options) {
   await page.mouse.click(...(await middleOf(page, text, id)), options);
 }
 
+export function crumbs(page) {
+  return page.evaluate(() => [...document.querySelectorAll("#crumbs button")].map((crumb) => crumb.textContent).join(" > "));
+}
+
 /** The tooltip, with " | " between its parts. */
 export function tooltip(page) {
   return page.evaluate(() => [...document.querySelectorAll("#tooltip :is(b, dt, dd)")].map((part) => part.textContent).join(" | "));

@@ -4,9 +4,9 @@ import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { fileURLToPath, pathToFileURL } from "node:url";
 
-import { browserTest, press, sampleProfile, scratchFile, textOf } from "./browser.mjs";
+import { answerIn, browserTest, press, sampleProfile, scratchFile, textOf } from "./browser.mjs";
 import {
-  assertPipelineGivesView, assertTableIsPreports, boxCalled, clickBox, clickElement, clipboard, drawn, labels, openReport,
+  assertPipelineGivesView, assertTableIsPreports, boxCalled, clickBox, clickElement, clipboard, crumbs, drawn, labels, openReport,
   pointAtBox, pressButton, printedRows, ready, report, runPipeline, save, tableRows, tool, tooltip, useMenu,
 } from "./report.mjs";
 
@@ -20,7 +20,6 @@ main;run;eval 600000000
 main;run;lex 100000000
 `;
 const WHOLE = "all main parse Read lex lex run eval lex";
-const crumbs = (page) => page.evaluate(() => [...document.querySelectorAll("#crumbs button")].map((crumb) => crumb.textContent).join(" > "));
 const names = async (page) => (await tableRows(page)).map((row) => row.split(" ").at(-1)).join(" ");
 const background = (page) => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
 const withStep = (url, steps) => `${url}#${new URLSearchParams({ steps })}`;
@@ -28,6 +27,7 @@ const withStep = (url, steps) => `${url}#${new URLSearchParams({ steps })}`;
 async function typeInto(page, key, text) {
   await press(page, key);
   await page.keyboard.insertText(text);
+  await answerIn(page, key === "l" ? "#function-count" : "#matched");
 }
 
 browserTest("with scripts off, or blocked by a server, the graph and the table show", async (open) => {
@@ -63,7 +63,7 @@ browserTest("the graph turns over, merges from the leaves and sorts", async (ope
   const reversed = "all eval run main lex lex parse main parse main run main Read parse main parse main";
   assert.equal(await labels(page), reversed);
   assert.equal(await pointAtBox(page, "lex"), "lex | Total | 300 ms, 300 samples, 30.0%");
-  assert.match(await textOf(page, "#pipeline"), /^pcollapse \d+\.html \| pfocus --reverse \| pflame --sort weight --inverted -o view.svg$/);
+  assert.match(await textOf(page, "#pipeline"), /^pcollapse \d+\.html \| pflame --sort weight --reverse --inverted -o view.svg$/);
   await assertPipelineGivesView(page);
   await page.goto(report(SMALL, "--reverse", "--inverted", "--sort=weight", "--countname=big cats", "--factor=0.5"));
   await ready(page);
@@ -99,6 +99,7 @@ browserTest("zoom has a breadcrumb, and Back undoes it", async (open) => {
 
 browserTest("a search counts a stack once, and steps through its matches", async (open) => {
   const page = await openReport(open, report(SMALL, "--search-color=#010203"));
+  await press(page, "x");
   await typeInto(page, "/", "^LE.$");
   assert.equal(await textOf(page, "#matched"), "30.0% · 2 places");
   assert.deepEqual((await drawn(page)).filter((box) => !box.isFaded).map((box) => box.text + box.fill), Array(3).fill("lex#010203"));
@@ -111,7 +112,7 @@ browserTest("a search counts a stack once, and steps through its matches", async
   await pressButton(page, "Bottom-up");
   assert.equal(await textOf(page, "#matched"), "30.0% · 1 place");
   await pressButton(page, "Aa");
-  assert.equal(await textOf(page, "#matched"), "No match");
+  assert.equal(await answerIn(page, "#matched"), "No match");
   await typeInto(page, "Control+f", "d_[");
   assert.equal(await textOf(page, "#matched"), "5.00% as text · 1 place");
 });
@@ -127,6 +128,7 @@ browserTest("the table sorts, filters, and is linked to the graph", async (open)
   assert.equal(await names(page), "run parse main lex eval Read");
   await pointAtBox(page, "eval");
   assert.equal(await textOf(page, ".pointed .name"), "eval");
+  await clickElement(page, "#functions button", ".*");
   await typeInto(page, "l", "^r|x");
   assert.deepEqual([await names(page), await textOf(page, "#function-count")], ["run lex Read", "3 functions"]);
 
@@ -444,7 +446,7 @@ browserTest("it follows the theme, is sharp on a dense screen, and fits a phone"
 browserTest("a stack 10,000 deep works", async (open) => {
   const tower = Array.from({ length: 10000 }, (_, i) => `f${i + 1}`).join(";");
   const page = await openReport(open, report(`${tower} 3\nf1;other 1\n`));
-  await typeInto(page, "/", "^f10000$");
+  await typeInto(page, "/", "f10000");
   await press(page, "Enter");
   assert.equal(await crumbs(page), "all > 9,997 more > f9998 > f9999 > f10000");
   assert.match(await pointAtBox(page, "f10000"), /Self \| 3 samples, 75.0%$/);
@@ -460,7 +462,7 @@ browserTest("a stack 10,000 deep works", async (open) => {
   await pointAtBox(page, "f9999");
   await press(page, "c");
   assert.match(await labels(page, "callers"), /^f9998 f9997 /);
-  await typeInto(page, "l", "^f5000$");
+  await typeInto(page, "l", "f5000");
   await press(page, "Enter");
   assert.equal((await boxCalled(page, "f5000")).isFaded, false);
 });
@@ -469,6 +471,7 @@ browserTest("a huge bottom-up tree is built as far as the zoom needs", async (op
   const stem = Array.from({ length: 70 }, (_, i) => `s${i}`).join(";");
   const folded = Array.from({ length: 9000 }, (_, i) => `${stem};caller${i};leaf${i % 4500} 1\n`).join("") + "heavy 20000\n";
   const page = await openReport(open, report(folded, "--reverse"));
+  await press(page, "x");
   await typeInto(page, "/", "^caller77$");
   assert.match(await textOf(page, "#matched"), /^<0.01%/);
   await typeInto(page, "Control+f", "^leaf77$");
@@ -480,7 +483,7 @@ browserTest("a huge bottom-up tree is built as far as the zoom needs", async (op
 });
 
 browserTest("a match gets a pixel however thin it is", async (open) => {
-  const page = await openReport(open, `${report("a 1000000\nneedle 1\nz 2000000\n", "--search-color=#010203")}#search=needle`);
+  const page = await openReport(open, `${report("a 1000000\nneedle 1\nz 2000000\n", "--search-color=#010203")}#search=needle&syntax=text`);
   const marked = await page.evaluate(() => {
     const canvas = document.querySelector("#graph canvas");
     const { data } = canvas.getContext("2d").getImageData(0, canvas.height - 27, canvas.width, 1);

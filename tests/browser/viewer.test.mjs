@@ -1,7 +1,7 @@
 // Zoom, search, keys and the URL.
 import assert from "node:assert/strict";
 
-import { boxNamed, boxes, browserTest, clickOn, draw, names, pointAt, press, scratchFile, search, started, textOf } from "./browser.mjs";
+import { answerIn, boxNamed, boxes, browserTest, clickOn, draw, names, pointAt, press, scratchFile, search, started, textOf } from "./browser.mjs";
 
 const SMALL = `# pflame {"event":"cpu-clock","unit":"ns","samples":1000,"weight":1000000000}
 main;parse;lex;lex 100000000
@@ -40,6 +40,7 @@ browserTest("a click zooms, and a caller, the button or Back zooms out", async (
 
 browserTest("a search counts nested matches once", async (open) => {
   const page = await open(draw(SMALL, "--search-color=#010203"));
+  await press(page, "x", "i");
   assert.equal(await search(page, "^lex$"), "Matched: 30.0%");
   assert.deepEqual(await withClass(page, "match"), ["lex", "lex", "lex"]);
   assert.equal(await page.evaluate(() => getComputedStyle(document.querySelector(".match rect")).fill), "rgb(1, 2, 3)");
@@ -51,13 +52,14 @@ browserTest("a search counts nested matches once", async (open) => {
   assert.equal(await search(page, "all"), "No match");
   assert.equal(await search(page, "read"), "No match");
   await press(page, "Control+i");
-  assert.equal(await textOf(page, "#matched"), "Matched: 5.00%");
+  assert.equal(await answerIn(page, "#matched"), "Matched: 5.00%");
   await clickOn(page, "parse");
   assert.equal(await textOf(page, "#matched"), "Matched: 5.00% (16.7% of zoom)");
 });
 
 browserTest("a pattern that is no regular expression is plain text", async (open) => {
   const page = await open(draw("f(int) 1\nf(long) 3\n"));
+  await press(page, "x");
   assert.equal(await search(page, "f(i"), "Matched as plain text: 25.0%");
 });
 
@@ -65,6 +67,7 @@ browserTest("frames too thin to draw can be found and zoomed into", async (open)
   const thin = Array.from({ length: 1000 }, (_, i) => `m;thin${i};leaf${i} 1\n`).join("");
   const page = await open(draw(`m;wide 99000\n${thin}`));
   assert.deepEqual(await names(page), ["all", "m", "wide"]);
+  await press(page, "x");
   assert.equal(await search(page, "thin|leaf"), "Matched: 1.00%");
   await search(page, "thin77$");
   assert.notEqual(await page.getAttribute("#hidden-matches", "d"), "");
@@ -112,16 +115,18 @@ browserTest("the URL keeps the view, also for a graph that was made again", asyn
   const page = await open(draw(SMALL));
   await clickOn(page, "run");
   await search(page, "E&V|%|EVAL");
-  await page.click("#ignorecase");
+  await page.click("#regex");
+  await answerIn(page, "#matched");
   const before = await boxes(page);
   await page.reload();
   await started(page);
+  await answerIn(page, "#matched");
   assert.deepEqual(await boxes(page), before);
   assert.deepEqual(await withClass(page, "match"), ["eval"]);
 
   assert.equal(await zoomed(await open(draw(`${SMALL}a;b;c 1\n`) + new URL(page.url()).hash)), "run");
   assert.equal(await zoomed(await open(`${draw(SMALL)}#z=1e9&f=absent`)), "all");
-  assert.equal(await textOf(await open(`${draw(SMALL)}?s=eval`), "#matched"), "Matched: 60.0%");
+  assert.equal(await answerIn(await open(`${draw(SMALL)}?s=eval`), "#matched"), "Matched: 60.0%");
 });
 
 browserTest("names stay text", async (open) => {
@@ -143,7 +148,7 @@ browserTest("--nameattr survives a redraw", async (open) => {
 browserTest("a stack of 100,000 frames and a name of a megabyte", async (open) => {
   const page = await open(draw(`${tower(100000, "f")} 1\nns::${"x".repeat(1 << 20)}end 1\n`));
   assert.ok((await names(page)).length < 500);
-  assert.equal(await search(page, "xend$"), "Matched: 50.0%");
+  assert.equal(await search(page, "xend"), "Matched: 50.0%");
   await search(page, "f100000");
   await press(page, "Enter");
   assert.deepEqual((await names(page)).slice(-2), ["f99999", "f100000"]);
@@ -153,6 +158,7 @@ browserTest("a million nodes keep the DOM small", async (open) => {
   const lines = Array.from({ length: 1000000 }, (_, i) => `a${Math.floor(i / 1000)};b${i % 1000} 1\n`);
   const page = await open(draw(lines.join("")));
   assert.ok((await page.evaluate(() => document.querySelectorAll("*").length)) < 5000);
+  await press(page, "x");
   assert.equal(await search(page, "^b1\\d\\d$"), "Matched: 10.0%");
   await press(page, "Enter");
   assert.deepEqual(await names(page), ["all", "a0", "b100"]);

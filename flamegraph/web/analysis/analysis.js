@@ -1,12 +1,14 @@
 /* From a view to the trees and figures that it shows. Each stage is redone only when its input changes. */
+import { Matcher } from "../viewer/matcher.js";
 import { ROOT } from "../viewer/model.js";
-import { Search } from "../viewer/search.js";
+import { Search, spellFrame } from "../viewer/search.js";
 import { BottomUp } from "./bottom-up.js";
 import { findCalls, sumByKey, weightsOf } from "./costs.js";
 import { TAG_LENGTH } from "./frames.js";
 import { clipStacks, layOutInOrder, layOutMerged, stacksOfChart, stacksOfTree } from "./stacks.js";
 import { applyStep, formatSteps, parseSteps } from "./steps.js";
 import { calleesOf, pathTo, loadsOf } from "./tree.js";
+import { followChartZoom, followZoom } from "./zoom.js";
 
 /** @typedef {import("./stacks.js").Stacks} Stacks */
 /** @typedef {import("./tree.js").Tree} Tree */
@@ -31,8 +33,9 @@ export class Analysis {
   /**
    * @param {import("./profile.js").Profile} profile
    * @param {View} view which the owner replaces at will
+   * @param {() => void} onAnswer called when a search that took time has ended
    */
-  constructor(profile, view) {
+  constructor(profile, view, onAnswer) {
     const { frames, model } = profile;
     this.profile = profile;
     this.frames = frames;
@@ -59,7 +62,7 @@ export class Analysis {
       before: tree.sides && sumByKey(tree, tree.sides.before, frames.functionOf, frames.functions.length),
     }));
     this.findCalls = memo(findCalls);
-    this.findSearch = memo(this.startSearch.bind(this));
+    this.matcher = new Matcher((frame) => (frame === frames.root ? [] : spellFrame(frames.text(frame), frames.raw[frame])), onAnswer);
     this.findMatches = memo(findMatches);
     this.findForwardMatches = memo(findMatches);
     this.findRanked = memo((/** @type {number[]} */ matches, /** @type {Tree} */ { weight }) =>
@@ -91,18 +94,31 @@ export class Analysis {
     return box === ROOT ? undefined : [start[box], start[box] + weight[box]];
   }
 
-  /** What the side, the range and the steps leave. */
-  get stacks() {
-    const { range, view, lastFiltered: last } = this;
-    const whole = this.findGiven(view.side);
-    const given = range ? this.findClipped(whole, range[0], range[1]) : whole;
-    const steps = parseSteps(view.steps);
+  /**
+   * @param {string} text as in the view
+   * @returns {Stacks} what those steps leave of the side. Each stack keeps its number.
+   */
+  filter(text) {
+    const { view, lastFiltered: last } = this;
+    const given = this.findGiven(view.side);
+    const steps = parseSteps(text);
     const done = parseSteps(last.steps).length;
     const resumes = last.stacks && last.given === given && formatSteps(steps.slice(0, done)) === last.steps;
     const start = (resumes && last.stacks) || given;
     const stacks = steps.slice(resumes ? done : 0).reduce((so, step) => applyStep(this.frames, so, step), start);
     this.lastFiltered = { given, steps: formatSteps(steps), stacks };
     return stacks;
+  }
+
+  /** @param {Stacks} stacks from filter() */
+  clip(stacks) {
+    const { range } = this;
+    return range ? this.findClipped(stacks, range[0], range[1]) : stacks;
+  }
+
+  /** What the side, the steps and the range leave. */
+  get stacks() {
+    return this.clip(this.filter(this.view.steps));
   }
 
   /** @returns {Tree} those stacks from their roots, which is the chart if that is shown */
@@ -159,6 +175,18 @@ export class Analysis {
     return pathTo(tree, box).map((step) => this.frames.tag(tree.name[step])).join("");
   }
 
+  /**
+   * @param {string} steps
+   * @returns {string} the view's zoom for the same place, after those steps instead of its own
+   */
+  zoomAfter(steps) {
+    if (this.zoom === ROOT) return "";
+    const { frames, tree, zoom, isBottomUp, stacks } = this;
+    const fresh = this.clip(this.filter(steps));
+    if (this.isChart) return `${followChartZoom({ frames, tree, zoom }, layOutInOrder(frames, fresh)) || ""}`;
+    return followZoom({ frames, tree, zoom, isBottomUp, stacks }, fresh).map((frame) => frames.tag(frame)).join("");
+  }
+
   /** For each function. */
   get costs() {
     return this.findCosts(this.forward);
@@ -184,22 +212,9 @@ export class Analysis {
     return this.findCalls(this.frames, this.forward, chosen);
   }
 
-  /**
-   * @param {string} pattern
-   * @param {string} caseRule
-   * @param {number} frameCount a search knows only the frames that there were
-   */
-  startSearch(pattern, caseRule, frameCount) {
-    const { frames } = this;
-    const model = { ...this.profile.model, names: frames.raw.slice(0, frameCount) };
-    const search = new Search({ model, text: (frame) => frames.text(frame) }, pattern, caseRule === "ignore");
-    search.names[frames.root] = 0;
-    return search;
-  }
-
   get search() {
     const { view } = this;
-    return view.search ? this.findSearch(view.search, view.case, this.frames.raw.length) : undefined;
+    return this.matcher.match({ text: view.search, isRegex: view.syntax === "regex", ignoresCase: view.case === "ignore" }, this.frames.raw.length);
   }
 
   /** The matches in the drawn tree that lie on no other. */
@@ -224,10 +239,8 @@ export class Analysis {
 
 /**
  * @param {Tree} tree
- * @param {Search | undefined} search
+ * @param {import("../viewer/matcher.js").Answer | undefined} answer
  */
-function findMatches(tree, search) {
-  if (!search) return [];
-  search.model = tree;
-  return search.outermost(ROOT);
+function findMatches(tree, answer) {
+  return answer ? new Search(tree, answer).outermost(ROOT) : [];
 }

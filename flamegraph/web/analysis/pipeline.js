@@ -43,7 +43,7 @@ function sourceCommands({ profile, view, range }) {
  * @param {import("./analysis.js").Analysis} analysis
  * @returns {string[][]}
  */
-function filterCommands({ profile, view, isChart, isBottomUp }) {
+function filterCommands({ profile, view, isChart }) {
   const order = isChart && !profile.data.metaLine.includes('"order":"time"') ? ["--time-order"] : [];
   /** @type {string[][]} */
   const commands = [];
@@ -56,16 +56,16 @@ function filterCommands({ profile, view, isChart, isBottomUp }) {
     else if (action === "cycles") commands.push(["precurse", "--cycles", ...order]);
     else addToPfocus(`--${action}`, patternFor(key));
   }
-  if (isBottomUp) addToPfocus("--reverse");
   return commands;
 }
 
 /** @param {import("./analysis.js").Analysis} analysis */
 export function pipelineOf(analysis) {
-  const { view, isChart, profile } = analysis;
+  const { view, isChart, isBottomUp, profile } = analysis;
   const draw = [
     "pflame",
     ...(isChart ? ["--flamechart"] : view.order === "weight" ? ["--sort", "weight"] : []),
+    ...(isBottomUp ? ["--reverse"] : []),
     ...(view.shape === "icicle" ? ["--inverted"] : []),
     ...(view.side === "change" && profile.comparison?.isNegated ? ["--negate"] : []),
     ...profile.data.unitOptions,

@@ -11,6 +11,8 @@ const PLAIN_VIEW = {
   zoom: "",
   search: "",
   case: "ignore",
+  /** Of the search and of the table's filter. */
+  syntax: "text",
   /** See parseSteps(). */
   steps: "",
   /** An index into the profile's threads. */
@@ -37,6 +39,7 @@ const VIEW_CHOICES = {
   side: ["before", "after", "change"],
   theme: ["auto", "light", "dark"],
   case: ["match", "ignore"],
+  syntax: ["text", "regex"],
   tab: ["calls", "source"],
   table: ["auto", "shown", "hidden"],
   sort: ["self", "total", "name"],
@@ -71,6 +74,14 @@ function firstView({ data, comparison }) {
 }
 
 /**
+ * A link with a query names its syntax. One that does not is from a report that had only regular expressions.
+ * @param {View} view
+ */
+function hasQuery({ search, filter }) {
+  return Boolean(search || filter);
+}
+
+/**
  * @param {import("./profile.js").Profile} profile
  * @returns {View} less what means nothing for this profile
  */
@@ -81,6 +92,7 @@ export function readView(profile) {
     const value = fields.get(field);
     if (value !== null && (VIEW_CHOICES[field]?.includes(value) ?? true)) view[field] = value;
   }
+  if (hasQuery(view) && !fields.has("syntax")) view.syntax = "regex";
   if (!profile.hasTimeline) Object.assign(view, { mode: "graph", range: "" });
   if (!profile.comparison) view.side = PLAIN_VIEW.side;
   if (!/^\d+$/.test(view.thread) || !profile.threads[Number(view.thread)]) view.thread = "";
@@ -106,7 +118,7 @@ export function viewAfterTravel(profile, view) {
  */
 export function writeView(profile, view, isNewStep) {
   const first = firstView(profile);
-  const changed = VIEW_FIELDS.filter((field) => view[field] !== first[field]);
+  const changed = VIEW_FIELDS.filter((field) => view[field] !== first[field] || (field === "syntax" && hasQuery(view)));
   const url = new URL(location.href);
   url.hash = `${new URLSearchParams(changed.map((field) => [field, view[field]]))}`;
   try {

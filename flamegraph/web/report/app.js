@@ -37,10 +37,12 @@ export class App {
   /** @param {import("../analysis/profile.js").Profile} profile */
   constructor(profile) {
     this.profile = profile;
-    this.analysis = new Analysis(profile, readView(profile));
+    this.analysis = new Analysis(profile, readView(profile), () => this.show(this.view));
     this.popups = new Popups();
-    /** @type {{ target: Target, near: Point } | undefined} */
+    /** @type {{ target: Target, near: Point, canvas: FlameCanvas, isByKey: boolean } | undefined} */
     this.pointed = undefined;
+    /** @type {Map<string, string>} For each change of the filters and the zoom that it gave, the zoom to go back to. */
+    this.zoomsBeforeSteps = new Map();
     this.heading = new Heading(this);
     this.toolbar = new Toolbar(this);
     this.timeline = profile.hasTimeline ? new Timeline(this) : undefined;
@@ -149,7 +151,7 @@ export class App {
     const canvas = new FlameCanvas(id, label, {
       point: (box, near, isByKey) => {
         const { picture } = canvas;
-        this.pointed = box === undefined ? undefined : { target: targetAt(box), near };
+        this.pointed = box === undefined ? undefined : { target: targetAt(box), near, canvas, isByKey };
         this.popups.showTooltip(picture && box !== undefined ? this.describeFrame(picture, box, isReversed()) : [], near);
         const owner = this.pointed && this.profile.frames.functionOf[this.pointed.target.frame];
         if (isByKey) this.table.reveal(owner);
@@ -199,6 +201,11 @@ export class App {
     return this.pointed?.target ?? this.chosenTarget;
   }
 
+  /** A reader who has turned to the keyboard does not mean the frame on which the mouse happens to rest. */
+  forgetPointer() {
+    if (this.pointed && !this.pointed.isByKey) this.pointed.canvas.moveCursor(undefined);
+  }
+
   get targetPoint() {
     return this.pointed?.near ?? pointBelow(this.analysis.chosen === undefined ? this.trail.crumbs : this.drawer.name);
   }
@@ -214,9 +221,11 @@ export class App {
 
   /** @param {1 | -1} step */
   stepToMatch(step) {
-    const { rankedMatches: matches, zoom } = this.analysis;
-    const at = matches.indexOf(zoom);
-    if (matches.length) this.zoomTo(matches[(at < 0 ? Math.min(step, 0) + matches.length : at + step + matches.length) % matches.length]);
+    this.analysis.matcher.whenAnswered(() => {
+      const { rankedMatches: matches, zoom } = this.analysis;
+      const at = matches.indexOf(zoom);
+      if (matches.length) this.zoomTo(matches[(at < 0 ? Math.min(step, 0) + matches.length : at + step + matches.length) % matches.length]);
+    });
   }
 
   /** @param {Target} target */
@@ -236,7 +245,7 @@ export class App {
     const done = parseSteps(this.view.steps);
     const last = done[done.length - 1];
     const isRepeat = last?.action === action && last.key === key;
-    this.change({ steps: formatSteps(isRepeat ? done : [...done, { action, key }]), zoom: this.zoomAfterStep(action, frame) });
+    this.setSteps(isRepeat ? done : [...done, { action, key }], action === "from" ? "" : undefined);
     // A pattern cannot tell a thread from a function, and the page does what pfocus would.
     if (frame !== undefined && !frames.isComm(frame) && frames.raw.some((raw, other) => raw === key && frames.isComm(other))) {
       this.popups.say("A thread has the same name, so the filter applies to it too");
@@ -244,20 +253,19 @@ export class App {
   }
 
   /**
-   * @param {string} action
-   * @param {number} [frame]
-   * @returns {string} the zoom that stays in place, where that can be told
+   * @param {import("../analysis/steps.js").Step[]} list
+   * @param {string} [zoom] if not given, it stays on the same frame
    */
-  zoomAfterStep(action, frame) {
-    const { frames, tree, zoom, isChart } = this.analysis;
-    if (frame === undefined || action === "from" || isChart) return "";
-    const path = pathTo(tree, zoom).map((box) => tree.name[box]);
-    // The function's frames differ if they have lines, or are inlined.
-    return path.filter((step) => action !== "hide" || frames.plain(step) !== frames.plain(frame)).map((step) => frames.tag(step)).join("");
+  setSteps(list, zoom) {
+    const [steps, old] = [formatSteps(list), this.view];
+    const keyOf = (/** @type {string[]} */ ...parts) => JSON.stringify([old.mode, old.direction, ...parts]);
+    zoom ??= this.zoomsBeforeSteps.get(keyOf(old.steps, old.zoom, steps)) ?? this.analysis.zoomAfter(steps);
+    this.zoomsBeforeSteps.set(keyOf(steps, zoom, old.steps), old.zoom);
+    this.change({ steps, zoom });
   }
 
   undoStep() {
-    if (this.view.steps) this.change({ steps: formatSteps(parseSteps(this.view.steps).slice(0, -1)), zoom: "" });
+    if (this.view.steps) this.setSteps(parseSteps(this.view.steps).slice(0, -1));
   }
 
   /**
@@ -298,15 +306,18 @@ export class App {
   describeView() {
     const { analysis, view } = this;
     const { title, subtitle, summary, notes } = this.profile.data;
+    const isPart = view.steps || analysis.range;
+    const share = formatShare(analysis.total / this.profile.totalOf(view.side));
+    const total = isPart ? describeBox(analysis, analysis.forward, ROOT, "total").replace(", 100%", `, ${share} of the run`) : summary;
     const choices = [
       this.profile.comparison && (view.side === "change" ? "Orange: more. Blue: less. Outlined: new. Dashed: removed" : `The run ${view.side}`),
       analysis.isBottomUp && "Merged from the leaves",
       analysis.isChart && "In time order",
-      analysis.range && `A range of ${describeBox(analysis, analysis.forward, ROOT, "total").replace(/, 100%$/, "")}`,
+      analysis.range && "A range",
       ...parseSteps(view.steps).map(({ action, key }) => `${STEP_WORDS.get(action)} ${key}`.trim()),
       view.search && `Search ${view.search}: ${this.toolbar.search.describe()}`,
     ];
-    return [title, subtitle, summary, notes.join(" \u00b7 "), choices.filter(Boolean).join(" \u00b7 ")].filter(Boolean);
+    return [title, subtitle, total, notes.join(" \u00b7 "), choices.filter(Boolean).join(" \u00b7 ")].filter(Boolean);
   }
 
   openSaveMenu() {

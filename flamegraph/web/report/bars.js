@@ -1,6 +1,7 @@
 /* The bars around the graph. Each makes its element, and update() brings it in line with the view. */
-import { refill } from "../viewer/dom.js";
+import { ignoreSecondClicks, refill } from "../viewer/dom.js";
 import { fitLabel } from "../viewer/label.js";
+import { NO_ANSWER_WORDS } from "../viewer/matcher.js";
 import { ROOT } from "../viewer/model.js";
 import { formatNumber, formatShare } from "../viewer/units.js";
 import { weightsOf } from "../analysis/costs.js";
@@ -8,10 +9,9 @@ import { button, icon, iconButton, make, swatch, textField } from "./elements.js
 import { describeBox } from "./figures.js";
 import { pipelineOf } from "../analysis/pipeline.js";
 import { pointBelow } from "./popups.js";
-import { STEP_WORDS, formatSteps, parseSteps } from "../analysis/steps.js";
-import { Switch, switchTo } from "./switch.js";
+import { STEP_WORDS, parseSteps } from "../analysis/steps.js";
+import { Switch, Toggle, makeRegexToggle } from "./switch.js";
 import { pathTo } from "../analysis/tree.js";
-import { nextChoice } from "../analysis/view.js";
 
 /** @typedef {import("./app.js").App} App */
 
@@ -48,27 +48,27 @@ class SearchBox {
   /** @param {App} app */
   constructor(app) {
     this.app = app;
-    this.field = textField("Search (regex)", (search) => {
+    this.field = textField("Search", (search) => {
       app.adjust({ search });
       app.revealGraph();
     });
     this.field.id = "search";
     this.field.addEventListener("keydown", (event) => event.key === "Enter" && app.stepToMatch(event.shiftKey ? -1 : 1));
     this.status = make("span", { id: "matched", class: "muted", role: "status" });
-    const flipCase = () => switchTo(app, "case", nextChoice(app.view, "case"));
-    this.case = button({ class: "quiet", title: "Match case (I)", "aria-label": "Match case" }, flipCase, "Aa");
+    this.toggles = [new Toggle(app, "case", "match", "Match case (I)", "Aa"), makeRegexToggle(app)];
     this.steppers = [iconButton("previous", "Previous match (N)", () => app.stepToMatch(-1)), iconButton("next", "Next match (n)", () => app.stepToMatch(1))];
-    this.element = make("div", { class: "field search" }, icon("search"), this.field, this.status, this.case, ...this.steppers);
+    this.element = make("div", { class: "field search" }, icon("search"), this.field, this.status, ...this.toggles.map(({ element }) => element), ...this.steppers);
   }
 
   describe() {
     const { analysis } = this.app;
     const { search, matches, forward, zoom } = analysis;
     if (!search) return "";
+    if (NO_ANSWER_WORDS[search.state]) return NO_ANSWER_WORDS[search.state];
     const sides = forward.sides ? [forward.sides.before, forward.sides.after] : [weightsOf(forward)];
     const shares = sides.map(({ total }) => analysis.matchedShare(total));
     if (analysis.profile.comparison?.isNegated) shares.reverse();
-    const how = search.isPlainText ? " as text" : "";
+    const how = search.state === "invalid" ? " as text" : "";
     if (!shares.some(Boolean)) return `No match${how}`;
     const place = matches.includes(zoom) ? `${formatNumber(analysis.rankedMatches.indexOf(zoom) + 1)} of ` : "";
     const count = `${place}${formatNumber(matches.length)}${place ? "" : matches.length === 1 ? " place" : " places"}`;
@@ -79,7 +79,7 @@ class SearchBox {
     const { view, analysis } = this.app;
     if (this.field.value !== view.search) this.field.value = view.search;
     this.status.textContent = this.describe();
-    this.case.setAttribute("aria-pressed", `${view.case === "match"}`);
+    for (const toggle of this.toggles) toggle.update();
     for (const stepper of this.steppers) stepper.hidden = !analysis.matches.length;
   }
 }
@@ -122,6 +122,7 @@ export class Trail {
     this.figures = make("span", { id: "zoom-figures", class: "muted" });
     const more = iconButton("more", "Actions on the zoomed frame", (element) => app.openFrameMenu(app.zoomTarget, pointBelow(element)));
     this.element = make("div", {}, this.steps, make("div", { class: "bar trail" }, this.crumbs, this.figures, more));
+    ignoreSecondClicks(this.element);
   }
 
   /** @param {number} box */
@@ -153,7 +154,7 @@ export class Trail {
     const { profile, view, total } = app.analysis;
     const steps = parseSteps(view.steps);
     const chips = steps.map((step) => {
-      const remove = () => app.change({ steps: formatSteps(steps.filter((other) => other !== step)), zoom: "" });
+      const remove = () => app.setSteps(steps.filter((other) => other !== step));
       const frame = profile.frames.functions[profile.frames.functionByKey.get(step.key) ?? -1]?.frame;
       const name = fitLabel(step.key, frame === undefined ? [] : profile.frames.brief(frame), CRUMB_COLUMNS);
       const words = `${STEP_WORDS.get(step.action)} ${step.key}`.trim();

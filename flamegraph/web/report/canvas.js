@@ -1,3 +1,4 @@
+import { ignoreSecondClicks } from "../viewer/dom.js";
 import { ROOT } from "../viewer/model.js";
 import { formatNumber } from "../viewer/units.js";
 import { memo } from "../analysis/analysis.js";
@@ -252,6 +253,7 @@ export class FlameCanvas {
     element.addEventListener("keydown", (event) => this.followKey(event));
     canvas.addEventListener("pointermove", (event) => event.pointerType === "touch" || this.followPointer(event));
     canvas.addEventListener("pointerleave", () => this.moveCursor(undefined));
+    ignoreSecondClicks(element);
     canvas.addEventListener("click", (event) => {
       this.followPointer(event);
       if (this.cursor !== undefined) listener.choose(this.cursor);

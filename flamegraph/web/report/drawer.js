@@ -1,4 +1,4 @@
-import { refill } from "../viewer/dom.js";
+import { ignoreSecondClicks, refill, textMeasurer } from "../viewer/dom.js";
 import { fitLabel } from "../viewer/label.js";
 import { ROOT } from "../viewer/model.js";
 import { formatShare } from "../viewer/units.js";
@@ -6,7 +6,7 @@ import { memo } from "../analysis/analysis.js";
 import { button, iconButton, make, splitter } from "./elements.js";
 import { describeWeight } from "./figures.js";
 import { makeListing } from "./listing.js";
-import { ROW_HEIGHT, lookOf } from "./picture.js";
+import { ROW_HEIGHT, fitFrame, lookOf } from "./picture.js";
 import { pointBelow } from "./popups.js";
 import { Switch } from "./switch.js";
 
@@ -38,8 +38,9 @@ export class Drawer {
     this.name = make("h2", { id: "function-name" });
     this.figures = make("div", { id: "function-figures" });
     this.tabs = new Switch(app, "tab", "What to show of the function", { calls: "Callers and callees", source: "Source" });
-    this.calls = make("div", { id: "calls" }, this.callers.element, this.figures, this.callees.element);
+    this.calls = make("div", { id: "calls" }, make("h3", {}, "Callers"), this.callers.element, this.figures, this.callees.element, make("h3", {}, "Callees"));
     this.recursion = make("div", { id: "recursion", class: "bar" });
+    ignoreSecondClicks(this.recursion);
     this.fillRecursion = memo(this.listInnerCallers.bind(this));
     this.listing = make("div", { id: "listing", tabindex: 0, role: "region", "aria-label": "Source" });
     this.absence = make("p", { class: "empty" }, "No stack of this view holds the function.");
@@ -73,7 +74,8 @@ export class Drawer {
     const { analysis, profile, chosenTarget } = this.app;
     const { chosen } = analysis;
     if (chosen === undefined) return;
-    this.name.textContent = this.name.title = profile.frames.text(chosenTarget.frame);
+    this.name.title = profile.frames.text(chosenTarget.frame);
+    this.name.textContent = fitFrame(profile.frames, chosenTarget.frame, this.name.clientWidth, textMeasurer(this.name));
     if (!this.listing.hidden) this.fillListing(chosen, analysis.forward);
     if (!this.calls.hidden) this.showCalls(chosen);
   }

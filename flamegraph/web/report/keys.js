@@ -47,16 +47,20 @@ const BINDINGS = {
     { key: "T", words: "Theme", run: (app) => app.cycleTheme() },
   ],
   "Search and share": [
-    { key: "/", words: "Search by regular expression", run: (app) => app.toolbar.search.field.select() },
+    { key: "/", words: "Search", run: (app) => app.toolbar.search.field.select() },
     { key: "n", words: "Next match", run: (app) => app.stepToMatch(1) },
     { key: "N", words: "Previous match", run: (app) => app.stepToMatch(-1) },
     { key: "I", words: "Match or ignore case", run: cycle("case") },
+    { key: "x", words: "Text or regular expression", run: cycle("syntax") },
     { key: "s", words: "Save the view as SVG or folded text", run: (app) => app.openSaveMenu() },
     { key: "p", words: "Copy the command that gives the view", run: (app) => app.copyPipeline() },
     { key: "a", words: "About the recording", run: (app) => app.showRecording() },
     { key: "?", words: "This help", run: (app) => app.showHelp() },
   ],
 };
+
+/* Those that act on a frame, and modifiers. */
+const KEYS_THAT_KEEP_THE_POINTER = /^([mcfhdrRyY]|Shift|Control|Alt|AltGraph|Meta|CapsLock|ContextMenu)$/;
 
 const HOW_TO_READ =
   "A box is a frame, and lies on its caller. Its width is the weight of all the stacks through it; faint grey is frames too thin to draw. " +
@@ -111,6 +115,7 @@ function findAction(app, event) {
 export function listenToKeys(app) {
   document.addEventListener("keydown", (event) => {
     const action = event.defaultPrevented || event.isComposing || app.popups.isModal ? undefined : findAction(app, event);
+    if (event.target instanceof HTMLInputElement || !KEYS_THAT_KEEP_THE_POINTER.test(event.key)) app.forgetPointer();
     if (!action) return;
     event.preventDefault();
     action();

@@ -1,9 +1,10 @@
 /* The view as files: folded stacks, and an SVG that holds them as pflame's own do. */
 import { setAttributes, svgElement } from "../viewer/dom.js";
+import { countRows, findCuts, summariseRows } from "../viewer/layout.js";
 import { make } from "./elements.js";
 import { describeBox } from "./figures.js";
 import { packStacks } from "../analysis/pack.js";
-import { LABEL_BASELINE, LABEL_FONTS, LABEL_INSET, LABEL_SIZE, ROW_HEIGHT, countVisibleRows, labelOf, lookOf, paintRows } from "./picture.js";
+import { LABEL_BASELINE, LABEL_FONTS, LABEL_INSET, LABEL_SIZE, ROW_HEIGHT, labelOf, lookOf, paintRows } from "./picture.js";
 import { reportFileName } from "../analysis/pipeline.js";
 import { layOutInOrder, stacksOfChart, stacksOfTree } from "../analysis/stacks.js";
 import { pathTo, loadsOf } from "../analysis/tree.js";
@@ -12,7 +13,8 @@ import { pathTo, loadsOf } from "../analysis/tree.js";
 
 const SAVED_WIDTH = 1200;
 const SAVED_MARGIN = 10;
-const SAVED_ROWS_MAX = 1000;
+/* What fits on a screen. Thin towers are cut there, as in pflame's own SVG. */
+const SAVED_SCREEN_ROWS = 38;
 const SAVED_CALLER_ROWS = 5;
 const SAVED_LINE_HEIGHT = 18;
 
@@ -56,7 +58,7 @@ function countThreadFrames(frames, { paths, leaf }) {
 
 /**
  * @param {Analysis} analysis
- * @returns {import("../analysis/pack.js").Packable} what the view's pipeline gives, but for a reversal
+ * @returns {import("../analysis/pack.js").Packable} what the view's pipeline gives, with callers first in any view
  */
 function profileToSave(analysis) {
   const { profile, frames, view, forward } = analysis;
@@ -69,13 +71,12 @@ function profileToSave(analysis) {
 
 /** @param {Analysis} analysis */
 export function saveFolded(analysis) {
-  const { frames, isBottomUp } = analysis;
+  const { frames } = analysis;
   const { stacks, columns, metaLine } = profileToSave(analysis);
   /** @type {BlobPart[]} */
-  const lines = [isBottomUp ? limitThreadFrames(metaLine, 0) : metaLine];
+  const lines = [metaLine];
   stacks.leaf.forEach((leaf, stack) => {
     const path = pathTo(stacks.paths, leaf).map((node) => stacks.paths.name[node]);
-    if (isBottomUp) path.reverse();
     const texts = path.map((frame) => frames.raw[frame]);
     // The line must not read as a comment, or as a weight alone.
     if (/^[ \t]*#|^[ \t]*$/.test(texts.join(";"))) lines.push("_");
@@ -127,9 +128,12 @@ function svgPainter(analysis, picture, parent, topOf) {
 export async function saveSvg(analysis, picture, caption) {
   const { tree, zoom, isIcicle } = picture;
   const width = SAVED_WIDTH - 2 * SAVED_MARGIN;
-  const ownRows = countVisibleRows(tree, zoom, width);
-  const [firstRow, endRow] = [Math.max(0, tree.depth[zoom] - SAVED_CALLER_ROWS), tree.depth[zoom] + Math.min(ownRows, SAVED_ROWS_MAX)];
-  const lines = ownRows > SAVED_ROWS_MAX ? [...caption, `Towers are cut after ${SAVED_ROWS_MAX} rows.`] : caption;
+  const pixel = tree.weight[zoom] / width;
+  const scope = { model: tree, base: zoom, pixel, leastBox: pixel, showsDust: true };
+  const ownRows = countRows(summariseRows(scope), SAVED_SCREEN_ROWS);
+  const cuts = findCuts(scope, ownRows);
+  const [firstRow, endRow] = [Math.max(0, tree.depth[zoom] - SAVED_CALLER_ROWS), tree.depth[zoom] + ownRows];
+  const lines = cuts.length ? [...caption, "A dotted line marks a tower that is cut."] : caption;
   const top = SAVED_MARGIN + (lines.length + 0.5) * SAVED_LINE_HEIGHT;
   const height = top + (endRow - firstRow) * ROW_HEIGHT + SAVED_MARGIN;
   const boxes = svgElement("g", { id: "frames", fill: "#111111" });
@@ -146,6 +150,11 @@ export async function saveSvg(analysis, picture, caption) {
   );
   const topOf = (/** @type {number} */ row) => top + (isIcicle ? row - firstRow : endRow - 1 - row) * ROW_HEIGHT;
   paintRows({ ...picture, colorsThinBoxes: false }, { width, firstRow, endRow }, svgPainter(analysis, picture, boxes, topOf));
+  for (const cut of cuts) {
+    const d = `M${SAVED_MARGIN + cut.x} ${topOf(endRow - 1) + (isIcicle ? ROW_HEIGHT + 2 : -3)}h${Math.max(cut.width, 2)}`;
+    const title = svgElement("title", {}, `Cut here: up to ${cut.hiddenRows} more frames`);
+    svg.append(svgElement("path", { d, stroke: "#59636e", "stroke-width": 2, "stroke-dasharray": "2 2" }, title));
+  }
   svg.append(svgElement("metadata", { id: "pflame-profile" }, await packStacks(analysis.frames, profileToSave(analysis))));
   const xml = new XMLSerializer().serializeToString(svg).replace(/[\p{Cc}\ufffe\uffff]/gu, "\ufffd");
   download(new Blob(['<?xml version="1.0" encoding="UTF-8"?>\n', xml, "\n"], { type: "image/svg+xml" }), "svg");

@@ -1,4 +1,5 @@
 import { button, make } from "./elements.js";
+import { nextChoice } from "../analysis/view.js";
 
 /* A path to a box, or its number, means nothing once one of these has changed. */
 const FIELDS_THAT_UNZOOM = ["mode", "direction"];
@@ -14,6 +15,26 @@ export function switchTo(app, field, choice) {
   if (app.view[field] === choice) return;
   if (FIELDS_THAT_UNZOOM.includes(field)) app.change({ [field]: choice, zoom: "" });
   else app.adjust({ [field]: choice });
+}
+
+/** One button, for a field of the view that has two choices. */
+export class Toggle {
+  /**
+   * @param {import("./app.js").App} app
+   * @param {keyof import("../analysis/view.js").View} field
+   * @param {string} pressed the choice for which it is down
+   * @param {string} label
+   * @param {string} word
+   */
+  constructor(app, field, pressed, label, word) {
+    this.element = button({ class: "quiet", title: label, "aria-label": label }, () => switchTo(app, field, nextChoice(app.view, field)), word);
+    this.update = () => this.element.setAttribute("aria-pressed", `${app.view[field] === pressed}`);
+  }
+}
+
+/** @param {import("./app.js").App} app */
+export function makeRegexToggle(app) {
+  return new Toggle(app, "syntax", "regex", "Regular expression (x)", ".*");
 }
 
 /** A row of buttons, for the choices of one of the view's fields. */

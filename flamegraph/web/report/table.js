@@ -1,11 +1,12 @@
 import { changeColor } from "../viewer/change.js";
 import { refill, textMeasurer } from "../viewer/dom.js";
-import { compilePattern } from "../viewer/search.js";
+import { Matcher, NO_ANSWER_WORDS } from "../viewer/matcher.js";
 import { formatNumber, formatShare } from "../viewer/units.js";
 import { memo } from "../analysis/analysis.js";
 import { button, icon, make, splitter, swatch, textField } from "./elements.js";
 import { formatCell, formatChangeCells } from "./figures.js";
 import { fitFrame } from "./picture.js";
+import { makeRegexToggle } from "./switch.js";
 
 /** @typedef {import("../analysis/analysis.js").Analysis["costs"]} Costs */
 
@@ -19,6 +20,9 @@ export class FunctionTable {
   constructor(app) {
     this.app = app;
     this.filter = textField("Filter functions", (filter) => app.adjust({ filter }));
+    this.regex = makeRegexToggle(app);
+    const { frames } = app.profile;
+    this.matcher = new Matcher((index) => [frames.functions[index].key], () => this.update());
     this.count = make("span", { id: "function-count", class: "muted" });
     this.headers = ["self", "total", "name"].map((sort) => {
       const flip = () => app.adjust({ sort, rows: app.view.sort === sort && app.view.rows === "usual" ? "reversed" : "usual" });
@@ -27,7 +31,7 @@ export class FunctionTable {
     this.rows = make("div", { class: "rows", role: "rowgroup" });
     const head = make("div", { class: "head", role: "row" }, ...this.headers);
     this.grid = make("div", { id: "function-list", role: "grid", tabindex: 0, "aria-label": "Functions" }, head, this.rows);
-    const bar = make("div", { class: "bar" }, make("label", { class: "field" }, icon("search"), this.filter), this.count);
+    const bar = make("div", { class: "bar" }, make("label", { class: "field" }, icon("search"), this.filter, this.regex.element), this.count);
     this.element = make("section", { id: "functions" }, splitter("Width of the table", "width", "--table-width"), bar, this.grid);
     /** @type {number[]} */
     this.listed = [];
@@ -60,14 +64,13 @@ export class FunctionTable {
    * @param {Costs} costs
    * @param {string} sort
    * @param {string} rows
-   * @param {string} filter
+   * @param {import("../viewer/matcher.js").Answer | undefined} filter
    */
   sortAndFilter(costs, sort, rows, filter) {
     const { functions } = this.app.profile.frames;
-    const { regex } = compilePattern(filter, true);
     const listed = [];
     for (let index = 0; index < functions.length; index++) {
-      if ((costs.after.total[index] || costs.before?.total[index]) && (!filter || regex.test(functions[index].key))) listed.push(index);
+      if ((costs.after.total[index] || costs.before?.total[index]) && (!filter || filter.names[index])) listed.push(index);
     }
     const [self, total] = [this.ranks(costs, "self"), this.ranks(costs, "total")];
     const [first, second] = sort === "self" ? [self, total] : [total, self];
@@ -84,9 +87,11 @@ export class FunctionTable {
   update() {
     const { view, analysis } = this.app;
     const { costs, units, chosen } = analysis;
-    this.listed = this.list(costs, view.sort, view.rows, view.filter);
+    const filter = this.matcher.match({ text: view.filter, isRegex: view.syntax === "regex", ignoresCase: true }, analysis.frames.functions.length);
+    this.listed = this.list(costs, view.sort, view.rows, filter);
+    this.regex.update();
     if (this.filter.value !== view.filter) this.filter.value = view.filter;
-    this.count.textContent = `${formatNumber(this.listed.length)} function${this.listed.length === 1 ? "" : "s"}`;
+    this.count.textContent = NO_ANSWER_WORDS[filter?.state ?? "done"] || `${formatNumber(this.listed.length)} function${this.listed.length === 1 ? "" : "s"}`;
     const titles = costs.before ? ["Self change", "Total change", "Function"] : ["Self", "Total", "Function"];
     this.headers.forEach((header, column) => {
       const isAscending = (view.sort === "name") !== (view.rows === "reversed");
@@ -127,7 +132,7 @@ export class FunctionTable {
     const [amount, share] = change ? formatChangeCells(units, change, which) : [formatCell(units, weight), formatShare(weight / total)];
     const style = `--share: ${change ? 0 : (100 * weight) / (this.largest[which] || 1)}%`;
     const verdict = change ? change.verdict : weight ? "" : "same";
-    return make("div", { role: "gridcell", class: `cost ${verdict}`, style, title: verdict === "noise" ? "Within sampling noise" : "" }, make("span", {}, amount), make("span", {}, share));
+    return make("div", { role: "gridcell", class: `cost ${verdict} ${which === "total" && change?.mark ? "marked" : ""}`, style, title: verdict === "noise" ? "Within sampling noise" : "" }, make("span", {}, amount), make("span", {}, share));
   }
 
   /**
@@ -207,7 +212,7 @@ export class FunctionTable {
       if (event.key !== "Enter" && event.key !== "ArrowDown") return;
       event.preventDefault();
       grid.focus();
-      if (this.listed.length) app.change({ function: frames.functions[this.listed[0]].key });
+      this.matcher.whenAnswered(() => this.listed.length && app.change({ function: frames.functions[this.listed[0]].key }));
     });
   }
 }

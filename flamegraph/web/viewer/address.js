@@ -5,6 +5,7 @@ import { ROOT } from "./model.js";
  * @typedef {object} View
  * @property {number} zoom
  * @property {string} pattern
+ * @property {boolean} isRegex
  * @property {boolean} ignoresCase
  * @property {boolean} togglesHeight whether towers are cut, as against the static picture
  */
@@ -43,11 +44,14 @@ function findZoom(model, box, text) {
  */
 export function readAddress(model) {
   const fields = new URLSearchParams(location.hash.slice(1));
+  // Text is in "q", and a regular expression in "s". Links made for flamegraph.pl have that in the query.
+  const text = fields.get("q");
+  const regex = text === null ? (fields.get("s") ?? new URLSearchParams(location.search).get("s")) : null;
   return {
     zoom: findZoom(model, Number(fields.get("z")), fields.get("f")),
-    // Links made for flamegraph.pl have the search in the query.
-    pattern: fields.get("s") ?? new URLSearchParams(location.search).get("s") ?? "",
-    ignoresCase: fields.has("i"),
+    pattern: text ?? regex ?? "",
+    isRegex: regex !== null,
+    ignoresCase: fields.has("i") || (text ?? regex) === null,
     togglesHeight: fields.has("h"),
   };
 }
@@ -63,8 +67,10 @@ export function writeAddress(model, view, isNewStep) {
     fields.set("z", `${view.zoom}`);
     fields.set("f", nameInUrl(model, model.name[view.zoom]));
   }
-  if (view.pattern || new URLSearchParams(location.search).has("s")) fields.set("s", view.pattern);
-  if (view.ignoresCase) fields.set("i", "1");
+  if (view.pattern || view.isRegex || !view.ignoresCase || new URLSearchParams(location.search).has("s")) {
+    fields.set(view.isRegex ? "s" : "q", view.pattern);
+    if (view.ignoresCase) fields.set("i", "1");
+  }
   if (view.togglesHeight) fields.set("h", "1");
   const url = new URL(location.href);
   url.hash = `${fields}`;

@@ -6,13 +6,16 @@ const KEYS = [
   ["Click, Enter", "zoom to a frame, or into a cut tower"],
   ["Arrows", "move between frames"],
   ["Backspace, 0", "zoom out by a frame, or all the way"],
-  ["/, Ctrl-F, F3", "search by regular expression"],
-  ["i, Ctrl-I", "ignore case, or heed it"],
+  ["/, Ctrl-F, F3", "search; Up or Down returns to the graph"],
+  ["x", "search for text, or by regular expression"],
+  ["i, Ctrl-I", "match case, or ignore it"],
   ["n, N", "zoom to the next match, or the previous"],
   ["h", "draw towers whole, or cut them"],
   ["Esc", "end the search, and then the zoom"],
 ];
 const TEXT_GAP = 12;
+/* The header is drawn after the graph, and Tab must reach it first. */
+const CONTROL_TAB_INDEX = 1;
 
 /** A line of text that is cut to the room it has. */
 class FittedText {
@@ -43,7 +46,7 @@ class FittedText {
  * @param {string} title
  */
 function makeButton(id, label, title) {
-  return htmlElement("button", { id, title, "aria-label": title }, label);
+  return htmlElement("button", { id, title, "aria-label": title, tabindex: CONTROL_TAB_INDEX }, label);
 }
 
 /** The header and the footer, which stay in view while the graph scrolls. */
@@ -61,20 +64,21 @@ export class Controls {
     this.details = new FittedText("details", geometry.fontWidth);
 
     this.matched = htmlElement("output", { id: "matched" });
-    const searchAttributes = { id: "search", placeholder: "Search (regex)", "aria-label": "Search" };
+    const searchAttributes = { id: "search", placeholder: "Search", "aria-label": "Search", tabindex: CONTROL_TAB_INDEX };
     this.search = /** @type {HTMLInputElement} */ (htmlElement("input", searchAttributes));
     this.search.spellcheck = false;
-    this.ignoreCase = makeButton("ignorecase", "ic", "Ignore case (i)");
+    this.matchCase = makeButton("matchcase", "Aa", "Match case (i)");
+    this.regex = makeButton("regex", ".*", "Regular expression (x)");
     this.fullHeight = makeButton("fullheight", "\u2195", "Draw towers whole (h)");
     this.unzoom = makeButton("unzoom", "Reset zoom", "Reset zoom (0)");
     this.showHelp = makeButton("showhelp", "?", "Show the keys (?)");
-    const row = [this.matched, this.search, this.ignoreCase, this.unzoom, this.fullHeight, this.showHelp];
+    const row = [this.matched, this.search, this.matchCase, this.regex, this.unzoom, this.fullHeight, this.showHelp];
     const rowHeight = Math.ceil(geometry.textSize) + 11;
     this.bar = svgElement("foreignObject", { y: 6, height: rowHeight, "pointer-events": "none" });
     this.bar.append(htmlElement("div", { id: "controls" }, ...row));
 
     const keys = KEYS.flatMap(([key, use]) => [htmlElement("b", {}, key), htmlElement("span", {}, use)]);
-    this.helpSize = { width: 40 * geometry.textSize, height: 18 * geometry.textSize };
+    this.helpSize = { width: 40 * geometry.textSize, height: 20 * geometry.textSize };
     this.help = svgElement("foreignObject", { y: rowHeight + 10, ...this.helpSize });
     this.help.append(htmlElement("div", { id: "help" }, ...keys));
 
@@ -110,7 +114,8 @@ export class Controls {
     this.matched.textContent = matched;
     if (this.search.value !== view.pattern) this.search.value = view.pattern;
     this.unzoom.hidden = !view.zoom;
-    setAttributes(this.ignoreCase, { "aria-pressed": `${view.ignoresCase}` });
+    setAttributes(this.matchCase, { "aria-pressed": `${!view.ignoresCase}` });
+    setAttributes(this.regex, { "aria-pressed": `${view.isRegex}` });
     setAttributes(this.fullHeight, { "aria-pressed": `${view.togglesHeight !== this.geometry.isFullHeight}` });
     setAttributes(this.bar, { width: right });
     setAttributes(this.help, { x: right - this.helpSize.width });

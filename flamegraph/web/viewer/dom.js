@@ -18,6 +18,14 @@ export function setAttributes(element, attributes) {
   return element;
 }
 
+/**
+ * Where a click moves things, the second click of a double click would hit what the reader did not aim at.
+ * @param {Element} element
+ */
+export function ignoreSecondClicks(element) {
+  element.addEventListener("click", (event) => /** @type {MouseEvent} */ (event).detail > 1 && event.stopImmediatePropagation(), true);
+}
+
 /** @param {number} pixels */
 export function roundPixels(pixels) {
   return Math.round(pixels * 100) / 100;

@@ -1,4 +1,5 @@
 /* Turns the mouse, the keyboard and the window's events into changes of the view. */
+import { ignoreSecondClicks, setAttributes } from "./dom.js";
 import { ROOT } from "./model.js";
 
 /** @typedef {import("./viewer.js").Viewer} Viewer */
@@ -57,6 +58,7 @@ function makeCommands(viewer) {
     F3: startSearch,
     i: toggleCase,
     "Ctrl-i": toggleCase,
+    x: () => viewer.change({ isRegex: !viewer.view.isRegex }),
     n: () => viewer.zoomToMatch(1),
     N: () => viewer.zoomToMatch(-1),
     h: () => viewer.change({ togglesHeight: !viewer.view.togglesHeight }),
@@ -68,6 +70,7 @@ function makeCommands(viewer) {
     ArrowDown: () => moveSelection(viewer, 0, -1),
     ArrowLeft: () => moveSelection(viewer, -1, 0),
     ArrowRight: () => moveSelection(viewer, 1, 0),
+    ToGraph: () => /** @type {SVGElement} */ (viewer.picture.frames).focus({ preventScroll: true }),
     Escape: () => {
       controls.search.blur();
       if (controls.showsHelp) toggleHelp();
@@ -78,19 +81,22 @@ function makeCommands(viewer) {
 
 /** @param {Viewer} viewer */
 function listenToControls(viewer) {
-  const { search, ignoreCase, fullHeight, unzoom, showHelp } = viewer.controls;
+  const { search, matchCase, regex, fullHeight, unzoom, showHelp } = viewer.controls;
   const commands = makeCommands(viewer);
 
-  for (const [key, button] of Object.entries({ i: ignoreCase, h: fullHeight, 0: unzoom, "?": showHelp })) {
+  for (const [key, button] of Object.entries({ i: matchCase, x: regex, h: fullHeight, 0: unzoom, "?": showHelp })) {
     button.addEventListener("click", () => commands[key]?.());
     // The mouse leaves the focus where it is, so that Enter goes on meaning "zoom".
     button.addEventListener("mousedown", (event) => event.preventDefault());
   }
+  setAttributes(viewer.picture.frames, { tabindex: 0, role: "application", "aria-label": "Flame graph" });
+  addEventListener("focusin", ({ target }) => target === viewer.picture.frames && !viewer.selected && moveSelection(viewer, 0, 0));
   search.addEventListener("input", () => viewer.change({ pattern: search.value }));
   addEventListener("keydown", (event) => {
     let key = (event.ctrlKey || event.metaKey ? "Ctrl-" : "") + event.key;
     if (event.target === search) {
       if (key === "Enter") key = event.shiftKey ? "N" : "n";
+      else if (key === "ArrowUp" || key === "ArrowDown") key = "ToGraph";
       else if (!/^(Ctrl-.|F3|Escape)$/.test(key)) return;
     } else if (key === "Enter" && event.target instanceof HTMLButtonElement) {
       return;
@@ -114,6 +120,8 @@ function listenToPointer(viewer) {
     if (boxAt(event) !== viewer.selected) viewer.select(boxAt(event));
   });
   viewer.root.addEventListener("mouseleave", () => viewer.select(undefined));
+  ignoreSecondClicks(picture.frames);
+  ignoreSecondClicks(picture.cuts);
   picture.frames.addEventListener("click", (event) => {
     const placed = boxAt(event);
     const isLink = event.target instanceof Element && event.target.closest("a");

@@ -1,81 +1,24 @@
 import { ROOT } from "./model.js";
 
 /**
- * Splits a pattern into alternatives, and each at every ".*" that follows text of a fixed length.
- * @param {string} pattern a valid regular expression with no back reference
+ * @param {string} text a frame's, as it is shown
+ * @param {string} raw with its mark
+ * @returns {string[]} what a search looks in
  */
-function splitAtGaps(pattern) {
-  const alternatives = [[""]];
-  let [depth, isFixed] = [0, true];
-  for (const token of pattern.match(/\\.|\[(?:\\.|[^\]\\])*\]|\.\*\??|./gs) ?? []) {
-    const pieces = alternatives[alternatives.length - 1];
-    depth += Number(token === "(") - Number(token === ")");
-    if (token === "|" && !depth) {
-      alternatives.push([""]);
-      isFixed = true;
-    } else if (token.startsWith(".*") && isFixed) {
-      pieces.push("");
-    } else {
-      pieces[pieces.length - 1] += token;
-      isFixed &&= !"*+?{(".includes(token);
-    }
-  }
-  return alternatives;
+export function spellFrame(text, raw) {
+  return raw === text ? [text] : [text, raw];
 }
 
-/**
- * A browser takes quadratic time to find that a long name lacks "std::.*alloc". Looking for each
- * piece once, after the piece before it, gives the same answer in linear time.
- * @param {RegExp} regex
- * @returns {Pick<RegExp, "test">}
- */
-function matchPieceByPiece(regex) {
-  if (!regex.source.includes(".*") || /\\[1-9k]/.test(regex.source)) return regex;
-  const alternatives = splitAtGaps(regex.source).map((pieces) => pieces.map((piece) => new RegExp(piece, `${regex.flags}g`)));
-  return {
-    test: (text) =>
-      alternatives.some((pieces) => {
-        let at = 0;
-        return pieces.every((piece) => {
-          piece.lastIndex = at;
-          const found = piece.test(text);
-          at = piece.lastIndex;
-          return found;
-        });
-      }),
-  };
-}
-
-/**
- * @param {string} pattern a regular expression; or plain text, if it is not a valid one
- * @param {boolean} ignoresCase
- */
-export function compilePattern(pattern, ignoresCase) {
-  const flags = ignoresCase ? "i" : "";
-  try {
-    return { regex: matchPieceByPiece(new RegExp(pattern, flags)), isPlainText: false };
-  } catch {
-    return { regex: new RegExp(pattern.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), flags), isPlainText: true };
-  }
-}
-
-/** The frames whose names match a pattern, whether or not they are drawn. */
+/** The boxes whose names match, whether or not they are drawn. */
 export class Search {
   /**
-   * @param {Pick<import("./view-data.js").ViewData, "model" | "text">} data
-   * @param {string} pattern
-   * @param {boolean} ignoresCase
+   * @param {import("./model.js").Model} model
+   * @param {import("./matcher.js").Answer} answer
    */
-  constructor(data, pattern, ignoresCase) {
-    const { regex, isPlainText } = compilePattern(pattern, ignoresCase);
-    this.isPlainText = isPlainText;
-    this.model = data.model;
-    /** 1 for each name that matches, with or without its mark. */
-    this.names = new Uint8Array(this.model.names.length + 1);
-    this.model.names.forEach((raw, name) => {
-      const text = data.text(name);
-      this.names[name] = Number(regex.test(text) || (raw !== text && regex.test(raw)));
-    });
+  constructor(model, { names, state }) {
+    this.model = model;
+    this.names = names;
+    this.state = state;
   }
 
   /** @param {number} box */

@@ -2,10 +2,11 @@ import { readAddress, writeAddress } from "./address.js";
 import { Controls } from "./controls.js";
 import { setAttributes } from "./dom.js";
 import { fitLabel, shorten } from "./label.js";
+import { Matcher, NO_ANSWER_WORDS } from "./matcher.js";
 import { ROOT } from "./model.js";
 import { Picture } from "./picture.js";
 import { composeScene } from "./scene.js";
-import { Search } from "./search.js";
+import { Search, spellFrame } from "./search.js";
 import { formatShare, formatWeight } from "./units.js";
 
 /** @typedef {import("./address.js").View} View */
@@ -28,7 +29,8 @@ export class Viewer {
     this.picture = new Picture(data);
     this.controls = new Controls(this.geometry);
     /** @type {View} */
-    this.view = { zoom: ROOT, pattern: "", ignoresCase: false, togglesHeight: false };
+    this.view = { zoom: ROOT, pattern: "", isRegex: false, ignoresCase: true, togglesHeight: false };
+    this.matcher = new Matcher((name) => spellFrame(data.text(name), data.model.names[name]), () => this.show(this.view));
     /** @type {Search | undefined} */
     this.search = undefined;
     /** @type {import("./scene.js").SceneBox[]} */
@@ -50,9 +52,8 @@ export class Viewer {
   show(view) {
     const old = this.view;
     this.view = view;
-    if (view.pattern !== old.pattern || view.ignoresCase !== old.ignoresCase) {
-      this.search = view.pattern ? new Search(this.data, view.pattern, view.ignoresCase) : undefined;
-    }
+    const answer = this.matcher.match({ text: view.pattern, isRegex: view.isRegex, ignoresCase: view.ignoresCase }, this.model.names.length);
+    this.search = answer && new Search(this.model, answer);
     this.draw();
     if (view.zoom === old.zoom && view.togglesHeight === old.togglesHeight) return;
     // A view that is cut has its wide frames at the top. A whole one has them at the root.
@@ -72,8 +73,10 @@ export class Viewer {
 
   /** @param {1 | -1} step */
   zoomToMatch(step) {
-    const zoom = this.search?.after(this.view.zoom, step);
-    if (zoom !== undefined) this.change({ zoom });
+    this.matcher.whenAnswered(() => {
+      const zoom = this.search?.after(this.view.zoom, step);
+      if (zoom !== undefined) this.change({ zoom });
+    });
   }
 
   get isFullHeight() {
@@ -127,7 +130,8 @@ export class Viewer {
   describeMatches() {
     const { search, view, model } = this;
     if (!search) return "";
-    const how = search.isPlainText ? " as plain text" : "";
+    if (NO_ANSWER_WORDS[search.state]) return NO_ANSWER_WORDS[search.state];
+    const how = search.state === "invalid" ? " as plain text" : "";
     const weight = search.weightOn(ROOT);
     if (!weight) return `No match${how}`;
     if (model.sides) return `Matched${how}: ${this.describeMatchedChange(search, model.sides)}`;
