@@ -1,4 +1,4 @@
-#include "collapse/perf/deferred.h"
+#include "lib/perf_script/deferred.h"
 
 #include "lib/fold/words.h"
 

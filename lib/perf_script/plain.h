@@ -1,7 +1,7 @@
 /* Reads samples whose lines are all plain, into a sink from sink_init_like(). */
 #pragma once
 
-#include "collapse/perf/reader.h"
+#include "lib/perf_script/reader.h"
 
 struct plain_text {
 	struct str lines;    /* they start with a header */

@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "collapse/line_cache.h"
+#include "lib/perf_script/line_cache.h"
 
 static void add(struct line_cache *cache, struct str text, uint32_t name)
 {

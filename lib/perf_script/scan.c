@@ -1,9 +1,9 @@
-#include "collapse/perf/scan.h"
+#include "lib/perf_script/scan.h"
 
 #include <pthread.h>
 #include <sys/random.h>
 
-#include "collapse/perf/fingerprint.h"
+#include "lib/perf_script/fingerprint.h"
 
 unsigned char fingerprint_secret[XXH3_SECRET_DEFAULT_SIZE];
 

@@ -1,4 +1,4 @@
-#include "collapse/perf/scan.h"
+#include "lib/perf_script/scan.h"
 
 #ifdef __x86_64__
 
@@ -46,7 +46,7 @@ static inline uint64_t differences(const char *a, const char *b)
 	return _mm512_cmpneq_epi8_mask(_mm512_loadu_si512(a), _mm512_loadu_si512(b));
 }
 
-#include "collapse/perf/scan_vector.h"
+#include "lib/perf_script/scan_vector.h"
 
 #ifdef __clang__
 #pragma clang attribute pop

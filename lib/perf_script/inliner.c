@@ -1,9 +1,9 @@
-#include "collapse/perf/inliner.h"
+#include "lib/perf_script/inliner.h"
 
-#include "collapse/perf/binary.h"
 #include "lib/base/diag.h"
 #include "lib/names/demangle/worker.h"
 #include "lib/names/symbol.h"
+#include "lib/perf_script/binary.h"
 #include "lib/profile/profile.h"
 
 #define NO_BINARY UINT32_MAX

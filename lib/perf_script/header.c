@@ -1,4 +1,4 @@
-#include "collapse/perf/header.h"
+#include "lib/perf_script/header.h"
 
 #include <endian.h>
 

@@ -1,4 +1,4 @@
-#include "collapse/line_cache.h"
+#include "lib/perf_script/line_cache.h"
 
 #define CACHE_SIZE_MIN STEP_SIZE(128 << 10)
 #define CACHE_SIZE_MAX ((size_t)32 << 20)

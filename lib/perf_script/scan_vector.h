@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "collapse/perf/fingerprint.h"
+#include "lib/perf_script/fingerprint.h"
 
 #define STEP 64
 /* Two steps to a line's end, and one more that starts before it and looks two bytes further. */

@@ -1,7 +1,7 @@
 /* Which fields perf was asked to print. The text does not say, but its first lines show. */
 #pragma once
 
-#include "collapse/perf/header.h"
+#include "lib/perf_script/header.h"
 
 /* A survey looks at this much, so that the sizes of reads cannot change its result. */
 #define SURVEY_SIZE STEP_SIZE(64 << 10)

@@ -1,14 +1,14 @@
-/* The text of perf script, prec and simpleperf: decides what each line is, and builds samples. */
+/* Decides what each line is, and builds samples. */
+#include "lib/perf_script/script.h"
+
 #include <inttypes.h>
 
-#include "collapse/formats.h"
-#include "collapse/perf/deferred.h"
-#include "collapse/perf/layout.h"
-#include "collapse/perf/parallel.h"
-#include "collapse/perf/sideband.h"
 #include "lib/base/diag.h"
 #include "lib/fold/words.h"
-#include "lib/input/detect.h"
+#include "lib/perf_script/deferred.h"
+#include "lib/perf_script/layout.h"
+#include "lib/perf_script/parallel.h"
+#include "lib/perf_script/sideband.h"
 
 /* Threads are worth starting only for a long input. */
 #define LINES_BEFORE_THREADS STEP_SIZE(5000)
@@ -618,7 +618,7 @@ static bool is_other_text(const struct script *script)
 	return !script->any_time && script->indent != '\t' && strays > 3 && strays > lines / 10;
 }
 
-static int read_perf_script(struct input *in, struct sink *sink, struct error *err)
+int perf_script_read(struct input *in, struct sink *sink, struct error *err)
 {
 	struct script script = {
 		.in = in,
@@ -633,7 +633,7 @@ static int read_perf_script(struct input *in, struct sink *sink, struct error *e
 
 	int status = read_lines(&script);
 	if (status == 0 && is_other_text(&script))
-		status = FORMAT_MISTAKEN;
+		status = PERF_SCRIPT_MISTAKEN;
 	if (status == 0 && script.layout.doubt)
 		diag_warn("%s: %s", in->name, script.layout.doubt);
 	if (status == 0) {
@@ -645,14 +645,3 @@ static int read_perf_script(struct input *in, struct sink *sink, struct error *e
 	reader_deinit(&script.reader);
 	return status;
 }
-
-static bool claims_text(struct str head, enum content content)
-{
-	/* Some samples look folded, "app 123", so that guess does not count. */
-	return content == CONTENT_UNKNOWN || content == CONTENT_FOLDED ||
-	       content == CONTENT_PERF_SCRIPT;
-}
-
-const struct format format_perf_script = { .name = "perf script text",
-					   .claims = claims_text,
-					   .read = read_perf_script };

@@ -1,9 +1,9 @@
-#include "collapse/perf/parallel.h"
+#include "lib/perf_script/parallel.h"
 
 #include <pthread.h>
 #include <sys/param.h>
 
-#include "collapse/perf/plain.h"
+#include "lib/perf_script/plain.h"
 
 /* Large enough that threads seldom meet at the lock, and small enough to stay in a CPU's cache. */
 #define PIECE_SIZE STEP_SIZE(256 << 10)

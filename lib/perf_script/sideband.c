@@ -1,4 +1,4 @@
-#include "collapse/perf/sideband.h"
+#include "lib/perf_script/sideband.h"
 
 #include <inttypes.h>
 

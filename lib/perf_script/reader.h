@@ -4,12 +4,12 @@
  */
 #pragma once
 
-#include "collapse/line_cache.h"
-#include "collapse/perf/header.h"
-#include "collapse/perf/inliner.h"
-#include "collapse/perf/scan.h"
 #include "lib/fold/perf_frames.h"
 #include "lib/fold/sink.h"
+#include "lib/perf_script/header.h"
+#include "lib/perf_script/inliner.h"
+#include "lib/perf_script/line_cache.h"
+#include "lib/perf_script/scan.h"
 
 #define CHAINS_AT_ONCE 16
 

@@ -1,4 +1,4 @@
-#include "collapse/perf/scan.h"
+#include "lib/perf_script/scan.h"
 
 #ifdef __x86_64__
 
@@ -57,7 +57,7 @@ static inline uint64_t differences(const char *a, const char *b)
 		     _mm256_cmpeq_epi8(load(a + 32), load(b + 32)));
 }
 
-#include "collapse/perf/scan_vector.h"
+#include "lib/perf_script/scan_vector.h"
 
 #ifdef __clang__
 #pragma clang attribute pop

@@ -3,7 +3,7 @@
  * by its fingerprint, and its lines are read only if it is new. Samples go in batches, so that the
  * processor can fetch for all their searches at once.
  */
-#include "collapse/perf/plain.h"
+#include "lib/perf_script/plain.h"
 
 #include "lib/names/symbol.h"
 

@@ -1,4 +1,4 @@
-#include "collapse/perf/binary.h"
+#include "lib/perf_script/binary.h"
 
 #include <errno.h>
 #include <unistd.h>

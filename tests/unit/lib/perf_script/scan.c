@@ -1,8 +1,8 @@
 /* The short cuts of reading perf's text, each against the plain way. */
 #include "tests/unit/unit.h"
 
-#include "collapse/perf/header.h"
-#include "collapse/perf/scan.h"
+#include "lib/perf_script/header.h"
+#include "lib/perf_script/scan.h"
 
 #define LINES_MAX 64
 

@@ -1,10 +1,10 @@
-#include "collapse/perf/layout.h"
+#include "lib/perf_script/layout.h"
 
-#include "collapse/perf/deferred.h"
-#include "collapse/perf/sideband.h"
 #include "lib/base/utf8.h"
 #include "lib/fold/perf_frames.h"
 #include "lib/fold/words.h"
+#include "lib/perf_script/deferred.h"
+#include "lib/perf_script/sideband.h"
 
 #define FIELD_SETS (SAMPLE_EVENT << 1)
 

@@ -6,8 +6,8 @@
  */
 #pragma once
 
-#include "collapse/perf/reader.h"
 #include "lib/input/input.h"
+#include "lib/perf_script/reader.h"
 
 /*
  * Reads in->lines until only `keep` bytes are left, which hold the next header, and ends the last

@@ -1,0 +1,21 @@
+/* The text of perf script, prec and simpleperf. Its reader is shared with pannotate. */
+#include "collapse/formats.h"
+#include "lib/perf_script/script.h"
+
+static int read_perf_script(struct input *in, struct sink *sink, struct error *err)
+{
+	int status = perf_script_read(in, sink, err);
+
+	return status == PERF_SCRIPT_MISTAKEN ? FORMAT_MISTAKEN : status;
+}
+
+static bool claims_text(struct str head, enum content content)
+{
+	/* Some samples look folded, "app 123", so that guess does not count. */
+	return content == CONTENT_UNKNOWN || content == CONTENT_FOLDED ||
+	       content == CONTENT_PERF_SCRIPT;
+}
+
+const struct format format_perf_script = { .name = "perf script text",
+					   .claims = claims_text,
+					   .read = read_perf_script };
