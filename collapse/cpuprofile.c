@@ -1,7 +1,9 @@
 /* V8's .cpuprofile, from Chrome and node --cpu-prof: a call tree, and the node of each sample. */
-#include <math.h>
+#include "collapse/cpuprofile.h"
 
-#include "collapse/import_json.h"
+#include <math.h>
+#include <sys/param.h>
+
 #include "lib/base/clock.h"
 
 #define DAMAGED "the cpuprofile is damaged: "
@@ -12,6 +14,7 @@
 struct node {
 	const json_t *json;
 	uint32_t parent;
+	bool is_idle;
 	uint64_t samples, time_ns; /* not yet handed over */
 };
 
@@ -23,21 +26,15 @@ struct tick {
 struct reader {
 	struct sink *sink;
 	struct error *err;
+	struct sample thread;
+	bool is_in_trace;     /* else the profile's first sample is at 0, whatever its clock says */
+	int64_t start_ns;     /* what is added to a tick's time */
 	struct intmap places; /* from a node's id */
 	VEC(struct node) nodes;
 	struct frame_store frames; /* an entry for each node */
 	VEC(struct tick) ticks;
 	bool has_root; /* the node that stands for no frame */
 };
-
-/* A position's file can hold no colon: "file:///a.js" is "/a.js", and "node:fs" is "node/fs". */
-static void add_script_path(struct buf *path, struct str url)
-{
-	const char *scheme_end = str_find(url, STR("://"));
-
-	buf_add_replacing(path, scheme_end ? str_between(scheme_end + 3, str_end(url)) : url, ':',
-			  '/');
-}
 
 /* Older nodes have no callFrame, and count their lines from 1. */
 static void add_frame(struct reader *reader, const json_t *node)
@@ -50,8 +47,9 @@ static void add_frame(struct reader *reader, const json_t *node)
 	frame_list *frames = &reader->frames.frames;
 	struct buf path = { 0 };
 
-	add_script_path(&path, import_json_text(call, "url"));
+	import_add_script_path(&path, import_json_text(call, "url"));
 	raw.module = buf_str(&path);
+	vec_last(&reader->nodes).is_idle = !raw.module.len && str_equal(raw.symbol, STR("(idle)"));
 	if (!raw.symbol.len)
 		raw.symbol = STR("(anonymous)");
 	if (!reader->has_root && !raw.module.len && str_equal(raw.symbol, STR("(root)"))) {
@@ -153,8 +151,12 @@ static int read_node_tree(struct reader *reader, const json_t *head, bool needs_
 static int add_stack(struct reader *reader, uint32_t node, struct sample_sum sum,
 		     const struct tick *tick)
 {
-	struct sample sample = { .fields = SAMPLE_SUM, .event = STR(""), .sum = sum };
+	struct sample sample = reader->thread;
 
+	sample.fields |= SAMPLE_SUM;
+	sample.event = STR("");
+	sample.sum = sum;
+	sample.sum.is_blocked = reader->nodes.items[node].is_idle;
 	for (size_t depth = 0; node != NO_PARENT; node = reader->nodes.items[node].parent) {
 		if (depth++ == reader->nodes.count)
 			return error_set(reader->err, DAMAGED "a node is its own ancestor");
@@ -163,7 +165,7 @@ static int add_stack(struct reader *reader, uint32_t node, struct sample_sum sum
 	}
 	if (tick) {
 		sample.fields |= SAMPLE_TIME;
-		sample.time_ns = tick->time_ns - reader->ticks.items[0].time_ns;
+		sample.time_ns = MAX(reader->start_ns + tick->time_ns, 0);
 		sample.sum.in_order = true;
 	}
 	return import_sample(reader->sink, &sample, reader->err);
@@ -184,7 +186,7 @@ static int add_totals(struct reader *reader, bool has_times)
 	return 0;
 }
 
-static int64_t to_ns(long double us)
+int64_t cpuprofile_ns(long double us)
 {
 	return (int64_t)fminl(fmaxl(roundl(us * NS_PER_US), -TIME_MAX_NS), TIME_MAX_NS);
 }
@@ -203,6 +205,7 @@ struct times {
 	const json_t *list; /* NULL if the profile has no times */
 	bool are_deltas;
 	long double origin, end; /* the end counts from the origin, and is -INFINITY if unknown */
+	long double start;       /* where the origin is on the machine's clock */
 };
 
 static struct times find_times(const json_t *profile)
@@ -214,7 +217,7 @@ static struct times find_times(const json_t *profile)
 	long double end = import_json_number(json_object_get(profile, "endTime"));
 
 	if (deltas || !json_array_size(stamps))
-		return (struct times){ deltas, true, 0, end - start };
+		return (struct times){ deltas, true, 0, end - start, start };
 
 	long double first = import_json_number(json_array_get(stamps, 0));
 	long double us_per_unit = json_object_get(profile, "head") ? NS_PER_S / NS_PER_US : 1;
@@ -223,7 +226,7 @@ static struct times find_times(const json_t *profile)
 		end = import_json_number(json_array_get(stamps, count));
 	else
 		end = start > 0 && start * us_per_unit <= first + 1 ? end * us_per_unit : -INFINITY;
-	return (struct times){ stamps, false, first, end - first };
+	return (struct times){ stamps, false, first, end - first, first };
 }
 
 /* V8 writes some samples late, with a negative delta, so they are sorted. */
@@ -243,7 +246,7 @@ static int read_ticks(struct reader *reader, const json_t *samples, const struct
 		if (find_node(reader, json_array_get(samples, i), &tick.node) < 0)
 			return -1;
 		time_us = import_json_number(time) + (times->are_deltas ? time_us : -times->origin);
-		tick.time_ns = to_ns(time_us);
+		tick.time_ns = cpuprofile_ns(time_us);
 		vec_push(&reader->ticks, tick);
 	}
 	vec_sort(&reader->ticks, compare_ticks);
@@ -257,8 +260,8 @@ static int64_t end_of_ticks(const struct reader *reader, const struct times *tim
 		last_ns = vec_last(&reader->ticks).time_ns;
 	int64_t gaps = (int64_t)reader->ticks.count - 1;
 
-	if (to_ns(times->end) > last_ns)
-		return to_ns(times->end);
+	if (cpuprofile_ns(times->end) > last_ns)
+		return cpuprofile_ns(times->end);
 	return last_ns + (gaps ? (last_ns - first_ns) / gaps : llabs(last_ns));
 }
 
@@ -270,6 +273,15 @@ static int add_ticks(struct reader *reader, const struct times *times)
 		has_times && (settings->time_order || settings->timeline || settings->range.is_set);
 	int64_t end_ns = end_of_ticks(reader, times);
 
+	if (!reader->is_in_trace) {
+		int64_t first_ns = reader->ticks.items[0].time_ns;
+
+		sink_start_input(
+			reader->sink,
+			(struct sample_clock){
+				.offset_ns = MAX(cpuprofile_ns(times->start) + first_ns, 0) });
+		reader->start_ns = -first_ns;
+	}
 	vec_foreach (tick, &reader->ticks) {
 		uint64_t lasts_ns = (tick == &vec_last(&reader->ticks) ? end_ns : tick[1].time_ns) -
 				    tick->time_ns;
@@ -306,9 +318,24 @@ static int read_profile(struct reader *reader, const json_t *profile)
 
 	if (status == 0 && (!head || json_array_size(times.list)))
 		status = read_ticks(reader, json_object_get(profile, "samples"), &times);
-	if (status < 0)
-		return -1;
-	return reader->ticks.count ? add_ticks(reader, &times) : add_hits(reader);
+	if (status == 0)
+		status = reader->ticks.count ? add_ticks(reader, &times) : add_hits(reader);
+	intmap_deinit(&reader->places);
+	vec_deinit(&reader->nodes);
+	frame_store_deinit(&reader->frames);
+	vec_deinit(&reader->ticks);
+	return status;
+}
+
+int cpuprofile_read_thread(const json_t *profile, const struct sample *thread, uint64_t start_ns,
+			   struct sink *sink, struct error *err)
+{
+	return read_profile(&(struct reader){ .sink = sink,
+					      .err = err,
+					      .thread = *thread,
+					      .is_in_trace = true,
+					      .start_ns = (int64_t)start_ns },
+			    profile);
 }
 
 static const json_t *unwrap(const json_t *object, const char *key)
@@ -320,14 +347,13 @@ static const json_t *unwrap(const json_t *object, const char *key)
 
 static int read_document(json_t *document, struct sink *sink, struct error *err)
 {
-	struct reader reader = { .sink = sink, .err = err };
+	/* node writes a file for each thread, and none says which. This names only its track. */
+	char *name = xasprintf("JavaScript %zu", sink->profile->timeline.tracks.count + 1);
+	struct reader reader = { .sink = sink, .err = err, .thread.comm = str_from(name) };
 	/* The inspector wraps its answer to Profiler.stop. */
 	int status = read_profile(&reader, unwrap(unwrap(document, "result"), "profile"));
 
-	intmap_deinit(&reader.places);
-	vec_deinit(&reader.nodes);
-	frame_store_deinit(&reader.frames);
-	vec_deinit(&reader.ticks);
+	free(name);
 	return status;
 }
 

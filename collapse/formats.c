@@ -17,6 +17,8 @@ static const struct {
 	{ "pprof", &format_pprof },
 	{ "speedscope", &format_speedscope },
 	{ "cpuprofile", &format_cpuprofile },
+	{ "chrome-trace", &format_chrome_trace },
+	{ "firefox", &format_firefox },
 	{ "bpftrace", &format_bpftrace },
 	{ "bcc", &format_bcc },
 	{ "dtrace", &format_dtrace },

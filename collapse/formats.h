@@ -19,8 +19,9 @@ struct format {
 };
 
 extern const struct format format_perf_script, format_pprof, format_speedscope, format_cpuprofile,
-	format_bpftrace, format_bcc, format_dtrace, format_gdb, format_eu_stack, format_massif,
-	format_folded, format_opreport, format_opreport_xml, format_callgrind, format_graph;
+	format_chrome_trace, format_firefox, format_bpftrace, format_bcc, format_dtrace, format_gdb,
+	format_eu_stack, format_massif, format_folded, format_opreport, format_opreport_xml,
+	format_callgrind, format_graph;
 
 /* For --format: points the target at the format with that name. */
 option_setter option_format;

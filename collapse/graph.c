@@ -90,8 +90,6 @@ static int add_profile(const struct input *in, struct str base64, struct sink *s
 	profile_init(&profile);
 
 	int status = packed_read(base64, &profile, err);
-	if (status == 0 && profile.timeline.exists && sink->settings->time_order)
-		status = profile_order_by_time(&profile, err);
 	if (status == 0)
 		status = import_profile(sink, &profile, err);
 	profile_deinit(&profile);

@@ -1,5 +1,6 @@
 #include "collapse/import.h"
 
+#include "lib/analysis/time_select.h"
 #include "lib/base/clock.h"
 #include "lib/names/frame.h"
 #include "lib/names/symbol.h"
@@ -45,6 +46,14 @@ void import_frame_at(struct sink *sink, const struct raw_frame *raw, struct str 
 	if (!str_to_u64(str_split(&position, ':'), &line))
 		line = 0;
 	import_frame(sink, raw, file, line, frames);
+}
+
+void import_add_script_path(struct buf *path, struct str url)
+{
+	const char *scheme_end = str_find(url, STR("://"));
+
+	buf_add_replacing(path, scheme_end ? str_between(scheme_end + 3, str_end(url)) : url, ':',
+			  '/');
 }
 
 static bool is_new_root(const struct fold_settings *settings, struct str name)
@@ -179,8 +188,19 @@ int import_end_folded(struct sink *sink, const struct folded_source *source, str
 	return meta_join(&sink->given_meta, source->meta, err);
 }
 
-int import_profile(struct sink *sink, const struct profile *profile, struct error *err)
+static int use_times(const struct fold_settings *settings, struct profile *profile,
+		     struct error *err)
 {
+	if (settings->range.is_set && select_range(profile, &settings->range, err) < 0)
+		return -1;
+	return settings->time_order ? profile_order_by_time(profile, err) : 0;
+}
+
+int import_profile(struct sink *sink, struct profile *profile, struct error *err)
+{
+	if (profile->timeline.exists && use_times(sink->settings, profile, err) < 0)
+		return -1;
+
 	struct folded_source source = { .meta = &profile->meta,
 					.differential = profile->differential };
 	frame_list names = { 0 };

@@ -11,6 +11,9 @@ void import_frame(struct sink *sink, const struct raw_frame *raw, struct str fil
 void import_frame_at(struct sink *sink, const struct raw_frame *raw, struct str position,
 		     frame_list *frames);
 
+/* A position's file can hold no colon: "file:///a.js" is "/a.js", and "node:fs" is "node/fs". */
+void import_add_script_path(struct buf *path, struct str url);
+
 /* Appends a frame of folded stacks, or a marker, which keeps its text whatever the options say. */
 void import_folded_frame(struct sink *sink, struct str text, frame_list *frames);
 
@@ -47,10 +50,12 @@ struct unit_scale import_unit(struct str name);
 struct folded_source {
 	const struct meta *meta;
 	bool differential;
+	/* From import_start_folded(). A reader that has times gives import_sample() a copy with
+	 * those. */
+	struct sample sample;
 
 	/* Private. */
 	uint64_t kept_before;
-	struct sample sample;
 	bool counts_samples;
 };
 
@@ -62,5 +67,5 @@ int import_folded_stack(struct sink *sink, struct folded_source *source, struct 
 
 int import_end_folded(struct sink *sink, const struct folded_source *source, struct error *err);
 
-/* All three steps, for a profile that is in memory. */
-int import_profile(struct sink *sink, const struct profile *profile, struct error *err);
+/* All three steps, for a profile that is in memory. If it has times, it is cut to the range. */
+int import_profile(struct sink *sink, struct profile *profile, struct error *err);

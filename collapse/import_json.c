@@ -1,8 +1,10 @@
 #include "collapse/import_json.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "lib/base/host.h"
+#include "lib/encoding/exchange.h"
 #include "lib/encoding/json_text.h"
 #include "lib/input/signatures.h"
 
@@ -66,6 +68,35 @@ static int check_cost(const struct input *in, struct str text, struct error *err
 			 "%s: this JSON needs about %" PRIu64
 			 " MB of memory, more than the machine has; record for a shorter time",
 			 in->name, cost / 1000000);
+}
+
+int import_json_meta(const json_t *object, struct meta *meta, struct error *err)
+{
+	const json_t *given = json_object_get(object, EXCHANGE_META_KEY);
+
+	if (!json_is_object(given))
+		return 0;
+
+	char *json = must_allocate(json_dumps(given, JSON_COMPACT));
+	char *line = xasprintf("# pflame %s", json);
+	enum meta_status status = meta_join_line(meta, str_from(line), err);
+
+	free(line);
+	free(json);
+	return status == META_JOINED ? 0 : -1;
+}
+
+struct weight import_json_weight(long double number)
+{
+	struct weight weight = weight_of((uint64_t)number);
+	char text[64];
+
+	if (number != (long double)weight.whole) {
+		/* A double is good for 15 digits, and the rest is noise. */
+		snprintf(text, sizeof(text), "%.15Lg", number);
+		weight_parse(str_from(text), &weight);
+	}
+	return weight;
 }
 
 int import_json(struct input *in, struct sink *sink, document_reader *read, struct error *err)

@@ -95,8 +95,8 @@ static const struct tool tool = {
 	.name = "pcollapse",
 	.summary =
 		"Turns samples from prec or perf script into folded stacks. Also reads pprof, speedscope,\n"
-		".cpuprofile, bpftrace, bcc, DTrace, gdb, eu-stack, massif, opreport, callgrind, folded\n"
-		"stacks, and the graphs and reports of pflame.\n",
+		".cpuprofile, Chrome traces, Firefox and samply profiles, bpftrace, bcc, DTrace, gdb, eu-stack,\n"
+		"massif, opreport, callgrind, folded stacks, and the graphs and reports of pflame.\n",
 	.examples =
 		"  prec ./app | pcollapse | pdemangle | pflame > flame.svg\n"
 		"  perf script | pcollapse --all --mark-inlined > app.folded\n"

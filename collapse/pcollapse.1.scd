@@ -47,7 +47,7 @@ that leaves no sample.
 
 	A sample that covers a span of time weighs the part that lies in the range.
 	Such are the waits of *prec* and of *perf record --off-cpu*, and the samples
-	of speedscope and cpuprofile files. *--count* counts each wait that overlaps
+	of the JSON formats. *--count* counts each wait that overlaps
 	the range. What lies before the first sample is kept only if _START_ is left out.
 	perf's totals of short waits have no time, and are refused.
 
@@ -78,12 +78,17 @@ that leaves no sample.
 
 *--timeline*
 	Keep each sample's time, thread and weight, in comment lines below its
-	stack. See *TIMES*.
+	stack, for the HTML report and *pfocus --range*. The input must have times:
+	samples from *prec* or *perf script*, a speedscope file whose unit is time, a
+	cpuprofile, a Chrome trace, a Firefox profile, or stacks or a report made
+	with this option. Without it, the times in those last two are left out.
+	Several files are aligned as by *pmerge*(1). Not with *--time-order*, since
+	the times give that order too.
 
 *--time-order*
 	Do not sort: keep each thread's samples together and in order of time, for
 	*pflame --flamechart*. Threads come in order of their first sample, and only
-	neighbouring equal stacks are merged. This holds 32 bytes for each sample.
+	neighbouring equal stacks are merged. This holds up to 110 bytes for each sample.
 
 ## Naming frames
 
@@ -129,7 +134,8 @@ finds no module or no position in the whole input gives a warning.
 
 *--format* _NAME_
 	Read every input as _perf_, _folded_, _pflame_, _opreport_, _opreport-xml_, _callgrind_,
-	_pprof_, _speedscope_, _cpuprofile_, _bpftrace_, _bcc_, _dtrace_, _gdb_, _eu-stack_ or
+	_pprof_, _speedscope_, _cpuprofile_, _chrome-trace_, _firefox_, _bpftrace_,
+	_bcc_, _dtrace_, _gdb_, _eu-stack_ or
 	_massif_, instead of detecting the format. _opreport_ takes the XML too.
 
 *--meta*, *--no-meta*
@@ -318,7 +324,26 @@ a file with no times gives its hit counts. _(root)_ is left out, while _(program
 _(idle)_ and _(garbage collector)_ stay. The script is the module, and *--jit* marks
 frames that have one. *--srcline* gives the line where the function starts, not the
 line that was sampled, and turns _node:fs_ into _node/fs_. *--range* and
-*--time-order* apply. Chrome's traces and heap profiles are other formats.
+*--time-order* apply. On a timeline, _(idle)_ is blocked time. Chrome's heap profiles
+are another format.
+
+## Chrome traces
+
+From DevTools, Puppeteer, Playwright or Node.js, as an object or a whole array of events.
+Each CPU profile in the trace is read as a cpuprofile, under its thread's name and with
+its ids; other events are ignored. Those profiles need the category
+_disabled-by-default-v8.cpu\_profiler_.
+
+## Firefox profiles
+
+The processed format, which the Firefox Profiler and samply save. The layouts of versions
+49 to 75 are known. A sample weighs the profile's interval in ns, unless the file weighs
+it in time or bytes. On a timeline, one that used no CPU time is blocked. Markers and
+tables of allocations are ignored.
+
+samply saves addresses, not names. They are named, with inlined functions, from the
+binaries at the recorded paths. One that is missing or has another build id gets a
+warning, and its frames are _[LIBRARY]_. samply's _.syms.json_ is not read.
 
 ## bpftrace
 
@@ -387,7 +412,8 @@ _[truncated]_ in place of its callers.
 
 They are sorted and merged, and differentials and metadata pass through. Names stay
 as they are, so of the options that shape stacks only *--skip-after* and
-*--time-order* apply. The same holds for the pprof and speedscope files of *pexport*.
+*--time-order* apply. *--range* applies if they have times. The same holds for the pprof,
+speedscope and Firefox files of *pexport*.
 Those of heaptrack, py-spy and async-profiler are read too.
 Lines such as _app 123_, with no _;_ anywhere, are taken for perf's if they are
 indented or repeat; *--format folded* overrides that.
@@ -405,7 +431,8 @@ in one file are added. Other programs' graphs hold no profile, and are refused.
 ## Tested producers
 
 The tests read real output of Go 1.26, Node.js 20, bpftrace 0.17, libbpf-tools 0.37,
-gdb 13, elfutils 0.188, OProfile 1.4 and Valgrind 3.19. Chrome, v8-profiler, speedscope,
+gdb 13, elfutils 0.188, OProfile 1.4, Valgrind 3.19, Chromium 156 and *samply import*
+0.13. *samply record*, Firefox, DevTools, v8-profiler, speedscope,
 Pyroscope, Parca, async-profiler, DTrace, bcc's Python tools and later versions of
 bpftrace were not run.
 

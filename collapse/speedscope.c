@@ -1,6 +1,5 @@
 /* speedscope's file format: shared frames, and "sampled" or "evented" profiles that use them. */
 #include <math.h>
-#include <stdio.h>
 
 #include "collapse/import_json.h"
 #include "lib/encoding/exchange.h"
@@ -53,18 +52,11 @@ static long double scaled(const struct reader *reader, const json_t *number)
 
 static int to_weight(struct reader *reader, long double value, struct weight *ret)
 {
-	char text[64];
-
 	if (value < 0)
 		return error_set(reader->err, WEIGHT_NEGATIVE_TEXT);
 	if (value >= 0x1p64L)
 		return error_set(reader->err, WEIGHT_OVERFLOW_TEXT);
-	*ret = weight_of((uint64_t)value);
-	if (value != (long double)ret->whole) {
-		/* A double is good for 15 digits, and the rest is noise. */
-		snprintf(text, sizeof(text), "%.15Lg", value);
-		weight_parse(str_from(text), ret);
-	}
+	*ret = import_json_weight(value);
 	return 0;
 }
 
@@ -78,7 +70,7 @@ static int add_open_stack(struct reader *reader, struct weight weight, uint64_t 
 				 reader->err) < 0)
 			return -1;
 	}
-	if (reader->is_ours)
+	if (reader->is_ours && !(sample->fields & SAMPLE_TIME))
 		return import_folded_stack(reader->sink, &reader->source, weight, weight_of(0),
 					   reader->err);
 	sample->time_ns =
@@ -211,7 +203,14 @@ static int read_profile(struct reader *reader, const json_t *profile, bool is_on
 		.sum = { .unit = reader->scale.unit ? reader->scale.unit : "samples",
 			 .in_order = true },
 	};
-	if (strcmp(reader->sample.sum.unit, "ns") == 0)
+	/* pexport's stacks name their threads themselves, and only its events are in real time. */
+	if (reader->is_ours) {
+		reader->sample.fields = SAMPLE_SUM;
+		reader->sample.event = reader->source.sample.event;
+		reader->sample.sum.in_meta = reader->source.sample.sum.in_meta;
+	}
+	if (strcmp(reader->sample.sum.unit, "ns") == 0 &&
+	    (!reader->is_ours || str_equal(type, STR("evented"))))
 		reader->sample.fields |= SAMPLE_TIME;
 	if (str_equal(type, STR("sampled")))
 		return read_sampled(reader, profile);
@@ -220,20 +219,23 @@ static int read_profile(struct reader *reader, const json_t *profile, bool is_on
 	return error_set(reader->err, DAMAGED "a profile is neither sampled nor evented");
 }
 
-static int read_meta(const json_t *document, struct meta *meta, struct error *err)
+/* Ranges count from the earliest start of a profile whose unit is time. */
+static struct sample_clock find_clock(const json_t *profiles)
 {
-	const json_t *object = json_object_get(document, SPEEDSCOPE_META_KEY);
+	struct sample_clock clock = { 0 };
 
-	if (!json_is_object(object))
-		return 0;
+	for (size_t i = 0; i < json_array_size(profiles); i++) {
+		const json_t *profile = json_array_get(profiles, i);
+		struct unit_scale scale = import_unit(import_json_text(profile, "unit"));
+		long double start = roundl(
+			import_json_number(json_object_get(profile, "startValue")) * scale.factor);
+		uint64_t start_ns = start > 0 && start < 0x1p64L ? (uint64_t)start : 0;
 
-	char *json = must_allocate(json_dumps(object, JSON_COMPACT));
-	char *line = xasprintf("# pflame %s", json);
-	enum meta_status status = meta_join_line(meta, str_from(line), err);
-
-	free(line);
-	free(json);
-	return status == META_JOINED ? 0 : -1;
+		if (scale.unit && strcmp(scale.unit, "ns") == 0 &&
+		    (!clock.has_origin || start_ns < clock.origin_ns))
+			clock = (struct sample_clock){ .has_origin = true, .origin_ns = start_ns };
+	}
+	return clock;
 }
 
 static int read_profiles(struct reader *reader, const json_t *document)
@@ -247,6 +249,7 @@ static int read_profiles(struct reader *reader, const json_t *document)
 			"this JSON lacks the shared frames or the profiles of a speedscope file");
 	for (size_t i = 0; i < json_array_size(frames); i++)
 		add_frame(reader, json_array_get(frames, i));
+	sink_start_input(reader->sink, find_clock(profiles));
 	if (reader->is_ours && import_start_folded(reader->sink, &reader->source, reader->err) < 0)
 		return -1;
 	for (size_t i = 0; i < json_array_size(profiles); i++) {
@@ -267,7 +270,8 @@ static int read_document(json_t *document, struct sink *sink, struct error *err)
 					   STR(EXPORTER_PREFIX)),
 		.source.meta = &meta,
 	};
-	int status = read_meta(document, &meta, err) < 0 ? -1 : read_profiles(&reader, document);
+	int status =
+		import_json_meta(document, &meta, err) < 0 ? -1 : read_profiles(&reader, document);
 
 	meta_deinit(&meta);
 	frame_store_deinit(&reader.frames);

@@ -56,6 +56,7 @@ Long options may be abbreviated, and the graph's own may have a single dash.
 	Keep the input's order, first line on the left, and merge only neighbours.
 	The axis is cumulative weight. Use it with *pcollapse --time-order*, whose
 	output is otherwise merged like any other, except in the HTML report.
+	Stacks from *pcollapse --timeline* are put in that order by their times.
 	*--sort* has no effect.
 
 *--base* _NAME_

@@ -3,9 +3,12 @@
 #include <inttypes.h>
 
 #include "lib/analysis/overview.h"
+#include "lib/base/clock.h"
 #include "lib/base/diag.h"
 #include "lib/base/utf8.h"
 #include "lib/names/frame.h"
+
+#define GAPS_SORTED_MAX 10000
 
 static int fix_names(struct profile *profile, const char *format_name, struct error *err)
 {
@@ -103,13 +106,14 @@ int export_profile(struct profile *profile, const struct export_format *format, 
 		return error_set(
 			err,
 			"this is a differential, with two weights on each line; export the two profiles one at a time, or give --no-diff if the first number is part of a name");
-	if (profile->time_order && !format->keeps_time_order &&
+	if (profile->time_order && (!format->keeps_time_order || profile->timeline.exists) &&
 	    profile_forget_order(profile, err) < 0)
 		return -1;
 	if (format->needs_utf8 && fix_names(profile, format->name, err) < 0)
 		return -1;
 	if (fit_weights(&exporter, profile, format, err) < 0)
 		return -1;
+	timeline_sort_tracks(&profile->timeline);
 	outline_init(&exporter.outline, profile, NULL);
 	format->write(&exporter);
 	outline_deinit(&exporter.outline);
@@ -149,6 +153,44 @@ char *export_ending(const struct exporter *exporter)
 	char *text = str_dup(str_trim(buf_str(&line)));
 	buf_deinit(&line);
 	return text;
+}
+
+char *export_title(const struct exporter *exporter)
+{
+	const struct meta *meta = &exporter->profile->meta;
+	char *ending = export_ending(exporter);
+	char *title = xasprintf("%s%s%s", meta_text(meta, "command") ?: meta_text(meta, "event") ?: "profile", *ending ? ": " : "", ending);
+
+	free(ending);
+	return title;
+}
+
+/* Many parsers, jansson included, refuse an integer that needs all 64 bits, but take a real. */
+void export_add_number(struct buf *buf, struct weight weight)
+{
+	weight_format(buf, weight);
+	if (!weight.fraction && weight.whole > INT64_MAX)
+		buf_add(buf, STR(".0"));
+}
+
+static int compare_gaps(const void *left, const void *right)
+{
+	uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+
+	return (a > b) - (a < b);
+}
+
+uint64_t export_usual_gap_ns(const timed_list *samples)
+{
+	VEC(uint64_t) gaps = { 0 };
+
+	for (size_t i = 1; i < samples->count; i += samples->count / GAPS_SORTED_MAX + 1)
+		vec_push(&gaps, samples->items[i].time_ns - samples->items[i - 1].time_ns);
+	vec_sort(&gaps, compare_gaps);
+
+	uint64_t median_ns = gaps.count ? gaps.items[gaps.count / 2] : 0;
+	vec_deinit(&gaps);
+	return median_ns ?: NS_PER_MS;
 }
 
 void export_add_meta(const struct exporter *exporter, struct buf *buf)

@@ -4,7 +4,8 @@
 #include "lib/io/output.h"
 #include "lib/profile/outline.h"
 
-/* A profile that is ready to be written. Its outline is sorted, unless it is in time order. */
+/* A profile that is ready to be written. Its outline is sorted, unless it is in time order.
+ * If it has times, it is not in time order and its tracks are sorted. */
 struct exporter {
 	const struct profile *profile;
 	struct outline outline;
@@ -18,6 +19,7 @@ struct export_format {
 	const char *name;
 	bool is_binary;
 	bool keeps_time_order;
+	bool keeps_times;
 	bool needs_utf8;
 	/* If not 0, the weights must be whole, and add up to at most this. */
 	uint64_t whole_total_max;
@@ -26,7 +28,8 @@ struct export_format {
 	void (*write)(const struct exporter *exporter);
 };
 
-extern const struct export_format export_pprof, export_speedscope, export_callgrind, export_json;
+extern const struct export_format export_pprof, export_speedscope, export_firefox, export_callgrind,
+	export_json;
 
 /* Fits the profile to the format, with a warning of each change, and writes it. */
 int export_profile(struct profile *profile, const struct export_format *format, struct output *out,
@@ -53,6 +56,15 @@ const char *export_unit(const struct exporter *exporter);
 
 /* Says how the run ended, or is empty if it ended well. The caller frees it. */
 char *export_ending(const struct exporter *exporter);
+
+/* What was profiled, and how the run ended if not well. The caller frees it. */
+char *export_title(const struct exporter *exporter);
+
+/* Adds a JSON number. */
+void export_add_number(struct buf *buf, struct weight weight);
+
+/* The median time from one sample of a track to the next; 1 ms if there is none. */
+uint64_t export_usual_gap_ns(const timed_list *samples);
 
 /* Adds the metadata as a JSON object, if there is any. */
 void export_add_meta(const struct exporter *exporter, struct buf *buf);

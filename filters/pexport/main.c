@@ -6,7 +6,8 @@
 #include "lib/formats/folded.h"
 
 static const struct export_format *const formats[] = { &export_pprof, &export_speedscope,
-						       &export_callgrind, &export_json };
+						       &export_firefox, &export_callgrind,
+						       &export_json };
 
 static const struct export_format *format;
 static bool keep_time_order;
@@ -26,8 +27,9 @@ static int set_format(const char *value, void *target, struct error *err)
 }
 
 static const struct option_spec options[] = {
-	{ "format", 'f', "FORMAT", "pprof, speedscope, callgrind or json", set_format, NULL },
-	{ "time-order", 0, NULL, "keep the input's order, for speedscope", option_true,
+	{ "format", 'f', "FORMAT", "pprof, speedscope, firefox, callgrind or json", set_format,
+	  NULL },
+	{ "time-order", 0, NULL, "keep the input's order, for speedscope and firefox", option_true,
 	  &keep_time_order },
 	{ 0 },
 };
@@ -35,11 +37,14 @@ static const struct option_spec options[] = {
 static const struct tool tool = {
 	.name = "pexport",
 	.operands = "--format FORMAT [FILE...]",
-	.summary = "Writes folded stacks for other viewers: pprof, Pyroscope and Parca (pprof),\n"
-		   "speedscope, KCachegrind (callgrind) and d3-flame-graph (json).\n",
-	.examples = "  prec ./app | pcollapse | pdemangle | pexport --format pprof > app.pb.gz\n"
-		    "  pexport --format speedscope -o app.speedscope.json app.folded\n"
-		    "  pexport --format callgrind -o callgrind.out.app app.folded\n",
+	.summary =
+		"Writes folded stacks for other viewers: pprof, Pyroscope and Parca (pprof),\n"
+		"speedscope, the Firefox Profiler, KCachegrind (callgrind) and d3-flame-graph (json).\n",
+	.examples =
+		"  prec ./app | pcollapse | pdemangle | pexport --format pprof > app.pb.gz\n"
+		"  pexport --format speedscope -o app.speedscope.json app.folded\n"
+		"  prec --wall ./app | pcollapse --timeline | pdemangle | pexport -f firefox > app.json\n"
+		"  pexport --format callgrind -o callgrind.out.app app.folded\n",
 	.options = { options, folded_option_table },
 };
 
@@ -53,6 +58,9 @@ static int export_files(char *const *paths, struct output *out, struct error *er
 				 format->name);
 	if (keep_time_order)
 		reading.order = ORDER_KEEP;
+	reading.keeps_times = format->keeps_times;
+	reading.times_warning =
+		"the samples' times are dropped: only speedscope and firefox hold them";
 	profile_init(&profile);
 
 	int status = folded_read(paths, &reading, &profile, err);
@@ -69,7 +77,7 @@ int main(int argc, char **argv)
 	struct error err;
 
 	if (!format)
-		tool_usage_error("choose --format pprof, speedscope, callgrind or json");
+		tool_usage_error("choose --format pprof, speedscope, firefox, callgrind or json");
 	if (keep_time_order && !format->keeps_time_order)
 		tool_usage_error("the %s format has no order of time, so --time-order cannot apply",
 				 format->name);

@@ -2,7 +2,7 @@ pexport(1)
 
 # NAME
 
-pexport - write folded stacks for pprof, speedscope, KCachegrind or d3-flame-graph
+pexport - write folded stacks for pprof, speedscope, the Firefox Profiler, KCachegrind or d3-flame-graph
 
 # SYNOPSIS
 
@@ -15,12 +15,13 @@ as one profile in another viewer's format. The unit comes from the metadata line
 stacks without one count samples. Names are not demangled, so put *pdemangle* first.
 
 *pcollapse* reads the _pprof_ and _speedscope_ files back to the same bytes: the same
-stacks, weights, metadata and order of time.
+stacks, weights, metadata and order of time. It reads _firefox_ files too. Only
+_speedscope_ and _firefox_ hold the times from *pcollapse --timeline*; the others warn.
 
 # OPTIONS
 
 *-f*, *--format* _FORMAT_
-	_pprof_, _speedscope_, _callgrind_ or _json_. Required.
+	_pprof_, _speedscope_, _firefox_, _callgrind_ or _json_. Required.
 
 *--time-order*
 	Keep the input's order, for speedscope's "Time Order" view. Metadata that says
@@ -81,6 +82,19 @@ speedscope's own JSON, with one sampled profile in _nanoseconds_, _bytes_ or _no
 A position becomes the frame's _file_ and _line_. The metadata is under the key
 _pflame_. If a double cannot hold every weight, _exactWeights_ repeats them as text.
 
+With times, each thread is an evented profile on the real clock, with gaps. A sample keeps
+its length, and moves a little where it would overlap the one before or leave a gap of
+under half a period. speedscope has one axis for both time and weight. So weights that
+count samples or events are replaced by time, and with bytes the times are dropped; both
+give a warning.
+
+## firefox
+
+Version 60 of the Firefox Profiler's processed format, with a track for each thread and
+its CPU use. Frames are in the categories _User_, _Kernel_, _JIT_ and _Blocked_. The
+format has no spans, so a wait is cut into samples of 1 ms, or longer ones where that
+would make over 200,000. Without times, the stacks stand end to end on one track.
+
 ## callgrind
 
 For KCachegrind and *callgrind_annotate*. The one event is named after the unit. A
@@ -115,7 +129,7 @@ Decimal weights
 	so: _count/1000_ or _samplesX1000_.
 
 Large weights
-	_pprof_ refuses a total above 2^63 - 1. _speedscope_ and _json_ write every
+	_pprof_ refuses a total above 2^63 - 1. _speedscope_, _firefox_ and _json_ write every
 	digit, and warn of a total above 2^53, which JavaScript rounds.
 
 Invalid UTF-8

@@ -1,5 +1,7 @@
-/* speedscope's file format: one "sampled" profile, with an entry for each stack. */
+/* speedscope's file format: one "sampled" profile with an entry for each stack, or real times. */
 #include "filters/pexport/export.h"
+#include "filters/pexport/speedscope_events.h"
+#include "lib/base/diag.h"
 #include "lib/cli/tool.h"
 #include "lib/encoding/exchange.h"
 #include "lib/encoding/json_text.h"
@@ -15,27 +17,11 @@ static const char *unit_name(const char *unit)
 
 static void add_name(const struct exporter *exporter)
 {
-	const char *command = meta_text(&exporter->profile->meta, "command");
-	const char *event = meta_text(&exporter->profile->meta, "event");
-	char *ending = export_ending(exporter);
-	char *name = xasprintf("%s%s%s",
-			       command ? command
-			       : event ? event
-				       : "profile",
-			       *ending ? ": " : "", ending);
+	char *name = export_title(exporter);
 
 	buf_add(&exporter->out->buf, STR("\"name\":"));
 	json_text_add_string(&exporter->out->buf, str_from(name));
 	free(name);
-	free(ending);
-}
-
-/* Many parsers, jansson included, refuse an integer that needs all 64 bits, but take a real. */
-static void add_number(struct buf *buf, struct weight weight)
-{
-	weight_format(buf, weight);
-	if (!weight.fraction && weight.whole > INT64_MAX)
-		buf_add(buf, STR(".0"));
 }
 
 static void add_exact_number(struct buf *buf, struct weight weight)
@@ -109,38 +95,62 @@ static bool all_fit_doubles(const struct profile *profile)
 	return true;
 }
 
-static void write_speedscope(const struct exporter *exporter)
+static void write_sampled(const struct exporter *exporter)
 {
 	struct buf *buf = &exporter->out->buf;
 
-	buf_add(buf, STR("{\"$schema\":\"" SCHEMA
-			 "\",\"exporter\":\"" EXPORTER_PREFIX PFLAME_VERSION "\","));
-	add_name(exporter);
-	if (meta_exists(&exporter->profile->meta)) {
-		buf_add(buf, STR(",\n\"" SPEEDSCOPE_META_KEY "\":"));
-		export_add_meta(exporter, buf);
-	}
-	buf_add(buf, STR(",\n\"shared\":{\"frames\":["));
-	write_frames(exporter);
-	buf_add(buf, STR("]},\n\"profiles\":[{\"type\":\"sampled\","));
+	buf_add(buf, STR("{\"type\":\"sampled\","));
 	add_name(exporter);
 	buf_printf(buf, ",\"unit\":\"%s\",\"startValue\":0,\"endValue\":",
 		   unit_name(export_unit(exporter)));
-	add_number(buf, exporter->total);
+	export_add_number(buf, exporter->total);
 	buf_add(buf, STR(",\"samples\":["));
 	write_samples(exporter);
 	buf_add(buf, STR("],\n\"weights\":["));
-	write_weights(exporter, add_number);
+	write_weights(exporter, export_add_number);
 	if (!all_fit_doubles(exporter->profile)) {
 		buf_add(buf, STR("],\n\"" SPEEDSCOPE_EXACT_KEY "\":["));
 		write_weights(exporter, add_exact_number);
 	}
-	buf_add(buf, STR("]}]}\n"));
+	buf_add(buf, STR("]}"));
+}
+
+static void write_speedscope(const struct exporter *exporter)
+{
+	struct buf *buf = &exporter->out->buf;
+	const char *unit = export_unit(exporter);
+	/* An allocation takes no time, so it would have no width. */
+	bool is_evented = exporter->profile->timeline.exists && strcmp(unit, "bytes") != 0;
+	bool keeps_weights = !is_evented || strcmp(unit, "ns") == 0;
+
+	if (exporter->profile->timeline.exists && !is_evented)
+		diag_warn(
+			"the samples' times are dropped: speedscope cannot show both times and bytes");
+	if (!keeps_weights)
+		diag_warn(
+			"speedscope shows times in place of %s; to keep those, export stacks made without --timeline",
+			unit);
+	buf_add(buf, STR("{\"$schema\":\"" SCHEMA
+			 "\",\"exporter\":\"" EXPORTER_PREFIX PFLAME_VERSION "\","));
+	add_name(exporter);
+	if (keeps_weights && meta_exists(&exporter->profile->meta)) {
+		buf_add(buf, STR(",\n\"" EXCHANGE_META_KEY "\":"));
+		export_add_meta(exporter, buf);
+	}
+	buf_add(buf, STR(",\n\"shared\":{\"frames\":["));
+	write_frames(exporter);
+	buf_add(buf, STR("]},\n\"profiles\":["));
+	if (is_evented)
+		speedscope_write_tracks(exporter);
+	else
+		write_sampled(exporter);
+	buf_add(buf, STR("]}\n"));
 }
 
 const struct export_format export_speedscope = {
 	.name = "speedscope",
 	.keeps_time_order = true,
+	.keeps_times = true,
 	.needs_utf8 = true,
 	.is_for_javascript = true,
 	.write = write_speedscope,

@@ -15,7 +15,8 @@ options in the order given, and writes the stacks with equal ones merged. Each
 option may be repeated, and sees what the earlier ones left. Input may be
 compressed with gzip or zstd.
 
-Only *--keep*, *--drop* and *--from* lose weight. The metadata's totals stay as they
+Only *--keep*, *--drop*, *--from*, *--range* and *--thread* lose weight.
+The metadata's totals stay as they
 were, so *preport* and *pflame* can say how much was filtered out. Both sides of a
 differential are changed alike.
 
@@ -59,6 +60,19 @@ stack. Neither is a failure.
 *--reverse*
 	Put each stack's leaf at the root. Markers move with the other frames, so
 	reversing twice gives the input back.
+
+*--range* _START_,_END_
+	Keep the samples from _START_ up to, but not including, _END_, in seconds on the
+	report's time axis. Either may be left out. A wait keeps the part that lies in
+	the range, or its whole weight if that is not a time. The axis keeps its
+	origin, so a second *--range* uses the same numbers.
+
+*--thread* _LIST_
+	Keep the samples of these threads, given by id or by whole name, with commas
+	between. Given twice, it keeps both lists.
+
+	These two need stacks from *pcollapse --timeline*, and apply before the other
+	options.
 
 *-F*, *--fixed-strings*
 	Take every pattern, and every _TEXT_, literally, wherever this option stands.

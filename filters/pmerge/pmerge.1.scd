@@ -25,6 +25,13 @@ but a batch with none at all fails.
 Differentials are added column by column. If every file is in time order, they are
 joined in the order given.
 
+Times from *pcollapse --timeline* are aligned by the time of day, which *prec* and Firefox
+profiles record. Across machines that is as exact as their clocks. Files that all lack it,
+as *perf script* text does, are aligned by their timestamps, with a warning unless they
+are parts of one recording. If only some files have it, or only some have times, the times
+are dropped with a warning. Threads with the same ids and name become one track, unless
+*--label* is given.
+
 # OPTIONS
 
 *--label*
@@ -77,7 +84,8 @@ machine, the container or *ulimit* allows. The peak is up to three times the lim
 Temporary files have no name, and leave nothing behind. If their directory is a tmpfs,
 they take memory there. The output starts once the last file has been read.
 
-Time order is the exception: it stays in memory, at 40 bytes a line.
+Time order is an exception: it stays in memory, at 40 bytes a line. So do stacks with
+times.
 
 # EXIT STATUS
 

@@ -2,14 +2,15 @@
 #pragma once
 
 /*
- * Starts a comment in pprof's format, and the "exporter" in speedscope's. It says that the frames
- * are those of folded stacks, to be taken as they are.
+ * Starts a comment in pprof's format, the "exporter" in speedscope's and "importedFrom" in
+ * Firefox's. It says that the frames are those of folded stacks, to be taken as they are.
  */
 #define EXPORTER_PREFIX "pexport@"
 
-/* Keys of our own in a speedscope file: the metadata, and a profile's weights as exact text. */
-#define SPEEDSCOPE_META_KEY "pflame"
+/* Keys of our own: the metadata, weights as exact text, and a flag for times that are made up. */
+#define EXCHANGE_META_KEY "pflame"
 #define SPEEDSCOPE_EXACT_KEY "exactWeights"
+#define FIREFOX_UNTIMED_KEY "pflameUntimed"
 
 /* The fields of pprof's profile.proto that we use, message by message. */
 enum {

@@ -60,6 +60,8 @@ static void add_marker(struct namer *namer, struct str name, frame_list *frames)
 
 	if (str_equal(name, STR(MARKER_TRUNCATED)))
 		frame.flags |= FRAME_TRUNCATED;
+	if (str_equal(name, STR(MARKER_OFF_CPU)))
+		frame.flags |= FRAME_OFF_CPU;
 	if (frame_is_time_gap(name))
 		frame.flags |= FRAME_TIME_GAP;
 	if (str_equal(name, STR(MARKER_ESTIMATED)))

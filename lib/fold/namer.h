@@ -31,6 +31,7 @@ enum frame_flag {
 	FRAME_NOTED = 1 << 10, /* its site is the inliner's number for it, until it is expanded */
 	FRAME_CUT_BY_PERF = 1 << 11, /* where its DWARF walk ran out of stack */
 	FRAME_TIME_GAP = 1 << 12,    /* a marker for CPU time that has no stack, and no moment */
+	FRAME_OFF_CPU = 1 << 13,
 	/* Whatever the settings. FRAME_KERNEL follows FlameGraph, and so includes the vDSO. */
 	FRAME_KERNEL_SPACE = 1 << 15,
 };

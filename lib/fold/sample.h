@@ -23,7 +23,7 @@ struct sample_sum {
 	bool in_order;        /* the records come in order of time, as --time-order needs */
 	bool in_meta;         /* metadata in sink->given_meta has counted it already */
 	bool is_blocked;      /* for its weight if that is in ns, and otherwise for the period */
-	bool has_own_times;   /* its reader gives the timeline the samples that it is the sum of */
+	bool has_own_times; /* its reader has its samples, and sees to the range and the timeline */
 };
 
 /* All but the frames. A field that the input lacks is zero or empty. */

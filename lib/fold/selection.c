@@ -211,10 +211,6 @@ static int check_fields(const struct fold_settings *settings, const struct sampl
 			perf_advice(
 				sample->fields,
 				"; record with perf record --sample-cpu or -a, and print with perf script -F +cpu"));
-	if (settings->range.is_set && sample->sum.has_own_times)
-		return error_set(
-			err,
-			"--range needs samples, and these are stacks; use pcollapse --timeline | pfocus --range");
 	if (needs_time && !(sample->fields & SAMPLE_TIME) && !sample->sum.has_own_times)
 		return error_set(
 			err, "%s needs each sample's time, and this one has none%s", needs_time,
@@ -259,7 +255,7 @@ int selection_test(struct selection *selection, const struct sample *sample, str
 	selection->on_cpus += samples;
 	if (settings->range.is_set || settings->timeline)
 		selection->kept = place_in_time(selection, sample);
-	if (settings->range.is_set && !test_time(selection))
+	if (settings->range.is_set && !sample->sum.has_own_times && !test_time(selection))
 		return 0;
 	selection->in_range += samples;
 	return 1;

@@ -145,6 +145,10 @@ static void start_selection(struct sink *sink, const struct sample *first)
 	const struct meta *meta = &sink->profile->meta;
 
 	selection_start(&sink->selection, meta);
+	if (sink->clock.has_origin) {
+		sink->selection.has_origin = true;
+		sink->selection.origin_ns = sink->clock.origin_ns;
+	}
 	sink->keeps_spaces = meta_text_is(meta, META_ROOTS, ROOTS_COMMANDS);
 	sink->notes_kinds = (sink->settings->meta || meta_exists(meta)) && !first->sum.in_meta;
 }
@@ -162,7 +166,7 @@ void sink_read_clock(struct sink *sink, const struct meta *opening)
 	struct sample_clock clock = { 0 };
 
 	if (wall_ns && origin_ns)
-		clock = (struct sample_clock){ true, wall_ns - origin_ns };
+		clock = (struct sample_clock){ .is_wall = true, .offset_ns = wall_ns - origin_ns };
 	/* Other threads may have read past this line already, so the clock cannot change here. */
 	if (!sink->has_input_started)
 		sink->clock = clock;
@@ -179,7 +183,9 @@ static void start_axis(struct sink *sink, const struct sample *first)
 {
 	struct timeline *timeline = &sink->profile->timeline;
 	const struct time_range *range = &sink->settings->range;
-	uint64_t origin_ns = timeline->exists ? first->time_ns : sink->selection.origin_ns;
+	uint64_t origin_ns = !timeline->exists        ? sink->selection.origin_ns
+			     : sink->clock.has_origin ? sink->clock.origin_ns
+						      : first->time_ns;
 	uint64_t from_ns =
 		range->has_start ? selection_window(&sink->selection).start_ns : origin_ns;
 	struct time_axis axis = { sink->clock.is_wall,
@@ -324,6 +330,8 @@ static void add_time(struct sink *sink, size_t place, struct stack_traits traits
 	if (traits.flags & FRAME_TIME_GAP) {
 		sample.kind = TIMED_MOMENT;
 		sample.length_ns = 0;
+	} else if ((traits.flags & FRAME_OFF_CPU) && sample.length_ns) {
+		sample.kind = TIMED_BLOCKED;
 	}
 	if (sink->defers)
 		timing_queue(&sink->timing, sink->open.thread, &sample);

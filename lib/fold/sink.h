@@ -50,6 +50,8 @@ struct open_sample {
 struct sample_clock {
 	bool is_wall;       /* with the offset, it counts from 1970 */
 	uint64_t offset_ns; /* is added to each time, and may wrap around */
+	bool has_origin;    /* else ranges count from the first sample */
+	uint64_t origin_ns; /* without the offset */
 };
 
 struct sink {

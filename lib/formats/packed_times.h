@@ -1,4 +1,4 @@
-/* The section of an embedded profile that has the samples' times. docs/graphs.md defines it. */
+/* The samples' times in an embedded profile. docs/internals/file-formats.md defines them. */
 #pragma once
 
 #include "lib/profile/outline.h"

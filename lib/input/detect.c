@@ -178,10 +178,12 @@ const char *detect_advice(enum content content)
 		[CONTENT_RAW_PROFILE] =
 			"this is an operf.data, gmon.out or gperftools file, which has no names yet; run prec -i FILE | pcollapse",
 		[CONTENT_JSON] =
-			"this is JSON, but neither a speedscope file nor a .cpuprofile, which are the kinds that pcollapse reads",
+			"this is JSON, but not of a kind that pcollapse reads: speedscope, .cpuprofile, a Chrome trace or a Firefox profile",
 		[CONTENT_PPROF] = FOR_PCOLLAPSE("a pprof profile"),
 		[CONTENT_SPEEDSCOPE] = FOR_PCOLLAPSE("a speedscope file"),
 		[CONTENT_CPUPROFILE] = FOR_PCOLLAPSE("a .cpuprofile"),
+		[CONTENT_CHROME_TRACE] = FOR_PCOLLAPSE("a Chrome trace"),
+		[CONTENT_FIREFOX] = FOR_PCOLLAPSE("a Firefox profile"),
 		[CONTENT_BPFTRACE] = FOR_PCOLLAPSE("the output of bpftrace"),
 		[CONTENT_BCC] = FOR_PCOLLAPSE("the output of a bcc tool"),
 		[CONTENT_DTRACE] = FOR_PCOLLAPSE("the output of DTrace"),

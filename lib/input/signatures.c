@@ -47,8 +47,11 @@ static struct str skip_space(struct str text)
 	return text;
 }
 
+/* Or an array of objects, as a Chrome trace may be. */
 static bool starts_object(struct str text)
 {
+	if (str_cut_prefix(&text, STR("[")))
+		text = skip_space(text);
 	if (!str_cut_prefix(&text, STR("{")))
 		return false;
 	text = skip_space(text);
@@ -84,8 +87,15 @@ static enum content signature_of_json(struct str json)
 	struct str rest = json;
 	struct str first_line = str_trim(str_split(&rest, '\n'));
 
+	if (has_key(json, STR("\"preprocessedProfileVersion\"")) ||
+	    (has_key(json, STR("\"meta\"")) && has_key(json, STR("\"interval\"")) &&
+	     has_key(json, STR("\"processType\""))))
+		return CONTENT_FIREFOX;
+	/* DevTools puts its metadata first, and that may fill the head. */
 	if (has_key(json, STR("\"traceEvents\"")) || has_key(json, STR("\"ph\"")) ||
-	    has_key(json, STR("\"selfSize\"")))
+	    (has_key(json, STR("\"metadata\"")) && str_find(json, STR("\"DevTools\""))))
+		return CONTENT_CHROME_TRACE;
+	if (has_key(json, STR("\"selfSize\"")))
 		return CONTENT_JSON;
 	if (has_key(json, STR("\"callFrame\"")) || has_key(json, STR("\"timeDeltas\"")) ||
 	    has_key(json, STR("\"hitCount\"")))

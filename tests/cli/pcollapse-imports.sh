@@ -111,7 +111,7 @@ test_damaged_speedscope() {
 	refuses 'innermost' < <(speedscope "$(evented O0@1 C1@2)")
 	refuses 'do not close' < <(speedscope "$(evented O0@1)")
 	refuses 'stdin:2: cannot read the JSON' < <(speedscope '' | head -c -9)
-	refuses 'JSON, but neither' <<<'{"traceEvents": [{"callFrame": {}}]}'
+	refuses 'JSON, but not' <<<'{"head": {"callFrame": {}, "selfSize": 0}}'
 }
 
 test_node_cpuprofile() {

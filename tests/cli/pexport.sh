@@ -32,7 +32,7 @@ round_trip() {
 test_a_format_must_be_chosen() {
 	known_profile >in
 	run 2 pexport in
-	has err 'choose --format pprof, speedscope, callgrind or json'
+	has err 'choose --format pprof, speedscope, firefox, callgrind or json'
 	run 2 pexport --format svg in
 	has err 'pprof.*speedscope.*callgrind.*json'
 	run 2 pexport -f json --time-order in
@@ -174,6 +174,7 @@ test_speedscope_follows_its_schema() {
 	same "$(known_profile | pexport -f speedscope | check_speedscope_schema)" nanoseconds
 	same "$(known_profile | sed 's/"ns"/"bytes"/' | pexport -f speedscope | check_speedscope_schema)" bytes
 	same "$({ awkward_names && echo 'z 0.5'; } | pexport -f speedscope | check_speedscope_schema)" none
+	same "$("$BUILD/bench/busy-threads" 2 1 | pcollapse --timeline | pexport -f speedscope | check_speedscope_schema)" nanoseconds
 	known_profile | pexport -f speedscope | sed s/nanoseconds/ns/ >wrong
 	run 1 check_speedscope_schema <wrong
 }

@@ -23,6 +23,7 @@ static struct fold_settings choose_settings(struct str input)
 		.inlines = !(bits & 0x7000),
 		.count = !(bits & 0x300),
 		.time_order = !(bits & 0xc00),
+		.timeline = (bits & 0xc00) >= 0x800,
 	};
 }
 
@@ -115,6 +116,8 @@ const struct fuzz_entry fuzz_entries[] = {
 	{ "pprof", "tests/fixtures/imports/*.pb.gz", collapse },
 	{ "speedscope", "", collapse },
 	{ "cpuprofile", "tests/fixtures/imports/*.cpuprofile", collapse },
+	{ "chrome-trace", "tests/fixtures/imports/chrome-trace.json", collapse },
+	{ "firefox", "tests/fixtures/imports/samply.json", collapse },
 	{ "bpftrace", "tests/fixtures/imports/bpftrace*", collapse },
 	{ "bcc", "tests/fixtures/imports/bcc*", collapse },
 	{ "dtrace", "tests/fixtures/imports/dtrace*", collapse },
