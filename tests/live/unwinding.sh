@@ -256,11 +256,15 @@ test_libunwind() {
 }
 
 unwinders_agree_on() {
-	local steps disagreements
+	local steps disagreements total=0
 	need_libunwind
-	run 0 both_unwinders "$@"
-	read -r steps disagreements < <(tail -n 1 err)
-	((steps > 200 && disagreements == 0)) || fail "$*: $(tail err)"
+	# A program that goes by the wall clock gives few samples on a busy machine, so it runs again.
+	while ((total <= 200)); do
+		run 0 both_unwinders "$@"
+		read -r steps disagreements < <(tail -n 1 err)
+		((steps > 0 && disagreements == 0)) || fail "$*: $(tail err)"
+		total=$((total + steps))
+	done
 }
 
 test_both_unwinders_give_the_same_stacks() {
