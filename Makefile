@@ -122,7 +122,7 @@ PRELOAD = record/samplers/heap/preload
 $(BUILD)/obj/$(PRELOAD).so: $(wildcard $(PRELOAD)/*) $(PRELOAD)/../shared.h | $(BUILD)/deps-checked
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(filter-out -fsanitize% --coverage,$(CFLAGS) $(LDFLAGS)) \
-		-O2 -fPIC -fno-plt -fno-builtin -fvisibility=hidden -ftls-model=initial-exec -shared -s \
+		-O2 -fPIC -fno-plt -fno-builtin-malloc -fno-builtin-free -fvisibility=hidden -ftls-model=initial-exec -shared -s \
 		-Wl,--as-needed,-z,now $(filter %.c,$^) -pthread -ldl -o $@
 $(BUILD)/obj/record/samplers/heap/library.o: $(BUILD)/obj/$(PRELOAD).so
 $(BUILD)/obj/record/samplers/heap/library.o: private COMPILE += -fno-lto -Wa,-I$(@D)

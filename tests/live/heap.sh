@@ -79,6 +79,9 @@ test_small_heap_has_a_useful_picture() {
 	heap 0 ./allocations small
 	weight_is peak 'small_blocks$' 1200000 1800000
 	weight_is peak 'larger_blocks$' 350000 650000
+	heap 0 ./allocations later
+	is_near heap_peak 2000000
+	(($(meta heap_peak_error) < 350000)) || fail "the error is $(meta heap_peak_error)"
 }
 
 # The true peak is 90 KB. Late samples each stand for more than that.

@@ -249,6 +249,17 @@ static void small(void)
 		small_blocks(30), larger_blocks(1);
 }
 
+/* The same, after a churn of up to a gigabyte a second. */
+static void small_after_churn(void)
+{
+	for (int i = 0; i < 300000; i++) {
+		free(malloc(1000));
+		if (i % 1000 == 0)
+			usleep(1000);
+	}
+	small();
+}
+
 /* Goes on until the file "stop" exists. */
 static void serve(void)
 {
@@ -299,13 +310,21 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} cases[] = {
-		{ "family", family },   { "threads", threads },
-		{ "churn", churn },     { "forks", forks },
-		{ "exec", exec },       { "leak", second },
-		{ "end", end },         { "plugins", plugins },
-		{ "stacks", stacks },   { "small", small },
-		{ "serve", serve },     { "mapped", mapped },
-		{ "manners", manners }, { "stopped", stopped_child },
+		{ "family", family },
+		{ "threads", threads },
+		{ "churn", churn },
+		{ "forks", forks },
+		{ "exec", exec },
+		{ "leak", second },
+		{ "end", end },
+		{ "plugins", plugins },
+		{ "stacks", stacks },
+		{ "small", small },
+		{ "later", small_after_churn },
+		{ "serve", serve },
+		{ "mapped", mapped },
+		{ "manners", manners },
+		{ "stopped", stopped_child },
 	};
 
 	arguments = argv + 2;

@@ -30,6 +30,12 @@ static double variance_of(const struct live_block *block)
 	return (double)block->weight * (double)(block->weight - block->size);
 }
 
+static double rank_of(struct estimate estimate)
+{
+	return (double)estimate.total -
+	       (estimate.variance > 0 ? RANK_DEVIATIONS * sqrt(estimate.variance) : 0);
+}
+
 static void mark_peak(struct heap_account *account)
 {
 	account->estimates[MEASURE_PEAK] = account->estimates[MEASURE_UNFREED];
@@ -52,7 +58,7 @@ static void change_in_use(struct heap_account *account, const struct live_block 
 	if (in_use->variance < 0 || !in_use->total)
 		in_use->variance = 0;
 
-	double rank = (double)in_use->total - RANK_DEVIATIONS * sqrt(in_use->variance);
+	double rank = rank_of(*in_use);
 	heap_sizes_note(&account->sizes, account->now_ns,
 			(struct heap_size){ in_use->total, rank });
 	if (sign > 0 && rank > account->peak_rank) {
@@ -170,8 +176,9 @@ void account_take_in_use(struct heap_account *account, total_handler *handle, vo
 {
 	struct estimate in_use = account->estimates[MEASURE_UNFREED];
 
-	/* The end was not chosen for its estimate, so that needs no allowance. */
-	if (in_use.total > account->estimates[MEASURE_PEAK].total)
+	/* The end was not chosen for its estimate, so it wins unless it has too few samples. */
+	if (in_use.total > account->estimates[MEASURE_PEAK].total &&
+	    rank_of(in_use) >= account->peak_rank / 2)
 		mark_peak(account);
 	heap_sizes_note(&account->sizes, account->now_ns, account->sizes.last);
 	for (uint32_t i = 0; i < account->stacks.count; i++) {

@@ -59,10 +59,11 @@ int heap_channel_open(struct heap_channel *channel, uint32_t interval, struct er
 	char name[32];
 
 	snprintf(name, sizeof(name), "pflame-%" PRIx64, wall_ns());
-	*channel = (struct heap_channel){ .fd = memfd_create(name, MFD_CLOEXEC),
+	*channel = (struct heap_channel){ .fd = memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING),
 					  .wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK) };
 	if (channel->fd < 0 || channel->wake_fd < 0 ||
 	    ftruncate(channel->fd, (off_t)heap_ring_offset(HEAP_PROCESSES_MAX)) < 0 ||
+	    fcntl(channel->fd, F_ADD_SEALS, F_SEAL_SHRINK) < 0 ||
 	    !(channel->header = map(channel, 0, sizeof(*channel->header))))
 		return explain(err);
 	init_header(channel->header, interval);
@@ -83,8 +84,8 @@ void heap_channel_close(struct heap_channel *channel)
 		futex_wake_all(&header->wakeups);
 		if (channel->has_waker)
 			pthread_join(channel->waker, NULL);
-		pthread_mutex_unlock(&header->prec_lock);
-		munmap(header, sizeof(*header));
+		/* It stays mapped and locked: unlocking follows pointers that the program can
+		 * change. */
 	}
 	close(channel->fd);
 	close(channel->wake_fd);

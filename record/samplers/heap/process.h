@@ -46,5 +46,10 @@ void heap_process_flush(struct heap_process *process);
 /* Its program has been replaced, and that freed every block. */
 void heap_process_note_exec(struct heap_process *process);
 
+static inline uint64_t heap_process_peak(const struct heap_process *process)
+{
+	return process->account.estimates[MEASURE_PEAK].total;
+}
+
 /* Updates peak_resident. False if the process has ended. */
 bool heap_process_poll(struct heap_process *process);

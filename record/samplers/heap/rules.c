@@ -5,33 +5,34 @@
 /* The table's pages count towards the program's resident size, so it starts small. */
 #define FIRST_SLOT_COUNT 4096
 
-static bool simplify(const struct arch *arch, const struct site *site, struct heap_rule *ret)
+static bool simplify(const struct arch *arch, const struct site *site, struct heap_step *ret)
 {
 	const struct rule *rule = &site->rule;
 
 	if (site->module->kind != MODULE_FILE || site->module->holds_generated_code || rule->role)
 		return false;
 	if (rule->kind == RULE_ROOT) {
-		ret->kind = HEAP_RULE_ROOT;
+		ret->kind = HEAP_STEP_ROOT;
 		return true;
 	}
 	if (rule_is_guess(rule) || rule->kind == RULE_NONE || rule->is_signal_frame ||
-	    rule->is_entry_code || rule->cfa_expression || rule->computed_count ||
+	    rule->cfa_offset < 0 || rule->is_entry_code || rule->cfa_expression ||
+	    rule->computed_count ||
 	    (rule->cfa_reg != arch->sp_reg && rule->cfa_reg != arch->fp_reg))
 		return false;
-	ret->kind = rule->cfa_reg == arch->sp_reg ? HEAP_RULE_SP : HEAP_RULE_FP;
-	ret->cfa_offset = rule->cfa_offset;
+	ret->kind = rule->cfa_reg == arch->sp_reg ? HEAP_STEP_SP : HEAP_STEP_FP;
+	ret->cfa_offset = (uint32_t)rule->cfa_offset;
 	for (size_t i = 0; i < rule->saved_count; i++) {
 		const struct saved_register *saved = &rule->saved[i];
 
-		if (saved->reg == arch->sp_reg || saved->cfa_offset >= 0)
+		if (saved->reg == arch->sp_reg || saved->cfa_offset > -(int)arch->word_size)
 			return false;
 		if (saved->reg == arch->pc_reg)
-			ret->pc_offset = saved->cfa_offset;
+			ret->pc_depth = -(uint32_t)saved->cfa_offset;
 		if (saved->reg == arch->fp_reg)
-			ret->fp_offset = saved->cfa_offset;
+			ret->fp_depth = -(uint32_t)saved->cfa_offset;
 	}
-	return ret->pc_offset;
+	return ret->pc_depth;
 }
 
 /* The rules that are still in use come back with the next copies. */
@@ -56,7 +57,8 @@ static void publish(struct heap_rules *rules, uintptr_t pc, const struct heap_ru
 		heap_rule_slot(rules->header, rules->slot_count - 1, rule->space, pc);
 	if (slot->pc)
 		return;
-	memcpy((void *)slot, rule, sizeof(*slot));
+	slot->space = rule->space;
+	slot->step = rule->step;
 	slot->pc = pc;
 	rules->count++;
 }
@@ -72,11 +74,11 @@ void heap_rules_learn(struct heap_rules *rules, struct session *session,
 		struct heap_rule rule = { .space = copy->space };
 		uintptr_t pc = frame.pc;
 
-		if (!simplify(session->sites.arch, *site, &rule))
+		if (!simplify(session->sites.arch, *site, &rule.step))
 			return;
-		if (rule.kind != HEAP_RULE_ROOT &&
+		if (rule.step.kind != HEAP_STEP_ROOT &&
 		    (site == &vec_last(copy->frames) ||
-		     !heap_rule_step(&rule, &frame, top, distance) ||
+		     !heap_step_apply(rule.step, &frame, top, distance) ||
 		     session_site(session, copy->pid, frame.pc, true) != site[1]))
 			return;
 		publish(rules, pc, &rule);

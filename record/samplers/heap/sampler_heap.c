@@ -16,7 +16,8 @@
 /* Allocations are written in slices of this length, or of this part of the time so far. */
 #define SLICE_NS (20 * NS_PER_MS)
 #define SLICES_SO_FAR 50
-/* Looking for processes that have ended takes at most this part of the time. */
+/* Processes are polled this often, but for at most this part of the time. */
+#define POLL_NS (50 * NS_PER_MS)
 #define POLL_SHARE 50
 
 struct slot {
@@ -213,6 +214,8 @@ static int take_records(struct heap_sampler *self, uint32_t index, struct error 
 	while ((status = ring_reader_next(&slot->reader, &record, &payload)) > 0 &&
 	       heap_process_take(slot->process, &record, payload))
 		continue;
+	slot->reader.ring->peak_kib =
+		(uint32_t)MIN(heap_process_peak(slot->process) >> 10, UINT32_MAX);
 	return status ? error_set(
 				err,
 				"process %" PRIu32
@@ -246,6 +249,7 @@ static int adopt(struct heap_sampler *self, uint32_t index, struct error *err)
 	}
 	if (!own->process)
 		own->process = heap_process_create(&self->recording, pid);
+	own->has_ended = false;
 	own->process->start_ticks = stat.start_ticks;
 	return 0;
 }
@@ -281,7 +285,7 @@ static int poll_processes(struct heap_sampler *self, struct error *err)
 		slot->has_ended = slot->process && !heap_process_poll(slot->process) &&
 				  slot->process->pid != (uint32_t)self->request->child->pid;
 	}
-	self->poll_due_ns = start_ns + MAX((thread_cpu_ns() - start_cpu_ns) * POLL_SHARE, SLICE_NS);
+	self->poll_due_ns = start_ns + MAX((thread_cpu_ns() - start_cpu_ns) * POLL_SHARE, POLL_NS);
 	if (read_rings(self, err) < 0)
 		return -1;
 	for (uint32_t i = 0; i < self->slots.count; i++) {

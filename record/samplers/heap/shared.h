@@ -75,16 +75,21 @@ struct heap_allocation {
 };
 
 /* A rule of prec's unwinder that is simple enough for the library to apply. */
+struct heap_step {
+	enum {
+		HEAP_STEP_NONE,
+		HEAP_STEP_SP, /* the CFA is at an offset from that register */
+		HEAP_STEP_FP,
+		HEAP_STEP_ROOT,
+	} kind : 2;
+	uint32_t cfa_offset : 30;
+	uint32_t pc_depth, fp_depth; /* below the CFA; the latter is 0 if it is not saved */
+};
+
 struct heap_rule {
 	_Atomic uintptr_t pc; /* a return address; 0 in a free slot */
-	uint32_t space : 30;  /* one process's code, until it unloads some */
-	enum {
-		HEAP_RULE_SP,
-		HEAP_RULE_FP,
-		HEAP_RULE_ROOT
-	} kind : 2;
-	int32_t cfa_offset;
-	int32_t pc_offset, fp_offset; /* from the CFA; the latter is 0 if it is not saved */
+	uint32_t space;       /* one process's code, until it unloads some */
+	struct heap_step step;
 };
 
 /* A program that a process has asked to run, and that has not yet claimed a ring. */
@@ -116,6 +121,7 @@ struct PAGE_ALIGNED heap_header {
 struct PAGE_ALIGNED heap_ring {
 	_Alignas(128) _Atomic uint32_t head;
 	_Alignas(128) _Atomic uint32_t tail; /* a futex */
+	_Atomic uint32_t peak_kib;           /* as prec has estimated it so far */
 	/* A record never wraps: the last runs on past the ring's end. */
 	_Alignas(128) char bytes[HEAP_RING_SIZE + HEAP_PAYLOAD_MAX + 256];
 };
@@ -157,23 +163,20 @@ static inline struct heap_rule *heap_rule_slot(struct heap_header *header, uint3
 
 /*
  * Moves a frame to its caller. The stack up to the address `top` can be read at that distance from
- * its own addresses. False if the rule leads outside it.
+ * its own addresses. False if the step leads outside it.
  */
-static inline bool heap_rule_step(const struct heap_rule *rule, struct heap_frame *frame,
-				  uintptr_t top, uintptr_t distance)
+static inline bool heap_step_apply(struct heap_step step, struct heap_frame *frame, uintptr_t top,
+				   uintptr_t distance)
 {
-	uintptr_t cfa = (rule->kind == HEAP_RULE_FP ? frame->fp : frame->sp) +
-			(uintptr_t)(intptr_t)rule->cfa_offset;
-	uintptr_t pc_addr = cfa + (uintptr_t)(intptr_t)rule->pc_offset;
-	uintptr_t fp_addr = cfa + (uintptr_t)(intptr_t)rule->fp_offset;
+	uintptr_t cfa = (step.kind == HEAP_STEP_FP ? frame->fp : frame->sp) + step.cfa_offset;
+	uintptr_t size = cfa - frame->sp;
 
-	if (cfa <= frame->sp || cfa > top || pc_addr - frame->sp >= cfa - frame->sp ||
-	    (fp_addr != cfa && fp_addr - frame->sp >= cfa - frame->sp) ||
-	    (pc_addr | fp_addr) % sizeof(uintptr_t))
+	if (size > top - frame->sp || step.pc_depth > size || step.fp_depth > size)
 		return false;
-	frame->pc = *(const uintptr_t *)pointer_to(pc_addr + distance);
-	if (fp_addr != cfa)
-		frame->fp = *(const uintptr_t *)pointer_to(fp_addr + distance);
+	__builtin_memcpy(&frame->pc, pointer_to(cfa - step.pc_depth + distance), sizeof(frame->pc));
+	if (step.fp_depth)
+		__builtin_memcpy(&frame->fp, pointer_to(cfa - step.fp_depth + distance),
+				 sizeof(frame->fp));
 	frame->sp = cfa;
 	return true;
 }

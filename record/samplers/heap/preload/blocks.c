@@ -12,7 +12,8 @@ struct table {
 	_Atomic uintptr_t slots[]; /* an address and its roles */
 };
 
-_Atomic uint8_t blocks_filter[BLOCKS_FILTER_SIZE] __attribute__((aligned(65536)));
+_Atomic uint32_t blocks_filter[BLOCKS_FILTER_SIZE / 32] __attribute__((aligned(65536)));
+static uint8_t filter_counts[BLOCKS_FILTER_SIZE] __attribute__((aligned(65536)));
 _Atomic size_t blocks_filter_mask;
 
 static struct table *_Atomic table;
@@ -65,10 +66,16 @@ static bool grow(void)
 /* A count that has reached its limit stays there. */
 static void count_in_filter(const void *block, int change)
 {
-	_Atomic uint8_t *place = &blocks_filter[blocks_filter_place(block)];
+	size_t place = blocks_filter_place(block);
+	uint8_t *own = &filter_counts[place];
 
-	if (blocks_filter_mask && *place != UINT8_MAX)
-		atomic_store_explicit(place, (uint8_t)(*place + change), memory_order_release);
+	if (!blocks_filter_mask || *own == UINT8_MAX)
+		return;
+	*own = (uint8_t)(*own + change);
+
+	uint32_t others = blocks_filter[place / 32] & ~(1U << place % 32);
+	atomic_store_explicit(&blocks_filter[place / 32],
+			      others | (uint32_t)(*own > 0) << place % 32, memory_order_release);
 }
 
 void blocks_reset(bool takes_all)
@@ -77,6 +84,7 @@ void blocks_reset(bool takes_all)
 	count = 0;
 	version = 0;
 	madvise((void *)blocks_filter, sizeof(blocks_filter), MADV_DONTNEED);
+	madvise(filter_counts, sizeof(filter_counts), MADV_DONTNEED);
 	blocks_filter[0] = takes_all;
 	blocks_filter_mask = takes_all ? 0 : BLOCKS_FILTER_SIZE - 1;
 }

@@ -15,8 +15,8 @@ enum block_role {
 	BLOCK_LINK_MAP = 2, /* the dynamic loader frees it when it unloads a library */
 };
 
-/* How many of the addresses fall in each place. */
-extern _Atomic uint8_t blocks_filter[BLOCKS_FILTER_SIZE];
+/* A bit for each place that some of the addresses fall in. It is small, to stay in the cache. */
+extern _Atomic uint32_t blocks_filter[BLOCKS_FILTER_SIZE / 32];
 extern _Atomic size_t blocks_filter_mask;
 
 /* Neighbours share a cache line, and blocks with a large alignment are still spread out. */
@@ -24,12 +24,14 @@ static inline size_t blocks_filter_place(const void *block)
 {
 	uintptr_t addr = (uintptr_t)block;
 
-	return ((addr >> 4) + (addr >> 18)) & blocks_filter_mask;
+	return ((addr >> 4) + (addr >> 24) * 257) & blocks_filter_mask;
 }
 
 static inline bool blocks_may_have(const void *block)
 {
-	return blocks_filter[blocks_filter_place(block)];
+	size_t place = blocks_filter_place(block);
+
+	return blocks_filter[place / 32] >> place % 32 & 1;
 }
 
 /* Empties the set. If takes_all, blocks_may_have() is true from now on. */

@@ -1,7 +1,10 @@
 #include "record/samplers/heap/preload/interval.h"
 
-/* 5,000 samples a second cost the program well under 1% of a CPU. */
-#define SAMPLE_NS 200000
+#include <sys/param.h>
+
+/* The usual rate is 5,000 samples a second, and the most for a small heap is 50,000. */
+#define USUAL_SAMPLE_NS 200000
+#define FAST_SAMPLE_NS 20000
 /* Copying and unwinding this much stack costs about as much as a sample. */
 #define BYTES_AS_A_SAMPLE 8192
 /* The interval doubles with each of these. */
@@ -9,19 +12,34 @@
 #define SAMPLES_LIVE 8192
 #define LEAST_INTERVAL 1024
 #define DOUBLINGS_MAX 20
+/* The usual rate gives way if it would leave the peak with fewer samples, down to that interval. */
+#define SAMPLES_AT_PEAK 256
+#define SMALL_HEAP_INTERVAL 32768
 
-uint32_t interval_adapt(struct pace *pace, uint64_t now_ns, size_t copied, size_t live_count)
+static uint64_t interval_at(uint64_t level)
 {
-	if (pace->paid_ns < now_ns)
-		pace->paid_ns = now_ns;
-	pace->paid_ns += SAMPLE_NS + (uint64_t)copied * SAMPLE_NS / BYTES_AS_A_SAMPLE;
+	return level ? (uint64_t)LEAST_INTERVAL << MIN(level - 1, DOUBLINGS_MAX) : 1;
+}
 
-	uint64_t level = (pace->paid_ns - now_ns) / SAMPLE_NS / SAMPLES_AHEAD;
-	if (level < live_count / SAMPLES_LIVE)
-		level = live_count / SAMPLES_LIVE;
-	if (!level)
-		return 1;
-	return (uint32_t)LEAST_INTERVAL << (level > DOUBLINGS_MAX ? DOUBLINGS_MAX : level - 1);
+/* Counts a sample against a rate, unless the interval that this calls for is at its limit. */
+static uint64_t charge(uint64_t *paid_ns, uint64_t sample_ns, uint64_t limit,
+		       const struct pace_sample *sample)
+{
+	*paid_ns = MAX(*paid_ns, sample->time_ns);
+
+	uint64_t interval = interval_at((*paid_ns - sample->time_ns) / sample_ns / SAMPLES_AHEAD);
+	if (interval < limit)
+		*paid_ns += sample_ns + sample->copied * sample_ns / BYTES_AS_A_SAMPLE;
+	return MIN(interval, limit);
+}
+
+uint32_t interval_adapt(struct pace *pace, const struct pace_sample *sample)
+{
+	uint64_t limit = MAX(sample->peak / SAMPLES_AT_PEAK, SMALL_HEAP_INTERVAL);
+	uint64_t usual = charge(&pace->usual_paid_ns, USUAL_SAMPLE_NS, limit, sample);
+	uint64_t fast = charge(&pace->fast_paid_ns, FAST_SAMPLE_NS, UINT32_MAX, sample);
+
+	return (uint32_t)MAX(MAX(usual, fast), interval_at(sample->live_count / SAMPLES_LIVE));
 }
 
 /* SplitMix64 */

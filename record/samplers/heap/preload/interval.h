@@ -9,11 +9,18 @@
  * samples come faster than a fixed rate, or as more of them are live, and shrinks again after.
  */
 struct pace {
-	uint64_t paid_ns; /* when the samples so far will have been due at that rate */
+	uint64_t usual_paid_ns, fast_paid_ns; /* when the samples so far are due, at two rates */
 };
 
-/* Counts a sample, of which that much stack was copied, and gives the next interval. */
-uint32_t interval_adapt(struct pace *pace, uint64_t now_ns, size_t copied, size_t live_count);
+struct pace_sample {
+	uint64_t time_ns;
+	uint64_t copied; /* bytes of stack */
+	uint64_t peak;   /* of the heap so far */
+	size_t live_count;
+};
+
+/* Counts a sample, and gives the next interval. */
+uint32_t interval_adapt(struct pace *pace, const struct pace_sample *sample);
 
 /* A random distance with that mean, so that every byte is as likely to be sampled. */
 size_t interval_draw(uint64_t *random_state, uint32_t interval);

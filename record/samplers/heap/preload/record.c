@@ -69,6 +69,15 @@ static void set_up(void)
 	pthread_setcancelstate(cancel_state, NULL);
 }
 
+/* When every block is recorded, the fine clock would take a fifth of the time. */
+static uint64_t read_clock(void)
+{
+	struct timespec now;
+
+	clock_gettime(heap_header->interval == 1 ? CLOCK_MONOTONIC_COARSE : CLOCK_MONOTONIC, &now);
+	return timespec_ns(now);
+}
+
 static void leave_alone(void)
 {
 	process->state = PROCESS_LEFT_ALONE;
@@ -113,7 +122,7 @@ static void watch_libraries(void)
 
 	if (!last) {
 		last = own_library;
-		process->space = ++heap_header->space_count % (1 << 30);
+		process->space = ++heap_header->space_count;
 	}
 	for (struct link_map *next; (next = __atomic_load_n(&last->l_next, __ATOMIC_SEQ_CST));) {
 		watch(next, BLOCK_LINK_MAP);
@@ -252,7 +261,7 @@ static void draw_distance(void)
 
 static void take_sample(void *block, size_t size, const struct heap_frame *caller)
 {
-	uint64_t now_ns = monotonic_ns();
+	uint64_t now_ns = read_clock();
 	struct sample sample;
 
 	sample.caller = caller;
@@ -274,8 +283,12 @@ static void take_sample(void *block, size_t size, const struct heap_frame *calle
 
 		size_t copied = send_allocation(block, size, &sample, now_ns);
 		if (!heap_header->interval)
-			process->interval =
-				interval_adapt(&process->pace, now_ns, copied, blocks_count());
+			process->interval = interval_adapt(
+				&process->pace,
+				&(struct pace_sample){ now_ns, copied,
+						       (uint64_t)process->writer.ring->peak_kib
+							       << 10,
+						       blocks_count() });
 	}
 	draw_distance();
 	unlock();
@@ -321,7 +334,7 @@ bool record_release(void *block, enum heap_record_kind kind)
 		return false;
 
 	int saved_errno = enter();
-	uint64_t now_ns = monotonic_ns();
+	uint64_t now_ns = read_clock();
 	lock();
 
 	unsigned roles = blocks_remove(block);

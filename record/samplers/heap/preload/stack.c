@@ -52,24 +52,31 @@ uintptr_t stack_top(uintptr_t sp)
 	return sp >= readable_from ? top : 0;
 }
 
+static struct heap_step find_step(struct heap_header *header, uint32_t mask, uint32_t space,
+				  uintptr_t pc)
+{
+	const struct heap_rule *rule = heap_rule_slot(header, mask, space, pc);
+
+	return pc && rule->pc == pc && rule->space == space ? rule->step : (struct heap_step){ 0 };
+}
+
 size_t stack_walk(struct walk *walk, uintptr_t *pcs, size_t room)
 {
 	struct heap_header *header = heap_header;
 	uint32_t version = header->rules_version, mask = header->rules_mask % HEAP_RULES_MAX;
 	struct heap_frame frame = walk->frame;
-	enum walk_state state = WALK_GOES_ON;
-	const struct heap_rule *rule = NULL;
+	struct heap_step step = { 0 };
+	uintptr_t top = walk->top, step_pc = 0;
+	enum walk_state state = top ? WALK_GOES_ON : WALK_FAILED;
 	size_t count = 0;
 
 	while (state == WALK_GOES_ON && count < room) {
-		if (!count || frame.pc != pcs[count - 1])
-			rule = heap_rule_slot(header, mask, walk->space, frame.pc);
+		if (frame.pc != step_pc)
+			step = find_step(header, mask, walk->space, step_pc = frame.pc);
 		pcs[count++] = frame.pc;
-
-		bool has_rule = frame.pc && rule->pc == frame.pc && rule->space == walk->space;
-		if (has_rule && rule->kind == HEAP_RULE_ROOT)
+		if (step.kind == HEAP_STEP_ROOT)
 			state = WALK_AT_ROOT;
-		else if (!has_rule || !heap_rule_step(rule, &frame, walk->top, 0))
+		else if (!step.pc_depth || !heap_step_apply(step, &frame, top, 0))
 			state = WALK_FAILED;
 	}
 	atomic_thread_fence(memory_order_acquire);
