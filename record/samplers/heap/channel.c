@@ -117,7 +117,7 @@ int ring_reader_next(struct ring_reader *reader, struct heap_record *record, str
 	uint32_t left = reader->end - reader->position, done = reader->position - ring->tail;
 	const char *start = &ring->bytes[reader->position % HEAP_RING_SIZE];
 
-	if (done && (!left || done >= 2 * HEAP_WAKE_DISTANCE)) {
+	if (done && (!left || done >= HEAP_RING_SIZE / 4)) {
 		ring->tail = reader->position;
 		futex_wake_all(&ring->tail);
 	}

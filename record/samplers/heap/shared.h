@@ -21,9 +21,9 @@
 #define HEAP_EXECS_MAX 64
 #define HEAP_RULES_MAX (1 << 17)
 #define HEAP_NAME_SIZE 16
-#define HEAP_RING_SIZE ((uint32_t)1 << 20)
-/* Each side wakes the other once it has moved this far in a ring. */
-#define HEAP_WAKE_DISTANCE (HEAP_RING_SIZE / 8)
+#define HEAP_RING_SIZE ((uint32_t)4 << 20)
+/* A process wakes prec each time that it has written this much. */
+#define HEAP_WAKE_DISTANCE ((uint32_t)256 << 10)
 #define HEAP_PAYLOAD_MAX ((size_t)32 << 10)
 /* How much is copied of a stack whose top is unknown, and of one whose top is known. */
 #define HEAP_WINDOW_SIZE ((size_t)64 << 10)
@@ -81,8 +81,8 @@ struct heap_step {
 		HEAP_STEP_SP, /* the CFA is at an offset from that register */
 		HEAP_STEP_FP,
 		HEAP_STEP_ROOT,
-	} kind : 2;
-	uint32_t cfa_offset : 30;
+	} kind;
+	uint32_t cfa_offset;
 	uint32_t pc_depth, fp_depth; /* below the CFA; the latter is 0 if it is not saved */
 };
 
