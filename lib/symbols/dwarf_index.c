@@ -54,7 +54,7 @@ struct dwarf_index {
 	range_table unit_ranges; /* filled when a hint first fails */
 	bool has_all_units;
 	VEC(uint32_t)
-		walk; /* for each DIE that a walk is inside: the inlined call or function there */
+	walk; /* for each DIE that a walk is inside: the inlined call or function there */
 	struct dwarf_scopes found;
 };
 

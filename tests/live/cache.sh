@@ -7,13 +7,13 @@ ENTRIES=cache/pflame
 
 # enlarge FILE [METHOD]: compresses its DWARF, with enough unused strings to be worth caching.
 enlarge() {
-	objcopy --dump-section .debug_str=strings "$1"
+	objcopy --dump-section .debug_str=debug_str "$1"
 	[[ -f $CACHE/padding ]] || seq -f %0200.0f 170000 >"$CACHE/padding"
-	cat "$CACHE/padding" >>strings
-	printf '\0' >>strings
-	objcopy --update-section .debug_str=strings "$1"
+	cat "$CACHE/padding" >>debug_str
+	printf '\0' >>debug_str
+	objcopy --update-section .debug_str=debug_str "$1"
 	objcopy --compress-debug-sections="${2:-zlib}" "$1"
-	rm strings
+	rm debug_str
 }
 
 # Leaves a recording of a large ./truth in raw.data, and what it gives without a cache in "expected".
@@ -136,7 +136,7 @@ test_the_entries_used_longest_ago_are_dropped() {
 	local old new
 	record_large
 	old=$ENTRIES/$(printf %032d 1).section new=$ENTRIES/$(printf %032d 2).section
-	mkdir -p -m 700 cache $ENTRIES
+	mkdir -m 700 cache $ENTRIES
 	truncate -s 2G "$old" "$new" $ENTRIES/foreign
 	touch -d '3 days ago' $ENTRIES/foreign
 	touch -d '2 days ago' "$old"
