@@ -17,7 +17,12 @@
 /* The most that deflate can achieve. A header that claims more is damaged. */
 #define RATIO_MAX 1032
 /* It stays in the CPU's cache on its way to the file. */
-#define WRITE_SIZE STEP_SIZE(256 << 10)
+#define BUFFER_SIZE STEP_SIZE(256 << 10)
+/*
+ * The kernel sizes its folios by the write. Large ones are mapped whole for one byte that is read,
+ * and in a guest they come from memory that the host has taken back, at five times the system time.
+ */
+#define WRITE_SIZE ((size_t)16 << 10)
 /* ISA-L counts in 32 bits. */
 #define INFLATE_SIZE_MAX ((size_t)1 << 30)
 #define HASHED_TAIL_SIZE 4096
@@ -111,6 +116,18 @@ static struct section_key key_of(const struct compressed_section *section,
 	return (struct section_key){ { hash.high64, hash.low64 }, section->size };
 }
 
+static bool write_in_pieces(int fd, struct str data)
+{
+	while (data.len) {
+		struct str piece = str_take(data, data.len < WRITE_SIZE ? data.len : WRITE_SIZE);
+
+		if (fd_write_all(fd, piece) < 0)
+			return false;
+		data = str_skip(data, piece.len);
+	}
+	return true;
+}
+
 /* With fd -1 the buffer takes all of the section; otherwise it is written there each time. */
 static bool decompress(const struct compressed_section *section, struct codec_sink buffer, int fd)
 {
@@ -131,7 +148,7 @@ static bool decompress(const struct compressed_section *section, struct codec_si
 		if (total > section->size)
 			status = -1;
 		if (fd >= 0 && status >= 0) {
-			if (fd_write_all(fd, str_between(buffer.next, sink.next)) < 0)
+			if (!write_in_pieces(fd, str_between(buffer.next, sink.next)))
 				status = -1;
 			sink = buffer;
 		}
@@ -151,8 +168,8 @@ static const char *read_through_cache(const struct compressed_section *section, 
 	if (fd < 0)
 		return bytes;
 
-	char *buffer = xmalloc(WRITE_SIZE);
-	if (decompress(section, (struct codec_sink){ buffer, buffer + WRITE_SIZE }, fd))
+	char *buffer = xmalloc(BUFFER_SIZE);
+	if (decompress(section, (struct codec_sink){ buffer, buffer + BUFFER_SIZE }, fd))
 		bytes = section_cache_commit(cache_fd, fd, &key, SECTION_CACHE_SIZE_MAX);
 	else
 		close(fd);
