@@ -41,7 +41,7 @@ bench_prec_python() {
 		unmeasured 'wait, against perf script (needs a perf that can record)'
 	fi
 	target "CPU of the tools, as a share of the program's" \
-		"100 * $(median tools "$CPU") / $(median program "$CPU")" '<' 20 %
+		"100 * $(median tools "$CPU") / $(median program "$CPU")" '<' 10 %
 	target_rooted python.folded 99
 	target 'lost samples, in all rounds' "$lost" '<=' 0 ''
 }
@@ -83,7 +83,7 @@ bench_prec_per_sample() {
 		figure "the $length run" "$(median $length 1) samples, $(calculate %.3f "$(median $length 2)") s of prec's CPU"
 	done
 	target 'CPU for each further sample' \
-		"1e6 * ($(median long 2) - $(median short 2)) / ($(median long 1) - $(median short 1))" '<' 20 ' us'
+		"1e6 * ($(median long 2) - $(median short 2)) / ($(median long 1) - $(median short 1))" '<' 8 ' us'
 }
 
 # Copies the tools and truth to $commons, where any user can run them, and sets "unprivileged" to
@@ -163,5 +163,5 @@ bench_idle_threads() {
 	quietly measure times/idle prec --wall -o idle.txt ./waiting idle 10 1000
 	figure 'the sample stream' "$(calculate %.1f "$(wc -c <idle.txt) / 1e6") MB"
 	target 'CPU of prec and the program, as a share of one core' \
-		"100 * $(median idle "$CPU") / $(median idle "$WALL")" '<' 15 %
+		"100 * $(median idle "$CPU") / $(median idle "$WALL")" '<' 5 %
 }

@@ -5,7 +5,7 @@ bench_pcollapse() {
 	local inferno='inferno-collapse-perf -n 2'
 	start_work mix1.perf
 	race "pcollapse mix1.perf" "$inferno mix1.perf" "stackcollapse-perf.pl mix1.perf"
-	target_speedup 'against inferno on two threads' 6 "$inferno mix1.perf"
+	target_speedup 'against inferno on two threads' 8 "$inferno mix1.perf"
 	start_work mix10.perf
 	race "pcollapse mix10.perf" "$inferno mix10.perf" "wc -l mix10.perf"
 	target_speedup 'against inferno on two threads' 12 "$inferno mix10.perf"
@@ -32,7 +32,7 @@ bench_pcollapse_distinct() {
 	# The kernel would still be writing the file out during the race.
 	sync distinct.perf
 	race "pcollapse distinct.perf" "$inferno" "wc -l distinct.perf"
-	target_speedup 'against inferno on two threads' 4 "$inferno"
+	target_speedup 'against inferno on two threads' 5 "$inferno"
 	target_memory_share "peak memory, as a share of inferno's" 50 "$inferno"
 	rm distinct.perf
 }
@@ -69,7 +69,7 @@ bench_pdemangle() {
 	start_work mangled.folded
 	race "pdemangle mangled.folded" "$same_names" "c++filt <mangled.folded"
 	target_speedup 'against c++filt -p -i' 8 "$same_names"
-	target_speedup 'against c++filt' 8 'c++filt <mangled.folded'
+	target_speedup 'against c++filt' 10 'c++filt <mangled.folded'
 	race_on_pipe mangled.folded pdemangle 'c++filt -p -i'
 }
 

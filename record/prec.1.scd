@@ -210,8 +210,8 @@ cache-misses      LLC_MISSES DATA_CACHE_MISSES L1D_CACHE_REFILL
 
 *--no-cache*
 	Neither read nor write the cache. It keeps the decompressed debug sections of
-	binaries that have over 32 MiB of them, up to 4 GiB in all. The output is the
-	same without it.
+	binaries that have over 32 MiB of them, and the running kernel's symbols, up to
+	4 GiB in all. The output is the same without it.
 
 *--debuginfod*
 	Fetch what is not found here from the servers in *DEBUGINFOD_URLS*. Nothing

@@ -4,6 +4,7 @@
 #define FUNCTION_SIZE_MAX ((uint64_t)128 << 10)
 
 #define SHORT_LINE_LEN 24
+#define NEAR_LEN 256
 
 /* These stand where code starts or ends, and are not functions. */
 static bool is_section_bound(struct str name)
@@ -81,4 +82,63 @@ void kallsyms_add(struct symtab *tab, struct str text)
 		symtab_add(tab, entry.addr, entry.addr + FUNCTION_SIZE_MAX, symbol);
 	}
 	symtab_finish(tab);
+}
+
+struct str kallsyms_own_code(struct str text)
+{
+	struct str rest = text;
+	uint64_t last = 0;
+
+	for (struct entry entry;
+	     next_entry(&rest, &entry) && entry.addr >= last && !entry.owner.len;
+	     last = entry.addr) {
+		if (str_equal(entry.name, STR("_etext")))
+			return str_take(text, text.len - rest.len);
+	}
+	return STR("");
+}
+
+static size_t line_start(struct str text, size_t at)
+{
+	const char *newline = str_find_last_char(str_take(text, at), '\n');
+
+	return newline ? (size_t)(newline + 1 - text.ptr) : 0;
+}
+
+/* Of the first line from there on that has one; UINT64_MAX if none has. */
+static uint64_t address_at(struct str text, size_t start)
+{
+	struct entry entry;
+
+	text = str_skip(text, start);
+	return next_entry(&text, &entry) ? entry.addr : UINT64_MAX;
+}
+
+bool kallsyms_add_near(struct symtab *tab, struct str own_code, uint64_t addr)
+{
+	size_t low = 0, end = own_code.len;
+	struct symbol_match match;
+
+	/* Finds the start of the first line that is above the address. */
+	while (low < end) {
+		size_t middle = low + (end - low) / 2, start = line_start(own_code, middle);
+
+		if (address_at(own_code, start) > addr)
+			end = start;
+		else
+			low = middle + 1;
+	}
+	if (!end || end == own_code.len)
+		return false;
+	/* The lines must reach back past the function, and so hold all its aliases. */
+	for (size_t len = NEAR_LEN;; len *= 4) {
+		size_t start = len < end ? line_start(own_code, end - len) : 0;
+
+		symtab_deinit(tab);
+		*tab = (struct symtab){ 0 };
+		kallsyms_add(tab, str_skip(str_take(own_code, end), start));
+		if (!start || addr - address_at(own_code, start) > FUNCTION_SIZE_MAX ||
+		    (symtab_lookup(tab, addr, &match) && match.start > address_at(own_code, start)))
+			return true;
+	}
 }

@@ -252,7 +252,8 @@ void cputime_tick(struct cputime *self, uint64_t now_ns)
 	self->total_ns = 0;
 	if (now_ns >= self->round_due_ns)
 		start_round(self, now_ns);
-	read_some_threads(self);
+	if (self->accounts.is_user_only || self->request->settings->time == TIME_ON_CPU)
+		read_some_threads(self);
 }
 
 void cputime_read_last(struct cputime *self)

@@ -20,6 +20,8 @@
 
 /* Also how long samples wait before they go to the writer, and so down the pipe. */
 #define TICK_NS (25 * NS_PER_MS)
+/* While only samples come. Each tick wakes the writer and the tools after it. */
+#define STEADY_TICK_NS (100 * NS_PER_MS)
 /* For a process of 1,000 threads, reading its state takes the kernel a tenth of a millisecond. */
 #define TARGET_CHECK_NS (100 * NS_PER_MS)
 /* How long a program that was told to stop may take to write the names of its generated code. */
@@ -237,7 +239,7 @@ static int sample(struct recording *self)
 		if (!self->is_sampling && now >= self->start_ns) {
 			if (start_sampling(self) < 0)
 				return -1;
-		} else if (now - self->flushed_ns >= TICK_NS) {
+		} else if (now - self->flushed_ns >= (self->rest_ns ? STEADY_TICK_NS : TICK_NS)) {
 			tick(self, now);
 		}
 	}

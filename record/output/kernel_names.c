@@ -5,6 +5,7 @@
 #include "lib/io/fd.h"
 #include "lib/symbols/debuginfod.h"
 #include "lib/symbols/elf_symbols.h"
+#include "record/output/kallsyms_cache.h"
 #include "record/output/kernel_module.h"
 #include "record/process/module_finder.h"
 
@@ -17,6 +18,9 @@ struct kernel_names {
 	struct symtab kallsyms;
 	uint64_t kallsyms_shift;
 	struct buf kallsyms_text; /* only for --archive */
+	/* From the cache. While these answer, the whole list is not read. */
+	struct str own_code;
+	struct symtab near;
 	struct debug_file vmlinux;
 	struct symbolizer *symbolizer;
 	uint64_t vmlinux_shift;
@@ -90,6 +94,12 @@ static bool is_of_another_kernel(const struct origin *origin, struct str text)
 	       end != text_end && end != kallsyms_address(text, "_edata");
 }
 
+static bool uses_cache(const struct kernel_names *names)
+{
+	return names->origin->is_live && names->settings->symbols.use_cache &&
+	       !names->settings->archive;
+}
+
 static void find_kallsyms(struct kernel_names *names)
 {
 	const struct origin *origin = names->origin;
@@ -112,6 +122,8 @@ static void find_kallsyms(struct kernel_names *names)
 	    read_whole_file("/proc/kallsyms", &own) == 0 &&
 	    may_use_own_kallsyms(origin, buf_str(&own)))
 		use_kallsyms(names, buf_str(&own));
+	if (uses_cache(names) && !names->own_code.len)
+		kallsyms_cache_store(buf_str(&own));
 	if (!has_kallsyms(names))
 		use_kallsyms(names, buf_str(&cached));
 	buf_deinit(&cached);
@@ -167,6 +179,9 @@ struct kernel_names *kernel_names_create(const struct settings *settings,
 
 	names->settings = settings;
 	names->origin = origin;
+	names->own_code = uses_cache(names) ? kallsyms_cache_map() : STR("");
+	if (names->own_code.len)
+		return names;
 	find_kallsyms(names);
 	find_vmlinux(names);
 	if (!origin->is_live && !has_kallsyms(names) && !names->symbolizer)
@@ -186,6 +201,8 @@ void kernel_names_destroy(struct kernel_names *names)
 	symbolizer_destroy(names->symbolizer);
 	debug_file_close(&names->vmlinux);
 	symtab_deinit(&names->kallsyms);
+	symtab_deinit(&names->near);
+	kallsyms_cache_unmap(names->own_code);
 	buf_deinit(&names->kallsyms_text);
 	free(names);
 }
@@ -225,6 +242,16 @@ const struct source_frames *kernel_names_lookup(struct kernel_names *names, cons
 	struct symbol_match match;
 
 	*place = site->module->path;
+	if (names->own_code.len && site->module->kind == MODULE_KERNEL &&
+	    kallsyms_add_near(&names->near, names->own_code, addr))
+		return symtab_lookup(&names->near, addr, &match)
+			       ? one_frame(names, match.name, addr - match.start)
+			       : one_frame(names, STR(""), 0);
+	if (names->own_code.len) {
+		find_kallsyms(names);
+		kallsyms_cache_unmap(names->own_code);
+		names->own_code = STR("");
+	}
 	if (site->module->kind == MODULE_KERNEL_MODULE)
 		return lookup_in_module(names, site, place);
 	if (names->symbolizer) {

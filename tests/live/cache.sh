@@ -196,3 +196,17 @@ test_a_damaged_section_is_reported_and_not_cached() {
 	has out ' outer\+'
 	same "$(find $ENTRIES -size +1M)" ''
 }
+
+test_the_kernels_names_are_cached_for_a_boot() {
+	local attempt
+	export XDG_CACHE_HOME=$PWD/cache
+	need_kernel_samples
+	prec -q --no-cache -o samples dd if=/dev/urandom of=/dev/null bs=1M count=20 status=none
+	[[ ! -e $ENTRIES ]] || fail "--no-cache left $(entries)"
+	for attempt in first second; do
+		prec -q --folded -o folded dd if=/dev/urandom of=/dev/null bs=1M count=20 status=none
+		has folded ';vfs_read;.*random'
+		entries >$attempt
+	done
+	cmp first second
+}

@@ -4,9 +4,12 @@
 #include "record/os/maps.h"
 #include "record/os/procfs.h"
 
-/* Threads that have been in one wait for this long share a few polls in each round. */
-#define IDLE_AFTER_NS (100 * NS_PER_MS)
+/* Idle threads share a few polls in each round. */
 #define IDLE_POLLS_PER_ROUND 8
+/* While all of many threads are idle, rounds are rarer and larger, since waking costs the most. */
+#define RESTING_THREADS_MIN 128
+#define RESTING_POLLS_PER_ROUND 32
+#define RESTING_WORK 100
 
 static struct watch *find(const struct thread_list *list, uint32_t tid)
 {
@@ -188,30 +191,29 @@ void thread_list_note(struct thread_list *list, const struct event *event)
 		list->may_be_incomplete = true;
 }
 
-static bool is_idle(const struct watch *watch)
-{
-	return watch_idle_ns(watch) >= IDLE_AFTER_NS;
-}
-
 void thread_list_poll(struct thread_list *list, bool at_all)
 {
-	size_t stride = at_all ? 1 : 1 + list->idle_count / (IDLE_POLLS_PER_ROUND + 1);
+	bool is_resting =
+		list->idle_count >= RESTING_THREADS_MIN && list->idle_count == list->all.count;
+	size_t polls = is_resting ? RESTING_POLLS_PER_ROUND : IDLE_POLLS_PER_ROUND;
+	size_t stride = at_all ? 1 : 1 + list->idle_count / (polls + 1);
 
 	if (!list->start_ns)
 		return;
 	if (list->may_be_incomplete)
 		complete(list);
 	list->round++;
+	list->context.work += is_resting ? RESTING_WORK : 0;
 	list->idle_count = 0;
 	/* Backwards, since a thread that is dropped leaves its slot to the last. */
 	for (size_t slot = list->all.count; slot--;) {
 		struct watch *watch = list->all.items[slot];
-		bool is_due = !is_idle(watch) || (list->round + slot) % stride == 0;
+		bool is_due = !watch_is_idle(watch) || (list->round + slot) % stride == 0;
 
 		if (is_due && !watch_poll(watch, &list->context))
 			retire(list, watch, monotonic_ns());
 		else
-			list->idle_count += is_idle(watch);
+			list->idle_count += watch_is_idle(watch);
 	}
 }
 

@@ -7,6 +7,7 @@
 
 /* A long wait gives a sample this often, so that a recording that is killed loses little. */
 #define SAMPLE_SPAN_NS NS_PER_S
+#define IDLE_AFTER_NS (100 * NS_PER_MS)
 /* Under ptrace, a stop by job control looks like one of prec's own, but lasts longer. */
 #define OWN_STOP_MAX_NS (80 * NS_PER_MS)
 #define DEEP_STACK_MAX ((size_t)16 << 20)
@@ -147,8 +148,12 @@ static void copy_previous_stack(struct watch *watch, struct watch_context *conte
 	size_t limit = context->is_deep ? DEEP_STACK_MAX : context->window;
 	struct addr_range found = { 0 };
 
+	if (!watch->knows_program && context->inspected_pid != watch->thread_stat.pid) {
+		context->inspected_pid = watch->thread_stat.pid;
+		context->inspector = inspector_of_program(watch->thread_stat.tid);
+	}
 	if (!watch->knows_program)
-		watch->inspector = inspector_of_program(watch->thread_stat.tid);
+		watch->inspector = context->inspector;
 	watch->knows_program = true;
 	if (watch->inspector && watch->inspector->find_previous_stack)
 		found = watch->inspector->find_previous_stack(watch->thread_stat.tid, sp,
@@ -201,7 +206,7 @@ static void describe_traced(const struct watch *watch, struct watch_context *con
 }
 
 /* The last round of looks at many threads goes on well after the recording's end. */
-static uint64_t time_of_look(const struct watch_context *context)
+static uint64_t time_of_poll(const struct watch_context *context)
 {
 	return context->end_ns ? context->end_ns : monotonic_ns();
 }
@@ -209,7 +214,7 @@ static uint64_t time_of_look(const struct watch_context *context)
 static void enter_new_wait(struct watch *watch, struct watch_context *context,
 			   const struct kernel_entry *entry, struct schedule schedule)
 {
-	uint64_t now = time_of_look(context);
+	uint64_t now = time_of_poll(context);
 	bool is_stop = context->has_own_stops && seems_stopped_by_tracer(watch, entry);
 	struct wait *wait = &watch->wait;
 
@@ -242,20 +247,25 @@ bool watch_poll(struct watch *watch, struct watch_context *context)
 	struct wait_account *account = &watch->account;
 	struct kernel_entry entry;
 	struct schedule schedule;
-	enum thread_state state = thread_stat_read_schedule(&watch->thread_stat, &schedule)
-					  ? probe_state(&watch->thread_stat, &entry)
-					  : THREAD_GONE;
+	enum thread_state state = THREAD_GONE;
+
+	/* A thread that has long been blocked, and has had no CPU since, is spared the second read.
+	 */
+	if (thread_stat_read_schedule(&watch->thread_stat, &schedule))
+		state = watch_is_idle(watch) && wait_account_is_same_wait(account, schedule)
+				? THREAD_BLOCKED
+				: probe_state(&watch->thread_stat, &entry);
 
 	context->work++;
 	if (state == THREAD_AWAKE) {
-		wait_account_awake(account, time_of_look(context), schedule, context->interval_ns);
+		wait_account_awake(account, time_of_poll(context), schedule, context->interval_ns);
 		send_wait(watch, context);
 	} else if (state == THREAD_BLOCKED && wait_account_is_same_wait(account, schedule)) {
 		if (context->reports_maps_late &&
 		    !mappings_are_reported(&context->mappings, watch->thread_stat.pid))
 			describe_traced(watch, context);
 		prolong_wait(watch, context,
-			     wait_account_blocked(account, time_of_look(context), schedule,
+			     wait_account_blocked(account, time_of_poll(context), schedule,
 						  context->interval_ns)
 				     .last_ns);
 	} else if (state == THREAD_BLOCKED) {
@@ -264,9 +274,10 @@ bool watch_poll(struct watch *watch, struct watch_context *context)
 	return state != THREAD_GONE;
 }
 
-uint64_t watch_idle_ns(const struct watch *watch)
+bool watch_is_idle(const struct watch *watch)
 {
-	return watch->account.was_blocked ? watch->account.polled_ns - watch->account.seen_ns : 0;
+	return watch->account.was_blocked &&
+	       watch->account.polled_ns - watch->account.seen_ns >= IDLE_AFTER_NS;
 }
 
 void watch_saw_awake(struct watch *watch, struct watch_context *context, uint64_t time_ns)
@@ -287,6 +298,7 @@ static void settle(struct watch *watch, struct watch_context *context)
 void watch_saw_exec(struct watch *watch, struct watch_context *context, uint64_t time_ns)
 {
 	watch->knows_program = false;
+	context->inspected_pid = 0;
 	/* A wait that was seen since then is the new program's. */
 	if (watch->wait.seen_ns > time_ns)
 		return;

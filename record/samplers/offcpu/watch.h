@@ -31,6 +31,8 @@ struct watch_context {
 	/* Private. */
 	struct buf stack, other_stack, kernel_stack;
 	uint64_t other_stack_addr;
+	uint32_t inspected_pid; /* the last process whose program was read, for its other threads */
+	const struct inspector *inspector;
 };
 
 /* The wait that was seen last. Its time gathers, so that a long one needs few samples. */
@@ -65,8 +67,8 @@ void watch_start(struct watch *watch, uint64_t start_ns, struct schedule schedul
 /* False if the thread is gone. */
 bool watch_poll(struct watch *watch, struct watch_context *context);
 
-/* For how long it is known to have been in its present wait; 0 if it is awake. */
-uint64_t watch_idle_ns(const struct watch *watch);
+/* Whether it has been in one wait for a long time. */
+bool watch_is_idle(const struct watch *watch);
 
 /* An event shows that the thread had woken by then. */
 void watch_saw_awake(struct watch *watch, struct watch_context *context, uint64_t time_ns);

@@ -1,5 +1,6 @@
 #include "tests/unit/unit.h"
 
+#include "lib/base/buf.h"
 #include "lib/elf/kallsyms.h"
 
 static struct str name_at(const struct symtab *tab, uint64_t addr)
@@ -92,6 +93,40 @@ static void kallsyms_gives_functions_and_their_modules(void **state)
 	symtab_deinit(&tab);
 }
 
+static void lines_near_an_address_name_it_as_all_lines_do(void **state)
+{
+	struct symtab all = { 0 }, near = { 0 };
+	struct buf text = { 0 };
+	unsigned addr = 0x1000, seed = 1;
+
+	/* Aliases, long runs of data, and gaps beyond any function's size. */
+	for (unsigned i = 0; i < 3000; i++) {
+		unsigned dice = (unsigned)rand_r(&seed);
+
+		addr += i % 500 == 499 ? 0x30000 : dice % 3 * 16;
+		buf_printf(&text, "%016x %c %sf%u\n", addr,
+			   i % 200 > 150 ? 'D' : "tT"[dice / 8 % 2], dice / 16 % 2 ? "__" : "", i);
+	}
+	buf_printf(&text, "%016x T _etext\n", addr += 16);
+
+	size_t own_len = text.len;
+	buf_printf(&text, "%016x t helper\t[xfs]\n", addr + 16);
+	kallsyms_add(&all, buf_str(&text));
+
+	struct str own = kallsyms_own_code(buf_str(&text));
+	assert_int_equal(own.len, own_len);
+	for (uint64_t at = 0x1020; at < addr; at += 37) {
+		assert_true(kallsyms_add_near(&near, own, at));
+		assert_true(str_equal(name_at(&near, at), name_at(&all, at)));
+	}
+	assert_false(kallsyms_add_near(&near, own, 0xfff));
+	assert_false(kallsyms_add_near(&near, own, addr + 16));
+	assert_int_equal(kallsyms_own_code(STR("20 T b\n10 T a\n30 T _etext\n")).len, 0);
+	symtab_deinit(&all);
+	symtab_deinit(&near);
+	buf_deinit(&text);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -99,6 +134,7 @@ int main(void)
 		cmocka_unit_test(public_alias_wins),
 		cmocka_unit_test(unsized_symbol_runs_to_the_next_unless_it_is_a_label),
 		cmocka_unit_test(kallsyms_gives_functions_and_their_modules),
+		cmocka_unit_test(lines_near_an_address_name_it_as_all_lines_do),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
