@@ -10,6 +10,8 @@ prec - record a program's stacks, or read a saved profile
 
 *prec* [_OPTIONS_] *-p* _PID_ | *-t* _TID_ | *-a* | *-C* _CPUS_ [_COMMAND_...]
 
+*prec* [_OPTIONS_] *--heap* [*--*] _COMMAND_...
+
 *prec* [_OPTIONS_] *-i* _PATH_
 
 *prec* *--doctor* [_PROGRAM_]
@@ -193,6 +195,62 @@ branch-misses     BR_MISS_PRED_RETIRED BR_MIS_PRED
 cache-references  LLC_REFS DATA_CACHE_ACCESSES L1D_CACHE
 cache-misses      LLC_MISSES DATA_CACHE_MISSES L1D_CACHE_REFILL
 ```
+
+# THE HEAP
+
+*--heap*
+	Sample the command's allocations in place of its CPU time. It needs no root,
+	no perf events and no rebuild. It sees the malloc family, C++'s *new* and
+	Rust's default allocator, over glibc's allocator or a jemalloc, tcmalloc or
+	mimalloc that is loaded dynamically. Sizes are those that were asked for.
+
+*--heap-interval* _BYTES_
+	The mean distance between samples, up to 1073741824. 1 records every
+	allocation exactly. It implies *--heap*. By default the first 1,024
+	allocations are exact, and the distance then grows with the heap and with the
+	rate of allocation. Blocks much larger than the distance are always exact.
+
+One recording has four events. Choose with *pcollapse --event-filter*.
+
+*heap-peak*
+	Bytes in use at the process's peak. It is the default, and what *--folded* gives.
+
+*heap-unfreed*
+	Bytes in use when the process ended, or when *-d* or a signal stopped the
+	recording. That includes what libraries keep on purpose, such as stdio's buffers.
+
+*heap-allocated*, *heap-allocations*
+	All bytes allocated, and the number of blocks. *realloc*() frees one block and
+	allocates another.
+
+The summary gives each total, with two standard deviations of sampling error
+after *±*, and the peak resident size. Memory from *mmap*(), a garbage collector
+or an allocator's own functions, such as *mallocx*(), shows only in the latter. So do
+up to 10 MiB of *prec*'s own. For a process that is killed, other than the command
+itself, the resident size may be 50 ms old.
+
+Every process counts its own blocks and has its own peak, and the totals are sums.
+Blocks from before a *fork*() stay the parent's. *exec*() frees all blocks. The
+figures are right up to a crash, *\_exit*() or SIGKILL. With *--start-after*, only
+later blocks count, which leaves out a server's start.
+
+*prec* refuses a command that is static, setuid, built with ASan or TSan, for another
+word size or musl, or that defines *malloc*() itself. Of a Go program it sees only the C
+code. The summary names a later program that could not be recorded, unless
+*posix\_spawn*() started it. *--heap* cannot go with *-p*, *-t*, *-a*, *-C*, *--raw*,
+*--wall*, *--off-cpu*, *-e*, *-F*, *-c*, *--sampler* or *--call-graph*.
+
+The command gets two variables, *LD_PRELOAD* and *PFLAME_HEAP*, and no descriptor or
+thread. If *prec* dies, it runs on unrecorded. If *prec* is slow or stopped, it waits,
+so that nothing is lost. These differences remain:
+
+- A 32-bit child, or one in another root directory, gets a warning from its loader.
+- A seccomp filter must allow the library's system calls, such as *futex*, *mremap* and *prctl*.
+- A plugin's own *operator new* gives way to the standard one, as it does in any C++ program.
+
+Stacks are whole up to 64 MiB. Of a coroutine's stack or a *sigaltstack*, 64 KiB are
+read. Those stacks, and those through generated code or signal handlers, are copied
+each time, which makes exact recording slower. In exact recording, threads take turns.
 
 # NAMES
 
@@ -404,6 +462,9 @@ Tracing has costs. *prec* warns of the first three before the program runs:
 	read out of order; _/var/tmp_ by default. *perf record -o -* needs none.
 	Samples that wait for the names of generated code go there too, beyond 8 MiB.
 
+	*--heap* writes its library to _pflame-UID_ there, or else in _/tmp_ or _/dev/shm_.
+	The file stays, since children may start after *prec* has ended.
+
 *XDG_CACHE_HOME*
 	The cache is _pflame_ in this directory, _~/.cache_ by default. Root uses none
 	that is below another user's directory.
@@ -421,6 +482,7 @@ _N_ ended the reading of a pipe.
 prec ./app | pcollapse | pdemangle | pflame > flame.svg
 prec --folded -p 1200 -d 600 | pdemangle | pflame > flame.svg
 prec -F 4999 --lines -o app.txt ./app input.dat
+prec --heap ./app | pcollapse | pdemangle | pflame > peak.svg
 mpirun -n 8 prec -o 'rank.%h.%p.txt' ./solver
 prec -i perf.data | pcollapse | pdemangle | pflame > flame.svg
 perf record -o - -g ./app | prec -i - | pcollapse | pflame > flame.svg

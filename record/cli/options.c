@@ -267,6 +267,7 @@ static const struct tool prec = {
 		   "In -o's name, %p is the command's pid, %h the host and %% a percent sign.\n",
 	.examples = "  prec ./app | pcollapse | pdemangle | pflame > flame.svg\n"
 		    "  prec -p 1200 -d 10 --wall | pcollapse | pdemangle | pflame > flame.svg\n"
+		    "  prec --heap ./app | pcollapse | pdemangle | pflame > peak.svg\n"
 		    "  prec -F 4999 --lines -o app.txt ./app input.dat\n"
 		    "  prec -i perf.data | pcollapse | pdemangle | pflame > flame.svg\n"
 		    "  prec -i oprofile_data --sysroot ~/board | pcollapse | pflame > flame.svg\n"

@@ -283,6 +283,20 @@ test_nothing_is_lost_while_prec_is_stopped() {
 	(($(weight allocations ';serve$') % 1000 == 0)) || fail "allocations were lost"
 }
 
+test_unread_output_holds_nothing_up() {
+	cached allocations
+	prec --heap-interval 1 sh -c './allocations stacks; touch ended' | { eventually test -e ended && cat >samples; }
+	weight_is allocated ';descend$' 300000
+	same "$(meta lost)" 0
+}
+
+test_damaged_ring_is_an_error() {
+	cached allocations
+	heap 125 ./allocations scribble
+	has err 'has written over the records'
+	lines_are out 'done'
+}
+
 test_program_sees_no_change() {
 	cached allocations
 	./allocations manners >alone
@@ -328,6 +342,15 @@ test_programs_that_cannot_be_seen() {
 	cached allocations
 	heap 0 ./allocations mapped
 	has err 'not seen: most of the resident memory'
+}
+
+test_sanitized_child_still_runs() {
+	echo 'int main(void) { __builtin_puts(__builtin_strdup("ran")); return 7; }' | gcc -fsanitize=address -xc - -o app || skip "no ASan"
+	export ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0
+	heap 125 ./app
+	has err 'has a sanitizer'
+	heap 7 sh -c './app; exit'
+	has err 'not seen: app ran without being recorded'
 }
 
 test_setuid_program_is_refused() {

@@ -283,6 +283,22 @@ static void mapped(void)
 	_exit(0);
 }
 
+/* As a stray pointer might, fills the ring that the library writes to. */
+static void scribble(void)
+{
+	FILE *maps = fopen("/proc/self/maps", "r");
+	char line[512], *start, *end;
+	unsigned long offset;
+
+	while (fgets(line, sizeof(line), maps)) {
+		if (strstr(line, "memfd:pflame") &&
+		    sscanf(line, "%p-%p %*s %lx", &start, &end, &offset) == 3 && offset)
+			memset(start, 0x55, 64);
+	}
+	usleep(200000);
+	puts("done");
+}
+
 /* What a program can see of itself. */
 static void manners(void)
 {
@@ -310,21 +326,14 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} cases[] = {
-		{ "family", family },
-		{ "threads", threads },
-		{ "churn", churn },
-		{ "forks", forks },
-		{ "exec", exec },
-		{ "leak", second },
-		{ "end", end },
-		{ "plugins", plugins },
-		{ "stacks", stacks },
-		{ "small", small },
-		{ "later", small_after_churn },
-		{ "serve", serve },
-		{ "mapped", mapped },
-		{ "manners", manners },
-		{ "stopped", stopped_child },
+		{ "family", family },     { "threads", threads },
+		{ "churn", churn },       { "forks", forks },
+		{ "exec", exec },         { "leak", second },
+		{ "end", end },           { "plugins", plugins },
+		{ "stacks", stacks },     { "small", small },
+		{ "scribble", scribble }, { "later", small_after_churn },
+		{ "serve", serve },       { "mapped", mapped },
+		{ "manners", manners },   { "stopped", stopped_child },
 	};
 
 	arguments = argv + 2;

@@ -2,16 +2,18 @@
 
 #include <math.h>
 
-/*
- * The greatest of many noisy estimates is too great. So moments are ranked by their estimate less
- * this many standard deviations, and the peak is the estimate at the highest.
- */
+/* Moments are ranked by their estimate less this many standard deviations, so that few samples
+ * lose. */
 #define RANK_DEVIATIONS 3
+#define BOTH_HALVES 3
 
 struct stack_account {
-	uint64_t in_use;
-	/* If the number is not that of the latest peak, in_use has not changed since that. */
-	uint64_t at_peak, peak_number;
+	struct {
+		uint64_t in_use;
+		/* If the number is not that of the latest peak, in_use has not changed since that.
+		 */
+		uint64_t at_peak, peak_number;
+	} halves[2];
 	uint64_t allocated, first_ns;
 	double allocations; /* its fraction is carried over */
 	bool is_active;
@@ -25,9 +27,9 @@ void account_deinit(struct heap_account *account)
 	intmap_deinit(&account->block_at);
 }
 
-static double variance_of(const struct live_block *block)
+static double variance_of(uint64_t weight, uint64_t size)
 {
-	return (double)block->weight * (double)(block->weight - block->size);
+	return (double)weight * (double)(weight - size);
 }
 
 static double rank_of(struct estimate estimate)
@@ -36,35 +38,78 @@ static double rank_of(struct estimate estimate)
 	       (estimate.variance > 0 ? RANK_DEVIATIONS * sqrt(estimate.variance) : 0);
 }
 
-static void mark_peak(struct heap_account *account)
+static void change_estimate(struct estimate *estimate, int sign, uint64_t weight, double variance)
 {
-	account->estimates[MEASURE_PEAK] = account->estimates[MEASURE_UNFREED];
-	account->peak_number++;
-	account->peak_ns = account->now_ns;
+	estimate->total += (uint64_t)sign * weight;
+	estimate->variance += sign * variance;
+	if (estimate->variance < 0 || !estimate->total)
+		estimate->variance = 0;
+}
+
+static void mark_peak(struct heap_account *account, struct half *half)
+{
+	half->part_at_peak = half->part;
+	half->peak_number++;
+	half->peak_ns = account->now_ns;
+
+	struct estimate one = account->halves[0].part_at_peak,
+			other = account->halves[1].part_at_peak;
+	account->estimates[MEASURE_PEAK] =
+		(struct estimate){ one.total + other.total, one.variance + other.variance };
+}
+
+static void change_half(struct heap_account *account, const struct live_block *block,
+			unsigned index, int sign)
+{
+	struct half *half = &account->halves[index];
+	__auto_type stack = &account->stacks.items[block->stack].halves[index];
+	bool is_shared = block->halves == BOTH_HALVES;
+	uint64_t whole = is_shared ? block->weight : 2 * block->weight;
+	uint64_t part = is_shared ? (block->weight + index) / 2 : block->weight;
+
+	if (stack->peak_number != half->peak_number) {
+		stack->peak_number = half->peak_number;
+		stack->at_peak = stack->in_use;
+	}
+	stack->in_use += (uint64_t)sign * part;
+	change_estimate(&half->whole, sign, whole, variance_of(whole, block->size));
+	change_estimate(&half->part, sign, part,
+			variance_of(block->weight, block->size) * (is_shared ? 0.5 : 1));
 }
 
 static void change_in_use(struct heap_account *account, const struct live_block *block, int sign)
 {
-	struct stack_account *stack = &account->stacks.items[block->stack];
 	struct estimate *in_use = &account->estimates[MEASURE_UNFREED];
 
-	if (stack->peak_number != account->peak_number) {
-		stack->peak_number = account->peak_number;
-		stack->at_peak = stack->in_use;
-	}
-	stack->in_use += (uint64_t)sign * block->weight;
-	in_use->total += (uint64_t)sign * block->weight;
-	in_use->variance += sign * variance_of(block);
-	if (in_use->variance < 0 || !in_use->total)
-		in_use->variance = 0;
-
-	double rank = rank_of(*in_use);
+	change_estimate(in_use, sign, block->weight, variance_of(block->weight, block->size));
 	heap_sizes_note(&account->sizes, account->now_ns,
-			(struct heap_size){ in_use->total, rank });
-	if (sign > 0 && rank > account->peak_rank) {
-		account->peak_rank = rank;
-		mark_peak(account);
+			(struct heap_size){ in_use->total, rank_of(*in_use) });
+	for (unsigned i = 0; i < 2; i++) {
+		if (block->halves >> i & 1)
+			change_half(account, block, i, sign);
 	}
+	/* A tie moves the peak on too, so that it takes in a growth that one half has not seen. */
+	for (unsigned i = 0; sign > 0 && i < 2; i++) {
+		struct half *half = &account->halves[i];
+		double rank = rank_of(account->halves[!i].whole);
+
+		if (rank > half->peak_rank ||
+		    (rank == half->peak_rank && block->halves != BOTH_HALVES)) {
+			half->peak_rank = rank;
+			mark_peak(account, half);
+		}
+	}
+}
+
+/* As if two samplers, each with twice the interval, had run at once. */
+static uint32_t choose_halves(struct heap_account *account, double count)
+{
+	if (count == 1)
+		return BOTH_HALVES;
+
+	double chance = 1 - sqrt(1 - 1 / count), alone = (1 - chance) / (2 - chance);
+	double draw = erand48(account->random_state);
+	return draw < alone ? 1 : draw < 2 * alone ? 2 : BOTH_HALVES;
 }
 
 static bool remove_block(struct heap_account *account, uint64_t addr, struct live_block *ret)
@@ -103,7 +148,7 @@ void account_allocate(struct heap_account *account, uint32_t stack, uint64_t add
 	 */
 	double count = interval <= 1 ? 1 : -1 / expm1(-((double)size + 1) / interval);
 	struct live_block block = { addr, size, size + (uint64_t)((double)size * (count - 1) + 0.5),
-				    stack };
+				    stack, choose_halves(account, count) };
 
 	vec_extend(&account->stacks, (size_t)stack + 1);
 
@@ -115,7 +160,7 @@ void account_allocate(struct heap_account *account, uint32_t stack, uint64_t add
 	}
 	own->allocated += block.weight;
 	own->allocations += count;
-	account->estimates[MEASURE_ALLOCATED].variance += variance_of(&block);
+	account->estimates[MEASURE_ALLOCATED].variance += variance_of(block.weight, size);
 	account->estimates[MEASURE_ALLOCATIONS].variance += count * (count - 1);
 	add_block(account, &block);
 }
@@ -175,22 +220,26 @@ void account_take_allocated(struct heap_account *account, total_handler *handle,
 void account_take_in_use(struct heap_account *account, total_handler *handle, void *context)
 {
 	struct estimate in_use = account->estimates[MEASURE_UNFREED];
+	struct estimate peak = account->estimates[MEASURE_PEAK];
 
-	/* The end was not chosen for its estimate, so it wins unless it has too few samples. */
-	if (in_use.total > account->estimates[MEASURE_PEAK].total &&
-	    rank_of(in_use) >= account->peak_rank / 2)
-		mark_peak(account);
+	/* The end wins if it is greater, unless it has too few samples. */
+	if (in_use.total > peak.total && rank_of(in_use) >= rank_of(peak) / 2) {
+		mark_peak(account, &account->halves[0]);
+		mark_peak(account, &account->halves[1]);
+	}
 	heap_sizes_note(&account->sizes, account->now_ns, account->sizes.last);
 	for (uint32_t i = 0; i < account->stacks.count; i++) {
-		const struct stack_account *stack = &account->stacks.items[i];
-		bool has_changed = stack->peak_number == account->peak_number;
+		struct heap_total at_peak = { MEASURE_PEAK, i, 0, account->halves[0].peak_ns };
+		struct heap_total now = { MEASURE_UNFREED, i, 0, account->now_ns };
 
-		hand_over(handle, context,
-			  (struct heap_total){ MEASURE_PEAK, i,
-					       has_changed ? stack->at_peak : stack->in_use,
-					       account->peak_ns });
-		hand_over(
-			handle, context,
-			(struct heap_total){ MEASURE_UNFREED, i, stack->in_use, account->now_ns });
+		for (unsigned half = 0; half < 2; half++) {
+			__auto_type stack = &account->stacks.items[i].halves[half];
+			bool has_changed = stack->peak_number == account->halves[half].peak_number;
+
+			at_peak.weight += has_changed ? stack->at_peak : stack->in_use;
+			now.weight += stack->in_use;
+		}
+		hand_over(handle, context, at_peak);
+		hand_over(handle, context, now);
 	}
 }

@@ -23,6 +23,20 @@ struct live_block {
 	uint64_t addr, size;
 	uint64_t weight; /* the bytes that it stands for */
 	uint32_t stack;
+	uint32_t halves; /* a bit for each half of the samples that it is in */
+};
+
+/*
+ * The greatest of many noisy estimates is too great. So the samples are split in two at random, and
+ * each half chooses the moment at which the other is measured for the peak.
+ */
+struct half {
+	struct estimate whole; /* of the heap, from this half alone */
+	struct estimate part;  /* what this half adds to the estimate from all samples */
+	/* The moment that the other half has chosen. */
+	struct estimate part_at_peak;
+	uint64_t peak_number, peak_ns;
+	double peak_rank;
 };
 
 /* Starts zeroed. Times count from the start of the recording. */
@@ -38,8 +52,8 @@ struct heap_account {
 	struct intmap block_at;
 	struct live_block resized[RESIZES_KEPT];
 	size_t resize_count;
-	uint64_t peak_number, peak_ns;
-	double peak_rank;
+	struct half halves[2];
+	unsigned short random_state[3];
 };
 
 void account_deinit(struct heap_account *account);

@@ -46,6 +46,18 @@ static __thread struct {
 	char name[HEAP_NAME_SIZE];
 } thread;
 
+/* ASan ends a program in which it is not the first library. Such a program is only left unrecorded.
+ */
+/* NOLINTBEGIN(bugprone-reserved-identifier) */
+extern void __asan_init(void) __attribute__((weak, visibility("default")));
+EXPORTED const char *__asan_default_options(void);
+
+const char *__asan_default_options(void)
+{
+	return "verify_asan_link_order=0";
+}
+/* NOLINTEND(bugprone-reserved-identifier) */
+
 /* The first allocation or the constructor comes before there is a second thread. */
 static void set_up(void)
 {
@@ -56,7 +68,7 @@ static void set_up(void)
 		return;
 	has_tried = true;
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-	if (ring_find_prec()) {
+	if (!__asan_init && ring_find_prec()) {
 		void *memory = mmap(NULL, sizeof(*process), PROT_READ | PROT_WRITE,
 				    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
