@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154 # bench/run sets part and program
+# shellcheck shell=bash disable=SC2154,SC2086 # bench/run sets part and program; the columns are numbers
 # For bench/run: prec --heap, beside heaptrack, massif and jemalloc's own sampling.
 
 # heaptrack can take tens of gigabytes on a program with debug information.

@@ -315,7 +315,8 @@ test_copied_prec_without_root_or_perf_events() {
 }
 
 test_folder_that_others_may_write_is_not_used() {
-	mkdir -p -m 777 "tmp/pflame-$EUID"
+	mkdir tmp
+	mkdir -m 777 "tmp/pflame-$EUID"
 	TMPDIR=$PWD/tmp heap 0 sh -c 'echo "$LD_PRELOAD"'
 	has out "/pflame-$EUID/heap-"
 	lacks out "^$PWD"
@@ -338,6 +339,9 @@ test_programs_that_cannot_be_seen() {
 	has err 'own has an allocator of its own'
 	heap 0 sh -c './own; true'
 	has err 'not seen: own has an allocator of its own'
+	echo 'void _rjem_malloc(void) {}' | gcc empty.c -xc - -o beside
+	heap 0 ./beside
+	has err 'not seen: beside has a jemalloc'
 
 	cached allocations
 	heap 0 ./allocations mapped

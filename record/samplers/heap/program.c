@@ -20,6 +20,14 @@ static bool gains_privileges(const char *path)
 		(getuid() && getxattr(path, "security.capability", NULL, 0) > 0));
 }
 
+/* In a stripped program, only the resident size gives it away. */
+static bool has_allocator_beside_malloc(struct str elf)
+{
+	struct str names = elf_view_section(elf, ".strtab");
+
+	return str_find(names, STR("_rjem_malloc")) || str_find(names, STR("_mi_heap_main"));
+}
+
 static const char *obstacle_in(struct str elf, enum heap_visibility *ret)
 {
 	struct str loader = elf_view_interpreter(elf);
@@ -41,6 +49,9 @@ static const char *obstacle_in(struct str elf, enum heap_visibility *ret)
 		return "has a sanitizer, which must be the first to take over malloc; build it without one";
 	if (elf_view_defines(elf, "malloc"))
 		return "has an allocator of its own, which a library cannot take over; build it with libc's, or link the allocator dynamically";
+	*ret = HEAP_SEEN_IN_PART;
+	if (has_allocator_beside_malloc(elf))
+		return "has a jemalloc or mimalloc of its own beside malloc, as with Rust's #[global_allocator]; build it with the default allocator";
 	*ret = HEAP_SEEN;
 	return NULL;
 }
