@@ -196,7 +196,6 @@ struct decompressed_section compressed_section_read(const struct compressed_sect
 		out_of_memory();
 
 	struct decompressed_section result = { .bytes = { bytes, size } };
-	madvise(bytes, size, MADV_HUGEPAGE);
 	if (!decompress(section, (struct codec_sink){ bytes, bytes + size + 1 }, -1))
 		decompressed_section_deinit(&result);
 	return result;
