@@ -7,7 +7,7 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 
 import { chromium } from "playwright-core";
 
-import { executablePath, FLAGS } from "../tests/browser/chromium.mjs";
+import { executablePath, FLAGS } from "../tests/browser/executables.mjs";
 
 const TIMEOUT_MS = 120000;
 /* A peer that takes this long is steady enough to run only once. */

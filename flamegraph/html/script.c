@@ -13,6 +13,10 @@ EMBED(report_stacks_js, "analysis/stacks.js");
 EMBED(report_bottom_up_js, "analysis/bottom-up.js");
 EMBED(report_steps_js, "analysis/steps.js");
 EMBED(report_costs_js, "analysis/costs.js");
+EMBED(report_times_js, "analysis/times.js");
+EMBED(report_time_chart_js, "analysis/time-chart.js");
+EMBED(report_track_rows_js, "analysis/track-rows.js");
+EMBED(report_activity_js, "analysis/activity.js");
 EMBED(report_profile_js, "analysis/profile.js");
 EMBED(report_view_js, "analysis/view.js");
 EMBED(report_zoom_js, "analysis/zoom.js");
@@ -28,6 +32,12 @@ EMBED(report_switch_js, "report/switch.js");
 EMBED(report_table_js, "report/table.js");
 EMBED(report_listing_js, "report/listing.js");
 EMBED(report_drawer_js, "report/drawer.js");
+EMBED(report_overview_js, "report/overview.js");
+EMBED(report_axis_js, "report/axis.js");
+EMBED(report_track_picture_js, "report/track-picture.js");
+EMBED(report_track_tooltip_js, "report/track-tooltip.js");
+EMBED(report_track_list_js, "report/track-list.js");
+EMBED(report_timeline_input_js, "report/timeline-input.js");
 EMBED(report_timeline_js, "report/timeline.js");
 EMBED(report_pack_js, "analysis/pack.js");
 EMBED(report_save_js, "report/save.js");
@@ -39,11 +49,11 @@ EMBED(report_main_js, "report/main.js");
 /* They share one scope with each other and the shared modules. Each follows what it imports. */
 static const char *const modules[] = {
 	report_frames_js,   report_tree_js,        report_stacks_js,   report_bottom_up_js,
-	report_steps_js,    report_costs_js,       report_profile_js,  report_view_js,
+	report_steps_js,    report_costs_js,       report_times_js, report_time_chart_js, report_track_rows_js, report_activity_js, report_profile_js,  report_view_js,
 	report_zoom_js,     report_analysis_js,    report_pipeline_js, report_picture_js,
 	report_elements_js, report_thin_frames_js, report_canvas_js,   report_popups_js,
 	report_figures_js,  report_switch_js,      report_table_js,    report_listing_js,
-	report_drawer_js,   report_timeline_js,    report_pack_js,     report_save_js,
+	report_drawer_js,   report_overview_js, report_axis_js, report_track_picture_js, report_track_tooltip_js, report_track_list_js, report_timeline_input_js, report_timeline_js,    report_pack_js,     report_save_js,
 	report_bars_js,     report_keys_js,        report_app_js,      report_main_js,
 };
 

@@ -1,4 +1,4 @@
-// What the browser tests share: Chromium, graphs made by the pflame on PATH, and ways to read them.
+// What the browser tests share: Chromium and Firefox, graphs made by the pflame on PATH, and ways to read them.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { chmodSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
@@ -7,19 +7,32 @@ import { join } from "node:path";
 import { after, test } from "node:test";
 import { fileURLToPath, pathToFileURL } from "node:url";
 
-import { executablePath, FLAGS, shellPath } from "./chromium.mjs";
+import { executablePath, firefoxPath, FLAGS, shellPath } from "./executables.mjs";
+import { launchFirefox, newFirefoxPage } from "./firefox.mjs";
 
 const playwright = await import("playwright-core").catch(() => undefined);
-const skip =
-  (!executablePath && "chromium is not on PATH") ||
-  (!playwright && "playwright-core is not installed; run make deps");
 
-const browser = skip ? undefined : await playwright.chromium.launch({ executablePath: shellPath ?? executablePath, args: FLAGS });
+/* Each is started by the first test that needs it. */
+const ENGINES = [
+  {
+    name: "chromium",
+    path: executablePath,
+    launch: () => playwright.chromium.launch({ executablePath: shellPath ?? executablePath, args: FLAGS }),
+    newPage: async (browser, options) => (await browser.newContext(options)).newPage(),
+  },
+  {
+    name: "firefox",
+    path: firefoxPath,
+    launch: () => launchFirefox(playwright.default, firefoxPath),
+    newPage: (browser, options) => newFirefoxPage(browser, options, scratchFile),
+  },
+].filter(({ name }) => name === (process.env.TEST_BROWSER ?? name));
+
 const folder = mkdtempSync(join(tmpdir(), "pflame-test-"));
 let fileCount = 0;
 
 after(async () => {
-  await browser?.close();
+  for (const { browser } of ENGINES) await browser?.close();
   rmSync(folder, { recursive: true });
 });
 
@@ -48,13 +61,12 @@ export function sampleProfile(name) {
 
 /* What the running test's pages have done wrong. */
 const problems = [];
-let sharedPage;
 
-async function newPage(url, { before, ...options }) {
-  const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, offline: true, ...options });
-  const page = await context.newPage();
+async function newPage(engine, url, { before, ...options }) {
+  engine.browser ??= await engine.launch();
+  const page = await engine.newPage(engine.browser, { viewport: { width: 1280, height: 800 }, offline: true, ...options });
   page.on("pageerror", (error) => problems.push(error.message));
-  page.on("request", (request) => /^(file|blob):/.test(request.url()) || request.url() === url || problems.push(request.url()));
+  page.on("request", (request) => /^(file|blob|data):/.test(request.url()) || request.url() === url || problems.push(request.url()));
   if (before) await page.addInitScript(before);
   return page;
 }
@@ -66,10 +78,20 @@ async function newPage(url, { before, ...options }) {
  * tests, so those that give `isShared`, and the same options, take turns with one.
  */
 export function browserTest(name, body) {
-  test(name, { skip }, async () => {
+  for (const engine of ENGINES) testIn(engine, name, body);
+}
+
+/** For what Firefox's driver cannot emulate: touch, and the system's theme. */
+export function chromiumTest(name, body) {
+  for (const engine of ENGINES) if (engine.name === "chromium") testIn(engine, name, body);
+}
+
+function testIn(engine, name, body) {
+  const skip = (!engine.path && `${engine.name} is not on PATH`) || (!playwright && "playwright-core is not installed; run make deps");
+  test(`${name} (${engine.name})`, { skip, timeout: 120000 }, async () => {
     const contexts = [];
     const open = async (url, { isShared, ...options } = {}) => {
-      const page = isShared ? (sharedPage ??= await newPage(url, options)) : await newPage(url, options);
+      const page = isShared ? (engine.sharedPage ??= await newPage(engine, url, options)) : await newPage(engine, url, options);
       if (isShared) await page.mouse.move(0, 0);
       else contexts.push(page.context());
       await page.goto(url);

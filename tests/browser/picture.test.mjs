@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { pathToFileURL } from "node:url";
 
-import { boxNamed, boxes, browserTest, draw, sampleProfile, scratchFile, textOf } from "./browser.mjs";
+import { boxNamed, boxes, browserTest, chromiumTest, draw, sampleProfile, scratchFile, textOf } from "./browser.mjs";
 
 const STATIC = { javaScriptEnabled: false };
 const spilling = async (page) => (await boxes(page)).filter((box) => box.spills);
@@ -69,7 +69,7 @@ browserTest("in an img it has its own size, and shows its boxes", async (open) =
   assert.deepEqual(seen, { width: 1200, isBlue: true });
 });
 
-browserTest("the theme follows the reader unless one was chosen", async (open) => {
+chromiumTest("the theme follows the reader unless one was chosen", async (open) => {
   for (const [theme, colorScheme, isDark] of [
     ["auto", "light", false],
     ["auto", "dark", true],

@@ -147,6 +147,7 @@ export function clipboard(page) {
 
 /** Saves the view as "svg" or "folded", and returns the bytes. */
 export async function save(page, kind) {
+  if (page.captureDownload) return page.captureDownload(() => press(page, "s", kind[0]));
   // Chromium drops a page's eleventh download within a second.
   await page.waitForTimeout(110);
   const [download] = await Promise.all([page.waitForEvent("download"), press(page, "s", kind[0])]);

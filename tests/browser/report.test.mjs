@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { fileURLToPath, pathToFileURL } from "node:url";
 
-import { answerIn, browserTest, press, sampleProfile, scratchFile, textOf } from "./browser.mjs";
+import { answerIn, browserTest, chromiumTest, press, sampleProfile, scratchFile, textOf } from "./browser.mjs";
 import {
   assertPipelineGivesView, assertTableIsPreports, boxCalled, clickBox, clickElement, clipboard, crumbs, drawn, labels, openReport,
   pointAtBox, pressButton, printedRows, ready, report, runPipeline, save, tableRows, tool, tooltip, useMenu,
@@ -418,7 +418,7 @@ browserTest("the keyboard reaches everything, and the URL keeps it", async (open
   assert.equal(await labels(page), WHOLE);
 });
 
-browserTest("it follows the theme, is sharp on a dense screen, and fits a phone", async (open) => {
+chromiumTest("it follows the theme, is sharp on a dense screen, and fits a phone", async (open) => {
   const phone = { viewport: { width: 360, height: 740 }, deviceScaleFactor: 3, isMobile: true, hasTouch: true, colorScheme: "dark" };
   const page = await openReport(open, report(SMALL), phone);
   const overflowing = () =>

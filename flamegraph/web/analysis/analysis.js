@@ -7,10 +7,13 @@ import { findCalls, sumByKey, weightsOf } from "./costs.js";
 import { TAG_LENGTH } from "./frames.js";
 import { clipStacks, layOutInOrder, layOutMerged, stacksOfChart, stacksOfTree } from "./stacks.js";
 import { applyStep, formatSteps, parseSteps } from "./steps.js";
+import { layOutOnClock } from "./time-chart.js";
+import { parseSpan, runningTime, selectTracks, weighRange } from "./times.js";
 import { calleesOf, pathTo, loadsOf } from "./tree.js";
 import { followChartZoom, followZoom } from "./zoom.js";
 
 /** @typedef {import("./stacks.js").Stacks} Stacks */
+/** @typedef {import("./times.js").Track} Track */
 /** @typedef {import("./tree.js").Tree} Tree */
 /** @typedef {import("./view.js").View} View */
 
@@ -44,12 +47,19 @@ export class Analysis {
     this.lastFiltered = { steps: "" };
 
     this.findGiven = memo((/** @type {string} */ side) => {
-      if (profile.hasTimeline) return stacksOfChart(model);
+      if (profile.times) return { paths: model, leaf: profile.leaves, loads: { weight: Float64Array.from(profile.leaves, (leaf) => model.self[leaf]) } };
+      if (profile.hasOrder) return stacksOfChart(model);
       const stacks = stacksOfTree(model, profile.loads(side));
       // Hiding nothing merges the paths of a differential that was kept in its order.
       return profile.data.isInTimeOrder ? applyStep(frames, stacks, { action: "hide", key: ";" }) : stacks;
     });
     this.findClipped = memo(clipStacks);
+    this.findTracks = memo(this.chooseTracks.bind(this));
+    this.findTimed = memo((/** @type {Stacks} */ stacks, /** @type {Track[]} */ tracks, /** @type {number} */ from, /** @type {number} */ to) => ({
+      ...stacks,
+      loads: { weight: weighRange(tracks, from, to, stacks.leaf.length) },
+    }));
+    this.findClockChart = memo(layOutOnClock);
     this.findMerged = memo(layOutMerged);
     this.findChart = memo(layOutInOrder);
     this.findBottomUp = memo((/** @type {Tree} */ source, /** @type {boolean} */ isByWeight) =>
@@ -78,6 +88,28 @@ export class Analysis {
     return this.view.mode === "chart";
   }
 
+  get isClockChart() {
+    return this.isChart && Boolean(this.profile.times);
+  }
+
+  /**
+   * @param {string} list as in the view
+   * @param {boolean} isChart which has room for one thread, and takes the one that ran longest
+   */
+  chooseTracks(list, isChart) {
+    const { times } = this.profile;
+    if (!times) return [];
+    const tracks = list ? selectTracks(times.tracks, list) : times.tracks;
+    if (!isChart) return tracks;
+    const ran = tracks.map((track) => runningTime(track, times.axis, times.period));
+    return [tracks[ran.reduce((best, time, at) => (time > ran[best] ? at : best), 0)]];
+  }
+
+  /** Those that are counted; none, if the profile has no times. */
+  get tracks() {
+    return this.findTracks(this.view.thread, this.isChart);
+  }
+
   get isBottomUp() {
     return this.view.direction === "bottom-up" && !this.isChart;
   }
@@ -89,6 +121,8 @@ export class Analysis {
 
   /** @returns {number[] | undefined} the part of the timeline to count, if not all */
   get range() {
+    const { times } = this.profile;
+    if (times) return parseSpan(this.view.range) ?? (this.view.thread || this.isChart ? times.axis : undefined);
     if (this.view.range) return this.view.range.split(",", 2).map(Number);
     const [{ start, weight }, box] = [this.profile.model, this.threadBox];
     return box === ROOT ? undefined : [start[box], start[box] + weight[box]];
@@ -113,6 +147,7 @@ export class Analysis {
   /** @param {Stacks} stacks from filter() */
   clip(stacks) {
     const { range } = this;
+    if (range && this.profile.times) return this.findTimed(stacks, this.tracks, range[0], range[1]);
     return range ? this.findClipped(stacks, range[0], range[1]) : stacks;
   }
 
@@ -121,18 +156,19 @@ export class Analysis {
     return this.clip(this.filter(this.view.steps));
   }
 
-  /** @returns {Tree} those stacks from their roots, which is the chart if that is shown */
+  /** @returns {Tree} those stacks from their roots, which is the chart if that is shown and its axis is the weight */
   get forward() {
     const { profile, view } = this;
     const isByWeight = view.order === "weight" && !this.isChart && !this.isBottomUp;
     const isAsGiven = !view.steps && !this.range && view.side === "change";
     if (isAsGiven && !isByWeight && this.isChart === profile.data.isInTimeOrder) return profile.model;
-    return this.isChart ? this.findChart(this.frames, this.stacks) : this.findMerged(this.frames, this.stacks, isByWeight);
+    return this.isChart && !profile.times ? this.findChart(this.frames, this.stacks) : this.findMerged(this.frames, this.stacks, isByWeight);
   }
 
   /** @returns {Tree} what is drawn */
   get tree() {
-    const { forward, view } = this;
+    const { forward, view, range } = this;
+    if (range && this.isClockChart) return this.findClockChart(this.profile, this.filter(view.steps), this.tracks[0], range[0], range[1]);
     if (!this.isBottomUp) return forward;
     const bottomUp = this.findBottomUp(forward, view.order === "weight");
     return this.findReversed(bottomUp, bottomUp.isPartial ? view.zoom : "");
@@ -146,7 +182,7 @@ export class Analysis {
   get zoom() {
     const { tree, view } = this;
     if (!this.isChart) return this.findZoom(tree, view.zoom);
-    return /^\d+$/.test(view.zoom) && tree.weight[Number(view.zoom)] ? Number(view.zoom) : ROOT;
+    return !this.isClockChart && /^\d+$/.test(view.zoom) && tree.weight[Number(view.zoom)] ? Number(view.zoom) : ROOT;
   }
 
   /**
@@ -232,7 +268,7 @@ export class Analysis {
    * @returns {number} the share of the stacks that have a match
    */
   matchedShare(totals) {
-    const matches = this.isBottomUp ? this.findForwardMatches(this.forward, this.search) : this.matches;
+    const matches = this.isBottomUp || this.isClockChart ? this.findForwardMatches(this.forward, this.search) : this.matches;
     return matches.reduce((sum, box) => sum + totals[box], 0) / (totals[ROOT] || 1);
   }
 }

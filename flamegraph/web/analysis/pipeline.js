@@ -3,7 +3,7 @@ import { parseSteps, patternFor } from "./steps.js";
 
 /** @param {string} word */
 function quoteForShell(word) {
-  return /^[\w./=+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+  return /^[\w.,/=+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
 /** The report's own, as far as the URL tells. */
@@ -17,7 +17,7 @@ export function reportFileName() {
 }
 
 /**
- * Folded stacks have no times, so no tool of ours can cut them at a sum of weights.
+ * No tool of ours cuts stacks at a sum of weights.
  * @param {number[]} range
  */
 function clipCommand([from, to]) {
@@ -29,8 +29,13 @@ function clipCommand([from, to]) {
  * @param {import("./analysis.js").Analysis} analysis
  * @returns {string[][]} the commands that give the stacks to filter
  */
-function sourceCommands({ profile, view, range }) {
+function sourceCommands({ profile, view, range, tracks, isChart }) {
   const file = reportFileName().replace(/^-/, "./-");
+  if (range && profile.times) {
+    const threads = isChart ? tracks[0].key : view.thread;
+    const options = [...(view.range ? ["--range", view.range] : []), ...(threads ? ["--thread", threads] : [])];
+    return [["pcollapse", "--timeline", file], ...(options.length ? [["pfocus", ...options]] : [])];
+  }
   if (range) return [["pcollapse", file], clipCommand(range)];
   if (!profile.comparison || view.side === "change") return [["pcollapse", file]];
   // Without that run's own metadata, nanoseconds would be drawn as a count of samples.
@@ -44,7 +49,7 @@ function sourceCommands({ profile, view, range }) {
  * @returns {string[][]}
  */
 function filterCommands({ profile, view, isChart }) {
-  const order = isChart && !profile.data.metaLine.includes('"order":"time"') ? ["--time-order"] : [];
+  const order = isChart && !profile.times && !profile.data.metaLine.includes('"order":"time"') ? ["--time-order"] : [];
   /** @type {string[][]} */
   const commands = [];
   const addToPfocus = (/** @type {string[]} */ ...words) => {

@@ -1,7 +1,8 @@
 import { judgeChange } from "../viewer/change.js";
-import { ROOT, readModel } from "../viewer/model.js";
+import { ROOT, readPacked } from "../viewer/model.js";
 import { ViewData } from "../viewer/view-data.js";
 import { Frames } from "./frames.js";
+import { readTimes } from "./times.js";
 import { calleesOf, loadsOf } from "./tree.js";
 
 /**
@@ -45,14 +46,18 @@ export class Profile {
   constructor(packed, view, report) {
     /** @type {ReportData} */
     this.data = JSON.parse(new TextDecoder().decode(report));
+    const { model, leaves, times } = readPacked(packed);
     /** The stacks as they were given: merged and by name, or in time order. */
-    this.model = readModel(packed);
+    this.model = model;
+    this.leaves = leaves;
+    this.times = times && readTimes(times);
     this.frames = new Frames(new ViewData(view, this.model), this.data.oddNames);
     this.frames.separateComms(this.model, this.data.commBoxes);
     this.comparison = this.frames.data.settings.comparison;
-    this.hasTimeline = this.data.isInTimeOrder && !this.comparison;
+    this.hasOrder = this.data.isInTimeOrder && !this.comparison;
+    this.hasChart = this.hasOrder || Boolean(times);
     /** Boxes of the model. */
-    this.threads = this.hasTimeline ? this.findThreads() : [];
+    this.threads = this.hasOrder ? this.findThreads() : [];
   }
 
   /** Each thread's samples are together, so roots that keep coming back are not threads. */

@@ -187,10 +187,11 @@ export function layOutMerged(frames, stacks, isByWeight) {
  * Tells each stack as a change to the one before, as lib/profile/outline.c does.
  * @param {Stacks} stacks
  * @param {(stack: number, drop: number, fresh: number[]) => void} visit gets the nodes to add, leaf first
+ * @param {boolean} [keepsGaps] whether to visit the stacks that end at the root
  */
-export function walkInOrder({ paths: { parent }, leaf, loads }, visit) {
+export function walkInOrder({ paths: { parent }, leaf, loads }, visit, keepsGaps) {
   for (let [stack, previous] = [0, ROOT]; stack < leaf.length; stack++) {
-    if (leaf[stack] === ROOT || !loads.weight[stack]) continue;
+    if ((leaf[stack] === ROOT && !keepsGaps) || !loads.weight[stack]) continue;
     const fresh = [];
     let drop = 0;
     // Of two nodes, the one with the higher number cannot be the other's ancestor.
@@ -211,16 +212,17 @@ export function walkInOrder({ paths: { parent }, leaf, loads }, visit) {
 /**
  * @param {import("./frames.js").Frames} frames
  * @param {Stacks} stacks
+ * @param {boolean} [keepsGaps] where stacks have been dropped
  * @returns {import("./tree.js").Tree} a flame chart, in which only neighbours are merged
  */
-export function layOutInOrder(frames, stacks) {
+export function layOutInOrder(frames, stacks, keepsGaps) {
   let boxCount = 0;
-  walkInOrder(stacks, (stack, drop, fresh) => (boxCount += fresh.length));
+  walkInOrder(stacks, (stack, drop, fresh) => (boxCount += fresh.length), keepsGaps);
   const builder = new TreeBuilder(frames, stacks.loads, boxCount);
   walkInOrder(stacks, (stack, drop, fresh) => {
     for (let i = 0; i < drop; i++) builder.leave();
     for (const node of fresh.reverse()) builder.enter(stacks.paths.name[node]);
     builder.add(stack);
-  });
+  }, keepsGaps);
   return builder.finish();
 }

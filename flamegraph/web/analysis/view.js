@@ -1,4 +1,5 @@
 /* All that the reader has chosen, which the URL keeps. Every field is text, and has the same name there. */
+import { formatSpan, parseSpan, selectTracks } from "./times.js";
 
 const PLAIN_VIEW = {
   mode: "graph",
@@ -15,10 +16,12 @@ const PLAIN_VIEW = {
   syntax: "text",
   /** See parseSteps(). */
   steps: "",
-  /** An index into the profile's threads. */
+  /** With times, a list as for pfocus --thread. Without, an index into the profile's threads. */
   thread: "",
-  /** "FROM,TO", as sums of weight from the start of the profile. */
+  /** "FROM,TO": seconds; or without times, sums of weight from the start of the profile. */
   range: "",
+  /** The seconds that the timeline shows. */
+  window: "",
   /** The key of the selected function. */
   function: "",
   tab: "calls",
@@ -47,7 +50,7 @@ const VIEW_CHOICES = {
 };
 
 /* Where the reader is, which Back undoes. The rest is how the reader looks at it, which Back leaves alone. */
-const PLACE_FIELDS = /** @type {const} */ (["mode", "direction", "zoom", "steps", "thread", "range", "function"]);
+const PLACE_FIELDS = /** @type {const} */ (["mode", "direction", "zoom", "steps", "thread", "range", "window", "function"]);
 
 /* The state of a history entry that the page wrote, and not one that was typed or pasted. */
 const OWN_ENTRY = "pflame";
@@ -74,6 +77,19 @@ function firstView({ data, comparison }) {
 }
 
 /**
+ * @param {View} view
+ * @param {import("./times.js").Times} times
+ * @returns {View} with only the times and threads that there are
+ */
+function fitToTimes(view, { axis, tracks }) {
+  const [range, window] = [view.range, view.window].map((text) => {
+    const span = parseSpan(text)?.map((ns) => Math.max(axis[0], Math.min(ns, axis[1])));
+    return span && span[0] < span[1] ? formatSpan(span) : "";
+  });
+  return { ...view, range, window, thread: [...new Set(selectTracks(tracks, view.thread).map(({ key }) => key))].join() };
+}
+
+/**
  * A link with a query names its syntax. One that does not is from a report that had only regular expressions.
  * @param {View} view
  */
@@ -93,8 +109,9 @@ export function readView(profile) {
     if (value !== null && (VIEW_CHOICES[field]?.includes(value) ?? true)) view[field] = value;
   }
   if (hasQuery(view) && !fields.has("syntax")) view.syntax = "regex";
-  if (!profile.hasTimeline) Object.assign(view, { mode: "graph", range: "" });
+  if (!profile.hasChart) Object.assign(view, { mode: "graph", range: "" });
   if (!profile.comparison) view.side = PLAIN_VIEW.side;
+  if (profile.times) return fitToTimes(view, profile.times);
   if (!/^\d+$/.test(view.thread) || !profile.threads[Number(view.thread)]) view.thread = "";
   const [from, to] = view.range.split(",").map(Number);
   if (!(from >= 0 && to > from && to < Infinity)) view.range = "";

@@ -15,6 +15,11 @@ import { Popups, pointBelow } from "./popups.js";
 import { saveFolded, saveSvg } from "./save.js";
 import { STEP_WORDS, formatSteps, parseSteps } from "../analysis/steps.js";
 import { FunctionTable } from "./table.js";
+import { Overview } from "./overview.js";
+import { spanOfBox } from "../analysis/time-chart.js";
+import { formatSpan } from "../analysis/times.js";
+import { nameOfTrack } from "../analysis/track-rows.js";
+import { describeSpan } from "./axis.js";
 import { Timeline } from "./timeline.js";
 import { pathTo } from "../analysis/tree.js";
 import { nextChoice, readView, viewAfterTravel, writeView } from "../analysis/view.js";
@@ -45,7 +50,7 @@ export class App {
     this.zoomsBeforeSteps = new Map();
     this.heading = new Heading(this);
     this.toolbar = new Toolbar(this);
-    this.timeline = profile.hasTimeline ? new Timeline(this) : undefined;
+    this.timeline = profile.times ? new Timeline(this, profile.times) : profile.hasOrder ? new Overview(this) : undefined;
     this.trail = new Trail(this);
     this.graph = this.makeCanvas("graph", "Flame graph", () => this.analysis.isBottomUp, ({ box }) => this.zoomTo(box ?? ROOT));
     this.drawer = new Drawer(this);
@@ -173,9 +178,9 @@ export class App {
     const { analysis } = this;
     const { frames } = analysis;
     const frame = tree.name[box];
-    const rows = [["Total", describeBox(analysis, tree, box, "total")]];
+    const rows = [[tree.origin === undefined ? "Total" : "When", describeBox(analysis, tree, box, "total")]];
     // A reversed stack ends in its outermost caller, so what ends at a box is not its own work.
-    if (!isReversed && tree.self[box]) rows.push(["Self", describeBox(analysis, tree, box, "self")]);
+    if (!isReversed && tree.self[box] && tree.origin === undefined) rows.push(["Self", describeBox(analysis, tree, box, "self")]);
     if (zoom !== ROOT && box > zoom && !tree.sides) {
       rows.push(["Share", `${formatShare(tree.weight[box] / tree.weight[zoom])} of ${fitLabel(frames.text(tree.name[zoom]), frames.brief(tree.name[zoom]), MENU_TITLE_COLUMNS)}`]);
     }
@@ -212,6 +217,10 @@ export class App {
 
   /** @param {number} box */
   zoomTo(box) {
+    if (this.analysis.isClockChart) {
+      this.change({ range: box === ROOT ? "" : formatSpan(spanOfBox(this.analysis.tree, box)) });
+      return;
+    }
     const keepsCursor = this.graph.cursor !== undefined && this.graph.element.matches(":focus-visible");
     this.change({ zoom: this.analysis.zoomFor(box) });
     this.graph.moveCursor(keepsCursor ? this.analysis.zoom : undefined);
@@ -222,9 +231,13 @@ export class App {
   /** @param {1 | -1} step */
   stepToMatch(step) {
     this.analysis.matcher.whenAnswered(() => {
-      const { rankedMatches: matches, zoom } = this.analysis;
-      const at = matches.indexOf(zoom);
-      if (matches.length) this.zoomTo(matches[(at < 0 ? Math.min(step, 0) + matches.length : at + step + matches.length) % matches.length]);
+      // A zoom would leave no other match in a chart on the clock, so there the cursor steps.
+      const { rankedMatches: matches, zoom, isClockChart } = this.analysis;
+      if (!matches.length) return;
+      const at = matches.indexOf(isClockChart ? (this.graph.cursor ?? ROOT) : zoom);
+      const match = matches[(at < 0 ? Math.min(step, 0) + matches.length : at + step + matches.length) % matches.length];
+      if (isClockChart) this.graph.moveCursor(match);
+      else this.zoomTo(match);
     });
   }
 
@@ -302,6 +315,11 @@ export class App {
     this.popups.openMenu(fitLabel(frames.text(target.frame), frames.brief(target.frame), MENU_TITLE_COLUMNS), this.actionsOn(target), near);
   }
 
+  describeTracks() {
+    const { tracks } = this.analysis;
+    return tracks.length === 1 ? `Thread ${nameOfTrack(tracks[0])}` : `${tracks.length} threads`;
+  }
+
   /** @returns {string[]} what a saved picture must say to be understood without the page */
   describeView() {
     const { analysis, view } = this;
@@ -313,7 +331,8 @@ export class App {
       this.profile.comparison && (view.side === "change" ? "Orange: more. Blue: less. Outlined: new. Dashed: removed" : `The run ${view.side}`),
       analysis.isBottomUp && "Merged from the leaves",
       analysis.isChart && "In time order",
-      analysis.range && "A range",
+      analysis.range && (this.profile.times ? describeSpan(analysis.range) : "A range"),
+      this.profile.times && (view.thread || analysis.isChart) && this.describeTracks(),
       ...parseSteps(view.steps).map(({ action, key }) => `${STEP_WORDS.get(action)} ${key}`.trim()),
       view.search && `Search ${view.search}: ${this.toolbar.search.describe()}`,
     ];

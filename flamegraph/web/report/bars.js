@@ -5,6 +5,7 @@ import { NO_ANSWER_WORDS } from "../viewer/matcher.js";
 import { ROOT } from "../viewer/model.js";
 import { formatNumber, formatShare } from "../viewer/units.js";
 import { weightsOf } from "../analysis/costs.js";
+import { makeTicks } from "./axis.js";
 import { button, icon, iconButton, make, swatch, textField } from "./elements.js";
 import { describeBox } from "./figures.js";
 import { pipelineOf } from "../analysis/pipeline.js";
@@ -94,7 +95,7 @@ export class Toolbar {
     this.shape = new Switch(app, "shape", "Root at the bottom or on top (i)", { flame: "Flame", icicle: "Icicle" });
     this.order = new Switch(app, "order", "Order from the left (w)", { name: "By name", weight: "By weight" });
     this.side.element.hidden = !app.profile.comparison;
-    this.mode.element.hidden = !app.profile.hasTimeline;
+    this.mode.element.hidden = !app.profile.hasChart;
     this.search = new SearchBox(app);
     const flipTable = () => app.adjust({ table: app.showsTable ? "hidden" : "shown" });
     this.table = button({ id: "table-toggle", title: "Table of functions (L)" }, flipTable, icon("table"), "Functions");
@@ -121,7 +122,8 @@ export class Trail {
     this.crumbs = make("nav", { id: "crumbs", "aria-label": "Zoom" });
     this.figures = make("span", { id: "zoom-figures", class: "muted" });
     const more = iconButton("more", "Actions on the zoomed frame", (element) => app.openFrameMenu(app.zoomTarget, pointBelow(element)));
-    this.element = make("div", {}, this.steps, make("div", { class: "bar trail" }, this.crumbs, this.figures, more));
+    this.axis = make("div", { class: "axis" });
+    this.element = make("div", {}, this.steps, make("div", { class: "bar trail" }, this.crumbs, this.figures, more), this.axis);
     ignoreSecondClicks(this.element);
   }
 
@@ -170,6 +172,11 @@ export class Trail {
     if (view.steps) refill(this.steps, this.makeSteps());
     refill(this.crumbs, this.makeCrumbs());
     this.figures.textContent = describeBox(analysis, analysis.tree, analysis.zoom, "total");
+    const span = analysis.isClockChart && analysis.range;
+    this.axis.hidden = !span;
+    if (!span) return;
+    this.figures.textContent = `${this.app.describeTracks()}, ${this.figures.textContent}`;
+    this.axis.replaceChildren(...makeTicks(span, this.element.clientWidth));
   }
 }
 

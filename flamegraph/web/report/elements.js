@@ -10,6 +10,8 @@ const ICONS = {
   copy: "M5.5 5.5h8v8h-8zM10.5 5.5v-3h-8v8h3",
   help: "M8 1.75a6.25 6.25 0 1 0 0 12.5a6.25 6.25 0 0 0 0-12.5M6.2 6.4a1.8 1.8 0 1 1 2.7 1.5q-.9.5-.9 1.2M8 11.3v.1",
   more: "M3 8h.6M7.7 8h.6M12.4 8h.6",
+  zoomIn: "M7 2.5a4.5 4.5 0 1 0 0 9a4.5 4.5 0 0 0 0-9M10.3 10.3L14 14M5 7h4M7 5v4",
+  zoomOut: "M7 2.5a4.5 4.5 0 1 0 0 9a4.5 4.5 0 0 0 0-9M10.3 10.3L14 14M5 7h4",
   next: "M4 6l4 4l4-4",
   previous: "M4 10l4-4l4 4",
   save: "M8 2v8M4.5 7L8 10.5L11.5 7M2.5 13.5h11",
@@ -109,20 +111,21 @@ export function themeColor(name) {
  * @param {string} label
  * @param {"width" | "height"} size
  * @param {string} property
+ * @param {HTMLElement} [above] a panel to size instead, at whose bottom edge the handle lies
  */
-export function splitter(label, size, property) {
+export function splitter(label, size, property, above) {
   const orientation = size === "width" ? "vertical" : "horizontal";
   const handle = make("div", { class: `splitter ${orientation}`, role: "separator", tabindex: 0, "aria-label": label, "aria-orientation": orientation });
-  const bounds = () => /** @type {HTMLElement} */ (handle.parentElement).getBoundingClientRect();
+  const bounds = () => /** @type {HTMLElement} */ (above ?? handle.parentElement).getBoundingClientRect();
   const resize = (/** @type {number} */ pixels) => document.body.style.setProperty(property, `${pixels}px`);
   handle.addEventListener("pointerdown", (event) => handle.setPointerCapture(event.pointerId));
   handle.addEventListener("pointermove", ({ pointerId, clientX, clientY }) => {
-    if (handle.hasPointerCapture(pointerId)) resize(size === "width" ? bounds().right - clientX : bounds().bottom - clientY);
+    if (handle.hasPointerCapture(pointerId)) resize(above ? clientY - bounds().top : size === "width" ? bounds().right - clientX : bounds().bottom - clientY);
   });
   handle.addEventListener("keydown", (event) => {
     if (!event.key.startsWith("Arrow")) return;
     event.preventDefault();
-    resize(bounds()[size] + (event.key === "ArrowLeft" || event.key === "ArrowUp" ? 40 : -40));
+    resize(bounds()[size] + (event.key === "ArrowLeft" || event.key === "ArrowUp" ? 40 : -40) * (above ? -1 : 1));
   });
   return handle;
 }

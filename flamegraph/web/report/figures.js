@@ -2,6 +2,8 @@
 import { formatChange, formatChangePercent } from "../viewer/change.js";
 import { formatAmount, formatShare, formatWeight } from "../viewer/units.js";
 import { weightsOf } from "../analysis/costs.js";
+import { spanOfBox } from "../analysis/time-chart.js";
+import { describeSpan } from "./axis.js";
 
 /** @typedef {import("../analysis/analysis.js").Analysis} Analysis */
 
@@ -48,5 +50,6 @@ export function describeWeight({ profile, units, total }, { before, after }, ind
  * @param {"self" | "total"} which
  */
 export function describeBox(analysis, tree, box, which) {
+  if (tree.origin !== undefined) return describeSpan(spanOfBox(tree, box));
   return describeWeight(analysis, tree.sides ?? { after: weightsOf(tree) }, box, which);
 }

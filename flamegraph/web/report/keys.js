@@ -2,6 +2,7 @@
 import { ROOT } from "../viewer/model.js";
 import { make } from "./elements.js";
 import { switchTo } from "./switch.js";
+import { Timeline } from "./timeline.js";
 import { nextChoice } from "../analysis/view.js";
 
 /** @typedef {import("./app.js").App} App */
@@ -14,6 +15,8 @@ import { nextChoice } from "../analysis/view.js";
 /** @type {(field: keyof import("../analysis/view.js").View) => (app: App) => void} */
 const cycle = (field) => (app) => switchTo(app, field, nextChoice(app.view, field));
 
+const hasTimes = (/** @type {App} */ app) => Boolean(app.profile.times);
+
 /** @type {Record<string, Binding[]>} */
 const BINDINGS = {
   Move: [
@@ -23,8 +26,15 @@ const BINDINGS = {
     { key: "0", words: "Zoom out all the way", run: (app) => app.zoomTo(ROOT) },
     { key: "g", words: "Go to the graph", run: (app) => app.goToGraph() },
     { key: "l", words: "Go to the table's filter", run: (app) => app.goToTable() },
-    { key: "o", words: "Go to the overview; arrows move its range, and with Shift its end", run: (app) => app.timeline?.strip.focus(), applies: (app) => app.profile.hasTimeline },
+    { key: "o", words: "Go to the timeline; arrows move its range, and with Shift its end", run: (app) => app.timeline?.strip.focus(), applies: (app) => app.profile.hasChart },
     { key: "Esc", words: "End the search, the selection, the zoom, the range" },
+  ],
+  Timeline: [
+    { key: "\u2191 \u2193", words: "Move between tracks", applies: hasTimes },
+    { key: "Space", words: "Select the track, as a click on its name does", applies: hasTimes },
+    { key: "Enter", words: "Open or fold a group of threads", applies: hasTimes },
+    { key: "+", words: "Zoom in, as a double click, a pinch or Ctrl and the wheel do", run: ({ timeline }) => timeline instanceof Timeline && timeline.zoomInward(), applies: hasTimes },
+    { key: "-", words: "Zoom out; Shift and the wheel pan", run: ({ timeline }) => timeline instanceof Timeline && timeline.scaleWindow(3), applies: hasTimes },
   ],
   "On a frame or function": [
     { key: "m", words: "Open its menu, as a right click does", run: (app) => app.openFrameMenu(app.target, app.targetPoint) },
@@ -40,7 +50,7 @@ const BINDINGS = {
     { key: "b", words: "Top-down or bottom-up", run: cycle("direction"), applies: (app) => !app.analysis.isChart },
     { key: "i", words: "Flame or icicle", run: cycle("shape") },
     { key: "w", words: "By name or by weight", run: cycle("order"), applies: (app) => !app.analysis.isChart },
-    { key: "t", words: "Graph, or chart in time order", run: cycle("mode"), applies: (app) => app.profile.hasTimeline },
+    { key: "t", words: "Graph, or chart in time order", run: cycle("mode"), applies: (app) => app.profile.hasChart },
     { key: "v", words: "Before, after or change", run: cycle("side"), applies: (app) => Boolean(app.profile.comparison) },
     { key: "L", words: "Show or hide the table", run: (app) => app.toolbar.table.click() },
     { key: "C", words: "The function's calls or its source", run: cycle("tab") },
@@ -72,7 +82,7 @@ export function makeHelp(app) {
     const rows = bindings
       .filter(({ applies }) => applies?.(app) ?? true)
       .flatMap(({ key, words }) => [make("dt", {}, ...key.split(" ").map((one) => make("kbd", {}, one))), make("dd", {}, words)]);
-    return make("section", {}, make("h3", {}, title), make("dl", {}, ...rows));
+    return rows.length > 0 && make("section", {}, make("h3", {}, title), make("dl", {}, ...rows));
   });
   return [make("p", { class: "muted" }, HOW_TO_READ), make("div", { class: "keys" }, ...groups)];
 }
@@ -87,7 +97,7 @@ function backOut(app) {
     app.adjust({ search: "" });
     app.graph.element.focus();
   } else {
-    const field = /** @type {const} */ (["function", "zoom", "range"]).find((name) => view[name]);
+    const field = /** @type {const} */ (["function", "zoom", "range", "window", "thread"]).find((name) => view[name]);
     if (field) app.change({ [field]: "" });
   }
 }

@@ -62,11 +62,11 @@ function countThreadFrames(frames, { paths, leaf }) {
  */
 function profileToSave(analysis) {
   const { profile, frames, view, forward } = analysis;
-  const stacks = profile.hasTimeline ? stacksOfChart(layOutInOrder(frames, analysis.stacks)) : stacksOfTree(forward, loadsOf(forward, "self"));
+  const stacks = profile.hasOrder ? stacksOfChart(layOutInOrder(frames, analysis.stacks)) : stacksOfTree(forward, loadsOf(forward, "self"));
   const { weight, before, after } = stacks.loads;
   const columns = before && after ? [before, after] : [weight];
   const metaLine = view.side === "change" ? profile.data.metaLine : profile.run(view.side).metaLine;
-  return { stacks, columns, metaLine: limitThreadFrames(metaLine, countThreadFrames(frames, stacks)), isInTimeOrder: profile.hasTimeline };
+  return { stacks, columns, metaLine: limitThreadFrames(metaLine, countThreadFrames(frames, stacks)), isInTimeOrder: profile.hasOrder };
 }
 
 /** @param {Analysis} analysis */

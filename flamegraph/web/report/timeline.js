@@ -1,147 +1,143 @@
-import { ROOT } from "../viewer/model.js";
-import { formatShare, formatWeight } from "../viewer/units.js";
 import { memo } from "../analysis/analysis.js";
-import { button, make, snapToScreen, startCanvas } from "./elements.js";
-import { countVisibleRows, paintRows } from "./picture.js";
-import { readView } from "../analysis/view.js";
+import { formatSpan, parseSpan, SAMPLE_BLOCKED } from "../analysis/times.js";
+import { describeSpan, makeTicks } from "./axis.js";
+import { button, iconButton, make, splitter, swatch } from "./elements.js";
+import { listenToTimeline } from "./timeline-input.js";
+import { TrackList } from "./track-list.js";
 
-const STRIP_ROWS_MAX = 300;
-/* Less movement than this, in pixels, is a click. */
-const DRAG_MIN = 3;
-const KEY_STEP_SHARE = 0.02;
-const THREAD_LABEL_WIDTH_MIN = 40;
+/* In ns. */
+const WINDOW_MIN = 1000;
+/* Of a range, on each side, when zooming to it. Its edges stay within reach. */
+const WINDOW_MARGIN_SHARE = 0.1;
 
-/** The overview of a profile in time order. Folded stacks have no times, so its axis is their weight. */
+/** A track for each thread on one clock. The range is what the rest of the page counts, and the window what the tracks show. */
 export class Timeline {
-  /** @param {import("./app.js").App} app */
-  constructor(app) {
+  /**
+   * @param {import("./app.js").App} app
+   * @param {import("../analysis/times.js").Times} times
+   */
+  constructor(app, times) {
     this.app = app;
-    const { threads, model, frames } = app.profile;
-    this.threads = make("select", { id: "thread", "aria-label": "Thread" }, make("option", { value: "" }, threads.length > 1 ? `All ${threads.length} threads` : "All"));
-    threads.forEach((box, index) => {
-      const label = `${frames.text(model.name[box]).slice(0, 60)} (${formatShare(model.weight[box] / model.weight[ROOT])})`;
-      this.threads.append(make("option", { value: index }, label));
-    });
-    this.threads.hidden = threads.length < 2;
-    this.caption = make("span", { id: "range", class: "muted" });
-    this.clear = button({ class: "quiet", "aria-label": "Clear the range" }, () => app.change({ range: "", zoom: "" }), "Clear");
-    this.canvas = make("canvas", {});
-    this.labels = make("div", { class: "labels" });
-    this.window = make("div", { class: "window" });
-    const label = "Overview. Left and right arrows move the range, and with Shift its end.";
-    this.strip = make("div", { id: "strip", tabindex: 0, role: "application", "aria-label": label }, this.canvas, this.labels, this.window);
-    this.element = make("section", { id: "timeline" }, make("div", { class: "bar" }, this.threads, this.caption, this.clear), this.strip);
-    this.draw = memo(this.paint.bind(this));
-    this.listen();
+    this.times = times;
+    this.list = new TrackList(app, times);
+    this.caption = make("span", { id: "range" });
+    this.clear = button({ class: "quiet", "aria-label": "Clear the range and the threads" }, () => app.change({ range: "", thread: "", window: "" }), "Clear");
+    this.zoomIn = iconButton("zoomIn", "Zoom in, to the range if there is one (+)", () => this.zoomInward());
+    this.zoomOut = iconButton("zoomOut", "Zoom out (-)", () => this.scaleWindow(3));
+    const hasWaits = times.tracks.some(({ runs }) => runs.kind.includes(SAMPLE_BLOCKED));
+    const keyOf = (/** @type {string} */ state) => make("span", { class: "wide muted" }, swatch(`var(--${state})`), state);
+    const bar = make("div", { class: "bar" }, this.caption, this.clear, make("span", { class: "filler" }), keyOf("running"), hasWaits && keyOf("blocked"), this.zoomOut, this.zoomIn);
+    this.axis = make("div", { class: "axis" });
+    this.selection = make("div", { class: "window" });
+    this.hairline = make("div", { class: "hairline", hidden: "" });
+    this.plot = make("div", { class: "plot" }, this.axis, this.selection, this.hairline);
+    const label = "Timeline. Left and right arrows move the range; up, down and Space select threads.";
+    this.strip = make("div", { id: "clock", tabindex: 0, role: "application", "aria-label": label }, this.list.element, this.plot);
+    this.element = make("section", { id: "timeline" }, bar, this.strip, splitter("Height of the timeline", "height", "--tracks-height", this.list.element));
+    this.fillAxis = memo((/** @type {string} */ text, /** @type {number} */ width) => this.axis.replaceChildren(...makeTicks(parseSpan(text) ?? times.axis, width)));
+    listenToTimeline(this);
+    new ResizeObserver(() => this.update()).observe(this.strip);
   }
 
-  /** @returns {number[]} what the strip spans */
-  get domain() {
-    const [{ start, weight }, box] = [this.app.profile.model, this.app.analysis.threadBox];
-    return [start[box], start[box] + weight[box]];
+  get window() {
+    return parseSpan(this.app.view.window) ?? this.times.axis;
   }
 
-  /** What the ends of a range are multiples of, so that no sample is cut in two; 0 for anything. */
-  get grain() {
-    const { samplesAreExact, samplesPerWeight } = this.app.analysis.units;
-    if (samplesAreExact) return Math.round(1 / samplesPerWeight);
-    return Number.isInteger(this.app.profile.model.weight[ROOT]) ? 1 : 0;
+  get range() {
+    return parseSpan(this.app.view.range);
   }
 
-  update() {
-    const { view, analysis, profile: { threads } } = this.app;
-    const [start, end] = this.domain;
-    const [from, to] = analysis.range ?? this.domain;
-    const amount = (/** @type {number} */ weight) => (weight > 0 ? formatWeight(analysis.units, weight) : "0");
-    this.threads.value = view.thread;
-    this.caption.textContent = view.range
-      ? `${amount(from - start)} to ${amount(to - start)}, of ${amount(end - start)}${analysis.units.scale === "time" ? " sampled" : ""}`
-      : `Drag over the strip to see a range.${threads.length > 1 && !view.thread ? " The threads lie end to end." : ""}`;
-    this.clear.hidden = this.window.hidden = !view.range;
-    this.window.style.cssText = `left: ${(100 * (from - start)) / (end - start)}%; width: ${(100 * (to - from)) / (end - start)}%`;
-    this.draw(analysis.threadBox, this.strip.clientWidth, devicePixelRatio);
+  /** The time that a pixel stands for. */
+  get pixel() {
+    const [from, to] = this.window;
+    return (to - from) / this.plot.clientWidth;
+  }
+
+  /** @param {number} x in the browser's window */
+  timeAt(x) {
+    return this.window[0] + (x - this.plot.getBoundingClientRect().left) * this.pixel;
   }
 
   /**
-   * @param {number} zoom
-   * @param {number} width
-   * @param {number} density
+   * @param {number} ns
+   * @returns {number} a round time within a pixel of it, on the axis
    */
-  paint(zoom, width, density) {
-    const { model, frames, threads } = this.app.profile;
-    const height = this.strip.clientHeight;
-    const context = startCanvas(this.canvas, width, height);
-    const firstRow = model.depth[zoom];
-    const rowCount = Math.min(countVisibleRows(model, zoom, width), STRIP_ROWS_MAX);
-    const rowHeight = Math.min(height / rowCount, 8);
-    const edges = Array.from({ length: rowCount + 1 }, (_, row) => snapToScreen(height - row * rowHeight));
-    /** @type {(box: number, x: number, across: number) => void} */
-    const fillBox = (box, x, across) => {
-      const row = model.depth[box] - firstRow;
-      if (edges[row] === edges[row + 1]) return;
-      context.fillStyle = frames.color(model.name[box]);
-      context.fillRect(snapToScreen(x), edges[row + 1], Math.max(1 / density, snapToScreen(x + across) - snapToScreen(x)), edges[row] - edges[row + 1]);
-    };
-    paintRows({ tree: model, zoom, colorsThinBoxes: true }, { width, firstRow, endRow: firstRow + rowCount }, { box: fillBox, run: () => {} });
-    const shareOf = (/** @type {number} */ weight) => weight / model.weight[ROOT];
-    const labelled = threads.filter((box) => zoom === ROOT && threads.length > 1 && shareOf(model.weight[box]) * width >= THREAD_LABEL_WIDTH_MIN);
-    this.labels.replaceChildren(
-      ...labelled.map((box) => {
-        const style = `left: ${100 * shareOf(model.start[box])}%; width: ${100 * shareOf(model.weight[box])}%`;
-        return make("div", { style }, make("span", {}, frames.text(model.name[box])));
-      }),
-    );
+  snap(ns) {
+    const [grain, [start, end]] = [10 ** Math.max(0, Math.floor(Math.log10(this.pixel))), this.times.axis];
+    return Math.max(start, Math.min(Math.round(ns / grain) * grain, end));
   }
 
   /**
    * @param {number} one end
    * @param {number} other
-   * @returns {Partial<import("../analysis/view.js").View>}
+   * @returns {string} as in the view
    */
-  viewOfRange(one, other) {
-    const [{ grain }, [start, end]] = [this, this.domain];
-    const snap = (/** @type {number} */ place) => Math.max(start, Math.min(grain ? Math.round(place / grain) * grain : place, end));
-    const from = Math.min(snap(Math.min(one, other)), end - grain);
-    const to = Math.max(snap(Math.max(one, other)), from + grain);
-    return { range: to > from ? `${from},${to}` : "", zoom: "" };
+  rangeBetween(one, other) {
+    const span = [this.snap(Math.min(one, other)), this.snap(Math.max(one, other))];
+    return span[0] < span[1] ? formatSpan(span) : "";
   }
 
-  /** @param {KeyboardEvent} event */
-  followKey(event) {
-    const direction = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-    if (!direction || event.altKey) return;
-    event.preventDefault();
-    const { app } = this;
-    const [start, end] = this.domain;
-    const stride = Math.max(KEY_STEP_SHARE * (end - start), this.grain);
-    if (!app.view.range) return app.change(this.viewOfRange(start, start + 5 * stride));
-    const [from, to] = app.analysis.range ?? this.domain;
-    if (event.shiftKey) return app.adjust(this.viewOfRange(from, Math.max(from + stride, to + direction * stride)));
-    const shift = Math.max(start - from, Math.min(direction * stride, end - to));
-    return app.adjust(this.viewOfRange(from + shift, to + shift));
+  /**
+   * @param {number[]} span
+   * @param {number} shift
+   * @returns {number[]} moved as far as the axis lets it
+   */
+  shiftSpan([from, to], shift) {
+    const [start, end] = this.times.axis;
+    const allowed = Math.max(start - from, Math.min(shift, end - to));
+    return [from + allowed, to + allowed];
   }
 
-  listen() {
-    const { app, strip } = this;
-    /** @type {number | undefined} */
-    let startX;
-    const placeAt = (/** @type {number} */ x) => {
-      const [{ left, width }, [start, end]] = [strip.getBoundingClientRect(), this.domain];
-      return start + ((x - left) / width) * (end - start);
-    };
-    const dragged = (/** @type {number} */ x) =>
-      startX === undefined || Math.abs(x - startX) < DRAG_MIN ? { range: "", zoom: "" } : this.viewOfRange(placeAt(startX), placeAt(x));
-    strip.addEventListener("pointerdown", (event) => {
-      if (event.button) return;
-      startX = event.clientX;
-      strip.setPointerCapture(event.pointerId);
-    });
-    strip.addEventListener("pointermove", (event) => startX === undefined || app.show({ ...app.view, ...dragged(event.clientX) }));
-    strip.addEventListener("pointerup", (event) => startX === undefined || app.change(dragged(event.clientX)));
-    strip.addEventListener("pointercancel", () => app.show(readView(app.profile)));
-    strip.addEventListener("lostpointercapture", () => (startX = undefined));
-    strip.addEventListener("keydown", (event) => this.followKey(event));
-    this.threads.addEventListener("change", () => app.change({ thread: this.threads.value, range: "", zoom: "" }));
-    new ResizeObserver(() => this.update()).observe(strip);
+  /**
+   * @param {number} from
+   * @param {number} length
+   * @returns {string} as in the view
+   */
+  windowFrom(from, length) {
+    const [start, end] = this.times.axis;
+    return length >= end - start ? "" : formatSpan(this.shiftSpan([from, from + Math.max(length, WINDOW_MIN)], 0));
+  }
+
+  /**
+   * @param {number} factor
+   * @param {number} [fixed] the time that stays in its place
+   */
+  windowScaled(factor, fixed) {
+    const [from, to] = this.window;
+    fixed ??= (from + to) / 2;
+    return this.windowFrom(fixed - (fixed - from) * factor, (to - from) * factor);
+  }
+
+  /** @param {number} factor */
+  scaleWindow(factor) {
+    this.app.adjust({ window: this.windowScaled(factor) });
+  }
+
+  zoomInward() {
+    const [from, to] = this.range ?? this.window;
+    const margin = WINDOW_MARGIN_SHARE * (to - from);
+    const window = this.windowFrom(from - margin, to - from + 2 * margin);
+    if (to - from + 3 * margin < this.window[1] - this.window[0]) this.app.change({ window });
+    else this.scaleWindow(1 / 2);
+  }
+
+  update() {
+    const { view, analysis } = this.app;
+    const { window: [start, end], range, list } = this;
+    list.layOut();
+    this.plot.style.right = `${list.element.offsetWidth - list.element.clientWidth}px`;
+    const count = analysis.tracks.length;
+    const threads = view.thread || analysis.isChart ? `${count} of ${this.times.tracks.length} thread${this.times.tracks.length === 1 ? "" : "s"}` : "";
+    this.caption.textContent = [range ? describeSpan(range) : "Drag over the tracks, or click a run or a wait", threads].filter(Boolean).join(" \u00b7 ");
+    this.caption.className = range ? "" : "muted";
+    this.clear.hidden = !view.range && !view.thread;
+    this.zoomOut.disabled = !view.window;
+    this.selection.hidden = !range;
+    if (range) {
+      const [left, right] = range.map((ns) => Math.max(-1, Math.min((100 * (ns - start)) / (end - start), 101)));
+      this.selection.style.cssText = `left: ${left}%; width: ${right - left}%`;
+    }
+    this.fillAxis(view.window, this.plot.clientWidth);
+    list.draw([start, end], this.plot.clientWidth);
   }
 }

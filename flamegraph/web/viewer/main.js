@@ -1,7 +1,7 @@
 import { decodeZlibBase64 } from "./zlib-base64.js";
 import { partOfPage } from "./dom.js";
 import { listen } from "./input.js";
-import { ROOT, readModel } from "./model.js";
+import { ROOT, readPacked } from "./model.js";
 import { ViewData } from "./view-data.js";
 import { Viewer } from "./viewer.js";
 
@@ -9,7 +9,7 @@ import { Viewer } from "./viewer.js";
 async function start(root) {
   const unpack = (/** @type {string} */ id) => decodeZlibBase64(partOfPage(id).textContent ?? "");
   const [profile, view] = await Promise.all([unpack("pflame-profile"), unpack("pflame-view")]);
-  const data = new ViewData(view, readModel(profile));
+  const data = new ViewData(view, readPacked(profile).model);
   // --total can make it more than the stacks' sum.
   data.model.weight[ROOT] = data.settings.total;
 

@@ -13,6 +13,7 @@ import { decodeLines } from "./zlib-base64.js";
  * @property {Float64Array} weight its width; in a differential, that of the removed paths on it too
  * @property {Float64Array} self the part of that with nothing on it
  * @property {{ before: Column, after: Column }} [sides] a differential's first and second column
+ * @property {number} [origin] in a chart on the clock, whose weights are ns, the time at its left edge
  */
 
 /** @typedef {{ self: Float64Array, total: Float64Array }} Column */
@@ -24,7 +25,7 @@ const PACKED_DIFFERENTIAL = 1;
 const PACKED_FRACTIONS = 8;
 const WEIGHT_ONE = 1e18;
 
-class Cursor {
+export class Cursor {
   /** @param {Uint8Array} bytes */
   constructor(bytes) {
     this.bytes = bytes;
@@ -107,9 +108,9 @@ function placeStacks(model, leaves, widths) {
 /**
  * Reads the packed profile that docs/internals/file-formats.md defines.
  * @param {Uint8Array} bytes
- * @returns {Model}
+ * @returns {{ model: Model, leaves: Uint32Array, times: Cursor | undefined }} with the box in which each stack ends
  */
-export function readModel(bytes) {
+export function readPacked(bytes) {
   const head = new Cursor(bytes);
   if (head.number() !== PACKED_VERSION) throw new Error("the embedded profile is of a later version");
   const flags = head.number();
@@ -143,7 +144,7 @@ export function readModel(bytes) {
     model.sides = sides;
   }
   placeStacks(model, leaves, widths);
-  return model;
+  return { model, leaves, times: head.at < bytes.length ? head.section() : undefined };
 }
 
 /**

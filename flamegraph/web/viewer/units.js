@@ -27,7 +27,7 @@ function threeDigits(number) {
 }
 
 /** @param {number} ns */
-function formatTime(ns) {
+export function formatTime(ns) {
   const words = ["\u00b5s", "ms", "s"];
   if (ns < 999.5) return `${Math.round(ns)} ns`;
   let number = ns / 1000;
