@@ -1,8 +1,9 @@
 // browser.mjs ROUNDS KIND:FILE...: times viewers in headless Chromium, for bench/browser.sh.
-// KIND is "report", "svg" (flamegraph.pl's) or "speedscope" (given folded stacks). Prints a line
+// KIND is "report", "svg" (flamegraph.pl's) or "speedscope" (given folded stacks); or for profiles with
+// times, "timeline" or "speedscope_timeline" (given its own format). Prints a line
 // "KIND WHAT MILLISECONDS" for each measurement. Each ends when the frame that shows it is painted.
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
-import { resolve } from "node:path";
+import { basename, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 
 import { chromium } from "playwright-core";
@@ -14,6 +15,7 @@ const TIMEOUT_MS = 120000;
 const SLOW_MS = 10000;
 const VIEWPORT = { width: 1280, height: 800 };
 const PATTERN = "alloc";
+const DRAG_FRAMES = 30;
 
 /** Runs in the page. speedscope has drawn once it has put a label on a canvas. */
 function instrument() {
@@ -24,8 +26,9 @@ function instrument() {
     fillText.apply(this, args);
   };
   addEventListener("load", () => (window.loaded = window.painted()));
-  for (const type of ["click", "dblclick", "input"]) {
-    addEventListener(type, () => {
+  for (const type of ["click", "dblclick", "input", "pointermove"]) {
+    addEventListener(type, ({ buttons }) => {
+      if (type === "pointermove" && !buttons) return;
       const start = performance.now();
       window.lastEvent = window.painted().then((end) => end - start);
     }, true);
@@ -47,6 +50,25 @@ async function searchByTyping(page, key) {
   await page.keyboard.press(key);
   await page.waitForFunction(() => document.activeElement instanceof HTMLInputElement);
   return timeEvent(page, () => page.keyboard.insertText(PATTERN));
+}
+
+/** Drags across most of the width, and gives the time of each frame. */
+async function dragAcross(page, y) {
+  const times = [];
+  await page.mouse.move(250, y);
+  await page.mouse.down();
+  for (let frame = 1; frame <= DRAG_FRAMES; frame++) times.push(await timeEvent(page, () => page.mouse.move(250 + (1000 * frame) / DRAG_FRAMES, y)));
+  await page.mouse.up();
+  return times;
+}
+
+/** As its own command opens a file: through a script that holds it. */
+function speedscopeUrl(file, view) {
+  const script = `${file}.js`;
+  writeFileSync(script, `speedscope.loadFileFromBase64("${basename(file)}", "${readFileSync(file).toString("base64")}")`);
+  const page = new URL("../node_modules/speedscope/dist/release/index.html", import.meta.url);
+  if (!existsSync(fileURLToPath(page))) throw new Error("speedscope is not installed");
+  return `${page.href}#view=${view}&localProfilePath=${script}`;
 }
 
 const viewers = {
@@ -80,17 +102,25 @@ const viewers = {
       ),
   },
   speedscope: {
-    // As its own command opens a file: through a script that holds it.
-    url(file) {
-      const script = `${file}.js`;
-      writeFileSync(script, `speedscope.loadFileFromBase64("profile.folded", "${readFileSync(file).toString("base64")}")`);
-      const page = new URL("../node_modules/speedscope/dist/release/index.html", import.meta.url);
-      if (!existsSync(fileURLToPath(page))) throw new Error("speedscope is not installed");
-      return `${page.href}#view=left-heavy&localProfilePath=${script}`;
-    },
+    url: (file) => speedscopeUrl(file, "left-heavy"),
     drawn: "firstLabel",
     search: (page) => searchByTyping(page, "Control+f"),
     zoom: (page) => timeEvent(page, () => page.mouse.dblclick(VIEWPORT.width / 2, 185)),
+  },
+  timeline: {
+    url: (file) => pathToFileURL(file).href,
+    drawn: "firstLabel",
+    async drag(page) {
+      const times = await dragAcross(page, (await page.locator("#tracks").boundingBox()).y + 10);
+      if (!page.url().includes("range=")) throw new Error("the drag selected no range");
+      return times;
+    },
+  },
+  // A drag over its overview only zooms the chart of one thread.
+  speedscope_timeline: {
+    url: (file) => speedscopeUrl(file, "time-ordered"),
+    drawn: "firstLabel",
+    drag: (page) => dragAcross(page, 80),
   },
 };
 
@@ -102,8 +132,9 @@ async function measure(browser, kind, url) {
     await page.addInitScript(instrument);
     await page.goto(url);
     console.log(kind, "draw", await waitFor(page, viewers[kind].drawn));
-    console.log(kind, "search", await viewers[kind].search(page));
-    console.log(kind, "zoom", await viewers[kind].zoom(page));
+    for (const what of ["search", "zoom", "drag"]) {
+      for (const time of [(await viewers[kind][what]?.(page)) ?? []].flat()) console.log(kind, what, time);
+    }
   } finally {
     await context.close();
   }
@@ -114,16 +145,17 @@ const [rounds, ...subjects] = process.argv.slice(2);
 const browser = await chromium.launch({ executablePath, args: [...FLAGS, "--enable-unsafe-swiftshader"] });
 for (const subject of subjects) {
   const [kind, file] = subject.split(":");
+  const isOurs = kind === "report" || kind === "timeline";
   try {
     const url = viewers[kind].url(resolve(file));
     for (let round = 0; round < Number(rounds); round++) {
       const start = Date.now();
       await measure(browser, kind, url);
-      if (kind !== "report" && Date.now() - start > SLOW_MS) break;
+      if (!isOurs && Date.now() - start > SLOW_MS) break;
     }
   } catch (error) {
     console.error(`${kind}: ${error.message.split("\n")[0]}`);
-    if (kind === "report") process.exitCode = 1;
+    if (isOurs) process.exitCode = 1;
   }
 }
 await browser.close();

@@ -31,6 +31,13 @@ function keepNextDownload() {
   });
 }
 
+/** The driver's clicks never add up to a double click. */
+function clickAgain(point) {
+  for (const type of ["click", "dblclick"]) {
+    document.elementFromPoint(point.clientX, point.clientY).dispatchEvent(new MouseEvent(type, { ...point, detail: 2, bubbles: true }));
+  }
+}
+
 /** Takes the options of a Playwright context. With scripts off, the page opens a copy of the file that has none. */
 export async function newFirefoxPage(browser, { viewport, javaScriptEnabled }, scratchFile) {
   const page = await (await browser.newContext({ viewport })).newPage();
@@ -42,6 +49,10 @@ export async function newFirefoxPage(browser, { viewport, javaScriptEnabled }, s
     }
     const [file, fragment] = url.split("#");
     return fragment !== undefined && file === page.url().split("#")[0] ? page.evaluate(followFragment, url) : goto(url);
+  };
+  page.mouse.dblclick = async (x, y) => {
+    await page.mouse.click(x, y);
+    await page.evaluate(clickAgain, { clientX: x, clientY: y });
   };
   page.captureDownload = async (act) => {
     await page.evaluate(keepNextDownload);

@@ -9,26 +9,26 @@ const MS = 1e6;
 /** Samples as prec writes them. Times are in ms, and a stack is given from its root. */
 function sample(thread, ids, at, length, stack) {
   const frames = stack.split(";").reverse().map((name) => `\t1000 ${name} (/app)\n`);
-  return `${thread} ${ids} [000] ${(100 + at / 1000).toFixed(6)}: ${length * MS} wall-clock:\n${frames.join("")}\n`;
+  return `${thread} ${ids} ${stack.endsWith("[off-cpu]") ? "" : "[000] "}${(100 + at / 1000).toFixed(6)}: ${length * MS} wall-clock:\n${frames.join("")}\n`;
 }
 
 function run(thread, ids, from, to, stack) {
   return Array.from({ length: to - from }, (_, i) => sample(thread, ids, from + i, 1, stack)).join("");
 }
 
+function collapse(...samples) {
+  return tool(`# pflame {"event":"wall-clock","unit":"ns"}\n${samples.join("")}`, "pcollapse", "--timeline");
+}
+
 /* "janitor" holds the lock in compact() from 1.0 s to 1.3 s of two. */
-const STALL = tool(
-  [
-    run("server", "7/8", 0, 1000, "server_main;serve"),
-    sample("server", "7/8", 1000, 300, "server_main;lock;__lll_lock_wait;[off-cpu]"),
-    run("server", "7/8", 1300, 2000, "server_main;serve"),
-    sample("janitor", "7/9", 0, 1000, "janitor_main;sleep;[off-cpu]"),
-    run("janitor", "7/9", 1000, 1300, "janitor_main;compact"),
-    sample("janitor", "7/9", 1300, 700, "janitor_main;sleep;[off-cpu]"),
-    sample("app", "7/7", 0, 2000, "main;join;[off-cpu]"),
-  ].join(""),
-  "pcollapse",
-  "--timeline",
+const STALL = collapse(
+  run("server", "7/8", 0, 1000, "server_main;serve"),
+  sample("server", "7/8", 1000, 300, "server_main;lock;__lll_lock_wait;[off-cpu]"),
+  run("server", "7/8", 1300, 2000, "server_main;serve"),
+  sample("janitor", "7/9", 0, 1000, "janitor_main;sleep;[off-cpu]"),
+  run("janitor", "7/9", 1000, 1300, "janitor_main;compact"),
+  sample("janitor", "7/9", 1300, 700, "janitor_main;sleep;[off-cpu]"),
+  sample("app", "7/7", 0, 2000, "main;join;[off-cpu]"),
 );
 
 const titles = (page) => page.evaluate(() => [...document.querySelectorAll(".track .pick")].map((pick) => [...pick.children].map((part) => part.textContent).join(" ")));
@@ -121,7 +121,7 @@ browserTest("a search, or the selected function, lights up where it ran", async 
 });
 
 browserTest("the chart is on the clock, with gaps", async (open) => {
-  const folded = tool(run("t", "1/1", 0, 100, "main;a") + run("t", "1/1", 300, 400, "main;b") + run("u", "1/2", 0, 50, "other"), "pcollapse", "--timeline");
+  const folded = collapse(run("t", "1/1", 0, 100, "main;a"), run("t", "1/1", 300, 400, "main;b"), run("u", "1/2", 0, 50, "other"));
   const page = await openReport(open, report(folded));
   await pressButton(page, "Chart");
   assert.equal(await labels(page), "all t main a t main b");
@@ -141,7 +141,7 @@ browserTest("a thousand threads fold into a few rows, by process", async (open) 
     i < 600 ? run(`http-${i}`, `50/${100 + i}`, i, i + 3, "work") : sample(`spare-${i}`, `50/${100 + i}`, 0, 600, "park;[off-cpu]"),
   );
   const others = run("web", "50/50", 0, 9, "accept") + run("db", "60/60", 0, 99, "query") + run("wal", "60/61", 0, 9, "flush");
-  const page = await openReport(open, report(tool(threads.join("") + others, "pcollapse", "--timeline")));
+  const page = await openReport(open, report(collapse(...threads, others)));
   assert.deepEqual(await titles(page), ["web (50) ×601", "http-* ×600", "web 50", "db (60) ×2", "db 60", "wal 61", "Idle threads ×400"]);
   await page.mouse.move(...(await spot(page, 0.5, 1)));
   assert.match(await textOf(page, "#tooltip"), /runningwork · \d+ threads$/);

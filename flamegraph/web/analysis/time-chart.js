@@ -5,6 +5,8 @@ import { endOfSample, firstSampleFrom } from "./times.js";
 
 /* Finer than any screen. Of the samples within one slot, the first stands for all. */
 const CHART_SLOTS = 4000;
+/* A few pixels. On a busy machine, shorter gaps in one stack would cut every box too thin for its name. */
+const CHART_GAP_SLOTS_MIN = 24;
 
 /**
  * @param {import("./profile.js").Profile} profile
@@ -28,8 +30,9 @@ export function layOutOnClock({ frames, times }, stacks, track, from, to) {
   };
   for (let at = Math.max(0, firstSampleFrom(track, from) - 1); at < track.time.length && track.time[at] < to; ) {
     const next = Math.max(at + 1, firstSampleFrom(track, track.time[at] + slot) - 1);
-    extend(ROOT, track.time[at]);
-    extend(stacks.leaf[track.stack[at]], Math.min(to, endOfSample(track, next - 1, times?.period ?? 0)));
+    const leaf = stacks.leaf[track.stack[at]];
+    extend(leaf === leaves[leaves.length - 1] && track.time[at] - reached < CHART_GAP_SLOTS_MIN * slot ? leaf : ROOT, track.time[at]);
+    extend(leaf, Math.min(to, endOfSample(track, next - 1, times?.period ?? 0)));
     at = next;
   }
   extend(ROOT, to);

@@ -38,7 +38,7 @@ export class Drawer {
     this.name = make("h2", { id: "function-name" });
     this.figures = make("div", { id: "function-figures" });
     this.tabs = new Switch(app, "tab", "What to show of the function", { calls: "Callers and callees", source: "Source" });
-    this.calls = make("div", { id: "calls" }, make("h3", {}, "Callers"), this.callers.element, this.figures, this.callees.element, make("h3", {}, "Callees"));
+    this.calls = make("div", { id: "calls" }, make("h3", {}, "Callers"), this.callers.element, this.figures, make("h3", {}, "Callees"), this.callees.element);
     this.recursion = make("div", { id: "recursion", class: "bar" });
     ignoreSecondClicks(this.recursion);
     this.fillRecursion = memo(this.listInnerCallers.bind(this));

@@ -17,7 +17,8 @@ const MOMENT_INNER_LINES = 2;
 const MOMENT_OTHERS_MAX = 4;
 /* How far from the pointer a sample may be. */
 const MOMENT_PIXELS = 5;
-const MOMENT_COLUMNS = 70;
+const MOMENT_COLUMNS = 72;
+const MOMENT_COLUMN_WIDTH = 8.5;
 
 /**
  * @param {Profile} profile
@@ -26,7 +27,8 @@ const MOMENT_COLUMNS = 70;
  */
 function frameLine({ frames, model }, box, suffix = "") {
   const frame = model.name[box];
-  return make("li", {}, swatch(frames.color(frame)), fitLabel(frames.text(frame), frames.brief(frame), MOMENT_COLUMNS), suffix && make("span", { class: "muted" }, suffix));
+  const columns = Math.max(MOMENT_COLUMNS / 3, Math.min(MOMENT_COLUMNS, Math.floor(innerWidth / MOMENT_COLUMN_WIDTH)) - suffix.length);
+  return make("li", {}, swatch(frames.color(frame)), fitLabel(frames.text(frame), frames.brief(frame), columns), suffix && make("span", { class: "muted" }, suffix));
 }
 
 /**
