@@ -283,6 +283,8 @@ the top functions. With them it has these, and *?* lists the keys:
   callees, or the cost of its lines.
 - Filters on any frame, with the *pfocus*(1) pipeline that does the same. The view
   can be saved as SVG or folded text.
+- For stacks from *pcollapse --timeline*, a track for each thread on one clock, in
+  which to select a range and threads, and a flame chart of one thread.
 - For stacks from *pcollapse --time-order*, a flame chart for each thread, and an
   overview in which to drag over a range. The axis is weight, not clock time.
 - For a differential, a switch between before, after and change.
