@@ -10,6 +10,7 @@ struct recording {
 	const json_t *event; /* that starts it, on that thread */
 	json_t *profile;
 	uint64_t start_ns;
+	bool is_chosen;
 };
 
 struct chunk {
@@ -54,7 +55,7 @@ static void add_recording(struct reader *reader, const json_t *event, json_t *pr
 	long double start_us = import_json_number(json_object_get(profile, "startTime"));
 
 	vec_push(&reader->recordings,
-		 (struct recording){ event, profile, MAX(cpuprofile_ns(start_us), 0) });
+		 (struct recording){ event, profile, MAX(cpuprofile_ns(start_us), 0), false });
 }
 
 /* A profile's first event has only its start. */
@@ -143,26 +144,56 @@ static size_t join_chunks(struct reader *reader)
 	return strays;
 }
 
-/* Tracing and the inspector may both profile a thread, which must not count twice. */
-static bool repeats_another(const struct reader *reader, const struct recording *recording,
-			    struct intmap *firsts)
+static int compare_recordings(const void *left, const void *right)
 {
-	uint32_t first = intmap_get(firsts, thread_of(recording->event));
+	const struct recording *a = left, *b = right;
 
-	if (first != INTMAP_NONE)
-		return !str_equal(
-			import_json_text(data_of(recording->event), "source"),
-			import_json_text(data_of(reader->recordings.items[first].event), "source"));
-	intmap_put(firsts, thread_of(recording->event),
-		   (uint32_t)(recording - reader->recordings.items));
-	return false;
+	if (thread_of(a->event) != thread_of(b->event))
+		return thread_of(a->event) < thread_of(b->event) ? -1 : 1;
+	return (a->start_ns > b->start_ns) - (a->start_ns < b->start_ns);
+}
+
+static uint64_t length_of(const struct recording *recording)
+{
+	const json_t *deltas = json_object_get(recording->profile, "timeDeltas");
+	long double us = 0;
+
+	for (size_t i = 0; i < json_array_size(deltas); i++)
+		us += import_json_number(json_array_get(deltas, i));
+	return MAX(cpuprofile_ns(us), 0);
+}
+
+/* Tracing and node --cpu-prof may sample a thread at the same time, which must not count twice. */
+static void choose_recordings(struct reader *reader)
+{
+	struct recording *last = NULL; /* that was chosen */
+	uint64_t last_length_ns = 0;
+
+	vec_sort(&reader->recordings, compare_recordings);
+	vec_foreach (recording, &reader->recordings) {
+		uint64_t length_ns = length_of(recording);
+
+		if (!json_array_size(json_object_get(recording->profile, "samples")))
+			continue;
+		if (last && thread_of(last->event) == thread_of(recording->event) &&
+		    recording->start_ns < last->start_ns + last_length_ns) {
+			diag_warn(
+				"thread %d has two CPU profiles at the same time; keeping the longer",
+				id_of(recording->event, "tid"));
+			if (length_ns <= last_length_ns)
+				continue;
+			last->is_chosen = false;
+		}
+		recording->is_chosen = true;
+		last = recording;
+		last_length_ns = length_ns;
+	}
 }
 
 static int read_recordings(const struct reader *reader, const json_t *events, struct sink *sink,
 			   struct error *err)
 {
 	struct sample_clock clock = { .has_origin = true, .origin_ns = UINT64_MAX };
-	struct intmap firsts = { 0 };
 	int status = 0;
 
 	vec_foreach (recording, &reader->recordings)
@@ -179,16 +210,10 @@ static int read_recordings(const struct reader *reader, const json_t *events, st
 			.tid = id_of(event, "tid"),
 		};
 
-		if (status < 0 || !json_array_size(json_object_get(recording->profile, "samples")))
-			continue;
-		if (repeats_another(reader, recording, &firsts))
-			diag_warn("thread %d was sampled by two profilers; keeping the first",
-				  thread.tid);
-		else
+		if (status == 0 && recording->is_chosen)
 			status = cpuprofile_read_thread(recording->profile, &thread,
 							recording->start_ns, sink, err);
 	}
-	intmap_deinit(&firsts);
 	return status;
 }
 
@@ -201,6 +226,7 @@ static int read_document(json_t *document, struct sink *sink, struct error *err)
 	if (join_chunks(&reader))
 		diag_warn(
 			"the trace lacks the start of a CPU profile, which is left out; did its buffer fill?");
+	choose_recordings(&reader);
 
 	int status =
 		reader.recordings.count

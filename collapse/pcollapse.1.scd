@@ -331,8 +331,9 @@ are another format.
 
 From DevTools, Puppeteer, Playwright or Node.js, as an object or a whole array of events.
 Each CPU profile in the trace is read as a cpuprofile, under its thread's name and with
-its ids; other events are ignored. Those profiles need the category
-_disabled-by-default-v8.cpu\_profiler_.
+its ids; other events are ignored. Of two that overlap on one thread, the longer is kept.
+The profiles need the category
+_disabled-by-default-v8.cpu\_profiler_, and in Node.js 20 *--cpu-prof* too.
 
 ## Firefox profiles
 

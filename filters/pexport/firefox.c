@@ -78,11 +78,13 @@ static void add_sample(struct writer *writer, const struct timed_sample *sample,
 	}
 }
 
-static void add_id(struct buf *buf, const char *key, int32_t id, size_t place)
+/* The viewer joins processes whose ids are equal, so those of labelled files get a suffix. */
+static void add_id(struct buf *buf, const char *key, int32_t id, struct str label, size_t place)
 {
-	/* The viewer tells threads and processes apart by these, so none may be left empty. */
 	if (id == TIMELINE_NO_ID)
-		buf_printf(buf, ",\"%s\":\"unknown %zu\"", key, place);
+		buf_printf(buf, ",\"%s\":\"unknown.%zu\"", key, place);
+	else if (label.len)
+		buf_printf(buf, ",\"%s\":\"%" PRId32 ".%zu\"", key, id, place);
 	else
 		buf_printf(buf, ",\"%s\":\"%" PRId32 "\"", key, id);
 }
@@ -98,8 +100,8 @@ static void write_thread(struct writer *writer, const struct track_name *name, s
 	json_text_add_string(buf, name->thread);
 	buf_add(buf, STR(",\"processName\":"));
 	json_text_add_string(buf, process);
-	add_id(buf, "pid", name->pid, process_place);
-	add_id(buf, "tid", name->tid, place);
+	add_id(buf, "pid", name->pid, name->label, process_place);
+	add_id(buf, "tid", name->tid, name->label, place);
 	buf_printf(buf,
 		   ",\"isMainThread\":%s,\"processType\":\"default\",\"processStartupTime\":0,"
 		   "\"processShutdownTime\":null,\"registerTime\":0,\"unregisterTime\":null,"
@@ -141,7 +143,7 @@ static void name_process(struct buf *name, const struct track *first, const stru
 	buf_add(name, first->name.label);
 	if (name->len)
 		buf_add(name, STR(": "));
-	buf_add(name, main->name.thread);
+	buf_add(name, main->name.pid == TIMELINE_NO_ID ? STR("Threads") : main->name.thread);
 }
 
 static void write_tracks(struct writer *writer, const struct timeline *timeline)

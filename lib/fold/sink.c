@@ -178,7 +178,7 @@ void sink_read_clock(struct sink *sink, const struct meta *opening)
 			"one input has recordings with different clocks; give them as separate files");
 }
 
-/* At an input's first sample, whether or not that is kept. */
+/* At an input's first sample that has a time, whether or not that is kept. */
 static void start_axis(struct sink *sink, const struct sample *first)
 {
 	struct timeline *timeline = &sink->profile->timeline;
@@ -226,7 +226,7 @@ int sink_begin(struct sink *sink, const struct sample *sample, struct error *err
 	int status = selection_test(&sink->selection, sample, err);
 	if (!sink->has_input_started && settings->timeline && (sample->fields & SAMPLE_TIME))
 		start_axis(sink, sample);
-	sink->has_input_started = true;
+	sink->has_input_started |= (sample->fields & SAMPLE_TIME) != 0;
 	if (status <= 0)
 		return status;
 	sink->open.root = sink_root(sink, sample);

@@ -72,7 +72,7 @@ struct sink {
 	/* How many of the first samples are known to be in time order, whatever that says. */
 	uint64_t ordered_samples;
 
-	/* Whether the input at hand has given a sample. */
+	/* Whether the input at hand has given a sample with a time. */
 	bool has_input_started;
 	/* The node of the last stack that sink_end() added. Not in a sink from sink_init_like(). */
 	uint32_t last_leaf;

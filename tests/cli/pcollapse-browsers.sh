@@ -82,6 +82,13 @@ test_chrome_trace() {
 	sed '1d; $s/]}$/,/' "$FILES/chrome-trace.json" | tac | sed '1s/^/[\n/; $s/,$/]/' | pcollapse --timeline | cmp - expected
 }
 
+test_a_thread_with_two_profiles_at_once_counts_once() {
+	sed '/"id":"0x1"/{p; s/"0x1"/"0x9"/}' "$FILES/chrome-trace.json" | sed '$!s/]}$/,/' >in
+	run 0 pcollapse --count in
+	has err 'two CPU profiles at the same time'
+	same "$(total_weight out)" 209
+}
+
 test_chrome_trace_that_lacks_a_part() {
 	refuses 'no CPU profile' <<<'{"traceEvents": [{"ph": "X", "name": "Layout"}]}'
 	run 1 pcollapse < <(grep -v '"id":"0x1","name":"Profile"' "$FILES/chrome-trace.json")

@@ -141,7 +141,7 @@ test_bash_completion() {
 	for tool in "$BUILD"/bin/*; do
 		same "$(bash_offers "$tool" --)" "$("$tool" --help | grep -Eo '^ +(-., )?--[a-z-]+' | grep -Eo -- '--.*' | xargs)"
 	done
-	same "$(bash_offers pcollapse --time)" --time-order
+	same "$(bash_offers pcollapse --time-)" --time-order
 	same "$(bash_offers pexport --format s)" speedscope
 	same "$(bash_offers pexport --format = s)" speedscope
 	same "$(bash_offers prec --sampler '')" 'auto perf ptrace'
@@ -166,7 +166,7 @@ test_zsh_completion() {
 		zpty -w shell exit
 		zpty -r shell >screen
 	EOF
-	TERM=xterm timeout 60 zsh -f session.zsh 'pcollapse --time' 'pexport --format s' 'prec --sampler=pt' \
+	TERM=xterm timeout 60 zsh -f session.zsh 'pcollapse --time-' 'pexport --format s' 'prec --sampler=pt' \
 		'prec -F 99 pcollaps' 'pflame --flamech' 'pflame sess' 'prec --unwinder l' 'prec -- pgate --ju' \
 		'prec --call-graph d' || true
 	lines_are <(sed 's/ $//' lines) 'pcollapse --time-order' 'pexport --format speedscope' \

@@ -232,6 +232,8 @@ test_exports_have_the_real_times() {
 		window_has back 1.05,1.15 'janitor;main;compact;compact 10000000' 'server;main;lock;[off-cpu] 100000000'
 	done
 	same "$(pexport -f firefox timed | pcollapse --timeline | tracks)" "$(tracks timed)"
+	cp timed again
+	same "$(pmerge --label timed again | pexport -f firefox | grep -o '"pid":"[^"]*"' | uniq)" $'"pid":"1.0"\n"pid":"1.2"'
 	run 0 pexport -f speedscope < <(recording | pcollapse -q --timeline --count)
 	has err 'times in place of samples'
 	run 0 pexport -f speedscope < <(sed '1s/"ns"/"bytes"/' timed)

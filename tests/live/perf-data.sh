@@ -203,6 +203,8 @@ test_the_start_time_is_known_with_a_clock() {
 	perf_record -k monotonic ./truth split 0.05
 	record -i perf.data
 	(($(meta start_time) / 1000000000 >= before && $(meta start_time) / 1000000000 <= EPOCHSECONDS))
+	pcollapse --timeline samples >timed
+	has timed '^# @UTC '
 	perf_record ./truth split 0.05
 	record -i perf.data
 	lacks samples '"start_time"'

@@ -226,11 +226,12 @@ static void read_branch_depth(struct perf_info *info, struct cursor *cur)
 	}
 }
 
-/* perf record -k reads the wall clock as it starts. */
+/* perf record -k reads the wall clock and the samples' clock as it starts. */
 static void read_start_time(struct origin *origin, struct cursor *cur)
 {
 	cursor_items(cur, 2, sizeof(uint32_t)); /* a version, and the samples' clock */
 	origin->start_wall_ns = cursor_u64(cur);
+	origin->start_ns = cursor_u64(cur);
 }
 
 static void read_into(struct cursor *cur, char *text, size_t size)
