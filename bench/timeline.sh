@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154 # bench/run sets part
 # For bench/run: what it costs to keep the samples' times.
 
 bench_timeline() {

@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# shellcheck disable=SC2086 # a command or its options are words in one variable
 # Samples' times: through pcollapse, the filters and the report.
 
 # sample THREAD TID TIME MILLISECONDS FRAME...: the leaf first. [off-cpu] makes it a wait.
@@ -21,7 +22,7 @@ recording() {
 	sample server 2 101.500000 10 _ZN3app5serveEv main
 }
 
-timed() {
+with_times() {
 	recording "$@" | pcollapse --timeline
 }
 
@@ -43,7 +44,7 @@ tracks() {
 }
 
 test_the_stacks_are_those_without_times() {
-	timed >timed
+	with_times >timed
 	same "$(grep -v '^# @' timed)" "$(recording | pcollapse)"
 	lacks timed '^#.*[0-9]$'
 	same "$(pcollapse timed)" "$(recording | pcollapse)"
@@ -52,12 +53,12 @@ test_the_stacks_are_those_without_times() {
 }
 
 test_a_range_clips_waits_and_keeps_its_origin() {
-	timed >timed
+	with_times >timed
 	window_has timed 1.05,1.15 'janitor;main;compact;compact 10000000' 'server;main;lock;[off-cpu] 100000000'
 	cp out cut
 	window_has cut 1.12, 'server;main;lock;[off-cpu] 30000000'
 	window_has timed ,0.5 'janitor;main;sleep;[off-cpu] 500000000'
-	for range in 0.5,0.6 0.9,1.1 1.2,; do
+	for range in 0.5,0.6 0.9,1.1 '1.2,'; do
 		recording | pcollapse --range "$range" | stacks >expected
 		pfocus --range "$range" timed | stacks | cmp - expected
 		pcollapse --range "$range" timed | stacks | cmp - expected
@@ -82,7 +83,7 @@ test_time_with_no_stack_is_not_a_wait() {
 }
 
 test_threads_are_chosen_by_id_or_name() {
-	timed >timed
+	with_times >timed
 	same "$(pfocus --thread 3 timed | tracks)" '1 3 janitor'
 	same "$(pfocus --thread server timed | stacks)" "$(grep '^server' timed)"
 	pfocus --thread 2,janitor timed | cmp - timed
@@ -102,7 +103,7 @@ test_a_renamed_thread_is_one_track_and_each_idle_cpu_another() {
 
 test_every_filter_keeps_the_times() {
 	local filter
-	timed >timed
+	with_times >timed
 	for filter in pdemangle precurse pmerge 'pthreshold --max-depth 2' 'pfocus --reverse' \
 		'pfocus --drop sleep' 'pfocus --hide main --rename janitor=server' 'pfocus --no-meta --from main'; do
 		run 0 $filter timed
@@ -113,7 +114,7 @@ test_every_filter_keeps_the_times() {
 
 test_tools_that_drop_the_times_say_so() {
 	local call
-	timed >timed
+	with_times >timed
 	for call in 'pdelta timed' pflame 'pexport -f pprof' 'pexport -f json' 'pfocus --time-order'; do
 		run 0 $call timed
 		has err "(drop|leaves out).* times|times are dropped"
@@ -121,7 +122,7 @@ test_tools_that_drop_the_times_say_so() {
 }
 
 test_time_order_comes_from_the_times() {
-	timed >timed
+	with_times >timed
 	recording | pcollapse --time-order | stacks >expected
 	pcollapse --time-order timed | stacks | cmp - expected
 	pflame --flamechart timed | pcollapse | stacks | cmp - expected
@@ -138,7 +139,7 @@ test_input_without_times_is_refused() {
 
 test_grep_leaves_the_times_of_the_stacks_that_stay() {
 	local word
-	timed >timed
+	with_times >timed
 	for word in janitor compact sleep "main;lock"; do
 		grep -v "$word" timed >less
 		run 0 pfocus less
@@ -149,7 +150,7 @@ test_grep_leaves_the_times_of_the_stacks_that_stay() {
 
 test_other_edits_drop_the_times_with_a_warning() {
 	local edit
-	timed >timed
+	with_times >timed
 	# The two stacks of compact() weigh the same, so only the check can tell their times apart.
 	for edit in sort 'sort -r' tac 'sed s/lock/wait/' 'sed s/300000000$/600000000/' 'head -n -1' \
 		'sed /^#.@2/d' 'sed /^janitor;main;compact;/s/;compact//' "sed \$s/.|/Z|/" 'cat - plain' 'cat plain -'; do
@@ -163,8 +164,8 @@ test_other_edits_drop_the_times_with_a_warning() {
 }
 
 test_pmerge_aligns_by_the_time_of_day() {
-	timed >a
-	timed 7000000000 >b
+	with_times >a
+	with_times 7000000000 >b
 	run 0 pmerge b a
 	lines_are err
 	cp out both
@@ -179,23 +180,22 @@ test_pmerge_aligns_by_the_time_of_day() {
 }
 
 test_pmerge_says_when_clocks_are_not_known_to_agree() {
-	timed >wall
-	sample app 1 10.000000 1 early | pcollapse --timeline --meta >early
-	sample app 1 12.000000 1 late | pcollapse --timeline --meta >late
-	run 0 pmerge early late
+	with_times >wall
+	sample app 1 10.000000 1 early | pcollapse --timeline --meta >a
+	sample app 1 12.000000 1 late | pcollapse --timeline --meta >b
+	run 0 pmerge a b
 	has err 'aligned by their timestamps'
 	cp out both
 	window_has both 2, 'app;late 1000000'
-	run 0 pmerge wall early
+	run 0 pmerge wall a
 	has err 'share no clock'
 	lacks out '^# @'
 }
 
 test_a_report_gives_the_times_back() {
 	local options
-	timed >timed
+	with_times >timed
 	for options in '' --flamechart --reverse; do
-		# shellcheck disable=SC2086 # the options are words
 		run 0 pflame $options -o report.html timed
 		lines_are err
 		pcollapse --timeline report.html | cmp - timed
@@ -223,7 +223,7 @@ test_nanoseconds_are_kept() {
 
 test_exports_have_the_real_times() {
 	local format
-	timed >timed
+	with_times >timed
 	for format in firefox speedscope; do
 		run 0 pexport -f $format -o exported timed
 		lines_are err
