@@ -20,7 +20,7 @@
 #include "record/raw/binaries.h"
 #include "record/raw/double_buffer.h"
 #include "record/raw/kernel.h"
-#include "record/raw/recovery.h"
+#include "record/raw/missing_data.h"
 #include "record/raw/stack_trim.h"
 
 /* Records go to the writer when there are this many bytes of them, or after this long. */
@@ -39,7 +39,7 @@ struct raw {
 	struct recent_files recent_files;
 	struct generated_files generated;
 	struct raw_kernel kernel;
-	struct recovery recovery;
+	struct missing_data missing_data;
 	struct buf vdsos[2];
 
 	/* The sampling thread's, until the handover is closed. */
@@ -77,7 +77,7 @@ static void *raw_create(const struct settings *settings, const struct origin *or
 	self->done_fd = -1;
 	double_buffer_init(&self->buffers);
 	file_guard_install();
-	self->recovery.keeps_names = settings->commands;
+	self->missing_data.keeps_names = settings->commands;
 	return self;
 }
 
@@ -96,7 +96,7 @@ static void raw_destroy(void *state)
 	recent_files_deinit(&self->recent_files);
 	generated_files_deinit(&self->generated);
 	raw_kernel_deinit(&self->kernel);
-	recovery_deinit(&self->recovery);
+	missing_data_deinit(&self->missing_data);
 	double_buffer_deinit(&self->buffers);
 	container_deinit(&self->container);
 	buf_deinit(&self->records.buf);
@@ -194,11 +194,12 @@ static void add_sample(struct raw *self, const struct event *event)
 	struct event saved = *event;
 
 	report_drops(self);
-	recovery_ask_process(&self->recovery, event, raw_handle, self);
+	missing_data_ask_process(&self->missing_data, event, raw_handle, self);
 	arch = arch ? arch_of_width(arch, sample->is_32_bit) : NULL;
 	if (arch && registers_has(&sample->regs, arch->sp_reg)) {
 		stack_trim(&saved.sample, arch, binaries_inspector(&self->binaries, event->pid));
-		recovery_fill_hole(&self->recovery, event, sample->regs.values[arch->sp_reg]);
+		missing_data_fill_hole(&self->missing_data, event,
+				       sample->regs.values[arch->sp_reg]);
 	}
 	add_record(self, saved);
 	self->sample_count++;
@@ -216,7 +217,7 @@ static bool drop_if_behind(struct raw *self, const struct event *event)
 	self->outcome.losses.in_queue += is_sample;
 	self->unreported_drops += is_sample;
 	if (!is_sample)
-		recovery_note_loss(&self->recovery);
+		missing_data_note_loss(&self->missing_data);
 	return true;
 }
 
@@ -239,7 +240,7 @@ static void raw_handle(void *state, const struct event *event)
 	self->outcome.losses.throttles += event->kind == EVENT_THROTTLE;
 	if (event->kind == EVENT_LOST) {
 		self->outcome.losses.in_rings += event->lost;
-		recovery_note_loss(&self->recovery);
+		missing_data_note_loss(&self->missing_data);
 	}
 }
 
