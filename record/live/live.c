@@ -220,7 +220,10 @@ static bool wait_for_events(struct recording *self, int wake_fd)
 			rested_ns < deadline_ns ? rested_ns : deadline_ns);
 }
 
-/* Goes on until the target or the time ends, a signal asks to stop, or the output fails. */
+/*
+ * Goes on until the target or the time ends, a signal asks to stop, or the output fails. Returns 1
+ * if the sampler ended before that.
+ */
 static int sample(struct recording *self)
 {
 	const struct sampler *sampler = self->sampler;
@@ -235,7 +238,7 @@ static int sample(struct recording *self)
 
 		int status = sampler->drain(self->sampler_state, &self->err);
 		if (status)
-			return status < 0 ? -1 : 0;
+			return status;
 		if (!self->is_sampling && now >= self->start_ns) {
 			if (start_sampling(self) < 0)
 				return -1;
@@ -364,6 +367,11 @@ static int record(struct recording *self)
 
 	struct outcome outcome = outcome_now(self);
 	describe_ending(self, &outcome);
+	if (status > 0) {
+		if (!self->signals.stopped_by)
+			outcome.partial = PARTIAL_CUT;
+		status = 0;
+	}
 	counting_stop(self->counting, outcome.duration_ns);
 	if (self->sampler->stop(self->sampler_state, status < 0 ? &later : &self->err) < 0)
 		status = -1;

@@ -338,10 +338,19 @@ test_target_survives_any_kill() {
 	server_was_unharmed
 }
 
+test_tracer_outlasts_signals_to_the_whole_cgroup() {
+	prepare truth
+	trace sh -c 'tracer=$(sed -n "s/^TracerPid:\t//p" /proc/$$/status | grep -vx 0)
+		for signal in HUP QUIT USR1 USR2 ALRM TSTP 40; do kill -$signal $tracer; done; ./truth split 0.2'
+	lacks err 'ended early'
+	share_is ';main;half;burn' 30
+}
+
 test_samples_outlast_the_tracer() {
 	prepare truth
 	trace sh -c './truth split 0.1; sleep 0.1; kill -KILL $(sed -n "s/^TracerPid:\t//p" /proc/$$/status | grep -vx 0); sleep 0.1'
 	has err 'sampling ended early'
+	has folded '"partial":'
 	share_is ';main;half;burn' 30
 }
 

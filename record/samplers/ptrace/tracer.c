@@ -62,12 +62,14 @@ static int set_up_process(void)
 	thread_stat_keep_files_below(sysconf(_SC_OPEN_MAX) - SPARE_DESCRIPTORS);
 	signal(SIGCHLD, SIG_DFL);
 	signal(SIGALRM, SIG_DFL);
+	/* A signal to the whole cgroup, as Slurm and systemd send, is meant for the program. */
+	sigfillset(&set);
+	sigdelset(&set, SIGALRM);
+	sigprocmask(SIG_SETMASK, &set, NULL);
 	sigemptyset(&set);
 	sigaddset(&set, SIGCHLD);
-	sigaddset(&set, SIGHUP);
 	sigaddset(&set, SIGINT);
 	sigaddset(&set, SIGTERM);
-	sigprocmask(SIG_SETMASK, &set, NULL);
 	return signalfd(-1, &set, SFD_NONBLOCK);
 }
 
@@ -272,6 +274,7 @@ static int attach(struct loop *loop, uint32_t child_pid, struct error *err)
 
 	int status = follow_target(loop->tracer, child_pid, err);
 	alarm(0);
+	signal(SIGALRM, SIG_IGN);
 	return status;
 }
 
