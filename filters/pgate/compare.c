@@ -145,6 +145,24 @@ static void note_near_miss(struct runs *runs, struct near_miss miss, const char 
 		   metric_words[miss.slot % METRICS], 100 * miss.rise, reason);
 }
 
+/*
+ * For each function, whether it may be a thread's name: no run says which those are, and it is
+ * only ever outermost. The caller frees the array.
+ */
+static bool *find_possible_threads(const struct runs *runs)
+{
+	const struct tree *tree = &runs->joint.tree;
+	bool *may_be = xcalloc(runs_function_count(runs), sizeof(*may_be));
+
+	for (uint32_t function = 0; function < runs_function_count(runs); function++)
+		may_be[function] = !runs->knows_threads;
+	for (uint32_t node = 1; node < tree_count(tree); node++) {
+		if (runs->function_at[node] != NO_FUNCTION && tree_parent(tree, node) != TREE_ROOT)
+			may_be[runs->function_at[node]] = false;
+	}
+	return may_be;
+}
+
 /* For each slot, whether it fails. The caller frees the array. */
 static bool *find_failures(struct runs *runs, const struct rule *rule, const struct amount *amounts,
 			   const double *allowances)
@@ -152,8 +170,12 @@ static bool *find_failures(struct runs *runs, const struct rule *rule, const str
 	size_t slots = runs_function_count(runs) * METRICS;
 	struct near_miss misses[RISE_FAILS + 1] = { 0 }, excused = { 0 };
 	bool *fails = xcalloc(slots, sizeof(*fails)), any = false;
+	bool *may_be_thread = find_possible_threads(runs);
 
 	for (uint32_t slot = 0; slot < slots; slot++) {
+		if (slot % METRICS == METRIC_TOTAL && may_be_thread[slot / METRICS])
+			continue;
+
 		struct amount allowed = amounts[slot];
 		enum judgement judgement = rule_judge(rule, &allowed);
 		struct near_miss miss = { slot, rule_amount_rise(rule, &allowed) };
@@ -182,6 +204,7 @@ static bool *find_failures(struct runs *runs, const struct rule *rule, const str
 			runs, excused,
 			"but the base had that weight under other names, or in truncated stacks");
 	}
+	free(may_be_thread);
 	return fails;
 }
 

@@ -82,7 +82,8 @@ _total_, of those that hold it. Recursion counts once. Threads' names, interpret
 markers other than _[system]_ are not functions. The chance that sampling error fails
 any function at all is under 1%, however many there are. The largest rise that passed
 gets a note with the reason. A thread's name is known from
-the metadata of either side.
+the metadata of either side. If neither has _thread_frames_, a frame that is only ever
+outermost is tested by its self weight alone.
 
 Background work is left out of functions' weights and shares: interrupts, and under
 the JVM, V8 or Go also compilation, garbage collection, scheduling, page faults and

@@ -83,7 +83,7 @@ static void check_gaps(const struct overview *overview, const struct quality *qu
 			unsampled / (unsampled + weight_to_double(overview->sum) / quality->kept);
 	check_share(
 		problems, name, unsampled_share, UNSAMPLED_MAX,
-		"of CPU time, in very short threads, gave no samples; record at a higher rate (prec -F)");
+		"of CPU time gave no samples; it is in context switches, setuid programs, or short threads and processes, for which a higher rate helps (prec -F)");
 }
 
 static void add_caveats(const struct overview *overview, const char *name, struct buf *notes)

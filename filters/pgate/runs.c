@@ -200,6 +200,7 @@ static int add_runs(struct runs *runs, const string_list *paths, struct error *e
 				err);
 		if (comm_depth(&all[i].profile))
 			model = i;
+		runs->knows_threads |= meta_has(&all[i].profile.meta, META_THREAD_FRAMES);
 	}
 	for (size_t i = 0; i < count && status == 0; i++) {
 		comm_copy_depth(&all[i].profile, &all[model].profile);

@@ -48,6 +48,7 @@ struct runs {
 	/* Lines of text: why there can be no verdict, and what its reader should know. */
 	struct buf problems, notes;
 	bool has_spread;    /* a side has several runs */
+	bool knows_threads; /* some run counts its thread frames */
 	bool is_only_brief; /* the only problem is too few samples */
 
 	struct profile joint;

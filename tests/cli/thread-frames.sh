@@ -86,6 +86,16 @@ test_a_differential_with_a_side_that_has_no_count() {
 	counts none pdelta bare new
 }
 
+test_work_that_moves_between_threads_passes_with_no_count() {
+	profile base none 'red;run;f 3000' 'blue;run;f 1000'
+	profile new none 'red;run;f 1000' 'blue;run;f 3000'
+	run 0 pgate base new
+	profile base none 'main 500' 'main;f 3000'
+	profile new none 'main 1500' 'main;f 3000'
+	run 1 pgate base new
+	has out 'self rose'
+}
+
 test_a_verdict_with_a_side_that_has_no_count() {
 	local sides
 	for sides in 'none 1' '1 none'; do
