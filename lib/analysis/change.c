@@ -75,7 +75,8 @@ void change_add_percent(struct buf *buf, struct change change)
 
 	buf_add(buf, str_from(change_sign(change)));
 	if (share <= 1) {
-		units_add_share(buf, share);
+		/* Otherwise "->99.9%", which reads as an arrow. */
+		units_add_share(buf, share < 1 ? fmin(share, 0.999) : 1);
 		return;
 	}
 	if (share * 100 > PERCENT_MAX)

@@ -72,3 +72,9 @@ test_each_side_is_as_its_own_report() {
 		rows self total "$layout" in | diff <(rows self total "$layout" new) -
 	done
 }
+
+test_a_fall_of_nearly_all_is_no_arrow() {
+	printf '%s\n' 'm;a 1000000 1' >in
+	run 0 preport in
+	has out ' -99\.9% .* a$'
+}

@@ -91,7 +91,7 @@ export function changeColor({ before, after, verdict }) {
 export function formatChangePercent({ before, after }) {
   const share = Math.abs(after - before) / before;
   const sign = after > before ? "+" : after < before ? "-" : "";
-  if (share <= 1) return sign + formatShare(share);
+  if (share <= 1) return sign + formatShare(share < 1 ? Math.min(share, 0.999) : 1);
   return `${sign}${share * 100 > PERCENT_MAX ? ">" : ""}${formatNumber(Math.round(Math.min(share * 100, PERCENT_MAX)))}%`;
 }
 
