@@ -43,6 +43,19 @@ takes_value() {
 	! tool prec "$1" --version &>/dev/null
 }
 
+# Adds an option of prec to prec_options. Succeeds if it takes the next word too.
+add_prec_option() {
+	prec_options+=("$1")
+	[[ $1 != --*=* ]] && takes_value "$1" || return 1
+	if [ "${2:---}" != -- ]; then
+		prec_options+=("$2")
+		return 0
+	fi
+	# Either the option is unknown, which prec then says, or its value is missing.
+	tool prec "$1" >/dev/null
+	exit "$TROUBLE"
+}
+
 # Undoes what this script and & have done to the environment and to signals.
 exec_as_called() {
 	trap - INT QUIT

@@ -66,6 +66,15 @@ test_open_gives_the_report_to_the_browser() {
 	lines_are opened "$PWD/graph.svg"
 }
 
+test_joined_options_and_missing_values() {
+	run 0 pflame-run --print -qao graph.svg true
+	has out '^prec --lines -a true .* pflame -o graph.svg$'
+	run 125 pflame-run -F
+	has err 'needs a value'
+	run 125 pflame-run -F -- true
+	has err 'needs a value'
+}
+
 test_no_samples_and_failures() {
 	need_sampler auto 'cannot record'
 	run 0 pflame-run -F 1 true
