@@ -2,13 +2,24 @@
 import { EventEmitter } from 'node:events';
 import { inspect } from 'node:util';
 
+/** @typedef {{price: number, left: Tree, right: Tree} | null} Tree */
+
 const rounds = Number(process.argv[2]);
 
+/**
+ * @param {Tree} node
+ * @param {number} price
+ * @returns {Tree}
+ */
 function insert(node, price) {
 	if (!node) return { price, left: null, right: null };
 	return price < node.price ? { ...node, left: insert(node.left, price) } : { ...node, right: insert(node.right, price) };
 }
 
+/**
+ * @param {Tree} node
+ * @returns {Generator<number>}
+ */
 function* prices(node) {
 	if (!node) return;
 	yield* prices(node.left);
@@ -16,6 +27,7 @@ function* prices(node) {
 	yield* prices(node.right);
 }
 
+/** @param {number[]} list */
 function planted(list) {
 	let sum = 0;
 	for (let round = 0; round < 11 * rounds; round++)
@@ -23,6 +35,7 @@ function planted(list) {
 	return sum;
 }
 
+/** @param {number} day */
 async function trade(day) {
 	const market = new EventEmitter();
 	let book = null;

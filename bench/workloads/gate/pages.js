@@ -1,7 +1,9 @@
 // Renders records as HTML, and counts their words. The argument multiplies the work of planted.
 const rounds = Number(process.argv[2]);
+/** @type {Record<string, string>} */
 const ENTITIES = { '<': '&lt;', '>': '&gt;', '&': '&amp;' };
 
+/** @param {number} page */
 function invent(page) {
 	return Array.from({ length: 400 }, (_, i) => ({
 		id: page * 400 + i,
@@ -11,10 +13,12 @@ function invent(page) {
 	}));
 }
 
+/** @param {string} text */
 function escapeText(text) {
 	return text.replace(/[<>&]/g, (sign) => ENTITIES[sign]);
 }
 
+/** @param {ReturnType<typeof invent>} items */
 function render(items) {
 	return items
 		.sort((a, b) => a.price - b.price)
@@ -22,6 +26,7 @@ function render(items) {
 		.join('\n');
 }
 
+/** @param {string} html */
 function planted(html) {
 	const counts = new Map();
 	for (let round = 0; round < rounds; round++)
