@@ -294,7 +294,7 @@ static void advise_on_truncation(const struct summary *summary, struct buf *line
 	}
 	if (summary->counts->waits_without_stack > (worst ? worst->ends[worst_end] : 0))
 		advise(line,
-		       "truncated in waits that have no stack: they are a setuid program's, or fell between prec's looks, as short ones do on a busy machine; give prec a CPU of its own");
+		       "truncated in waits that have no stack: they are a setuid program's, or fell between prec's polls, as short ones do on a busy machine; give prec a CPU of its own");
 	else if (worst)
 		advise_on_end(summary, line, worst->module, worst_end);
 }

@@ -205,7 +205,7 @@ static void describe_traced(const struct watch *watch, struct watch_context *con
 			 &sample);
 }
 
-/* The last round of looks at many threads goes on well after the recording's end. */
+/* The last round of polls of many threads goes on well after the recording's end. */
 static uint64_t time_of_poll(const struct watch_context *context)
 {
 	return context->end_ns ? context->end_ns : monotonic_ns();

@@ -359,7 +359,7 @@ static uint64_t slot_key(uint32_t tid, uint32_t slot)
 /*
  * If two events sample one thread in one slot, the thread that the later one was opened on had
  * inherited the earlier. So have all its descendants, and the later one can go. The sample that
- * shows this is the twin of one that was let through.
+ * shows this is a duplicate of one that was let through.
  */
 static bool is_twin(struct perf_attachment *self, uint32_t tid, uint32_t index)
 {

@@ -52,7 +52,7 @@ bool sample_timing_poll(struct sample_timing *timing)
 		timing->asleep_turns = timing->schedule.turns;
 	}
 	timing->was_on_cpu = false;
-	timing->idle_looks = has_run ? 0 : timing->idle_looks + (timing->idle_looks < UINT32_MAX);
+	timing->idle_polls = has_run ? 0 : timing->idle_polls + (timing->idle_polls < UINT32_MAX);
 	return has_run;
 }
 

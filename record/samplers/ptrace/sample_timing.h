@@ -7,7 +7,7 @@ struct sample_timing {
 	/* As they were last seen. */
 	struct task_stat stat;
 	struct thread_stat_status status;
-	uint32_t idle_looks; /* in a row */
+	uint32_t idle_polls; /* in a row */
 	bool was_on_cpu;
 
 	/* Private. */

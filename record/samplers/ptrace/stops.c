@@ -125,7 +125,7 @@ static void take_sample(struct stop *stop)
 	tracee->owes_sample = false;
 	if (!read_registers(stop))
 		return;
-	/* The last look was at the start of this call, whose system time may be long. */
+	/* The last poll was at the start of this call, whose system time may be long. */
 	if (tracee->is_in_call && sample_timing_read_stat(&tracee->timing))
 		layout_note_fault(layout);
 	*event = (struct event){

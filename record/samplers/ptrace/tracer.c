@@ -16,7 +16,7 @@
 #include "record/samplers/ptrace/stops.h"
 
 /* A thread that has not run for this many rounds takes turns with the other idle ones. */
-#define LOOKS_UNTIL_IDLE 32
+#define POLLS_UNTIL_IDLE 32
 #define IDLE_THREADS_PER_ROUND 32
 #define STOPS_PER_ROUND 64
 
@@ -90,7 +90,7 @@ static void take_signals(struct loop *loop)
 	}
 }
 
-static void look_at(struct tracer *tracer, struct tracee *tracee)
+static void poll_tracee(struct tracer *tracer, struct tracee *tracee)
 {
 	struct layout *layout = &tracee->process->layout;
 	struct layout_reader reader = follow_reader(tracer, tracee);
@@ -129,10 +129,10 @@ static void do_round(struct loop *loop)
 			continue;
 
 		struct tracee *tracee = tracer->tracees.all.items[i];
-		if (!can_be_sampled(tracee) || (tracee->timing.idle_looks >= LOOKS_UNTIL_IDLE &&
+		if (!can_be_sampled(tracee) || (tracee->timing.idle_polls >= POLLS_UNTIL_IDLE &&
 						(i + loop->round_count) % turns))
 			continue;
-		look_at(tracer, tracee);
+		poll_tracee(tracer, tracee);
 		if (tracee->is_interrupted && tracee->timing.was_on_cpu)
 			loop->spin_until_ns = monotonic_ns() + SPIN_NS;
 		/* No thread should stay stopped for the rest of a long round. */
