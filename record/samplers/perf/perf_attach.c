@@ -361,7 +361,7 @@ static uint64_t slot_key(uint32_t tid, uint32_t slot)
  * inherited the earlier. So have all its descendants, and the later one can go. The sample that
  * shows this is a duplicate of one that was let through.
  */
-static bool is_twin(struct perf_attachment *self, uint32_t tid, uint32_t index)
+static bool is_duplicate(struct perf_attachment *self, uint32_t tid, uint32_t index)
 {
 	struct attached_event *events = self->events.items;
 	uint64_t key = slot_key(tid, events[index].slot);
@@ -428,7 +428,7 @@ int perf_attach_decode(struct perf_attachment *self, struct str record, struct e
 				 "the kernel gave a sample of an event that prec did not open");
 	if (perf_record_decode(&self->events.items[index].stream->layout, record, ret, err) < 0)
 		return -1;
-	if (self->has_latecomers && is_twin(self, ret->tid, index))
+	if (self->has_latecomers && is_duplicate(self, ret->tid, index))
 		ret->kind = EVENT_IGNORED;
 	return 0;
 }
