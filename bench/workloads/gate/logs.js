@@ -9,7 +9,7 @@ function invent(i) {
 
 /** @param {string} line */
 function parse(line) {
-	const [, host, time, , target, status] = LINE.exec(line);
+	const [, host, time, , target, status] = /** @type {RegExpExecArray} */ (LINE.exec(line));
 	const [path, query] = target.split('?');
 	return { host, time: Date.parse(time), path, query: Object.fromEntries(new URLSearchParams(query)), status: Number(status) };
 }

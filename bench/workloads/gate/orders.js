@@ -38,8 +38,9 @@ function planted(list) {
 /** @param {number} day */
 async function trade(day) {
 	const market = new EventEmitter();
+	/** @type {Tree} */
 	let book = null;
-	market.on('order', (price) => (book = insert(book, price)));
+	market.on('order', (/** @type {number} */ price) => (book = insert(book, price)));
 	for (let i = 0, seed = day; i < 1000; i++) {
 		seed = (Math.imul(seed, 1103515245) + 12345) >>> 0;
 		market.emit('order', await (seed >>> 8));
