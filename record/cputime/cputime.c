@@ -123,6 +123,14 @@ static uint64_t read_processes(const struct cputime *self)
 	return sum_ns > self->total_at_start_ns ? sum_ns - self->total_at_start_ns : 0;
 }
 
+static uint64_t kernel_tick_ns(void)
+{
+	struct timespec tick = { 0 };
+
+	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+	return (uint64_t)tick.tv_nsec;
+}
+
 static void add_thread(struct cputime *self, struct thread_id id, bool is_alone)
 {
 	struct task_stat stat;
@@ -135,7 +143,11 @@ static void add_thread(struct cputime *self, struct thread_id id, bool is_alone)
 	struct schedule schedule = thread_stat_schedule_of(id.pid, id.tid);
 
 	account->is_alone = is_alone;
-	account->before_ns = schedule.running_ns;
+	/* The count of a thread that is on a CPU is up to a tick old. */
+	account->before_ns =
+		schedule.running_ns + (stat.state == 'R' && !sampling_starts_at_exec(self->request)
+					       ? kernel_tick_ns()
+					       : 0);
 	account->runnable_ns = schedule.runnable_ns;
 }
 
@@ -191,6 +203,9 @@ void cputime_start(struct cputime *self)
 	self->start_ns = now_ns;
 	self->root = self->accounts.all.items->owner;
 	self->total_at_start_ns = read_processes(self);
+	/* /proc rounds user and system time down, which must not pass for time with no samples. */
+	if (!sampling_starts_at_exec(self->request))
+		self->total_at_start_ns += 2 * NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK);
 }
 
 static void take_reading(struct cputime *self, struct account *account, bool keeps_cpu_time)

@@ -146,7 +146,7 @@ test_bash_completion() {
 	same "$(bash_offers pexport --format = s)" speedscope
 	same "$(bash_offers prec --sampler '')" 'auto perf ptrace'
 	same "$(bash_offers prec --unwinder l)" libunwind
-	same "$(bash_offers prec -F 99 --call-graph '')" 'dwarf fp none'
+	same "$(bash_offers prec -F 99 --call-graph '')" 'dwarf fp lbr none'
 	install -D /dev/null bin/program-to-profile
 	same "$(PATH=$PWD/bin:$PATH bash_offers prec -F 99 program-to-p)" program-to-profile
 	same "$(PATH=$PWD/bin:$PATH bash_offers prec -- program-to-p)" program-to-profile

@@ -56,7 +56,7 @@ test_a_later_run_reads_what_the_first_wrote() {
 test_a_small_binary_is_not_cached() {
 	export XDG_CACHE_HOME=$PWD/cache
 	build truth gcc -gz
-	record ./truth inline 0.05
+	record -e cpu-clock:u ./truth inline 0.05
 	has folded ';inlined_b;'
 	[[ ! -e cache ]] || fail "a cache was made"
 }
