@@ -125,8 +125,10 @@ static int read_profile(struct reader *reader, struct str bytes, struct error *e
 		if (!reader->damage && profile_add(profile, stack, err) < 0)
 			return -1;
 	}
-	if (bytes.len && !reader->damage &&
-	    !packed_times_read(take_section(reader, &bytes), profile))
+
+	/* A seventh section holds times if it starts with one of their two clocks. */
+	struct str times = bytes.len && !reader->damage ? take_section(reader, &bytes) : STR("");
+	if (times.len && (uint8_t)*times.ptr <= 1 && !packed_times_read(times, profile))
 		damaged(reader, "its times are damaged");
 	if (reader->damage)
 		return error_set(err, "%s", reader->damage);
