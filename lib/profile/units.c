@@ -7,6 +7,8 @@
 /* Above this, a double does not fit a 64-bit count. */
 #define COUNT_MAX 1.8e19
 
+const struct units units_of_bytes = { SCALE_BYTES, "bytes", .factor = 1 };
+
 /* Two decimal places at most, unless they would show nothing. */
 static void add_real(struct buf *buf, double number)
 {

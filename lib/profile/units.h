@@ -22,6 +22,8 @@ struct units {
 	bool samples_are_exact;
 };
 
+extern const struct units units_of_bytes;
+
 /* Adds "1.21 s". */
 void units_add_weight(struct buf *buf, const struct units *units, struct weight weight);
 
