@@ -148,6 +148,8 @@ static int read_path(const char *path, const struct format *forced, struct sink 
 static int explain_no_samples(const struct sink *sink, const struct format *forced,
 			      struct error *err)
 {
+	if (meta_has(&sink->profile->meta, "heap_allocations"))
+		return error_set(err, "the input has no samples; no call of malloc was recorded");
 	if (forced && forced != &format_perf_script)
 		return error_set(
 			err,

@@ -6,6 +6,7 @@
 #include "lib/base/clock.h"
 #include "lib/base/diag.h"
 #include "lib/base/human.h"
+#include "lib/profile/heap.h"
 
 #define EVENTS_LISTED_MAX 10
 /* The event of perf record --off-cpu, and the time that it gives to its totals of short waits. */
@@ -99,14 +100,20 @@ void selection_follow(struct selection *selection, const struct selection *model
 
 void selection_start(struct selection *selection, const struct meta *meta)
 {
+	const struct fold_settings *settings = selection->settings;
 	const char *event = meta_text(meta, "first_event");
+	struct str recorded = str_from(meta_text(meta, "event") ?: event ?: "");
 
-	/* A wait is written when it ends, so there the first sample need not be the earliest. */
-	if (meta_event_has_waits(str_from(meta_text(meta, "event") ?: event ?: "")))
+	/* A peak is one moment, so it is allocations that are spread over time. */
+	if (meta_text_is(meta, "first_event", EVENT_HEAP_PEAK) &&
+	    (settings->timeline || settings->range.is_set))
+		event = EVENT_HEAP_ALLOCATED;
+	/* Waits and totals are written late, so there the first sample need not be the earliest. */
+	if (meta_event_has_waits(recorded) || heap_is_event(recorded))
 		selection->origin_ns = meta_number(meta, "time_origin").whole;
 	selection->has_nominal_periods = meta_text_is(meta, "unit", "events");
 	selection->has_origin = selection->origin_ns > 0;
-	if (event && !selection->settings->event)
+	if (event && !settings->event)
 		tally_of(selection, str_from(event));
 }
 
@@ -355,7 +362,9 @@ int selection_finish(const struct selection *selection, struct error *err)
 
 	if (!selection->of_event)
 		return explain_no_event(selection, err);
-	if (selection->of_event < selection->seen && (!settings->event || settings->verbose))
+	/* A heap's events are views of the same allocations, so choosing one loses none. */
+	bool is_chosen = settings->event || heap_is_event(selection_event(selection));
+	if (selection->of_event < selection->seen && (!is_chosen || settings->verbose))
 		warn_of_others(selection);
 	if (!selection->on_cpus)
 		return error_set(err,

@@ -3,7 +3,9 @@
 #include <sys/param.h>
 
 #include "lib/base/clock.h"
+#include "lib/base/diag.h"
 #include "lib/names/frame.h"
+#include "lib/profile/heap.h"
 
 #define OVERFLOW_TEXT "the periods add up to more than 2^64 - 1; try --count"
 /* Two recordings on one machine agree on the time of day this well, unless it was set between. */
@@ -432,10 +434,44 @@ int sink_absorb(struct sink *sink, struct sink *other, struct error *err)
 	return move_stacks(other, sink, true, err);
 }
 
+/* That nothing was left unfreed is a result, and a base for pgate. A profile needs a stack. */
+static int add_empty_heap(struct sink *sink, struct error *err)
+{
+	struct profile *profile = sink->profile;
+
+	diag_warn("%.*s is 0, so there are no stacks",
+		  STR_BRIEF(selection_event(&sink->selection)));
+	timeline_deinit(&profile->timeline);
+	sink->totals.records = sink->totals.with_period = sink->totals.with_frames = 1;
+	return profile_add(
+		profile, (struct stack){ .node = profile_child(profile, TREE_ROOT, STR("[none]")) },
+		err);
+}
+
+/* The heap has a size until the recording ends, however early its last allocation was. */
+static void extend_axis_over_heap(struct sink *sink)
+{
+	struct timeline *timeline = &sink->profile->timeline;
+	const struct time_range *range = &sink->settings->range;
+	uint64_t duration_ns = meta_number(&sink->profile->meta, "duration").whole;
+	struct time_axis axis = timeline->axis;
+
+	if (!timeline->exists || !meta_has(&sink->profile->meta, META_HEAP_SIZES))
+		return;
+	axis.to_ns =
+		axis.origin_ns + (range->is_set ? MIN(range->end_ns, duration_ns) : duration_ns);
+	timeline_join_axis(timeline, axis);
+}
+
 int sink_finish(struct sink *sink, struct error *err)
 {
 	struct timeline *timeline = &sink->profile->timeline;
+	struct heap_estimate estimate;
 
+	if (!sink->selection.of_event &&
+	    heap_get_estimate(&sink->profile->meta, selection_event(&sink->selection), &estimate) &&
+	    !estimate.total)
+		return add_empty_heap(sink, err);
 	if (selection_finish(&sink->selection, err) < 0)
 		return -1;
 	namer_add_kinds(&sink->namer, &sink->kinds);
@@ -446,9 +482,17 @@ int sink_finish(struct sink *sink, struct error *err)
 		return status;
 	}
 	if (sink->settings->timeline && (sink->totals.fields & SAMPLE_TID) &&
-	    timing_is_all_zero(&sink->timing))
-		return error_set(err, "--timeline needs each sample's time, and here all are 0");
+	    timing_is_all_zero(&sink->timing)) {
+		/* pflame-run asks for times before it knows what prec -i will find. */
+		if (!meta_has(&sink->profile->meta, "sampler"))
+			return error_set(err,
+					 "--timeline needs each sample's time, and here all are 0");
+		diag_warn("this kind of profile has no times, so there is no timeline");
+		timeline_deinit(timeline);
+		return 0;
+	}
 	timing_finish(&sink->timing, timeline);
+	extend_axis_over_heap(sink);
 	timeline_settle(timeline);
 	return 0;
 }

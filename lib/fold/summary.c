@@ -4,6 +4,7 @@
 
 #include "lib/base/diag.h"
 #include "lib/profile/comm.h"
+#include "lib/profile/heap.h"
 
 /* Less than these changes no estimate of noise enough to matter. */
 #define UNEVEN_SAMPLES_MIN 20
@@ -78,6 +79,16 @@ static void count_unevenness(const struct totals *totals, struct meta *meta)
 		meta_set_number(meta, "uneven", weight_of((uint64_t)shortfall));
 }
 
+/* A heap's records are totals, so their numbers say nothing. */
+static void remove_counts(struct meta *meta)
+{
+	static const char *const keys[] = { "samples",   "lost",   "unnamed",
+					    "truncated", "uneven", "frame_pointer" };
+
+	for (size_t i = 0; i < ARRAY_LEN(keys); i++)
+		meta_remove(meta, keys[i]);
+}
+
 static void recount(const struct sink *sink, struct meta *meta)
 {
 	const struct totals *totals = &sink->totals;
@@ -103,6 +114,12 @@ static void recount(const struct sink *sink, struct meta *meta)
 	apportion_gaps(sink, meta);
 	if (sink->settings->range.is_set)
 		narrow_times(&sink->settings->range, meta);
+	if (heap_is_event(event))
+		remove_counts(meta);
+	if (!sink->settings->timeline) {
+		meta_remove(meta, META_HEAP_SIZES);
+		meta_remove(meta, META_HEAP_SIZE_STEP);
+	}
 	meta_remove(meta, "order");
 	meta_remove(meta, "first_event");
 	meta_remove(meta, "time_origin");
@@ -204,6 +221,9 @@ void sink_warn(const struct sink *sink)
 	warn_of_frames(sink);
 	if (settings->count && meta_event_has_waits(selection_event(&sink->selection)))
 		diag_warn("--count weighs a long wait like a short one; leave it out to see time");
+	else if (settings->count && heap_is_event(selection_event(&sink->selection)))
+		diag_warn(
+			"--count weighs a heap's totals alike; to count blocks, use --event-filter " EVENT_HEAP_ALLOCATIONS);
 	else if (settings->count && meta_text_is(&sink->profile->meta, "sampler", "ptrace"))
 		diag_warn(
 			"--count bends the shares of ptrace's samples, which differ in length; leave it out to see time");

@@ -142,6 +142,9 @@ enum content detect_content(struct str head)
 			return magics[i].content;
 	}
 
+	if (signature_is_gperftools_heap(head) || signature_is_jemalloc_heap(head))
+		return CONTENT_RAW_PROFILE;
+
 	/* Among samples, markup and JSON are the output of the program that was profiled. */
 	struct line_counts lines = count_lines(head);
 	if (lines.markup_at == 1 || (lines.markup_at && !lines.timed))
@@ -176,7 +179,7 @@ const char *detect_advice(enum content content)
 		[CONTENT_TAR] =
 			"this is a tar archive; unpack it with tar xf, and if it holds an OProfile session, give that directory to prec -i",
 		[CONTENT_RAW_PROFILE] =
-			"this is an operf.data, gmon.out or gperftools file, which has no names yet; run prec -i FILE | pcollapse",
+			"this is an operf.data, gmon.out, gperftools or jemalloc file, which has no names yet; run prec -i FILE | pcollapse",
 		[CONTENT_JSON] =
 			"this is JSON, but not of a kind that pcollapse reads: speedscope, .cpuprofile, a Chrome trace or a Firefox profile",
 		[CONTENT_PPROF] = FOR_PCOLLAPSE("a pprof profile"),

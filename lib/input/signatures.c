@@ -229,6 +229,23 @@ static bool is_massif_line(struct str line)
 	return str_equal(line, STR("i")) || str_equal(line, STR("ms")) || str_equal(line, STR("B"));
 }
 
+bool signature_is_gperftools_heap(struct str head)
+{
+	struct str line = str_split(&head, '\n');
+
+	if (!str_cut_prefix(&line, STR("heap profile:")))
+		return false;
+	line = str_trim_left(line);
+	return cut_numbered(&line, STR("")) && str_starts_with(line, STR(":"));
+}
+
+bool signature_is_jemalloc_heap(struct str head)
+{
+	struct str line = str_trim(str_split(&head, '\n'));
+
+	return cut_numbered(&line, STR("heap_v2/")) && !line.len;
+}
+
 bool signature_is_opreport_xml(struct str head)
 {
 	const char *tag = str_find(head, STR("<profile"));

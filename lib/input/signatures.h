@@ -30,3 +30,7 @@ enum bcc_tool {
 
 /* The tool whose output starts with this line. */
 enum bcc_tool signature_of_bcc_heading(struct str line);
+
+/* Heap profiles in text, which prec -i reads. */
+bool signature_is_gperftools_heap(struct str head);
+bool signature_is_jemalloc_heap(struct str head);

@@ -261,10 +261,11 @@ static const struct tool prec = {
 		    "       prec [OPTIONS] -p PID | -t TID | -a | -C CPUS [COMMAND...]\n"
 		    "       prec [OPTIONS] -i PATH\n"
 		    "       prec --doctor [PROGRAM]",
-	.summary = "Runs a command, and writes samples of its stacks as perf script does.\n"
-		   "With -i, reads perf.data, OProfile data, gmon.out or a gperftools profile.\n"
-		   "The command's own output goes to standard error, unless -o frees the pipe.\n"
-		   "In -o's name, %p is the command's pid, %h the host and %% a percent sign.\n",
+	.summary =
+		"Runs a command, and writes samples of its stacks as perf script does.\n"
+		"With -i, reads perf.data, OProfile data, gmon.out, or a gperftools or jemalloc profile.\n"
+		"The command's own output goes to standard error, unless -o frees the pipe.\n"
+		"In -o's name, %p is the command's pid, %h the host and %% a percent sign.\n",
 	.examples = "  prec ./app | pcollapse | pdemangle | pflame > flame.svg\n"
 		    "  prec -p 1200 -d 10 --wall | pcollapse | pdemangle | pflame > flame.svg\n"
 		    "  prec --heap ./app | pcollapse | pdemangle | pflame > peak.svg\n"

@@ -5,8 +5,8 @@
 #include "lib/base/cursor.h"
 #include "lib/base/diag.h"
 #include "record/import/counts.h"
+#include "record/import/memory_map.h"
 #include "record/import/source.h"
-#include "record/os/proc_maps.h"
 
 #define HEADER_WORDS 5
 #define DEPTH_MAX 65536 /* as in pprof */
@@ -105,43 +105,13 @@ static int read_record(struct profile *profile, struct record *ret, struct error
 	return read_words(profile, ret->depth, &ret->addresses, err);
 }
 
-static void add_mapping(struct profile *profile, struct event *event, struct str build)
-{
-	struct str rest = event->map.path;
-	struct buf path = { 0 };
-
-	if (build.len && str_cut_prefix(&rest, STR("$build")))
-		buf_add(&path, build);
-	buf_add(&path, rest);
-	event->map.path = buf_str(&path);
-	session_handle(profile->session, event);
-
-	struct str name = module_program_name(event->map.path);
-	if (name.len && !profile->model.comm)
-		profile->model.comm = session_keep_comm(profile->session, name);
-	buf_deinit(&path);
-}
-
 static int read_map(struct profile *profile, struct error *err)
 {
-	struct str text, build = STR("");
+	struct str text;
 
 	if (data_file_read(profile->file, MAP_SIZE_MAX, &text, err) < 0)
 		return -1;
-	if (!str_ends_with(text, STR("\n")))
-		diag_warn("%s: offset %#" PRIx64
-			  ": the memory map is cut short, so frames may have no names",
-			  profile->file->name, profile->file->offset);
-	while (text.len) {
-		struct str line = str_trim(str_split(&text, '\n'));
-		struct maps_line parsed;
-
-		if (str_cut_prefix(&line, STR("build=")))
-			build = line;
-		else if (proc_maps_next(&line, &parsed) && parsed.is_executable)
-			add_mapping(profile,
-				    &(struct event){ .kind = EVENT_MAP, .map = parsed.map }, build);
-	}
+	profile->model.comm = memory_map_add(profile->session, text, profile->file);
 	return 0;
 }
 

@@ -16,14 +16,14 @@
 #define SNIFF_SIZE 4096
 
 static const struct source *const sources[] = {
-	&source_perf_data, &source_operf,      &source_oprofile_session,
-	&source_gmon,      &source_gperftools, NULL,
+	&source_perf_data,  &source_operf,           &source_oprofile_session, &source_gmon,
+	&source_gperftools, &source_gperftools_heap, &source_jemalloc,         NULL,
 };
 
 static int explain_unknown(struct saved_input *input, struct error *err)
 {
 	static const char formats[] =
-		"prec -i reads perf.data, OProfile sessions and operf.data, gmon.out and gperftools profiles";
+		"prec -i reads perf.data, OProfile sessions and operf.data, gmon.out, and the profiles of gperftools and jemalloc";
 	struct str head;
 
 	if (input->is_directory)
@@ -96,6 +96,8 @@ static int convert(const struct source *source, struct saved_input *input, struc
 	session_deinit(&session);
 	buf_deinit(&origin.command);
 	buf_deinit(&origin.arguments);
+	buf_deinit(&origin.report.meta_line);
+	buf_deinit(&origin.report.figures);
 	arena_deinit(&input->arena);
 	return status;
 }

@@ -37,4 +37,4 @@ struct source {
 };
 
 extern const struct source source_perf_data, source_operf, source_oprofile_session, source_gmon,
-	source_gperftools;
+	source_gperftools, source_gperftools_heap, source_jemalloc;

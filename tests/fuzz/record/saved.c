@@ -79,6 +79,7 @@ const struct fuzz_entry fuzz_entries[] = {
 	{ "gmon", "tests/fixtures/gprof/gmon.out tests/fixtures/oprofile/*/*gmon.out",
 	  convert_saved },
 	{ "gperftools", "tests/fixtures/gperftools/*.prof", convert_saved },
+	{ "heap-text", "tests/fixtures/heap/*.heap", convert_saved },
 	{ "oprofile-table", "", convert_session },
 	{ 0 },
 };
