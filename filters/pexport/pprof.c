@@ -8,6 +8,7 @@
 #include "lib/cli/tool.h"
 #include "lib/encoding/exchange.h"
 #include "lib/encoding/protobuf.h"
+#include "lib/profile/heap.h"
 
 /* The samples repeat each other so much that higher levels gain little. */
 #define COMPRESSION_LEVEL 4
@@ -75,6 +76,13 @@ static const char *type_name(const char *event, const char *unit)
 		return "cpu";
 	if (strcmp(unit, "ns") == 0 && strcmp(event, EVENT_WALL_CLOCK) == 0)
 		return "wall";
+	if (event &&
+	    (strcmp(event, EVENT_HEAP_PEAK) == 0 || strcmp(event, EVENT_HEAP_UNFREED) == 0))
+		return "inuse_space";
+	if (event && strcmp(event, EVENT_HEAP_ALLOCATED) == 0)
+		return "alloc_space";
+	if (event && strcmp(event, EVENT_HEAP_ALLOCATIONS) == 0)
+		return "alloc_objects";
 	return event && *event ? event : strcmp(unit, "bytes") == 0 ? "space" : unit;
 }
 
@@ -97,11 +105,10 @@ static void add_identifier(struct buf *buf, const char *text)
 		buf_add_char(buf, (char)(is_alpha(*text) || is_digit(*text) ? *text : '_'));
 }
 
-static void write_type(struct writer *writer, unsigned field)
+static void write_type(struct writer *writer, unsigned field, const char *event, const char *unit)
 {
 	const struct exporter *exporter = writer->exporter;
-	const char *unit = export_unit(exporter);
-	const char *name = type_name(meta_text(&exporter->profile->meta, "event"), unit);
+	const char *name = type_name(event, unit);
 	struct buf text = { 0 };
 
 	add_identifier(&text, name);
@@ -123,14 +130,19 @@ static void write_comment(struct writer *writer, struct str text)
 static void write_header(struct writer *writer)
 {
 	const struct meta *meta = &writer->exporter->profile->meta;
+	const char *event = meta_text(meta, "event"), *unit = export_unit(writer->exporter);
 	uint64_t samples = meta_number(meta, "samples").whole;
 	uint64_t period = samples ? meta_number(meta, "weight").whole / samples : 0;
 	uint64_t duration_ns = meta_number(meta, "duration").whole;
 	uint64_t start_ns = meta_number(meta, "start_time").whole;
 	struct buf line = { 0 };
 
-	write_type(writer, PPROF_SAMPLE_TYPE);
-	write_type(writer, PPROF_PERIOD_TYPE);
+	write_type(writer, PPROF_SAMPLE_TYPE, event, unit);
+	/* As Go's, whatever is counted: pprof compares profiles only if they agree on this. */
+	if (heap_is_profile(meta))
+		write_type(writer, PPROF_PERIOD_TYPE, NULL, "bytes");
+	else
+		write_type(writer, PPROF_PERIOD_TYPE, event, unit);
 	if (!period || period > INT64_MAX || writer->exporter->scale > 1)
 		period = 1;
 	proto_add_number(&writer->plain, PPROF_PERIOD, period);

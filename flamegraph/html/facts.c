@@ -1,6 +1,7 @@
 /* The panel on the recording. What the profile does not say is called unknown, never 0. */
 #include "flamegraph/html/report.h"
 #include "lib/base/human.h"
+#include "lib/profile/heap.h"
 
 #define UNKNOWN "unknown"
 
@@ -72,6 +73,30 @@ static void add_marked(struct facts *facts, const char *term, const char *key, s
 	}
 }
 
+static void add_heap_estimate(struct facts *facts, const char *term, const char *event,
+			      const struct units *units)
+{
+	struct heap_estimate estimate;
+
+	if (heap_get_estimate(&facts->overview->meta, str_from(event), &estimate))
+		heap_add_estimate(&facts->text, units, estimate);
+	end_fact(facts, term);
+}
+
+static void add_heap(struct facts *facts)
+{
+	add_heap_estimate(facts, "Heap peak", EVENT_HEAP_PEAK, &units_of_bytes);
+	if (number(facts, META_PEAK_RESIDENT) > 0)
+		units_add_weight(&facts->text, &units_of_bytes,
+				 meta_number(&facts->overview->meta, META_PEAK_RESIDENT));
+	end_fact(facts, "Peak resident");
+	add_heap_estimate(facts, "Unfreed", EVENT_HEAP_UNFREED, &units_of_bytes);
+	add_heap_estimate(facts, "Allocated", EVENT_HEAP_ALLOCATED, &units_of_bytes);
+	add_heap_estimate(facts, "Allocations", EVENT_HEAP_ALLOCATIONS,
+			  &(struct units){ SCALE_COUNT, "", .factor = 1 });
+	add_marked(facts, "Truncated", "truncated", STR(MARKER_TRUNCATED), false);
+}
+
 json_t *report_facts(const struct graph *graph, const struct overview *overview)
 {
 	struct facts facts = { graph, overview, must_allocate(json_array()), { 0 } };
@@ -84,9 +109,13 @@ json_t *report_facts(const struct graph *graph, const struct overview *overview)
 	add_duration(&facts, "Duration", "duration");
 	units_add_amount(&facts.text, &overview->units, overview->sum);
 	end_fact(&facts, "Total");
-	add_count(&facts, "Lost", "lost", samples + number(&facts, "lost"));
-	add_marked(&facts, "Truncated", "truncated", STR(MARKER_TRUNCATED), true);
-	add_count(&facts, "Unnamed", "unnamed", samples);
+	if (heap_is_profile(&overview->meta)) {
+		add_heap(&facts);
+	} else {
+		add_count(&facts, "Lost", "lost", samples + number(&facts, "lost"));
+		add_marked(&facts, "Truncated", "truncated", STR(MARKER_TRUNCATED), true);
+		add_count(&facts, "Unnamed", "unnamed", samples);
+	}
 	add_marked(&facts, "Estimated", "estimated", STR(MARKER_ESTIMATED), false);
 	add_marked(&facts, "Off-CPU", "off_cpu", STR(MARKER_OFF_CPU), false);
 	if (number(&facts, "frame_pointer") > 0)

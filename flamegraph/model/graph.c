@@ -152,7 +152,7 @@ static int add_names(struct graph *graph, uint64_t seed, struct error *err)
 	frame_kinds_deinit(&kinds);
 	vec_push(&graph->names, (struct name){ STR("all"), STR("all"), STR(""), KIND_MARKER, 0 });
 	vec_foreach (name, &graph->names)
-		name->color = palette_color(settings->palette, name, settings->shading, seed);
+		name->color = palette_color(graph->palette, name, settings->shading, seed);
 	if (!settings->keep_palette_map)
 		return 0;
 	return palette_map_apply(PALETTE_MAP_PATH, graph->names.items, graph->outline.names.count,
@@ -175,8 +175,7 @@ static void color_boxes(struct graph *graph, uint64_t seed)
 				palette_heat(weight_to_double(box->weight) / graph_total(graph));
 		} else if (name.kind != KIND_MARKER && box->depth > separator_depth) {
 			name.kind = KIND_WAKER;
-			name.color =
-				palette_color(settings->palette, &name, settings->shading, seed);
+			name.color = palette_color(graph->palette, &name, settings->shading, seed);
 		}
 		graph->box_colors[box - graph->boxes.items] = name.color;
 	}
@@ -200,6 +199,7 @@ int graph_init(struct graph *graph, struct profile *profile, const struct settin
 	uint64_t seed = monotonic_ns();
 
 	*graph = (struct graph){ .settings = settings, .profile = profile };
+	graph->palette = palette_for(settings->palette, &profile->meta);
 	if (settings->bases.count && rebase(profile, &settings->bases, err) < 0)
 		return -1;
 	if (settings->reverse && reshape_reverse(profile, err) < 0)

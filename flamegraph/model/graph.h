@@ -23,6 +23,7 @@ struct box_sides {
 
 struct graph {
 	const struct settings *settings;
+	const struct palette *palette;
 	const struct profile *profile;
 	struct outline outline;
 	/* The root, and then one for each of the outline's frames: callers before their callees. */

@@ -50,7 +50,8 @@ struct legend legend_of_kinds(const struct graph *graph)
 		if (kinds >> kind & 1)
 			legend.keys[legend.count++] =
 				(struct legend_key){ name_kind_words[kind],
-						     palette_legend_color(kind), "", true };
+						     palette_legend_color(graph->palette, kind), "",
+						     true };
 	}
 	return legend;
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "lib/base/hash.h"
+#include "lib/profile/heap.h"
 
 /* A name's first shade goes from `from` to `to`, and its second adds up to `spread`. */
 struct family {
@@ -33,6 +34,14 @@ static const struct family by_kind[KIND_COUNT] = {
 	[KIND_MARKER] = { 0xb6bdc7, 0xb6bdc7, 0 },
 };
 
+/* In the default palette, memory is green where time is orange. */
+static const struct family memory_by_kind[KIND_COUNT] = {
+	[KIND_PLAIN] = { 0x3cb48c, 0x84cc58, 0x0c1018 },
+	[KIND_INLINED] = { 0xb4e4d0, 0xd4ecb4, 0x080808 },
+	[KIND_JIT] = { 0xe0b040, 0xe8cc58, 0x0c0c10 },
+	[KIND_UNNAMED] = { 0x94ac9c, 0xa8bca4, 0 },
+};
+
 static bool holds(const struct name *name, const char *part)
 {
 	return str_find(name->text, str_from(part)) != NULL;
@@ -50,6 +59,11 @@ static bool starts_with_any(struct str text, const char *const *prefixes)
 static const struct family *choose_by_kind(const struct name *name)
 {
 	return &by_kind[name->kind];
+}
+
+static const struct family *choose_for_memory(const struct name *name)
+{
+	return memory_by_kind[name->kind].from ? &memory_by_kind[name->kind] : choose_by_kind(name);
 }
 
 /* For the frames that run beneath a language's own. */
@@ -137,6 +151,15 @@ static const struct family *choose_for_chain(const struct name *name)
 
 const struct palette palette_default = { .name = "default", .choose = choose_by_kind };
 
+static const struct palette palette_memory = { .name = "default", .choose = choose_for_memory };
+
+const struct palette *palette_for(const struct palette *chosen, const struct meta *meta)
+{
+	bool is_memory = meta_text_is(meta, "unit", "bytes") || heap_is_profile(meta);
+
+	return chosen == &palette_default && is_memory ? &palette_memory : chosen;
+}
+
 static const struct palette classic_palettes[] = {
 	{ "hot", "yellow", .family = &hot },
 	{ "mem", "green", .family = &mem },
@@ -204,9 +227,9 @@ color palette_color(const struct palette *palette, const struct name *name, enum
 		     (double)(second % SECOND_SHADES) / (SECOND_SHADES - 1));
 }
 
-color palette_legend_color(enum name_kind kind)
+color palette_legend_color(const struct palette *palette, enum name_kind kind)
 {
-	return shade(&by_kind[kind], 0.5, 0.5);
+	return shade(palette->choose(&(struct name){ .kind = kind }), 0.5, 0.5);
 }
 
 color palette_heat(double share)

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "lib/base/human.h"
+#include "lib/profile/heap.h"
 
 #define ARROW " \u2192 "
 /* From this ratio of the totals on, the reader is reminded that runs may differ in length. */
@@ -85,7 +86,13 @@ static void find_noise(struct comparison *comparison, const struct overview *fir
 {
 	double periods[] = { noisy_period_of(first, comparison->scale),
 			     noisy_period_of(second, 1) };
+	struct heap_estimate heaps[2];
 
+	/* A side with few sampled blocks, or none, says little of its own period. */
+	if (heap_own_estimate(&first->meta, &heaps[0]) &&
+	    heap_own_estimate(&second->meta, &heaps[1]) && comparison->scale > 0)
+		periods[0] = periods[1] =
+			(heap_period(heaps[0]) * comparison->scale + heap_period(heaps[1])) / 2;
 	if (periods[0] <= 0 || periods[1] <= 0)
 		return;
 	comparison->noise.before_period = periods[comparison->is_negated];
@@ -171,7 +178,7 @@ void comparison_add_summary(struct buf *text, const struct comparison *compariso
 	}
 	if (comparison->is_scaled)
 		buf_add(text, STR(", normalized"));
-	if (comparison_knows_noise(comparison) &&
+	if (comparison_knows_noise(comparison) && !heap_is_profile(&after->meta) &&
 	    (comparison->is_scaled || after->units.samples_per_weight > 0)) {
 		buf_add(text, STR(OVERVIEW_SEPARATOR));
 		add_sample_count(text, comparison, before);
@@ -201,7 +208,8 @@ static void warn_of_lengths(struct buf *lines, const struct comparison *comparis
 			buf_printf(lines, " by %.3g", comparison->scale);
 		buf_add(lines, STR(", so these are changes of share: if one part shrinks, "
 				   "the rest grows\n"));
-	} else if (fmax(before, after) >= UNEVEN_RATIO * fmin(before, after)) {
+	} else if (fmax(before, after) >= UNEVEN_RATIO * fmin(before, after) &&
+		   !heap_is_profile(&comparison->after.meta)) {
 		buf_add(lines,
 			STR("if the runs did unequal work, compare shares with pdelta -n\n"));
 	}

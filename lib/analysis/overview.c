@@ -8,9 +8,12 @@
 #include "lib/base/human.h"
 #include "lib/base/utf8.h"
 #include "lib/names/frame.h"
+#include "lib/profile/heap.h"
 
 /* Below this, a share of a half is uncertain by 10 points. */
 #define FEW_SAMPLES 100
+/* The relative error that so few give. */
+#define ROUGH_HEAP_ERROR 0.1
 /* If many stacks all weigh this much, they can hardly be counts of samples. */
 #define LIKELY_PERIOD 100000
 #define MANY_STACKS 10
@@ -59,6 +62,8 @@ static struct units units_of(const struct overview *overview, const char *word)
 		units.word = word;
 	} else if (unit) {
 		units.word = strcmp(unit, "events") == 0 && event ? event : unit;
+		if (strcmp(units.word, EVENT_HEAP_ALLOCATIONS) == 0)
+			units.word = "allocations";
 		if (strcmp(unit, "ns") == 0)
 			units.scale = SCALE_TIME;
 		else if (strcmp(unit, "bytes") == 0)
@@ -206,6 +211,19 @@ void overview_add_ending(struct buf *lines, const struct meta *meta)
 	}
 }
 
+static void warn_of_heap(struct buf *lines, const struct meta *meta)
+{
+	struct heap_estimate own, peak;
+
+	if (!heap_own_estimate(meta, &own))
+		return;
+	if (own.error > ROUGH_HEAP_ERROR * own.total)
+		warn(lines, "few blocks were sampled, so the shares are rough");
+	if (heap_get_estimate(meta, STR(EVENT_HEAP_PEAK), &peak) &&
+	    heap_misses_memory(peak.total, meta_double(meta, META_PEAK_RESIDENT), 1))
+		warn(lines, "most of the resident memory is not from malloc, and is not shown");
+}
+
 void overview_add_caveats(struct buf *lines, const struct overview *overview)
 {
 	uint64_t samples = meta_number(&overview->meta, "samples").whole;
@@ -214,6 +232,7 @@ void overview_add_caveats(struct buf *lines, const struct overview *overview)
 	if (contradicts_stacks(overview))
 		warn(lines, "the stacks outweigh the metadata's total, so its counts are ignored");
 	warn_of_losses(lines, overview);
+	warn_of_heap(lines, &overview->meta);
 	warn_of_share(lines, flawed_share(overview, STR(MARKER_TRUNCATED), "truncated"), 0.02,
 		      " of stacks are truncated");
 	warn_of_share(lines, flawed_share(overview, STR(MARKER_ESTIMATED), "estimated"), 0,
@@ -254,15 +273,37 @@ static bool looks_like_periods(const struct overview *overview)
 	return overview->profile->stacks.count >= MANY_STACKS;
 }
 
+static void add_peaks(struct buf *text, const struct meta *meta, bool has_heap_peak)
+{
+	struct heap_estimate peak;
+
+	if (!has_heap_peak && heap_get_estimate(meta, STR(EVENT_HEAP_PEAK), &peak)) {
+		buf_add(text, STR(OVERVIEW_SEPARATOR "heap peak "));
+		units_add_weight(text, &units_of_bytes, weight_from_double(peak.total));
+	}
+	if (meta_double(meta, META_PEAK_RESIDENT) > 0) {
+		buf_add(text, STR(OVERVIEW_SEPARATOR "peak resident "));
+		units_add_weight(text, &units_of_bytes, meta_number(meta, META_PEAK_RESIDENT));
+	}
+}
+
 void overview_add_summary(struct buf *text, const struct overview *overview)
 {
 	const char *event = meta_text(&overview->meta, "event");
+	struct heap_estimate heap;
+	/* The error of what a filter has left is unknown. */
+	bool is_whole_heap = heap_own_estimate(&overview->meta, &heap) &&
+			     heap.total == weight_to_double(overview->sum);
 
-	units_add_amount(text, &overview->units, overview->sum);
+	if (is_whole_heap)
+		heap_add_estimate(text, &overview->units, heap);
+	else
+		units_add_amount(text, &overview->units, overview->sum);
 	if (looks_like_periods(overview))
 		buf_add(text, STR(" (or periods; pcollapse --meta gives the units)"));
 	if (event && event != overview->units.word)
 		buf_printf(text, OVERVIEW_SEPARATOR "%s", event);
+	add_peaks(text, &overview->meta, is_whole_heap && strcmp(event, EVENT_HEAP_PEAK) == 0);
 	if (meta_double(&overview->meta, "duration") > 0) {
 		buf_add(text, STR(OVERVIEW_SEPARATOR));
 		human_duration(text, meta_double(&overview->meta, "duration"));
