@@ -1,6 +1,7 @@
 /* pgate: fails when a profile is clearly worse than its base, or over its budget. */
 #include "filters/pgate/budget.h"
 #include "filters/pgate/compare.h"
+#include "filters/pgate/heap.h"
 #include "filters/pgate/totals.h"
 #include "lib/base/diag.h"
 #include "lib/cli/tool.h"
@@ -118,11 +119,16 @@ static void judge(const struct budget *budget, struct output *out)
 				: markdown ? write_markdown
 					   : write_text;
 	bool is_sound = !verdict.runs->problems.len;
+	bool can_compare = is_sound && runs_have_base(verdict.runs);
+	double least = weight_to_double(min_change) / 100;
 
-	if (is_sound && runs_have_base(verdict.runs))
-		compare(&verdict, weight_to_double(min_change) / 100,
-			totals_rose_far(&verdict, max_total));
-	totals_judge(&verdict, max_total);
+	if (!verdict.runs->is_heap) {
+		if (can_compare)
+			compare(&verdict, least, totals_rose_far(&verdict, max_total));
+		totals_judge(&verdict, max_total);
+	} else if (can_compare) {
+		heap_judge(&verdict, least, max_total);
+	}
 	if (is_sound)
 		budget_check(budget, &verdict);
 	verdict_sort(&verdict);

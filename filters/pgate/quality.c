@@ -4,6 +4,7 @@
 
 #include "lib/base/utf8.h"
 #include "lib/names/frame.h"
+#include "lib/profile/heap.h"
 
 /* With this many, a function at 10% has to double before it can be told from noise. */
 #define SAMPLES_MIN 200
@@ -110,12 +111,21 @@ struct quality quality_of(const struct overview *overview, const char *name, boo
 			  struct buf *problems, struct buf *notes)
 {
 	struct quality quality = { .kept = 1 };
+	struct heap_estimate heap;
 	double samples, weight;
 
 	if (meta_has(&overview->meta, META_PARTIAL)) {
 		start_line(problems, name);
 		buf_add(problems,
 			STR("it is only a part of a run; record again, and let the program end, or stop prec with -d or SIGINT\n"));
+	}
+	if (heap_own_estimate(&overview->meta, &heap) && overview->totals_hold) {
+		/* What a filter has left has at most the error of the whole. */
+		quality.total_variance = heap.error * heap.error;
+		quality.period = quality.heaviest = heap_period(heap);
+		quality.truncated = overview_marked_share(overview, STR(MARKER_TRUNCATED));
+		add_caveats(overview, name, notes);
+		return quality;
 	}
 	if (!find_counts(overview, &samples, &weight)) {
 		explain_unknown_counts(overview, name, problems);
@@ -129,6 +139,8 @@ struct quality quality_of(const struct overview *overview, const char *name, boo
 	quality.kept = weight_to_double(overview->sum) / weight;
 	quality.samples = samples * quality.kept;
 	quality.period = weight / fmax(1, samples - uneven);
+	quality.total_variance =
+		weight_to_double(overview->sum) * quality.period * (1 - quality.kept);
 	/* No period is further from the mean than the root of all the squared deviations. */
 	quality.heaviest = mean + sqrt(weight * fmax(0, quality.period - mean));
 	/* A filter may have taken the markers away, or the stacks that had them. */

@@ -4,13 +4,14 @@
 #include "filters/pgate/stats.h"
 #include "lib/analysis/overview.h"
 
-/* The first three are 0 if the number of samples is unknown. */
+/* The first three are 0 if the number of samples is unknown, but a heap has a period. */
 struct quality {
-	double samples;   /* after any filter */
-	double period;    /* of equal samples that would be as noisy */
-	double heaviest;  /* a bound on the weight of any one sample */
-	double kept;      /* the share of the recorded weight that filters left */
-	double truncated; /* the share of the stacks that lack their root */
+	double samples;        /* after any filter */
+	double period;         /* of equal samples that would be as noisy */
+	double heaviest;       /* a bound on the weight of any one sample */
+	double kept;           /* the share of the recorded weight that filters left */
+	double total_variance; /* from sampling */
+	double truncated;      /* the share of the stacks that lack their root */
 };
 
 /* Whether the weights include waiting time. */

@@ -8,6 +8,7 @@
 #include "lib/formats/folded.h"
 #include "lib/names/frame.h"
 #include "lib/profile/comm.h"
+#include "lib/profile/heap.h"
 
 /* Runs under the JVM, V8 or Go differ as much as this many samples would, however many they have.
  */
@@ -63,14 +64,16 @@ static void add_totals(struct side *side, const struct overview *overview,
 	const double totals[TOTALS] = {
 		[TOTAL_WEIGHT] = weight_to_double(overview->sum),
 		[TOTAL_CPU] = cpu_time(overview, quality),
-		[TOTAL_WALL] = meta_double(&overview->meta, "duration"),
+		[TOTAL_WALL] = heap_is_profile(&overview->meta)
+				       ? 0
+				       : meta_double(&overview->meta, "duration"),
 	};
 
 	spread_add(&side->runnable, side->runs.count - 1,
 		   meta_double(&overview->meta, "runnable_time"));
 	for (enum total which = 0; which < TOTALS; which++) {
 		spread_add(&side->totals[which], side->runs.count - 1, totals[which]);
-		side->lacks[which] |= totals[which] <= 0;
+		side->lacks[which] |= which != TOTAL_WEIGHT && totals[which] <= 0;
 	}
 }
 
@@ -79,7 +82,7 @@ static void count_samples(struct side *side, struct sampling *sampling, const st
 {
 	sampling->runs++;
 	side->samples += quality->samples;
-	side->total_variance += run->total * quality->period * (1 - quality->kept);
+	side->total_variance += quality->total_variance;
 	side->truncated += run->total * quality->truncated;
 	sampling->grain += quality->period;
 	sampling->heaviest = fmax(sampling->heaviest, quality->heaviest);
@@ -92,9 +95,17 @@ static void take_means(struct side *side, struct sampling *sampling)
 
 	side->total_variance /= count * count;
 	side->truncated /= count;
-	sampling->total = side->totals[TOTAL_WEIGHT].mean;
+	sampling->total = side->totals[TOTAL_WEIGHT].mean > 0 ? side->totals[TOTAL_WEIGHT].mean : 1;
 	sampling->grain /= count * count;
 	sampling->heaviest /= count;
+}
+
+/* An empty heap gets one byte, so that shares of it can be taken. */
+static int fill_empty_run(struct runs *runs, struct run *run, struct error *err)
+{
+	vec_last(&run->stacks).weight = weight_of(1);
+	run->total = 1;
+	return profile_add(&runs->joint, vec_last(&run->stacks), err);
 }
 
 static int add_run(struct runs *runs, int which, const char *name, const struct profile *profile,
@@ -109,7 +120,9 @@ static int add_run(struct runs *runs, int which, const char *name, const struct 
 	if (!totals)
 		return -1;
 	overview_init(&overview, profile, totals[TREE_ROOT], NULL);
-	if (weight_is_zero(overview.sum)) {
+	if (!meta_exists(first))
+		runs->is_heap = heap_is_profile(&profile->meta);
+	if (weight_is_zero(overview.sum) && !heap_is_profile(&profile->meta)) {
 		error_format(err, "%s: every stack's weight is 0; were any samples recorded?",
 			     name);
 	} else if (quality_check_alike(first, &profile->meta, name, &runs->notes, err) == 0) {
@@ -120,6 +133,8 @@ static int add_run(struct runs *runs, int which, const char *name, const struct 
 		add_totals(side, &overview, &quality);
 		count_samples(side, &runs->sampling[which], &vec_last(&side->runs), &quality);
 		status = graft(runs, &vec_last(&side->runs), profile, err);
+		if (status == 0 && weight_is_zero(overview.sum))
+			status = fill_empty_run(runs, &vec_last(&side->runs), err);
 	}
 	if (status == 0 && !meta_exists(&side->meta))
 		status = meta_join(&side->meta, &profile->meta, err);
@@ -257,7 +272,7 @@ int runs_read(struct runs *runs, const string_list *paths, struct error *err)
 		quality_check_enough(&runs->sampling[side], runs->sides[side].samples,
 				     side == BASE ? "the base" : "the new side", &runs->problems);
 	runs->is_only_brief &= runs->problems.len > 0;
-	if (runs_have_base(runs) && !runs->problems.len)
+	if (runs_have_base(runs) && !runs->problems.len && !runs->is_heap)
 		quality_check_truncated_alike(runs_truncated_share(runs, BASE),
 					      runs_truncated_share(runs, NEW), &runs->problems);
 	if (costs_init(&runs->costs, &runs->joint, BY_FUNCTION, err) < 0)
@@ -310,7 +325,7 @@ struct runs runs_of_program(const struct runs *runs)
 			program.sampling[side].total +=
 				vec_last(&program.sides[side].runs).total / (double)whole->runs;
 		}
-		if (runs->runtime.is_managed)
+		if (runs->runtime.is_managed && !runs->is_heap)
 			program.sampling[side].grain =
 				fmax(whole->grain,
 				     whole->total / MANAGED_SAMPLES_MAX / (double)whole->runs);

@@ -37,7 +37,7 @@ struct side {
 	struct spread runnable; /* in ns: waiting for a CPU, added over the threads */
 	bool lacks[TOTALS];     /* whether some run does not give it */
 	double samples;         /* in all runs, after any filter; 0 if unknown */
-	double total_variance;  /* from sampling. Only a filter gives a total any. */
+	double total_variance;  /* from sampling. Only a heap or a filter gives a total any. */
 	double truncated;       /* the mean weight of the stacks that lack their root */
 	struct meta meta;       /* of the first run */
 };
@@ -47,6 +47,7 @@ struct runs {
 	struct sampling sampling[SIDES];
 	/* Lines of text: why there can be no verdict, and what its reader should know. */
 	struct buf problems, notes;
+	bool is_heap;       /* the weights are a heap's, and the metadata has their error */
 	bool has_spread;    /* a side has several runs */
 	bool knows_threads; /* some run counts its thread frames */
 	bool is_only_brief; /* the only problem is too few samples */

@@ -102,12 +102,12 @@ struct evidence stats_weight_rise(const struct sampling *sides, const struct amo
 						    amount->weight) };
 }
 
-bool stats_total_rose(const struct sampling *sides, const struct spread *totals, double variance)
+double stats_total_rise(const struct sampling *sides, const struct spread *totals, double variance)
 {
 	double rise = totals[NEW].mean - totals[BASE].mean;
 	double z = variance > 0 ? rise / sqrt(variance) : INFINITY;
 
-	return rise > 0 && allow_for_runs(z, rise, variance, sides, totals) >= stats_threshold(1);
+	return rise > 0 ? allow_for_runs(z, rise, variance, sides, totals) : 0;
 }
 
 double stats_share_above(const struct sampling *sides, const struct amount *amount, double limit)

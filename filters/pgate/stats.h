@@ -49,7 +49,7 @@ struct evidence stats_share_rise(const struct sampling *sides, const struct amou
 struct evidence stats_weight_rise(const struct sampling *sides, const struct amount *amount);
 
 /* For the sides' totals, whose difference has the given sampling variance, which may be 0. */
-bool stats_total_rose(const struct sampling *sides, const struct spread *totals, double variance);
+double stats_total_rise(const struct sampling *sides, const struct spread *totals, double variance);
 
 /* That the new side's share is above a fixed one. */
 double stats_share_above(const struct sampling *sides, const struct amount *amount, double limit);

@@ -60,8 +60,9 @@ static void judge_max_total(struct verdict *verdict, double max_total)
 	verdict->total_limits[TOTAL_WEIGHT] = max_total;
 	if (verdict->is_over[TOTAL_WEIGHT] || !rose_by(verdict, TOTAL_WEIGHT, max_total))
 		return;
-	verdict->is_over[TOTAL_WEIGHT] = stats_total_rose(
-		runs->sampling, totals, base->total_variance + new->total_variance);
+	verdict->is_over[TOTAL_WEIGHT] =
+		stats_total_rise(runs->sampling, totals,
+				 base->total_variance + new->total_variance) >= stats_threshold(1);
 	if (!verdict->is_over[TOTAL_WEIGHT])
 		buf_printf(
 			&runs->notes,

@@ -5,6 +5,7 @@
 
 #include "lib/base/human.h"
 #include "lib/names/label.h"
+#include "lib/profile/heap.h"
 
 #define NAME_COLUMNS 200
 #define PATH_NAME_COLUMNS 60
@@ -13,13 +14,24 @@
 #define PATH_TAIL 10
 #define PATH_PART_MOST 0.75
 
-static const struct {
+static const struct total_words {
 	const char *label, *noun;
 } total_words[TOTALS] = {
 	[TOTAL_WEIGHT] = { "Total", "total" },
 	[TOTAL_CPU] = { "CPU time", "CPU time" },
 	[TOTAL_WALL] = { "Wall time", "wall time" },
 };
+
+static struct total_words words_of(const struct verdict *verdict, enum total which)
+{
+	const struct meta *meta = &verdict->runs->sides[NEW].meta;
+
+	if (which == TOTAL_WEIGHT && meta_text_is(meta, "event", EVENT_HEAP_PEAK))
+		return (struct total_words){ "Heap peak", "heap's peak" };
+	if (which == TOTAL_WEIGHT && meta_text_is(meta, "event", EVENT_HEAP_UNFREED))
+		return (struct total_words){ "Unfreed", "unfreed memory" };
+	return total_words[which];
+}
 
 bool verdict_has_failure(const struct verdict *verdict)
 {
@@ -62,8 +74,10 @@ static bool total_is_cpu_time(const struct verdict *verdict)
 {
 	const struct side *base = &verdict->runs->sides[BASE], *new = &verdict->runs->sides[NEW];
 
-	return base->totals[TOTAL_CPU].mean == base->totals[TOTAL_WEIGHT].mean &&
-	       new->totals[TOTAL_CPU].mean == new->totals[TOTAL_WEIGHT].mean;
+	return !new->lacks[TOTAL_CPU] &&
+	       base->totals[TOTAL_CPU].mean ==
+		       base->totals[TOTAL_WEIGHT].mean &&new->totals[TOTAL_CPU].mean ==
+		       new->totals[TOTAL_WEIGHT].mean;
 }
 
 bool verdict_shows(const struct verdict *verdict, enum total which)
@@ -77,6 +91,7 @@ bool verdict_can_compare(const struct verdict *verdict, enum total which)
 	const struct side *sides = verdict->runs->sides;
 
 	return runs_have_base(verdict->runs) && runs_give(verdict->runs, which) &&
+	       sides[BASE].totals[which].mean > 0 &&
 	       (!verdict->runs->problems.len ||
 		meta_has(&sides[BASE].meta, "unit") == meta_has(&sides[NEW].meta, "unit"));
 }
@@ -125,7 +140,8 @@ static void add_failures(struct buf *text, const struct verdict *verdict)
 	}
 	for (enum total which = 0; which < TOTALS; which++) {
 		if (verdict->is_over[which])
-			buf_printf(text, "the %s rose by more than %g%%, ", total_words[which].noun,
+			buf_printf(text, "the %s rose by more than %g%%, ",
+				   words_of(verdict, which).noun,
 				   100 * verdict->total_limits[which]);
 	}
 	text->len -= strlen(", ");
@@ -140,6 +156,8 @@ void verdict_add_headline(struct buf *text, const struct verdict *verdict)
 		buf_printf(text, "PASS: %s%s%s", has_base ? "no regression" : "",
 			   has_base && verdict->limits ? ", and " : "",
 			   verdict->limits ? "within the budget" : "");
+		if (verdict->runs->is_heap)
+			buf_printf(text, ", for the %s", words_of(verdict, TOTAL_WEIGHT).noun);
 		break;
 	case OUTCOME_FAIL:
 		buf_add(text, STR("FAIL: "));
@@ -185,10 +203,13 @@ static void add_side(struct buf *text, const struct side *side, enum total which
 		add_weight(text, side, total->mean);
 	else
 		human_duration(text, total->mean);
-	if (side->runs.count > 1) {
+	if (side->runs.count > 1 && total->mean > 0) {
 		buf_printf(text, " (mean of %zu runs, \u00b1%.1f%%)", side->runs.count,
 			   100 * sqrt(total->squares / (double)(side->runs.count - 1)) /
 				   total->mean);
+	} else if (heap_is_profile(&side->meta) && side->total_variance > 0) {
+		buf_add(text, STR(" \u00b1 "));
+		add_weight(text, side, ceil(2 * sqrt(side->total_variance)));
 	} else if (which == TOTAL_WEIGHT && side->samples > 0 && !is_count) {
 		buf_add(text, STR(" ("));
 		add_counted(text, (size_t)fmin(1e18, round(side->samples)), "sample");
@@ -198,7 +219,7 @@ static void add_side(struct buf *text, const struct side *side, enum total which
 
 void verdict_add_total(struct buf *text, const struct verdict *verdict, enum total which)
 {
-	buf_printf(text, "%s: ", total_words[which].label);
+	buf_printf(text, "%s: ", words_of(verdict, which).label);
 	if (runs_have_base(verdict->runs)) {
 		if (verdict_can_compare(verdict, which))
 			buf_printf(text, "%+.1f%%, ", 100 * verdict_change(verdict, which));
@@ -244,8 +265,14 @@ void verdict_add_change(struct buf *text, const struct verdict *verdict,
 		buf_printf(text, ", over its limit of %g%%", 100 * finding->limit);
 		return;
 	}
-	buf_printf(text, "%s rose by %.1f%s, from ", metric, 100 * finding->excess,
-		   verdict->is_absolute ? "% of the base's total" : " points");
+	buf_printf(text, "%s rose by ", metric);
+	if (verdict->runs->is_heap)
+		add_weight(text, &verdict->runs->sides[NEW],
+			   round(finding->weight[NEW] - finding->weight[BASE]));
+	else
+		buf_printf(text, "%.1f%s", 100 * finding->excess,
+			   verdict->is_absolute ? "% of the base's total" : " points");
+	buf_add(text, STR(", from "));
 	add_amount(text, verdict, finding, BASE);
 	buf_add(text, STR(" to "));
 	add_amount(text, verdict, finding, NEW);

@@ -53,7 +53,8 @@ void verdict_sort(struct verdict *verdict);
 /* Whether every run gives it, and it is more than the total under another name. */
 bool verdict_shows(const struct verdict *verdict, enum total which);
 
-/* False with no base, or with no verdict and a side whose unit may not be the other's. */
+/* False with no base or an empty one, or with no verdict and a side whose unit may not be the
+ * other's. */
 bool verdict_can_compare(const struct verdict *verdict, enum total which);
 
 /* As a share of the base's. */

@@ -17,10 +17,10 @@ static void totals_are_judged_by_students_t(void **state)
 	const struct sampling sides[SIDES] = { { .runs = 3 }, { .runs = 3 } };
 	const double error = sqrt(2.0 / 3);
 
-	assert_false(
-		stats_total_rose(sides, (struct spread[]){ { 9, 2 }, { 9 + 3.65 * error, 2 } }, 0));
-	assert_true(
-		stats_total_rose(sides, (struct spread[]){ { 9, 2 }, { 9 + 3.85 * error, 2 } }, 0));
+	assert_false(stats_total_rise(sides, (struct spread[]){ { 9, 2 }, { 9 + 3.65 * error, 2 } },
+				      0) >= stats_threshold(1));
+	assert_true(stats_total_rise(sides, (struct spread[]){ { 9, 2 }, { 9 + 3.85 * error, 2 } },
+				     0) >= stats_threshold(1));
 }
 
 static double draw_binomial(uint64_t *seed, uint32_t samples, uint32_t per_thousand)
