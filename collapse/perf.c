@@ -4,16 +4,14 @@
 
 static int read_perf_script(struct input *in, struct sink *sink, struct error *err)
 {
-	int status = perf_script_read(in, sink, err);
+	int status = perf_script_read(in, sink, NULL, err);
 
 	return status == PERF_SCRIPT_MISTAKEN ? FORMAT_MISTAKEN : status;
 }
 
 static bool claims_text(struct str head, enum content content)
 {
-	/* Some samples look folded, "app 123", so that guess does not count. */
-	return content == CONTENT_UNKNOWN || content == CONTENT_FOLDED ||
-	       content == CONTENT_PERF_SCRIPT;
+	return perf_script_may_be(content);
 }
 
 const struct format format_perf_script = { .name = "perf script text",

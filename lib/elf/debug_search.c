@@ -21,7 +21,7 @@ void debug_add_build_id_path(struct buf *path, const struct build_id *id)
 		buf_printf(path, i == 1 ? "/%02x" : "%02x", id->bytes[i]);
 }
 
-char *debug_cache_path(const struct build_id *id, const char *name)
+struct buf debug_cache_dir(void)
 {
 	const char *dir = getenv("PERF_BUILDID_DIR");
 	const char *home = getenv("HOME");
@@ -31,6 +31,13 @@ char *debug_cache_path(const struct build_id *id, const char *name)
 		buf_add(&path, str_from(dir));
 	else
 		buf_printf(&path, "%s/.debug", home ? home : "");
+	return path;
+}
+
+char *debug_cache_path(const struct build_id *id, const char *name)
+{
+	struct buf path = debug_cache_dir();
+
 	debug_add_build_id_path(&path, id);
 	buf_printf(&path, "%s%s", *name ? "/" : "", name);
 	return path.data;

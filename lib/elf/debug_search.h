@@ -22,6 +22,9 @@ bool debug_search_dir(const struct debug_search *search, size_t n, struct buf *p
 /* Adds "/.build-id/ab/cdef...". */
 void debug_add_build_id_path(struct buf *path, const struct build_id *id);
 
+/* The directory of perf's build-id cache. The caller frees it. */
+struct buf debug_cache_dir(void);
+
 /* The path of a file in perf's build-id cache, such as "elf" or "kallsyms". The caller frees it. */
 char *debug_cache_path(const struct build_id *id, const char *name);
 

@@ -51,20 +51,31 @@ void fd_widen_pipe(int fd)
 		fcntl(fd, F_SETPIPE_SZ, PIPE_SIZE);
 }
 
+static int read_to_end(int fd, struct buf *buf)
+{
+	ssize_t got;
+
+	while ((got = fd_read(fd, buf_reserve(buf, READ_SIZE), READ_SIZE)) > 0)
+		buf->len += got;
+	return (int)got;
+}
+
+int fd_read_from_start(int fd, struct buf *buf)
+{
+	return lseek(fd, 0, SEEK_SET) < 0 ? -1 : read_to_end(fd, buf);
+}
+
 int read_whole_file(const char *path, struct buf *buf)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	ssize_t got;
 
 	if (fd < 0)
 		return -1;
-	while ((got = fd_read(fd, buf_reserve(buf, READ_SIZE), READ_SIZE)) > 0)
-		buf->len += got;
 
-	int cause = errno;
+	int status = read_to_end(fd, buf), cause = errno;
 	close(fd);
 	errno = cause;
-	return got < 0 ? -1 : 0;
+	return status;
 }
 
 bool is_mostly_holes(const struct stat *st)

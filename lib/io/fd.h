@@ -17,6 +17,7 @@ void fd_widen_pipe(int fd);
 
 /* Adds all of a small file, such as one in /proc, to buf. Returns 0, or -1 with errno set. */
 int read_whole_file(const char *path, struct buf *buf);
+int fd_read_from_start(int fd, struct buf *buf);
 
 /*
  * For paths that others control. Opens only a regular file, whatever is swapped in meanwhile, and

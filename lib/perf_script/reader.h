@@ -33,6 +33,7 @@ struct reader {
 	/* Private. */
 	const struct scanner *scanner;
 	struct line_cache cache;
+	struct strtab *kept_lines;
 	bool needs_addresses; /* a frame's name may depend on its address */
 	struct header_memo memo;
 	frame_list named;
@@ -48,6 +49,13 @@ struct reader {
 
 void reader_init(struct reader *reader, struct sink *sink);
 void reader_deinit(struct reader *reader);
+
+/* Before any line: makes each frame's site the id of its line in that table. */
+static inline void reader_keep_lines(struct reader *reader, struct strtab *lines)
+{
+	reader->kept_lines = lines;
+	reader->needs_addresses = true;
+}
 
 /* The line has no newline and no trailing blanks. */
 bool reader_parse_plain_header(struct reader *reader, struct str line, struct header *header);

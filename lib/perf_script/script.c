@@ -25,6 +25,7 @@ enum sample_state {
 struct script {
 	struct input *in;
 	struct error *err;
+	struct script_observer *observer; /* or NULL */
 	struct reader reader;
 	struct layout layout;
 	struct losses losses;
@@ -71,6 +72,8 @@ static int count_sample(void *context)
 
 	if (script->reader.inliner)
 		inliner_expand(script->reader.inliner, &script->reader.sink->frames);
+	if (script->observer)
+		script->observer->see_sample(script->observer->context, script->reader.sink);
 	return sink_end(script->reader.sink, script->err) < 0 ? fail_in_sample(script) : 0;
 }
 
@@ -397,6 +400,13 @@ static bool is_prose(const struct script *script, struct str line, const struct 
 					     script->layout.shape == SHAPE_ANCHORED);
 }
 
+static int read_remark(struct script *script, struct str line)
+{
+	if (script->observer)
+		script->observer->see_remark(script->observer->context, line);
+	return 0;
+}
+
 static int read_other_line(struct script *script, const struct line *line)
 {
 	struct str text = line->text;
@@ -407,7 +417,7 @@ static int read_other_line(struct script *script, const struct line *line)
 	if ((!has_event || event_is_pseudo(header.sample.event) ||
 	     header.sample.comm.len >= COMM_COLUMNS) &&
 	    sideband_is_record(text, &script->losses))
-		return 0;
+		return read_remark(script, text);
 	if (!(has_event && (header.sample.fields & SAMPLE_TIME)) &&
 	    sideband_is_message(text, &script->losses))
 		return 0;
@@ -467,7 +477,8 @@ static int read_line(struct script *script, const struct line *line)
 	if (cookie)
 		return begin_user_frames(script, line->text, cookie);
 	script->has_header_rule |= str_ends_with(line->text, STR("# ========"));
-	return is_comment(script, line->text) ? 0 : read_other_line(script, line);
+	return is_comment(script, line->text) ? read_remark(script, line->text)
+					      : read_other_line(script, line);
 }
 
 static int read_chain(struct script *script)
@@ -569,7 +580,7 @@ static bool can_start_threads(struct script *script)
 	struct header header;
 
 	return script->in->line_number >= script->threads_line_number && !sink->settings->inlines &&
-	       !sink->settings->time_order && sink->selection.has_origin &&
+	       !script->observer && !sink->settings->time_order && sink->selection.has_origin &&
 	       sink->has_input_started &&
 	       reader_parse_plain_header(&script->reader, take_line(&lines), &header);
 }
@@ -618,9 +629,11 @@ static bool is_other_text(const struct script *script)
 	return !script->any_time && script->indent != '\t' && strays > 3 && strays > lines / 10;
 }
 
-int perf_script_read(struct input *in, struct sink *sink, struct error *err)
+int perf_script_read(struct input *in, struct sink *sink, struct script_observer *observer,
+		     struct error *err)
 {
 	struct script script = {
+		.observer = observer,
 		.in = in,
 		.err = err,
 		.layout.fields = NO_USUAL_FIELDS,
@@ -628,6 +641,8 @@ int perf_script_read(struct input *in, struct sink *sink, struct error *err)
 	};
 
 	reader_init(&script.reader, sink);
+	if (observer)
+		reader_keep_lines(&script.reader, &observer->frame_lines);
 	script.deferred =
 		(struct deferred){ .sink = sink, .end_sample = count_sample, .context = &script };
 

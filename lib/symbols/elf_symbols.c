@@ -124,6 +124,27 @@ bool elf_symbols_add(struct symtab *tab, Elf *elf)
 	return add_table(tab, elf, ".symtab", SHN_UNDEF);
 }
 
+void elf_symbols_add_objects(struct symtab *tab, Elf *elf)
+{
+	struct elf_section section;
+	GElf_Sym sym;
+
+	if (elf_file_find_section(elf, ".symtab", &section) ||
+	    elf_file_find_section(elf, ".dynsym", &section)) {
+		struct table table = table_of(elf, &section);
+
+		for (int i = 1; gelf_getsym(table.symbols, i, &sym); i++) {
+			if (GELF_ST_TYPE(sym.st_info) == STT_OBJECT && sym.st_size &&
+			    name_of(&table, &sym))
+				symtab_add(
+					tab, sym.st_value, sym.st_value + sym.st_size,
+					(struct symbol){ name_of(&table, &sym),
+							 .binding = binding_of(&table, i, &sym) });
+		}
+	}
+	symtab_finish(tab);
+}
+
 void elf_symbols_add_text_section(struct symtab *tab, Elf *elf)
 {
 	for (struct elf_section section = { 0 }; elf_file_next_section(elf, &section);) {

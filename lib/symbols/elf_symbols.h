@@ -7,6 +7,9 @@
 /* Adds the functions in .symtab and .dynsym. Returns whether there was a .symtab. */
 bool elf_symbols_add(struct symtab *tab, Elf *elf);
 
+/* Adds the variables, and finishes. */
+void elf_symbols_add_objects(struct symtab *tab, Elf *elf);
+
 /* For an object file, such as a kernel module: adds .text's functions, by offset, and finishes. */
 void elf_symbols_add_text_section(struct symtab *tab, Elf *elf);
 

@@ -29,6 +29,18 @@ struct symbolizer {
 	struct source_frames found;
 };
 
+void source_frame_add_path(struct buf *path, const struct source_frame *frame)
+{
+	struct str file = str_from(frame->file);
+
+	if (frame->directory) {
+		buf_add_replacing(path, str_from(frame->directory), '\n', ' ');
+		buf_add_char(path, '/');
+		str_cut_prefix(&file, STR("./"));
+	}
+	buf_add_replacing(path, file, '\n', ' ');
+}
+
 static bool is_vdso(const struct symtab *tab)
 {
 	vec_foreach (symbol, &tab->symbols) {
@@ -246,6 +258,19 @@ const struct source_frames *symbolizer_lookup(struct symbolizer *symbolizer, uin
 	found->offset = addr - symbol.start;
 	die_if_enomem();
 	return found;
+}
+
+bool symbolizer_find_function(struct symbolizer *symbolizer, uint64_t addr,
+			      struct symbol_match *ret)
+{
+	struct go_function function;
+
+	if (symtab_lookup(&symbolizer->symtab, addr, ret))
+		return true;
+	if (!symbolizer->go || !go_table_find(symbolizer->go, addr, &function))
+		return find_stub(symbolizer, addr, ret);
+	*ret = (struct symbol_match){ function.name, .start = function.start, .end = function.end };
+	return true;
 }
 
 bool symbolizer_is_stripped(const struct symbolizer *symbolizer)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/elf/symbolizer_options.h"
+#include "lib/elf/symtab.h"
 #include "lib/symbols/debug_file.h"
 
 struct source_frame {
@@ -10,6 +11,9 @@ struct source_frame {
 	const char *directory, *file;
 	unsigned line;
 };
+
+/* Adds the whole path of its file, which it must have, with a space for any newline. */
+void source_frame_add_path(struct buf *path, const struct source_frame *frame);
 
 struct source_frames {
 	/* Innermost first. All but the last, which is always there, are inlined. */
@@ -33,6 +37,10 @@ bool symbolizer_wait(struct symbolizer *symbolizer, uint64_t timeout_ns);
 
 /* The result lasts until the next call. For a return address, pass the one before it. */
 const struct source_frames *symbolizer_lookup(struct symbolizer *symbolizer, uint64_t addr);
+
+/* The name and bounds of the function or PLT stub at addr. It reads no DWARF. */
+bool symbolizer_find_function(struct symbolizer *symbolizer, uint64_t addr,
+			      struct symbol_match *ret);
 
 /* Whether only the exported names were found. */
 bool symbolizer_is_stripped(const struct symbolizer *symbolizer);

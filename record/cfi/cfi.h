@@ -3,13 +3,10 @@
 
 #include "lib/base/arena.h"
 #include "lib/symbols/debug_file.h"
+#include "lib/symbols/frame_table.h"
 #include "record/arch/arch.h"
-#include "record/cfi/frame_table.h"
 
 struct cfi;
-
-/* The file's .eh_frame, which may be empty. The file must outlive it. */
-struct frame_table cfi_find_eh_frame(Elf *elf);
 
 /* The arguments must outlive it. It may spoil the handle for reading other DWARF. */
 struct cfi *cfi_create(Elf *elf, const char *path, struct debug_search search,

@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "lib/symbols/frame_table.h"
 #include "record/arch/arch.h"
-#include "record/cfi/frame_table.h"
 
 /* RULE_NONE if nothing covers addr. What the rule points to goes in the arena. */
 struct rule frame_program_rule(struct frame_table *table, const struct arch *arch, uint64_t addr,

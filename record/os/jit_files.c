@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "lib/base/clock.h"
+#include "lib/io/sysroot.h"
 #include "record/os/mapped_file.h"
 #include "record/os/procfs.h"
 

@@ -15,13 +15,11 @@
 #include "lib/elf/debug_search.h"
 #include "lib/elf/elf_view.h"
 #include "lib/io/fd.h"
+#include "lib/io/sysroot.h"
 #include "record/os/loaded_image.h"
 #include "record/os/procfs.h"
-#include "record/os/syscalls.h"
 
 #define PROC_PATH_SIZE 64
-/* RESOLVE_IN_ROOT, which came with openat2() in Linux 5.6. */
-#define IN_ROOT 0x10
 
 struct search {
 	uint32_t pid;
@@ -70,27 +68,6 @@ enum module_problem mapped_file_problem_of(int cause)
 	if (cause == EACCES)
 		return PROBLEM_FORBIDDEN;
 	return cause == EINVAL ? PROBLEM_NOT_ELF : PROBLEM_MISSING;
-}
-
-int open_in_root(const char *root, const char *path, int flags)
-{
-	struct {
-		uint64_t flags, mode, resolve;
-	} how = { .flags = (uint64_t)flags | O_CLOEXEC, .resolve = IN_ROOT };
-	int root_fd = open(root, O_PATH | O_CLOEXEC);
-
-	if (root_fd < 0)
-		return -1;
-
-	int fd = (int)syscall(SYS_openat2, root_fd, path, &how, sizeof(how));
-	/* Before Linux 5.6, and under some seccomp filters, absolute links lead out of the root. */
-	if (fd < 0 && (errno == ENOSYS || errno == EPERM))
-		fd = openat(root_fd, path + strspn(path, "/"), flags | O_CLOEXEC);
-
-	int cause = errno;
-	close(root_fd);
-	errno = cause;
-	return fd;
 }
 
 static int open_regular_in_root(const struct search *search, const char *path)

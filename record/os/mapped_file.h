@@ -61,6 +61,3 @@ bool mapped_file_has_inode(int fd, const struct file_identity *identity);
 
 /* What errno means after open_regular_file(). */
 enum module_problem mapped_file_problem_of(int cause);
-
-/* Opens a path as a process with that root would, whatever links it meets. -1 and errno if not. */
-int open_in_root(const char *root, const char *path, int flags);

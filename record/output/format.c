@@ -5,14 +5,7 @@ bool format_add_position(struct buf *text, const struct site *site,
 {
 	if (!frame->line || site->is_whole_function)
 		return false;
-
-	struct str file = str_from(frame->file);
-	if (frame->directory) {
-		format_add_text(text, str_from(frame->directory));
-		buf_add_char(text, '/');
-		str_cut_prefix(&file, STR("./"));
-	}
-	format_add_text(text, file);
+	source_frame_add_path(text, frame);
 	buf_printf(text, ":%u", frame->line);
 	return true;
 }

@@ -3,6 +3,7 @@
 
 #include "lib/base/clock.h"
 #include "lib/fold/perf_frames.h"
+#include "lib/symbols/build_line.h"
 #include "record/output/format.h"
 
 #define HEADER_RULE "# ========\n"
@@ -17,6 +18,9 @@ struct stream_writer {
 	struct naming *naming;
 	bool with_positions;
 	VEC(struct site_text) sites; /* by index */
+	bool awaits_leaf;
+	VEC(bool) has_build_line; /* by module */
+	struct strtab build_lines;
 	struct arena arena;
 	struct buf text;
 };
@@ -36,6 +40,8 @@ static void stream_destroy(void *state)
 	struct stream_writer *self = state;
 
 	vec_deinit(&self->sites);
+	vec_deinit(&self->has_build_line);
+	strtab_deinit(&self->build_lines);
 	arena_deinit(&self->arena);
 	buf_deinit(&self->text);
 	free(self);
@@ -66,8 +72,10 @@ static void add_id(struct buf *text, uint32_t id)
 
 static void begin_sample(void *state, const struct queued_sample *sample, struct str comm)
 {
-	struct buf *text = &((struct stream_writer *)state)->out->buf;
+	struct stream_writer *self = state;
+	struct buf *text = &self->out->buf;
 
+	self->awaits_leaf = true;
 	buf_add(text, comm);
 	buf_add_char(text, ' ');
 	add_id(text, sample->pid);
@@ -138,10 +146,35 @@ static struct site_text make_text(struct stream_writer *self, const struct site 
 				   site_size_of(&named) };
 }
 
+/* Now, while its file is open. */
+static void note_build(struct stream_writer *self, const struct module *module)
+{
+	struct buf *text = &self->text;
+
+	vec_extend(&self->has_build_line, (size_t)module->index + 1);
+	if (self->has_build_line.items[module->index] || module->kind != MODULE_FILE ||
+	    (!module->naming_elf && !module->identity.build_id.len))
+		return;
+	self->has_build_line.items[module->index] = true;
+	text->len = 0;
+	buf_add(text, STR(BUILD_LINE_START));
+	if (module->identity.build_id.len)
+		build_add_id(text, &module->identity.build_id);
+	else
+		build_add_file(text, module->naming_elf);
+	buf_add(text, STR(" ("));
+	format_add_text(text, str_from(module->path));
+	buf_add(text, STR(")\n"));
+	strtab_intern(&self->build_lines, buf_str(text));
+}
+
 static struct site_size add_site(void *state, const struct site *site, uint32_t room)
 {
 	struct stream_writer *self = state;
 
+	if (self->awaits_leaf)
+		note_build(self, site->module);
+	self->awaits_leaf = false;
 	vec_extend(&self->sites, (size_t)site->index + 1);
 
 	struct site_text *known = &self->sites.items[site->index];
@@ -157,6 +190,16 @@ static void end_sample(void *state)
 	output_write(((struct stream_writer *)state)->out, STR("\n"));
 }
 
+/* Comments among the samples would slow readers down. */
+static void add_closing(void *state, const struct meta *meta)
+{
+	struct stream_writer *self = state;
+
+	for (uint32_t i = 0; i < strtab_count(&self->build_lines); i++)
+		output_write(self->out, strtab_get(&self->build_lines, i));
+	add_meta(self, meta);
+}
+
 const struct sample_format format_stream = {
 	.create = stream_create,
 	.destroy = stream_destroy,
@@ -165,5 +208,5 @@ const struct sample_format format_stream = {
 	.add_marker = add_marker,
 	.add_site = add_site,
 	.end_sample = end_sample,
-	.close = add_meta,
+	.close = add_closing,
 };

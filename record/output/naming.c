@@ -205,7 +205,7 @@ static bool find_unnamed_function(struct naming *naming, const struct site *site
 
 	struct frame_table *table = &naming->eh_frames.items[module->index];
 	if (!table->is_eh_frame)
-		*table = cfi_find_eh_frame(module->naming_elf);
+		*table = frame_table_eh_frame(module->naming_elf);
 	if (!frame_table_find(table, site->addr, &entry))
 		return false;
 	*start = entry.start;

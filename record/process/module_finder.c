@@ -9,6 +9,7 @@
 #include "lib/base/clock.h"
 #include "lib/base/diag.h"
 #include "lib/elf/elf_view.h"
+#include "lib/io/sysroot.h"
 #include "lib/symbols/debuginfod.h"
 #include "record/archive/archive.h"
 #include "record/os/file_guard.h"
@@ -212,29 +213,6 @@ bool finder_is_running_kernel(const struct origin *origin)
 	}
 	return uname(&system) == 0 && strcmp(system.release, origin->release) == 0 &&
 	       strcmp(system.nodename, origin->host) == 0;
-}
-
-/*
- * A copy of a root file system has links to absolute paths, which mean its own files. Gives the
- * file that they lead to there, if that is another than here; otherwise the plain path.
- */
-static char *path_in_sysroot(const char *sysroot, const char *tail)
-{
-	char *path = xasprintf("%s%s%s", sysroot, *tail == '/' ? "" : "/", tail);
-	int fd = open_in_root(sysroot, tail, O_PATH);
-	struct stat inside, plain;
-
-	if (fd >= 0 && fstat(fd, &inside) == 0 &&
-	    (stat(path, &plain) < 0 || !is_same_file(&plain, &inside))) {
-		char *link = xasprintf("/proc/self/fd/%d", fd);
-
-		free(path);
-		path = xrealpath(link);
-		free(link);
-	}
-	if (fd >= 0)
-		close(fd);
-	return path;
 }
 
 /* The whole path, and then less and less of its front, for trees that hold only a part. */

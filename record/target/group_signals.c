@@ -11,8 +11,8 @@
 #include "lib/base/clock.h"
 #include "lib/base/mem.h"
 #include "lib/io/fd.h"
+#include "lib/io/syscalls.h"
 #include "record/os/procfs.h"
-#include "record/os/syscalls.h"
 
 #define NAME "pflame-witness"
 

@@ -7,7 +7,7 @@
 #include <libunwind.h>
 #endif
 
-#include "record/cfi/frame_table.h"
+#include "lib/symbols/frame_table.h"
 #include "record/unwind/unwind.h"
 
 /* LLVM has a library of the same name, which lacks this macro and unwinds only its own process. */

@@ -4,8 +4,8 @@
 #include <linux/futex.h>
 
 #include "lib/base/clock.h"
+#include "lib/io/syscalls.h"
 #include "record/os/procfs.h"
-#include "record/os/syscalls.h"
 
 /* Longer limits would overflow. */
 #define LIMIT_MAX_S (INT64_C(1) << 30)

@@ -1,4 +1,4 @@
-#include "record/cfi/frame_table.h"
+#include "lib/symbols/frame_table.h"
 
 #include <dwarf.h>
 
@@ -226,4 +226,44 @@ bool frame_table_find(struct frame_table *table, uint64_t addr, struct frame_ent
 	}
 	return low && read_entry(table, span_at(table, list, low - 1).offset, ret) &&
 	       addr - ret->start < ret->len;
+}
+
+struct frame_table frame_table_empty(Elf *elf, bool is_eh_frame)
+{
+	GElf_Ehdr header;
+	uint16_t machine = gelf_getehdr(elf, &header) ? header.e_machine : EM_NONE;
+
+	return (struct frame_table){ .bytes = STR(""),
+				     .header = STR(""),
+				     .is_eh_frame = is_eh_frame,
+				     .has_mode_bit = machine == EM_ARM || machine == EM_MIPS,
+				     .swap = elf_file_is_swapped(elf),
+				     .address_size = gelf_getclass(elf) == ELFCLASS32 ? 4 : 8 };
+}
+
+/* Boards' files often have no section headers, and then the search table tells where it is. */
+struct frame_table frame_table_eh_frame(Elf *elf)
+{
+	static const char usual_start[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4 };
+	struct frame_table table = frame_table_empty(elf, true);
+	struct elf_section section;
+	GElf_Phdr segment;
+
+	if (elf_file_next_segment(elf, PT_GNU_EH_FRAME, &(size_t){ 0 }, &segment)) {
+		table.header_addr = segment.p_vaddr;
+		table.header = elf_file_bytes_at(elf, segment.p_vaddr);
+	}
+	if (elf_file_find_section(elf, ".eh_frame", &section)) {
+		table.addr = section.header.sh_addr;
+		table.bytes = elf_section_bytes(&section);
+	} else if (str_starts_with(table.header,
+				   (struct str){ usual_start, sizeof(usual_start) })) {
+		struct cursor cur = { table.header, .swap = table.swap };
+
+		cursor_u32(&cur);
+		table.addr =
+			table.header_addr + sizeof(uint32_t) + (uint64_t)(int32_t)cursor_u32(&cur);
+		table.bytes = elf_file_bytes_at(elf, table.addr);
+	}
+	return table;
 }

@@ -3,6 +3,7 @@
 
 #include "lib/base/cursor.h"
 #include "lib/base/vec.h"
+#include "lib/symbols/elf_file.h"
 
 struct frame_span {
 	uint64_t start;
@@ -34,6 +35,12 @@ struct frame_entry {
 	bool has_data, is_signal_frame;
 	struct cursor common_program, program;
 };
+
+/* A table for that file, with no bytes yet. */
+struct frame_table frame_table_empty(Elf *elf, bool is_eh_frame);
+
+/* The file's .eh_frame, which may be empty. The file must outlive it. */
+struct frame_table frame_table_eh_frame(Elf *elf);
 
 void frame_table_deinit(struct frame_table *table);
 
