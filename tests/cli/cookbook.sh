@@ -17,7 +17,7 @@ cook() {
 	lacks err 'matches no|no stack|no source|skipped|cannot'
 }
 
-NEEDY='hang together|Which line|functions waits|build slow|many runs|into a script'
+NEEDY='hang together|Which line|Which instruction|functions waits|build slow|many runs|into a script'
 
 test_recipes_that_need_nothing_else() {
 	cook "$(grep '^## ' "$ROOT/docs/cookbook.md" | grep -Ev "$NEEDY" | tr -d '?' | paste -sd '|')"
@@ -40,6 +40,14 @@ test_lines() {
 	cook 'Which line'
 	has out '%  logs::parse$'
 	has out 'demo\.cc$'
+}
+
+test_instructions() {
+	need g++ objdump
+	need_sampler auto 'cannot record'
+	cook 'Which instruction'
+	has out '100\.00%  logs::parse.*  \(loops\)$'
+	has out '┌→'
 }
 
 test_my_functions_that_wait() {
