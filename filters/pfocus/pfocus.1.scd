@@ -39,7 +39,8 @@ stack. Neither is a failure.
 *--only* _RE_
 	Remove all other frames, so that their weight goes to the nearest caller that
 	matches. Markers, such as _[off-cpu]_, stay. A stack that loses every frame
-	becomes _[other]_.
+	becomes _[other]_. Given twice, it keeps the frames that match both; for
+	either, write _a|b_.
 
 *--from* _RE_
 	Start each stack at its outermost match, and drop the stacks with none. An
