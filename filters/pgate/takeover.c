@@ -18,7 +18,7 @@
 #define STACK_END NO_FUNCTION
 
 struct route {
-	uint32_t anchor;
+	uint32_t anchor, target;
 	double direct[SIDES];
 	double detoured; /* through newcomers */
 	double vanished; /* through functions that are gone, if it leads to an anchor */
@@ -130,7 +130,8 @@ static void add_detour(struct survey *survey, uint32_t from, uint32_t target, do
 	if (!route) {
 		intmap_put(&survey->route_of, route_key(survey, from, target),
 			   (uint32_t)survey->routes.count);
-		vec_push(&survey->routes, (struct route){ .anchor = survey->places[from].anchor });
+		vec_push(&survey->routes,
+			 (struct route){ .anchor = survey->places[from].anchor, .target = target });
 		route = &vec_last(&survey->routes);
 	}
 	survey->anchors[route->anchor].vanished += base;
@@ -179,7 +180,11 @@ static void gather_claims(struct survey *survey)
 				  route->direct[NEW] * sides[NEW].grain;
 		double kept = fmin(route->vanished, route->detoured);
 
-		if (loss <= CLEAR_LOSS * sqrt(variance))
+		/* A caller that was interpreted or inlined regains many callees, each too light to
+		 * tell. */
+		bool may_regain = survey->runs->runtime.has_jit && route->target != STACK_END;
+
+		if (loss <= (may_regain ? 0 : CLEAR_LOSS * sqrt(variance)))
 			loss = 0;
 		if (route->detoured > 0)
 			route->moved = fmin(1, (kept + loss) / route->detoured);

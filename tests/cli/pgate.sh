@@ -385,6 +385,15 @@ test_splitting_or_wrapping_a_function_is_no_regression() {
 	blames fresh/self base new
 }
 
+test_a_java_caller_that_was_interpreted_regains_its_light_callees() {
+	local root='java;JavaCalls::call;Interpreter'
+	profile base "$root;work 1000" "$(spread_over "$root;Interpreter;visit" 60 6)"
+	profile new "$root;work 1000" "$(spread_over "$root;accept;visit" 60 6)"
+	run 0 pgate base new
+	profile new "$root;work 1000" "$(spread_over "$root;accept;visit" 60 6)" "$root;accept 300"
+	blames accept/self base new
+}
+
 test_names_that_change_from_build_to_build_are_one() {
 	profile base 'main;f.llvm.123 400' 'main;g.isra.0_[i]:a.c:1 600' 'main;b 3000'
 	profile new 'main;f.llvm.456 900' 'main;g.isra.1:a.c:7 600' 'main;b 3000'
