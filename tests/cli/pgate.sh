@@ -386,11 +386,11 @@ test_splitting_or_wrapping_a_function_is_no_regression() {
 }
 
 test_a_java_caller_that_was_interpreted_regains_its_light_callees() {
-	local root='java;JavaCalls::call;Interpreter'
-	profile base "$root;work 1000" "$(spread_over "$root;Interpreter;visit" 60 6)"
-	profile new "$root;work 1000" "$(spread_over "$root;accept;visit" 60 6)"
+	local start='java;JavaCalls::call;Interpreter'
+	profile base "$start;work 1000" "$(spread_over "$start;Interpreter;visit" 60 6)"
+	profile new "$start;work 1000" "$(spread_over "$start;accept;visit" 60 6)"
 	run 0 pgate base new
-	profile new "$root;work 1000" "$(spread_over "$root;accept;visit" 60 6)" "$root;accept 300"
+	profile new "$start;work 1000" "$(spread_over "$start;accept;visit" 60 6)" "$start;accept 300"
 	blames accept/self base new
 }
 
