@@ -104,6 +104,12 @@ a signal comes. The target runs on afterwards.
 	Take each stack whole, up to 100,000 frames, across signal stacks too. It
 	samples with ptrace.
 
+*--python*
+	Show each call of a Python function as a frame, _py::FUNCTION:FILE_, among
+	the native ones. It reads CPython 3.9 or later from outside, and samples
+	with ptrace. A wait for the GIL has a frame _[GIL]_. It cannot go with *-a*,
+	*-e*, *--heap* or *--raw*.
+
 *--call-graph* *dwarf*[,_SIZE_]
 	The default. Copy the registers and _SIZE_ bytes of stack with each sample,
 	and unwind them by the binaries' call-frame information. The default size is

@@ -3,16 +3,19 @@
 #include "flamegraph/model/charset.h"
 #include "lib/names/label.h"
 #include "lib/names/short_name.h"
+#include "lib/names/symbol.h"
 
 const char *const name_kind_words[KIND_COUNT] = {
 	[KIND_PLAIN] = "function",  [KIND_INLINED] = "inlined", [KIND_JIT] = "JIT",
 	[KIND_KERNEL] = "kernel",   [KIND_WAKER] = "waker",     [KIND_OFF_CPU] = "off-CPU",
-	[KIND_UNNAMED] = "unnamed", [KIND_MARKER] = "marker",
+	[KIND_UNNAMED] = "unnamed", [KIND_MARKER] = "marker",   [KIND_PYTHON] = "Python",
 };
 
 static enum name_kind kind_of(struct str raw, const struct frame_parts *parts,
 			      const struct frame_kinds *kinds)
 {
+	if (symbol_is_python(parts->name))
+		return KIND_PYTHON;
 	switch (parts->mark ? parts->mark : frame_kinds_get(kinds, raw)) {
 	case MARK_INLINED:
 		return KIND_INLINED;

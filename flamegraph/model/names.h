@@ -17,6 +17,7 @@ enum name_kind {
 	KIND_OFF_CPU,
 	KIND_UNNAMED, /* "[unknown]", or a module in brackets */
 	KIND_MARKER,  /* also the root, and the separators "-" and "--" */
+	KIND_PYTHON,
 	KIND_COUNT,
 };
 

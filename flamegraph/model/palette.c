@@ -32,6 +32,7 @@ static const struct family by_kind[KIND_COUNT] = {
 	[KIND_OFF_CPU] = { 0x7cc0f0, 0x7cc0f0, 0 },
 	[KIND_UNNAMED] = { 0xc09c88, 0xccac94, 0 },
 	[KIND_MARKER] = { 0xb6bdc7, 0xb6bdc7, 0 },
+	[KIND_PYTHON] = { 0xdc94d0, 0xecb0e0, 0x080c08 },
 };
 
 /* In the default palette, memory is green where time is orange. */

@@ -73,3 +73,16 @@ void utf8_add_printable(struct buf *buf, struct str text)
 			buf_add(buf, str_between(start, text.ptr));
 	}
 }
+
+void utf8_add_char(struct buf *buf, uint32_t c)
+{
+	static const uint8_t leads[] = { 0, 0xc0, 0xe0, 0xf0 };
+
+	if (c > 0x10ffff || (c >= 0xd800 && c < 0xe000))
+		c = 0xfffd;
+
+	int more = (c >= 0x80) + (c >= 0x800) + (c >= 0x10000);
+	buf_add_char(buf, (char)(leads[more] | c >> 6 * more));
+	while (more--)
+		buf_add_char(buf, (char)(0x80 | (c >> 6 * more & 0x3f)));
+}

@@ -21,6 +21,9 @@ static inline bool utf8_is_control(uint32_t c)
 
 bool utf8_is_valid(struct str s);
 
+/* Adds a character, or U+FFFD if the number is none. */
+void utf8_add_char(struct buf *buf, uint32_t c);
+
 /* Adds s with U+FFFD in place of each invalid byte. */
 void utf8_add_valid(struct buf *buf, struct str s);
 

@@ -225,36 +225,65 @@ struct str elf_view_section(struct str file, const char *name)
 	return STR("");
 }
 
-static bool has_dynamic_symbol(struct str file, const char *name, bool is_defined)
+static bool find_symbol(struct str file, bool is_dynamic, const char *name, bool is_defined,
+			struct elf_symbol *ret)
 {
 	struct view view = view_of(file);
 	bool is_wide = view.word_size == sizeof(uint64_t);
 	size_t size = is_wide ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
 	size_t section_place =
 		is_wide ? offsetof(Elf64_Sym, st_shndx) : offsetof(Elf32_Sym, st_shndx);
-	struct str names = elf_view_section(file, ".dynstr");
+	size_t value_place =
+		is_wide ? offsetof(Elf64_Sym, st_value) : offsetof(Elf32_Sym, st_value);
+	struct str names = elf_view_section(file, is_dynamic ? ".dynstr" : ".strtab");
 
-	for (struct str rest = elf_view_section(file, ".dynsym"); rest.len >= size;
-	     rest = str_skip(rest, size)) {
+	for (struct str rest = elf_view_section(file, is_dynamic ? ".dynsym" : ".symtab");
+	     rest.len >= size; rest = str_skip(rest, size)) {
 		struct cursor cur = { .rest = rest, .swap = view.swap };
 		uint32_t name_offset = cursor_u32(&cur);
 
 		cursor_bytes(&cur, section_place - sizeof(name_offset));
 		if ((cursor_u16(&cur) != SHN_UNDEF) == is_defined &&
-		    has_name_at(names, name_offset, name))
+		    has_name_at(names, name_offset, name)) {
+			cur.rest = str_skip(rest, value_place);
+			ret->addr = cursor_word(&cur, view.word_size);
+			ret->size = cursor_word(&cur, view.word_size);
 			return true;
+		}
 	}
 	return false;
 }
 
 bool elf_view_imports(struct str file, const char *name)
 {
-	return has_dynamic_symbol(file, name, false);
+	return find_symbol(file, true, name, false, &(struct elf_symbol){ 0 });
 }
 
 bool elf_view_defines(struct str file, const char *name)
 {
-	return has_dynamic_symbol(file, name, true);
+	return elf_view_export(file, name, &(struct elf_symbol){ 0 });
+}
+
+bool elf_view_export(struct str file, const char *name, struct elf_symbol *ret)
+{
+	return find_symbol(file, true, name, true, ret);
+}
+
+bool elf_view_symbol(struct str file, const char *name, struct elf_symbol *ret)
+{
+	return find_symbol(file, false, name, true, ret);
+}
+
+struct str elf_view_bytes_at(struct str file, uint64_t addr, uint64_t size)
+{
+	struct view view = view_of(file);
+	struct elf_load load;
+
+	for (uint16_t i = 0; i < view.segments.count; i++) {
+		if (segment_at(&view, i, PT_LOAD, &load) && addr - load.addr < load.size)
+			return bytes_at(&view, load.offset + (addr - load.addr), size);
+	}
+	return STR("");
 }
 
 struct str elf_view_interpreter(struct str file)

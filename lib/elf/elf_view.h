@@ -47,6 +47,17 @@ bool elf_view_defines(struct str file, const char *name);
 /* The path of its dynamic loader, with a NUL; empty if it has none. */
 struct str elf_view_interpreter(struct str file);
 
+struct elf_symbol {
+	uint64_t addr, size;
+};
+
+/* These find a symbol that the file defines, in .dynsym and in .symtab. */
+bool elf_view_export(struct str file, const char *name, struct elf_symbol *ret);
+bool elf_view_symbol(struct str file, const char *name, struct elf_symbol *ret);
+
+/* The bytes that are loaded at that address; empty if the file does not hold them. */
+struct str elf_view_bytes_at(struct str file, uint64_t addr, uint64_t size);
+
 /* The name of its debug file, from .gnu_debuglink; or NULL. */
 const char *elf_view_debug_link(struct str file);
 

@@ -176,6 +176,14 @@ bool module_is_user_area(struct str path)
 	return false;
 }
 
+bool symbol_is_python(struct str symbol)
+{
+	if (!str_cut_prefix(&symbol, STR("py::")))
+		return false;
+	str_split(&symbol, ':');
+	return symbol.len && symbol.ptr[0] != ':';
+}
+
 bool module_is_jit(struct str path)
 {
 	struct str name = file_name(path);

@@ -16,6 +16,9 @@ void symbol_add_without_parameters(struct buf *buf, struct str symbol);
  */
 bool symbol_is_java(struct str symbol, bool is_jit, bool in_jvm);
 
+/* Whether it is "py::FUNCTION:FILE", and no name in a C++ namespace called py. */
+bool symbol_is_python(struct str symbol);
+
 static inline bool comm_is_jvm(struct str comm)
 {
 	return str_starts_with(comm, STR("java"));

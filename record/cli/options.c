@@ -157,6 +157,11 @@ static int set_off_cpu(const char *value, void *target, struct error *err)
 	return set_time(TIME_OFF_CPU, err);
 }
 
+static int set_python(const char *value, void *interpreter, struct error *err)
+{
+	return option_string("python", interpreter, err);
+}
+
 static int set_directory(const char *value, void *target, struct error *err)
 {
 	struct stat st;
@@ -212,6 +217,8 @@ static const struct option_spec recording_options[] = {
 };
 
 static const struct option_spec options[] = {
+	{ "python", 0, NULL, "show Python's functions among the native frames", set_python,
+	  &call.settings.interpreter },
 	{ "heap", 0, NULL, "sample allocations: the peak, leaks and churn", option_true,
 	  &call.settings.heap },
 	{ "heap-interval", 0, "BYTES", "the mean distance between those samples; 1 is exact",
@@ -301,6 +308,7 @@ static const char *recording_option(const struct settings *settings)
 		{ settings->heap, "--heap" },
 		{ settings->heap_interval, "--heap-interval" },
 		{ settings->deep, "--deep" },
+		{ settings->interpreter, "--python" },
 		{ call_graph_was_given, "--call-graph" },
 		{ settings->sampler, "--sampler" },
 		{ settings->commands, "--commands" },

@@ -74,6 +74,7 @@ struct sample_event {
 	uint64_t window; /* the size of stack that was asked for */
 	/* If set, other_stack holds the callers of the frame with that CFA, and serves no other. */
 	uint64_t other_stack_cfa;
+	struct str calls; /* an interpreter's, as in model/calls.h */
 	/* Otherwise only the ptrace sampler knows these. */
 	bool stack_is_whole;
 	uint64_t other_stack_addr;

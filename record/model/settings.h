@@ -41,6 +41,7 @@ struct settings {
 	uint32_t frequency; /* in Hz; 0 for the default */
 	uint64_t period;    /* -c; 0 to go by the frequency */
 	bool deep;
+	const char *interpreter; /* whose calls to read, as its option names it; or NULL */
 	bool heap;
 	uint32_t heap_interval; /* in bytes; 0 to adapt it */
 	enum call_graph call_graph;

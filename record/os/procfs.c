@@ -251,6 +251,25 @@ bool procfs_may_sample(uint32_t pid)
 	return is_allowed;
 }
 
+/* Places in /proc/PID/statm. */
+enum {
+	STATM_SIZE,
+	STATM_DATA = 5,
+	STATM_FIELD_COUNT,
+};
+
+uint64_t procfs_fixed_pages(uint32_t tid)
+{
+	struct buf text = procfs_read("/proc/%" PRIu32 "/statm", tid);
+	struct str rest = buf_str(&text);
+	uint64_t fields[STATM_FIELD_COUNT] = { 0 };
+
+	for (size_t i = 0; i < STATM_FIELD_COUNT; i++)
+		str_to_u64(str_split(&rest, ' '), &fields[i]);
+	buf_deinit(&text);
+	return fields[STATM_SIZE] - fields[STATM_DATA];
+}
+
 size_t procfs_copy_memory(uint32_t tid, uint64_t addr, void *data, size_t len)
 {
 	struct iovec local = { data, len };

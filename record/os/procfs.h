@@ -69,6 +69,9 @@ bool procfs_may_sample(uint32_t pid);
 /* Reports a thread's name, as it is now. */
 void procfs_report_comm(uint32_t pid, uint32_t tid, event_handler *handle, void *context);
 
+/* How many pages it has mapped, but for the writable ones, which come and go with malloc(). */
+uint64_t procfs_fixed_pages(uint32_t tid);
+
 /* Reads a process's memory up to the first page that is not there. Returns how many bytes. */
 size_t procfs_copy_memory(uint32_t tid, uint64_t addr, void *data, size_t len);
 

@@ -1,8 +1,8 @@
 #include "record/runtimes/runtimes.h"
 
-extern const struct runtime runtime_go, runtime_jit;
+extern const struct runtime runtime_go, runtime_jit, runtime_python;
 
-const struct runtime *const runtime_list[] = { &runtime_go, &runtime_jit, NULL };
+const struct runtime *const runtime_list[] = { &runtime_go, &runtime_jit, &runtime_python, NULL };
 
 #define RUNTIME_COUNT (ARRAY_LEN(runtime_list) - 1)
 
@@ -67,6 +67,12 @@ void runtimes_note_end(struct runtimes *self, uint32_t pid)
 void runtimes_begin_sample(struct runtimes *self, const struct process *process, uint64_t time_ns)
 {
 	CALL_EACH(self, begin_sample, process, time_ns);
+}
+
+void runtimes_add_calls(struct runtimes *self, const struct sample_event *sample,
+			struct native_stack stack)
+{
+	CALL_EACH(self, add_calls, sample, stack);
 }
 
 void runtimes_end_sample(struct runtimes *self, struct batch *batch)

@@ -20,6 +20,8 @@ void runtimes_note_start(struct runtimes *self, const struct process *process,
 void runtimes_note_end(struct runtimes *self, uint32_t pid);
 
 void runtimes_begin_sample(struct runtimes *self, const struct process *process, uint64_t time_ns);
+void runtimes_add_calls(struct runtimes *self, const struct sample_event *sample,
+			struct native_stack stack);
 void runtimes_end_sample(struct runtimes *self, struct batch *batch);
 void runtimes_poll(struct runtimes *self);
 bool runtimes_name_batch(struct runtimes *self, struct batch *batch, struct naming_attempt attempt);

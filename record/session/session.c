@@ -41,7 +41,8 @@ void session_init(struct session *session, const struct settings *settings,
 	session->tasks.context = session->runtimes;
 	session->unwind =
 		(struct unwind_context){ unwinder, unwinder->create ? unwinder->create() : NULL,
-					 &session->sites, &session->cut };
+					 &session->sites, &session->cut,
+					 settings->interpreter ? &session->stack_pointers : NULL };
 }
 
 void session_deinit(struct session *session)
@@ -51,6 +52,7 @@ void session_deinit(struct session *session)
 	batch_destroy(session->batch);
 	generated_files_deinit(&session->generated_files);
 	outer_stacks_deinit(&session->outer_stacks);
+	vec_deinit(&session->stack_pointers);
 	sites_deinit(&session->sites);
 	tasks_deinit(&session->tasks);
 	recent_files_deinit(&session->recent_files);
@@ -324,6 +326,7 @@ struct unwind_result session_unwind(struct session *session, const struct event 
 	struct stack_builder builder = builder_for(session, process, frames);
 
 	process->in_exec &= sample->in_kernel;
+	session->stack_pointers.count = 0;
 	runtimes_begin_sample(session->runtimes, process, event->time_ns);
 	return sample->gap ? (struct unwind_result){ .end = END_ROOT }
 			   : stacks_add_frames(&builder, sample);
@@ -352,6 +355,9 @@ static void add_sample(struct session *session, const struct event *event)
 	else if (unwound.end == END_WINDOW && session->origin->uses_perf_events &&
 		 !sample->type->is_off_cpu)
 		go_beyond_copy(session, event, &builder, before, &unwound);
+	runtimes_add_calls(session->runtimes, sample,
+			   (struct native_stack){ builder.frames, before, &session->stack_pointers,
+						  &unwound.end });
 	finish_sample(session, &(struct queued_sample){
 				       .type = sample->type,
 				       .comm = thread->comm,

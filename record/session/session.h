@@ -30,7 +30,8 @@ struct session {
 	struct backlog backlog;
 	struct address_space kernel_modules;
 	struct unwind_context unwind;
-	struct save_area cut; /* for that */
+	struct save_area cut;              /* for that */
+	stack_pointer_list stack_pointers; /* likewise */
 	struct outer_stacks outer_stacks;
 	struct arena arena;
 	uint64_t first_sample_ns, last_sample_ns, last_loss_ns, last_change_ns;

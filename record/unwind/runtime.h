@@ -7,6 +7,7 @@
 #include "record/model/outcome.h"
 #include "record/process/tasks.h"
 #include "record/unwind/batch.h"
+#include "record/unwind/interpreted.h"
 
 /* The parts of the session that a runtime works with. They outlive it. */
 struct runtime_host {
@@ -68,6 +69,9 @@ struct runtime {
 
 	/* Before a stack of that process and time is unwound. */
 	void (*begin_sample)(void *state, const struct process *process, uint64_t time_ns);
+	/* After that: may put the calls that an interpreter was running into the stack. */
+	void (*add_calls)(void *state, const struct sample_event *sample,
+			  struct native_stack stack);
 	/* The sample is the batch's last. This may change its frames, or set its "awaits". */
 	void (*end_sample)(void *state, struct batch *batch);
 	/* Before each round of name_batch(): looks for new names. */

@@ -187,6 +187,7 @@ struct unwind_result unwind_stack(const struct unwind_context *context,
 		.stack = sample_stack_copy(sample, sample->regs.values[arch->sp_reg]),
 	};
 
+	size_t first = frames->count;
 	size_t sure_count = frames->count; /* up to the last frame whose address was exact */
 	size_t depth_max = FRAMES_WITHOUT_STACK +
 			   (sample->stack.len + sample->other_stack.len) / arch->word_size;
@@ -202,6 +203,10 @@ struct unwind_result unwind_stack(const struct unwind_context *context,
 			break;
 		}
 		vec_push(frames, frame.site);
+		if (context->stack_pointers) {
+			vec_extend(context->stack_pointers, frames->count - first);
+			context->stack_pointers->items[frames->count - first - 1] = sp;
+		}
 		if (!frame.pc_is_return_addr)
 			sure_count = frames->count;
 		if (!depth && frame.site->module->elf && frame.site->module->arch != arch)

@@ -21,6 +21,7 @@ enum stack_end {
 	END_TOO_DEEP,      /* it has more than FRAMES_MAX */
 	END_NOT_DELIVERED, /* the kernel put off the walk of user code, and its frames never came */
 	END_AT_RETURN,     /* a precise sample of a return, whose address has left the stack */
+	END_INTERPRETER,   /* an interpreter's calls could not be read, or not be placed */
 	STACK_END_COUNT,
 };
 
@@ -53,6 +54,9 @@ struct save_area {
 	uint64_t start, cfa;
 };
 
+/* That of each user frame of a walk, from the leaf on; 0 for one that was passed over. */
+typedef VEC(uint64_t) stack_pointer_list;
+
 struct unwind_context {
 	const struct unwinder *unwinder;
 	void *state;
@@ -60,6 +64,7 @@ struct unwind_context {
 	/* A walk that ends with END_WINDOW sets it to the last frame's; zeroed if that is unknown.
 	 */
 	struct save_area *cut;
+	stack_pointer_list *stack_pointers; /* if set, a walk fills it */
 };
 
 struct unwind_result {

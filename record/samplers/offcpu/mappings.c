@@ -1,29 +1,7 @@
 #include "record/samplers/offcpu/mappings.h"
 
-#include <inttypes.h>
-
 #include "record/os/proc_maps.h"
 #include "record/os/procfs.h"
-
-/* Places in /proc/PID/statm. */
-enum {
-	STATM_SIZE,
-	STATM_DATA = 5,
-	STATM_FIELD_COUNT,
-};
-
-/* All but the writable ones, which come and go with malloc(). */
-static uint64_t fixed_pages(uint32_t tid)
-{
-	struct buf text = procfs_read("/proc/%" PRIu32 "/statm", tid);
-	struct str rest = buf_str(&text);
-	uint64_t fields[STATM_FIELD_COUNT] = { 0 };
-
-	for (size_t i = 0; i < STATM_FIELD_COUNT; i++)
-		str_to_u64(str_split(&rest, ' '), &fields[i]);
-	buf_deinit(&text);
-	return fields[STATM_SIZE] - fields[STATM_DATA];
-}
 
 static void empty_slot(struct mappings *mappings, size_t slot)
 {
@@ -50,7 +28,7 @@ void mappings_refresh(struct mappings *mappings, uint32_t pid, uint32_t tid,
 {
 	struct layout_reader reader = { pid, tid, sink->handle, sink->context };
 	size_t slot = pid % MAPPINGS_SLOTS;
-	uint64_t pages = fixed_pages(tid);
+	uint64_t pages = procfs_fixed_pages(tid);
 	bool is_told = mappings_are_reported(mappings, pid);
 
 	if (!is_told) {

@@ -143,6 +143,7 @@ static int open_cpu_sampler(struct waits *self, struct error *err)
 		self->cpu_settings.call_graph = CALL_GRAPH_NONE;
 		self->cpu_settings.window = 0;
 		self->cpu_settings.deep = false;
+		self->cpu_settings.interpreter = NULL;
 	}
 	self->cpu_request = *self->request;
 	self->cpu_request.settings = &self->cpu_settings;
@@ -228,7 +229,8 @@ static void choose_stacks(struct waits *self)
 
 	context->arch = has_stacks ? arch_native() : NULL;
 	context->window = settings->window ? settings->window : WINDOW_MAX;
-	context->is_deep = settings->deep;
+	context->is_deep = settings->deep || (settings->interpreter && !settings->window);
+	call_reader_init(&context->call_reader, settings);
 	context->has_own_stops = self->request->origin->stops_threads;
 	context->reports_maps_late = self->request->origin->reports_maps_late;
 	context->sink = self->request->sink;

@@ -18,6 +18,8 @@ void watch_context_deinit(struct watch_context *context)
 {
 	kernel_chains_deinit(&context->kernel);
 	mappings_deinit(&context->mappings);
+	call_reader_deinit(&context->call_reader);
+	buf_deinit(&context->calls);
 	buf_deinit(&context->stack);
 	buf_deinit(&context->other_stack);
 	buf_deinit(&context->kernel_stack);
@@ -40,6 +42,7 @@ void watch_deinit(struct watch *watch)
 	buf_deinit(&watch->wait.stack);
 	buf_deinit(&watch->wait.other_stack);
 	buf_deinit(&watch->wait.chain);
+	buf_deinit(&watch->wait.calls);
 }
 
 /* The arguments matter to vfork(), which keeps its return address in one. */
@@ -73,6 +76,7 @@ static struct sample_event sample_of(const struct wait *wait, const struct watch
 		.window = wait->stack.len,
 		.other_stack_addr = wait->other_stack_addr,
 		.other_stack = buf_str(&wait->other_stack),
+		.calls = buf_str(&wait->calls),
 	};
 }
 
@@ -170,12 +174,16 @@ static void copy_stacks(struct watch *watch, struct watch_context *context,
 {
 	context->work += WORK_OF_A_COPY;
 	context->stack.len = context->other_stack.len = context->kernel_stack.len = 0;
+	context->calls.len = 0;
 	if (context->arch && entry->sp) {
 		copy_user_stack(watch, context, entry->sp);
 		copy_previous_stack(watch, context, entry->sp);
+		call_reader_read(&context->call_reader, watch->thread_stat.pid,
+				 watch->thread_stat.tid, entry->is_system_call ? entry->args[0] : 0,
+				 &context->calls);
 	}
 	if (!has_not_run_since(watch, schedule)) {
-		context->stack.len = context->other_stack.len = 0;
+		context->stack.len = context->other_stack.len = context->calls.len = 0;
 	} else if (context->sees_kernel) {
 		buf_add(&context->kernel_stack,
 			thread_stat_read(&watch->thread_stat, THREAD_FILE_STACK));
@@ -233,8 +241,10 @@ static void enter_new_wait(struct watch *watch, struct watch_context *context,
 			       .stack = wait->stack,
 			       .other_stack = wait->other_stack,
 			       .other_stack_addr = context->other_stack_addr,
-			       .chain = wait->chain };
-	wait->stack.len = wait->other_stack.len = wait->chain.len = 0;
+			       .chain = wait->chain,
+			       .calls = wait->calls };
+	wait->stack.len = wait->other_stack.len = wait->chain.len = wait->calls.len = 0;
+	buf_add(&wait->calls, buf_str(&context->calls));
 	buf_add(&wait->other_stack, buf_str(&context->other_stack));
 	buf_add(&wait->stack, buf_str(&context->stack));
 	kernel_chains_convert(&context->kernel, buf_str(&context->kernel_stack), &wait->chain);

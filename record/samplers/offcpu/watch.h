@@ -20,6 +20,7 @@ struct watch_context {
 	bool sees_kernel;
 	struct kernel_chains kernel;
 	struct mappings mappings;
+	struct call_reader call_reader;
 	uint64_t interval_ns; /* the usual time between polls */
 	uint64_t end_ns;      /* of the recording, once it has come */
 
@@ -29,7 +30,7 @@ struct watch_context {
 	uint64_t work;
 
 	/* Private. */
-	struct buf stack, other_stack, kernel_stack;
+	struct buf stack, other_stack, kernel_stack, calls;
 	uint64_t other_stack_addr;
 	uint32_t inspected_pid; /* the last process whose program was read, for its other threads */
 	const struct inspector *inspector;
@@ -41,7 +42,7 @@ struct wait {
 	uint64_t unsent_ns, sent_ns;
 	bool is_stop; /* by a tracer */
 	struct kernel_entry entry;
-	struct buf stack, other_stack, chain;
+	struct buf stack, other_stack, chain, calls;
 	uint64_t other_stack_addr;
 };
 

@@ -130,6 +130,8 @@ bool capture_sample(struct capture *capture, const struct settings *settings,
 	sample->is_32_bit = thread->is_32_bit;
 	if (settings->call_graph == CALL_GRAPH_NONE)
 		return true;
+	call_reader_read(&capture->call_reader, id.pid, id.tid, 0, &capture->calls);
+	sample->calls = buf_str(&capture->calls);
 
 	struct addr_range own = own_stack(layout, id.pid == id.tid, sp, thread->thread_pointer);
 	const struct inspector *inspector = layout->inspector;

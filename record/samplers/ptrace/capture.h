@@ -2,12 +2,14 @@
 #pragma once
 
 #include "record/arch/arch.h"
+#include "record/inspectors/inspector.h"
 #include "record/samplers/ptrace/layout.h"
 #include "record/target/target.h"
 
 /* Room for the copies. Starts zeroed. */
 struct capture {
-	struct buf stack, other_stack;
+	struct buf stack, other_stack, calls;
+	struct call_reader call_reader;
 };
 
 /* Fills in the sample's registers and stacks, which last until the next call. False if the process

@@ -4,7 +4,7 @@
 #include <sys/socket.h>
 
 #define RECEIVE_SIZE ((size_t)256 << 10)
-#define STRINGS_MAX 2
+#define STRINGS_MAX 3
 
 /* Both ends are one program, so a message travels as it is, followed by its strings. */
 static size_t find_strings(struct message *message, struct str *strings[STRINGS_MAX])
@@ -19,7 +19,8 @@ static size_t find_strings(struct message *message, struct str *strings[STRINGS_
 	case EVENT_SAMPLE:
 		strings[0] = &event->sample.stack;
 		strings[1] = &event->sample.other_stack;
-		return 2;
+		strings[2] = &event->sample.calls;
+		return 3;
 	case EVENT_MAP:
 		strings[0] = &event->map.path;
 		return 1;

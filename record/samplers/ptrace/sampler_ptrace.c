@@ -177,6 +177,7 @@ static int start_tracer(struct ptrace_sampler *self, struct tracer *tracer, pid_
 	if (self->tracer_pid == 0) {
 		close_all_but(ends[1]);
 		tracer->channel.fd = ends[1];
+		call_reader_init(&tracer->capture.call_reader, tracer->settings);
 		tracer_run(tracer, (uint32_t)child_pid);
 	}
 	if (self->tracer_pid < 0)
@@ -270,7 +271,7 @@ static void *open_with_notice(const struct sampling *request, const char *notice
 
 static bool is_asked_for(const struct settings *settings)
 {
-	return settings->deep;
+	return settings->deep || settings->interpreter;
 }
 
 static bool can_go_deep(const struct settings *settings)
@@ -289,6 +290,30 @@ static int check_deep(const struct settings *settings, struct error *err)
 		return error_set(
 			err,
 			"--deep takes whole stacks, and this --call-graph sets a limit; give only one");
+	return 0;
+}
+
+static int check_interpreter(const struct settings *settings, struct error *err)
+{
+	const char *name = settings->interpreter, *other = option_lacked(settings);
+
+	if (!name)
+		return 0;
+	if (settings->raw)
+		return error_set(
+			err,
+			"--raw saves perf.data, which has no place for the frames of --%s; leave out --raw, and save the samples with -o",
+			name);
+	if (settings->heap || settings->call_graph == CALL_GRAPH_NONE)
+		return error_set(err, "--%s cannot go with %s; give only one", name,
+				 settings->heap ? "--heap" : "--call-graph none");
+	if (!other && settings->sampler && strcmp(settings->sampler, sampler_ptrace.name) != 0)
+		other = "--sampler perf";
+	if (other)
+		return error_set(
+			err,
+			"%s needs perf events, and --%s samples with ptrace, to read a thread while it is stopped; give only one",
+			other, name);
 	return 0;
 }
 
@@ -371,6 +396,7 @@ const struct sampler sampler_ptrace = {
 	.name = "ptrace",
 	.is_general = true,
 	.is_asked_for = is_asked_for,
+	.check_settings = check_interpreter,
 	.can_go_deep = can_go_deep,
 	.open_as_fallback = open_as_fallback,
 	.open = ptrace_open,

@@ -42,7 +42,7 @@ static void unwind(struct str input, const struct fuzz_entry *entry)
 							    0, modules.anonymous });
 	}
 
-	struct unwind_context context = { &unwinder_rules, NULL, &sites, NULL };
+	struct unwind_context context = { &unwinder_rules, .sites = &sites };
 	struct cursor cur = { .rest = input };
 	struct sample_event sample = { .window = cursor_u16(&cur) };
 	VEC(uint64_t) words = { 0 };

@@ -20,7 +20,7 @@ static struct walk walk_words(const uint64_t *words, size_t count, uint64_t fp, 
 {
 	const struct arch *arch = &arch_x86_64;
 	struct sites sites = { .arch = arch };
-	struct unwind_context context = { &unwinder_rules, NULL, &sites, NULL };
+	struct unwind_context context = { &unwinder_rules, .sites = &sites };
 	struct sample_event sample = { .stack = { (const char *)words, 8 * count },
 				       .window = window };
 	struct address_space space = { 0 };
