@@ -65,7 +65,8 @@ const problems = [];
 async function newPage(engine, url, { before, ...options }) {
   engine.browser ??= await engine.launch();
   const page = await engine.newPage(engine.browser, { viewport: { width: 1280, height: 800 }, offline: true, ...options });
-  page.on("pageerror", (error) => problems.push(error.message));
+  // Firefox reports what the policy of a test's server blocks.
+  page.on("pageerror", (error) => (url.startsWith("http:") && error.message.includes("violates")) || problems.push(error.message));
   page.on("request", (request) => /^(file|blob|data):/.test(request.url()) || request.url() === url || problems.push(request.url()));
   if (before) await page.addInitScript(before);
   return page;
@@ -117,14 +118,15 @@ export function boxes(page) {
     [...document.querySelectorAll("#frames > *")].map((box) => {
       const [title, rect, text] = box.children;
       const { x, y, width, height } = rect.getBoundingClientRect();
-      const label = text.getBoundingClientRect();
+      // Firefox pads the bounds of a text.
+      const [left, room] = [text.x.baseVal[0]?.value, rect.getBBox()];
       return {
         title: title.textContent,
         name: title.textContent.replace(/ \([^(]*\)$/, ""),
         label: text.textContent,
         fill: rect.getAttribute("fill"),
         classes: [...box.classList],
-        spills: text.textContent !== "" && (label.x < x || label.right > x + width),
+        spills: text.textContent !== "" && (left < room.x || left + text.getComputedTextLength() > room.x + room.width),
         ...{ x, y, width, height },
       };
     }),

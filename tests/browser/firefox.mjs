@@ -13,11 +13,12 @@ export function launchFirefox(playwright, executablePath) {
   return playwright._bidiFirefox.launch({ executablePath, firefoxUserPrefs: PREFERENCES });
 }
 
-/** The driver waits for ever on a change of the fragment alone. */
-function followFragment(url) {
+/** The driver may wait for ever on a change of the fragment alone. Takes a URL, or a number of steps. */
+function travel(to) {
   return new Promise((resolve) => {
     addEventListener("popstate", () => setTimeout(resolve), { once: true });
-    location.href = url;
+    if (typeof to === "number") history.go(to);
+    else location.href = to;
   });
 }
 
@@ -48,8 +49,10 @@ export async function newFirefoxPage(browser, { viewport, javaScriptEnabled }, s
       return goto(pathToFileURL(scratchFile(url.split(".").at(-1), text)).href);
     }
     const [file, fragment] = url.split("#");
-    return fragment !== undefined && file === page.url().split("#")[0] ? page.evaluate(followFragment, url) : goto(url);
+    return fragment !== undefined && file === page.url().split("#")[0] ? page.evaluate(travel, url) : goto(url);
   };
+  page.goBack = () => page.evaluate(travel, -1);
+  page.goForward = () => page.evaluate(travel, 1);
   page.mouse.dblclick = async (x, y) => {
     await page.mouse.click(x, y);
     await page.evaluate(clickAgain, { clientX: x, clientY: y });

@@ -94,7 +94,10 @@ export function tooltip(page) {
 }
 
 export async function pointAtBox(page, text, id) {
-  await page.mouse.move(...(await middleOf(page, text, id)));
+  const [x, y] = await middleOf(page, text, id);
+  // Firefox sends no event for a move to where the mouse is.
+  await page.mouse.move(x, y + 1);
+  await page.mouse.move(x, y);
   return tooltip(page);
 }
 

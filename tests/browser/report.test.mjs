@@ -328,6 +328,7 @@ browserTest("a differential switches between before, after and change", async (o
   const svg = await open(pathToFileURL(scratchFile("svg", tool(folded, "pflame"))).href);
   const svgBoxes = await svg.evaluate(() => [...document.querySelectorAll("#frames rect")].map((box) => [box.getAttribute("fill"), box.getAttribute("width")]));
   const shares = (boxes) => boxes.map(([fill, width]) => [fill, Math.round((100 * width) / boxes[0][1] / 2)]);
+  await page.bringToFront();
   await press(page, "w", "w", "b", "b");
   assert.equal(await labels(page), "all main fresh gone grew shrank steady");
   assert.deepEqual(shares((await drawn(page)).map((box) => [box.fill, box.width + 1])), shares(svgBoxes));

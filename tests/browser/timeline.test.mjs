@@ -64,6 +64,7 @@ browserTest("a stall is named on its tracks, and one click selects it", async (o
   assert.deepEqual((await trackLabels(page)).slice(0, 2), ["serve, blocked in lock, serve", "blocked in sleep, compact, blocked in sleep"]);
   await page.mouse.move(...(await spot(page, 0.55)));
   assert.match(await textOf(page, "#tooltip"), /^server 8At 1\.\d+ s: blocked for 300 ms__lll_lock_waitlockserver_mainRunning meanwhile:compact · janitor$/);
+  await drag(page, 0.1, 0.9);
   await page.mouse.click(...(await spot(page, 0.55)));
   await assertSpan(page, "range", [1, 1.3]);
   assert.ok((await boxCalled(page, "compact")).width > 0.3 * (await boxCalled(page, "all")).width);
@@ -162,6 +163,9 @@ chromiumTest("on a phone, a finger selects a range, and two zoom", async (open) 
     }
     await session.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
   };
+  await page.touchscreen.tap(...(await spot(page, 0.55)));
+  await page.waitForFunction(() => location.hash);
+  await assertSpan(page, "range", [1, 1.3], 0.02);
   await touch([0.2], [0.4], [0.5]);
   await assertSpan(page, "range", [0.4, 1], 0.02);
   await touch([0.4, 0.6], [0.3, 0.7], [0.1, 0.9]);

@@ -30,7 +30,8 @@ browserTest("a link that names no syntax has a regular expression, with its own 
 
 browserTest("a pattern that would take years leaves the page working", async (open) => {
   const folded = `main;${"a".repeat(80)}! 1\nmain;b 3\n`;
-  for (const page of [await open(draw(folded)), await openReport(open, report(folded))]) {
+  for (const start of [() => open(draw(folded)), () => openReport(open, report(folded))]) {
+    const page = await start();
     await press(page, "x", "/");
     await page.keyboard.insertText("^(a+)+$");
     assert.equal(await textOf(page, "#matched"), "Searching…");

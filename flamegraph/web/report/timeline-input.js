@@ -84,6 +84,7 @@ function listenToTimelinePointers(timeline) {
   const places = new Map();
   /** @type {{ x: number, hasMoved: boolean, follow: (places: number[]) => Changes } | undefined} */
   let gesture;
+  let [hasDragged, clickedRange] = [false, ""];
   const slopOf = (/** @type {PointerEvent} */ { pointerType }) => (pointerType === "touch" ? TOUCH_SLOP : MOUSE_SLOP);
   const isOnPlot = (/** @type {MouseEvent} */ { clientX }) => {
     const { left, right } = plot.getBoundingClientRect();
@@ -111,13 +112,16 @@ function listenToTimelinePointers(timeline) {
     pointAtTrack(timeline);
     app.show({ ...app.view, ...gesture.follow([...places.values()]) });
   });
-  strip.addEventListener("pointerup", ({ clientX: x, clientY: y }) => {
-    if (!gesture) return;
-    const { range } = timeline;
-    // A click in the range leaves it, so that a double click can zoom to it.
-    const isInRange = range && timeline.timeAt(x) >= range[0] && timeline.timeAt(x) <= range[1] && gripAt(timeline, x, 0).cursor === "grab";
-    app.change(gesture.hasMoved || isInRange ? {} : { range: stretchAt(timeline, { x, y }) });
-    if (!gesture.hasMoved) pointAtTrack(timeline, { x, y });
+  strip.addEventListener("pointerup", () => {
+    hasDragged = Boolean(gesture?.hasMoved);
+    if (hasDragged) app.change({});
+  });
+  strip.addEventListener("click", (event) => {
+    const point = { x: event.clientX, y: event.clientY };
+    if (hasDragged || !isOnPlot(event) || event.detail !== 1) return;
+    clickedRange = gripAt(timeline, point.x, 0).cursor === "grab" ? app.view.range : "";
+    app.change({ range: stretchAt(timeline, point) });
+    pointAtTrack(timeline, point);
   });
   strip.addEventListener("pointercancel", () => gesture && app.show(readView(app.profile)));
   strip.addEventListener("lostpointercapture", () => {
@@ -128,7 +132,13 @@ function listenToTimelinePointers(timeline) {
   strip.addEventListener("pointerleave", (event) => event.pointerType === "touch" || pointAtTrack(timeline));
   document.addEventListener("pointerdown", () => timeline.hairline.hidden || pointAtTrack(timeline), true);
   strip.addEventListener("blur", () => pointAtTrack(timeline));
-  strip.addEventListener("dblclick", (event) => isOnPlot(event) && timeline.zoomInward());
+  strip.addEventListener("dblclick", (event) => {
+    if (!isOnPlot(event)) return;
+    // It was aimed at the range that its first click has replaced.
+    if (clickedRange) app.adjust({ range: clickedRange });
+    pointAtTrack(timeline);
+    timeline.zoomInward();
+  });
 }
 
 /** @param {Timeline} timeline */

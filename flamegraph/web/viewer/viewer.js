@@ -1,6 +1,6 @@
 import { readAddress, writeAddress } from "./address.js";
 import { Controls } from "./controls.js";
-import { setAttributes } from "./dom.js";
+import { partOfPage, setAttributes } from "./dom.js";
 import { fitLabel, shorten } from "./label.js";
 import { Matcher, NO_ANSWER_WORDS } from "./matcher.js";
 import { ROOT } from "./model.js";
@@ -123,7 +123,9 @@ export class Viewer {
 
   followScroll() {
     // An <object> may shrink the picture instead of scrolling it, so ask where it really is.
-    const { d: scale, f: offset } = this.root.getScreenCTM() ?? { d: 1, f: 0 };
+    // In Firefox, getScreenCTM() leaves out the scrolling.
+    const { top: offset, height } = partOfPage("background").getBoundingClientRect();
+    const scale = height / this.picture.height || 1;
     this.controls.follow(Math.max(0, -offset / scale), (innerHeight + 1 - offset) / scale, this.picture.height);
   }
 
