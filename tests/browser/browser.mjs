@@ -93,7 +93,7 @@ function testIn(engine, name, body) {
     const contexts = [];
     const open = async (url, { isShared, ...options } = {}) => {
       const page = isShared ? (engine.sharedPage ??= await newPage(engine, url, options)) : await newPage(engine, url, options);
-      if (isShared) await page.mouse.move(0, 0);
+      if (isShared) await page.bringToFront().then(() => page.mouse.move(0, 0));
       else contexts.push(page.context());
       await page.goto(url);
       if (options.javaScriptEnabled !== false && /\.svg\b/.test(url)) await started(page);
