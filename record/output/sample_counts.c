@@ -73,6 +73,13 @@ static struct module_counts *sample_counts_of(struct sample_counts *counts,
 	return entry;
 }
 
+static const struct site *last_walked(const struct site *const *frames, uint32_t count)
+{
+	while (count > 1 && frames[count - 1]->label && frames[count - 1]->label->is_interpreted)
+		count--;
+	return frames[count - 1];
+}
+
 void sample_counts_add(struct sample_counts *counts, const struct queued_sample *sample,
 		       const struct site *const *frames, bool leaf_is_named)
 {
@@ -102,6 +109,6 @@ void sample_counts_add(struct sample_counts *counts, const struct queued_sample 
 	counts->shares.unnamed += share * !leaf_is_named;
 	sample_counts_of(counts, frames[0]->module)->unnamed += share * !leaf_is_named;
 	if (sample->unwound.end != END_ROOT)
-		sample_counts_of(counts, frames[sample->frame_count - 1]->module)
+		sample_counts_of(counts, last_walked(frames, sample->frame_count)->module)
 			->ends[sample->unwound.end] += share;
 }

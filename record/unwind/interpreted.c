@@ -19,7 +19,8 @@ static const struct site *site_of(struct interpreted *self, struct str call,
 		struct site_label label = { .frame = { .name = text,
 						       .file = text.ptr + header->file_offset,
 						       .line = header->line },
-					    .place = self->place };
+					    .place = self->place,
+					    .is_interpreted = true };
 		struct site site = { .module = self->module,
 				     .addr = id + 1,
 				     .label = arena_copy(&self->sites->arena, &label,

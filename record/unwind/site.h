@@ -7,12 +7,13 @@
 #include "record/model/settings.h"
 #include "record/process/address_space.h"
 
-/* The name of generated code. */
+/* The name of generated or interpreted code. */
 struct site_label {
 	struct source_frame frame;
-	uint64_t offset;   /* in its function */
-	const char *place; /* the file that names it */
-	bool is_ambiguous; /* other code was there too, and nothing tells when */
+	uint64_t offset;     /* in its function */
+	const char *place;   /* the file that names it */
+	bool is_ambiguous;   /* other code was there too, and nothing tells when */
+	bool is_interpreted; /* an interpreter's call, which no walk of the stack has found */
 };
 
 struct site {

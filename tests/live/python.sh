@@ -159,6 +159,13 @@ test_unknown_build_gets_native_stacks() {
 	share_is ';main;_PyEval_EvalFrameDefault' 80
 }
 
+test_python_callers_outlast_a_cut_native_stack() {
+	find_pythons
+	record --python --call-graph dwarf,256 "${pythons[0]}" "$CASES" contend
+	share_is '^[^;]*;\[truncated\];py::<module>:[^;]*;py::contend:[^;]*;py::spin:' 30
+	lacks err 'generated code'
+}
+
 test_plain_recording_advises() {
 	find_pythons
 	record "${pythons[0]}" "$CASES" contend
