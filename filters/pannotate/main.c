@@ -72,6 +72,7 @@ static int run_asm(const struct tool_call *call)
 	if (folded_flags.columns != COLUMNS_DETECT)
 		tool_usage_error(
 			"--diff and --no-diff are for folded stacks, and --asm reads samples");
+	assembly.fold.meta = true;
 	assembly.fold.strict = folded_flags.strict;
 	assembly.symbols.debug_search =
 		(struct debug_search){ debug_dirs.items, debug_dirs.count,

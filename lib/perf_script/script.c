@@ -73,7 +73,8 @@ static int count_sample(void *context)
 	if (script->reader.inliner)
 		inliner_expand(script->reader.inliner, &script->reader.sink->frames);
 	if (script->observer)
-		script->observer->see_sample(script->observer->context, script->reader.sink);
+		script->observer->see_sample(script->observer->context, script->reader.sink,
+					     script->tid);
 	return sink_end(script->reader.sink, script->err) < 0 ? fail_in_sample(script) : 0;
 }
 

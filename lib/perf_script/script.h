@@ -22,7 +22,7 @@ struct script_observer {
 	 */
 	struct strtab frame_lines;
 	/* For each sample that is kept, before the sink takes its frames. */
-	void (*see_sample)(void *context, const struct sink *sink);
+	void (*see_sample)(void *context, const struct sink *sink, int32_t tid);
 	/* For each comment, and each PERF_RECORD_ line. */
 	void (*see_remark)(void *context, struct str line);
 	void *context;

@@ -174,6 +174,19 @@ test_perf_script_of_a_stripped_binary() {
 	has out 'no instructions: .*--show-mmap-events'
 }
 
+test_a_named_sample_places_its_threads_unnamed_ones() {
+	compile -pie
+	local base=$((0x555555554000)) format='app %d 1.000000: 1 cpu-clock:  %16x %s\n'
+	# shellcheck disable=SC2059
+	printf "$format" 1 $((base + $(address_of hot))) "hot+0x0 ($PWD/app)" \
+		1 $((base + $(address_of warm))) "[unknown] ($PWD/app)" \
+		2 $((base + $(address_of main))) "[unknown] ($PWD/app)" >in
+	run 0 pannotate --asm in
+	has out '%  warm  \(app\)$'
+	lacks out '%  main '
+	has out 'no instructions: the addresses have no known place'
+}
+
 test_a_frame_that_perf_calls_inlined_finds_its_binary() {
 	compile
 	{

@@ -232,16 +232,43 @@ static bool fits_exactly(struct binary_file *file, const struct site *site)
 	return fits_function(file, site, &function) && str_equal(function.name, site->frame.symbol);
 }
 
+static bool place_by_symbol(struct binary_file *file, const struct site *site, uint64_t *ret)
+{
+	struct frame_search search = find_by_symbol(file, site);
+
+	*ret = search.address;
+	return search.is_found && !search.is_ambiguous;
+}
+
+/* A named sample shows where its thread had the file loaded, and so places one with no name. */
+static bool place_by_thread(struct binary_file *file, const struct site *site, uint64_t *ret)
+{
+	const struct site *sites = file->module->sites.items;
+
+	if (site->is_in_chain || !site->tid)
+		return false;
+	for (; file->sites_tried < file->module->sites.count; file->sites_tried++) {
+		const struct site *named = &sites[file->sites_tried];
+
+		if (!named->is_in_chain && has_sure_symbol(named) &&
+		    place_by_symbol(file, named, ret))
+			intmap_put(&file->named_site_of, (uint32_t)named->tid, file->sites_tried);
+	}
+
+	uint32_t index = intmap_get(&file->named_site_of, (uint32_t)site->tid);
+	if (index == INTMAP_NONE || !place_by_symbol(file, &sites[index], ret))
+		return false;
+	*ret += site->frame.address - sites[index].frame.address;
+	return is_code(file, *ret);
+}
+
 bool binary_file_place(struct binary_file *file, const struct site *site, uint64_t *ret)
 {
-	if (file->samples->is_from_prec || !has_sure_symbol(site) || fits_exactly(file, site))
+	if (file->samples->is_from_prec)
 		return place_by_address(file, site, ret);
-
-	struct frame_search search = find_by_symbol(file, site);
-	if (!search.is_found || search.is_ambiguous)
-		return place_by_address(file, site, ret);
-	*ret = search.address;
-	return true;
+	return (has_sure_symbol(site) && !fits_exactly(file, site) &&
+		place_by_symbol(file, site, ret)) ||
+	       place_by_address(file, site, ret) || place_by_thread(file, site, ret);
 }
 
 static bool contradicts(struct binary_file *file, const struct site *site)
@@ -325,6 +352,7 @@ void binary_file_open(struct binary_file *file, const struct samples *samples,
 void binary_file_close(struct binary_file *file)
 {
 	frame_finder_deinit(&file->finder);
+	intmap_deinit(&file->named_site_of);
 	frame_table_deinit(&file->eh_frame);
 	symbolizer_destroy(file->symbolizer);
 	elf_end(file->elf);

@@ -28,7 +28,9 @@ struct binary_file {
 	const struct module *module;
 	const struct debug_search *search;
 	struct frame_table eh_frame;
-	struct frame_finder finder; /* zeroed until it is needed */
+	struct frame_finder finder;  /* zeroed until it is needed */
+	struct intmap named_site_of; /* by tid, among the first sites_tried */
+	uint32_t sites_tried;
 	struct buf image;
 };
 

@@ -8,6 +8,7 @@
 #include "lib/io/subprocess.h"
 
 #define MNEMONIC_COLUMNS 6
+#define X86_PREFIXES "addr32 bnd cs data16 ds lock notrack rep repnz repz rex.W rex64"
 /* Each is a section, and an ELF file has at most 65,279 without further tables. */
 #define PIECES_AT_ONCE 4096
 
@@ -51,7 +52,7 @@ static enum reference reference_of(struct str text)
 	if (is_one_of(str_last_word(str_trim_right(str_take(text, text.len - address.len))),
 		      "# @ ; //"))
 		return REFERS_TO_DATA;
-	while (is_one_of(mnemonic, "addr32 bnd cs data16 ds rex.W rex64"))
+	while (is_one_of(mnemonic, X86_PREFIXES))
 		mnemonic = str_take_word(&text);
 	if (str_starts_with(mnemonic, STR("call")) ||
 	    is_one_of(mnemonic, "bl blx bal balc brasl jal jalx"))
@@ -68,7 +69,7 @@ static void add_words(struct buf *out, struct str text)
 	struct str mnemonic = str_take_word(&text);
 
 	buf_add(out, mnemonic);
-	while (text.len && out->len < MNEMONIC_COLUMNS)
+	while (text.len && out->len < MNEMONIC_COLUMNS && !is_one_of(mnemonic, X86_PREFIXES))
 		buf_add_char(out, ' ');
 	while (text.len) {
 		buf_add_char(out, ' ');

@@ -104,7 +104,7 @@ static bool is_held_by_next(const struct reading *reading, const struct frame *f
 	       lines[frame->site].site.frame.address == lines[frame[1].site].site.frame.address;
 }
 
-static void see_sample(void *context, const struct sink *sink)
+static void see_sample(void *context, const struct sink *sink, int32_t tid)
 {
 	struct reading *reading = context;
 	const struct frame *frames = sink->frames.items;
@@ -126,6 +126,7 @@ static void see_sample(void *context, const struct sink *sink)
 	if (intmap_get(&reading->site_at, key) == INTMAP_NONE) {
 		intmap_put(&reading->site_at, key, (uint32_t)module->sites.count);
 		vec_push(&module->sites, make_site(reading, &frames[leaf], &frames[holder]));
+		vec_last(&module->sites).tid = tid;
 	}
 	/* If this overflows, so does the sink's total. */
 	module->sites.items[intmap_get(&reading->site_at, key)].weight +=

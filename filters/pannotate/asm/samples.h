@@ -14,6 +14,7 @@ struct site {
 	bool is_in_chain;     /* perf prints other addresses for samples with no call chain */
 	bool has_file_offset; /* from perf script -F +dsoff */
 	uint64_t file_offset;
+	int32_t tid; /* of its first sample; 0 if unknown */
 	uint64_t weight;
 };
 
