@@ -45,7 +45,7 @@ test_a_recording_is_listed_with_its_shares_loop_and_source() {
 	same "$(hits)" "$(expected_hits hot)"
 	has out '┌→ '
 	has out '└.* ↑$'
-	has out 'inlined mix, hot_loop\.c:12  return value \* FACTOR'
+	has out 'inlined mix, hot_loop\.c:10  return value \* FACTOR'
 	has out '\.\.\.  [0-9]+ instructions with no samples$'
 	has out '^More functions'
 	lacks out 'warm|^Note'

@@ -3,8 +3,6 @@
 #define FACTOR 1103515245
 #endif
 
-#define TEN(code) code code code code code code code code code code
-
 volatile unsigned counter;
 
 static inline __attribute__((always_inline)) unsigned mix(unsigned value)
@@ -16,7 +14,9 @@ __attribute__((noinline)) unsigned hot(unsigned rounds)
 {
 	unsigned value = rounds;
 
-	TEN(TEN(counter++;))
+#pragma GCC unroll 100
+	for (int i = 0; i < 100; i++)
+		counter++;
 	while (rounds--)
 		value = mix(value);
 	return value;
