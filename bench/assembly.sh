@@ -17,21 +17,18 @@ perf_shares() {
 		$2 == ":" && $1 > 0 && $3 ~ /^[0-9a-f]+:$/ { print module ":" substr($3, 1, length($3) - 1), $1 }' "$1"
 }
 
-# race_annotate DEBUG_DIR COMMAND...
+# race_annotate RATE DEBUG_DIR COMMAND...
 race_annotate() {
-	local peer='perf annotate --stdio' both='prec -q -i perf.data --debug-dir debug | pannotate --asm --top 100000 --debug-dir debug'
 	if ! found perf || ! found objdump ||
-		! perf record -q -N -e cpu-clock:u -F 4000 -o perf.data -- "${@:2}" >log 2>&1; then
+		! perf record -q -N -e cpu-clock:u -F "$1" -o perf.data -- "${@:3}" >log 2>&1; then
 		unmeasured 'speed and shares'
 		return
 	fi
-	ln -sfn "$1" debug
-	echo "$both" >annotate.sh
-	sh annotate.sh >ours.txt 2>log || die "$both failed: $(tail -n 5 log)"
-	$peer >perf.txt 2>log || die "$peer failed: $(tail -n 5 log)"
-	figure annotate.sh "$both"
-	race 'sh annotate.sh' "$peer"
-	target_speedup 'speed, against perf annotate' 2 "$peer"
+	ln -sfn "$2" debug
+	echo 'prec -i perf.data --debug-dir debug | pannotate --asm --top 100000 --debug-dir debug >ours.txt' >pannotate.sh
+	echo 'perf annotate --stdio >perf.txt' >perf-annotate.sh
+	race 'sh pannotate.sh' 'sh perf-annotate.sh'
+	target_speedup 'speed, against perf annotate' 2 'sh perf-annotate.sh'
 
 	our_shares ours.txt >ours.shares
 	perf_shares perf.txt >perf.shares
@@ -46,7 +43,8 @@ bench_asm_python() {
 	heading "$part: CPython on interpreter.py"
 	if found python3; then
 		choose_python
-		race_annotate . "${program[@]}"
+		# perf takes up to a second for each function that has a sample.
+		race_annotate 29 . "${program[@]}"
 	else
 		unmeasured 'speed and shares'
 	fi
@@ -55,7 +53,7 @@ bench_asm_python() {
 bench_asm_ceph() {
 	heading "$part: making and checking an object store"
 	if [[ -x ${CEPH:-}/usr/bin/ceph-osd ]]; then
-		race_annotate "$(realpath "$CEPH")/usr/lib/debug" "$ROOT/bench/workloads/ceph" run "$CEPH"
+		race_annotate 4000 "$(realpath "$CEPH")/usr/lib/debug" "$ROOT/bench/workloads/ceph" run "$CEPH"
 	else
 		unmeasured 'speed and shares (needs CEPH=DIR)'
 	fi

@@ -138,10 +138,11 @@ that an older prec wrote. The listing then has a note, and a binary is refused i
 
 - a sampled function is not at its address, or one of perf's samples is in the middle
   of an instruction;
+- no sample in it has a name, though it has symbols at their addresses;
 - it is newer than the input file, or than the time that *perf script --header* gives; or
 - perf's build-id cache holds other builds at its path, and not this one.
 
-*--sysroot* turns the last two checks off, since a copy has a time of its own. To be
+*--sysroot* turns the last three checks off, since a copy has a time of its own. To be
 certain, use *prec -i perf.data | pannotate --asm*.
 
 # FINDING SOURCE

@@ -19,7 +19,7 @@ struct stream_writer {
 	bool with_positions;
 	VEC(struct site_text) sites; /* by index */
 	bool awaits_leaf;
-	VEC(bool) has_build_line; /* by module */
+	VEC(uint8_t) noted_states; /* by module: with a file, without, or both in turn */
 	struct strtab build_lines;
 	struct arena arena;
 	struct buf text;
@@ -40,7 +40,7 @@ static void stream_destroy(void *state)
 	struct stream_writer *self = state;
 
 	vec_deinit(&self->sites);
-	vec_deinit(&self->has_build_line);
+	vec_deinit(&self->noted_states);
 	strtab_deinit(&self->build_lines);
 	arena_deinit(&self->arena);
 	buf_deinit(&self->text);
@@ -150,15 +150,17 @@ static struct site_text make_text(struct stream_writer *self, const struct site 
 static void note_build(struct stream_writer *self, const struct module *module)
 {
 	struct buf *text = &self->text;
+	uint8_t state = module->naming_elf ? 1 : 2;
 
-	vec_extend(&self->has_build_line, (size_t)module->index + 1);
-	if (self->has_build_line.items[module->index] || module->kind != MODULE_FILE ||
-	    (!module->naming_elf && !module->identity.build_id.len))
+	vec_extend(&self->noted_states, (size_t)module->index + 1);
+	if (module->kind != MODULE_FILE || (self->noted_states.items[module->index] & state))
 		return;
-	self->has_build_line.items[module->index] = true;
+	self->noted_states.items[module->index] |= state;
 	text->len = 0;
 	buf_add(text, STR(BUILD_LINE_START));
-	if (module->identity.build_id.len)
+	if (!module->naming_elf)
+		buf_add(text, STR(BUILD_UNREAD));
+	else if (module->identity.build_id.len)
 		build_add_id(text, &module->identity.build_id);
 	else
 		build_add_file(text, module->naming_elf);

@@ -119,6 +119,8 @@ test_text_with_no_build_ids_is_checked_in_other_ways() {
 	has err 'warm is not at its address'
 	run 1 pannotate --asm < <(sample 1 $((hot + 1)) "hot+0x1 ($PWD/app)")
 	has err 'middle of an instruction'
+	run 1 pannotate --asm < <(sample 1 "$hot" "[unknown] ($PWD/app)")
+	has err 'names where the samples have none'
 	run 1 pannotate --asm < <(echo '# captured on    : Mon Jan  1 10:00:00 2001' && cat in)
 	has err 'newer than the recording'
 
@@ -228,6 +230,18 @@ test_arm_and_mips() {
 	done
 	run 1 pannotate --asm --sysroot root --objdump false samples
 	has err 'false cannot disassemble it; name an objdump for its CPU'
+}
+
+# Its addresses are then offsets into the file.
+test_a_binary_that_prec_did_not_read_is_not_disassembled() {
+	tar -xf "$ROOT/tests/fixtures/machines/aarch64-bare.tar.xz"
+	prec -q -i perf.data >samples
+	run 0 pannotate --asm --sysroot root samples
+	has err 'workload: prec had no usable file'
+	same "$(hits)" ''
+	sample 1 0x1000 'f+0x0 (/app)' >from-perf
+	run 1 pannotate --asm samples from-perf
+	has err 'different kinds of address'
 }
 
 test_the_disassembler_runs_without_a_shell() {

@@ -10,8 +10,17 @@
 #include "lib/names/frame.h"
 #include "lib/names/symbol.h"
 #include "lib/symbols/build_line.h"
+#include "lib/symbols/elf_symbols.h"
 
 #define ADVICE_TREE "give a tree that holds the recorded file to --sysroot"
+#define ADVICE_COPY ", or if it is a true copy, use --sysroot /"
+
+static void give_up(struct binary_file *file, const char *cause)
+{
+	file->state = BINARY_MISSING;
+	file->why_not = "the file is not at hand";
+	error_format(&file->problem, "%s: %s", file->module->path.ptr, cause);
+}
 
 static void refuse(struct binary_file *file, const char *evidence, const char *advice)
 {
@@ -51,14 +60,13 @@ static bool perf_recorded_only_others(const struct binary_file *file)
 /* Where the stream names no build. A copy has a time of its own, so this is not for a sysroot. */
 static void check_age(struct binary_file *file)
 {
-	static const char advice[] = ", or if it is a true copy, use --sysroot /";
 	uint64_t written_ns = file->samples->written_ns;
 	struct stat st;
 
 	if (written_ns && stat(file->path, &st) == 0 && timespec_ns(st.st_mtim) > written_ns)
-		refuse(file, "it is newer than the recording", advice);
+		refuse(file, "it is newer than the recording", ADVICE_COPY);
 	else if (!file->samples->is_from_prec && perf_recorded_only_others(file))
-		refuse(file, "perf's build-id cache has only other builds of it", advice);
+		refuse(file, "perf's build-id cache has only other builds of it", ADVICE_COPY);
 }
 
 static void check_build(struct binary_file *file)
@@ -103,12 +111,8 @@ static void find_file(struct binary_file *file)
 		try_path(file, xstrdup(path));
 	if (!sysroot && file->state == BINARY_PLAUSIBLE)
 		check_age(file);
-	if (!file->elf) {
-		file->state = BINARY_MISSING;
-		file->why_not = "the file is not at hand";
-		error_format(&file->problem, "%s: no such ELF file can be read; " ADVICE_TREE,
-			     path);
-	}
+	if (!file->elf)
+		give_up(file, "no such ELF file can be read; " ADVICE_TREE);
 }
 
 static void find_vdso(struct binary_file *file)
@@ -165,8 +169,9 @@ static bool offset_by_mappings(const struct module *module, uint64_t address, ui
 }
 
 /*
- * prec prints the file's own addresses. perf prints offsets into the file in call chains, and
- * run-time addresses otherwise, which are the file's own only if it cannot move.
+ * prec prints the file's own addresses, or offsets into it if it could not read it. perf prints
+ * offsets in call chains, and otherwise run-time addresses, which are the file's own only if it
+ * cannot move.
  */
 static bool place_by_address(const struct binary_file *file, const struct site *site, uint64_t *ret)
 {
@@ -174,6 +179,10 @@ static bool place_by_address(const struct binary_file *file, const struct site *
 	GElf_Ehdr header;
 
 	*ret = site->frame.address;
+	if (file->samples->is_from_prec && !site->frame.symbol.len &&
+	    (file->module->was_unread || !file->module->build.len) &&
+	    (!elf_file_address_of(file->elf, offset, ret) || *ret != offset))
+		return false;
 	if (file->samples->is_from_prec)
 		return is_code(file, *ret);
 	if ((site->has_file_offset || site->is_in_chain) &&
@@ -290,8 +299,31 @@ static bool contradicts(struct binary_file *file, const struct site *site)
 	       !fits_function(file, site, &function);
 }
 
+/* perf and prec name nothing in a file that they know to be another build. */
+static bool was_passed_over(struct binary_file *file)
+{
+	struct symtab own = { 0 };
+	struct symbol_match function;
+	bool has_names = false;
+	uint64_t address;
+
+	vec_foreach (site, &file->module->sites) {
+		if (site->frame.symbol.len)
+			return false;
+	}
+	elf_symbols_add(&own, file->elf);
+	symtab_finish(&own);
+	vec_foreach (site, &file->module->sites)
+		has_names |= place_by_address(file, site, &address) &&
+			     symtab_lookup(&own, address, &function);
+	symtab_deinit(&own);
+	return has_names;
+}
+
 static void check_symbols(struct binary_file *file)
 {
+	if (!file->search->sysroot && was_passed_over(file))
+		refuse(file, "it has names where the samples have none", ADVICE_COPY);
 	vec_foreach (site, &file->module->sites) {
 		if (contradicts(file, site)) {
 			char *evidence = xasprintf("%.*s is not at its address",
@@ -336,6 +368,8 @@ void binary_file_open(struct binary_file *file, const struct samples *samples,
 		find_vdso(file);
 	else if ((file->why_not = why_no_file(module->path)))
 		file->state = BINARY_NONE;
+	else if (module->was_unread && !module->build.len)
+		give_up(file, "prec had no usable file for it; give one to prec -i --sysroot");
 	else if (module->has_several_builds)
 		refuse(file, "the samples are of several builds at that path", " with only one");
 	else

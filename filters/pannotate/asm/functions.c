@@ -39,6 +39,8 @@ static bool matches_name(struct functions *functions, uint32_t module, struct st
 
 	functions->text.len = 0;
 	frame_join(&functions->text, &parts);
+	/* Under AddressSanitizer, regexec() reads on to a NUL. */
+	buf_cstr(&functions->text);
 	vec_foreach (pattern, &functions->patterns->patterns) {
 		if (pattern_matches_frame(*pattern, buf_str(&functions->text)))
 			return true;

@@ -138,6 +138,10 @@ static void note_build(struct samples *samples, struct str path, struct str buil
 	uint32_t id = module_id(samples, path);
 	struct module *module = &samples->modules.items[id];
 
+	if (str_equal(build, STR(BUILD_UNREAD))) {
+		module->was_unread = true;
+		return;
+	}
 	module->has_several_builds |= module->build.len && !str_equal(module->build, build);
 	module->build = keep(samples, build);
 }
@@ -240,6 +244,14 @@ static int read_input(struct reading *reading, struct input *in, struct sink *si
 	enum content content = detect_content(head);
 	if (!perf_script_may_be(content))
 		return refuse(in, content, err);
+
+	bool is_from_prec = str_find(head, STR("# pflame {"));
+	if (seen && is_from_prec != reading->samples->is_from_prec)
+		return error_set(
+			err,
+			"%s: prec and perf script print different kinds of address; give the files of only one",
+			in->name);
+	reading->samples->is_from_prec = is_from_prec;
 	sink_start_input(sink, (struct sample_clock){ 0 });
 
 	int status = perf_script_read(in, sink, &reading->observer, err);
@@ -278,8 +290,6 @@ static int finish(struct samples *samples, struct sink *sink, struct error *err)
 		return error_set(
 			err,
 			"no sample has an address; print with perf script -F +ip,+sym,+symoff,+dso");
-	samples->is_from_prec = meta_has(&samples->profile.meta, "sampler") ||
-				meta_is_mixed(&samples->profile.meta, "sampler");
 	if (sink_write_meta(sink, err) < 0)
 		return -1;
 	overview_init(&samples->overview, &samples->profile, sink->totals.weight, NULL);

@@ -28,6 +28,7 @@ struct module {
 	bool has_frames;  /* leaves or callers */
 	struct str build; /* as in lib/symbols/build_line.h; empty if the stream does not say */
 	bool has_several_builds;
+	bool was_unread;              /* by prec, for some samples or all */
 	VEC(struct mapping) mappings; /* from perf script --show-mmap-events */
 };
 
