@@ -52,12 +52,15 @@ async function searchByTyping(page, key) {
   return timeEvent(page, () => page.keyboard.insertText(PATTERN));
 }
 
-/** Drags across most of the width, and gives the time of each frame. */
-async function dragAcross(page, y) {
+/** Drags across most of the width, and gives the time of each frame that counts. */
+async function dragAcross(page, y, counts = () => true) {
   const times = [];
   await page.mouse.move(250, y);
   await page.mouse.down();
-  for (let frame = 1; frame <= DRAG_FRAMES; frame++) times.push(await timeEvent(page, () => page.mouse.move(250 + (1000 * frame) / DRAG_FRAMES, y)));
+  for (let frame = 1; frame <= DRAG_FRAMES; frame++) {
+    const time = await timeEvent(page, () => page.mouse.move(250 + (1000 * frame) / DRAG_FRAMES, y));
+    if (await page.evaluate(counts)) times.push(time);
+  }
   await page.mouse.up();
   return times;
 }
@@ -111,7 +114,13 @@ const viewers = {
     url: (file) => pathToFileURL(file).href,
     drawn: "firstLabel",
     async drag(page) {
-      const times = await dragAcross(page, (await page.locator("#tracks").boundingBox()).y + 10);
+      // A slow page moves only the range, and such a frame must not pass for a quick one.
+      await page.evaluate(() => {
+        const command = () => document.querySelector("#pipeline").textContent;
+        addEventListener("pointermove", () => (window.commandBefore = command()), true);
+        addEventListener("pointermove", () => (window.graphFollowed = command() !== window.commandBefore));
+      });
+      const times = await dragAcross(page, (await page.locator("#tracks").boundingBox()).y + 10, () => window.graphFollowed);
       if (!page.url().includes("range=")) throw new Error("the drag selected no range");
       return times;
     },

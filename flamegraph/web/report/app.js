@@ -34,6 +34,10 @@ import { nextChoice, readView, viewAfterTravel, writeView } from "../analysis/vi
 
 /* As in report.css. Below it, the table takes the place of the graph. */
 const WIDE_WINDOW = "(min-width: 860px)";
+/* After so many frames in a row that took longer than this, the page follows a drag only when that rests. */
+const SLOW_FRAMES_MAX = 3;
+const DRAG_FRAME_MS_MAX = 50;
+const DRAG_REST_MS = 100;
 const TOOLTIP_COLUMNS = 600;
 const MENU_TITLE_COLUMNS = 44;
 
@@ -48,6 +52,8 @@ export class App {
     this.pointed = undefined;
     /** @type {Map<string, string>} For each change of the filters and the zoom that it gave, the zoom to go back to. */
     this.zoomsBeforeSteps = new Map();
+    this.slowFrames = 0;
+    this.restTimer = 0;
     this.heading = new Heading(this);
     this.toolbar = new Toolbar(this);
     this.timeline = profile.times ? new Timeline(this, profile.times) : profile.hasOrder ? new Overview(this) : undefined;
@@ -94,6 +100,8 @@ export class App {
 
   /** @param {View} view */
   show(view) {
+    const started = performance.now();
+    clearTimeout(this.restTimer);
     const hadFocus = document.activeElement;
     const isNewlyChosen = view.function !== this.view.function || !this.graph.picture;
     this.analysis.view = view;
@@ -108,6 +116,16 @@ export class App {
     if (this.showsTable) this.table.update();
     // What had the focus may have been replaced or hidden, and the keys must go on working.
     if (hadFocus && (!hadFocus.isConnected || hadFocus.closest("[hidden]"))) this.graph.element.focus({ preventScroll: true });
+    if (performance.now() - started <= DRAG_FRAME_MS_MAX) this.slowFrames = 0;
+  }
+
+  /** @param {Partial<View>} changes of a drag that goes on, which the URL does not keep yet */
+  preview(changes) {
+    this.analysis.view = { ...this.view, ...changes };
+    if (this.slowFrames++ < SLOW_FRAMES_MAX) return this.show(this.view);
+    clearTimeout(this.restTimer);
+    this.restTimer = setTimeout(() => this.show(this.view), DRAG_REST_MS);
+    return this.timeline?.update();
   }
 
   /** @param {Partial<View>} changes which the Back button undoes */

@@ -110,7 +110,7 @@ function listenToTimelinePointers(timeline) {
     gesture.hasMoved ||= Math.abs(event.clientX - gesture.x) >= slopOf(event);
     if (!gesture.hasMoved) return;
     pointAtTrack(timeline);
-    app.show({ ...app.view, ...gesture.follow([...places.values()]) });
+    app.preview(gesture.follow([...places.values()]));
   });
   strip.addEventListener("pointerup", () => {
     hasDragged = Boolean(gesture?.hasMoved);
@@ -155,7 +155,7 @@ function listenToTimelineWheel(timeline) {
     event.preventDefault();
     pointAtTrack(timeline);
     const window = zooms ? timeline.windowScaled(2 ** (deltaY / WHEEL_PIXELS_PER_DOUBLING), timeline.timeAt(event.clientX)) : timeline.windowFrom(from + across * timeline.pixel, to - from);
-    app.show({ ...app.view, window });
+    app.preview({ window });
     clearTimeout(timer);
     timer = setTimeout(() => app.adjust({}), WHEEL_REST_MS);
   };
