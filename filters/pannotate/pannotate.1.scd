@@ -122,7 +122,8 @@ samples. Stripped 32-bit ARM code is taken for Thumb if the entry point is.
 
 Functions of the kernel and of JIT compilers have no file to disassemble, so they are
 listed with their ten hottest offsets. The files of *perf inject --jit* are disassembled,
-and so is the vDSO if it is the running kernel's.
+and so is the vDSO if it is the running kernel's. To see CPython's own instructions,
+record without *--python*.
 
 # REBUILT BINARIES
 

@@ -205,6 +205,7 @@ test_code_with_no_file_is_listed_by_offsets() {
 		sample 4 0xffffffff81000010 'clear_page+0x10 ([kernel.kallsyms])'
 		sample 3 0x7f0000000020 'JS:*f /a.js:1:1+0x20 (/tmp/perf-1.map)'
 		sample 2 0x1000 "gone+0x8 ($PWD/gone)"
+		sample 1 0 'py::f:a.py+0x0 (python)'
 		sample 1 0 '[unsampled] ([unknown])'
 	} >in
 	run 0 pannotate --asm in

@@ -133,6 +133,8 @@ static const char *why_no_file(struct str path)
 {
 	if (!path.len || str_equal(path, STR(UNKNOWN_NAME)))
 		return "the stream names no binary";
+	if (str_equal(path, STR("python")))
+		return "it is interpreted; without prec --python, this time is the interpreter's";
 	if ((module_is_jit(path) && !str_ends_with(path, STR(".so"))) ||
 	    module_is_user_area(path) || str_starts_with(path, STR("//")) ||
 	    str_starts_with(path, STR("/memfd:")))
