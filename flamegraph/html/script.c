@@ -37,6 +37,7 @@ EMBED(report_axis_js, "report/axis.js");
 EMBED(report_track_picture_js, "report/track-picture.js");
 EMBED(report_track_tooltip_js, "report/track-tooltip.js");
 EMBED(report_track_list_js, "report/track-list.js");
+EMBED(report_heap_curve_js, "report/heap-curve.js");
 EMBED(report_timeline_input_js, "report/timeline-input.js");
 EMBED(report_timeline_js, "report/timeline.js");
 EMBED(report_pack_js, "analysis/pack.js");
@@ -48,43 +49,25 @@ EMBED(report_main_js, "report/main.js");
 
 /* They share one scope with each other and the shared modules. Each follows what it imports. */
 static const char *const modules[] = {
-	report_frames_js,
-	report_tree_js,
-	report_stacks_js,
-	report_bottom_up_js,
-	report_steps_js,
-	report_costs_js,
-	report_times_js,
-	report_time_chart_js,
-	report_track_rows_js,
-	report_activity_js,
-	report_profile_js,
-	report_view_js,
-	report_zoom_js,
-	report_analysis_js,
-	report_pipeline_js,
-	report_picture_js,
-	report_elements_js,
-	report_thin_frames_js,
-	report_canvas_js,
-	report_popups_js,
-	report_figures_js,
-	report_switch_js,
-	report_table_js,
-	report_listing_js,
-	report_drawer_js,
-	report_overview_js,
-	report_axis_js,
-	report_track_picture_js,
-	report_track_tooltip_js,
-	report_track_list_js,
-	report_timeline_input_js,
-	report_timeline_js,
-	report_pack_js,
-	report_save_js,
-	report_bars_js,
-	report_keys_js,
-	report_app_js,
+	report_frames_js,        report_tree_js,
+	report_stacks_js,        report_bottom_up_js,
+	report_steps_js,         report_costs_js,
+	report_times_js,         report_time_chart_js,
+	report_track_rows_js,    report_activity_js,
+	report_profile_js,       report_view_js,
+	report_zoom_js,          report_analysis_js,
+	report_pipeline_js,      report_picture_js,
+	report_elements_js,      report_thin_frames_js,
+	report_canvas_js,        report_popups_js,
+	report_figures_js,       report_switch_js,
+	report_table_js,         report_listing_js,
+	report_drawer_js,        report_overview_js,
+	report_axis_js,          report_track_picture_js,
+	report_track_tooltip_js, report_track_list_js,
+	report_heap_curve_js,    report_timeline_input_js,
+	report_timeline_js,      report_pack_js,
+	report_save_js,          report_bars_js,
+	report_keys_js,          report_app_js,
 	report_main_js,
 };
 

@@ -60,7 +60,8 @@ function pointAtTrack(timeline, point) {
   if (point) hairline.style.left = `${point.x - plot.getBoundingClientRect().left}px`;
   // Under the tracks, so that it does not hide what the other threads were doing.
   const near = { x: point?.x ?? 0, y: plot.getBoundingClientRect().bottom - 8 };
-  app.popups.showTooltip(row ? describeMoment(app.profile, row, timeline.timeAt(point.x), timeline.pixel) : [], near);
+  const [moment, { heap, pixel }] = [timeline.timeAt(near.x), timeline];
+  app.popups.showTooltip(row ? describeMoment(app.profile, row, moment, pixel, heap ? "allocating" : "running") : point && heap ? heap.describeMoment(moment, pixel) : [], near);
 }
 
 /**

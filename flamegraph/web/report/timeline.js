@@ -2,6 +2,7 @@ import { memo } from "../analysis/analysis.js";
 import { formatSpan, parseSpan, SAMPLE_BLOCKED } from "../analysis/times.js";
 import { describeSpan, makeTicks } from "./axis.js";
 import { button, iconButton, make, splitter, swatch } from "./elements.js";
+import { HeapCurve } from "./heap-curve.js";
 import { listenToTimeline } from "./timeline-input.js";
 import { TrackList } from "./track-list.js";
 
@@ -20,19 +21,20 @@ export class Timeline {
     this.app = app;
     this.times = times;
     this.list = new TrackList(app, times);
+    this.heap = HeapCurve.from(app.profile.data.metaLine);
     this.caption = make("span", { id: "range" });
     this.clear = button({ class: "quiet", "aria-label": "Clear the range and the threads" }, () => app.change({ range: "", thread: "", window: "" }), "Clear");
     this.zoomIn = iconButton("zoomIn", "Zoom in, to the range if there is one (+)", () => this.zoomInward());
     this.zoomOut = iconButton("zoomOut", "Zoom out (-)", () => this.scaleWindow(3));
     const hasWaits = times.tracks.some(({ runs }) => runs.kind.includes(SAMPLE_BLOCKED));
     const keyOf = (/** @type {string} */ state) => make("span", { class: "wide muted" }, swatch(`var(--${state})`), state);
-    const bar = make("div", { class: "bar" }, this.caption, this.clear, make("span", { class: "filler" }), keyOf("running"), hasWaits && keyOf("blocked"), this.zoomOut, this.zoomIn);
+    const bar = make("div", { class: "bar" }, this.caption, this.clear, make("span", { class: "filler" }), !this.heap && keyOf("running"), hasWaits && keyOf("blocked"), this.zoomOut, this.zoomIn);
     this.axis = make("div", { class: "axis" });
     this.selection = make("div", { class: "window" });
     this.hairline = make("div", { class: "hairline", hidden: "" });
     this.plot = make("div", { class: "plot" }, this.axis, this.selection, this.hairline);
     const label = "Timeline. Left and right arrows move the range; up, down and Space select threads.";
-    this.strip = make("div", { id: "clock", tabindex: 0, role: "application", "aria-label": label }, this.list.element, this.plot);
+    this.strip = make("div", { id: "clock", tabindex: 0, role: "application", "aria-label": label }, this.heap?.element, this.list.element, this.plot);
     this.element = make("section", { id: "timeline" }, bar, this.strip, splitter("Height of the timeline", "height", "--tracks-height", this.list.element));
     this.fillAxis = memo((/** @type {string} */ text, /** @type {number} */ width) => this.axis.replaceChildren(...makeTicks(parseSpan(text) ?? times.axis, width)));
     listenToTimeline(this);
@@ -128,7 +130,7 @@ export class Timeline {
     this.plot.style.right = `${list.element.offsetWidth - list.element.clientWidth}px`;
     const count = analysis.tracks.length;
     const threads = view.thread || analysis.isChart ? `${count} of ${this.times.tracks.length} thread${this.times.tracks.length === 1 ? "" : "s"}` : "";
-    this.caption.textContent = [range ? describeSpan(range) : "Drag over the tracks, or click a run or a wait", threads].filter(Boolean).join(" \u00b7 ");
+    this.caption.textContent = [range ? describeSpan(range) : (this.heap?.hint ?? "Drag over the tracks, or click a run or a wait"), range && this.heap?.describeRange(range), threads].filter(Boolean).join(" \u00b7 ");
     this.caption.className = range ? "" : "muted";
     this.clear.hidden = !view.range && !view.thread;
     this.zoomOut.disabled = !view.window;
@@ -138,6 +140,7 @@ export class Timeline {
       this.selection.style.cssText = `left: ${left}%; width: ${right - left}%`;
     }
     this.fillAxis(view.window, this.plot.clientWidth);
+    this.heap?.draw([start, end], this.plot.clientWidth);
     list.draw([start, end], this.plot.clientWidth);
   }
 }

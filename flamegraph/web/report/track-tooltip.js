@@ -98,9 +98,10 @@ function listStack(profile, { leaf, own }) {
  * @param {import("../analysis/track-rows.js").TrackRow} row
  * @param {number} moment
  * @param {number} pixel the time that one stands for
+ * @param {string} active what a thread that is not blocked is said to be doing
  * @returns {HTMLElement[]} a thread's stack, and during a wait what others ran; or the functions that a group's threads were in
  */
-export function describeMoment(profile, row, moment, pixel) {
+export function describeMoment(profile, row, moment, pixel, active) {
   const { tracks = [], period = 0 } = profile.times ?? {};
   const samples = findSamples(profile, row.tracks, moment, MOMENT_PIXELS * pixel);
   /** @type {(state: string, lines: HTMLElement[]) => HTMLElement[]} */
@@ -108,10 +109,10 @@ export function describeMoment(profile, row, moment, pixel) {
   if (!samples.length) return tell("no sample", []);
   if (row.tracks.length > 1) {
     const waits = samples.filter(({ isWait }) => isWait).length;
-    return tell(`${formatNumber(samples.length - waits)} running${waits ? `, ${formatNumber(waits)} blocked` : ""}`, limitLines(listPlaces(profile, samples), MOMENT_LINES_MAX));
+    return tell(`${formatNumber(samples.length - waits)} ${active}${waits ? `, ${formatNumber(waits)} blocked` : ""}`, limitLines(listPlaces(profile, samples), MOMENT_LINES_MAX));
   }
   const [sample] = samples;
-  if (!sample.isWait) return tell("running", listStack(profile, sample));
+  if (!sample.isWait) return tell(active, listStack(profile, sample));
   const running = listPlaces(profile, findSamples(profile, tracks, moment, MOMENT_PIXELS * pixel).filter(({ isWait }) => !isWait));
   const meanwhile = running.length ? [make("p", { class: "meanwhile" }, "Running meanwhile:"), make("ol", {}, ...limitLines(running, MOMENT_OTHERS_MAX))] : [];
   return [...tell(`blocked for ${formatTime(lengthOfWait(sample.track, sample.at, period))}`, listStack(profile, sample)), ...meanwhile];
