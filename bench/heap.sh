@@ -107,3 +107,50 @@ bench_heap_memory() {
 	done
 	target 'the longer, to the shorter' "$(median 10 $ANONYMOUS) / $(median 1 $ANONYMOUS)" '<' 1.1 x
 }
+
+# heap_gate_runs NAME COUNT COMMAND...: leaves NAME-RUN.EVENT in times/.
+heap_gate_runs() {
+	local run event
+	for ((run = 0; run < $2; run++)); do
+		quietly prec --heap -o heap.txt "${@:3}"
+		for event in peak unfreed; do
+			pcollapse --event-filter "heap-$event" -o "times/$1-$run.$event" heap.txt
+		done
+	done
+}
+
+# heap_gate_pairs PROGRAM: gates each run against every other run of the base.
+heap_gate_pairs() {
+	local event side base new status pairs failures
+	for event in peak unfreed; do
+		for side in same larger; do
+			pairs=0 failures=0
+			for base in "times/$1-same"-*."$event"; do
+				for new in "times/$1-$side"-*."$event"; do
+					[[ $base != "$new" ]] || continue
+					status=0
+					pgate "$base" "$new" >/dev/null || status=$?
+					((status < 2)) || die "pgate gave no verdict on $new"
+					pairs=$((pairs + 1)) failures=$((failures + status))
+				done
+			done
+			figure "$1, $side: heap-$event fails" "$failures of $pairs"
+		done
+	done
+}
+
+bench_heap_gate() {
+	local python=(env PYTHONMALLOC=malloc python3 -c 'import json, os, sys
+kept = json.loads(json.dumps([{"id": i, "name": str(i)} for i in range(int(sys.argv[1]))]))
+os._exit(0)')
+	prepare_heap "pgate on $((3 * RUNS)) unchanged runs, and $RUNS with a tenth more memory"
+	sed 's/take(100)/take(115)/; s/calloc(10, 100)/calloc(10, 110)/' "$ROOT/tests/programs/heap.c" |
+		cc -O2 -g -x c - -o larger
+	heap_gate_runs known-same $((3 * RUNS)) ./heap known
+	heap_gate_runs known-larger "$RUNS" ./larger known
+	heap_gate_pairs known
+	found python3 || return 0
+	heap_gate_runs CPython-same $((3 * RUNS)) "${python[@]}" 100000
+	heap_gate_runs CPython-larger "$RUNS" "${python[@]}" 111000
+	heap_gate_pairs CPython
+}
