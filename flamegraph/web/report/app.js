@@ -5,11 +5,11 @@ import { Analysis } from "../analysis/analysis.js";
 import { Footer, Heading, Toolbar, Trail } from "./bars.js";
 import { FlameCanvas } from "./canvas.js";
 import { Drawer } from "./drawer.js";
-import { make } from "./elements.js";
+import { make } from "../widgets/elements.js";
 import { describeBox } from "./figures.js";
 import { splitFrame } from "../analysis/frames.js";
 import { makeHelp } from "./keys.js";
-import { MARK_CHOSEN } from "./picture.js";
+import { MARK_CHOSEN } from "../widgets/picture.js";
 import { pipelineOf } from "../analysis/pipeline.js";
 import { Popups, pointBelow } from "./popups.js";
 import { saveFolded, saveSvg } from "./save.js";
@@ -19,8 +19,8 @@ import { Overview } from "./overview.js";
 import { spanOfBox } from "../analysis/time-chart.js";
 import { formatSpan } from "../analysis/times.js";
 import { nameOfTrack } from "../analysis/track-rows.js";
-import { describeSpan } from "./axis.js";
-import { Timeline } from "./timeline.js";
+import { describeSpan } from "../widgets/axis.js";
+import { Timeline } from "../timeline/timeline.js";
 import { pathTo } from "../analysis/tree.js";
 import { nextChoice, readView, viewAfterTravel, writeView } from "../analysis/view.js";
 
@@ -155,7 +155,7 @@ export class App {
 
   /**
    * @param {number | undefined} chosen
-   * @returns {import("./picture.js").Picture}
+   * @returns {import("../widgets/picture.js").Picture}
    */
   pictureWith(chosen) {
     const { profile, tree, zoom, view, isChart } = this.analysis;
@@ -188,7 +188,7 @@ export class App {
   }
 
   /**
-   * @param {import("./picture.js").Picture} picture
+   * @param {import("../widgets/picture.js").Picture} picture
    * @param {number} box
    * @param {boolean} isReversed
    */

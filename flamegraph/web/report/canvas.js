@@ -2,12 +2,12 @@ import { ignoreSecondClicks } from "../viewer/dom.js";
 import { ROOT } from "../viewer/model.js";
 import { formatNumber } from "../viewer/units.js";
 import { memo } from "../analysis/analysis.js";
-import { make, snapToScreen, startCanvas, themeColor } from "./elements.js";
-import { LABEL_BASELINE, LABEL_FONTS, LABEL_INSET, LABEL_SIZE, MARK_CHOSEN, MARK_MATCH, ROW_HEIGHT, boxAt, boxBeside, countVisibleRows, labelOf, lookOf, paintRows } from "./picture.js";
+import { make, snapToScreen, startCanvas, themeColor } from "../widgets/elements.js";
+import { LABEL_BASELINE, LABEL_FONTS, LABEL_INSET, LABEL_SIZE, MARK_CHOSEN, MARK_MATCH, ROW_HEIGHT, boxAt, boxBeside, countVisibleRows, labelOf, lookOf, paintRows } from "../widgets/picture.js";
 import { ThinFrames, packColor } from "./thin-frames.js";
 import { calleesOf, pathTo } from "../analysis/tree.js";
 
-/** @typedef {import("./picture.js").Picture} Picture */
+/** @typedef {import("../widgets/picture.js").Picture} Picture */
 /** @typedef {{ x: number, y: number }} Point in the window */
 
 /**
@@ -293,7 +293,7 @@ function chosenColor({ tree }) {
  * @param {CanvasRenderingContext2D} context
  * @param {Picture} picture
  * @param {(row: number) => number} topOf
- * @returns {import("./picture.js").Painter["box"]}
+ * @returns {import("../widgets/picture.js").Painter["box"]}
  */
 function boxPainter(context, picture, topOf) {
   const [ink, accent] = [themeColor("text"), chosenColor(picture)];
@@ -333,8 +333,8 @@ function boxPainter(context, picture, topOf) {
  * @param {ThinFrames} thinFrames
  * @param {Picture} picture
  * @param {number} firstRow
- * @param {import("./picture.js").Painter["box"]} paintWideBox
- * @returns {import("./picture.js").Painter}
+ * @param {import("../widgets/picture.js").Painter["box"]} paintWideBox
+ * @returns {import("../widgets/picture.js").Painter}
  */
 function thinFramePainter(thinFrames, picture, firstRow, paintWideBox) {
   const density = devicePixelRatio;

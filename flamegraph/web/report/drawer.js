@@ -3,10 +3,10 @@ import { fitLabel } from "../viewer/label.js";
 import { ROOT } from "../viewer/model.js";
 import { formatShare } from "../viewer/units.js";
 import { memo } from "../analysis/analysis.js";
-import { button, iconButton, make, splitter } from "./elements.js";
+import { button, iconButton, make, splitter } from "../widgets/elements.js";
 import { describeWeight } from "./figures.js";
 import { makeListing } from "./listing.js";
-import { ROW_HEIGHT, fitFrame, lookOf } from "./picture.js";
+import { ROW_HEIGHT, fitFrame, lookOf } from "../widgets/picture.js";
 import { pointBelow } from "./popups.js";
 import { Switch } from "./switch.js";
 

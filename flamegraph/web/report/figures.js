@@ -3,7 +3,7 @@ import { formatChange, formatChangePercent } from "../viewer/change.js";
 import { formatAmount, formatShare, formatWeight } from "../viewer/units.js";
 import { weightsOf } from "../analysis/costs.js";
 import { spanOfBox } from "../analysis/time-chart.js";
-import { describeSpan } from "./axis.js";
+import { describeSpan } from "../widgets/axis.js";
 
 /** @typedef {import("../analysis/analysis.js").Analysis} Analysis */
 

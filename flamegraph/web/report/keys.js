@@ -1,8 +1,8 @@
 /* The keyboard, and the help that lists it. */
 import { ROOT } from "../viewer/model.js";
-import { make } from "./elements.js";
+import { make } from "../widgets/elements.js";
 import { switchTo } from "./switch.js";
-import { Timeline } from "./timeline.js";
+import { Timeline } from "../timeline/timeline.js";
 import { nextChoice } from "../analysis/view.js";
 
 /** @typedef {import("./app.js").App} App */

@@ -1,7 +1,7 @@
 /* A function's lines with their costs, as pannotate lists them. */
 import { formatShare } from "../viewer/units.js";
 import { sumByKey, weightsOf } from "../analysis/costs.js";
-import { make } from "./elements.js";
+import { make } from "../widgets/elements.js";
 import { formatCell, formatChangeCells } from "./figures.js";
 import { FUNCTION_NONE, FUNCTION_UNSEEN, splitFrame } from "../analysis/frames.js";
 

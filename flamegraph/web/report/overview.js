@@ -1,8 +1,8 @@
 import { ROOT } from "../viewer/model.js";
 import { formatShare, formatWeight } from "../viewer/units.js";
 import { memo } from "../analysis/analysis.js";
-import { button, make, snapToScreen, startCanvas } from "./elements.js";
-import { countVisibleRows, paintRows } from "./picture.js";
+import { button, make, snapToScreen, startCanvas } from "../widgets/elements.js";
+import { countVisibleRows, paintRows } from "../widgets/picture.js";
 import { readView } from "../analysis/view.js";
 
 const STRIP_ROWS_MAX = 300;

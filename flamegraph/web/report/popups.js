@@ -1,5 +1,5 @@
 /* What floats above the page: the tooltip, menus, dialogs and brief messages. */
-import { button, iconButton, make, present } from "./elements.js";
+import { button, iconButton, make, present } from "../widgets/elements.js";
 
 /** @typedef {{ label: string, key?: string, run: () => void }} MenuItem */
 
@@ -40,7 +40,7 @@ export class Popups {
   }
 
   /**
-   * @param {import("./elements.js").Child[]} contents none hides it
+   * @param {import("../widgets/elements.js").Child[]} contents none hides it
    * @param {import("./canvas.js").Point} near
    */
   showTooltip(contents, near) {
@@ -67,7 +67,7 @@ export class Popups {
 
   /**
    * @param {string} title
-   * @param {...import("./elements.js").Child} contents
+   * @param {...import("../widgets/elements.js").Child} contents
    */
   openDialog(title, ...contents) {
     const heading = make("header", {}, make("h2", {}, title), iconButton("close", "Close", () => dialog.close()));

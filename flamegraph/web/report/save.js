@@ -1,10 +1,10 @@
 /* The view as files: folded stacks, and an SVG that holds them as pflame's own do. */
 import { setAttributes, svgElement } from "../viewer/dom.js";
 import { countRows, findCuts, summariseRows } from "../viewer/layout.js";
-import { make } from "./elements.js";
+import { make } from "../widgets/elements.js";
 import { describeBox } from "./figures.js";
 import { packStacks } from "../analysis/pack.js";
-import { LABEL_BASELINE, LABEL_FONTS, LABEL_INSET, LABEL_SIZE, ROW_HEIGHT, labelOf, lookOf, paintRows } from "./picture.js";
+import { LABEL_BASELINE, LABEL_FONTS, LABEL_INSET, LABEL_SIZE, ROW_HEIGHT, labelOf, lookOf, paintRows } from "../widgets/picture.js";
 import { reportFileName } from "../analysis/pipeline.js";
 import { layOutInOrder, stacksOfChart, stacksOfTree } from "../analysis/stacks.js";
 import { pathTo, loadsOf } from "../analysis/tree.js";
@@ -90,10 +90,10 @@ export function saveFolded(analysis) {
 
 /**
  * @param {Analysis} analysis
- * @param {import("./picture.js").Picture} picture
+ * @param {import("../widgets/picture.js").Picture} picture
  * @param {Element} parent
  * @param {(row: number) => number} topOf
- * @returns {import("./picture.js").Painter}
+ * @returns {import("../widgets/picture.js").Painter}
  */
 function svgPainter(analysis, picture, parent, topOf) {
   const context = /** @type {CanvasRenderingContext2D} */ (make("canvas", {}).getContext("2d"));
@@ -122,7 +122,7 @@ function svgPainter(analysis, picture, parent, topOf) {
 
 /**
  * @param {Analysis} analysis
- * @param {import("./picture.js").Picture} picture
+ * @param {import("../widgets/picture.js").Picture} picture
  * @param {string[]} caption the title, and then lines to go under it
  */
 export async function saveSvg(analysis, picture, caption) {

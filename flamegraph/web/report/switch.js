@@ -1,4 +1,4 @@
-import { button, make } from "./elements.js";
+import { button, make } from "../widgets/elements.js";
 import { nextChoice } from "../analysis/view.js";
 
 /* A path to a box, or its number, means nothing once one of these has changed. */

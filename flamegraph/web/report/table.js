@@ -3,9 +3,9 @@ import { refill, textMeasurer } from "../viewer/dom.js";
 import { Matcher, NO_ANSWER_WORDS } from "../viewer/matcher.js";
 import { formatNumber, formatShare } from "../viewer/units.js";
 import { memo } from "../analysis/analysis.js";
-import { button, icon, make, splitter, swatch, textField } from "./elements.js";
+import { button, icon, make, splitter, swatch, textField } from "../widgets/elements.js";
 import { formatCell, formatChangeCells } from "./figures.js";
-import { fitFrame } from "./picture.js";
+import { fitFrame } from "../widgets/picture.js";
 import { makeRegexToggle } from "./switch.js";
 
 /** @typedef {import("../analysis/analysis.js").Analysis["costs"]} Costs */

@@ -1,4 +1,4 @@
-import { make } from "./elements.js";
+import { make } from "../widgets/elements.js";
 
 /**
  * The marks of a picture that are too thin for a label or an outline. A big tree has tens of

@@ -1,7 +1,7 @@
 import { memo } from "../analysis/analysis.js";
 import { formatSpan, parseSpan, SAMPLE_BLOCKED } from "../analysis/times.js";
-import { describeSpan, makeTicks } from "./axis.js";
-import { button, iconButton, make, splitter, swatch } from "./elements.js";
+import { describeSpan, makeTicks } from "../widgets/axis.js";
+import { button, iconButton, make, splitter, swatch } from "../widgets/elements.js";
 import { HeapCurve } from "./heap-curve.js";
 import { listenToTimeline } from "./timeline-input.js";
 import { TrackList } from "./track-list.js";
@@ -14,7 +14,7 @@ const WINDOW_MARGIN_SHARE = 0.1;
 /** A track for each thread on one clock. The range is what the rest of the page counts, and the window what the tracks show. */
 export class Timeline {
   /**
-   * @param {import("./app.js").App} app
+   * @param {import("../report/app.js").App} app
    * @param {import("../analysis/times.js").Times} times
    */
   constructor(app, times) {

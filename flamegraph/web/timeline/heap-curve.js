@@ -1,8 +1,8 @@
 /* The heap's size over time, as a row above the timeline's tracks. */
 import { memo } from "../analysis/analysis.js";
 import { formatWeight } from "../viewer/units.js";
-import { formatMoment } from "./axis.js";
-import { make, startCanvas, themeColor } from "./elements.js";
+import { formatMoment } from "../widgets/axis.js";
+import { make, startCanvas, themeColor } from "../widgets/elements.js";
 
 const HEAP_CURVE_HEIGHT = 72;
 /* In pixels, above the greatest size. */

@@ -1,7 +1,7 @@
 /* Draws one row of the timeline: running time from the bottom, blocked time above it, and what ran or waited. */
 import { commonBox, findStretches, ownBox } from "../analysis/activity.js";
-import { startCanvas, themeColor } from "./elements.js";
-import { LABEL_FONTS, fitFrame } from "./picture.js";
+import { startCanvas, themeColor } from "../widgets/elements.js";
+import { LABEL_FONTS, fitFrame } from "../widgets/picture.js";
 
 /** @typedef {import("../analysis/activity.js").Activity} Activity */
 /** @typedef {{ frame: number, isWait: boolean, from: number, to: number }} TrackLabel */

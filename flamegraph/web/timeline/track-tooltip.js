@@ -5,8 +5,8 @@ import { ownBox } from "../analysis/activity.js";
 import { SAMPLE_BLOCKED, endOfSample, sampleNear } from "../analysis/times.js";
 import { groupBy, nameOfTrack } from "../analysis/track-rows.js";
 import { pathTo } from "../analysis/tree.js";
-import { formatMoment } from "./axis.js";
-import { make, swatch } from "./elements.js";
+import { formatMoment } from "../widgets/axis.js";
+import { make, swatch } from "../widgets/elements.js";
 
 /** @typedef {import("../analysis/profile.js").Profile} Profile */
 /** @typedef {import("../analysis/times.js").Track} Track */

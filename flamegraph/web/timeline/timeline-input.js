@@ -38,7 +38,7 @@ function gripAt(timeline, x, slop) {
 
 /**
  * @param {Timeline} timeline
- * @param {import("./canvas.js").Point} point
+ * @param {import("../report/canvas.js").Point} point
  * @returns {string} the range of the run, wait or gap that is there
  */
 function stretchAt(timeline, { x, y }) {
@@ -51,7 +51,7 @@ function stretchAt(timeline, { x, y }) {
 
 /**
  * @param {Timeline} timeline
- * @param {import("./canvas.js").Point} [point] if not given, nothing is pointed at
+ * @param {import("../report/canvas.js").Point} [point] if not given, nothing is pointed at
  */
 function pointAtTrack(timeline, point) {
   const { app, list, plot, hairline } = timeline;

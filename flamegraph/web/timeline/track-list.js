@@ -2,7 +2,7 @@ import { ignoreSecondClicks, refill } from "../viewer/dom.js";
 import { markStacks, measureActivity } from "../analysis/activity.js";
 import { memo } from "../analysis/analysis.js";
 import { arrangeTracks, listOpenRows } from "../analysis/track-rows.js";
-import { button, icon, make, themeColor } from "./elements.js";
+import { button, icon, make, themeColor } from "../widgets/elements.js";
 import { TRACK_HEIGHT, paintTrack } from "./track-picture.js";
 
 /** @typedef {import("../analysis/track-rows.js").TrackRow} TrackRow */
@@ -10,7 +10,7 @@ import { TRACK_HEIGHT, paintTrack } from "./track-picture.js";
 /** The timeline's rows. Only those in view exist, and a change of the range does not draw them again. */
 export class TrackList {
   /**
-   * @param {import("./app.js").App} app
+   * @param {import("../report/app.js").App} app
    * @param {import("../analysis/times.js").Times} times
    */
   constructor(app, times) {
