@@ -121,7 +121,7 @@ const viewers = {
         addEventListener("pointermove", () => (window.graphFollowed = command() !== window.commandBefore));
       });
       const times = await dragAcross(page, (await page.locator("#tracks").boundingBox()).y + 10, () => window.graphFollowed);
-      if (!page.url().includes("range=")) throw new Error("the drag selected no range");
+      if (!(await page.evaluate(() => location.hash)).includes("range=")) throw new Error("the drag selected no range");
       return times;
     },
   },
