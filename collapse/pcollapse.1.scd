@@ -35,15 +35,16 @@ that leaves no sample.
 *--event-filter* _EVENT_
 	Keep this event instead of the first. The name must match in full, with its
 	modifiers: _cycles_ is not _cycles:u_. _cycles_ selects every kind of core,
-	and _cpu\_atom/cycles/_ only that one.
+	and _cpu\_atom/cycles/_ only that one. Of a recording by *prec --heap*, the default is
+	_heap-peak_, or with *--timeline* or *--range*, _heap-allocated_.
 
 *--cpu* _LIST_
 	Keep samples from these CPUs, as in _0,2-3_.
 
 *--range* _START_,_END_
 	Keep samples from _START_ up to, but not including, _END_, in seconds from
-	the input's first sample, or from the start of a recording by *prec --wall*
-	or *--off-cpu*. Either may be left out: _2.5,_ or _,10_.
+	the input's first sample, or from the start of a recording by *prec --wall*,
+	*--off-cpu* or *--heap*. Either may be left out: _2.5,_ or _,10_.
 
 	A sample that covers a span of time weighs the part that lies in the range.
 	Such are the waits of *prec* and of *perf record --off-cpu*, and the samples
@@ -82,6 +83,7 @@ that leaves no sample.
 	samples from *prec* or *perf script*, a speedscope file whose unit is time, a
 	cpuprofile, a Chrome trace, a Firefox profile, or stacks or a report made
 	with this option. Without it, the times in those last two are left out.
+	A format with no times that comes through *prec -i* gets a warning, and no timeline.
 	Several files are aligned as by *pmerge*(1). Not with *--time-order*, since
 	the times give that order too.
 

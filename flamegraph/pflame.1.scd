@@ -154,7 +154,7 @@ A _COLOR_ is #rrggbb.
 [[ *Palette*
 :< *Colours*
 |  default
-:  Pale for inlined frames, green for JIT, violet for kernel, teal for wakers, pink for Python, brown for unnamed, orange for other functions; with a legend. The kinds come from marks or from the metadata.
+:  Pale for inlined frames, green for JIT, violet for kernel, teal for wakers, pink for Python, brown for unnamed, orange for other functions; with a legend. The kinds come from marks or from the metadata. In a profile of memory, functions are green and JIT frames yellow.
 |  hot, mem, io, wakeup
 :  Red to yellow; greens; blues; aqua
 |  chain

@@ -39,4 +39,4 @@
     when: always
     paths: [pflame-out/]
     reports:
-      junit: pflame-out/junit.xml
+      junit: pflame-out/*junit.xml

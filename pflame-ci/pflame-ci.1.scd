@@ -47,6 +47,11 @@ only passed on.
 	their spread. The first run that fails is the last. If standard input is a file,
 	each run reads it from the start; a pipe is not repeated.
 
+*--heap*, *--heap-interval* _BYTES_
+	Record memory in place of time, and gate both the heap's peak and the unfreed bytes.
+	The worse verdict is the exit status. A budget applies to the peak. Only a base
+	that *pflame-ci --heap* saved as folded text has the unfreed bytes.
+
 *--wall*, and any other option of *prec*
 	Passed to *prec*. With *--wall*, waiting counts too.
 
@@ -82,10 +87,14 @@ _summary.md_
 
 _diff.svg_, _compared-with.folded_
 	With a base: the differential, and a copy of the base. The base is scaled to the
-	new total, unless *--absolute* is given.
+	new total, unless *--absolute* or *--heap* is given.
 
 _gate.json_, _junit.xml_
 	When the gate ran: its report, in two more formats.
+
+_unfreed.svg_, _unfreed-diff.svg_, _unfreed-gate.json_, _unfreed-junit.xml_
+	With *--heap*, the same for the unfreed bytes; the graphs only if there are any. The other
+	files are of the peak, and _profile.folded_ holds the unfreed stacks in comment lines.
 
 # EXIT STATUS
 

@@ -31,6 +31,13 @@ still written.
 	_.txt_ or _.folded_. _%p_ becomes the script's process id, so that runs do not
 	replace each other's reports.
 
+*--heap*
+	Report on memory in place of time: the stacks at the heap's peak, and its size over time.
+
+*--event-filter* _EVENT_
+	Show this event, as *pcollapse* does. With *--heap*, _heap-unfreed_ shows leaks, and
+	_heap-allocated_ lets a range of the timeline show what was allocated in it.
+
 *--source*
 	Embed the sampled source lines in the HTML report. Without it, the report has
 	only the names of source files and line numbers.

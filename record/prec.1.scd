@@ -322,7 +322,8 @@ it started with *-XX:+DumpPerfMapAtExit*.
 
 *-i*, *--input* _PATH_
 	Read perf.data, an OProfile session directory, an *oparchive* tree,
-	_operf.data_, _gmon.out_ or a gperftools CPU profile. The format is
+	_operf.data_, _gmon.out_, a gperftools CPU or heap profile, or a jemalloc
+	dump. A heap's default event is then _heap-unfreed_. The format is
 	detected, and a file may be compressed with gzip or zstd. *-* is standard
 	input.
 

@@ -67,11 +67,11 @@ is over an hour ago; without that key, it takes the time of the upload.
 |  ns
 :  _cpu/nanoseconds_ for cpu-clock and task-clock, _wall/nanoseconds_ for wall-clock, or _EVENT/nanoseconds_
 |  bytes
-:  _EVENT/bytes_, or _space/bytes_
+:  _inuse\_space/bytes_ for heap-peak and heap-unfreed, _alloc\_space/bytes_ for heap-allocated, or _EVENT/bytes_, or _space/bytes_
 |  samples
 :  _samples/count_
 |  events
-:  _EVENT/count_
+:  _alloc\_objects/count_ for heap-allocations, or _EVENT/count_
 
 In _EVENT_, each character but a letter or a digit becomes an underscore, as Pyroscope
 needs: _page\_faults_, _off\_cpu_, _cycles\_u_. The comment keeps the true name.

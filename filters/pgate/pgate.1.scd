@@ -95,6 +95,15 @@ A caller is blamed only for a rise that no deeper function explains. Where all
 that a function calls grew alike, that function is blamed and they are not. The
 call path is the one that gained most, and says its part if that is under 75%.
 
+# HEAP PROFILES
+
+A profile from *prec --heap*, or from gperftools or jemalloc through *prec -i*, fails only
+if its total rose. The rise must be over *--min-change* percent, or *--max-total* if that is
+given; over 16 KiB, unless that limit is 0; and beyond the sampling error that the
+profiles state and the spread between runs. The functions whose bytes rose are then named.
+Memory that only moved between functions passes, and time is not tested. Any number of samples will do,
+and a total of 0. Fold each event to a file of its own, and gate each.
+
 # WHEN THERE IS NO VERDICT
 
 The exit status is 2, and the report and standard error give the remedy, if:

@@ -24,7 +24,7 @@ test_ci_gates_the_peak_and_the_unfreed_bytes() {
 	run 1 pflame-ci -o new --heap --base base/profile.folded -- ./app 1100000 0
 	has new/gate.json '"name": "work"'
 	has new/unfreed-gate.json '"verdict": "pass"'
-	run 1 pflame-ci -o new --heap --base base/profile.folded -- ./app 1000000 50000
+	run 1 pflame-ci -o new --heap-interval 1 --base base/profile.folded -- ./app 1000000 50000
 	has new/gate.json '"verdict": "pass"'
 	head -n 1 new/summary.md >heading
 	has heading 'FAIL: .*unfreed memory rose'
