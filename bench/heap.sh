@@ -11,12 +11,13 @@ prepare_heap() {
 	jemalloc=$(PATH=$PATH:/sbin ldconfig -p | awk '$1 == "libjemalloc.so.2" && !seen++ { print $NF }')
 }
 
-# heap_round WAY COMMAND...: times the whole of one run, with its tool's start and end.
+# heap_round WAY COMMAND...: times the whole of one run, with its tool's start and end. For
+# "sampled", times/program has the program's own part of that.
 heap_round() {
 	local way=$1 tool=()
 	shift
 	case $way in
-	sampled) tool=(prec --heap -o heap.txt) ;;
+	sampled) tool=(prec --heap -o heap.txt measure times/program) ;;
 	exact) tool=(prec --heap-interval 1 -o heap.txt) ;;
 	heaptrack) tool=(heaptrack -o peer.heaptrack) ;;
 	massif) tool=(valgrind --tool=massif --massif-out-file=peer.massif) ;;
@@ -39,9 +40,9 @@ heap_race() {
 		for way in "${ways[@]}"; do heap_round "$way" "$@"; done
 	done
 	figure '' '     wall        CPU       peak  to alone'
-	for way in "${ways[@]}"; do
+	for way in "${ways[@]}" program; do
 		if [[ -f times/$way ]]; then
-			figure "$way" "$(printf '%7.3f s  %7.3f s  %6.1f MB  %7.2fx' "$(median "$way" $WALL)" "$(median "$way" $CPU)" \
+			figure "${way/program/sampled, the program itself}" "$(printf '%7.3f s  %7.3f s  %6.1f MB  %7.2fx' "$(median "$way" $WALL)" "$(median "$way" $CPU)" \
 				"$(calculate %f "$(median "$way" $RESIDENT) / 1e6")" "$(calculate %f "$(slowdown "$way")")")"
 		else
 			figure "$way" 'skipped: not installed'
@@ -77,13 +78,13 @@ bench_heap_python() {
 	fi
 	choose_python
 	PYTHONMALLOC=malloc heap_race 'sampled jemalloc jemalloc-sampling massif' "${program[@]}"
-	target 'sampled: slowdown' "100 * $(slowdown sampled) - 100" '<' 5 %
+	target 'sampled: slowdown' "100 * $(slowdown program) - 100" '<' 5 %
 }
 
 bench_heap_churn() {
 	prepare_heap 'small blocks, 20 frames down, and no other work'
 	heap_race 'sampled exact jemalloc jemalloc-sampling heaptrack massif' ./heap churn 10
-	target 'sampled: time, to alone' "$(slowdown sampled)" '<' 1.5 x
+	target 'sampled: time, to alone' "$(slowdown program)" '<' 1.5 x
 	ours=exact target_speedup 'exact: speed, to heaptrack' 2 heaptrack
 }
 
@@ -92,10 +93,10 @@ bench_heap_threads() {
 	local threads=$(($(nproc) < 4 ? 2 : 4)) one
 	prepare_heap "one thread, and then $threads, that allocate at once"
 	heap_race sampled ./allocations churn 1 30000000
-	one=$(slowdown sampled)
+	one=$(slowdown program)
 	rm times/*
 	heap_race sampled ./allocations churn $threads 30000000
-	target "sampled: slowdown of $threads threads, to that of one" "$(slowdown sampled) / ($one)" '<=' 1.1 x
+	target "sampled: slowdown of $threads threads, to that of one" "$(slowdown program) / ($one)" '<=' 1.1 x
 }
 
 bench_heap_memory() {
