@@ -54,6 +54,19 @@ slowdown() {
 	echo "$(median "$1" $WALL) / $(median alone $WALL)"
 }
 
+# added_cpu COMMAND...: runs it alone and sampled at once, on one CPU, so that other load hits both alike.
+added_cpu() {
+	local round cpu
+	cpu=$(sed -nE 's/^Cpus_allowed_list:\s*([0-9]+).*/\1/p' /proc/self/status)
+	for ((round = 0; round < RUNS; round++)); do
+		taskset -c "$cpu" measure times/beside "$@" >/dev/null &
+		quietly prec --heap -o heap.txt taskset -c "$cpu" measure times/paired "$@"
+		wait $!
+	done
+	paste times/{paired,beside} | awk '{ print 100 * $2 / $7 - 100 }' >times/added
+	figure "sampled: the program's added CPU time" "$(calculate '%.1f%%' "$(median added 1)")"
+}
+
 bench_heap_known() {
 	local round pair worst=0
 	prepare_heap 'a peak whose parts are known'
@@ -78,12 +91,14 @@ bench_heap_python() {
 	fi
 	choose_python
 	PYTHONMALLOC=malloc heap_race 'sampled jemalloc jemalloc-sampling massif' "${program[@]}"
+	PYTHONMALLOC=malloc added_cpu "${program[@]}"
 	target 'sampled: slowdown' "100 * $(slowdown program) - 100" '<' 5 %
 }
 
 bench_heap_churn() {
 	prepare_heap 'small blocks, 20 frames down, and no other work'
 	heap_race 'sampled exact jemalloc jemalloc-sampling heaptrack massif' ./heap churn 10
+	added_cpu ./heap churn 10
 	target 'sampled: time, to alone' "$(slowdown program)" '<' 1.5 x
 	ours=exact target_speedup 'exact: speed, to heaptrack' 2 heaptrack
 }

@@ -35,32 +35,39 @@ static bool simplify(const struct arch *arch, const struct site *site, struct he
 	return ret->pc_depth;
 }
 
-/* The rules that are still in use come back with the next copies. */
-static void start_afresh(struct heap_rules *rules)
+static void insert(struct heap_rules *rules, uintptr_t pc, const struct heap_rule *rule)
 {
-	struct heap_header *header = rules->header;
-
-	header->rules_version++;
-	memset((void *)header->rules, 0, rules->slot_count * sizeof(*header->rules));
-	rules->slot_count = MIN(MAX(4 * rules->slot_count, FIRST_SLOT_COUNT), HEAP_RULES_MAX);
-	rules->count = 0;
-	header->rules_mask = rules->slot_count - 1;
-	header->rules_version++;
-}
-
-static void publish(struct heap_rules *rules, uintptr_t pc, const struct heap_rule *rule)
-{
-	if (rules->count >= rules->slot_count / 2)
-		start_afresh(rules);
-
 	struct heap_rule *slot =
 		heap_rule_slot(rules->header, rules->slot_count - 1, rule->space, pc);
+
 	if (slot->pc)
 		return;
 	slot->space = rule->space;
 	slot->step = rule->step;
 	slot->pc = pc;
 	rules->count++;
+}
+
+/* At its greatest size the table is emptied, and the rules in use come back with the next copies.
+ */
+static void make_room(struct heap_rules *rules)
+{
+	struct heap_header *header = rules->header;
+	size_t size = rules->slot_count * sizeof(*header->rules);
+	size_t kept_count = rules->slot_count < HEAP_RULES_MAX ? rules->slot_count : 0;
+	struct heap_rule *old = memcpy(xmalloc(size + 1), header->rules, size);
+
+	header->rules_version++;
+	memset((void *)header->rules, 0, size);
+	rules->slot_count = MIN(MAX(2 * rules->slot_count, FIRST_SLOT_COUNT), HEAP_RULES_MAX);
+	rules->count = 0;
+	for (size_t i = 0; i < kept_count; i++) {
+		if (old[i].pc)
+			insert(rules, old[i].pc, &old[i]);
+	}
+	header->rules_mask = rules->slot_count - 1;
+	header->rules_version++;
+	free(old);
 }
 
 void heap_rules_learn(struct heap_rules *rules, struct session *session,
@@ -81,6 +88,8 @@ void heap_rules_learn(struct heap_rules *rules, struct session *session,
 		     !heap_step_apply(rule.step, &frame, top, distance) ||
 		     session_site(session, copy->pid, frame.pc, true) != site[1]))
 			return;
-		publish(rules, pc, &rule);
+		if (rules->count >= rules->slot_count / 2)
+			make_room(rules);
+		insert(rules, pc, &rule);
 	}
 }

@@ -22,8 +22,6 @@
 #define HEAP_RULES_MAX (1 << 17)
 #define HEAP_NAME_SIZE 16
 #define HEAP_RING_SIZE ((uint32_t)4 << 20)
-/* A process wakes prec each time that it has written this much. */
-#define HEAP_WAKE_DISTANCE ((uint32_t)256 << 10)
 #define HEAP_PAYLOAD_MAX ((size_t)32 << 10)
 /* How much is copied of a stack whose top is unknown, and of one whose top is known. */
 #define HEAP_WINDOW_SIZE ((size_t)64 << 10)
@@ -112,8 +110,8 @@ struct PAGE_ALIGNED heap_header {
 	_Atomic uint32_t owners[HEAP_PROCESSES_MAX]; /* each ring's pid, or 0 */
 	_Atomic uint32_t ring_count;                 /* that have ever had one */
 
-	/* A hash table that only prec writes. It adds rules, and now and then empties it. */
-	_Atomic uint32_t rules_version; /* odd while it is being emptied */
+	/* A hash table that only prec writes. It adds rules, and now and then rebuilds it. */
+	_Atomic uint32_t rules_version; /* odd while it is being rebuilt */
 	_Atomic uint32_t rules_mask;
 	struct heap_rule rules[HEAP_RULES_MAX];
 };

@@ -10,6 +10,9 @@
 
 /* How soon a process that waits for prec sees that it was killed. */
 #define LIFE_CHECK_NS 50000000
+/* prec is woken after so many bytes; sooner if they are of stacks, for which it may have rules. */
+#define WAKE_BITS 18
+#define STACK_WAKE_BITS 16
 
 struct heap_header *heap_header;
 
@@ -150,7 +153,8 @@ void ring_commit(struct ring_writer *writer, struct heap_record record)
 	*next_record(writer) = record;
 	writer->head += heap_record_len(record.payload_len);
 	atomic_store_explicit(&writer->ring->head, writer->head, memory_order_release);
-	if (start / HEAP_WAKE_DISTANCE != writer->head / HEAP_WAKE_DISTANCE)
+	if ((start ^ writer->head) >>
+	    (record.kind == HEAP_STACK_PART ? STACK_WAKE_BITS : WAKE_BITS))
 		wake_prec();
 }
 
