@@ -173,7 +173,7 @@ void accounts_finish(struct accounts *accounts, uint64_t total_ns, struct gap_ow
 	uint64_t rest_ns = surplus(accounts, total_ns);
 
 	if (!is_negligible(rest_ns, total_ns))
-		gaps_add(&accounts->gaps, owner, GAP_UNSAMPLED, rest_ns, now_ns);
+		gaps_add_for_ended(&accounts->gaps, owner.comm, GAP_UNSAMPLED, rest_ns, now_ns);
 }
 
 static void pass_on(const struct accounts *accounts, const struct event *event)

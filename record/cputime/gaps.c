@@ -51,9 +51,8 @@ void gaps_expect_teardown(struct gaps *gaps, uint32_t comm, uint64_t limit_ns)
 	gaps->teardown_limit_ns += limit_ns;
 }
 
-/* The processes are gone, so a thread with no id carries their name. */
-static void add_for_ended(struct gaps *gaps, uint32_t comm, enum time_gap gap, uint64_t ns,
-			  uint64_t now_ns)
+void gaps_add_for_ended(struct gaps *gaps, uint32_t comm, enum time_gap gap, uint64_t ns,
+			uint64_t now_ns)
 {
 	struct gap_owner owner = { NO_TASK, NO_TASK, comm };
 
@@ -78,7 +77,7 @@ uint64_t gaps_add_teardown(struct gaps *gaps, enum time_gap gap, uint64_t ns, ui
 		uint64_t part_ns = (uint64_t)(share * (double)*limit_ns);
 
 		if (part_ns)
-			add_for_ended(gaps, comm, gap, part_ns, now_ns);
+			gaps_add_for_ended(gaps, comm, gap, part_ns, now_ns);
 		taken_ns += part_ns;
 		*limit_ns = 0;
 	}

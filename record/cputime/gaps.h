@@ -33,6 +33,10 @@ uint32_t gaps_comm(struct gaps *gaps, struct str name);
 void gaps_add(struct gaps *gaps, struct gap_owner owner, enum time_gap gap, uint64_t ns,
 	      uint64_t now_ns);
 
+/* For processes that may be gone: a thread with no id carries their name. */
+void gaps_add_for_ended(struct gaps *gaps, uint32_t comm, enum time_gap gap, uint64_t ns,
+			uint64_t now_ns);
+
 /* Says that a process has ended, and that the kernel took up to that long to tear it down. */
 void gaps_expect_teardown(struct gaps *gaps, uint32_t comm, uint64_t limit_ns);
 

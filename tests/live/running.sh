@@ -24,7 +24,7 @@ test_stream_and_metadata() {
 	build truth
 	record -F 500 ./truth split 0.4
 	same "$(head -n 1 samples)" '# ========'
-	has <(sed -n 2p samples) '^# pflame \{"version":1,"event":"cpu-clock","unit":"ns","start_time":[0-9]+,"command":"./truth …"'
+	has <(sed -n 2p samples) '^# pflame \{"version":1,"event":"cpu-clock","unit":"ns","start_time":[0-9]+,"time_origin":[0-9]+,"command":"./truth …"'
 	has samples '^truth [0-9]+/[0-9]+ \[[0-9]{3}\] [0-9]+\.[0-9]{6}: 2000000 cpu-clock(:u)?: $'
 	same "$(meta samples)" "$(grep -c '^truth ' samples)"
 	same "$(meta weight)" $(($(meta samples) * 2000000))

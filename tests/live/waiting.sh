@@ -283,3 +283,13 @@ test_a_range_inside_a_wait_is_full() {
 		(($(meta start_time) / 1000000000 >= before && $(meta start_time) / 1000000000 <= EPOCHSECONDS))
 	done
 }
+
+# Polls of many threads come late, and a wait starts before the poll that finds it.
+test_no_wait_outlasts_the_recording() {
+	need_perf_events
+	cached waiting
+	prec -q --wall -o samples ./waiting idle 0.5 1000 >/dev/null
+	lacks samples '^:[0-9]+ '
+	awk -v end="$(($(meta time_origin) + $(meta duration)))" '/ wall-clock: $/ && $(NF - 2) * 1e9 + $(NF - 1) > end + 3e7' samples >late
+	lines_are late
+}

@@ -123,6 +123,9 @@ static void on_event(void *state, const struct event *event)
 	struct waits *self = state;
 	const struct event_sink *sink = &self->request->sink;
 
+	if ((event->kind == EVENT_MAP || event->kind == EVENT_COMM) &&
+	    event->time_ns > self->list.context.changed_ns)
+		self->list.context.changed_ns = event->time_ns;
 	thread_list_note(&self->list, event);
 	if (event->kind != EVENT_SAMPLE || wants_cpu_time(self))
 		sink->handle(sink->context, event);

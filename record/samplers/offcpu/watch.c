@@ -85,7 +85,7 @@ static void send_sample(const struct watch *watch, struct watch_context *context
 	struct event event = { .kind = EVENT_SAMPLE,
 			       .pid = watch->thread_stat.pid,
 			       .tid = watch->thread_stat.tid,
-			       .time_ns = wait->seen_ns + wait->sent_ns };
+			       .time_ns = wait->start_ns + wait->sent_ns };
 
 	if (!wait->unsent_ns)
 		return;
@@ -106,10 +106,24 @@ static void send_wait(struct watch *watch, struct watch_context *context)
 	send_sample(watch, context, wait);
 }
 
+/*
+ * A wait began before the poll that found it. It is not dated before the latest mapping or exec,
+ * which a reader that sorts by time must have had to unwind it.
+ */
+static uint64_t start_of_wait(const struct watch_context *context, uint64_t seen_ns,
+			      uint64_t len_ns)
+{
+	if (context->reports_maps_late)
+		return seen_ns;
+	return MIN(seen_ns, MAX(seen_ns - len_ns, context->changed_ns));
+}
+
 static void send_without_stack(struct watch *watch, struct watch_context *context, uint64_t ns)
 {
-	send_sample(watch, context,
-		    &(struct wait){ .seen_ns = watch->account.polled_ns, .unsent_ns = ns });
+	send_sample(
+		watch, context,
+		&(struct wait){ .start_ns = start_of_wait(context, watch->account.polled_ns, ns),
+				.unsent_ns = ns });
 }
 
 static void prolong_wait(struct watch *watch, struct watch_context *context, uint64_t ns)
@@ -235,6 +249,7 @@ static void enter_new_wait(struct watch *watch, struct watch_context *context,
 	send_without_stack(watch, context, charge.missed_ns);
 
 	*wait = (struct wait){ .seen_ns = now,
+			       .start_ns = start_of_wait(context, now, charge.new_ns),
 			       .unsent_ns = charge.new_ns,
 			       .is_stop = is_stop,
 			       .entry = *entry,

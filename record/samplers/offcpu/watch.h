@@ -22,6 +22,7 @@ struct watch_context {
 	struct mappings mappings;
 	struct call_reader call_reader;
 	uint64_t interval_ns; /* the usual time between polls */
+	uint64_t changed_ns;  /* when a mapping or a name was last reported */
 	uint64_t end_ns;      /* of the recording, once it has come */
 
 	/* Complete once all watches have finished. */
@@ -39,6 +40,7 @@ struct watch_context {
 /* The wait that was seen last. Its time gathers, so that a long one needs few samples. */
 struct wait {
 	uint64_t seen_ns; /* when it was first seen; 0 if there is none */
+	uint64_t start_ns;
 	uint64_t unsent_ns, sent_ns;
 	bool is_stop; /* by a tracer */
 	struct kernel_entry entry;
