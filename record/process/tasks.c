@@ -34,6 +34,8 @@ static void forget_thread(struct tasks *tasks, uint32_t tid)
 	struct thread *thread = id_table_get(&tasks->threads, tid);
 
 	if (thread) {
+		if (tid == thread->process->pid)
+			thread->process->first_comm = thread->comm;
 		id_table_remove(&tasks->threads, tid);
 		destroy_thread(tasks, thread);
 	}
@@ -57,6 +59,7 @@ struct thread *tasks_thread(struct tasks *tasks, uint32_t pid, uint32_t tid)
 	process->thread_count++;
 	thread = xcalloc(1, sizeof(*thread));
 	thread->process = process;
+	thread->comm = tid == pid ? process->first_comm : NULL;
 	id_table_add(&tasks->threads, tid, thread);
 	return thread;
 }

@@ -11,6 +11,7 @@ struct process {
 	uint32_t pid;
 	uint32_t thread_count;
 	struct address_space space;
+	const char *first_comm; /* of its first thread, if that was forgotten before the others */
 	/* It has called exec, and its registers may still be the old program's. */
 	bool in_exec;
 	uint32_t ended_sweep;  /* when tasks_unmap_ended() found it gone, or 0 */

@@ -9,7 +9,8 @@ static void branch_records_are_read_back(void **state)
 {
 	const uint64_t chain[] = { (uint64_t)PERF_CONTEXT_USER, 0x401100 };
 	const uint64_t branches[] = { 0x401210, 0x401100, 0, 0x401320, 0x401200, 0 };
-	const struct raw_type type = { { .has_period = true, .call_graph = CALL_GRAPH_LBR }, .id = 1 };
+	const struct raw_type type = { { .has_period = true, .call_graph = CALL_GRAPH_LBR },
+				       .id = 1 };
 	const struct event written = {
 		.kind = EVENT_SAMPLE,
 		.sample = { &type.type, .period = 7, .ip = chain[1],
