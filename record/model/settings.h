@@ -37,11 +37,11 @@ struct settings {
 	/* How to sample it. */
 	const char *sampler; /* NULL to choose one */
 	enum sampled_time time;
-	string_list events; /* each -e, as it was typed */
-	uint32_t frequency; /* in Hz; 0 for the default */
-	uint64_t period;    /* -c; 0 to go by the frequency */
-	bool deep;
+	string_list events;      /* each -e, as it was typed */
+	uint32_t frequency;      /* in Hz; 0 for the default */
+	uint64_t period;         /* -c; 0 to go by the frequency */
 	const char *interpreter; /* whose calls to read, as its option names it; or NULL */
+	bool deep;
 	bool heap;
 	uint32_t heap_interval; /* in bytes; 0 to adapt it */
 	enum call_graph call_graph;

@@ -124,7 +124,7 @@ static int build_process(void **state)
 	put(CODE, at.code_name, ADDR(NAME));
 	put(CODE, at.code_file, ADDR(NAME));
 	put(TYPE, at.type_name, ADDR(TYPE_NAME));
-	strcpy((char *)blocks[TYPE_NAME].bytes, "code");
+	memcpy(blocks[TYPE_NAME].bytes, "code", sizeof("code"));
 	put(NAME, at.string_length, 1);
 	put(NAME, at.string_state, 0x64); /* compact ASCII */
 	put(NAME, at.string_ascii_data, 'f');
