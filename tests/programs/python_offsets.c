@@ -1,4 +1,6 @@
 /* Compares prec's table with the headers of the CPython that it is compiled against. */
+/* The linters have no such headers. */
+#if __has_include(<Python.h>)
 #define Py_BUILD_CORE 1
 #include <Python.h>
 #include <frameobject.h>
@@ -79,3 +81,4 @@ int main(void)
 	}
 	return memcmp(&ours, &real, sizeof(real)) != 0;
 }
+#endif
