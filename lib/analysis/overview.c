@@ -303,7 +303,8 @@ void overview_add_summary(struct buf *text, const struct overview *overview)
 		buf_add(text, STR(" (or periods; pcollapse --meta gives the units)"));
 	if (event && event != overview->units.word)
 		buf_printf(text, OVERVIEW_SEPARATOR "%s", event);
-	add_peaks(text, &overview->meta, is_whole_heap && strcmp(event, EVENT_HEAP_PEAK) == 0);
+	add_peaks(text, &overview->meta,
+		  is_whole_heap && meta_text_is(&overview->meta, "event", EVENT_HEAP_PEAK));
 	if (meta_double(&overview->meta, "duration") > 0) {
 		buf_add(text, STR(OVERVIEW_SEPARATOR));
 		human_duration(text, meta_double(&overview->meta, "duration"));

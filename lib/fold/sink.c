@@ -442,7 +442,7 @@ static int add_empty_heap(struct sink *sink, struct error *err)
 	diag_warn("%.*s is 0, so there are no stacks",
 		  STR_BRIEF(selection_event(&sink->selection)));
 	timeline_deinit(&profile->timeline);
-	sink->totals.records = sink->totals.with_period = sink->totals.with_frames = 1;
+	sink->totals.records = sink->totals.with_period = 1;
 	return profile_add(
 		profile, (struct stack){ .node = profile_child(profile, TREE_ROOT, STR("[none]")) },
 		err);

@@ -218,6 +218,9 @@ void sink_warn(const struct sink *sink)
 	const struct totals *totals = &sink->totals;
 	const char *advice = perf_advice(totals->fields, "; print with perf script -F +pid,+tid");
 
+	/* An empty heap has no sample to lack anything. */
+	if (!sink->selection.of_event && heap_is_event(selection_event(&sink->selection)))
+		return;
 	warn_of_frames(sink);
 	if (settings->count && meta_event_has_waits(selection_event(&sink->selection)))
 		diag_warn("--count weighs a long wait like a short one; leave it out to see time");

@@ -52,12 +52,17 @@ struct dump {
 	size_t line_number;
 	uint64_t interval; /* the mean bytes between samples; 0 if every block is there */
 	size_t cut_depth;
-	size_t measure_count; /* only UNFREED, unless freed blocks are counted too */
-	bool awaits_counts;   /* of the last stack */
+	bool counts_freed;  /* if not, there is only UNFREED */
+	bool awaits_counts; /* of the last stack */
 	VEC(struct heap_stack) stacks;
 	site_list frames;
 	double totals[MEASURES], variances[MEASURES];
 };
+
+static enum measure count_measures(const struct dump *dump)
+{
+	return dump->counts_freed ? MEASURES : UNFREED + 1;
+}
 
 static int damaged(const struct dump *dump, const char *what, struct error *err)
 {
@@ -90,7 +95,7 @@ static int read_gperftools_header(struct dump *dump, struct str line, struct err
 		return damaged(dump, "the header's counts cannot be read", err);
 
 	struct str kind = str_trim(line);
-	dump->measure_count = all.allocated.count ? MEASURES : 1;
+	dump->counts_freed = all.allocated.count > 0;
 	dump->cut_depth = HEAP_PROFILER_DEPTH;
 	if (str_equal(kind, STR("heapprofile")))
 		return 0;
@@ -101,7 +106,7 @@ static int read_gperftools_header(struct dump *dump, struct str line, struct err
 			dump->input->file.name, STR_BRIEF(str_trim(line)));
 	/* tcmalloc's sampler forgets freed blocks, and repeats the counts of those in use. */
 	if (all.allocated.bytes == all.in_use.bytes)
-		dump->measure_count = 1;
+		dump->counts_freed = false;
 	dump->cut_depth = TCMALLOC_SAMPLE_DEPTH;
 	return 0;
 }
@@ -110,7 +115,6 @@ static int read_header(struct dump *dump, struct str line, struct error *err)
 {
 	if (!str_cut_prefix(&line, STR("heap_v2/")))
 		return read_gperftools_header(dump, line, err);
-	dump->measure_count = 1;
 	dump->cut_depth = JEMALLOC_DEPTH;
 	return str_to_u64(line, &dump->interval) ? 0
 						 : damaged(dump, "the interval is too large", err);
@@ -188,7 +192,7 @@ static double scale_of(const struct dump *dump, struct blocks blocks)
 
 static int add_counts(struct dump *dump, struct counts counts, struct error *err)
 {
-	for (enum measure measure = 0; measure < dump->measure_count; measure++) {
+	for (enum measure measure = 0; measure < count_measures(dump); measure++) {
 		struct blocks blocks = measure == UNFREED ? counts.in_use : counts.allocated;
 		double scale = scale_of(dump, blocks);
 		double sampled = (double)(measure == ALLOCATIONS ? blocks.count : blocks.bytes);
@@ -233,7 +237,7 @@ static int read_jemalloc_line(struct dump *dump, struct str line, struct error *
 	if (dump->stacks.count)
 		return damaged(dump, "these counts have no stack", err);
 	/* Only with prof_accum. */
-	dump->measure_count = counts.allocated.count ? MEASURES : 1;
+	dump->counts_freed = counts.allocated.count > 0;
 	return 0;
 }
 
@@ -259,7 +263,7 @@ static void write_report(const struct dump *dump, struct sampler_report *report)
 	struct heap_estimate estimates[MEASURES] = { 0 };
 	struct meta meta = { 0 };
 
-	for (enum measure measure = 0; measure < dump->measure_count; measure++) {
+	for (enum measure measure = 0; measure < count_measures(dump); measure++) {
 		estimates[measure] = (struct heap_estimate){ dump->totals[measure],
 							     sqrt(dump->variances[measure]) };
 		heap_set_estimate(&meta, str_from(events[measure]), estimates[measure]);
@@ -269,7 +273,7 @@ static void write_report(const struct dump *dump, struct sampler_report *report)
 	meta_deinit(&meta);
 	buf_add(&report->figures, STR("in use "));
 	heap_add_estimate(&report->figures, &units_of_bytes, estimates[UNFREED]);
-	if (dump->measure_count > ALLOCATED) {
+	if (dump->counts_freed) {
 		buf_add(&report->figures, STR("; allocated "));
 		heap_add_estimate(&report->figures, &units_of_bytes, estimates[ALLOCATED]);
 	}
@@ -280,13 +284,13 @@ static void add_samples(const struct dump *dump, const char *comm)
 	struct saved_input *input = dump->input;
 	const struct event_type **types = arena_alloc(&input->arena, MEASURES * sizeof(*types));
 
-	for (enum measure measure = 0; measure < dump->measure_count; measure++)
+	for (enum measure measure = 0; measure < MEASURES; measure++)
 		types[measure] = session_add_event_type(
 			input->session, (struct event_type){ .name = events[measure],
 							     .has_period = true,
 							     .call_graph = CALL_GRAPH_FP });
 	input->origin->types = types;
-	input->origin->type_count = dump->measure_count;
+	input->origin->type_count = count_measures(dump);
 	write_report(dump, &input->origin->report);
 	vec_foreach (stack, &dump->stacks) {
 		struct queued_sample sample = { .comm = comm,
@@ -296,7 +300,7 @@ static void add_samples(const struct dump *dump, const char *comm)
 
 		if (stack->is_cut)
 			sample.unwound.end = END_PROFILE_LIMIT;
-		for (enum measure measure = 0; measure < dump->measure_count; measure++) {
+		for (enum measure measure = 0; measure < count_measures(dump); measure++) {
 			sample.type = types[measure];
 			sample.period = stack->weights[measure];
 			if (sample.period && session_wants_more(input->session))

@@ -42,4 +42,8 @@ test_run_shows_the_peak_or_the_chosen_event() {
 	lacks folded ';leak'
 	run 0 pflame-run --event-filter heap-unfreed --heap ./app 1000000 50000
 	has err '^48.8 KiB +100% .* leak'
+	run 0 pflame-run -o none.html --heap --event-filter heap-unfreed ./app 1000000 0
+	has err 'heap-unfreed is 0'
+	has err 'none.html was not written'
+	lacks err 'needs|weight is 0'
 }
