@@ -96,10 +96,7 @@ struct heap_exec {
 	char name[60];
 };
 
-/* Mappings start at multiples of the largest page size. */
-#define PAGE_ALIGNED __attribute__((aligned(65536)))
-
-struct PAGE_ALIGNED heap_header {
+struct heap_header {
 	pthread_mutex_t prec_lock; /* robust, and held for as long as prec lives */
 	uint64_t pid_namespace;
 	uint32_t interval; /* 0 to adapt it */
@@ -116,7 +113,7 @@ struct PAGE_ALIGNED heap_header {
 	struct heap_rule rules[HEAP_RULES_MAX];
 };
 
-struct PAGE_ALIGNED heap_ring {
+struct heap_ring {
 	_Alignas(128) _Atomic uint32_t head;
 	_Alignas(128) _Atomic uint32_t tail; /* a futex */
 	_Atomic uint32_t peak_kib;           /* as prec has estimated it so far */
@@ -124,9 +121,13 @@ struct PAGE_ALIGNED heap_ring {
 	_Alignas(128) char bytes[HEAP_RING_SIZE + HEAP_PAYLOAD_MAX + 256];
 };
 
+/* Mappings start at multiples of the largest page size. */
+#define WHOLE_PAGES(size) (((uint64_t)(size) + 65535) / 65536 * 65536)
+
 static inline uint64_t heap_ring_offset(uint32_t index)
 {
-	return sizeof(struct heap_header) + (uint64_t)index * sizeof(struct heap_ring);
+	return WHOLE_PAGES(sizeof(struct heap_header)) +
+	       index * WHOLE_PAGES(sizeof(struct heap_ring));
 }
 
 static inline uint32_t heap_record_len(size_t payload_len)

@@ -59,7 +59,7 @@ static struct heap_ring *map_ring(uint32_t index)
 	if (start == MAP_FAILED)
 		return NULL;
 	munmap(start, (size_t)offset);
-	madvise(start + offset, sizeof(struct heap_ring), MADV_DONTFORK);
+	madvise(start + offset, (size_t)(end - offset), MADV_DONTFORK);
 	return (struct heap_ring *)(start + offset);
 }
 
