@@ -10,7 +10,7 @@ NOBODY=()
 # need_sampler NAME REGEX: a refusal that matches skips the test, and any other failure fails it.
 need_sampler() {
 	need_x86_64
-	prec --sampler "$1" -o /dev/null true 2>"$CACHE/probe" && return
+	prec --sampler "$1" --no-cache -o /dev/null true 2>"$CACHE/probe" && return
 	has "$CACHE/probe" "$2"
 	skip "$(cut -d ';' -f 1 "$CACHE/probe")"
 }

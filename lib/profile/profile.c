@@ -37,6 +37,7 @@ int profile_add(struct profile *profile, struct stack stack, struct error *err)
 			return error_set(err, WEIGHT_OVERFLOW_TEXT);
 		return 0;
 	}
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it takes count + 1 to wrap to 0 */
 	vec_push(&profile->stacks, stack);
 	if (!profile->time_order) {
 		vec_extend(&profile->stack_at, (size_t)stack.node + 1);

@@ -48,7 +48,7 @@ test_a_later_run_reads_what_the_first_wrote() {
 	entries | cmp - before
 
 	sed -i s/inlined_b/cached__b/ "$(grep -l inlined_b $ENTRIES/*)"
-	record ./truth inline 0.05
+	record -e cpu-clock:u ./truth inline 0.05
 	has folded ';inlined_a;cached__b;'
 	gives_expected bash -c '"$@" --no-cache' bash
 }
@@ -111,7 +111,7 @@ test_a_rebuilt_binary_gets_its_own_names() {
 		for name in inlined_x inlined_y; do
 			build truth gcc -Wl,--build-id=$id -Dinlined_b=$name
 			enlarge truth
-			record ./truth inline 0.05
+			record -e cpu-clock:u ./truth inline 0.05
 			has folded ";inlined_a;$name;"
 		done
 	done
@@ -182,7 +182,7 @@ test_zstd_goes_through_the_cache() {
 	build truth
 	objcopy --compress-debug-sections=zstd truth probe 2>log || skip "objcopy has no zstd"
 	enlarge truth zstd
-	record ./truth inline 0.05
+	record -e cpu-clock:u ./truth inline 0.05
 	has folded ';inlined_a;inlined_b;'
 	grep -q inlined_b $ENTRIES/*
 }

@@ -1,4 +1,6 @@
 /* allocations CASE [ARGUMENT...]: each case leaves a heap that is known to the byte. */
+/* The cases misuse memory and signals on purpose. */
+/* NOLINTBEGIN(bugprone-infinite-loop,bugprone-signal-handler,clang-analyzer-*) */
 #define _GNU_SOURCE
 #include <alloca.h>
 #include <dirent.h>
@@ -345,3 +347,4 @@ int main(int argc, char **argv)
 	}
 	return 2;
 }
+/* NOLINTEND(bugprone-infinite-loop,bugprone-signal-handler,clang-analyzer-*) */
