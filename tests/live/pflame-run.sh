@@ -7,7 +7,7 @@ source "$ROOT/tests/live.sh"
 test_report_has_times_kinds_and_lines() {
 	cached truth
 	run 0 pflame-run ./truth split 0.3
-	has err '%.* half'
+	has err '%  spin$'
 	same "$(tail -n 1 err)" "pflame-run: wrote $PWD/pflame.html"
 	pcollapse --timeline pflame.html | pfocus --range 0,100 >folded
 	has folded ';main:[^;]*truth\.c:[0-9]+;half'
