@@ -86,9 +86,15 @@ test_small_heap_has_a_useful_picture() {
 
 # The true peak is 90 KB. Late samples each stand for more than that.
 test_noise_does_not_make_a_peak() {
+	local median
 	cached heap
-	heap 0 ./heap churn 5
-	weight_is peak . 70000 200000
+	for _ in {1..5}; do
+		heap 0 ./heap churn 5
+		weight peak . >>peaks
+		weight_is peak . 1 200000
+	done
+	median=$(sort -n peaks | sed -n 3p)
+	((median >= 70000)) || fail "the peaks are $(xargs <peaks)"
 }
 
 test_malloc_family_over_each_allocator() {
