@@ -24,6 +24,8 @@
 #define CHECK_AFTER_FAULT_NS (100 * NS_PER_MS)
 /* Checking takes tens of microseconds, and most programs never unload a library. */
 #define CHECK_INTERVAL_NS (8 * NS_PER_MS)
+/* Libraries are loaded in bursts. */
+#define GROWING_NS (100 * NS_PER_MS)
 #define REGION_SHIFT 20
 #define READS_PER_UNLOADED 4
 
@@ -158,8 +160,15 @@ void layout_check_size(struct layout *layout, struct layout_reader reader, uint6
 	if (has_changed && monotonic_ns() + SIZE_CREDIT_NS < layout->paid_ns)
 		return;
 	layout->library_kib = library_kib;
-	if (has_changed)
+	if (has_changed) {
+		layout->resized_ns = monotonic_ns();
 		layout_read(layout, reader);
+	}
+}
+
+bool layout_is_growing(const struct layout *layout)
+{
+	return !layout->library_kib || monotonic_ns() < layout->resized_ns + GROWING_NS;
 }
 
 bool layout_allows_sample(const struct layout *layout)

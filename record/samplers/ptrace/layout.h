@@ -40,8 +40,9 @@ struct layout {
 	struct unloaded_code unloaded[UNLOADED_KEPT];
 	uint32_t unloaded_count, check_count;
 	uint64_t library_kib;
-	uint64_t fault_ns; /* when one was last seen */
-	uint64_t paid_ns;  /* by when the reads so far will have taken a small share of the time */
+	uint64_t resized_ns; /* when library_kib last changed */
+	uint64_t fault_ns;   /* when one was last seen */
+	uint64_t paid_ns; /* by when the reads so far will have taken a small share of the time */
 	uint64_t next_search_ns, checked_ns;
 };
 
@@ -81,3 +82,6 @@ void layout_expect(struct layout *layout, struct layout_reader reader, uint64_t 
 /* These give NULL, or an area that lasts until the next read. */
 const struct area *layout_find(const struct layout *layout, uint64_t addr);
 const struct area *layout_first_stack(const struct layout *layout);
+
+/* Whether more code may well have been mapped between a poll and the stop that follows it. */
+bool layout_is_growing(const struct layout *layout);

@@ -145,7 +145,12 @@ static void take_sample(struct stop *stop)
 
 	const struct arch *arch = arch_of_width(arch_native(), stop->thread.is_32_bit);
 	const uint64_t *regs = stop->thread.regs.values;
-	layout_check_size(layout, follow_reader(tracer, tracee), tracee->timing.status.library_kib);
+	struct thread_stat_status status = tracee->timing.status;
+
+	if (layout_is_growing(layout) &&
+	    !thread_stat_read_status(&tracee->timing.thread_stat, &status))
+		status = tracee->timing.status;
+	layout_check_size(layout, follow_reader(tracer, tracee), status.library_kib);
 	layout_expect(layout, follow_reader(tracer, tracee), regs[arch->pc_reg], true);
 	layout_expect(layout, follow_reader(tracer, tracee), regs[arch->sp_reg], false);
 	event->kind = EVENT_SAMPLE;
