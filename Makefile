@@ -119,7 +119,7 @@ $(BUILD)/obj/flamegraph/svg/assets.o $(BUILD)/obj/flamegraph/html/script.o: $(wi
 # The library for --heap runs inside other programs, so it takes no sanitizer. Its hooks must end in
 # jumps, which takes -O2, and prec carries it.
 PRELOAD = record/samplers/heap/preload
-$(BUILD)/obj/$(PRELOAD).so: $(wildcard $(PRELOAD)/*) $(PRELOAD)/../shared.h | $(BUILD)/deps-checked
+$(BUILD)/obj/$(PRELOAD).so: $(wildcard $(PRELOAD)/*) $(dir $(PRELOAD))shared.h | $(BUILD)/deps-checked
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(filter-out -fsanitize% --coverage,$(CFLAGS) $(LDFLAGS)) \
 		-O2 -fPIC -fno-plt -fno-builtin-malloc -fno-builtin-free -fvisibility=hidden -ftls-model=initial-exec -shared -s \

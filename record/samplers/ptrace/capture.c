@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <signal.h>
+#include <sys/param.h>
 
 #include "record/inspectors/inspector.h"
 #include "record/os/procfs.h"
@@ -80,11 +81,6 @@ static uint64_t find_inner_signal_stack(struct addr_range own, uint64_t sp, stru
 	return 0;
 }
 
-static uint64_t smaller(uint64_t a, uint64_t b)
-{
-	return a < b ? a : b;
-}
-
 /* Copies the part of the range that the frames of the sample's stack may lead to. */
 static void copy_other_stack(struct capture *capture, uint32_t tid, struct addr_range range,
 			     uint64_t top, struct sample_event *sample)
@@ -97,23 +93,22 @@ static void copy_other_stack(struct capture *capture, uint32_t tid, struct addr_
 		return;
 	sample->other_stack_addr = addr;
 	sample->other_stack =
-		copy_memory(&capture->other_stack, tid, addr, smaller(top - addr, OWN_STACK_MAX));
+		copy_memory(&capture->other_stack, tid, addr, MIN(top - addr, OWN_STACK_MAX));
 }
 
 static void copy_found_stacks(struct capture *capture, uint32_t tid, uint64_t sp,
 			      struct found_stacks found, struct sample_event *sample)
 {
 	sample->window = OWN_STACK_MAX;
-	sample->stack =
-		copy_memory(&capture->stack, tid, sp, smaller(found.top - sp, OWN_STACK_MAX));
+	sample->stack = copy_memory(&capture->stack, tid, sp, MIN(found.top - sp, OWN_STACK_MAX));
 	sample->stack_is_whole = sample->stack.len < sample->window;
 	if (found.is_previous_sp_on_stack) {
 		copy_other_stack(capture, tid, found.previous, found.previous.end, sample);
 	} else if (found.previous.end) {
 		sample->other_stack_addr = found.previous.start;
-		sample->other_stack = copy_memory(
-			&capture->other_stack, tid, found.previous.start,
-			smaller(found.previous.end - found.previous.start, OWN_STACK_MAX));
+		sample->other_stack =
+			copy_memory(&capture->other_stack, tid, found.previous.start,
+				    MIN(found.previous.end - found.previous.start, OWN_STACK_MAX));
 	}
 }
 
@@ -151,7 +146,7 @@ bool capture_sample(struct capture *capture, const struct settings *settings,
 			 : is_own         ? OWN_STACK_MAX
 			 : settings->deep ? DEEP_FOREIGN_STACK_MAX
 					  : FOREIGN_STACK_MAX;
-	sample->stack = copy_memory(&capture->stack, id.tid, sp, smaller(top - sp, sample->window));
+	sample->stack = copy_memory(&capture->stack, id.tid, sp, MIN(top - sp, sample->window));
 	if (!sample->stack.len)
 		return errno != EPERM;
 	sample->stack_is_whole = sample->stack.len < sample->window;
