@@ -59,7 +59,7 @@ const struct option_spec folded_option_table[] = {
 };
 
 /* Takes a number off the end of *text, if a blank stands before it. */
-static enum weight_syntax cut_number(struct str *text, struct weight *ret)
+static inline enum weight_syntax cut_number(struct str *text, struct weight *ret)
 {
 	const char *start = str_end(*text);
 

@@ -14,6 +14,7 @@
  * than the source does. A large block from malloc() starts 16 bytes into one.
  */
 #define COPY_ALIGNMENT 64
+#define LARGE_INPUT_SIZE (1 << 20)
 #define WHOLE_SIZE_MAX ((size_t)2 << 30)
 /* Profiles pack to about a twentieth. */
 #define HELD_GROWTH_MAX 256
@@ -36,8 +37,10 @@ void input_close(struct input *in)
 
 static int read_more(struct input *in, struct error *err)
 {
-	ssize_t got = stream_read(in->stream, buf_reserve(&in->buffer, READ_SIZE), READ_SIZE, err);
+	if (in->size_read >= LARGE_INPUT_SIZE || stream_stored_size(in->stream) >= LARGE_INPUT_SIZE)
+		mem_put_heap_on_huge_pages();
 
+	ssize_t got = stream_read(in->stream, buf_reserve(&in->buffer, READ_SIZE), READ_SIZE, err);
 	if (got < 0)
 		return -1;
 	in->buffer.len += got;
