@@ -15,11 +15,19 @@ void intmap_clear(struct intmap *map)
 	map->count = 0;
 }
 
-static void grow(struct intmap *map)
+static size_t capacity_of(size_t slot_count)
+{
+	return slot_count / 8 * 5;
+}
+
+void intmap_reserve(struct intmap *map, size_t count)
 {
 	struct intmap old = *map;
 
-	map->slot_count = old.slot_count ? old.slot_count * 2 : 16;
+	while (capacity_of(map->slot_count) < count)
+		map->slot_count = map->slot_count ? map->slot_count * 2 : 16;
+	if (map->slot_count == old.slot_count)
+		return;
 	map->slots = xcalloc_table(map->slot_count, sizeof(*map->slots));
 	for (size_t i = 0; i < old.slot_count; i++) {
 		if (old.slots[i].value_plus_one)
@@ -30,8 +38,8 @@ static void grow(struct intmap *map)
 
 void intmap_put(struct intmap *map, uint64_t key, uint32_t value)
 {
-	if (map->count >= map->slot_count / 8 * 5)
-		grow(map);
+	if (map->count >= capacity_of(map->slot_count))
+		intmap_reserve(map, map->count + 1);
 
 	struct intmap_slot *slot = intmap_slot(map, key);
 

@@ -24,6 +24,9 @@ void intmap_deinit(struct intmap *map);
 /* Adds or replaces. The value is anything but INTMAP_NONE. */
 void intmap_put(struct intmap *map, uint64_t key, uint32_t value);
 
+/* Makes room for that many keys in all. */
+void intmap_reserve(struct intmap *map, size_t count);
+
 /* Empties the map, and keeps its memory. */
 void intmap_clear(struct intmap *map);
 

@@ -101,7 +101,8 @@ void mem_put_heap_on_huge_pages(void)
 	mallopt(M_TRIM_THRESHOLD, 2 * HUGE_HEAP_SIZE);
 	mallopt(M_MMAP_THRESHOLD, 2 * HUGE_HEAP_SIZE);
 
-	/* The part before the first huge page stays allocated, so that nothing else is put there. */
+	/* The part before the first huge page stays allocated, so that nothing else is put there.
+	 */
 	static void *volatile lead;
 	if ((lead = malloc(HUGE_HEAP_SIZE)))
 		lead = realloc(advise(lead, HUGE_HEAP_SIZE),

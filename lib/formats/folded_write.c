@@ -150,13 +150,13 @@ static void visit_lines(struct writer *writer, folded_visitor *visit, void *cont
 	}
 }
 
-static bool would_start_a_comment(const struct profile *profile, uint32_t node)
+static inline bool would_start_a_comment(const struct profile *profile, uint32_t node)
 {
 	return tree_parent(&profile->tree, node) == TREE_ROOT &&
 	       str_starts_with(str_trim_left(profile_name(profile, node)), STR("#"));
 }
 
-static bool would_leave_only_a_weight(const struct profile *profile, uint32_t node)
+static inline bool would_leave_only_a_weight(const struct profile *profile, uint32_t node)
 {
 	return tree_parent(&profile->tree, node) == TREE_ROOT &&
 	       !str_trim_left(profile_name(profile, node)).len;

@@ -35,9 +35,15 @@ void input_close(struct input *in)
 	in->stream = NULL;
 }
 
+bool input_is_large(const struct input *in)
+{
+	return in->size_read >= LARGE_INPUT_SIZE ||
+	       stream_stored_size(in->stream) >= LARGE_INPUT_SIZE;
+}
+
 static int read_more(struct input *in, struct error *err)
 {
-	if (in->size_read >= LARGE_INPUT_SIZE || stream_stored_size(in->stream) >= LARGE_INPUT_SIZE)
+	if (input_is_large(in))
 		mem_put_heap_on_huge_pages();
 
 	ssize_t got = stream_read(in->stream, buf_reserve(&in->buffer, READ_SIZE), READ_SIZE, err);

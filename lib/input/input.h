@@ -33,6 +33,9 @@ struct input {
 int input_open(struct input *in, const char *path, bool strict, struct error *err);
 void input_close(struct input *in);
 
+/* Whether it is known by now to have a megabyte or more. */
+bool input_is_large(const struct input *in);
+
 /*
  * Gives the start of the input, for telling formats apart: 16 KiB or more if there is that much,
  * so it may stop in mid-line. Call it before reading any line.

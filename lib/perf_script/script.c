@@ -638,7 +638,7 @@ int perf_script_read(struct input *in, struct sink *sink, struct script_observer
 		.in = in,
 		.err = err,
 		.layout.fields = NO_USUAL_FIELDS,
-		.threads_line_number = LINES_BEFORE_THREADS,
+		.threads_line_number = input_is_large(in) ? 0 : LINES_BEFORE_THREADS,
 	};
 
 	reader_init(&script.reader, sink);

@@ -82,7 +82,7 @@ int profile_rename(struct profile *profile, const uint32_t *name_map, struct err
 	struct tree renamed;
 
 	frame_kinds_rename(profile, name_map);
-	tree_init(&renamed);
+	tree_init_like(&renamed, old);
 	for (uint32_t node = 1; node < tree_count(old); node++)
 		node_map[node] = tree_child(&renamed, node_map[tree_parent(old, node)],
 					    name_map[tree_name(old, node)]);

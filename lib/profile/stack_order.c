@@ -8,6 +8,8 @@
 #include "lib/base/radix_sort.h"
 
 #define FETCH_AHEAD 8
+/* Only a few nodes are far from their parents. */
+#define FETCH_PARENT_AHEAD 128
 #define INSERTION_SORT_MAX 12
 
 /* A node that does not directly follow its parent. */
@@ -41,6 +43,8 @@ static void count_lines(struct sorter *sorter)
 	for (uint32_t node = tree_count(tree) - 1; node > 0; node--) {
 		uint32_t parent = tree_parent(tree, node);
 
+		if (node > FETCH_PARENT_AHEAD)
+			fetch_memory(&sorter->below[tree_parent(tree, node - FETCH_PARENT_AHEAD)]);
 		sorter->below[parent] +=
 			sorter->below[node] + (profile_stack_at(sorter->profile, node) != NULL);
 		if (parent + 1 != node)

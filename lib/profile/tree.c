@@ -9,6 +9,13 @@ void tree_init(struct tree *tree)
 	vec_push(&tree->nodes, (struct tree_node){ TREE_NONE, TREE_NONE });
 }
 
+void tree_init_like(struct tree *tree, const struct tree *model)
+{
+	tree_init(tree);
+	vec_reserve(&tree->nodes, tree_count(model));
+	intmap_reserve(&tree->branches, model->branches.count);
+}
+
 void tree_deinit(struct tree *tree)
 {
 	vec_deinit(&tree->nodes);

@@ -26,6 +26,8 @@ struct tree {
 };
 
 void tree_init(struct tree *tree);
+/* Empty too, but with room to grow as large as the model. */
+void tree_init_like(struct tree *tree, const struct tree *model);
 void tree_deinit(struct tree *tree);
 
 static inline uint32_t tree_count(const struct tree *tree)
