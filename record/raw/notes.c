@@ -93,16 +93,22 @@ static void format(const struct fact *table, const void *owner, struct buf *fact
 	}
 }
 
-/* Its pointer is NULL if there is no such fact. */
-static struct str value_of(struct str facts, const char *name)
+static bool find_value(struct str facts, const char *name, struct str *ret)
 {
 	while (facts.len) {
-		struct str value = str_split(&facts, '\0');
-
-		if (str_cut_prefix(&value, str_from(name)) && str_cut_prefix(&value, STR("=")))
-			return value;
+		*ret = str_split(&facts, '\0');
+		if (str_cut_prefix(ret, str_from(name)) && str_cut_prefix(ret, STR("=")))
+			return true;
 	}
-	return (struct str){ 0 };
+	return false;
+}
+
+/* Empty if there is no such fact. */
+static struct str value_of(struct str facts, const char *name)
+{
+	struct str value;
+
+	return find_value(facts, name, &value) ? value : STR("");
 }
 
 static void parse(const struct fact *table, struct str facts, void *owner)
@@ -154,14 +160,15 @@ void notes_format_outcome(const struct outcome *outcome, const struct origin *or
 uint64_t notes_parse_origin(struct str facts, bool keeps_full_command, struct origin *origin)
 {
 	struct str text = value_of(facts, "version");
-	struct str command = value_of(facts, "command"), flags = value_of(facts, "runtime_flags");
+	struct str command = value_of(facts, "command"), flags;
+	bool has_flags = find_value(facts, "runtime_flags", &flags);
 	uint64_t version;
 
 	parse(origin_facts, facts, origin);
 	origin->command.len = origin->arguments.len = 0;
-	buf_add(&origin->arguments, flags.ptr ? flags : command);
+	buf_add(&origin->arguments, has_flags ? flags : command);
 	/* A recorder that wrote no flags kept every argument without being asked to. */
-	if (flags.ptr || keeps_full_command || str_equal(command, STR(COMMAND_ALL_PROCESSES)))
+	if (has_flags || keeps_full_command || str_equal(command, STR(COMMAND_ALL_PROCESSES)))
 		buf_add(&origin->command, command);
 	else
 		command_line_add_program(&origin->command, command);
