@@ -155,6 +155,8 @@ $(FUZZERS): $(BUILD)/fuzzers/%: \
 	$(LINK) $^ $(LIBS) -o $@
 
 $(BUILD)/fuzzers/record/live: LIBS += -Wl,--wrap=procfs_read,--wrap=procfs_status
+$(BUILD)/fuzzers/record/go: LIBS += -Wl,--wrap=procfs_read_memory
+$(BUILD)/fuzzers/record/heap: LIBS += -Wl,--wrap=heap_channel_open,--wrap=heap_library_install
 
 $(HELPERS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/obj/record.a $(BUILD)/obj/lib.a
 	@mkdir -p $(@D)

@@ -7,19 +7,27 @@
 #include "record/doctor/libraries.h"
 #include "record/os/loaded_image.h"
 #include "record/runtimes/runtimes.h"
+#include "record/unwind/precise.h"
 #include "record/unwind/unwind.h"
 #include "tests/fuzz/fuzz.h"
 
 #define PLACES 48
 
+extern const struct runtime runtime_python;
+
 static void view(struct str file)
 {
 	elf_load_list loads = elf_view_loads(file);
+	struct elf_symbol symbol;
 	struct build_id id;
 
 	elf_view_build_id(file);
 	elf_notes_build_id(file, false);
 	elf_view_imports(file, "mcount");
+	elf_view_defines(file, "malloc");
+	elf_view_interpreter(file);
+	if (elf_view_export(file, "lib_mix", &symbol) || elf_view_symbol(file, "main", &symbol))
+		free(str_dup(elf_view_bytes_at(file, symbol.addr, symbol.size)));
 	elf_view_debug_link(file);
 	elf_view_shared_link(file, &id);
 	elf_view_may_describe(file, file);
@@ -43,6 +51,24 @@ static const struct arch *arch_of(Elf *elf)
 		gelf_getehdr(elf, &header) ? arch_for_machine(header.e_machine) : NULL;
 
 	return arch ? arch_of_width(arch, header.e_ident[EI_CLASS] == ELFCLASS32) : NULL;
+}
+
+/* With all the sites as one stack, which has no calls of Python's. */
+static void find_python_loop(struct sites *sites, struct modules *modules)
+{
+	void *python = runtime_python.create(
+		&(struct runtime_host){ &(struct settings){ .interpreter = "python" },
+					sites->origin, .modules = modules, .sites = sites });
+	enum stack_end end = END_ROOT;
+	site_list frames = { 0 };
+
+	vec_foreach (site, &sites->all)
+		vec_push(&frames, *site);
+	runtime_python.add_calls(
+		python, &(struct sample_event){ .calls = STR("") },
+		(struct native_stack){ &frames, 0, &(stack_pointer_list){ 0 }, &end });
+	runtime_python.destroy(python);
+	vec_deinit(&frames);
 }
 
 /* Finds rules and names at places in the code, which the input chooses. */
@@ -74,8 +100,11 @@ static void look_up(struct str input, Elf *elf, const char *path)
 			sites_get(sites, module, text.header.sh_offset + into, i % 2);
 
 		sites_follows_call(sites, site);
+		precise_align_registers(sites->arch, site,
+					&(struct sample_event){ .stack = input });
 		fuzz_check(symbolizer_lookup(symbolizer, site->addr)->frames.count);
 	}
+	find_python_loop(sites, &modules);
 	modules_deinit(&modules);
 	sites_deinit(sites);
 	free(sites);

@@ -1,7 +1,10 @@
 /* What prec reads from the kernel, from JIT compilers and from its command line. */
 #include <fcntl.h>
+#include <sys/param.h>
 #include <unistd.h>
 
+#include "lib/cli/command_label.h"
+#include "lib/cli/command_line.h"
 #include "lib/elf/kallsyms.h"
 #include "lib/fold/settings.h"
 #include "lib/profile/meta.h"
@@ -141,6 +144,20 @@ static void read_facts(struct str text)
 	buf_deinit(&origin.arguments);
 }
 
+static void read_command_line(struct str argv)
+{
+	struct command_labels labels = { 0 };
+	struct buf line = { 0 };
+
+	command_line_add_full(&line, argv);
+	command_line_add_program(&line, argv);
+	command_line_add_public(&line, argv, FUZZ_SYSROOT, FUZZ_SYSROOT);
+	line.len = 0;
+	command_label_add(&labels, &line, argv, FUZZ_SYSROOT, FUZZ_SYSROOT);
+	command_labels_deinit(&labels);
+	buf_deinit(&line);
+}
+
 /* The formats that have a line for each thing. */
 static void read_lines(struct str input, const struct fuzz_entry *entry)
 {
@@ -149,6 +166,10 @@ static void read_lines(struct str input, const struct fuzz_entry *entry)
 
 	kallsyms_add(&symbols, input);
 	kallsyms_address(input, "_text");
+	/* A damaged cache may hold any text in place of the kernel's own code. */
+	kallsyms_add_near(&symbols, input, kallsyms_address(input, "_etext") - 1);
+	kallsyms_add_near(&symbols, kallsyms_own_code(input),
+			  kallsyms_address(input, "_text") + 64);
 	symtab_deinit(&symbols);
 
 	perf_map_use(&map, open(fuzz_file(input), O_RDONLY));
@@ -161,6 +182,7 @@ static void read_lines(struct str input, const struct fuzz_entry *entry)
 
 	read_kernel_stack(input);
 	read_facts(input);
+	read_command_line(str_take(input, MIN(input.len, 256)));
 	read_thread_files(fuzz_file(input));
 	read_proc_files(input);
 	examine(input);
