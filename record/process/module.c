@@ -139,3 +139,19 @@ struct module *modules_get(struct modules *modules, const struct map_event *map)
 	buf_deinit(&key);
 	return module;
 }
+
+struct module *modules_get_successor(struct modules *modules, const struct module *module)
+{
+	size_t known_count = modules->all.count;
+	char *key = xasprintf("after %" PRIu32, module->index);
+	struct module *next =
+		find_or_add(modules, str_from(key), module->kind, str_from(module->path));
+
+	if (modules->all.count > known_count) {
+		next->identity = module->identity;
+		next->code_offset = module->code_offset;
+		next->load_addr = module->load_addr;
+	}
+	free(key);
+	return next;
+}

@@ -70,6 +70,9 @@ void modules_deinit(struct modules *modules);
 /* Finds or adds the module behind a mapping. It does not open it. */
 struct module *modules_get(struct modules *modules, const struct map_event *map);
 
+/* Finds or adds a second module for the same file. It does not open it. */
+struct module *modules_get_successor(struct modules *modules, const struct module *module);
+
 void module_close_files(struct module *module);
 
 /* Frees all that came from its file, and leaves it to be searched for again. */

@@ -209,6 +209,21 @@ static struct module *find_module(struct session *session, struct map_event map)
 	return modules_get(&session->modules, &map);
 }
 
+/* One that was sampled without its file cannot change, so the file goes to a successor. */
+static struct module *open_live(struct session *session, struct module *module, uint32_t pid,
+				const struct map_event *map)
+{
+	struct module *next = module;
+
+	while (!next->elf && next->was_searched_for && next->sites.count)
+		next = modules_get_successor(&session->modules, next);
+	if (!next->elf) {
+		finder_open_live(next, pid, map);
+		session->opens_in_round += next->elf != NULL;
+	}
+	return next->elf ? next : module;
+}
+
 /* A program is never unloaded, so what takes the place of its code is a copy of that. */
 static bool is_in_program(struct session *session, const struct process *process, uint64_t addr)
 {
@@ -234,11 +249,8 @@ static void add_map(struct session *session, const struct event *event)
 
 	struct module *module = find_module(session, *map);
 	if (session->origin->is_live && module->kind == MODULE_FILE && !module->elf &&
-	    (!module->was_searched_for ||
-	     (!module->sites.count && mapped_file_may_turn_up(module->problem, map->path)))) {
-		finder_open_live(module, event->pid, map);
-		session->opens_in_round += module->elf != NULL;
-	}
+	    (!module->was_searched_for || mapped_file_may_turn_up(module->problem, map->path)))
+		module = open_live(session, module, event->pid, map);
 	module->mapped_round = session->round;
 	module->mapped_ns = 0;
 	if (module_is_memory_file(module))

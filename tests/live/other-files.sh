@@ -125,3 +125,15 @@ test_a_command_with_its_own_root_and_pids() {
 	record unshare -Urmpf chroot root /bin/truth split 0.3
 	share_is '^truth;_start;.*;main;half;burn' 40 55
 }
+
+# As with libc, which the short commands of a container's start-up script are the first to load.
+test_a_file_is_found_although_its_first_process_ended_unseen() {
+	need_perf_events
+	mkdir lib
+	need_tmpfs lib
+	build truth gcc
+	# shellcheck disable=SC2016 # for the inner shell
+	record unshare -rm sh -ec 'mount -t tmpfs none lib; cp truth lib
+		kill -STOP $PPID; lib/truth split 0.02; kill -CONT $PPID; lib/truth split 0.5'
+	share_is '^truth;_start;.*;main;half;burn' 35 55
+}
