@@ -13,7 +13,8 @@ void remote_memory_deinit(struct remote_memory *memory)
 	intmap_deinit(&memory->index_of);
 	vec_deinit(&memory->blocks);
 	vec_deinit(&memory->is_used);
-	vec_deinit(&memory->used_addrs);
+	for (size_t i = 0; i < REMOTE_THREAD_SLOTS; i++)
+		vec_deinit(&memory->threads[i].used_addrs);
 }
 
 static size_t fetch_live(uint32_t tid, const uint64_t *addrs, size_t count,
@@ -33,7 +34,7 @@ static size_t add_blocks(struct remote_memory *memory, const uint64_t *addrs, si
 {
 	vec_reserve(&memory->blocks, memory->blocks.count + count);
 	count = (memory->fetch ? memory->fetch : fetch_live)(
-		memory->tid, addrs, count, memory->blocks.items + memory->blocks.count);
+		memory->thread->tid, addrs, count, memory->blocks.items + memory->blocks.count);
 	for (size_t i = 0; i < count; i++) {
 		intmap_put(&memory->index_of, addrs[i], (uint32_t)memory->blocks.count++);
 		vec_push(&memory->is_used, false);
@@ -43,19 +44,21 @@ static size_t add_blocks(struct remote_memory *memory, const uint64_t *addrs, si
 
 void remote_memory_begin(struct remote_memory *memory, uint32_t tid)
 {
-	size_t count = tid == memory->tid ? MIN(memory->used_addrs.count, FETCH_MAX) : 0;
+	struct remote_thread *thread = &memory->threads[tid % REMOTE_THREAD_SLOTS];
+	size_t count = tid == thread->tid ? thread->used_addrs.count : 0;
 
 	/* Clearing takes as long as the table is large. */
 	if (memory->blocks.count > FETCH_MAX)
 		intmap_deinit(&memory->index_of);
 	else
 		intmap_clear(&memory->index_of);
-	memory->blocks.count = memory->is_used.count = memory->used_addrs.count = 0;
-	memory->tid = tid;
+	memory->blocks.count = memory->is_used.count = thread->used_addrs.count = 0;
+	thread->tid = tid;
+	memory->thread = thread;
 	memory->allowance = ALLOWANCE;
 	memory->failed = false;
 	if (count)
-		add_blocks(memory, memory->used_addrs.items, count);
+		add_blocks(memory, thread->used_addrs.items, count);
 }
 
 static bool spend(struct remote_memory *memory, size_t len)
@@ -73,8 +76,8 @@ static const uint8_t *block_at(struct remote_memory *memory, uint64_t addr)
 		if (!spend(memory, REMOTE_BLOCK_SIZE) || !add_blocks(memory, &addr, 1))
 			return NULL;
 	}
-	if (!memory->is_used.items[index])
-		vec_push(&memory->used_addrs, addr);
+	if (!memory->is_used.items[index] && memory->thread->used_addrs.count < FETCH_MAX)
+		vec_push(&memory->thread->used_addrs, addr);
 	memory->is_used.items[index] = true;
 	return memory->blocks.items[index].bytes;
 }

@@ -1,6 +1,6 @@
 /*
- * Many small reads of another process's memory, for one sample. Nothing is kept from one sample to
- * the next but the addresses, which are then all fetched in one system call.
+ * Many small reads of another process's memory, for one sample. Nothing is kept from a thread's
+ * sample to its next but the addresses, which are then all fetched in one system call.
  */
 #pragma once
 
@@ -9,10 +9,16 @@
 #include "lib/base/intmap.h"
 #include "lib/base/vec.h"
 
-#define REMOTE_BLOCK_SIZE 512
+#define REMOTE_BLOCK_SIZE 1024
+#define REMOTE_THREAD_SLOTS 256
 
 struct remote_block {
 	uint8_t bytes[REMOTE_BLOCK_SIZE];
+};
+
+struct remote_thread {
+	uint32_t tid;
+	VEC(uint64_t) used_addrs;
 };
 
 /* Starts zeroed. */
@@ -24,12 +30,12 @@ struct remote_memory {
 	bool failed;
 
 	/* Private. */
-	uint32_t tid;
+	struct remote_thread *thread;
 	size_t allowance;
 	struct intmap index_of;
 	VEC(struct remote_block) blocks;
 	VEC(bool) is_used;
-	VEC(uint64_t) used_addrs;
+	struct remote_thread threads[REMOTE_THREAD_SLOTS];
 };
 
 void remote_memory_deinit(struct remote_memory *memory);

@@ -24,6 +24,8 @@
 #define CHECK_AFTER_FAULT_NS (100 * NS_PER_MS)
 /* Checking takes tens of microseconds, and most programs never unload a library. */
 #define CHECK_INTERVAL_NS (8 * NS_PER_MS)
+/* A file that one of this many checks needed is likely to be in the next sample. */
+#define RECENT_CHECKS 16
 /* Libraries are loaded in bursts. */
 #define GROWING_NS (100 * NS_PER_MS)
 #define REGION_SHIFT 20
@@ -119,6 +121,7 @@ void layout_read(struct layout *layout, struct layout_reader reader)
 
 		const struct area *old = area.is_code ? find_same(layout, &area) : NULL;
 		if (area.inode) {
+			area.needed = old ? old->needed : 0;
 			area.file_hash = old ? old->file_hash : hash_file(map->path, area.inode);
 			mark_regions(layout, &area);
 		}
@@ -209,10 +212,19 @@ static bool was_unloaded_and_reused(struct layout *layout, uint32_t tid, uint64_
 }
 
 /*
- * Whether the address is in a file's code that has been replaced. The new hash stays if a read
- * finds the area as it was, as after a rename, or where the file system has two numbers for an
- * inode.
+ * The new hash stays if a read finds the area as it was, as after a rename, or where the file
+ * system has two numbers for an inode.
  */
+static bool has_other_file(struct area *area, uint32_t tid, uint32_t check)
+{
+	uint64_t old_hash = area->file_hash;
+
+	area->checked = check;
+	area->file_hash = hash_mapped_file(tid, area);
+	return area->file_hash != old_hash;
+}
+
+/* Whether the address is in a file's code that has been replaced. */
 static bool is_stale(struct layout *layout, uint32_t tid, uint64_t addr)
 {
 	if (!layout->has_file_code[(addr >> REGION_SHIFT) % LAYOUT_REGIONS])
@@ -221,13 +233,9 @@ static bool is_stale(struct layout *layout, uint32_t tid, uint64_t addr)
 	struct area *area = (struct area *)layout_find(layout, addr);
 	if (!area)
 		return was_unloaded_and_reused(layout, tid, addr);
-	if (!area->file_hash || area->checked == layout->check_count)
-		return false;
-
-	uint64_t old_hash = area->file_hash;
-	area->checked = layout->check_count;
-	area->file_hash = hash_mapped_file(tid, area);
-	return area->file_hash != old_hash;
+	area->needed = layout->check_count;
+	return area->file_hash && area->checked != layout->check_count &&
+	       has_other_file(area, tid, layout->check_count);
 }
 
 bool layout_doubts_files(const struct layout *layout)
@@ -236,6 +244,22 @@ bool layout_doubts_files(const struct layout *layout)
 
 	return now <= layout->fault_ns + CHECK_AFTER_FAULT_NS &&
 	       (layout->unloaded_count || now >= layout->checked_ns + CHECK_INTERVAL_NS);
+}
+
+/* A program that unloads libraries might do so between this and the stop. */
+void layout_check_ahead(struct layout *layout, struct layout_reader reader)
+{
+	bool has_changed = false;
+
+	if (layout->unloaded_count || !layout_doubts_files(layout))
+		return;
+	vec_foreach (area, &layout->areas) {
+		if (area->file_hash && area->needed &&
+		    layout->check_count - area->needed < RECENT_CHECKS)
+			has_changed |= has_other_file(area, reader.tid, layout->check_count + 1);
+	}
+	if (has_changed)
+		layout_read(layout, reader);
 }
 
 /* The stack is not yet unwound, so any word of it may be a return address. */

@@ -13,6 +13,7 @@ struct area {
 	uint64_t file_offset, inode;
 	uint64_t file_hash; /* of the path and inode; 0 unless it is a file's code */
 	uint32_t checked;   /* the check that last compared that */
+	uint32_t needed;    /* the last check whose sample pointed into it */
 	bool is_code;
 	bool is_first_stack; /* the one that exec set up */
 };
@@ -65,6 +66,9 @@ void layout_refresh(struct layout *layout, struct layout_reader reader);
 
 /* Reads again if the size of the mapped code is not what it was, unless that has been costly. */
 void layout_check_size(struct layout *layout, struct layout_reader reader, uint64_t library_kib);
+
+/* Call it just before a stop. It does most of the work of that stop's layout_check_files(). */
+void layout_check_ahead(struct layout *layout, struct layout_reader reader);
 
 /* Whether the next is worth holding a thread for. */
 bool layout_doubts_files(const struct layout *layout);

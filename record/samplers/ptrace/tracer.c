@@ -100,8 +100,10 @@ static void poll_tracee(struct tracer *tracer, struct tracee *tracee)
 
 	if (timing->stat.faults != faults)
 		layout_note_fault(layout);
-	if (has_run && timing->stat.state == 'R')
+	if (has_run && timing->stat.state == 'R') {
 		layout_refresh(layout, reader);
+		layout_check_ahead(layout, reader);
+	}
 	if (!has_run)
 		return;
 	follow_comm(tracer, tracee);
