@@ -176,10 +176,12 @@ $(STATIC)/obj/%.o: %.c | $(STATIC)/deps-checked
 $(STATIC)/prec: $(STATIC_SOURCES:%.c=$(STATIC)/obj/%.o)
 	$(CC) $(STATIC_CFLAGS) -static -s -pthread -Wl,--gc-sections $(LDFLAGS) $^ $(STATIC_LIBS) $(LDLIBS) -o $@
 
-$(BUILD)/man/%: $$(filter $$(addsuffix /$$*.scd,$(FOLDERS)),$(MANUAL_SOURCES)) | $(BUILD)/deps-checked
+# A line "; include FILE" stands for text that several manual pages share.
+$(BUILD)/man/%: $$(filter $$(addsuffix /$$*.scd,$(FOLDERS)),$(MANUAL_SOURCES)) \
+		$(wildcard lib/tool/manual/*.scd) | $(BUILD)/deps-checked
 	@command -v scdoc >/dev/null || { echo "The manual pages need the package scdoc: run make deps all" >&2; exit 1; }
 	@mkdir -p $(@D) && rm -f $@
-	scdoc < $< > $@
+	awk '/^; include / { while ((getline line <$$3) > 0) print line; next } 1' $< | scdoc > $@
 
 demo: all
 	@scripts/demo $(BUILD) flame.svg

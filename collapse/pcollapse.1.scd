@@ -159,17 +159,7 @@ finds no module or no position in the whole input gives a warning.
 *-v*, *--verbose*
 	Say how much was read and kept.
 
-*-o*, *--output* _FILE_
-	Write to _FILE_, which is replaced only once the output is whole.
-
-*-q*, *--quiet*
-	Print nothing but errors.
-
-*-h*, *--help*
-	Show a summary of the options.
-
-*-V*, *--version*
-	Show the version.
+; include lib/tool/manual/common-options.scd
 
 # NAMES
 

@@ -76,24 +76,9 @@ With *--asm*, it reads samples instead, and lists instructions; see *INSTRUCTION
 *--event-filter* _EVENT_
 	Use the samples of that event instead of the first.
 
-*--diff*, *--no-diff*
-	Read each line as _STACK BEFORE AFTER_, or as _STACK WEIGHT_. By default
-	the input is a differential only if every line ends in two numbers.
+; include lib/tool/manual/folded-options.scd
 
-*--strict*
-	Fail on a line that cannot be read, instead of skipping it with a warning.
-
-*-o*, *--output* _FILE_
-	Write to _FILE_, which is replaced only once the output is whole.
-
-*-q*, *--quiet*
-	Print nothing but errors.
-
-*-h*, *--help*
-	Show a summary of the options.
-
-*-V*, *--version*
-	Show the version.
+; include lib/tool/manual/common-options.scd
 
 # INSTRUCTIONS
 
@@ -170,10 +155,7 @@ A file that is itself the _NEW_ of a map, as in *--path-map gen.tmpl=gen.tmpl*, 
 always shown. Source code can hold secrets too: before passing on what was made from
 another's profile, see which files it names with *preport --by file*.
 
-# EXIT STATUS
-
-0 for success, 1 for failure, 2 for a usage error. When reading a pipe, the tool
-ignores the first Ctrl-C, writes its output and exits with 130.
+; include lib/tool/manual/exit-status.scd
 
 # EXAMPLES
 

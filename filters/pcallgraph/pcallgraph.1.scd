@@ -46,29 +46,11 @@ after are drawn, with a note.
 	are added, heaviest first, up to 1.4 for each function or 40 in all, whichever
 	is more.
 
-*--diff*, *--no-diff*
-	Read each line as _STACK BEFORE AFTER_, or as _STACK WEIGHT_. By default
-	the input is a differential only if every line ends in two numbers.
+; include lib/tool/manual/folded-options.scd
 
-*--strict*
-	Fail on a line that cannot be read, instead of skipping it with a warning.
+; include lib/tool/manual/common-options.scd
 
-*-o*, *--output* _FILE_
-	Write to _FILE_, which is replaced only once the output is whole.
-
-*-q*, *--quiet*
-	Print nothing but errors.
-
-*-h*, *--help*
-	Show a summary of the options.
-
-*-V*, *--version*
-	Show the version.
-
-# EXIT STATUS
-
-0 for success, 1 for failure, 2 for a usage error. When reading a pipe, the tool
-ignores the first Ctrl-C, writes its output and exits with 130.
+; include lib/tool/manual/exit-status.scd
 
 # EXAMPLES
 

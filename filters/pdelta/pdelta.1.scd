@@ -88,17 +88,7 @@ _old-4242_, are matched where each side has only one; otherwise use
 *-v*, *--verbose*
 	Accepted for inferno's scripts. It changes nothing.
 
-*-o*, *--output* _FILE_
-	Write to _FILE_, which is replaced only once the output is whole.
-
-*-q*, *--quiet*
-	Print nothing but errors.
-
-*-h*, *--help*
-	Show a summary of the options.
-
-*-V*, *--version*
-	Show the version.
+; include lib/tool/manual/common-options.scd
 
 # STABLE NAMES
 

@@ -36,17 +36,7 @@ _speedscope_ and _firefox_ hold the times from *pcollapse --timeline*; the other
 *--strict*
 	Fail on a line that cannot be read, instead of skipping it with a warning.
 
-*-o*, *--output* _FILE_
-	Write to _FILE_, which is replaced only once the output is whole.
-
-*-q*, *--quiet*
-	Print nothing but errors.
-
-*-h*, *--help*
-	Show a summary of the options.
-
-*-V*, *--version*
-	Show the version.
+; include lib/tool/manual/common-options.scd
 
 # FORMATS
 
@@ -143,10 +133,7 @@ Blanks
 The tests give the output to *go tool pprof*, to speedscope's JSON schema and to
 *callgrind_annotate*. Pyroscope, Parca, KCachegrind and d3-flame-graph were not run.
 
-# EXIT STATUS
-
-0 for success, 1 for failure, 2 for a usage error. When reading a pipe, the tool
-ignores the first Ctrl-C, writes its output and exits with 130.
+; include lib/tool/manual/exit-status.scd
 
 # EXAMPLES
 

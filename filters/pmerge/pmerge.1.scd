@@ -44,32 +44,11 @@ are dropped with a warning. Threads with the same ids and name become one track,
 	newlines or NUL bytes, and the list has no comments or indentation. _-_ as _FILE_
 	is standard input. May be repeated.
 
-*--time-order*
-	Keep the input's order and merge only neighbouring lines, for a flame
-	chart. Metadata that says the stacks are in time order does the same.
+; include lib/tool/manual/filter-options.scd
 
-*--no-meta*
-	Leave out the metadata line. Otherwise it is passed on with its totals
-	unchanged.
+; include lib/tool/manual/folded-options.scd
 
-*--diff*, *--no-diff*
-	Read each line as _STACK BEFORE AFTER_, or as _STACK WEIGHT_. By default
-	the input is a differential only if every line ends in two numbers.
-
-*--strict*
-	Fail on a line that cannot be read, instead of skipping it with a warning.
-
-*-o*, *--output* _FILE_
-	Write to _FILE_, which is replaced only once the output is whole.
-
-*-q*, *--quiet*
-	Print nothing but errors.
-
-*-h*, *--help*
-	Show a summary of the options.
-
-*-V*, *--version*
-	Show the version.
+; include lib/tool/manual/common-options.scd
 
 # LIMITS
 
@@ -87,10 +66,7 @@ they take memory there. The output starts once the last file has been read.
 Time order is an exception: it stays in memory, at 40 bytes a line. So do stacks with
 times.
 
-# EXIT STATUS
-
-0 for success, 1 for failure, 2 for a usage error. When reading a pipe, the tool
-ignores the first Ctrl-C, writes its output and exits with 130.
+; include lib/tool/manual/exit-status.scd
 
 # EXAMPLES
 

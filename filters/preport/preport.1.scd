@@ -60,24 +60,9 @@ each is followed by the part in which they differ. *NO\_COLOR* turns colour off.
 *--json*, *--csv*, *--markdown*
 	Write that format; see FORMATS.
 
-*--diff*, *--no-diff*
-	Read each line as _STACK BEFORE AFTER_, or as _STACK WEIGHT_. By default
-	the input is a differential only if every line ends in two numbers.
+; include lib/tool/manual/folded-options.scd
 
-*--strict*
-	Fail on a line that cannot be read, instead of skipping it with a warning.
-
-*-o*, *--output* _FILE_
-	Write to _FILE_, which is replaced only once the output is whole.
-
-*-q*, *--quiet*
-	Print nothing but errors.
-
-*-h*, *--help*
-	Show a summary of the options.
-
-*-V*, *--version*
-	Show the version.
+; include lib/tool/manual/common-options.scd
 
 # FUNCTIONS
 
@@ -137,10 +122,7 @@ for its own _total_, and _normalized_, which is true if the metadata says that
 Bytes that are not UTF-8 become U+FFFD, and so do control characters, except in
 JSON.
 
-# EXIT STATUS
-
-0 for success, 1 for failure, 2 for a usage error. When reading a pipe, the tool
-ignores the first Ctrl-C, writes its output and exits with 130.
+; include lib/tool/manual/exit-status.scd
 
 # EXAMPLES
 
