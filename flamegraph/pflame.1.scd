@@ -284,7 +284,8 @@ the top functions. With them it has these, and *?* lists the keys:
 - Filters on any frame, with the *pfocus*(1) pipeline that does the same. The view
   can be saved as SVG or folded text.
 - For stacks from *pcollapse --timeline*, a track for each thread on one clock, in
-  which to select a range and threads, and a flame chart of one thread.
+  which to select a range and threads, and a flame chart of one thread. For
+  *prec --heap*, also the heap's size over time.
 - For stacks from *pcollapse --time-order*, a flame chart for each thread, and an
   overview in which to drag over a range. The axis is weight, not clock time.
 - For a differential, a switch between before, after and change.
@@ -302,10 +303,10 @@ or whose weights are all 0, is a failure, and nothing is written. After Ctrl-C,
 
 # EXAMPLES
 
-Profile a program, with kernel, JIT and inlined frames in their own colours:
+Profile a program:
 
 ```
-prec ./app | pcollapse --all --mark-inlined | pdemangle | pflame > flame.svg
+prec ./app | pcollapse | pdemangle | pflame > flame.svg
 ```
 
 Show the busiest functions first, with their callers under them:
@@ -320,10 +321,10 @@ Make a report to explore, with the source of the busy lines in it:
 prec --lines ./app | pcollapse --srcline | pdemangle | pflame --source -o report.html
 ```
 
-Show what ran when:
+Show when each thread ran and waited:
 
 ```
-prec ./app | pcollapse --time-order | pdemangle | pflame --flamechart > chart.svg
+prec --wall ./app | pcollapse --timeline | pdemangle | pflame -o report.html
 ```
 
 Show what changed:

@@ -121,12 +121,12 @@ a signal comes. The target runs on afterwards.
 	_kernel.perf_event_max_stack_. Code built without them loses its callers,
 	with no sign of that.
 
-*--call-graph lbr*
+*--call-graph* *lbr*
 	Take the calls from the CPU's last branch records, as Intel's have since Haswell.
 	That needs no frame pointers and copies no stack, but holds only 16 or 32 calls.
 	The default event is then _cycles_. It has not been run on a real PMU.
 
-*--call-graph none*
+*--call-graph* *none*
 	Take only the sampled address.
 
 *-g*
@@ -500,4 +500,4 @@ prec -i oprofile_data --sysroot ~/board | pcollapse | pflame > flame.svg
 
 # SEE ALSO
 
-*pcollapse*(1), *pdemangle*(1), *pflame*(1), *perf_event_open*(2)
+*pflame-run*(1), *pcollapse*(1), *pdemangle*(1), *pflame*(1), *perf_event_open*(2)

@@ -54,7 +54,9 @@ after are drawn, with a note.
 
 # EXAMPLES
 
-prec ./app | pcollapse | pdemangle | pcallgraph -T svg > calls.svg
+The whole program:
+
+	prec ./app | pcollapse | pdemangle | pcallgraph -T svg > calls.svg
 
 Every path to malloc:
 

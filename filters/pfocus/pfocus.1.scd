@@ -2,7 +2,7 @@ pfocus(1)
 
 # NAME
 
-pfocus - select and reshape folded stacks by patterns
+pfocus - select and reshape folded stacks by pattern, time or thread
 
 # SYNOPSIS
 
@@ -15,10 +15,9 @@ options in the order given, and writes the stacks with equal ones merged. Each
 option may be repeated, and sees what the earlier ones left. Input may be
 compressed with gzip or zstd.
 
-Only *--keep*, *--drop*, *--from*, *--range* and *--thread* lose weight.
-The metadata's totals stay as they
-were, so *preport* and *pflame* can say how much was filtered out. Both sides of a
-differential are changed alike.
+Only *--keep*, *--drop*, *--from*, *--range* and *--thread* lose weight. The
+metadata's totals stay as they were, so *preport* and *pflame* can say how much was
+filtered out. Both sides of a differential are changed alike.
 
 A pattern that matches no frame gets a warning, and so does a step that leaves no
 stack. Neither is a failure.
