@@ -176,6 +176,11 @@ bool module_is_user_area(struct str path)
 	return false;
 }
 
+bool symbol_is_operator_new(struct str symbol)
+{
+	return str_starts_with(symbol, STR("_Znw")) || str_starts_with(symbol, STR("_Zna"));
+}
+
 bool symbol_is_python(struct str symbol)
 {
 	if (!str_cut_prefix(&symbol, STR("py::")))

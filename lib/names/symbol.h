@@ -19,6 +19,9 @@ bool symbol_is_java(struct str symbol, bool is_jit, bool in_jvm);
 /* Whether it is "py::FUNCTION:FILE", and no name in a C++ namespace called py. */
 bool symbol_is_python(struct str symbol);
 
+/* Whether a mangled name is a form of C++'s global operator new or new[]. */
+bool symbol_is_operator_new(struct str symbol);
+
 static inline bool comm_is_jvm(struct str comm)
 {
 	return str_starts_with(comm, STR("java"));

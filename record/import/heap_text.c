@@ -13,6 +13,7 @@
 
 #include "lib/base/diag.h"
 #include "lib/input/signatures.h"
+#include "lib/names/symbol.h"
 #include "lib/profile/heap.h"
 #include "record/import/memory_map.h"
 #include "record/import/source.h"
@@ -123,8 +124,7 @@ static int read_header(struct dump *dump, struct str line, struct error *err)
 /* A program may have the allocator linked in, with a prefix on its names. */
 static bool is_allocator_function(struct str name)
 {
-	static const char *const prefixes[] = { "prof_backtrace", "je_",  "_rjem_",
-						"_ZN8tcmalloc",   "_Znw", "_Zna" };
+	static const char *const prefixes[] = { "prof_backtrace", "je_", "_rjem_", "_ZN8tcmalloc" };
 	static const char *const names[] = { "malloc",   "calloc",         "realloc",
 					     "mallocx",  "rallocx",        "aligned_alloc",
 					     "memalign", "posix_memalign", "valloc" };
@@ -138,7 +138,7 @@ static bool is_allocator_function(struct str name)
 		if (str_equal(name, str_from(names[i])))
 			return true;
 	}
-	return false;
+	return symbol_is_operator_new(name);
 }
 
 static bool is_in_allocator(struct dump *dump, const struct site *site)

@@ -21,6 +21,7 @@ struct event_type {
 	bool has_period;         /* if not, each sample weighs 1 */
 	bool has_nominal_period; /* which is the same in all samples, and measures nothing */
 	bool is_off_cpu;         /* its samples are of blocked threads */
+	bool is_allocation;      /* its stacks end in a caller of malloc() */
 	enum call_graph call_graph;
 	/* The most entries in a chain and in the branches. One that long is cut. */
 	uint32_t chain_depth, branch_depth;

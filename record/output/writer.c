@@ -6,6 +6,7 @@
 
 #include "lib/base/clock.h"
 #include "lib/names/frame.h"
+#include "lib/names/symbol.h"
 #include "lib/profile/meta.h"
 #include "record/model/depth.h"
 #include "record/output/format.h"
@@ -164,6 +165,27 @@ static void load_symbols(struct writer *writer, const struct batch *batch)
 	}
 }
 
+static bool is_in_operator_new(struct writer *writer, const struct site *site)
+{
+	enum {
+		UNCHECKED,
+		OPERATOR_NEW,
+		OTHER
+	};
+
+	vec_extend(&writer->leaf_kinds, (size_t)site->index + 1);
+
+	uint8_t *kind = &writer->leaf_kinds.items[site->index];
+	if (*kind == UNCHECKED) {
+		struct named_site named = naming_look_up(writer->naming, site);
+
+		*kind = symbol_is_operator_new(named.frames[named.frame_count - 1].name)
+				? OPERATOR_NEW
+				: OTHER;
+	}
+	return *kind == OPERATOR_NEW;
+}
+
 static void write_batch(struct writer *writer, const struct batch *batch)
 {
 	size_t first = 0;
@@ -172,9 +194,16 @@ static void write_batch(struct writer *writer, const struct batch *batch)
 	vec_foreach (sample, &batch->samples) {
 		const struct site *const *frames =
 			sample->frame_count ? &batch->frames.items[first] : NULL;
+		struct queued_sample shown = *sample;
 
+		/* The C++ runtime's new calls malloc(), and would have all the self weight. */
+		while (frames && shown.type->is_allocation && shown.frame_count > 1 &&
+		       is_in_operator_new(writer, *frames)) {
+			frames++;
+			shown.frame_count--;
+		}
 		for (uint64_t i = 0; i < sample->repeat && !writer->out->write_errno; i++)
-			write_sample(writer, sample, frames);
+			write_sample(writer, &shown, frames);
 		first += sample->frame_count;
 	}
 	output_flush(writer->out);
@@ -231,6 +260,7 @@ void writer_deinit(struct writer *writer)
 	naming_destroy(writer->naming);
 	writer->format->destroy(writer->format_state);
 	buf_deinit(&writer->comm);
+	vec_deinit(&writer->leaf_kinds);
 	queue_deinit(&writer->queue);
 }
 

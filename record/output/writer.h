@@ -18,6 +18,7 @@ struct writer {
 	const struct sample_format *format;
 	void *format_state;
 	struct buf comm;
+	VEC(uint8_t) leaf_kinds; /* for each site's index */
 	const struct origin *origin;
 	struct outcome outcome;
 	bool is_cancelled;

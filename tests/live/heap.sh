@@ -126,7 +126,7 @@ test_new_and_delete_over_each_allocator() {
 		status=0
 		LD_PRELOAD=$allocator ./operators || status=$?
 		exact $status sh -c 'LD_PRELOAD=$LD_PRELOAD:$0 exec ./operators' "$allocator"
-		weight_is unfreed ';by_new' 4148
+		weight_is unfreed ';by_new$' 4148
 		weight_is allocations ';deleted' 4
 		weight_is unfreed ';deleted' 0
 		lacks samples 'heap-[0-9a-f]+\.so'

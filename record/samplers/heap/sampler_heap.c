@@ -136,6 +136,7 @@ static void describe(struct heap_sampler *self)
 			request->sink.context,
 			(struct event_type){ .name = events[i],
 					     .has_period = true,
+					     .is_allocation = true,
 					     .call_graph = CALL_GRAPH_DWARF });
 }
 
