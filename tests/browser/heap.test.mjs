@@ -24,6 +24,13 @@ function spot(page, share) {
   }, share);
 }
 
+async function drag(page, from, to) {
+  await page.mouse.move(...(await spot(page, from)));
+  await page.mouse.down();
+  await page.mouse.move(...(await spot(page, to)), { steps: 2 });
+  await page.mouse.up();
+}
+
 /** The painted height in the middle of each quarter, in eighths of the tallest. */
 function heights(page) {
   return page.evaluate(() => {
@@ -38,15 +45,9 @@ browserTest("the heap's size is drawn, and a range shows what was allocated in i
   assert.deepEqual(await heights(page), [0, 4, 8, 2]);
   await page.mouse.move(...(await spot(page, 0.9)));
   assert.match(await textOf(page, "#tooltip"), /^HeapAt 3\.[56]\d* s: 2\.00 MiB in use$/);
-  await page.mouse.move(...(await spot(page, 0.3)));
-  await page.mouse.down();
-  await page.mouse.move(...(await spot(page, 0.7)), { steps: 2 });
-  await page.mouse.up();
+  await drag(page, 0.3, 0.7);
   assert.match(await textOf(page, "#range"), /heap 4\.00 MiB → 8\.00 MiB$/);
-  await page.mouse.move(...(await spot(page, 0.1)));
-  await page.mouse.down();
-  await page.mouse.move(...(await spot(page, 0.45)), { steps: 2 });
-  await page.mouse.up();
+  await drag(page, 0.1, 0.45);
   assert.equal(await labels(page), "all app main load");
   await assertTableIsPreports(page, await assertPipelineGivesView(page));
 });
@@ -55,4 +56,12 @@ browserTest("a report of the peak has the curve, and says how to get ranges", as
   const page = await openReport(open, report(tool(STREAM, "pcollapse", "--timeline", "--event-filter", "heap-peak")));
   assert.deepEqual(await heights(page), [0, 4, 8, 2]);
   assert.match(await textOf(page, "#range"), /at the peak.*--event-filter heap-allocated/);
+  await drag(page, 0.1, 0.45);
+  assert.match(await textOf(page, "#range"), /heap 0 bytes → 4\.00 MiB · .*at the peak.*--event-filter heap-allocated/);
+});
+
+browserTest("a heap's track is not named after its most frequent records", async (open) => {
+  const slices = Array.from({ length: 200 }, (_, i) => record("allocated", i / 50, MIB, "large") + record("allocated", i / 50 + 0.0001, 16, "small"));
+  const page = await openReport(open, report(tool(STREAM.replace("\n", `\n${slices.join("")}`), "pcollapse", "--timeline")));
+  assert.deepEqual(await page.evaluate(() => [...document.querySelectorAll(".track canvas")].map((canvas) => canvas.labels)), [[]]);
 });

@@ -35,8 +35,9 @@ export class HeapCurve {
     this.step = step;
     this.most = this.mostBetween(0, Infinity);
     const moment = MOMENT_OF_EVENT[event];
+    this.caveat = moment && `The stacks are those ${moment}. For ranges, use --event-filter heap-allocated`;
     /** What to do, for as long as there is no range. */
-    this.hint = moment ? `The stacks are those ${moment}. For ranges, use --event-filter heap-allocated` : "Drag over the heap to see what was allocated then";
+    this.hint = this.caveat ?? "Drag over the heap to see what was allocated then";
     this.canvas = make("canvas", { role: "img", "aria-label": `The heap's size over time, up to ${formatWeight(BYTE_UNITS, this.most)}` });
     const title = make("div", { class: "title" }, make("span", {}, "Heap"), make("small", {}, formatWeight(BYTE_UNITS, this.most)));
     this.element = make("div", { id: "heap" }, title, this.canvas);
@@ -94,6 +95,6 @@ export class HeapCurve {
   /** @param {number[]} range */
   describeRange(range) {
     const [before, after] = range.map((ns) => formatWeight(BYTE_UNITS, this.mostBetween(ns, ns)));
-    return `heap ${before} \u2192 ${after}`;
+    return `heap ${before} \u2192 ${after}${this.caveat ? ` \u00b7 ${this.caveat}` : ""}`;
   }
 }

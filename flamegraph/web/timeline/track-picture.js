@@ -90,5 +90,6 @@ export function paintTrack(canvas, profile, activity, isOneThread, litColor) {
   if (litColor) paintBars(litColor, 0.45, true, (column) => waited(blocked.lit, column));
   paintBars(themeColor("running"), alpha, false, (column) => running.threads[column] / peak);
   if (litColor) paintBars(litColor, 1, false, (column) => running.lit[column] / peak);
-  if (isOneThread) paintTrackLabels(context, profile, activity);
+  // A label goes by the time that samples cover, and a heap's records differ in bytes instead.
+  if (isOneThread && !profile.data.metaLine.includes('"event":"heap-')) paintTrackLabels(context, profile, activity);
 }
