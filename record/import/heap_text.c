@@ -288,6 +288,7 @@ static void add_samples(const struct dump *dump, const char *comm)
 		types[measure] = session_add_event_type(
 			input->session, (struct event_type){ .name = events[measure],
 							     .has_period = true,
+							     .is_allocation = true,
 							     .call_graph = CALL_GRAPH_FP });
 	input->origin->types = types;
 	input->origin->type_count = count_measures(dump);

@@ -83,7 +83,7 @@ static const struct site *last_walked(const struct site *const *frames, uint32_t
 void sample_counts_add(struct sample_counts *counts, const struct queued_sample *sample,
 		       const struct site *const *frames, bool leaf_is_named)
 {
-	uint64_t share = counts->has_waits ? sample->period : 1;
+	uint64_t share = counts->has_waits || sample->type->is_allocation ? sample->period : 1;
 
 	counts->samples++;
 	count_type(counts, sample->type);

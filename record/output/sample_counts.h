@@ -16,7 +16,7 @@ struct type_counts {
 	uint64_t samples;
 };
 
-/* Numbers of samples; or their weights, where one may stand for a long wait. */
+/* Numbers of samples; or their weights, where one may stand for a long wait or many blocks. */
 struct shares {
 	uint64_t all, truncated, unnamed;
 };

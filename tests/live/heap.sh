@@ -137,6 +137,16 @@ test_new_and_delete_over_each_allocator() {
 	lacks samples 'heap-[0-9a-f]+\.so'
 }
 
+test_the_summary_weighs_unnamed_code_by_its_bytes() {
+	cached heap
+	strip heap -o stripped
+	exact 0 ./stripped known
+	has err ' (100|>?99\.[0-9])% unnamed'
+	exact 0 sh -c './heap known; :'
+	has err ' (0|<0\.1)% unnamed'
+	lacks err 'unnamed in'
+}
+
 test_rust() {
 	need rustc
 	echo '#[inline(never)] fn leak() { std::hint::black_box(vec![1u8; 123456].leak()); } fn main() { leak() }' >app.rs
