@@ -10,6 +10,7 @@
 
 #include "lib/analysis/costs.h"
 #include "lib/base/diag.h"
+#include "lib/base/search.h"
 #include "lib/formats/folded.h"
 
 #define SHARE_MIN 0.01
@@ -74,17 +75,8 @@ static void grow(const struct costs *costs, double *chances, bool by_self)
 static size_t draw_one(const double *bounds, size_t count)
 {
 	double point = drand48() * bounds[count - 1];
-	size_t low = 0, high = count - 1;
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (bounds[middle] > point)
-			high = middle;
-		else
-			low = middle + 1;
-	}
-	return low;
+	return partition_point(i, count - 1, bounds[i] <= point);
 }
 
 static bool write_if_drawn(const struct folded_line *line, void *sink)

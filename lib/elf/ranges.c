@@ -1,6 +1,7 @@
 #include "lib/elf/ranges.h"
 
 #include "lib/base/radix_sort.h"
+#include "lib/base/search.h"
 
 void ranges_sort(range_table *table)
 {
@@ -15,16 +16,8 @@ void ranges_sort(range_table *table)
 
 const struct range *ranges_find(const range_table *table, uint64_t addr)
 {
-	size_t low = 0, high = table->count;
+	size_t low = partition_point(i, table->count, table->items[i].start <= addr);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (table->items[middle].start <= addr)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	for (; low > 0 && table->items[low - 1].reach > addr; low--) {
 		if (table->items[low - 1].end > addr)
 			return &table->items[low - 1];

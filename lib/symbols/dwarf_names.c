@@ -5,6 +5,7 @@
 #include "lib/base/arena.h"
 #include "lib/base/buf.h"
 #include "lib/base/intmap.h"
+#include "lib/base/search.h"
 #include "lib/symbols/dwarf_index.h"
 
 /* Bounds on chains of references and of scopes, which damaged DWARF could make endless. */
@@ -89,18 +90,9 @@ static bool find_parent(struct dwarf_names *names, Dwarf_Die *die, Dwarf_Die *re
 		return false;
 	for (int depth = 0; depth < SCOPES_MAX; depth++) {
 		die_list children = children_of(names, ret);
-		size_t low = 0, high = children.count;
+		/* A subtree's bytes follow its DIE, so the way is by the last child before. */
+		size_t low = partition_point(i, children.count, children.items[i] <= die->addr);
 
-		/* A subtree's bytes follow its DIE, so the way leads through the last child before.
-		 */
-		while (low < high) {
-			size_t middle = low + (high - low) / 2;
-
-			if (children.items[middle] <= die->addr)
-				low = middle + 1;
-			else
-				high = middle;
-		}
 		if (low == 0)
 			break;
 		if (children.items[low - 1] == die->addr)

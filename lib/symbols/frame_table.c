@@ -2,6 +2,8 @@
 
 #include <dwarf.h>
 
+#include "lib/base/search.h"
+
 #define LENGTH_IS_64_BIT UINT32_MAX
 #define FORMAT_MASK 0x0f
 #define BASE_MASK 0x70
@@ -215,15 +217,8 @@ bool frame_table_find(struct frame_table *table, uint64_t addr, struct frame_ent
 	if (!list.len && !table->is_indexed)
 		index_entries(table);
 
-	size_t low = 0, high = list.len ? list.len / SEARCH_ENTRY_SIZE : table->spans.count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (span_at(table, list, middle).start <= addr)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t count = list.len ? list.len / SEARCH_ENTRY_SIZE : table->spans.count;
+	size_t low = partition_point(i, count, span_at(table, list, i).start <= addr);
 	return low && read_entry(table, span_at(table, list, low - 1).offset, ret) &&
 	       addr - ret->start < ret->len;
 }

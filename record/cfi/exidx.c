@@ -2,6 +2,7 @@
 
 #include "lib/base/buf.h"
 #include "lib/base/cursor.h"
+#include "lib/base/search.h"
 #include "record/arch/arm_code.h"
 
 #define ENTRY_SIZE 8
@@ -142,17 +143,10 @@ struct rule exidx_rule(Elf *elf, uint64_t addr, struct arena *arena)
 
 	struct cursor table = { elf_file_bytes_at(elf, segment.p_vaddr),
 				.swap = elf_file_is_swapped(elf) };
-	size_t low = 0;
-	size_t high = (segment.p_filesz < table.rest.len ? segment.p_filesz : table.rest.len) /
-		      ENTRY_SIZE;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (address_in(table, segment.p_vaddr, middle * ENTRY_SIZE) <= addr)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t count = (segment.p_filesz < table.rest.len ? segment.p_filesz : table.rest.len) /
+		       ENTRY_SIZE;
+	size_t low = partition_point(
+		entry, count, address_in(table, segment.p_vaddr, entry * ENTRY_SIZE) <= addr);
 	if (!low)
 		return rule;
 

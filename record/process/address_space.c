@@ -1,5 +1,7 @@
 #include "record/process/address_space.h"
 
+#include "lib/base/search.h"
+
 void address_space_deinit(struct address_space *space)
 {
 	vec_deinit(&space->mappings);
@@ -15,17 +17,7 @@ void address_space_copy(struct address_space *into, const struct address_space *
 /* The index of the first mapping that ends after addr. */
 static size_t first_after(const struct address_space *space, uint64_t addr)
 {
-	size_t low = 0, high = space->mappings.count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (space->mappings.items[middle].end > addr)
-			high = middle;
-		else
-			low = middle + 1;
-	}
-	return low;
+	return partition_point(i, space->mappings.count, space->mappings.items[i].end <= addr);
 }
 
 void address_space_map(struct address_space *space, struct mapping mapping)

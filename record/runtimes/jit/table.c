@@ -5,6 +5,8 @@
  */
 #include "record/runtimes/jit/table.h"
 
+#include "lib/base/search.h"
+
 #define LOWEST_SHIFT 7
 #define LEVEL_BITS 4
 #define LEVEL_COUNT 15
@@ -82,17 +84,8 @@ static bool covers(const struct jit_function *function, uint64_t addr)
 /* How many of the bucket's functions were there by then. */
 static size_t count_until(const struct jit_table *table, const jit_bucket *bucket, uint64_t time_ns)
 {
-	size_t low = 0, high = bucket->count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (function_in(table, bucket, middle)->since_ns > time_ns)
-			high = middle;
-		else
-			low = middle + 1;
-	}
-	return low;
+	return partition_point(i, bucket->count,
+			       function_in(table, bucket, i)->since_ns <= time_ns);
 }
 
 /* The last function at addr that was there by then and was added before limit, which may be NULL.

@@ -9,6 +9,7 @@
 
 #include "lib/base/clock.h"
 #include "lib/base/hash.h"
+#include "lib/base/search.h"
 #include "record/arch/arch.h"
 #include "record/inspectors/inspector.h"
 #include "record/os/maps.h"
@@ -38,20 +39,10 @@ void layout_deinit(struct layout *layout)
 
 const struct area *layout_find(const struct layout *layout, uint64_t addr)
 {
-	size_t low = 0, high = layout->areas.count;
+	const struct area *areas = layout->areas.items;
+	size_t at = partition_point(i, layout->areas.count, areas[i].end <= addr);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		const struct area *area = &layout->areas.items[middle];
-
-		if (addr < area->start)
-			high = middle;
-		else if (addr >= area->end)
-			low = middle + 1;
-		else
-			return area;
-	}
-	return NULL;
+	return at < layout->areas.count && areas[at].start <= addr ? &areas[at] : NULL;
 }
 
 const struct area *layout_first_stack(const struct layout *layout)
