@@ -1,6 +1,8 @@
 #include "filters/pdelta/strip_hex.h"
 
-static void add_without_hex(struct buf *buf, struct str name)
+#include "lib/analysis/rename.h"
+
+static bool add_without_hex(const void *context, uint32_t id, struct str name, struct buf *buf)
 {
 	for (const char *zero; (zero = str_find(name, STR("0x")));) {
 		const char *digits = zero + strlen("0x"), *end = digits;
@@ -13,22 +15,10 @@ static void add_without_hex(struct buf *buf, struct str name)
 		name = str_between(end, str_end(name));
 	}
 	buf_add(buf, name);
+	return true;
 }
 
 int strip_hex(struct profile *profile, struct error *err)
 {
-	uint32_t count = strtab_count(&profile->names);
-	uint32_t *name_map = xcalloc(count, sizeof(*name_map));
-	struct buf text = { 0 };
-
-	for (uint32_t name = 0; name < count; name++) {
-		text.len = 0;
-		add_without_hex(&text, strtab_get(&profile->names, name));
-		name_map[name] = strtab_intern(&profile->names, buf_str(&text));
-	}
-
-	int status = profile_rename(profile, name_map, err);
-	buf_deinit(&text);
-	free(name_map);
-	return status;
+	return rename_frames(profile, add_without_hex, NULL, err);
 }

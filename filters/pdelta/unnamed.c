@@ -1,5 +1,6 @@
 #include "filters/pdelta/unnamed.h"
 
+#include "lib/analysis/rename.h"
 #include "lib/names/frame.h"
 
 struct unnamed_module {
@@ -54,28 +55,15 @@ static bool must_merge(const struct unnamed *all, struct str module_name)
 	       module->matched_count <= module->frame_count / 2;
 }
 
-static int merge_functions(const struct unnamed *all, struct profile *profile, struct error *err)
+static bool merge_function(const void *all, uint32_t id, struct str name, struct buf *text)
 {
-	uint32_t count = strtab_count(&profile->names);
-	uint32_t *name_map = xcalloc(count, sizeof(*name_map));
-	struct buf text = { 0 };
+	struct frame_parts parts = frame_split(name);
 
-	for (uint32_t name = 0; name < count; name++) {
-		struct frame_parts parts = frame_split(strtab_get(&profile->names, name));
-
-		name_map[name] = name;
-		parts.name = frame_without_function_start(parts.name);
-		if (!must_merge(all, parts.name))
-			continue;
-		text.len = 0;
-		frame_join(&text, &parts);
-		name_map[name] = strtab_intern(&profile->names, buf_str(&text));
-	}
-
-	int status = profile_rename(profile, name_map, err);
-	buf_deinit(&text);
-	free(name_map);
-	return status;
+	parts.name = frame_without_function_start(parts.name);
+	if (!must_merge(all, parts.name))
+		return false;
+	frame_join(text, &parts);
+	return true;
 }
 
 int unnamed_match(struct profile *before, struct profile *after, struct error *err)
@@ -86,9 +74,9 @@ int unnamed_match(struct profile *before, struct profile *after, struct error *e
 	add_side(&all, before, SIDE_BEFORE);
 	add_side(&all, after, SIDE_AFTER);
 	if (all.has_functions[SIDE_BEFORE])
-		status = merge_functions(&all, before, err);
+		status = rename_frames(before, merge_function, &all, err);
 	if (all.has_functions[SIDE_AFTER] && status == 0)
-		status = merge_functions(&all, after, err);
+		status = rename_frames(after, merge_function, &all, err);
 	strtab_deinit(&all.old_functions);
 	strtab_deinit(&all.module_names);
 	vec_deinit(&all.modules);

@@ -1,5 +1,6 @@
 #include "lib/analysis/focus.h"
 
+#include "lib/analysis/rename.h"
 #include "lib/base/diag.h"
 #include "lib/names/frame.h"
 #include "lib/profile/comm.h"
@@ -155,28 +156,22 @@ static void rewrite(const struct focus_step *step, struct str frame, struct buf 
 	}
 }
 
-static int rename_frames(const struct focus_step *step, struct profile *profile,
-			 const bool *matches, struct error *err)
+struct renaming {
+	const struct focus_step *step;
+	const bool *matches;
+};
+
+static bool add_if_renamed(const void *context, uint32_t id, struct str name, struct buf *text)
 {
-	uint32_t count = strtab_count(&profile->names);
-	uint32_t *name_map = xcalloc(count, sizeof(*name_map));
-	struct buf raw = { 0 }, frame = { 0 };
+	const struct renaming *renaming = context;
+	struct buf raw = { 0 };
 
-	for (uint32_t name = 0; name < count; name++) {
-		name_map[name] = name;
-		if (!matches[name])
-			continue;
-		rewrite(step, strtab_get(&profile->names, name), &raw);
-		frame.len = 0;
-		frame_add_text(&frame, buf_str(&raw));
-		name_map[name] = strtab_intern(&profile->names, buf_str(&frame));
-	}
-
-	int status = profile_rename(profile, name_map, err);
+	if (!renaming->matches[id])
+		return false;
+	rewrite(renaming->step, name, &raw);
+	frame_add_text(text, buf_str(&raw));
 	buf_deinit(&raw);
-	buf_deinit(&frame);
-	free(name_map);
-	return status;
+	return true;
 }
 
 /* Markers stay, since they tell what kind of weight it is. */
@@ -206,7 +201,8 @@ static int apply_to_matches(const struct focus_step *step, struct profile *profi
 	case FOCUS_UNTIL:
 		return cut_below(profile, matches, err);
 	case FOCUS_RENAME:
-		return rename_frames(step, profile, matches, err);
+		return rename_frames(profile, add_if_renamed, &(struct renaming){ step, matches },
+				     err);
 	default:
 		return select_stacks(profile, matches, step->action == FOCUS_KEEP, err);
 	}

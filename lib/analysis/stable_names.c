@@ -1,5 +1,6 @@
 #include "lib/analysis/stable_names.h"
 
+#include "lib/analysis/rename.h"
 #include "lib/names/frame.h"
 #include "lib/names/rust_v0.h"
 #include "lib/profile/comm.h"
@@ -244,25 +245,16 @@ static bool is_split_off(struct str frame)
 	return str_find(frame, STR(".part.")) || str_find(frame, STR(".cold"));
 }
 
-static uint32_t *map_names(struct strtab *names)
+static bool stabilize_frame(const void *context, uint32_t id, struct str name, struct buf *text)
 {
-	uint32_t count = strtab_count(names);
-	uint32_t *name_map = xcalloc(count, sizeof(*name_map));
-	struct buf text = { 0 };
-
-	for (uint32_t name = 0; name < count; name++) {
-		text.len = 0;
-		stable_names_add_frame(&text, strtab_get(names, name));
-		name_map[name] = strtab_intern(names, buf_str(&text));
-	}
-	buf_deinit(&text);
-	return name_map;
+	stable_names_add_frame(text, name);
+	return true;
 }
 
 static int rename_nodes(struct profile *profile, const bool *is_comm, struct error *err)
 {
 	const struct tree *old = &profile->tree;
-	uint32_t *name_map = map_names(&profile->names);
+	uint32_t *name_map = rename_map(&profile->names, stabilize_frame, NULL);
 	uint32_t *node_map = xcalloc(tree_count(old), sizeof(*node_map));
 	struct tree renamed;
 
