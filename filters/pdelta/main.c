@@ -44,15 +44,20 @@ static const struct tool tool = {
 
 static int read_side(struct side *side, char *path, struct error *err)
 {
+	side->name = strcmp(path, "-") == 0 ? "standard input" : path;
+
+	char *warning = xasprintf("%s: the samples' times are dropped: a differential has none",
+				  side->name);
 	struct folded_options reading = {
 		.strict = folded_flags.strict,
 		.columns = has_one_column ? COLUMNS_ONE : COLUMNS_DETECT,
 		.order = ORDER_MERGE,
-		.times_warning = "the samples' times are dropped: a differential has none",
+		.times_warning = warning,
 	};
+	int status = folded_read((char *[]){ path, NULL }, &reading, &side->profile, err);
 
-	side->name = strcmp(path, "-") == 0 ? "standard input" : path;
-	if (folded_read((char *[]){ path, NULL }, &reading, &side->profile, err) < 0)
+	free(warning);
+	if (status < 0)
 		return -1;
 	if (side->profile.differential)
 		return error_set(

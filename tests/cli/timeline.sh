@@ -119,6 +119,9 @@ test_tools_that_drop_the_times_say_so() {
 		run 0 $call timed
 		has err "(drop|leaves out).* times|times are dropped"
 	done
+	pcollapse timed >plain
+	run 0 pdelta plain timed
+	lines_are err "pdelta: timed: the samples' times are dropped: a differential has none"
 }
 
 test_time_order_comes_from_the_times() {
