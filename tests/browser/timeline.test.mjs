@@ -1,7 +1,7 @@
 // The report's timeline.
 import assert from "node:assert/strict";
 
-import { browserTest, chromiumTest, press, search, textOf } from "./browser.mjs";
+import { browserTest, chromiumTest, press, scratchFile, search, textOf } from "./browser.mjs";
 import { assertPipelineGivesView, assertTableIsPreports, boxCalled, clickBox, clickElement, labels, openReport, pointAtBox, pressButton, report, tool } from "./report.mjs";
 
 const MS = 1e6;
@@ -57,6 +57,12 @@ async function assertSpan(page, name, expected, tolerance = 0.006) {
   const span = `${await field(page, name)}`.split(",").map(Number);
   assert.ok(expected.every((seconds, end) => Math.abs(span[end] - seconds) <= tolerance), `the ${name} is ${span}, not ${expected}`);
 }
+
+browserTest("a file's label is on its process, and not on each thread", async (open) => {
+  const page = await openReport(open, report(tool(STALL, "pmerge", "--label", "-", scratchFile("folded", STALL))));
+  const rows = await titles(page);
+  assert.deepEqual(rows.slice(rows.indexOf("stdin: app (7) ×2")).slice(0, 3), ["stdin: app (7) ×2", "server 8", "janitor 9"]);
+});
 
 browserTest("a stall is named on its tracks, and one click selects it", async (open) => {
   const page = await openReport(open, report(STALL));

@@ -101,7 +101,9 @@ export function arrangeTracks({ tracks, axis, period }) {
     if (threads.length === 1) return threadRow(first);
     const leader = tracks.find((track) => track.tid === first.pid && processOf(track) === processOf(first)) ?? first;
     const name = first.pid < 0 ? first.label || "Threads" : `${nameOfTrack(leader)} (${first.pid})`;
-    return groupRow(name, foldPools(threads.map(threadRow), busiestFirst).sort(busiestFirst));
+    // The process's row has the label, which would leave its threads no room for their names.
+    const parts = threads.map((track) => ({ ...threadRow(track), name: nameOfTrack({ ...track, label: "" }) }));
+    return groupRow(name, foldPools(parts, busiestFirst).sort(busiestFirst));
   });
   const isAlone = processes.length === 1 && processes[0].parts.length > 0;
   const rows = isAlone ? processes[0].parts : foldPools(processes, busiestFirst).sort(busiestFirst);
