@@ -396,7 +396,8 @@ waits for the command. A second SIGINT aborts *prec*. Other signals leave it rec
 
 The profile is marked as partial if a signal kills the command, or if SIGTERM or SIGHUP
 comes before the command or *-d* ends. Every view shows the mark, and *pgate*(1) gives
-no verdict. To end a recording on purpose, use SIGINT or *-d*.
+no verdict. To end a recording on purpose, use SIGINT or *-d*. With *-p* or *-a*, *prec*
+does not know how the target ended.
 
 With *-i* on a pipe, *prec* ignores the first SIGINT and reads to the end; on SIGTERM
 or SIGHUP it finishes with what it has read.
@@ -473,8 +474,7 @@ Tracing has costs. *prec* warns of the first three before the program runs:
 	The file stays, since children may start after *prec* has ended.
 
 *XDG_CACHE_HOME*
-	The cache is _pflame_ in this directory, _~/.cache_ by default. Root uses none
-	that is below another user's directory.
+	The cache is _pflame_ in this directory, _~/.cache_ by default.
 
 # EXIT STATUS
 

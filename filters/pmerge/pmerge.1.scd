@@ -70,15 +70,7 @@ times.
 
 # EXAMPLES
 
-With GNU parallel, 500 files to a job:
-
-```
-mkdir parts
-find profiles -type f | parallel -N 500 pmerge -o parts/{#}.folded {}
-pmerge parts/* > all.folded
-```
-
-One tower for each host:
+A sum, and one tower for each host:
 
 ```
 $ echo 'app;main 3' > a
@@ -92,4 +84,4 @@ b;app;main 4
 
 # SEE ALSO
 
-*pcollapse*(1), *pfocus*(1), *pflame*(1), *parallel*(1)
+*pcollapse*(1), *pfocus*(1), *pflame*(1)
