@@ -43,13 +43,18 @@ struct unit {
 	range_table function_ranges;
 };
 
+struct hint {
+	Dwarf_Off offset;
+	uint32_t unit; /* its place in the list; INTMAP_NONE until it has been found */
+};
+
 struct dwarf_index {
 	const struct dwarf_file *file;
 	VEC(struct unit) units;
 	struct intmap unit_of_die;
 	uint64_t mapped_size; /* an estimate, since pages were last released */
 	/* .debug_aranges may be partial or stale, but spares reading each of libc's 4,000 units. */
-	VEC(Dwarf_Off) hinted_units;
+	VEC(struct hint) hinted_units;
 	range_table hint_ranges;
 	range_table unit_ranges; /* filled when a hint first fails */
 	bool has_all_units;
@@ -92,7 +97,7 @@ static void read_unit_hints(struct dwarf_index *index, struct cursor set, size_t
 			ranges_add(&index->hint_ranges, start, start + len,
 				   (uint32_t)index->hinted_units.count);
 	}
-	vec_push(&index->hinted_units, unit);
+	vec_push(&index->hinted_units, (struct hint){ unit, INTMAP_NONE });
 }
 
 /* libdw's own reader takes longer to sort a large table than to read the units themselves. */
@@ -169,22 +174,32 @@ static uint32_t unit_number(struct dwarf_index *index, Dwarf_Die *die)
 	return number;
 }
 
+static uint32_t unit_number_at(struct dwarf_index *index, Dwarf_Off offset)
+{
+	Dwarf *dwarf = index->file->dwarf;
+	Dwarf_Die named, top;
+	Dwarf_Off next;
+	size_t header_size;
+
+	if (dwarf_nextcu(dwarf, offset, &next, &header_size, NULL, NULL, NULL) != 0 ||
+	    !dwarf_offdie(dwarf, offset + header_size, &named) ||
+	    !dwarf_diecu(&named, &top, NULL, NULL))
+		return INTMAP_NONE;
+	return unit_number(index, &top);
+}
+
 /* These give NULL if there is none. */
 static struct unit *hinted_unit(struct dwarf_index *index, uint64_t addr)
 {
 	const struct range *range = ranges_find(&index->hint_ranges, addr);
-	Dwarf_Off offset = range ? index->hinted_units.items[range->item] : 0, next;
-	Dwarf *dwarf = index->file->dwarf;
-	Dwarf_Die named, top;
-	size_t header_size;
 
-	if (!range || dwarf_nextcu(dwarf, offset, &next, &header_size, NULL, NULL, NULL) != 0 ||
-	    !dwarf_offdie(dwarf, offset + header_size, &named) ||
-	    !dwarf_diecu(&named, &top, NULL, NULL))
+	if (!range)
 		return NULL;
 
-	uint32_t number = unit_number(index, &top);
-	return number == INTMAP_NONE ? NULL : &index->units.items[number];
+	struct hint *hint = &index->hinted_units.items[range->item];
+	if (hint->unit == INTMAP_NONE)
+		hint->unit = unit_number_at(index, hint->offset);
+	return hint->unit == INTMAP_NONE ? NULL : &index->units.items[hint->unit];
 }
 
 static struct unit *covering_unit(struct dwarf_index *index, uint64_t addr)
@@ -378,7 +393,8 @@ struct dwarf_scopes *dwarf_index_lookup(struct dwarf_index *index, uint64_t addr
 	struct function *function = unit ? find_function(index, unit, addr) : NULL;
 	struct dwarf_scopes *found = &index->found;
 
-	if (!function) {
+	/* If the unit bears the hint out, this is assembly or a copy that has no DIE. */
+	if (!function && !(unit && dwarf_haspc(&unit->die, addr) > 0)) {
 		if (!(unit = covering_unit(index, addr)))
 			return NULL;
 		function = find_function(index, unit, addr);
