@@ -274,7 +274,7 @@ each time, which makes exact recording slower. In exact recording, threads take 
 
 *--no-cache*
 	Neither read nor write the cache. It keeps the decompressed debug sections of
-	binaries that have over 32 MiB of them, and the running kernel's symbols, up to
+	binaries that have over 4 MiB of them, and the running kernel's symbols, up to
 	4 GiB in all. The output is the same without it.
 
 *--debuginfod*

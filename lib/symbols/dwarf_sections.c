@@ -9,8 +9,9 @@
 #include "lib/symbols/compressed_section.h"
 #include "lib/symbols/section_cache.h"
 
-/* Less takes under 60 ms to decompress, and is worth neither threads nor room in the cache. */
-#define LARGE_FILE_SIZE ((uint64_t)32 << 20)
+/* Decompressing takes about 2 ms for each MiB. libc, which is in every profile, has 7. */
+#define CACHED_FILE_SIZE ((uint64_t)4 << 20)
+#define THREADED_FILE_SIZE ((uint64_t)32 << 20)
 
 const char *const dwarf_section_names[DWARF_SECTION_COUNT] = {
 	[DEBUG_INFO] = "info",         [DEBUG_STR] = "str",
@@ -117,13 +118,12 @@ struct dwarf_sections *dwarf_sections_create(Elf *elf, struct dwarf_request requ
 			self->bytes.of[which] = elf_section_bytes(&section);
 		total += job.input.size;
 	}
-	if (total < LARGE_FILE_SIZE)
-		return self;
-	if (request.cache_as) {
+	if (request.cache_as && total >= CACHED_FILE_SIZE) {
 		self->cache_fd = section_cache_open();
 		self->version = file_version_of(elf, request.cache_as);
 	}
-	start_threads(self);
+	if (total >= THREADED_FILE_SIZE)
+		start_threads(self);
 	return self;
 }
 

@@ -131,7 +131,12 @@ int section_cache_begin(int dir_fd, const struct section_key *key, uint64_t cach
 	    size > file_size.rlim_cur || fstatvfs(dir_fd, &disk) < 0 ||
 	    size + DISK_RESERVE > (uint64_t)disk.f_bavail * disk.f_frsize)
 		return -1;
-	return openat(dir_fd, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);
+
+	int fd = openat(dir_fd, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);
+	/* It spares the file system from reserving each block by itself. */
+	if (fd >= 0)
+		fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, (off_t)size);
+	return fd;
 }
 
 static int compare_newest_first(const void *left, const void *right)

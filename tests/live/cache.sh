@@ -5,11 +5,11 @@ source tests/live.sh
 
 ENTRIES=cache/pflame
 
-# enlarge FILE [METHOD]: compresses its DWARF, with enough unused strings to be worth caching.
+# enlarge FILE [METHOD [LINES]]: compresses its DWARF, with enough unused strings to be worth caching.
 enlarge() {
 	objcopy --dump-section .debug_str=debug_str "$1"
 	[[ -f $CACHE/padding ]] || seq -f %0200.0f 170000 >"$CACHE/padding"
-	cat "$CACHE/padding" >>debug_str
+	head -n "${3:-170000}" "$CACHE/padding" >>debug_str
 	printf '\0' >>debug_str
 	objcopy --update-section .debug_str=debug_str "$1"
 	objcopy --compress-debug-sections="${2:-zlib}" "$1"
@@ -58,7 +58,16 @@ test_a_small_binary_is_not_cached() {
 	build truth gcc -gz
 	record -e cpu-clock:u ./truth inline 0.05
 	has folded ';inlined_b;'
-	[[ ! -e cache ]] || fail "a cache was made"
+	! grep -rqs inlined_b cache || fail "it was cached"
+}
+
+test_a_binary_of_the_size_of_libc_is_cached() {
+	export XDG_CACHE_HOME=$PWD/cache
+	build truth
+	enlarge truth zlib 25000
+	record -e cpu-clock:u ./truth inline 0.05
+	has folded ';inlined_b;'
+	grep -q inlined_b $ENTRIES/*
 }
 
 test_a_cut_entry_is_replaced() {
@@ -194,7 +203,7 @@ test_a_damaged_section_is_reported_and_not_cached() {
 	run 0 prec -i raw.data
 	has err 'a compressed DWARF section is damaged'
 	has out ' outer\+'
-	same "$(find $ENTRIES -size +1M)" ''
+	! grep -rqs 00000000000000000001 cache || fail "it was cached"
 }
 
 test_the_kernels_names_are_cached_for_a_boot() {
