@@ -1,71 +1,120 @@
 #include "lib/input/codec.h"
 
-#define ZLIB_CONST
 #include <errno.h>
 #include <iconv.h>
-#include <zlib.h>
+#include <isa-l/igzip_lib.h>
+#include <sys/param.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
 #include "lib/base/mem.h"
 
+/* ISA-L counts in 32 bits. */
+#define INFLATE_SIZE_MAX ((size_t)1 << 30)
+#define GZIP_MAGIC "\x1f\x8b"
+
+static void inflate_start(struct inflate_state *state, uint32_t wrapper)
+{
+	isal_inflate_init(state);
+	state->crc_flag = wrapper;
+}
+
+static void inflate_feed(struct inflate_state *state, struct str source)
+{
+	state->next_in = (uint8_t *)source.ptr;
+	state->avail_in = MIN(source.len, INFLATE_SIZE_MAX);
+}
+
+static int inflate_decode(void *context, struct str *source, struct codec_sink *sink,
+			  struct error *err)
+{
+	struct inflate_state *state = context;
+
+	inflate_feed(state, *source);
+	state->next_out = (uint8_t *)sink->next;
+	state->avail_out = MIN((size_t)(sink->end - sink->next), INFLATE_SIZE_MAX);
+
+	int status = isal_inflate(state);
+	if (status != ISAL_DECOMP_OK)
+		return error_set(err, status == ISAL_INCORRECT_CHECKSUM ? "incorrect data check"
+									: "unreadable data");
+	*source = str_skip(*source, (const char *)state->next_in - source->ptr);
+	sink->next = (char *)state->next_out;
+	return state->block_state == ISAL_BLOCK_FINISH;
+}
+
+static void *zlib_create(struct str head)
+{
+	struct inflate_state *state = xmalloc(sizeof(*state));
+
+	inflate_start(state, ISAL_ZLIB);
+	return state;
+}
+
+const struct codec codec_zlib = { "zlib", NULL, zlib_create, free, inflate_decode };
+
 struct gzip {
-	z_stream zlib;
-	bool between_members;
+	struct inflate_state inflate;
+	/* isal_inflate() would read it too, but forgets a header that comes in two pieces. */
+	struct isal_gzip_header header;
+	enum {
+		BETWEEN_MEMBERS,
+		IN_HEADER,
+		IN_DATA
+	} place;
 };
 
 static bool gzip_detect(struct str head)
 {
-	return str_starts_with(head, STR("\x1f\x8b"));
+	return str_starts_with(head, STR(GZIP_MAGIC));
 }
 
 static void *gzip_create(struct str head)
 {
-	struct gzip *gzip = xcalloc(1, sizeof(*gzip));
+	struct gzip *gzip = xmalloc(sizeof(*gzip));
 
-	if (inflateInit2(&gzip->zlib, MAX_WBITS + 16) != Z_OK)
-		out_of_memory();
+	gzip->place = BETWEEN_MEMBERS;
 	return gzip;
 }
 
-static void gzip_destroy(void *state)
+static int gzip_read_header(struct gzip *gzip, struct str *source, struct error *err)
 {
-	struct gzip *gzip = state;
-
-	inflateEnd(&gzip->zlib);
-	free(gzip);
-}
-
-static int gzip_decode(void *state, struct str *source, struct codec_sink *sink, struct error *err)
-{
-	struct gzip *gzip = state;
-	z_stream *zlib = &gzip->zlib;
-
-	if (gzip->between_members) {
+	if (gzip->place == BETWEEN_MEMBERS) {
 		/* gzip(1) too accepts zero padding after a member. */
 		while (source->len && !*source->ptr)
 			*source = str_skip(*source, 1);
 		if (!source->len)
 			return 1;
-		inflateReset(zlib);
+		/* ISA-L would wait for ten bytes, and a few stray ones are not a cut member. */
+		if (*source->ptr != *GZIP_MAGIC)
+			return error_set(err, "incorrect header check");
+		inflate_start(&gzip->inflate, ISAL_GZIP_NO_HDR_VER);
+		gzip->header = (struct isal_gzip_header){ 0 };
 	}
-	zlib->next_in = (const Bytef *)source->ptr;
-	zlib->avail_in = (uInt)source->len;
-	zlib->next_out = (Bytef *)sink->next;
-	zlib->avail_out = (uInt)(sink->end - sink->next);
+	inflate_feed(&gzip->inflate, *source);
 
-	int status = inflate(zlib, Z_NO_FLUSH);
-	if (status == Z_MEM_ERROR)
-		out_of_memory();
-	if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR)
-		return error_set(err, "%s", zlib->msg ? zlib->msg : "unreadable data");
-	*source = str_skip(*source, source->len - zlib->avail_in);
-	sink->next = (char *)zlib->next_out;
-	gzip->between_members = status == Z_STREAM_END;
-	return gzip->between_members;
+	int status = isal_read_gzip_header(&gzip->inflate, &gzip->header);
+	if (status != ISAL_DECOMP_OK && status != ISAL_END_INPUT)
+		return error_set(err, "incorrect header check");
+	*source = str_skip(*source, (const char *)gzip->inflate.next_in - source->ptr);
+	gzip->place = status == ISAL_END_INPUT ? IN_HEADER : IN_DATA;
+	return 0;
 }
 
-const struct codec codec_gzip = { "gzip", gzip_detect, gzip_create, gzip_destroy, gzip_decode };
+static int gzip_decode(void *state, struct str *source, struct codec_sink *sink, struct error *err)
+{
+	struct gzip *gzip = state;
+
+	if (gzip->place != IN_DATA)
+		return gzip_read_header(gzip, source, err);
+
+	int status = inflate_decode(&gzip->inflate, source, sink, err);
+	if (status > 0)
+		gzip->place = BETWEEN_MEMBERS;
+	return status;
+}
+
+const struct codec codec_gzip = { "gzip", gzip_detect, gzip_create, free, gzip_decode };
 
 static bool zstd_detect(struct str head)
 {

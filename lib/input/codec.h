@@ -26,3 +26,5 @@ struct codec {
 };
 
 extern const struct codec codec_gzip, codec_zstd, codec_utf16;
+/* It has no detect(): two bytes are too weak a signature. */
+extern const struct codec codec_zlib;

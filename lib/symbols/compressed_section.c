@@ -1,6 +1,5 @@
 #include "lib/symbols/compressed_section.h"
 
-#include <isa-l/igzip_lib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -23,39 +22,7 @@
  * and in a guest they come from memory that the host has taken back, at five times the system time.
  */
 #define WRITE_SIZE ((size_t)16 << 10)
-/* ISA-L counts in 32 bits. */
-#define INFLATE_SIZE_MAX ((size_t)1 << 30)
 #define HASHED_TAIL_SIZE 4096
-
-static void *zlib_create(struct str head)
-{
-	struct inflate_state *state = xmalloc(sizeof(*state));
-
-	isal_inflate_init(state);
-	state->crc_flag = ISAL_ZLIB;
-	return state;
-}
-
-static int zlib_decode(void *context, struct str *source, struct codec_sink *sink,
-		       struct error *err)
-{
-	struct inflate_state *state = context;
-	size_t room = sink->end - sink->next;
-
-	state->next_in = (uint8_t *)source->ptr;
-	state->avail_in = source->len < INFLATE_SIZE_MAX ? source->len : INFLATE_SIZE_MAX;
-	state->next_out = (uint8_t *)sink->next;
-	state->avail_out = room < INFLATE_SIZE_MAX ? room : INFLATE_SIZE_MAX;
-	if (isal_inflate(state) != ISAL_DECOMP_OK)
-		return error_set(err, "unreadable data");
-	*source = str_skip(*source, (const char *)state->next_in - source->ptr);
-	sink->next = (char *)state->next_out;
-	return state->block_state == ISAL_BLOCK_FINISH;
-}
-
-static const struct codec codec_zlib = {
-	.name = "zlib", .create = zlib_create, .destroy = free, .decode = zlib_decode
-};
 
 bool compressed_section_find(Elf *elf, const struct elf_section *section,
 			     struct compressed_section *ret)

@@ -2,6 +2,7 @@
 #include <zlib.h>
 #include <zstd.h>
 
+#include "lib/input/codec.h"
 #include "lib/input/detect.h"
 #include "lib/input/input.h"
 #include "tests/unit/lib/memory_file.h"
@@ -39,17 +40,24 @@ static void check_reads_as(struct str content, struct str expected)
 	buf_deinit(&lines);
 }
 
-static void add_gzip(struct buf *buf, struct str text)
+static void add_gzip_member(struct buf *buf, struct str text, int level, gz_header *header)
 {
 	z_stream zlib = { .next_in = (Bytef *)text.ptr, .avail_in = (uInt)text.len };
 
-	assert_int_equal(deflateInit2(&zlib, 1, Z_DEFLATED, MAX_WBITS + 16, 8, Z_DEFAULT_STRATEGY),
-			 Z_OK);
+	assert_int_equal(
+		deflateInit2(&zlib, level, Z_DEFLATED, MAX_WBITS + 16, 8, Z_DEFAULT_STRATEGY),
+		Z_OK);
+	assert_int_equal(deflateSetHeader(&zlib, header), Z_OK);
 	zlib.avail_out = (uInt)deflateBound(&zlib, text.len);
 	zlib.next_out = (Bytef *)buf_reserve(buf, zlib.avail_out);
 	assert_int_equal(deflate(&zlib, Z_FINISH), Z_STREAM_END);
 	buf->len += zlib.total_out;
 	deflateEnd(&zlib);
+}
+
+static void add_gzip(struct buf *buf, struct str text)
+{
+	add_gzip_member(buf, text, 1, NULL);
 }
 
 static void add_zstd(struct buf *buf, struct str text)
@@ -147,6 +155,78 @@ static void a_stream_cut_at_any_byte_is_an_error(void **state)
 	buf_deinit(&lines);
 }
 
+/* As a stream does, but the bytes come `step` at a time, and at most `room` go out at once. */
+static int gunzip_in_steps(struct str packed, size_t step, size_t room, struct buf *text)
+{
+	void *gzip = codec_gzip.create(packed);
+	struct str source = str_take(packed, 0);
+	int may_end = 0;
+
+	for (text->len = 0; may_end >= 0;) {
+		char *start = buf_reserve(text, room);
+		struct codec_sink sink = { start, start + room };
+		size_t before = source.len, left = str_end(packed) - str_end(source);
+		int status = codec_gzip.decode(gzip, &source, &sink, &err);
+
+		text->len += sink.next - start;
+		if (status < 0 || sink.next > start || source.len < before)
+			may_end = status;
+		else if (left)
+			source.len += step < left ? step : left;
+		else
+			break;
+	}
+	codec_gzip.destroy(gzip);
+	return may_end;
+}
+
+/* A pipe may end a read anywhere, and bgzip has a header every few kilobytes. */
+static void gzip_members_may_come_in_any_pieces(void **state)
+{
+	struct buf packed = { 0 }, expected = { 0 }, text = { 0 };
+
+	for (int fields = 0; fields < 48; fields++) {
+		gz_header header = { .extra = fields & 1 ? (Bytef *)"BC\2\0ab" : NULL,
+				     .extra_len = 6,
+				     .name = fields & 2 ? (Bytef *)"perf.txt" : NULL,
+				     .comment = fields & 4 ? (Bytef *)"a comment" : NULL,
+				     .hcrc = fields & 8 };
+		size_t start = expected.len;
+
+		for (int line = 0; line < fields % 7 * 5; line++)
+			buf_printf(&expected, "main;work%d %d\n", line, fields);
+		add_gzip_member(&packed, str_skip(buf_str(&expected), start), fields / 16, &header);
+		buf_add(&packed, str_take(STR("\0\0"), fields % 3));
+	}
+	for (size_t step = 1; step < 40; step++) {
+		for (size_t room = 4; room < 5000; room *= 3) {
+			assert_int_equal(gunzip_in_steps(buf_str(&packed), step, room, &text), 1);
+			assert_true(str_equal(buf_str(&text), buf_str(&expected)));
+		}
+	}
+	buf_deinit(&packed);
+	buf_deinit(&expected);
+	buf_deinit(&text);
+}
+
+static void a_wrong_gzip_trailer_or_a_stray_byte_is_damage(void **state)
+{
+	struct buf packed = { 0 }, lines = { 0 };
+
+	add_gzip(&packed, STR("main;work 1\n"));
+	for (size_t at = packed.len - 8; at < packed.len; at++) {
+		packed.data[at] ^= 1;
+		assert_int_equal(read_lines(buf_str(&packed), &lines), -1);
+		assert_contains(err.text, "damaged (incorrect data check)");
+		packed.data[at] ^= 1;
+	}
+	buf_add_char(&packed, '\n');
+	assert_int_equal(read_lines(buf_str(&packed), &lines), -1);
+	assert_contains(err.text, "damaged (incorrect header check)");
+	buf_deinit(&packed);
+	buf_deinit(&lines);
+}
+
 static void looking_ahead_at_too_long_a_line_keeps_the_lines_at_hand(void **state)
 {
 	struct memory_file file;
@@ -182,6 +262,8 @@ int main(void)
 		cmocka_unit_test(every_encoding_gives_the_same_lines),
 		cmocka_unit_test(marks_and_line_ends_are_not_text),
 		cmocka_unit_test(a_stream_cut_at_any_byte_is_an_error),
+		cmocka_unit_test(gzip_members_may_come_in_any_pieces),
+		cmocka_unit_test(a_wrong_gzip_trailer_or_a_stray_byte_is_damage),
 		cmocka_unit_test(looking_ahead_at_too_long_a_line_keeps_the_lines_at_hand),
 		cmocka_unit_test(contents_are_told_apart),
 	};
