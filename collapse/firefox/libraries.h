@@ -1,14 +1,13 @@
 /* samply saves addresses, and leaves it to the viewer to name them from the binaries. */
 #pragma once
 
-#include <jansson.h>
-
+#include "collapse/json_tree.h"
 #include "lib/base/vec.h"
 #include "lib/symbols/symbolizer.h"
 
 /* Zero all but the first two members. */
 struct libraries {
-	const json_t *list; /* the profile's "libs" */
+	const struct json_node *list; /* the profile's "libs" */
 	struct symbolizer_options options;
 	VEC(struct library) opened;
 };

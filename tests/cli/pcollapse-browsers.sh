@@ -82,6 +82,13 @@ test_chrome_trace() {
 	sed '1d; $s/]}$/,/' "$FILES/chrome-trace.json" | tac | sed '1s/^/[\n/; $s/,$/]/' | pcollapse --timeline | cmp - expected
 }
 
+# Chromium prints a negative delay as unsigned.
+test_chrome_trace_with_an_integer_of_64_bits() {
+	sed '1a {"args":{"task_delay_us":18446744073709548456},"name":"RunTask","ph":"X"},' "$FILES/chrome-trace.json" >in
+	run 0 pcollapse --count in
+	same "$(total_weight out)" 209
+}
+
 test_a_thread_with_two_profiles_at_once_counts_once() {
 	sed '/"id":"0x1"/{p; s/"0x1"/"0x9"/}' "$FILES/chrome-trace.json" | sed '$!s/]}$/,/' >in
 	run 0 pcollapse --count in

@@ -114,6 +114,30 @@ test_damaged_speedscope() {
 	refuses 'JSON, but not' <<<'{"head": {"callFrame": {}, "selfSize": 0}}'
 }
 
+test_json_numbers_and_escapes() {
+	speedscope "$(sampled t none '[0],[1],[0,1]' 9007199254740993,1e3,9223372036854775808)" >in
+	gives in '' 'f:g 1000' 'main 9007199254740993' 'main;f:g 9223372036854775808'
+	# JavaScript writes half of a surrogate pair where it has cut a string.
+	speedscope "$(sampled t none '[0]' 1)" |
+		sed 's/"main"/"\\u00e9\\ud83d\\ude00 \\ud83d\\\\q \\ude00 \\\\ud83d \\ud83d"/' >in
+	gives in '' 'é😀 �\q � \ud83d � 1'
+}
+
+test_json_objects_of_any_size() {
+	local count
+	for count in 1 27 28 5000; do
+		speedscope "$(sampled t none '[0]' 7 | sed "s/^{/{$(seq -s , -f '"t%g": 1' $count),/")" >in
+		gives in '--format speedscope' 'main 7'
+	done
+}
+
+test_damaged_json() {
+	refuses 'stdin:3: cannot read the JSON: invalid char in json text;' < <(speedscope $'\n\n?')
+	refuses 'stdin:4: cannot read the JSON' < <(speedscope "$(sampled t none '[0]' 1)" && speedscope $'\n1,')
+	refuses 'a number is too large' < <(speedscope "$(sampled t none '[0]' 1e999)")
+	refuses 'nested too deeply' < <(speedscope "$(head -c 3000 /dev/zero | tr '\0' '[')")
+}
+
 test_node_cpuprofile() {
 	gives "$FILES/busy.cpuprofile" '--count --skip-after leaf --srcline --jit --range 0.015,0.04' \
 		'leaf_[j]:/opt/demo/busy.js:1 23'
@@ -183,8 +207,9 @@ test_a_bomb_in_a_format_that_is_read_whole_is_refused() {
 	need gzip zstd
 	head -c 1000000 /dev/zero | tr '\0' x | sed 's/x/{},/g' >objects
 	head -c 70000000 /dev/zero | zstd >zeros.zst
+	head -c 2000000 /dev/zero | tr '\0' x | sed 's/x/0,/g' >numbers
 	cap 195
-	echo '{"timeDeltas":[' | cat - objects{,,,,} | gzip | run 1 pcollapse
+	echo '{"timeDeltas":[' | cat - numbers{,,,}{,,,} | gzip | run 1 pcollapse
 	has err '2048 times its packed size.*unpack it first'
 	for start in '{"timeDeltas":[' '<svg>' $'\n\4\10\1\20\2'; do
 		echo "$start" | zstd | cat - zeros.zst >in
