@@ -10,6 +10,7 @@ make_input() {
 	distinct.perf) distinct 2000000 200000 ;;
 	mix1.folded) make_input mix1.perf && pcollapse -q mix1.perf ;;
 	big.folded) make_input mix1.folded && for n in {1..10}; do sed "s/^/host$n;/" mix1.folded; done ;;
+	timed.folded) make_input mix1.perf && pcollapse -q --timeline mix1.perf ;;
 	mangled.folded) pcollapse -q "$ROOT/sample-data/rustc-mangled.perf.zst" ;;
 	esac >"$1.part"
 	mv "$1.part" "$1"
