@@ -4,8 +4,16 @@
 
 #define KERNEL_MODULE "[kernel.kallsyms]"
 
+void aggregation_init(struct aggregation *aggregation, struct input *in, struct sink *sink,
+		      frame_parser *parse_frame)
+{
+	*aggregation = (struct aggregation){ .in = in, .sink = sink, .parse_frame = parse_frame };
+	line_cache_init(&aggregation->lines);
+}
+
 void aggregation_deinit(struct aggregation *aggregation)
 {
+	line_cache_deinit(&aggregation->lines);
 	vec_deinit(&aggregation->stacks);
 	vec_deinit(&aggregation->labels);
 }
@@ -92,23 +100,28 @@ int aggregation_drop_entry(const struct aggregation *aggregation, struct buf *en
 	return lines.len ? input_reject(aggregation->in, str_split(&lines, '\n'), reason, err) : 0;
 }
 
-void aggregation_add_stack(const struct aggregation *aggregation, struct stack_key stack)
+void aggregation_add_stack(struct aggregation *aggregation, struct stack_key stack)
 {
 	struct sink *sink = aggregation->sink;
 
 	while (stack.lines.len) {
 		struct str line = str_split(&stack.lines, '\n'), position;
-		struct raw_frame raw = aggregation->parse_frame(line, &position);
+		size_t first = sink->frames.count;
 
+		if (import_recall(&aggregation->lines, line, stack.is_kernel, &sink->frames))
+			continue;
+
+		struct raw_frame raw = aggregation->parse_frame(line, &position);
 		if (stack.is_kernel && !raw.module.len)
 			raw.module = STR(KERNEL_MODULE);
 		import_frame_at(sink, &raw, position, &sink->frames);
 		if (stack.is_kernel)
 			vec_last(&sink->frames).flags |= FRAME_KERNEL;
+		import_remember(&aggregation->lines, line, stack.is_kernel, &sink->frames, first);
 	}
 }
 
-static void add_stacks(const struct aggregation *aggregation, bool of_kernel)
+static void add_stacks(struct aggregation *aggregation, bool of_kernel)
 {
 	vec_foreach (stack, &aggregation->stacks) {
 		if (stack->is_kernel == of_kernel)

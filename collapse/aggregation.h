@@ -11,16 +11,21 @@ struct stack_key {
 	bool is_kernel;
 };
 
+/* Also gives the frame's "file:line", or "". */
+typedef struct raw_frame frame_parser(struct str line, struct str *position);
+
 struct aggregation {
 	struct input *in;
 	struct sink *sink;
-	/* Also gives the frame's "file:line", or "". */
-	struct raw_frame (*parse_frame)(struct str line, struct str *position);
+	frame_parser *parse_frame;
+	struct line_cache lines;
 	/* The keys of the entry that is being read. */
 	VEC(struct stack_key) stacks;
 	VEC(struct str) labels;
 };
 
+void aggregation_init(struct aggregation *aggregation, struct input *in, struct sink *sink,
+		      frame_parser *parse_frame);
 void aggregation_deinit(struct aggregation *aggregation);
 
 /* "f+12" or "0x4005d0"; "4005d0 f+12 (/app)"; or "4005d0". */
@@ -38,7 +43,7 @@ int aggregation_drop_entry(const struct aggregation *aggregation, struct buf *en
 			   const char *reason, struct error *err);
 
 /* Appends a stack's frames to the sink's. */
-void aggregation_add_stack(const struct aggregation *aggregation, struct stack_key stack);
+void aggregation_add_stack(struct aggregation *aggregation, struct stack_key stack);
 
 /*
  * Hands over the entry, and forgets its keys. Kernel stacks go inside the others. The first label

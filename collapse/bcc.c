@@ -26,7 +26,8 @@ static const struct tool_traits {
 
 struct reader {
 	struct aggregation counts;
-	struct buf entry; /* its lines so far */
+	struct buf entry;        /* its lines so far */
+	struct line_cache sides; /* the kind of a line is whether it is the kernel's */
 	enum bcc_tool tool;
 	bool is_kernel_only;
 	bool is_indented; /* if so, a line that is not belongs to no entry */
@@ -84,13 +85,21 @@ static bool is_delimiter(struct str line)
 	return str_equal(line, STR("-")) || str_equal(line, STR("--"));
 }
 
-static bool is_kernel_frame(struct str line)
+static bool is_kernel_frame(struct reader *reader, struct str line)
 {
+	struct line_key key = line_key_of(line, STR(""));
+	const struct cached_line *known = line_cache_find(&reader->sides, &key, 0);
+
+	if (known)
+		return known->kind;
+
 	struct str position;
 	struct raw_frame raw = parse_frame(line, &position);
+	bool is_kernel = aggregation_is_kernel_entry(raw) || str_equal(raw.module, STR("kernel")) ||
+			 str_equal(line, STR("[Missed Kernel Stack]"));
 
-	return aggregation_is_kernel_entry(raw) || str_equal(raw.module, STR("kernel")) ||
-	       str_equal(line, STR("[Missed Kernel Stack]"));
+	line_cache_add(&reader->sides, &key, 0, is_kernel, &(struct frame){ 0 }, 0);
+	return is_kernel;
 }
 
 /* Adds a thread's frames. Those of a waker run from the root to the leaf, so the kernel's are last.
@@ -102,7 +111,7 @@ static void add_frames(struct reader *reader, struct str lines, bool is_waker)
 	for (struct str rest = lines; rest.len && !(is_waker && border);) {
 		struct str line = str_split(&rest, '\n');
 
-		if (is_delimiter(line) || is_kernel_frame(line))
+		if (is_delimiter(line) || is_kernel_frame(reader, line))
 			border = is_waker ? line.ptr : str_end(line);
 	}
 	while (lines.len) {
@@ -269,8 +278,9 @@ static int read_bcc(struct input *in, struct sink *sink, struct error *err)
 	if (input_peek(in, &head, err) < 0)
 		return -1;
 
-	struct reader reader = { .counts = { .in = in, .sink = sink, .parse_frame = parse_frame },
-				 .is_indented = has_indented_value(head) };
+	struct reader reader = { .is_indented = has_indented_value(head) };
+	aggregation_init(&reader.counts, in, sink, parse_frame);
+	line_cache_init(&reader.sides);
 	while ((status = input_line(in, &line, err)) > 0 &&
 	       (status = read_line(&reader, line, err)) == 0)
 		;
@@ -281,6 +291,7 @@ static int read_bcc(struct input *in, struct sink *sink, struct error *err)
 		diag_warn("%s: the tool's first line is missing, so the weights have no unit",
 			  in->name);
 	buf_deinit(&reader.entry);
+	line_cache_deinit(&reader.sides);
 	aggregation_deinit(&reader.counts);
 	return status;
 }

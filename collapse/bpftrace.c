@@ -146,12 +146,11 @@ static int read_line(struct reader *reader, struct str line, struct error *err)
 
 static int read_bpftrace(struct input *in, struct sink *sink, struct error *err)
 {
-	struct reader reader = {
-		.map = { .in = in, .sink = sink, .parse_frame = aggregation_parse_frame }
-	};
+	struct reader reader = { 0 };
 	struct str line;
 	int status;
 
+	aggregation_init(&reader.map, in, sink, aggregation_parse_frame);
 	while ((status = input_line(in, &line, err)) > 0 &&
 	       (status = read_line(&reader, str_trim_left(line), err)) == 0)
 		;

@@ -99,21 +99,17 @@ static void start_recording(struct reader *reader, const struct json_node *event
 	add_recording(reader, event, profile, lists);
 }
 
-static bool is_named(const struct json_node *event, const char *name)
-{
-	return str_equal(json_node_text(event, "name"), str_from(name));
-}
-
 static void collect_events(struct reader *reader, const struct json_node *events)
 {
 	for (size_t i = 0; i < json_node_count(events); i++) {
 		const struct json_node *event = json_node_at(events, i);
+		struct str name = json_node_text(event, "name");
 
-		if (is_named(event, "Profile"))
+		if (str_equal(name, STR("Profile")))
 			start_recording(reader, event);
-		else if (is_named(event, "thread_name"))
+		else if (str_equal(name, STR("thread_name")))
 			intmap_put(&reader->names, thread_of(event), (uint32_t)i);
-		else if (is_named(event, "ProfileChunk"))
+		else if (str_equal(name, STR("ProfileChunk")))
 			vec_push(&reader->chunks,
 				 (struct chunk){ event,
 						 json_node_number(json_node_get(event, "ts")), i });
@@ -123,7 +119,7 @@ static void collect_events(struct reader *reader, const struct json_node *events
 		const struct json_node *event = json_node_at(events, i);
 		const struct json_node *profile = json_node_get(data_of(event), "cpuProfile");
 
-		if (profile && is_named(event, "CpuProfile"))
+		if (profile && str_equal(json_node_text(event, "name"), STR("CpuProfile")))
 			add_recording(reader, event, cpuprofile_of(profile), NULL);
 	}
 }

@@ -24,10 +24,15 @@ struct reader {
 	bool keys_differ;
 };
 
+static struct str cut_module(struct str *line)
+{
+	return str_find_char(*line, '`') ? str_split(line, '`') : STR("");
+}
+
 /* "module`function+0x1c", "module`0x4005d0", "0x4005d0", or what a ustack helper says. */
 static struct raw_frame parse_frame(struct str line, struct str *position)
 {
-	struct str module = str_find_char(line, '`') ? str_split(&line, '`') : STR("");
+	struct str module = cut_module(&line);
 	struct raw_frame raw = aggregation_parse_frame(line, position);
 
 	raw.module = module;
@@ -38,7 +43,7 @@ static struct raw_frame parse_frame(struct str line, struct str *position)
 static bool is_in_kernel(struct str line)
 {
 	static const char *const names[] = { "unix", "genunix", "kernel", "mach_kernel" };
-	struct str position, module = parse_frame(line, &position).module;
+	struct str module = cut_module(&line);
 
 	for (size_t i = 0; i < ARRAY_LEN(names); i++) {
 		if (str_equal(module, str_from(names[i])))
@@ -47,11 +52,17 @@ static bool is_in_kernel(struct str line)
 	return module_is_kernel(module) || str_starts_with(module, STR("kernel."));
 }
 
+/* Looks at no more of a long name than its first byte. */
+static bool starts_with_integer(struct str text)
+{
+	return (is_digit(*text.ptr) || *text.ptr == '-') && str_is_integer(str_take_word(&text));
+}
+
 static bool is_frame(struct str line)
 {
-	struct str text = str_trim_left(line), rest = text;
+	struct str text = str_trim_left(line);
 
-	if (!text.len || str_is_integer(str_take_word(&rest)))
+	if (!text.len || starts_with_integer(text))
 		return false;
 	if (line.len - text.len >= FRAME_INDENT)
 		return true;
@@ -70,12 +81,13 @@ static void split_stacks(struct aggregation *aggregation, struct str frames)
 		if (!in_stack && line.len)
 			vec_push(&aggregation->stacks, (struct stack_key){ .lines = line });
 		in_stack = line.len;
-		if (in_stack) {
-			struct stack_key *stack = &vec_last(&aggregation->stacks);
+		if (!in_stack)
+			continue;
 
-			*stack = (struct stack_key){ str_between(stack->lines.ptr, str_end(line)),
-						     is_in_kernel(line) };
-		}
+		struct stack_key *stack = &vec_last(&aggregation->stacks);
+		stack->lines = str_between(stack->lines.ptr, str_end(line));
+		if (!frames.len || *frames.ptr == '\n')
+			stack->is_kernel = is_in_kernel(line);
 	}
 	/* In double-spaced text each frame seems a stack, and they must keep their order. */
 	for (size_t i = aggregation->stacks.count; i > 1 && !has_callers; i--)
@@ -163,7 +175,7 @@ static int read_line(struct reader *reader, struct str line, bool is_above_frame
 	if (*text.ptr == '#' || str_equal(text, STR("^C")) ||
 	    str_starts_with(text, STR("dtrace: description ")))
 		return 0;
-	if (str_find(text, STR("- Distribution -"))) {
+	if (str_find_char(text, '-') && str_find(text, STR("- Distribution -"))) {
 		error_format(err, "the value is a histogram; use count() or sum()");
 		return input_locate_error(aggregation->in, err);
 	}
@@ -217,10 +229,11 @@ static int read_lines(struct reader *reader, struct input *in, struct error *err
 
 static int read_dtrace(struct input *in, struct sink *sink, struct error *err)
 {
-	struct reader reader = { .aggregation = {
-					 .in = in, .sink = sink, .parse_frame = parse_frame } };
-	int status = read_lines(&reader, in, err);
+	struct reader reader = { 0 };
 
+	aggregation_init(&reader.aggregation, in, sink, parse_frame);
+
+	int status = read_lines(&reader, in, err);
 	if (status == 0)
 		status = drop_entry(&reader, "the last entry has no value", err);
 	if (status == 0 && reader.keys_differ)

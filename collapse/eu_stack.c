@@ -7,6 +7,7 @@ struct reader {
 	struct sink *sink;
 	struct sample sample;
 	bool in_thread; /* and not in a prompt, or the list of modules that -l prints */
+	struct line_cache frames_seen;
 };
 
 static int end_stack(struct reader *reader, struct error *err)
@@ -35,12 +36,12 @@ static struct str cut_module(struct str *text)
 }
 
 /* 0x00007ffff7e0efb2 - 1 raise@@GLIBC_2.2.5 - libc.so.6 */
-static int read_frame(struct reader *reader, struct str line, struct str text, struct error *err)
+static bool name_frame(struct sink *sink, struct str text)
 {
 	struct raw_frame raw = { .address = backtrace_cut_address(&text) };
 
 	if (!raw.address.len)
-		return input_reject(reader->in, line, "expected the frame's address", err);
+		return false;
 	/* -a marks return addresses. */
 	if (str_equal(text, STR("- 1")) || str_starts_with(text, STR("- 1 ")))
 		text = str_trim_left(str_skip(text, 3));
@@ -49,8 +50,21 @@ static int read_frame(struct reader *reader, struct str line, struct str text, s
 	const char *version = str_find_char(text, '@');
 	raw.symbol = version && !str_ends_with(text, STR("@plt")) ? str_between(text.ptr, version)
 								  : text;
-	import_frame(reader->sink, &raw, STR(""), 0, &reader->sink->frames);
-	return reader->sink->frames.count > STACK_FRAMES_MAX ? end_stack(reader, err) : 0;
+	import_frame(sink, &raw, STR(""), 0, &sink->frames);
+	return true;
+}
+
+static int read_frame(struct reader *reader, struct str line, struct str text, struct error *err)
+{
+	frame_list *frames = &reader->sink->frames;
+	size_t first = frames->count;
+
+	if (!import_recall(&reader->frames_seen, text, 0, frames)) {
+		if (!name_frame(reader->sink, text))
+			return input_reject(reader->in, line, "expected the frame's address", err);
+		import_remember(&reader->frames_seen, text, 0, frames, first);
+	}
+	return frames->count > STACK_FRAMES_MAX ? end_stack(reader, err) : 0;
 }
 
 /* Under a frame, -b gives "[build-id]@0x1000+0x10" and -s "file:line:column". */
@@ -117,9 +131,11 @@ static int read_eu_stack(struct input *in, struct sink *sink, struct error *err)
 	struct str line;
 	int status;
 
+	line_cache_init(&reader.frames_seen);
 	while ((status = input_line(in, &line, err)) > 0 &&
 	       (status = read_line(&reader, backtrace_plain_line(line, &plain_line), err)) == 0)
 		;
+	line_cache_deinit(&reader.frames_seen);
 	buf_deinit(&plain_line);
 	return status < 0 ? -1 : end_stack(&reader, err);
 }

@@ -15,6 +15,7 @@ struct reader {
 	struct buf frame; /* the last frame's text, until it is known to be whole */
 	size_t frame_indent;
 	bool follows_function;
+	struct line_cache frames_seen;
 };
 
 /* Arguments are "()", "(...)" or "(name=". Any other parenthesis is part of a C++ name. */
@@ -56,28 +57,38 @@ static struct str place_after(struct str text, struct str word)
 	return str_find_char(place, '"') ? STR("") : place;
 }
 
-static void end_frame(struct reader *reader)
+static void name_frame(struct sink *sink, struct str address, struct str text)
 {
-	frame_list *frames = &reader->sink->frames;
-	struct str text = buf_str(&reader->frame);
+	struct raw_frame raw = { .address = address, .symbol = function_of(text) };
 
-	if (!text.len)
-		return;
-
-	struct raw_frame raw = { .address = backtrace_cut_address(&text) };
-	bool is_function = !str_starts_with(text, STR("<")) || !str_ends_with(text, STR(">"));
-
-	if (raw.address.len)
-		str_cut_prefix(&text, STR("in "));
-	/* A caller with no address of its own has its callee inlined. */
-	if (!raw.address.len && is_function && reader->follows_function && frames->count)
-		vec_last(frames).flags |= FRAME_INLINED;
-	raw.symbol = function_of(text);
 	text = str_skip(text, raw.symbol.len);
 	raw.module = place_after(text, STR(") from "));
 	if (str_equal(raw.symbol, STR("??")))
 		raw.symbol = STR("");
-	import_frame_at(reader->sink, &raw, place_after(text, STR(") at ")), frames);
+	import_frame_at(sink, &raw, place_after(text, STR(") at ")), &sink->frames);
+}
+
+static void end_frame(struct reader *reader)
+{
+	frame_list *frames = &reader->sink->frames;
+	struct str whole = buf_str(&reader->frame), text = whole;
+	size_t first = frames->count;
+
+	if (!text.len)
+		return;
+
+	struct str address = backtrace_cut_address(&text);
+	bool is_function = !str_starts_with(text, STR("<")) || !str_ends_with(text, STR(">"));
+
+	if (address.len)
+		str_cut_prefix(&text, STR("in "));
+	/* A caller with no address of its own has its callee inlined. */
+	if (!address.len && is_function && reader->follows_function && frames->count)
+		vec_last(frames).flags |= FRAME_INLINED;
+	if (!import_recall(&reader->frames_seen, whole, 0, frames)) {
+		name_frame(reader->sink, address, text);
+		import_remember(&reader->frames_seen, whole, 0, frames, first);
+	}
 	reader->follows_function = is_function;
 	reader->frame.len = 0;
 }
@@ -198,11 +209,13 @@ static int read_gdb(struct input *in, struct sink *sink, struct error *err)
 	struct str line;
 	int status;
 
+	line_cache_init(&reader.frames_seen);
 	while ((status = input_line(in, &line, err)) > 0 &&
 	       (status = read_line(&reader, line, err)) == 0)
 		;
 	if (status == 0)
 		status = end_stack(&reader, err);
+	line_cache_deinit(&reader.frames_seen);
 	buf_deinit(&reader.comm);
 	buf_deinit(&reader.plain_line);
 	buf_deinit(&reader.frame);

@@ -94,6 +94,25 @@ void import_folded_frame(struct sink *sink, struct str text, frame_list *frames)
 	buf_deinit(&clean);
 }
 
+bool import_recall(const struct line_cache *cache, struct str text, uint8_t context,
+		   frame_list *frames)
+{
+	struct line_key key = line_key_of(text, STR(""));
+	const struct cached_line *line = line_cache_find(cache, &key, context);
+
+	for (size_t i = 0; line && i < line->frame_count; i++)
+		vec_push(frames, line->frames[i]);
+	return line;
+}
+
+void import_remember(struct line_cache *cache, struct str text, uint8_t context,
+		     const frame_list *frames, size_t first)
+{
+	struct line_key key = line_key_of(text, STR(""));
+
+	line_cache_add(cache, &key, context, 0, frames->items + first, frames->count - first);
+}
+
 void frame_store_deinit(struct frame_store *table)
 {
 	vec_deinit(&table->frames);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collapse/formats.h"
+#include "lib/perf_script/line_cache.h"
 
 /* Names a frame, and appends it. A position needs both a file and a line other than 0. */
 void import_frame(struct sink *sink, const struct raw_frame *raw, struct str file, uint64_t line,
@@ -16,6 +17,15 @@ void import_add_script_path(struct buf *path, struct str url);
 
 /* Appends a frame of folded stacks, or a marker, which keeps its text whatever the options say. */
 void import_folded_frame(struct sink *sink, struct str text, frame_list *frames);
+
+/*
+ * Text formats repeat their lines. Appends the frames that this text gave before in the same
+ * context, or returns false. The caller then names them, and has those from `first` on remembered.
+ */
+bool import_recall(const struct line_cache *cache, struct str text, uint8_t context,
+		   frame_list *frames);
+void import_remember(struct line_cache *cache, struct str text, uint8_t context,
+		     const frame_list *frames, size_t first);
 
 /* Frames that are named once and used often. An entry is a run of them, innermost first. */
 struct frame_store {

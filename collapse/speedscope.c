@@ -83,9 +83,9 @@ static int add_open_stack(struct reader *reader, struct weight weight, uint64_t 
 
 static int frame_index(struct reader *reader, const struct json_node *number, size_t *ret)
 {
-	long double index = json_node_number(number);
+	double index = (double)json_node_number(number);
 
-	if (!json_node_is_number(number) || index < 0 || index >= reader->frames.ends.count)
+	if (!json_node_is_number(number) || index < 0 || index >= (double)reader->frames.ends.count)
 		return error_set(reader->err,
 				 DAMAGED "a stack has a frame that is not among the shared ones");
 	*ret = (size_t)index;

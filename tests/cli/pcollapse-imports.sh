@@ -235,6 +235,16 @@ test_a_steady_loop_packs_like_a_bomb_and_is_read() {
 	has out 'f1;f2;.*;f40 40000$'
 }
 
+# The readers remember what a line gave, but not what its neighbours added to that.
+test_a_repeated_line_takes_its_marks_from_its_own_stack() {
+	printf '%s\n' '@[' '  f+1' '  entry_SYSCALL_64+2' ']: 1' '@[' '  f+1' '  main+2' ']: 2' >in
+	gives in --kernel 'entry_SYSCALL_64_[k];f_[k] 1' 'main;f 2'
+	printf '%s\n' '#0  0x1 in f ()' '#1  g ()' '#0  0x1 in f ()' '#1  0x2 in h ()' >in
+	gives in --mark-inlined 'g;f_[i] 1' 'h;f 1'
+	printf '%s\n' 'PID 1 - core' 'TID 1:' '#0  0x1 f' '    a.c:1' 'TID 2:' '#0  0x1 f' '    a.c:2' >in
+	gives in --srcline 'f:a.c:1 1' 'f:a.c:2 1'
+}
+
 test_bpftrace() {
 	local main='__libc_start_call_main;main'
 	local kernel='entry_SYSCALL_64_after_hwframe_[k];do_syscall_64_[k];ksys_read_[k];vfs_read_[k];read_zero_[k]'
