@@ -1,6 +1,7 @@
 #include "collapse/json_tree.h"
 
 #include <math.h>
+#include <sys/param.h>
 #include <yajl/yajl_parse.h>
 
 #include "lib/base/vec.h"
@@ -8,6 +9,7 @@
 #define DEPTH_MAX 2048
 /* An object with more members is sorted, so that no file can make each search long. */
 #define UNSORTED_MAX 32
+#define QUOTED_LEN 20
 #define ESCAPE_LEN (sizeof("\\ufffd") - 1)
 
 struct member {
@@ -192,6 +194,16 @@ static void release(void *context, void *memory)
 	free(memory);
 }
 
+/* Most profiles are one line, so its number says little. */
+static struct str text_near_error(const struct parser *parser)
+{
+	size_t at = position(parser) - parser->text.ptr;
+	struct str before = str_skip(str_take(parser->text, at), at - MIN(at, QUOTED_LEN));
+	const char *newline = str_find_last_char(before, '\n');
+
+	return str_trim(newline ? str_between(newline + 1, str_end(before)) : before);
+}
+
 static int explain(const struct parser *parser, yajl_status status, struct error *err)
 {
 	if (status == yajl_status_ok)
@@ -201,12 +213,12 @@ static int explain(const struct parser *parser, yajl_status status, struct error
 
 	/* As in "lexical error: invalid char in json text.\n". */
 	char *message = (char *)yajl_get_error(parser->yajl, false, NULL, 0);
-	struct str reason = str_from(message);
+	struct str reason = str_from(message), near = text_near_error(parser);
 
 	str_split(&reason, ':');
 	reason = str_trim(str_split(&reason, '\n'));
 	str_cut_suffix(&reason, STR("."));
-	error_format(err, "%.*s", (int)reason.len, reason.ptr);
+	error_format(err, "%.*s, at the end of '%.*s'", STR_BRIEF(reason), STR_BRIEF(near));
 	free(message);
 	return -1;
 }

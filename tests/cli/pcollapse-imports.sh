@@ -132,7 +132,7 @@ test_json_objects_of_any_size() {
 }
 
 test_damaged_json() {
-	refuses 'stdin:3: cannot read the JSON: invalid char in json text;' < <(speedscope $'\n\n?')
+	refuses "stdin:3: cannot read the JSON: invalid char in json text, at the end of '1, N';" < <(speedscope $'\n\n1, NaN')
 	refuses 'stdin:4: cannot read the JSON' < <(speedscope "$(sampled t none '[0]' 1)" && speedscope $'\n1,')
 	refuses 'a number is too large' < <(speedscope "$(sampled t none '[0]' 1e999)")
 	refuses 'nested too deeply' < <(speedscope "$(head -c 3000 /dev/zero | tr '\0' '[')")
