@@ -27,8 +27,12 @@ static int spawn_and_wait(char *const *argv, const int *files, int count)
 	status = posix_spawnp(&pid, argv[0], &actions, NULL, argv, environ);
 	posix_spawn_file_actions_destroy(&actions);
 	errno = status;
-	if (status || TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0)
+	if (status)
 		return -1;
+	while (waitpid(pid, &status, 0) < 0) {
+		if (errno != EINTR)
+			return -1;
+	}
 	/* POSIX lets a spawn that finds no program say so by this status alone. */
 	errno = ENOENT;
 	return WIFEXITED(status) && WEXITSTATUS(status) == 127 ? -1 : status;
