@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# For bench/run: how often pgate is wrong. docs/ci.md has the method.
+# For bench/run: how often pgate is wrong. docs/benchmarks.md has the method.
 
 GATE_SAMPLES=4000
 GATE_PAIRS=30
