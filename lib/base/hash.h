@@ -22,7 +22,7 @@ static inline uint64_t hash_str(struct str s)
 
 static inline uint64_t hash_str(struct str s)
 {
-	return XXH3_64bits(s.len ? s.ptr : "", s.len);
+	return XXH3_64bits(s.ptr, s.len);
 }
 
 #endif
