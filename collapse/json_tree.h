@@ -1,7 +1,6 @@
 /*
- * A JSON document that is only read. Profiles have millions of values, for which jansson needs five
- * times the time and three times the memory. A missing value is NULL, and every function takes
- * that.
+ * A JSON document that is only read, for profiles with millions of values, where jansson is slow.
+ * A missing value is NULL, and every function takes that.
  */
 #pragma once
 
