@@ -311,6 +311,8 @@ test_damaged_ring_is_an_error() {
 	heap 125 ./allocations scribble
 	has err 'has written over the records'
 	lines_are out 'done'
+	heap 125 ./allocations skip
+	has err 'has written over the records'
 }
 
 test_program_sees_no_change() {

@@ -14,6 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -285,20 +286,35 @@ static void mapped(void)
 	_exit(0);
 }
 
-/* As a stray pointer might, fills the ring that the library writes to. */
-static void scribble(void)
+/* The ring that the library writes to. It starts with the position of its end. */
+static unsigned *find_ring(void)
 {
 	FILE *maps = fopen("/proc/self/maps", "r");
-	char line[512], *start, *end;
+	char line[512];
+	void *start, *end;
 	unsigned long offset;
 
 	while (fgets(line, sizeof(line), maps)) {
 		if (strstr(line, "memfd:pflame") &&
 		    sscanf(line, "%p-%p %*s %lx", &start, &end, &offset) == 3 && offset)
-			memset(start, 0x55, 64);
+			return start;
 	}
+	abort();
+}
+
+/* As a stray pointer might. */
+static void scribble(void)
+{
+	memset(find_ring(), 0x55, 64);
 	usleep(200000);
 	puts("done");
+}
+
+/* Moves the end over a whole number of records' worth of zeros, and exits unseen. */
+static void skip_records(void)
+{
+	*find_ring() += 2400;
+	syscall(SYS_exit_group, 0);
 }
 
 /* What a program can see of itself. */
@@ -336,6 +352,7 @@ int main(int argc, char **argv)
 		{ "scribble", scribble }, { "later", small_after_churn },
 		{ "serve", serve },       { "mapped", mapped },
 		{ "manners", manners },   { "stopped", stopped_child },
+		{ "skip", skip_records },
 	};
 
 	arguments = argv + 2;

@@ -27,8 +27,9 @@
 #define HEAP_WINDOW_SIZE ((size_t)64 << 10)
 #define HEAP_STACK_MAX ((size_t)64 << 20)
 
+/* None is 0, so that memory which was cleared or never written is not taken for records. */
 enum heap_record_kind {
-	HEAP_START,      /* the first in a ring. The process waits until prec has read it. */
+	HEAP_START = 1,  /* the first in a ring. The process waits until prec has read it. */
 	HEAP_MAPS,       /* a library was loaded or unloaded. It waits too. */
 	HEAP_LEAVE,      /* it is about to exit or exec. It waits too. */
 	HEAP_STACK_PART, /* the start of the next allocation's stack, if that is long */

@@ -1,6 +1,7 @@
 #include "record/samplers/heap/stacks.h"
 
 #include "lib/base/clock.h"
+#include "lib/base/cursor.h"
 #include "lib/base/hash.h"
 #include "record/model/depth.h"
 #include "record/samplers/heap/library.h"
@@ -101,12 +102,13 @@ static uint32_t intern_walk(struct heap_stacks *stacks, const struct heap_alloca
 	if (walk < stacks->stack_of_walk.count)
 		return stacks->stack_of_walk.items[walk];
 
-	const uintptr_t *pcs = (const uintptr_t *)stack.ptr;
-	size_t count = stack.len / sizeof(*pcs);
+	struct cursor pcs = { .rest = stack };
+	size_t count = stack.len / sizeof(uintptr_t);
 	struct unwind_result result = { .end = count > FRAMES_MAX ? END_TOO_DEEP : END_ROOT };
 	stacks->frames.count = 0;
 	for (size_t i = 0; i < count && i < FRAMES_MAX; i++)
-		vec_push(&stacks->frames, session_site(stacks->session, stacks->pid, pcs[i], true));
+		vec_push(&stacks->frames, session_site(stacks->session, stacks->pid,
+						       cursor_word(&pcs, sizeof(uintptr_t)), true));
 
 	uint32_t number = intern_frames(stacks, allocation, result);
 	vec_push(&stacks->stack_of_walk, number);
@@ -147,8 +149,10 @@ uint32_t heap_stacks_intern(struct heap_stacks *stacks, const struct heap_alloca
 		return UINT32_MAX;
 
 	struct unwound_copy copy = { stacks->pid, allocation->space,
-				     *(const struct heap_frame *)stack.ptr,
-				     str_skip(stack, sizeof(struct heap_frame)), &stacks->frames };
+				     .stack = str_skip(stack, sizeof(copy.leaf)),
+				     .frames = &stacks->frames };
+	memcpy(&copy.leaf, stack.ptr, sizeof(copy.leaf));
+
 	bool is_whole = allocation->form == HEAP_STACK_WHOLE;
 	struct unwind_result result = unwind(stacks, &copy, is_whole, time_ns);
 
