@@ -29,7 +29,7 @@ CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 
 # pkg-config's names. libiberty has none, and xxHash is used from its header alone.
-PACKAGES = libdw libelf libisal expat jansson yajl libzstd liblzma zlib
+PACKAGES = libdw libelf libisal expat jansson libzstd liblzma zlib
 # Asked once, and only when a recipe needs the answer, since "make deps" may install them first.
 ask_once = $(eval $(1) := $$(shell $(2)))$($(1))
 PACKAGE_CFLAGS = $(call ask_once,PACKAGE_CFLAGS,$(PKG_CONFIG) --cflags $(PACKAGES) libxxhash; \

@@ -3,28 +3,18 @@
 
 #include "collapse/cpuprofile.h"
 #include "lib/base/diag.h"
-
-/* An array that is put together from those of the chunks. */
-struct joined {
-	struct json_node array;
-	VEC(struct json_node) items;
-};
-
-struct joined_lists {
-	struct joined nodes, samples, time_deltas;
-};
+#include "lib/encoding/json_build.h"
 
 /* One thread's profile, put together as a .cpuprofile has it. */
 struct recording {
-	const struct json_node *event; /* that starts it, on that thread */
-	struct cpuprofile profile;
-	struct joined_lists *lists; /* that it points to; NULL if it came whole */
+	const json_t *event; /* that starts it, on that thread */
+	json_t *profile;
 	uint64_t start_ns;
 	bool is_chosen;
 };
 
 struct chunk {
-	const struct json_node *event;
+	const json_t *event;
 	long double time_us;
 	size_t arrival;
 };
@@ -37,90 +27,77 @@ struct reader {
 	struct buf key;
 };
 
-static const struct json_node *data_of(const struct json_node *event)
+static const json_t *data_of(const json_t *event)
 {
-	return json_node_get(json_node_get(event, "args"), "data");
+	return json_object_get(json_object_get(event, "args"), "data");
 }
 
-static int32_t id_of(const struct json_node *event, const char *key)
+static int32_t id_of(const json_t *event, const char *key)
 {
-	return (int32_t)json_node_integer(json_node_get(event, key));
+	return (int32_t)json_integer_value(json_object_get(event, key));
 }
 
-static uint64_t thread_of(const struct json_node *event)
+static uint64_t thread_of(const json_t *event)
 {
 	return (uint64_t)(uint32_t)id_of(event, "pid") << 32 | (uint32_t)id_of(event, "tid");
 }
 
-static struct str key_of(struct reader *reader, const struct json_node *event)
+static struct str key_of(struct reader *reader, const json_t *event)
 {
 	reader->key.len = 0;
 	buf_printf(&reader->key, "%d %d ", id_of(event, "pid"), id_of(event, "id"));
-	buf_add(&reader->key, json_node_text(event, "id"));
+	buf_add(&reader->key, import_json_text(event, "id"));
 	return buf_str(&reader->key);
 }
 
-static void add_recording(struct reader *reader, const struct json_node *event,
-			  struct cpuprofile profile, struct joined_lists *lists)
+static void add_recording(struct reader *reader, const json_t *event, json_t *profile)
 {
-	int64_t start_ns = cpuprofile_ns(json_node_number(profile.start_time));
+	long double start_us = import_json_number(json_object_get(profile, "startTime"));
 
 	vec_push(&reader->recordings,
-		 (struct recording){ event, profile, lists, MAX(start_ns, 0), false });
-}
-
-static void recording_deinit(struct recording *recording)
-{
-	if (!recording->lists)
-		return;
-	vec_deinit(&recording->lists->nodes.items);
-	vec_deinit(&recording->lists->samples.items);
-	vec_deinit(&recording->lists->time_deltas.items);
-	free(recording->lists);
+		 (struct recording){ event, profile, MAX(cpuprofile_ns(start_us), 0), false });
 }
 
 /* A profile's first event has only its start. */
-static void start_recording(struct reader *reader, const struct json_node *event)
+static void start_recording(struct reader *reader, const json_t *event)
 {
-	const struct json_node *start =
-		json_node_get(data_of(event), "startTime") ?: json_node_get(event, "ts");
+	const json_t *start =
+		json_object_get(data_of(event), "startTime") ?: json_object_get(event, "ts");
 
-	if (strtab_intern(&reader->keys, key_of(reader, event)) != reader->recordings.count)
-		return;
-
-	struct joined empty = { .array.type = JSON_NODE_ARRAY };
-	struct joined_lists *lists = xmalloc(sizeof(*lists));
-	struct cpuprofile profile = { .nodes = &lists->nodes.array,
-				      .samples = &lists->samples.array,
-				      .time_deltas = &lists->time_deltas.array,
-				      .start_time = start };
-
-	*lists = (struct joined_lists){ empty, empty, empty };
-	add_recording(reader, event, profile, lists);
+	if (strtab_intern(&reader->keys, key_of(reader, event)) == reader->recordings.count)
+		add_recording(reader, event,
+			      must_allocate(json_pack("{s[] s[] s[] sf}", "nodes", "samples",
+						      "timeDeltas", "startTime",
+						      json_number_value(start))));
 }
 
-static void collect_events(struct reader *reader, const struct json_node *events)
+static bool is_named(const json_t *event, const char *name)
 {
-	for (size_t i = 0; i < json_node_count(events); i++) {
-		const struct json_node *event = json_node_at(events, i);
-		struct str name = json_node_text(event, "name");
+	return str_equal(import_json_text(event, "name"), str_from(name));
+}
 
-		if (str_equal(name, STR("Profile")))
+static void collect_events(struct reader *reader, const json_t *events)
+{
+	for (size_t i = 0; i < json_array_size(events); i++) {
+		const json_t *event = json_array_get(events, i);
+
+		if (is_named(event, "Profile"))
 			start_recording(reader, event);
-		else if (str_equal(name, STR("thread_name")))
+		else if (is_named(event, "thread_name"))
 			intmap_put(&reader->names, thread_of(event), (uint32_t)i);
-		else if (str_equal(name, STR("ProfileChunk")))
+		else if (is_named(event, "ProfileChunk"))
 			vec_push(&reader->chunks,
 				 (struct chunk){ event,
-						 json_node_number(json_node_get(event, "ts")), i });
+						 import_json_number(json_object_get(event, "ts")),
+						 i });
 	}
 	/* Older versions write a profile whole. These come last, as they have no keys. */
-	for (size_t i = 0; i < json_node_count(events); i++) {
-		const struct json_node *event = json_node_at(events, i);
-		const struct json_node *profile = json_node_get(data_of(event), "cpuProfile");
+	for (size_t i = 0; i < json_array_size(events); i++) {
+		const json_t *event = json_array_get(events, i);
+		json_t *profile = json_object_get(data_of(event), "cpuProfile");
 
-		if (profile && str_equal(json_node_text(event, "name"), STR("CpuProfile")))
-			add_recording(reader, event, cpuprofile_of(profile), NULL);
+		if (profile && is_named(event, "CpuProfile"))
+			add_recording(reader, event, json_incref(profile));
 	}
 }
 
@@ -133,12 +110,12 @@ static int compare_chunks(const void *left, const void *right)
 	return (a->arrival > b->arrival) - (a->arrival < b->arrival);
 }
 
-static void extend(struct joined *list, const struct json_node *more)
+static void extend(json_t *profile, const char *key, const json_t *from)
 {
-	for (size_t i = 0; i < json_node_count(more); i++)
-		vec_push(&list->items, *json_node_at(more, i));
-	list->array.items = list->items.items;
-	list->array.count = (uint32_t)list->items.count;
+	json_t *more = json_object_get(from, key);
+
+	if (json_is_array(more) && json_array_extend(json_object_get(profile, key), more) < 0)
+		out_of_memory();
 }
 
 /* Returns how many chunks are of profiles whose start is not in the trace. */
@@ -149,20 +126,20 @@ static size_t join_chunks(struct reader *reader)
 	vec_sort(&reader->chunks, compare_chunks);
 	vec_foreach (chunk, &reader->chunks) {
 		uint32_t index = strtab_find(&reader->keys, key_of(reader, chunk->event));
-		const struct json_node *data = data_of(chunk->event);
-		const struct json_node *part = json_node_get(data, "cpuProfile");
+		const json_t *data = data_of(chunk->event);
+		json_t *end = json_object_get(data, "endTime");
 
 		if (index == STRTAB_NONE) {
 			strays++;
 			continue;
 		}
 
-		struct recording *recording = &reader->recordings.items[index];
-		extend(&recording->lists->nodes, json_node_get(part, "nodes"));
-		extend(&recording->lists->samples, json_node_get(part, "samples"));
-		extend(&recording->lists->time_deltas, json_node_get(data, "timeDeltas"));
-		recording->profile.end_time =
-			json_node_get(data, "endTime") ?: recording->profile.end_time;
+		json_t *profile = reader->recordings.items[index].profile;
+		extend(profile, "nodes", json_object_get(data, "cpuProfile"));
+		extend(profile, "samples", json_object_get(data, "cpuProfile"));
+		extend(profile, "timeDeltas", data);
+		if (end)
+			json_set(profile, "endTime", json_incref(end));
 	}
 	return strays;
 }
@@ -178,11 +155,11 @@ static int compare_recordings(const void *left, const void *right)
 
 static uint64_t length_of(const struct recording *recording)
 {
-	const struct json_node *deltas = recording->profile.time_deltas;
+	const json_t *deltas = json_object_get(recording->profile, "timeDeltas");
 	long double us = 0;
 
-	for (size_t i = 0; i < json_node_count(deltas); i++)
-		us += json_node_number(json_node_at(deltas, i));
+	for (size_t i = 0; i < json_array_size(deltas); i++)
+		us += import_json_number(json_array_get(deltas, i));
 	return MAX(cpuprofile_ns(us), 0);
 }
 
@@ -196,7 +173,7 @@ static void choose_recordings(struct reader *reader)
 	vec_foreach (recording, &reader->recordings) {
 		uint64_t length_ns = length_of(recording);
 
-		if (!json_node_count(recording->profile.samples))
+		if (!json_array_size(json_object_get(recording->profile, "samples")))
 			continue;
 		if (last && thread_of(last->event) == thread_of(recording->event) &&
 		    recording->start_ns < last->start_ns + last_length_ns) {
@@ -213,8 +190,8 @@ static void choose_recordings(struct reader *reader)
 	}
 }
 
-static int read_recordings(const struct reader *reader, const struct json_node *events,
-			   struct sink *sink, struct error *err)
+static int read_recordings(const struct reader *reader, const json_t *events, struct sink *sink,
+			   struct error *err)
 {
 	struct sample_clock clock = { .has_origin = true, .origin_ns = UINT64_MAX };
 	int status = 0;
@@ -223,26 +200,26 @@ static int read_recordings(const struct reader *reader, const struct json_node *
 		clock.origin_ns = MIN(clock.origin_ns, recording->start_ns);
 	sink_start_input(sink, clock);
 	vec_foreach (recording, &reader->recordings) {
-		const struct json_node *event = recording->event;
-		const struct json_node *naming =
-			json_node_at(events, intmap_get(&reader->names, thread_of(event)));
+		const json_t *event = recording->event;
+		const json_t *naming =
+			json_array_get(events, intmap_get(&reader->names, thread_of(event)));
 		struct sample thread = {
 			.fields = SAMPLE_COMM | SAMPLE_PID | SAMPLE_TID,
-			.comm = json_node_text(json_node_get(naming, "args"), "name"),
+			.comm = import_json_text(json_object_get(naming, "args"), "name"),
 			.pid = id_of(event, "pid"),
 			.tid = id_of(event, "tid"),
 		};
 
 		if (status == 0 && recording->is_chosen)
-			status = cpuprofile_read_thread(&recording->profile, &thread,
+			status = cpuprofile_read_thread(recording->profile, &thread,
 							recording->start_ns, sink, err);
 	}
 	return status;
 }
 
-static int read_document(const struct json_node *document, struct sink *sink, struct error *err)
+static int read_document(json_t *document, struct sink *sink, struct error *err)
 {
-	const struct json_node *events = json_node_get(document, "traceEvents") ?: document;
+	const json_t *events = json_object_get(document, "traceEvents") ?: document;
 	struct reader reader = { 0 };
 
 	collect_events(&reader, events);
@@ -258,7 +235,7 @@ static int read_document(const struct json_node *document, struct sink *sink, st
 				  err,
 				  "this trace has no CPU profile; record it with the category disabled-by-default-v8.cpu_profiler");
 	vec_foreach (recording, &reader.recordings)
-		recording_deinit(recording);
+		json_decref(recording->profile);
 	vec_deinit(&reader.recordings);
 	vec_deinit(&reader.chunks);
 	intmap_deinit(&reader.names);

@@ -12,7 +12,7 @@
 #define TIME_MAX_NS 0x1p61L
 
 struct node {
-	const struct json_node *json;
+	const json_t *json;
 	uint32_t parent;
 	bool is_idle;
 	uint64_t samples, time_ns; /* not yet handed over */
@@ -37,17 +37,17 @@ struct reader {
 };
 
 /* Older nodes have no callFrame, and count their lines from 1. */
-static void add_frame(struct reader *reader, const struct json_node *node)
+static void add_frame(struct reader *reader, const json_t *node)
 {
-	const struct json_node *call_frame = json_node_get(node, "callFrame");
-	const struct json_node *call = call_frame ? call_frame : node;
-	int64_t first_line = call_frame ? 0 : 1;
-	int64_t line = json_node_integer(json_node_get(call, "lineNumber"));
-	struct raw_frame raw = { .symbol = json_node_text(call, "functionName") };
+	const json_t *call_frame = json_object_get(node, "callFrame");
+	const json_t *call = call_frame ? call_frame : node;
+	json_int_t first_line = call_frame ? 0 : 1;
+	json_int_t line = json_integer_value(json_object_get(call, "lineNumber"));
+	struct raw_frame raw = { .symbol = import_json_text(call, "functionName") };
 	frame_list *frames = &reader->frames.frames;
 	struct buf path = { 0 };
 
-	import_add_script_path(&path, json_node_text(call, "url"));
+	import_add_script_path(&path, import_json_text(call, "url"));
 	raw.module = buf_str(&path);
 	vec_last(&reader->nodes).is_idle = !raw.module.len && str_equal(raw.symbol, STR("(idle)"));
 	if (!raw.symbol.len)
@@ -65,11 +65,10 @@ static void add_frame(struct reader *reader, const struct json_node *node)
 	buf_deinit(&path);
 }
 
-static int find_node(struct reader *reader, const struct json_node *id, uint32_t *ret)
+static int find_node(struct reader *reader, const json_t *id, uint32_t *ret)
 {
-	*ret = json_node_is(id, JSON_NODE_INTEGER)
-		       ? intmap_get(&reader->places, json_node_integer(id))
-		       : INTMAP_NONE;
+	*ret = json_is_integer(id) ? intmap_get(&reader->places, json_integer_value(id))
+				   : INTMAP_NONE;
 	if (*ret >= reader->nodes.count)
 		return error_set(reader->err, DAMAGED "it refers to a node that is missing");
 	return 0;
@@ -86,23 +85,23 @@ static int link_nodes(struct reader *reader, uint32_t parent, uint32_t child)
 }
 
 /* Profiles that were cut from a trace name each node's parent instead of its children. */
-static int read_links(struct reader *reader, const struct json_node *node, uint32_t place)
+static int read_links(struct reader *reader, const json_t *node, uint32_t place)
 {
-	const struct json_node *children = json_node_get(node, "children");
-	const struct json_node *parent = json_node_get(node, "parent");
+	const json_t *children = json_object_get(node, "children");
+	const json_t *parent = json_object_get(node, "parent");
 	uint32_t other;
 
-	for (size_t i = 0; i < json_node_count(children); i++) {
-		if (find_node(reader, json_node_at(children, i), &other) < 0 ||
+	for (size_t i = 0; i < json_array_size(children); i++) {
+		if (find_node(reader, json_array_get(children, i), &other) < 0 ||
 		    link_nodes(reader, place, other) < 0)
 			return -1;
 	}
-	if (!json_node_is(parent, JSON_NODE_INTEGER))
+	if (!json_is_integer(parent))
 		return 0;
 	return find_node(reader, parent, &other) < 0 ? -1 : link_nodes(reader, other, place);
 }
 
-static void add_node(struct reader *reader, const struct json_node *node, uint32_t parent)
+static void add_node(struct reader *reader, const json_t *node, uint32_t parent)
 {
 	vec_push(&reader->nodes, (struct node){ .json = node, .parent = parent });
 	add_frame(reader, node);
@@ -111,41 +110,40 @@ static void add_node(struct reader *reader, const struct json_node *node, uint32
 static int read_ids(struct reader *reader)
 {
 	for (uint32_t i = 0; i < reader->nodes.count; i++) {
-		const struct json_node *id = json_node_get(reader->nodes.items[i].json, "id");
+		const json_t *id = json_object_get(reader->nodes.items[i].json, "id");
 
-		if (!json_node_is(id, JSON_NODE_INTEGER) ||
-		    intmap_get(&reader->places, json_node_integer(id)) != INTMAP_NONE)
+		if (!json_is_integer(id) ||
+		    intmap_get(&reader->places, json_integer_value(id)) != INTMAP_NONE)
 			return error_set(reader->err, DAMAGED "a node has no id of its own");
-		intmap_put(&reader->places, json_node_integer(id), i);
+		intmap_put(&reader->places, json_integer_value(id), i);
 	}
 	return 0;
 }
 
-static int read_node_list(struct reader *reader, const struct json_node *nodes)
+static int read_node_list(struct reader *reader, const json_t *nodes)
 {
-	if (!json_node_is(nodes, JSON_NODE_ARRAY))
+	if (!json_is_array(nodes))
 		return error_set(reader->err, "this JSON lacks the nodes of a cpuprofile");
-	for (size_t i = 0; i < json_node_count(nodes); i++)
-		add_node(reader, json_node_at(nodes, i), NO_PARENT);
+	for (size_t i = 0; i < json_array_size(nodes); i++)
+		add_node(reader, json_array_get(nodes, i), NO_PARENT);
 	if (read_ids(reader) < 0)
 		return -1;
 	for (uint32_t i = 0; i < reader->nodes.count; i++) {
-		if (read_links(reader, json_node_at(nodes, i), i) < 0)
+		if (read_links(reader, json_array_get(nodes, i), i) < 0)
 			return -1;
 	}
 	return 0;
 }
 
 /* The older form, of Chrome and v8-profiler. Its nodes need ids only if samples refer to them. */
-static int read_node_tree(struct reader *reader, const struct json_node *head, bool needs_ids)
+static int read_node_tree(struct reader *reader, const json_t *head, bool needs_ids)
 {
 	add_node(reader, head, NO_PARENT);
 	for (uint32_t i = 0; i < reader->nodes.count; i++) {
-		const struct json_node *children =
-			json_node_get(reader->nodes.items[i].json, "children");
+		const json_t *children = json_object_get(reader->nodes.items[i].json, "children");
 
-		for (size_t k = 0; k < json_node_count(children); k++)
-			add_node(reader, json_node_at(children, k), i);
+		for (size_t k = 0; k < json_array_size(children); k++)
+			add_node(reader, json_array_get(children, k), i);
 	}
 	return needs_ids ? read_ids(reader) : 0;
 }
@@ -204,51 +202,50 @@ static int compare_ticks(const void *left, const void *right)
 
 /* When the samples were taken, in microseconds. */
 struct times {
-	const struct json_node *list; /* NULL if the profile has no times */
+	const json_t *list; /* NULL if the profile has no times */
 	bool are_deltas;
 	long double origin, end; /* the end counts from the origin, and is -INFINITY if unknown */
 	long double start;       /* where the origin is on the machine's clock */
 };
 
-static struct times find_times(const struct cpuprofile *profile)
+static struct times find_times(const json_t *profile)
 {
-	const struct json_node *deltas = profile->time_deltas;
-	const struct json_node *stamps = profile->timestamps;
-	size_t count = json_node_count(profile->samples);
-	long double start = json_node_number(profile->start_time);
-	long double end = json_node_number(profile->end_time);
+	const json_t *deltas = json_object_get(profile, "timeDeltas");
+	const json_t *stamps = json_object_get(profile, "timestamps");
+	size_t count = json_array_size(json_object_get(profile, "samples"));
+	long double start = import_json_number(json_object_get(profile, "startTime"));
+	long double end = import_json_number(json_object_get(profile, "endTime"));
 
-	if (deltas || !json_node_count(stamps))
+	if (deltas || !json_array_size(stamps))
 		return (struct times){ deltas, true, 0, end - start, start };
 
-	long double first = json_node_number(json_node_at(stamps, 0));
-	long double us_per_unit = profile->head ? NS_PER_S / NS_PER_US : 1;
+	long double first = import_json_number(json_array_get(stamps, 0));
+	long double us_per_unit = json_object_get(profile, "head") ? NS_PER_S / NS_PER_US : 1;
 	/* One more timestamp is the end. Else endTime is, if it is on the samples' clock. */
-	if (json_node_count(stamps) > count)
-		end = json_node_number(json_node_at(stamps, count));
+	if (json_array_size(stamps) > count)
+		end = import_json_number(json_array_get(stamps, count));
 	else
 		end = start > 0 && start * us_per_unit <= first + 1 ? end * us_per_unit : -INFINITY;
 	return (struct times){ stamps, false, first, end - first, first };
 }
 
 /* V8 writes some samples late, with a negative delta, so they are sorted. */
-static int read_ticks(struct reader *reader, const struct json_node *samples,
-		      const struct times *times)
+static int read_ticks(struct reader *reader, const json_t *samples, const struct times *times)
 {
-	size_t count = json_node_count(samples), time_count = json_node_count(times->list);
+	size_t count = json_array_size(samples), time_count = json_array_size(times->list);
 	long double time_us = 0;
 
 	if (times->list && time_count != count && (times->are_deltas || time_count != count + 1))
 		return error_set(reader->err, DAMAGED "it does not have one time for each sample");
 	for (uint32_t i = 0; i < count; i++) {
-		const struct json_node *time = json_node_at(times->list, i);
+		const json_t *time = json_array_get(times->list, i);
 		struct tick tick = { .arrival = i };
 
-		if (times->list && !json_node_is_number(time))
+		if (times->list && !json_is_number(time))
 			return error_set(reader->err, DAMAGED "a time is not a number");
-		if (find_node(reader, json_node_at(samples, i), &tick.node) < 0)
+		if (find_node(reader, json_array_get(samples, i), &tick.node) < 0)
 			return -1;
-		time_us = json_node_number(time) + (times->are_deltas ? time_us : -times->origin);
+		time_us = import_json_number(time) + (times->are_deltas ? time_us : -times->origin);
 		tick.time_ns = cpuprofile_ns(time_us);
 		vec_push(&reader->ticks, tick);
 	}
@@ -303,7 +300,7 @@ static int add_ticks(struct reader *reader, const struct times *times)
 static int add_hits(struct reader *reader)
 {
 	vec_foreach (node, &reader->nodes) {
-		int64_t hits = json_node_integer(json_node_get(node->json, "hitCount"));
+		json_int_t hits = json_integer_value(json_object_get(node->json, "hitCount"));
 
 		if (hits < 0)
 			return error_set(reader->err, DAMAGED "a hit count is negative");
@@ -312,15 +309,15 @@ static int add_hits(struct reader *reader)
 	return add_totals(reader, false);
 }
 
-static int read_profile(struct reader *reader, const struct cpuprofile *profile)
+static int read_profile(struct reader *reader, const json_t *profile)
 {
-	const struct json_node *head = profile->head;
+	const json_t *head = json_object_get(profile, "head");
 	struct times times = find_times(profile);
-	int status = head ? read_node_tree(reader, head, json_node_count(times.list))
-			  : read_node_list(reader, profile->nodes);
+	int status = head ? read_node_tree(reader, head, json_array_size(times.list))
+			  : read_node_list(reader, json_object_get(profile, "nodes"));
 
-	if (status == 0 && (!head || json_node_count(times.list)))
-		status = read_ticks(reader, profile->samples, &times);
+	if (status == 0 && (!head || json_array_size(times.list)))
+		status = read_ticks(reader, json_object_get(profile, "samples"), &times);
 	if (status == 0)
 		status = reader->ticks.count ? add_ticks(reader, &times) : add_hits(reader);
 	intmap_deinit(&reader->places);
@@ -330,21 +327,8 @@ static int read_profile(struct reader *reader, const struct cpuprofile *profile)
 	return status;
 }
 
-struct cpuprofile cpuprofile_of(const struct json_node *object)
-{
-	return (struct cpuprofile){
-		.head = json_node_get(object, "head"),
-		.nodes = json_node_get(object, "nodes"),
-		.samples = json_node_get(object, "samples"),
-		.time_deltas = json_node_get(object, "timeDeltas"),
-		.timestamps = json_node_get(object, "timestamps"),
-		.start_time = json_node_get(object, "startTime"),
-		.end_time = json_node_get(object, "endTime"),
-	};
-}
-
-int cpuprofile_read_thread(const struct cpuprofile *profile, const struct sample *thread,
-			   uint64_t start_ns, struct sink *sink, struct error *err)
+int cpuprofile_read_thread(const json_t *profile, const struct sample *thread, uint64_t start_ns,
+			   struct sink *sink, struct error *err)
 {
 	return read_profile(&(struct reader){ .sink = sink,
 					      .err = err,
@@ -354,21 +338,20 @@ int cpuprofile_read_thread(const struct cpuprofile *profile, const struct sample
 			    profile);
 }
 
-static const struct json_node *unwrap(const struct json_node *object, const char *key)
+static const json_t *unwrap(const json_t *object, const char *key)
 {
-	const struct json_node *inside = json_node_get(object, key);
+	const json_t *inside = json_object_get(object, key);
 
 	return inside ? inside : object;
 }
 
-static int read_document(const struct json_node *document, struct sink *sink, struct error *err)
+static int read_document(json_t *document, struct sink *sink, struct error *err)
 {
 	/* node writes a file for each thread, and none says which. This names only its track. */
 	char *name = xasprintf("JavaScript %zu", sink->profile->timeline.tracks.count + 1);
 	struct reader reader = { .sink = sink, .err = err, .thread.comm = str_from(name) };
 	/* The inspector wraps its answer to Profiler.stop. */
-	struct cpuprofile profile = cpuprofile_of(unwrap(unwrap(document, "result"), "profile"));
-	int status = read_profile(&reader, &profile);
+	int status = read_profile(&reader, unwrap(unwrap(document, "result"), "profile"));
 
 	free(name);
 	return status;

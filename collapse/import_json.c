@@ -5,40 +5,42 @@
 
 #include "lib/base/host.h"
 #include "lib/encoding/exchange.h"
+#include "lib/encoding/json_text.h"
 #include "lib/input/signatures.h"
 
 /*
- * Profiles grow up to seventeen times as they are parsed. Most pack to a twentieth, but one that
- * lists each sample of a steady loop packs as well as a bomb does.
+ * Profiles grow up to twenty times as they are parsed. Most pack to a twentieth, but one that lists
+ * each sample of a steady loop packs as well as a bomb does.
  */
 #define PARSED_GROWTH_MAX 2048
 #define HARMLESS_COST ((uint64_t)1 << 30)
 
 static void count_lines(struct input *in, struct str text)
 {
-	for (const char *at; (at = str_find_char(text, '\n')); in->line_number++)
-		text = str_between(at + 1, str_end(text));
+	for (size_t i = 0; i < text.len; i++)
+		in->line_number += text.ptr[i] == '\n';
 }
 
 /* Takes one object off *text. */
 static int read_document(struct input *in, struct str *text, struct sink *sink,
 			 document_reader *read, struct error *err)
 {
-	const char *start = text->ptr;
-	struct arena arena = { 0 };
-	struct json_node document;
-	int status = json_tree_parse(text, &arena, &document, err);
+	json_error_t problem;
+	json_t *document =
+		json_loadb(text->ptr, text->len, JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL, &problem);
 
-	count_lines(in, str_between(start, text->ptr));
-	if (status < 0) {
+	if (!document) {
+		in->line_number += problem.line > 0 ? problem.line - 1 : 0;
 		error_format(err, "cannot read the JSON: %s; is the file cut short or damaged?",
-			     err->text);
-		input_locate_error(in, err);
-	} else if (read(&document, sink, err) < 0) {
-		status = error_set(err, "%s: %s", in->name, err->text);
+			     problem.text);
+		return input_locate_error(in, err);
 	}
-	arena_deinit(&arena);
-	return status;
+
+	int status = read(document, sink, err);
+	json_decref(document);
+	count_lines(in, str_take(*text, problem.position));
+	*text = str_skip(*text, problem.position);
+	return status < 0 ? error_set(err, "%s: %s", in->name, err->text) : 0;
 }
 
 static int reject_lines(struct input *in, struct str text, struct error *err)
@@ -56,7 +58,7 @@ static int reject_lines(struct input *in, struct str text, struct error *err)
 
 static int check_cost(const struct input *in, struct str text, struct error *err)
 {
-	uint64_t cost = json_tree_cost(text);
+	uint64_t cost = json_text_parse_cost(text);
 
 	if (cost > HARMLESS_COST && input_check_growth(in, cost, PARSED_GROWTH_MAX, err) < 0)
 		return -1;
@@ -68,17 +70,19 @@ static int check_cost(const struct input *in, struct str text, struct error *err
 			 in->name, cost / 1000000);
 }
 
-int import_json_meta(const struct json_node *object, struct meta *meta, struct error *err)
+int import_json_meta(const json_t *object, struct meta *meta, struct error *err)
 {
-	struct str given = json_node_source(json_node_get(object, EXCHANGE_META_KEY));
+	const json_t *given = json_object_get(object, EXCHANGE_META_KEY);
 
-	if (!given.len)
+	if (!json_is_object(given))
 		return 0;
 
-	char *line = xasprintf("# pflame %.*s", (int)given.len, given.ptr);
+	char *json = must_allocate(json_dumps(given, JSON_COMPACT));
+	char *line = xasprintf("# pflame %s", json);
 	enum meta_status status = meta_join_line(meta, str_from(line), err);
 
 	free(line);
+	free(json);
 	return status == META_JOINED ? 0 : -1;
 }
 
@@ -101,7 +105,7 @@ int import_json(struct input *in, struct sink *sink, document_reader *read, stru
 
 	if (input_read_all(in, &text, err) < 0 || check_cost(in, text, err) < 0)
 		return -1;
-	json_tree_replace_surrogates(in->buffer.data, in->buffer.len);
+	json_text_make_parsable((char *)text.ptr, text.len);
 	in->line_number = 1;
 	while ((json = signature_find_json(text)).len) {
 		if (reject_lines(in, str_between(text.ptr, json.ptr), err) < 0)

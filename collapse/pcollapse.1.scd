@@ -236,7 +236,7 @@ A format that states its unit as time, bytes or events gets a metadata line with
 *--meta*. The line has _samples_ only if the input counts them.
 
 Graphs and pprof and JSON files are held in memory, and may have 2 GiB. Parsed JSON
-takes 3 to 8 times its size, and is refused if the machine may have too little. Memory also
+takes 10 to 20 times its size, and is refused if the machine has less. Memory also
 grows with the size of an opreport or callgrind file, and of a massif tree.
 
 A compressed file is taken for a bomb, and refused, if the text that must be held has

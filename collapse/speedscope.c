@@ -1,5 +1,4 @@
 /* speedscope's file format: shared frames, and "sampled" or "evented" profiles that use them. */
-#include <inttypes.h>
 #include <math.h>
 
 #include "collapse/import_json.h"
@@ -21,11 +20,11 @@ struct reader {
 	VEC(size_t) open;    /* the stack, from its root */
 };
 
-static void add_frame(struct reader *reader, const struct json_node *frame)
+static void add_frame(struct reader *reader, const json_t *frame)
 {
-	struct raw_frame raw = { .symbol = json_node_text(frame, "name") };
-	struct str file = json_node_text(frame, "file");
-	int64_t line = json_node_integer(json_node_get(frame, "line"));
+	struct raw_frame raw = { .symbol = import_json_text(frame, "name") };
+	struct str file = import_json_text(frame, "file");
+	json_int_t line = json_integer_value(json_object_get(frame, "line"));
 	struct buf text = { 0 };
 
 	if (reader->is_ours) {
@@ -33,7 +32,7 @@ static void add_frame(struct reader *reader, const struct json_node *frame)
 		if (file.len) {
 			buf_add_char(&text, ':');
 			buf_add(&text, file);
-			buf_printf(&text, ":%" PRId64, line);
+			buf_printf(&text, ":%" JSON_INTEGER_FORMAT, line);
 		}
 		import_folded_frame(reader->sink, buf_str(&text), &reader->frames.frames);
 	} else {
@@ -44,9 +43,9 @@ static void add_frame(struct reader *reader, const struct json_node *frame)
 }
 
 /* Time is rounded to whole nanoseconds, which also undoes the error in a double's decimals. */
-static long double scaled(const struct reader *reader, const struct json_node *number)
+static long double scaled(const struct reader *reader, const json_t *number)
 {
-	long double value = json_node_number(number) * reader->scale.factor;
+	long double value = import_json_number(number) * reader->scale.factor;
 
 	return reader->scale.factor > 1 ? roundl(value) : value;
 }
@@ -81,27 +80,26 @@ static int add_open_stack(struct reader *reader, struct weight weight, uint64_t 
 	return import_sample(reader->sink, sample, reader->err);
 }
 
-static int frame_index(struct reader *reader, const struct json_node *number, size_t *ret)
+static int frame_index(struct reader *reader, const json_t *number, size_t *ret)
 {
-	double index = (double)json_node_number(number);
+	long double index = import_json_number(number);
 
-	if (!json_node_is_number(number) || index < 0 || index >= (double)reader->frames.ends.count)
+	if (!json_is_number(number) || index < 0 || index >= reader->frames.ends.count)
 		return error_set(reader->err,
 				 DAMAGED "a stack has a frame that is not among the shared ones");
 	*ret = (size_t)index;
 	return 0;
 }
 
-static int weight_at(struct reader *reader, const struct json_node *profile, size_t index,
-		     struct weight *ret)
+static int weight_at(struct reader *reader, const json_t *profile, size_t index, struct weight *ret)
 {
-	const struct json_node *number = json_node_at(json_node_get(profile, "weights"), index);
-	struct str exact =
-		json_node_string(json_node_at(json_node_get(profile, SPEEDSCOPE_EXACT_KEY), index));
+	const json_t *number = json_array_get(json_object_get(profile, "weights"), index);
+	const char *exact = json_string_value(
+		json_array_get(json_object_get(profile, SPEEDSCOPE_EXACT_KEY), index));
 
-	if (reader->is_ours && exact.len && weight_parse(exact, ret) == WEIGHT_VALID)
+	if (reader->is_ours && exact && weight_parse(str_from(exact), ret) == WEIGHT_VALID)
 		return 0;
-	if (!json_node_is_number(number))
+	if (!json_is_number(number))
 		return error_set(reader->err, DAMAGED "a weight is not a number");
 	return to_weight(reader, scaled(reader, number), ret);
 }
@@ -117,25 +115,25 @@ static uint64_t samples_in(const struct reader *reader, struct weight weight)
 	return reader->sink->settings->count;
 }
 
-static int read_sampled(struct reader *reader, const struct json_node *profile)
+static int read_sampled(struct reader *reader, const json_t *profile)
 {
-	const struct json_node *samples = json_node_get(profile, "samples");
+	const json_t *samples = json_object_get(profile, "samples");
 
-	if (!json_node_is(samples, JSON_NODE_ARRAY) ||
-	    json_node_count(samples) != json_node_count(json_node_get(profile, "weights")))
+	if (!json_is_array(samples) ||
+	    json_array_size(samples) != json_array_size(json_object_get(profile, "weights")))
 		return error_set(reader->err,
 				 DAMAGED "a profile does not have one weight for each sample");
-	reader->elapsed = scaled(reader, json_node_get(profile, "startValue"));
-	for (size_t i = 0; i < json_node_count(samples); i++) {
-		const struct json_node *stack = json_node_at(samples, i);
+	reader->elapsed = scaled(reader, json_object_get(profile, "startValue"));
+	for (size_t i = 0; i < json_array_size(samples); i++) {
+		const json_t *stack = json_array_get(samples, i);
 		struct weight weight;
 		size_t frame;
 
-		if (!json_node_is(stack, JSON_NODE_ARRAY))
+		if (!json_is_array(stack))
 			return error_set(reader->err, DAMAGED "a sample is not a list of frames");
 		reader->open.count = 0;
-		for (size_t depth = 0; depth < json_node_count(stack); depth++) {
-			if (frame_index(reader, json_node_at(stack, depth), &frame) < 0)
+		for (size_t depth = 0; depth < json_array_size(stack); depth++) {
+			if (frame_index(reader, json_array_get(stack, depth), &frame) < 0)
 				return -1;
 			vec_push(&reader->open, frame);
 		}
@@ -147,16 +145,16 @@ static int read_sampled(struct reader *reader, const struct json_node *profile)
 	return 0;
 }
 
-static int read_event(struct reader *reader, const struct json_node *event)
+static int read_event(struct reader *reader, const json_t *event)
 {
-	struct str type = json_node_text(event, "type");
-	long double at = scaled(reader, json_node_get(event, "at"));
+	struct str type = import_json_text(event, "type");
+	long double at = scaled(reader, json_object_get(event, "at"));
 	struct weight weight;
 	size_t frame;
 
-	if (!json_node_is_number(json_node_get(event, "at")))
+	if (!json_is_number(json_object_get(event, "at")))
 		return error_set(reader->err, DAMAGED "an event has no time");
-	if (frame_index(reader, json_node_get(event, "frame"), &frame) < 0)
+	if (frame_index(reader, json_object_get(event, "frame"), &frame) < 0)
 		return -1;
 	if (reader->open.count && at < reader->elapsed)
 		return error_set(reader->err, DAMAGED "time runs backwards");
@@ -176,28 +174,28 @@ static int read_event(struct reader *reader, const struct json_node *event)
 	return 0;
 }
 
-static int read_evented(struct reader *reader, const struct json_node *profile)
+static int read_evented(struct reader *reader, const json_t *profile)
 {
-	const struct json_node *events = json_node_get(profile, "events");
+	const json_t *events = json_object_get(profile, "events");
 
 	reader->open.count = 0;
-	for (size_t i = 0; i < json_node_count(events); i++) {
-		if (read_event(reader, json_node_at(events, i)) < 0)
+	for (size_t i = 0; i < json_array_size(events); i++) {
+		if (read_event(reader, json_array_get(events, i)) < 0)
 			return -1;
 	}
-	if (reader->open.count || !json_node_is(events, JSON_NODE_ARRAY))
+	if (reader->open.count || !json_is_array(events))
 		return error_set(reader->err,
 				 DAMAGED "a profile's events do not close all its frames");
 	return 0;
 }
 
 /* Where there are several profiles, each is usually a thread. */
-static int read_profile(struct reader *reader, const struct json_node *profile, bool is_one_of_many)
+static int read_profile(struct reader *reader, const json_t *profile, bool is_one_of_many)
 {
-	struct str type = json_node_text(profile, "type");
-	struct str name = json_node_text(profile, "name");
+	struct str type = import_json_text(profile, "type");
+	struct str name = import_json_text(profile, "name");
 
-	reader->scale = import_unit(json_node_text(profile, "unit"));
+	reader->scale = import_unit(import_json_text(profile, "unit"));
 	reader->sample = (struct sample){
 		.fields = SAMPLE_SUM | (is_one_of_many ? SAMPLE_COMM : 0),
 		.comm = name,
@@ -222,15 +220,15 @@ static int read_profile(struct reader *reader, const struct json_node *profile, 
 }
 
 /* Ranges count from the earliest start of a profile whose unit is time. */
-static struct sample_clock find_clock(const struct json_node *profiles)
+static struct sample_clock find_clock(const json_t *profiles)
 {
 	struct sample_clock clock = { 0 };
 
-	for (size_t i = 0; i < json_node_count(profiles); i++) {
-		const struct json_node *profile = json_node_at(profiles, i);
-		struct unit_scale scale = import_unit(json_node_text(profile, "unit"));
-		long double start = roundl(json_node_number(json_node_get(profile, "startValue")) *
-					   scale.factor);
+	for (size_t i = 0; i < json_array_size(profiles); i++) {
+		const json_t *profile = json_array_get(profiles, i);
+		struct unit_scale scale = import_unit(import_json_text(profile, "unit"));
+		long double start = roundl(
+			import_json_number(json_object_get(profile, "startValue")) * scale.factor);
 		uint64_t start_ns = start > 0 && start < 0x1p64L ? (uint64_t)start : 0;
 
 		if (scale.unit && strcmp(scale.unit, "ns") == 0 &&
@@ -240,36 +238,36 @@ static struct sample_clock find_clock(const struct json_node *profiles)
 	return clock;
 }
 
-static int read_profiles(struct reader *reader, const struct json_node *document)
+static int read_profiles(struct reader *reader, const json_t *document)
 {
-	const struct json_node *frames = json_node_get(json_node_get(document, "shared"), "frames");
-	const struct json_node *profiles = json_node_get(document, "profiles");
+	const json_t *frames = json_object_get(json_object_get(document, "shared"), "frames");
+	const json_t *profiles = json_object_get(document, "profiles");
 
-	if (!json_node_is(frames, JSON_NODE_ARRAY) || !json_node_is(profiles, JSON_NODE_ARRAY))
+	if (!json_is_array(frames) || !json_is_array(profiles))
 		return error_set(
 			reader->err,
 			"this JSON lacks the shared frames or the profiles of a speedscope file");
-	for (size_t i = 0; i < json_node_count(frames); i++)
-		add_frame(reader, json_node_at(frames, i));
+	for (size_t i = 0; i < json_array_size(frames); i++)
+		add_frame(reader, json_array_get(frames, i));
 	sink_start_input(reader->sink, find_clock(profiles));
 	if (reader->is_ours && import_start_folded(reader->sink, &reader->source, reader->err) < 0)
 		return -1;
-	for (size_t i = 0; i < json_node_count(profiles); i++) {
-		if (read_profile(reader, json_node_at(profiles, i), json_node_count(profiles) > 1) <
-		    0)
+	for (size_t i = 0; i < json_array_size(profiles); i++) {
+		if (read_profile(reader, json_array_get(profiles, i),
+				 json_array_size(profiles) > 1) < 0)
 			return -1;
 	}
 	return reader->is_ours ? import_end_folded(reader->sink, &reader->source, reader->err) : 0;
 }
 
-static int read_document(const struct json_node *document, struct sink *sink, struct error *err)
+static int read_document(json_t *document, struct sink *sink, struct error *err)
 {
 	struct meta meta = { 0 };
 	struct reader reader = {
 		.sink = sink,
 		.err = err,
-		.is_ours =
-			str_starts_with(json_node_text(document, "exporter"), STR(EXPORTER_PREFIX)),
+		.is_ours = str_starts_with(import_json_text(document, "exporter"),
+					   STR(EXPORTER_PREFIX)),
 		.source.meta = &meta,
 	};
 	int status =

@@ -1,13 +1,14 @@
 /* samply saves addresses, and leaves it to the viewer to name them from the binaries. */
 #pragma once
 
-#include "collapse/json_tree.h"
+#include <jansson.h>
+
 #include "lib/base/vec.h"
 #include "lib/symbols/symbolizer.h"
 
 /* Zero all but the first two members. */
 struct libraries {
-	const struct json_node *list; /* the profile's "libs" */
+	const json_t *list; /* the profile's "libs" */
 	struct symbolizer_options options;
 	VEC(struct library) opened;
 };

@@ -9,7 +9,7 @@
 struct reader {
 	struct sink *sink;
 	struct error *err;
-	const struct json_node *profile;
+	const json_t *profile;
 	struct stack_tables tables;
 	struct folded_source source;
 	uint64_t start_ns;       /* since 1970, or 0; samples count from it */
@@ -29,29 +29,28 @@ static uint64_t clock_ns(const struct reader *reader, long double time_ms)
 }
 
 /* The time of a row, given that of the row before. */
-static long double time_of(const struct json_node *samples, size_t row, long double before_ms)
+static long double time_of(const json_t *samples, size_t row, long double before_ms)
 {
-	const struct json_node *delta = table_cell(samples, "timeDeltas", row);
+	const json_t *delta = table_cell(samples, "timeDeltas", row);
 
-	return delta ? before_ms + json_node_number(delta)
-		     : json_node_number(table_cell(samples, "time", row));
+	return delta ? before_ms + import_json_number(delta)
+		     : import_json_number(table_cell(samples, "time", row));
 }
 
 /* samply writes "123.1" for the second process or thread with that id. */
-static bool read_id(const struct json_node *thread, const char *key, int32_t *ret)
+static bool read_id(const json_t *thread, const char *key, int32_t *ret)
 {
-	const struct json_node *value = json_node_get(thread, key);
-	struct str text = json_node_string(value);
-	uint64_t id = (uint64_t)json_node_integer(value);
+	const json_t *value = json_object_get(thread, key);
+	struct str text = import_json_string(value);
+	uint64_t id = (uint64_t)json_integer_value(value);
 
-	if (!(json_node_is(value, JSON_NODE_INTEGER) || str_to_u64(str_split(&text, '.'), &id)) ||
-	    id > INT32_MAX)
+	if (!(json_is_integer(value) || str_to_u64(str_split(&text, '.'), &id)) || id > INT32_MAX)
 		return false;
 	*ret = (int32_t)id;
 	return true;
 }
 
-static struct sample sample_of_thread(const struct reader *reader, const struct json_node *thread)
+static struct sample sample_of_thread(const struct reader *reader, const json_t *thread)
 {
 	struct sample sample = { .fields = SAMPLE_SUM | SAMPLE_COMM,
 				 .event = STR(""),
@@ -59,7 +58,7 @@ static struct sample sample_of_thread(const struct reader *reader, const struct 
 
 	if (reader->tables.is_ours)
 		sample = reader->source.sample;
-	sample.comm = json_node_text(thread, "name");
+	sample.comm = import_json_text(thread, "name");
 	if (!reader->has_times)
 		return sample;
 	sample.fields |= SAMPLE_TIME | (read_id(thread, "pid", &sample.pid) ? SAMPLE_PID : 0) |
@@ -68,20 +67,20 @@ static struct sample sample_of_thread(const struct reader *reader, const struct 
 }
 
 /* A row that counts several samples has the time of the last, as samply writes a long wait. */
-static int weigh(const struct reader *reader, const struct json_node *samples, size_t row,
+static int weigh(const struct reader *reader, const json_t *samples, size_t row,
 		 long double *time_ms, struct sample_sum *sum)
 {
-	const struct json_node *given = table_cell(samples, "weight", row);
-	const struct json_node *cpu_time = table_cell(samples, "threadCPUDelta", row);
-	struct str type = json_node_text(samples, "weightType");
-	long double weight = given ? json_node_number(given) : 1;
+	const json_t *given = table_cell(samples, "weight", row);
+	const json_t *cpu_time = table_cell(samples, "threadCPUDelta", row);
+	struct str type = import_json_text(samples, "weightType");
+	long double weight = given ? import_json_number(given) : 1;
 
 	if (weight < 0)
 		return error_set(reader->err, WEIGHT_NEGATIVE_TEXT);
 	if (weight >= 0x1p64L)
 		return error_set(reader->err, WEIGHT_OVERFLOW_TEXT);
-	sum->is_blocked = reader->has_cpu_times && json_node_is_number(cpu_time) &&
-			  json_node_number(cpu_time) == 0;
+	sum->is_blocked = reader->has_cpu_times && json_is_number(cpu_time) &&
+			  import_json_number(cpu_time) == 0;
 	sum->weight = import_json_weight(weight);
 	sum->samples = reader->sink->settings->count;
 	if (str_equal(type, STR("bytes"))) {
@@ -101,27 +100,27 @@ static int weigh(const struct reader *reader, const struct json_node *samples, s
 	return 0;
 }
 
-static int read_thread(struct reader *reader, const struct json_node *thread)
+static int read_thread(struct reader *reader, const json_t *thread)
 {
-	const struct json_node *samples = json_node_get(thread, "samples");
-	size_t count = json_node_count(json_node_get(samples, "stack"));
-	const struct json_node *times =
-		json_node_get(samples, "timeDeltas") ?: json_node_get(samples, "time");
+	const json_t *samples = json_object_get(thread, "samples");
+	size_t count = json_array_size(json_object_get(samples, "stack"));
+	const json_t *times =
+		json_object_get(samples, "timeDeltas") ?: json_object_get(samples, "time");
 	struct sample sample = sample_of_thread(reader, thread);
 	long double row_ms = 0;
 
-	if (json_node_count(times) != count)
+	if (json_array_size(times) != count)
 		return error_set(reader->err,
 				 FIREFOX_DAMAGED "it does not have one time for each sample");
 	if (count && stack_tables_load(&reader->tables, reader->profile, thread, reader->err) < 0)
 		return -1;
 	for (size_t row = 0; row < count; row++) {
-		const struct json_node *stack = table_cell(samples, "stack", row);
+		const json_t *stack = table_cell(samples, "stack", row);
 		long double time_ms = row_ms = time_of(samples, row, row_ms);
 
 		if (weigh(reader, samples, row, &time_ms, &sample.sum) < 0)
 			return -1;
-		if (!json_node_is(stack, JSON_NODE_NULL) &&
+		if (!json_is_null(stack) &&
 		    stack_tables_add_frames(&reader->tables, stack, reader->err) < 0)
 			return -1;
 		sample.time_ns = clock_ns(reader, time_ms);
@@ -132,25 +131,25 @@ static int read_thread(struct reader *reader, const struct json_node *thread)
 }
 
 /* Returns the time of the first sample. */
-static long double survey(struct reader *reader, const struct json_node *threads)
+static long double survey(struct reader *reader, const json_t *threads)
 {
 	long double first_ms = INFINITY;
 
-	for (size_t i = 0; i < json_node_count(threads); i++) {
-		const struct json_node *samples =
-			json_node_get(json_node_at(threads, i), "samples");
-		const struct json_node *cpu_times = json_node_get(samples, "threadCPUDelta");
+	for (size_t i = 0; i < json_array_size(threads); i++) {
+		const json_t *samples = json_object_get(json_array_get(threads, i), "samples");
+		const json_t *cpu_times = json_object_get(samples, "threadCPUDelta");
 
 		if (table_cell(samples, "stack", 0))
 			first_ms = fminl(first_ms, time_of(samples, 0, 0));
-		for (size_t row = 0; row < json_node_count(cpu_times) && !reader->has_cpu_times;
+		for (size_t row = 0; row < json_array_size(cpu_times) && !reader->has_cpu_times;
 		     row++)
-			reader->has_cpu_times = json_node_number(json_node_at(cpu_times, row)) > 0;
+			reader->has_cpu_times =
+				import_json_number(json_array_get(cpu_times, row)) > 0;
 	}
 	return first_ms;
 }
 
-static int read_threads(struct reader *reader, const struct json_node *threads)
+static int read_threads(struct reader *reader, const json_t *threads)
 {
 	bool is_ours = reader->tables.is_ours;
 	long double first_ms = survey(reader, threads);
@@ -162,31 +161,30 @@ static int read_threads(struct reader *reader, const struct json_node *threads)
 				       .origin_ns = clock_ns(reader, is_ours ? 0 : first_ms) });
 	if (is_ours && import_start_folded(reader->sink, &reader->source, reader->err) < 0)
 		return -1;
-	for (size_t i = 0; i < json_node_count(threads); i++) {
-		if (read_thread(reader, json_node_at(threads, i)) < 0)
+	for (size_t i = 0; i < json_array_size(threads); i++) {
+		if (read_thread(reader, json_array_get(threads, i)) < 0)
 			return -1;
 	}
 	return is_ours ? import_end_folded(reader->sink, &reader->source, reader->err) : 0;
 }
 
-static int check_version(const struct json_node *about, const struct json_node *threads,
-			 struct error *err)
+static int check_version(const json_t *about, const json_t *threads, struct error *err)
 {
-	if (!json_node_is(threads, JSON_NODE_ARRAY))
+	if (!json_is_array(threads))
 		return error_set(err, "this JSON lacks the threads of a Firefox profile");
-	if (!json_node_get(about, "preprocessedProfileVersion"))
+	if (!json_object_get(about, "preprocessedProfileVersion"))
 		return error_set(
 			err,
 			"this is Firefox's raw profile; open it in the Firefox Profiler, and download it from there");
 	return 0;
 }
 
-static int read_document(const struct json_node *document, struct sink *sink, struct error *err)
+static int read_document(json_t *document, struct sink *sink, struct error *err)
 {
-	const struct json_node *about = json_node_get(document, "meta");
-	const struct json_node *threads = json_node_get(document, "threads");
+	const json_t *about = json_object_get(document, "meta");
+	const json_t *threads = json_object_get(document, "threads");
 	struct libraries libraries = {
-		.list = json_node_get(document, "libs"),
+		.list = json_object_get(document, "libs"),
 		.options = { .inlined = true, .lines = sink->settings->srcline },
 	};
 	struct meta meta = { 0 };
@@ -196,12 +194,12 @@ static int read_document(const struct json_node *document, struct sink *sink, st
 		.profile = document,
 		.tables = { .sink = sink,
 			    .libraries = &libraries,
-			    .is_ours = str_starts_with(json_node_text(about, "importedFrom"),
+			    .is_ours = str_starts_with(import_json_text(about, "importedFrom"),
 						       STR(EXPORTER_PREFIX)) },
 		.source.meta = &meta,
-		.start_ns = ns_of(json_node_number(json_node_get(about, "startTime"))),
-		.interval_ms = json_node_number(json_node_get(about, "interval")),
-		.has_times = !json_node_is_true(json_node_get(about, FIREFOX_UNTIMED_KEY)),
+		.start_ns = ns_of(import_json_number(json_object_get(about, "startTime"))),
+		.interval_ms = import_json_number(json_object_get(about, "interval")),
+		.has_times = !json_is_true(json_object_get(about, FIREFOX_UNTIMED_KEY)),
 	};
 	int status = check_version(about, threads, err);
 

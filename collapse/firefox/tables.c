@@ -21,7 +21,7 @@ struct stack_row {
 
 /* What the rows of the frame table refer to. */
 struct frame_tables {
-	const struct json_node *frames, *funcs, *resources, *sources, *strings;
+	const json_t *frames, *funcs, *resources, *sources, *strings;
 };
 
 struct described_frame {
@@ -36,29 +36,29 @@ void stack_tables_deinit(struct stack_tables *tables)
 	vec_deinit(&tables->stacks);
 }
 
-static size_t row_of(const struct json_node *value)
+static size_t row_of(const json_t *value)
 {
-	return json_node_is(value, JSON_NODE_INTEGER) && json_node_integer(value) >= 0 &&
-			       json_node_integer(value) < INT32_MAX
-		       ? (size_t)json_node_integer(value)
+	return json_is_integer(value) && json_integer_value(value) >= 0 &&
+			       json_integer_value(value) < INT32_MAX
+		       ? (size_t)json_integer_value(value)
 		       : NO_ROW;
 }
 
-static bool has_flag(const struct json_node *table, size_t row, int flag)
+static bool has_flag(const json_t *table, size_t row, int flag)
 {
-	return json_node_integer(table_cell(table, "flags", row)) & flag;
+	return json_integer_value(table_cell(table, "flags", row)) & flag;
 }
 
-static size_t optional_cell(const struct json_node *table, const char *column, size_t row, int flag)
+static size_t optional_cell(const json_t *table, const char *column, size_t row, int flag)
 {
-	if (json_node_get(table, "flags") && !has_flag(table, row, flag))
+	if (json_object_get(table, "flags") && !has_flag(table, row, flag))
 		return NO_ROW;
 	return row_of(table_cell(table, column, row));
 }
 
-static struct str text_at(const struct frame_tables *from, const struct json_node *index)
+static struct str text_at(const struct frame_tables *from, const json_t *index)
 {
-	return json_node_string(json_node_at(from->strings, row_of(index)));
+	return import_json_string(json_array_get(from->strings, row_of(index)));
 }
 
 static struct described_frame describe(const struct frame_tables *from, size_t row)
@@ -73,9 +73,10 @@ static struct described_frame describe(const struct frame_tables *from, size_t r
 					      ?: table_cell(from->sources, "filename", source)),
 		.line = optional_cell(from->frames, "line", row, FRAME_HAS_LINE),
 		.lib = optional_cell(from->frames, "lib", row, FRAME_HAS_LIB),
-		.is_inlined = json_node_integer(table_cell(from->frames, "inlineDepth", row)) > 0 ||
-			      has_flag(from->frames, row, FRAME_IS_INLINED),
-		.is_js = json_node_is_true(table_cell(from->funcs, "isJS", func)) ||
+		.is_inlined =
+			json_integer_value(table_cell(from->frames, "inlineDepth", row)) > 0 ||
+			has_flag(from->frames, row, FRAME_IS_INLINED),
+		.is_js = json_is_true(table_cell(from->funcs, "isJS", func)) ||
 			 has_flag(from->funcs, func, FUNC_IS_JS),
 	};
 
@@ -148,15 +149,15 @@ static void add_frame(struct stack_tables *tables, const struct described_frame 
 static int load_frames(struct stack_tables *tables, const struct frame_tables *from,
 		       struct error *err)
 {
-	size_t count = json_node_count(json_node_get(from->frames, "func"));
+	size_t count = json_array_size(json_object_get(from->frames, "func"));
 
 	tables->frames.frames.count = tables->frames.ends.count = 0;
 	for (size_t row = 0; row < count; row++) {
-		const struct json_node *name = table_cell(
-			from->funcs, "name", row_of(table_cell(from->frames, "func", row)));
+		const json_t *name = table_cell(from->funcs, "name",
+						row_of(table_cell(from->frames, "func", row)));
 		struct described_frame frame = describe(from, row);
 
-		if (row_of(name) >= json_node_count(from->strings))
+		if (row_of(name) >= json_array_size(from->strings))
 			return error_set(err, FIREFOX_DAMAGED "a frame has no function");
 		if (tables->is_ours)
 			add_folded_frame(tables, &frame);
@@ -168,10 +169,9 @@ static int load_frames(struct stack_tables *tables, const struct frame_tables *f
 }
 
 /* From version 66 on, a row says how far back its caller is, or 0. */
-static int load_stacks(struct stack_tables *tables, const struct json_node *table,
-		       struct error *err)
+static int load_stacks(struct stack_tables *tables, const json_t *table, struct error *err)
 {
-	size_t count = json_node_count(json_node_get(table, "frame"));
+	size_t count = json_array_size(json_object_get(table, "frame"));
 
 	tables->stacks.count = 0;
 	for (size_t row = 0; row < count; row++) {
@@ -190,18 +190,18 @@ static int load_stacks(struct stack_tables *tables, const struct json_node *tabl
 	return 0;
 }
 
-int stack_tables_load(struct stack_tables *tables, const struct json_node *profile,
-		      const struct json_node *thread, struct error *err)
+int stack_tables_load(struct stack_tables *tables, const json_t *profile, const json_t *thread,
+		      struct error *err)
 {
-	const struct json_node *shared = json_node_get(profile, "shared");
-	const struct json_node *owner = json_node_get(thread, "stackTable") ? thread : shared;
+	const json_t *shared = json_object_get(profile, "shared");
+	const json_t *owner = json_object_get(thread, "stackTable") ? thread : shared;
 	struct frame_tables from = {
-		.frames = json_node_get(owner, "frameTable"),
-		.funcs = json_node_get(owner, "funcTable"),
-		.resources = json_node_get(owner, "resourceTable"),
-		.sources = json_node_get(shared, "sources"),
-		.strings = json_node_get(thread, "stringArray")
-				   ?: json_node_get(shared, "stringArray"),
+		.frames = json_object_get(owner, "frameTable"),
+		.funcs = json_object_get(owner, "funcTable"),
+		.resources = json_object_get(owner, "resourceTable"),
+		.sources = json_object_get(shared, "sources"),
+		.strings = json_object_get(thread, "stringArray")
+				   ?: json_object_get(shared, "stringArray"),
 	};
 
 	if (owner == tables->owner)
@@ -209,10 +209,10 @@ int stack_tables_load(struct stack_tables *tables, const struct json_node *profi
 	tables->owner = owner;
 	if (load_frames(tables, &from, err) < 0)
 		return -1;
-	return load_stacks(tables, json_node_get(owner, "stackTable"), err);
+	return load_stacks(tables, json_object_get(owner, "stackTable"), err);
 }
 
-int stack_tables_add_frames(const struct stack_tables *tables, const struct json_node *index,
+int stack_tables_add_frames(const struct stack_tables *tables, const json_t *index,
 			    struct error *err)
 {
 	size_t row = row_of(index);

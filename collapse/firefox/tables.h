@@ -12,7 +12,7 @@ struct stack_tables {
 	struct libraries *libraries;
 	bool is_ours; /* from pexport, so that the frames are those of folded stacks */
 
-	const struct json_node *owner; /* of the tables that are loaded */
+	const json_t *owner; /* of the tables that are loaded */
 	struct frame_store frames;
 	VEC(struct stack_row) stacks;
 };
@@ -20,15 +20,14 @@ struct stack_tables {
 void stack_tables_deinit(struct stack_tables *tables);
 
 /* Loads a thread's tables: its own, or the shared ones that later versions of the format have. */
-int stack_tables_load(struct stack_tables *tables, const struct json_node *profile,
-		      const struct json_node *thread, struct error *err);
+int stack_tables_load(struct stack_tables *tables, const json_t *profile, const json_t *thread,
+		      struct error *err);
 
 /* Appends the frames of the stack with that index to sink->frames. */
-int stack_tables_add_frames(const struct stack_tables *tables, const struct json_node *index,
+int stack_tables_add_frames(const struct stack_tables *tables, const json_t *index,
 			    struct error *err);
 
-static inline const struct json_node *table_cell(const struct json_node *table, const char *column,
-						 size_t row)
+static inline const json_t *table_cell(const json_t *table, const char *column, size_t row)
 {
-	return json_node_at(json_node_get(table, column), row);
+	return json_array_get(json_object_get(table, column), row);
 }

@@ -13,3 +13,9 @@ void json_text_add_string(struct buf *buf, struct str text);
 
 /* About how much memory jansson needs to parse the text: commonly 10 times its length. */
 uint64_t json_text_parse_cost(struct str text);
+
+/*
+ * Rewrites two things that browsers write and jansson refuses. Half of a surrogate pair, from a
+ * string that was cut, becomes U+FFFD. An integer of over 63 bits becomes a real, as in JavaScript.
+ */
+void json_text_make_parsable(char *text, size_t len);

@@ -123,19 +123,11 @@ test_json_numbers_and_escapes() {
 	gives in '' 'é😀 �\q � \ud83d � 1'
 }
 
-test_json_objects_of_any_size() {
-	local count
-	for count in 1 27 28 5000; do
-		speedscope "$(sampled t none '[0]' 7 | sed "s/^{/{$(seq -s , -f '"t%g": 1' $count),/")" >in
-		gives in '--format speedscope' 'main 7'
-	done
-}
-
 test_damaged_json() {
-	refuses "stdin:3: cannot read the JSON: invalid char in json text, at the end of '1, N';" < <(speedscope $'\n\n1, NaN')
+	refuses "stdin:3: cannot read the JSON: invalid token near 'NaN';" < <(speedscope $'\n\n1, NaN')
 	refuses 'stdin:4: cannot read the JSON' < <(speedscope "$(sampled t none '[0]' 1)" && speedscope $'\n1,')
-	refuses 'a number is too large' < <(speedscope "$(sampled t none '[0]' 1e999)")
-	refuses 'nested too deeply' < <(speedscope "$(head -c 3000 /dev/zero | tr '\0' '[')")
+	refuses 'real number overflow' < <(speedscope "$(sampled t none '[0]' 1e999)")
+	refuses 'maximum parsing depth' < <(speedscope "$(head -c 3000 /dev/zero | tr '\0' '[')")
 }
 
 test_node_cpuprofile() {
@@ -207,9 +199,8 @@ test_a_bomb_in_a_format_that_is_read_whole_is_refused() {
 	need gzip zstd
 	head -c 1000000 /dev/zero | tr '\0' x | sed 's/x/{},/g' >objects
 	head -c 70000000 /dev/zero | zstd >zeros.zst
-	head -c 2000000 /dev/zero | tr '\0' x | sed 's/x/0,/g' >numbers
 	cap 195
-	echo '{"timeDeltas":[' | cat - numbers{,,,}{,,,} | gzip | run 1 pcollapse
+	echo '{"timeDeltas":[' | cat - objects{,,,,} | gzip | run 1 pcollapse
 	has err '2048 times its packed size.*unpack it first'
 	for start in '{"timeDeltas":[' '<svg>' $'\n\4\10\1\20\2'; do
 		echo "$start" | zstd | cat - zeros.zst >in

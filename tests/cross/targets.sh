@@ -16,8 +16,7 @@ declare -A TARGETS=(
 
 LIBRARIES='libdw-dev libdw1 libelf-dev libelf1 libunwind-dev libunwind8 libjansson-dev libjansson4
 	zlib1g-dev zlib1g libzstd-dev libzstd1 liblzma-dev liblzma5 libbz2-1.0 libiberty-dev libxxhash-dev
-	libxxhash0 libexpat1-dev libexpat1 libisal-dev libisal2 libyajl-dev libyajl2
-	libcmocka-dev libcmocka0'
+	libxxhash0 libexpat1-dev libexpat1 libisal-dev libisal2 libcmocka-dev libcmocka0'
 
 # choose NAME: sets what the functions below use.
 choose() {
