@@ -83,8 +83,11 @@ static size_t replace_wide_integer(char *text, size_t len)
 	uint64_t value;
 
 	if (number.len >= INT64_DIGITS && str_all(number, is_digit) &&
-	    (!str_to_u64(number, &value) || value > INT64_MAX))
-		memcpy(text + number.len - 2, "e2", 2);
+	    (!str_to_u64(number, &value) || value > INT64_MAX)) {
+		/* A double has no room for the last two digits. */
+		text[number.len - 2] = 'e';
+		text[number.len - 1] = '2';
+	}
 	return number.len;
 }
 
