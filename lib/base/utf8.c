@@ -36,12 +36,18 @@ bool utf8_is_valid(struct str s)
 
 void utf8_add_valid(struct buf *buf, struct str s)
 {
+	const char *valid = s.ptr;
+
 	while (s.len) {
 		const char *start = s.ptr;
-		bool valid = utf8_next(&s) != UTF8_INVALID;
 
-		buf_add(buf, valid ? str_between(start, s.ptr) : STR(UTF8_REPLACEMENT));
+		if (utf8_next(&s) != UTF8_INVALID)
+			continue;
+		buf_add(buf, str_between(valid, start));
+		buf_add(buf, STR(UTF8_REPLACEMENT));
+		valid = s.ptr;
 	}
+	buf_add(buf, str_between(valid, s.ptr));
 }
 
 static size_t count_plain_ascii(struct str text)
