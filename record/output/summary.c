@@ -245,7 +245,7 @@ static void advise_on_end(const struct summary *summary, struct buf *line,
 		       path);
 	else if (end == END_INTERPRETER)
 		advise(line,
-		       "truncated in the interpreter: its frames could not be read, or do not match the native stack, as with subinterpreters, or --call-graph fp without frame pointers");
+		       "truncated in the interpreter: its frames could not be read, or do not match the native stack, as with greenlets, or --call-graph fp without frame pointers");
 	else if (end == END_AT_RETURN)
 		advise(line,
 		       "truncated in %s: a precise sample of a return instruction does not show the caller; sample an event that is not precise",

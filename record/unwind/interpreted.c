@@ -91,7 +91,7 @@ static bool starts_with_idle_loop(const struct interpreted *self, const struct n
 		runs++;
 	vec_foreach (site, &self->native)
 		loops += self->is_loop(self->context, *site);
-	return runs && loops == runs + 1;
+	return runs && !run.is_cut && loops == runs + 1;
 }
 
 /* Such as one that the interpreter makes for each function, to name it in a perf map. */

@@ -56,6 +56,34 @@ test_stacks_of_each_version() {
 	done
 }
 
+test_a_throw_through_a_generator_is_whole_or_truncated() {
+	local python
+	find_pythons
+	for python in "${pythons[@]}"; do
+		echo "$python" >&2
+		record --python "$python" "$CASES" throw
+		keep_python_frames
+		grep 'catcher;spin' folded >only
+		mv only folded
+		if [[ $(ask "$python" 'sys.version_info < (3, 11)') == True ]] && ! grep -q ';throw;' folded; then
+			share_is '^\[truncated\];delegate;catcher;spin' 100
+		else
+			share_is '^<module>;throw;delegate;catcher;spin' 98
+		fi
+	done
+}
+
+test_a_subinterpreters_frames_follow_its_callers() {
+	local python
+	find_pythons
+	for python in "${pythons[@]}"; do
+		echo "$python" >&2
+		record --python "$python" "$CASES" subinterpreter
+		share_is ';_start;.*;py::subinterpreter:.*;py::<module>:<[a-z]*>;(.*;)?py::guest:' 30
+		share_is '\[truncated\]' 0 2
+	done
+}
+
 test_waits_of_each_version() {
 	local python
 	find_pythons

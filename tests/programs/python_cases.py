@@ -104,6 +104,32 @@ def shapes():
         task.join()
 
 
+def catcher():
+    try:
+        yield
+    except ValueError:
+        yield spin(0.2)
+
+
+def delegate():
+    yield from catcher()
+
+
+def throw():
+    generator = delegate()
+    next(generator)
+    generator.throw(ValueError)
+
+
+def subinterpreter():
+    try:
+        import _interpreters as interpreters
+    except ImportError:
+        import _xxsubinterpreters as interpreters
+    code = "import time\ndef guest():\n end = time.thread_time() + 0.2\n while time.thread_time() < end: pass\nguest()"
+    interpreters.run_string(interpreters.create(), code)
+
+
 def nap():
     time.sleep(0.5)
 

@@ -41,10 +41,15 @@ int main(void)
 	real.string_data = sizeof(PyCompactUnicodeObject);
 #if PY_MINOR_VERSION == 9
 	SET(code_lines, PyCodeObject, co_lnotab);
+	SET(frame_stack_top, PyFrameObject, f_stacktop);
 #else
 	SET(code_lines, PyCodeObject, co_linetable);
 #endif
+#if PY_MINOR_VERSION == 10
+	SET(frame_stack_top, PyFrameObject, f_stackdepth);
+#endif
 #if PY_MINOR_VERSION < 11
+	SET(frame_generator, PyFrameObject, f_gen);
 	SET(interpreter_threads, PyInterpreterState, tstate_head);
 	SET(thread_frame, PyThreadState, frame);
 	SET(frame_previous, PyFrameObject, f_back);

@@ -152,6 +152,42 @@ static struct position innermost(struct remote_memory *memory, const struct pyth
 	return outer;
 }
 
+/* Before 3.11. A frame that runs keeps the top of its stack in the loop's variables. */
+static bool is_suspended(struct remote_memory *memory, const struct python_offsets *offsets,
+			 uint64_t frame)
+{
+	uint64_t top = frame + offsets->frame_stack_top;
+
+	return remote_u64(memory, frame + offsets->frame_generator) &&
+	       (offsets->minor == 9 ? remote_u64(memory, top) != 0
+				    : remote_u32(memory, top) != UINT32_MAX);
+}
+
+/*
+ * A generator that throw() goes through is among the callers, but no loop runs it. In 3.11 it is
+ * still marked as the entry that it once was.
+ */
+static bool ends_loop(struct remote_memory *memory, const struct python_offsets *offsets,
+		      struct position at, bool is_caller)
+{
+	if (offsets->frame_generator)
+		return !is_caller || !is_suspended(memory, offsets, at.frame);
+	if (!offsets->frame_is_entry)
+		return is_entry(memory, offsets, at.frame);
+
+	uint64_t outer = remote_u64(memory, at.cframe + offsets->cframe_previous);
+	return remote_u64(memory, at.frame + offsets->frame_previous) ==
+	       position_of(memory, offsets, outer).frame;
+}
+
+/* From 3.15, a thread's frames end with one that is in its state, and belongs to no loop. */
+static bool is_base(struct remote_memory *memory, const struct python_offsets *offsets,
+		    uint64_t frame)
+{
+	return offsets->minor >= 15 && is_loops_own(memory, offsets, frame) &&
+	       !remote_u64(memory, frame + offsets->frame_previous);
+}
+
 bool python_has_frames(struct remote_memory *memory, const struct python_offsets *offsets,
 		       uint64_t state)
 {
@@ -174,6 +210,9 @@ bool python_read_frames(struct python_reader *reader, const struct python_offset
 
 	memory->failed = false;
 	for (size_t depth = 1; at.frame; depth++) {
+		if (!awaits_entry && is_base(memory, offsets, at.frame))
+			break;
+
 		bool is_own = is_loops_own(memory, offsets, at.frame);
 
 		if (at.frame == marked || depth > FRAMES_MAX || memory->failed ||
@@ -182,7 +221,7 @@ bool python_read_frames(struct python_reader *reader, const struct python_offset
 		/* Brent's way to find a cycle. */
 		if (!(depth & (depth - 1)))
 			marked = at.frame;
-		awaits_entry = !is_entry(memory, offsets, at.frame);
+		awaits_entry = !ends_loop(memory, offsets, at, depth > 1);
 		if (!awaits_entry) {
 			calls_add(calls,
 				  (struct call_header){ is_own ? at.frame : at.cframe,

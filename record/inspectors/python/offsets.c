@@ -20,8 +20,16 @@
 
 /* tests/programs/python_offsets.c checks these against each version's headers. */
 static const struct python_offsets table[] = {
-	{ .minor = 9, BEFORE_3_11, .frame_instruction = 104 },
-	{ .minor = 10, BEFORE_3_11, .frame_instruction = 96 },
+	{ .minor = 9,
+	  BEFORE_3_11,
+	  .frame_instruction = 104,
+	  .frame_generator = 96,
+	  .frame_stack_top = 72 },
+	{ .minor = 10,
+	  BEFORE_3_11,
+	  .frame_instruction = 96,
+	  .frame_generator = 88,
+	  .frame_stack_top = 80 },
 	/* Its native id is the parent's after a fork. */
 	{ .minor = 11,
 	  FROM_3_11,

@@ -12,6 +12,7 @@ struct python_offsets {
 	/* In 3.11 and 3.12, thread_frame leads to one of these, on the C stack. */
 	uint32_t cframe_frame, cframe_previous;
 	uint32_t frame_previous, frame_code, frame_instruction, frame_owner, frame_is_entry;
+	uint32_t frame_generator, frame_stack_top; /* before 3.11 */
 	uint32_t code_file, code_name, code_first_line, code_lines, code_instructions;
 	/* Without a GIL, each thread has its own copy of the instructions. */
 	uint32_t frame_copy_index, code_copies;

@@ -20,6 +20,7 @@ struct python_runtime {
 	/* Private: each thread's state, as the last search found it. */
 	struct intmap index_of;
 	VEC(uint64_t) states;
+	VEC(uint64_t) own_states; /* those with frames, of the thread that it was for */
 };
 
 /* threads.c */

@@ -3,6 +3,7 @@
 #include "record/model/calls.h"
 
 #define STATES_MAX 32768
+#define OWN_STATES_MAX 64
 /* Up to the futex of its last mutex. */
 #define GIL_SIZE 208
 #define GIL_FRAME "[GIL]"
@@ -25,6 +26,7 @@ void python_runtime_deinit(struct python_runtime *runtime)
 {
 	intmap_deinit(&runtime->index_of);
 	vec_deinit(&runtime->states);
+	vec_deinit(&runtime->own_states);
 }
 
 /* 0 if unknown. */
@@ -44,18 +46,31 @@ static uint32_t tid_of(struct remote_memory *memory, const struct python_offsets
 	return 0;
 }
 
+/* A damaged list may be a circle. */
+static void add_own_state(struct python_runtime *runtime, uint64_t state)
+{
+	vec_foreach (known, &runtime->own_states) {
+		if (*known == state)
+			return;
+	}
+	if (runtime->own_states.count < OWN_STATES_MAX)
+		vec_push(&runtime->own_states, state);
+}
+
 /*
  * A thread has a state in each interpreter that it has entered, and one that it makes for a new
- * thread starts with its id. The one that counts has frames.
+ * thread starts with its id. Those that count have frames. The newest interpreter comes first, and
+ * is taken to be the one that was called.
  */
-static void list_states(struct remote_memory *memory, struct python_runtime *runtime)
+static void list_states(struct remote_memory *memory, struct python_runtime *runtime,
+			uint32_t own_tid)
 {
 	const struct python_offsets *offsets = &runtime->offsets;
 	uint64_t interpreter = remote_u64(memory, runtime->addr + offsets->runtime_interpreters);
 	size_t steps = 0;
 
 	intmap_clear(&runtime->index_of);
-	runtime->states.count = 0;
+	runtime->states.count = runtime->own_states.count = 0;
 	for (; interpreter && steps++ < STATES_MAX;
 	     interpreter = remote_u64(memory, interpreter + offsets->interpreter_next)) {
 		for (uint64_t state =
@@ -65,6 +80,8 @@ static void list_states(struct remote_memory *memory, struct python_runtime *run
 			uint32_t tid = tid_of(memory, offsets, state);
 			uint32_t index = intmap_get(&runtime->index_of, tid);
 
+			if (tid == own_tid && python_has_frames(memory, offsets, state))
+				add_own_state(runtime, state);
 			if (index != INTMAP_NONE &&
 			    python_has_frames(memory, offsets, runtime->states.items[index]))
 				continue;
@@ -92,13 +109,27 @@ static uint64_t gil_of(struct remote_memory *memory, const struct python_runtime
 					  offsets->interpreter_gil);
 }
 
-static bool read_state(struct python_reader *reader, const struct python_runtime *runtime,
-		       uint64_t state, uint64_t wait_addr, struct buf *calls)
+static bool has_subinterpreters(struct remote_memory *memory, const struct python_runtime *runtime)
+{
+	const struct python_offsets *offsets = &runtime->offsets;
+
+	return remote_u64(memory,
+			  remote_u64(memory, runtime->addr + offsets->runtime_interpreters) +
+				  offsets->interpreter_next);
+}
+
+/* The states are the innermost first. */
+static bool read_states(struct python_reader *reader, const struct python_runtime *runtime,
+			const uint64_t *states, size_t count, uint64_t wait_addr, struct buf *calls)
 {
 	calls->len = 0;
-	if (wait_addr && wait_addr - gil_of(&reader->memory, runtime, state) < GIL_SIZE)
+	if (wait_addr && wait_addr - gil_of(&reader->memory, runtime, states[0]) < GIL_SIZE)
 		calls_add(calls, (struct call_header){ .kind = CALL_WAIT }, STR(GIL_FRAME));
-	return python_read_frames(reader, &runtime->offsets, state, calls);
+	for (size_t i = 0; i < count; i++) {
+		if (!python_read_frames(reader, &runtime->offsets, states[i], calls))
+			return false;
+	}
+	return true;
 }
 
 void python_read_thread(struct python_reader *reader, struct python_runtime *runtime,
@@ -108,13 +139,18 @@ void python_read_thread(struct python_reader *reader, struct python_runtime *run
 	uint64_t state = listed_state(runtime, own_tid);
 
 	/* It may have been freed since, but not while it had frames. */
-	if (state && tid_of(memory, &runtime->offsets, state) == own_tid &&
+	if (state && !has_subinterpreters(memory, runtime) &&
+	    tid_of(memory, &runtime->offsets, state) == own_tid &&
 	    python_has_frames(memory, &runtime->offsets, state) &&
-	    read_state(reader, runtime, state, wait_addr, calls))
+	    read_states(reader, runtime, &state, 1, wait_addr, calls))
 		return;
-	list_states(memory, runtime);
+	list_states(memory, runtime, own_tid);
 	state = listed_state(runtime, own_tid);
-	if (state && read_state(reader, runtime, state, wait_addr, calls))
+	/* A thread with no frames may still wait for the GIL. */
+	if (state && !runtime->own_states.count)
+		vec_push(&runtime->own_states, state);
+	if (state && read_states(reader, runtime, runtime->own_states.items,
+				 runtime->own_states.count, wait_addr, calls))
 		return;
 	if (state || calls->len)
 		calls_add(calls, (struct call_header){ .kind = CALL_UNREADABLE }, STR(""));
