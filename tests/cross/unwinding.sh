@@ -14,7 +14,7 @@ build_sampler() {
 		cd "$ROOT" || exit
 		"$TRIPLE-gcc" -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DWITHOUT_XXHASH -I. -O1 -fPIC -shared \
 			-fvisibility=hidden -ffunction-sections -fdata-sections -Wl,--gc-sections,-z,defs -o "$CACHE/$TARGET.so" \
-			tests/cross/snapshots.c record/os/procfs.c record/raw/{encoder,notes}.c record/arch/*.c lib/{base,io,cli,elf}/*.c
+			tests/cross/snapshots.c record/raw/{encoder,notes}.c record/{os,arch}/*.c lib/{base,io,cli,elf}/*.c
 	)
 }
 
