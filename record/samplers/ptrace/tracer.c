@@ -138,7 +138,7 @@ static void do_round(struct loop *loop)
 		if (tracee->is_interrupted && tracee->timing.was_on_cpu)
 			loop->spin_until_ns = monotonic_ns() + SPIN_NS;
 		/* No thread should stay stopped for the rest of a long round. */
-		if (tracee->is_interrupted)
+		if (tracee->is_interrupted || loop->spin_until_ns)
 			take_signals(loop);
 	}
 }
