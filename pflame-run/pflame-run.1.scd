@@ -17,8 +17,9 @@ pflame-run - profile a command and write its report
 prints the ten heaviest functions and the report's path on standard error. It uses
 the tools that are beside it, or else those on *PATH*.
 
-If the command is _python_, _python3_, _python3.12_ or the like, *prec* gets
-*--python*, unless an option such as *-e* or *--sampler perf* rules that out.
+If the command is _python_, _python3_, _python3.12_ or the like, or a script
+whose first line names one, *prec* gets *--python*, unless an option such as *-e*
+or *--sampler perf* rules that out. The command may follow *env* and its variables.
 
 The command keeps its environment and its standard input, output and error. Signals
 reach it as they do under *prec*. Ctrl-C stops the recording, and the report is

@@ -214,6 +214,25 @@ test_views_show_python() {
 	lacks out --python
 }
 
+test_pflame_run_knows_a_python_script() {
+	local command
+	printf '#!/usr/bin/env python3\n' >by-env
+	printf '#!/srv/venv/bin/python3.12 -u\n' >by-path
+	printf '#!/opt/python3/bin/sh\npython3\n' >shell
+	chmod +x by-env by-path shell
+	for command in ./by-env by-path 'env A=1 python3 app.py' '/usr/bin/env -i ./by-path'; do
+		# shellcheck disable=SC2086
+		PATH=$PATH:$PWD run 0 pflame-run --print $command
+		has out '^prec .*--python '
+	done
+	for command in ./shell env 'env A=python3 ls python3' ./missing; do
+		# shellcheck disable=SC2086
+		run 0 pflame-run --print $command
+		lacks out --python
+		lines_are err
+	done
+}
+
 test_options_that_rule_it_out() {
 	local option
 	for option in --raw --heap -a '-e page-faults' '--sampler perf' '--call-graph none'; do
