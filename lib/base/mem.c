@@ -1,9 +1,7 @@
 #include "lib/base/mem.h"
 
 #include <errno.h>
-#include <malloc.h>
 #include <stdarg.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
@@ -15,7 +13,6 @@
 #define HUGE_PAGE_SIZE ((size_t)2 << 20)
 /* From here, a huge page that is hardly used wastes little. */
 #define LARGE_ARRAY_SIZE (4 * HUGE_PAGE_SIZE)
-#define HUGE_HEAP_SIZE (8 * HUGE_PAGE_SIZE)
 #define MALLOC_OVERHEAD 64
 
 void out_of_memory(void)
@@ -79,36 +76,13 @@ void *xreallocarray(void *old, size_t count, size_t size)
 
 void *xmalloc_huge(size_t size)
 {
-	if (size < HUGE_PAGE_SIZE / 2 || size > SIZE_MAX / 2)
+	if (size < LARGE_ARRAY_SIZE || size > SIZE_MAX / 2)
 		return xmalloc(size);
 	size = (size + HUGE_PAGE_SIZE - 1) / HUGE_PAGE_SIZE * HUGE_PAGE_SIZE;
 
 	void *memory = must_allocate(aligned_alloc(HUGE_PAGE_SIZE, size));
 	madvise(memory, size, MADV_HUGEPAGE);
 	return memory;
-}
-
-void mem_put_heap_on_huge_pages(void)
-{
-#ifdef M_MMAP_THRESHOLD
-	static bool is_done;
-
-	if (is_done)
-		return;
-	is_done = true;
-	/* One heap serves all threads, and keeps the block that is given back below. */
-	mallopt(M_ARENA_MAX, 1);
-	mallopt(M_TRIM_THRESHOLD, 2 * HUGE_HEAP_SIZE);
-	mallopt(M_MMAP_THRESHOLD, 2 * HUGE_HEAP_SIZE);
-
-	/* The part before the first huge page stays allocated, so that nothing else is put there.
-	 */
-	static void *volatile lead;
-	if ((lead = malloc(HUGE_HEAP_SIZE)))
-		lead = realloc(advise(lead, HUGE_HEAP_SIZE),
-			       HUGE_PAGE_SIZE - (uintptr_t)lead % HUGE_PAGE_SIZE);
-	mallopt(M_MMAP_THRESHOLD, LARGE_ARRAY_SIZE / 2);
-#endif
 }
 
 /* A page from calloc() that is read before it is written faults twice. */

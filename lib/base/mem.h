@@ -20,12 +20,6 @@ ALLOCATES char *xasprintf(const char *format, ...) __attribute__((format(printf,
 /* NULL, with errno set, if the path leads nowhere. */
 char *xrealpath(const char *path);
 
-/*
- * For a tool that is about to allocate megabytes in small blocks: it is spared a fault for each
- * 4 KiB, and may hold 2 MiB that it never uses. Only the first call does anything.
- */
-void mem_put_heap_on_huge_pages(void);
-
 /* Returns ptr, unless it is NULL. For what libraries allocate. */
 ALLOCATES void *must_allocate(void *ptr);
 

@@ -43,10 +43,8 @@ bool input_is_large(const struct input *in)
 
 static int read_more(struct input *in, struct error *err)
 {
-	if (input_is_large(in))
-		mem_put_heap_on_huge_pages();
-
 	ssize_t got = stream_read(in->stream, buf_reserve(&in->buffer, READ_SIZE), READ_SIZE, err);
+
 	if (got < 0)
 		return -1;
 	in->buffer.len += got;
