@@ -11,7 +11,7 @@
 #include "lib/base/diag.h"
 
 #define HUGE_PAGE_SIZE ((size_t)2 << 20)
-/* From here, a huge page that is hardly used wastes little. */
+/* From here, a huge page that is hardly used wastes little, and repays its slow first touch. */
 #define LARGE_ARRAY_SIZE (4 * HUGE_PAGE_SIZE)
 #define MALLOC_OVERHEAD 64
 
