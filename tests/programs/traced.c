@@ -238,8 +238,11 @@ FRAME void transfers(void)
 	static char bytes[8 << 20];
 	int fd = open("/dev/zero", O_RDONLY);
 
-	for (double end = cpu_seconds() + 0.15; cpu_seconds() < end;)
-		CHECK(read(fd, bytes, sizeof(bytes)) == sizeof(bytes));
+	/* Seldom ask for the CPU time: the kernel preempts a thread there if its turn is over. */
+	for (double end = cpu_seconds() + 0.3; cpu_seconds() < end;) {
+		for (int i = 0; i < 100; i++)
+			CHECK(read(fd, bytes, sizeof(bytes)) == sizeof(bytes));
+	}
 	CHECK(getrandom(bytes, sizeof(bytes), 0) == sizeof(bytes));
 }
 
