@@ -94,7 +94,6 @@ def shapes():
     consume()
     asyncio.run(outer())
     größe()
-    descend(2000)
     construct()
     reuse()
     thread = threading.Thread(target=in_thread)
@@ -102,6 +101,8 @@ def shapes():
     for task in (child, thread):
         task.start()
         task.join()
+    # Last, because so deep a stack is followed by a long pause in sampling.
+    descend(2000)
 
 
 def catcher():
