@@ -149,7 +149,7 @@ void layout_refresh(struct layout *layout, struct layout_reader reader)
 void layout_check_size(struct layout *layout, struct layout_reader reader, uint64_t library_kib)
 {
 	bool has_changed =
-		layout->library_kib ? library_kib != layout->library_kib : !layout->is_fresh;
+		library_kib != layout->library_kib || (!library_kib && !layout->is_fresh);
 
 	if (has_changed && monotonic_ns() + SIZE_CREDIT_NS < layout->paid_ns)
 		return;
