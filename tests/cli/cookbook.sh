@@ -46,7 +46,7 @@ test_instructions() {
 	need g++ objdump
 	need_sampler auto 'cannot record'
 	cook 'Which instruction'
-	has out '100\.00%  logs::parse.*  \(loops\)$'
+	has out '100\.00%  std::__introsort_loop.*  \(loops\)$'
 	has out '┌→'
 }
 
