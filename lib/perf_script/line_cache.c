@@ -17,7 +17,7 @@ static void empty(struct line_cache *cache)
 void line_cache_init(struct line_cache *cache)
 {
 	*cache = (struct line_cache){
-		.entries = xmalloc_huge(CACHE_SIZE_MIN),
+		.entries = xmalloc(CACHE_SIZE_MIN),
 		.size = CACHE_SIZE_MIN,
 		.slots = xmalloc(SLOTS_MIN * sizeof(*cache->slots)),
 		.slot_count = SLOTS_MIN,
