@@ -12,6 +12,8 @@ test_folded_equals_the_pipeline_on_one_recording() {
 	cmp out expected
 	has out '^_#odd:_name;'
 	has err 'left out .*; --folded keeps only the first event'
+	# Sampled by frequency, the page faults can all be the loader's.
+	perf_record -e cpu-clock,page-faults/period=1/ --call-graph dwarf './#odd; name' split 0.1
 	prec -q --lines -i perf.data | pcollapse -q --srcline >expected
 	prec -q --lines --folded -i perf.data | cmp - expected
 	has expected 'truth\.c:[0-9]+'
